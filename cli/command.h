@@ -1,0 +1,132 @@
+/* What an engine gives the command line, and what its commands get back. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <stdio.h>
+
+#include "arena.h"
+#include "error.h"
+#include "figures/figure.h"
+#include "formats/table_writer.h"
+#include "options.h"
+#include "report.h"
+
+typedef struct cli_command cli_command;
+
+/* One run of one command. */
+typedef struct cli_job {
+    const cli_command *command;
+    const option_values *options; /* Its operands are the input files. */
+    pentad_context *ctx;          /* As --backend and --threads say. */
+    bool verify;
+    double seconds; /* Spent between job_start_clock() and job_stop_clock(). */
+} cli_job;
+
+/* The kinds of file that -o can write, chosen by extension. */
+enum {
+    FORMAT_ARRAY = 1,   /* .npy */
+    FORMAT_TABLE = 2,   /* .csv, .tsv, .txt */
+    FORMAT_PICTURE = 4, /* .png, .svg */
+    FORMAT_FILM = 8,    /* .gif */
+    FORMAT_PAGE = 16    /* .html */
+};
+
+/* Something that a command can write. -o FILE means the first, and -o NAME=FILE any. */
+typedef struct cli_result {
+    const char *name;
+    unsigned formats;
+    const char *help;
+} cli_result;
+
+/* Lists of options, results and commands end with a row of zeros. */
+struct cli_command {
+    const char *verb;
+    const char *operands; /* For the usage line, such as "FILE [FILE]". */
+    int least_operands, most_operands;
+    const char *summary; /* One line, lower case, no full stop. */
+    const char *details; /* A paragraph or two, wrapped by --help. */
+    const char *example;
+    const option *options; /* Beside --backend, --threads, --verify, --json, --quiet and -o. */
+    const cli_result *results;
+    int variant; /* For verbs that share a `run`. */
+    bool (*run)(cli_job *job);
+};
+
+/* Brackets the computation, without reading and writing files. May be repeated. */
+bool job_start_clock(cli_job *job);
+bool job_stop_clock(cli_job *job);
+
+/* A result in each form that its `formats` allow. */
+typedef struct cli_content {
+    const pentad_array *array;
+    const table_content *table; /* NULL: `array`, of rank 2 at most, without a header. */
+    const figure *figure;
+    const char *page;
+} cli_content;
+
+/* Whether any -o asks for the result in one of `formats`; to skip work that nobody wants. */
+bool job_wants(const cli_job *job, const char *result, unsigned formats);
+
+/* Writes the result to each file that asks for it. They get their names if the job succeeds. */
+bool job_write(cli_job *job, const char *result, const cli_content *content);
+
+/* ---- pentad bench ---- */
+
+/* One case on one back end. The CPU's may shrink, and the reference's further. */
+typedef struct bench_run {
+    pentad_context *ctx;
+    pentad_backend backend;
+    int variant;
+
+    /* Filled by the case. */
+    const char *size; /* The workload, in words. */
+    double work;      /* In one call: bytes, points or whatever the case's `unit` counts. */
+    pentad_verification verification; /* Ready for the engine's verify call. */
+    double seconds;                   /* Filled by bench_time(). */
+} bench_run;
+
+typedef struct bench_case {
+    const char *name;
+    const char *unit; /* Such as "B/s" or "updates/s". */
+    int variant;
+    bool (*run)(bench_run *run);
+} bench_case;
+
+/* An array in the back end's own memory, released after the case. */
+bool bench_array(bench_run *run, pentad_type type, int rank, const int64_t *shape,
+                 pentad_array *out);
+
+/* The same, holding a copy of a host array. */
+bool bench_upload(bench_run *run, const pentad_array *host, pentad_array *out);
+
+/* Warms `call` up, repeats it, and sets `seconds` to the median. */
+bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user);
+
+/* ---- pentad demo and pentad doctor ---- */
+
+/* An engine's showpiece: made inputs, a verified result and a figure, in about a second. */
+typedef struct demo_run {
+    cli_job *job; /* For its context and its clock. */
+
+    /* Filled by the engine, in the arena. */
+    const char *task;    /* A few words for the table. */
+    const char *caption; /* A sentence or two for the page. */
+    pentad_verification verification;
+    figure figure;
+} demo_run;
+
+typedef struct cli_engine {
+    const char *name;
+    const char *summary;
+    const cli_command *commands;
+    const bench_case *benchmarks;
+    bool (*demo)(demo_run *run);
+
+    /* A few milliseconds of work on `ctx`, and its verification. */
+    bool (*check)(pentad_context *ctx, pentad_verification *verification);
+} cli_engine;
+
+/* Ends with NULL. */
+extern const cli_engine *const cli_engines[];
+
+#endif

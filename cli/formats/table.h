@@ -1,0 +1,63 @@
+/* The one reader of text tables. It takes them as people save them, or says why it cannot. */
+#ifndef CLI_FORMATS_TABLE_H
+#define CLI_FORMATS_TABLE_H
+
+#include "formats/input.h"
+
+/* Rows of equally many cells, with or without a header. Its memory is the arena's. */
+typedef struct table table;
+
+typedef struct table_hints {
+    bool keep_empty_rows; /* A row of separators alone, such as ",,,,", is data and not a gap. */
+} table_hints;
+
+/* `hints` may be NULL. A table without one row of data is an error. */
+const table *table_read(const input_file *file, const table_hints *hints);
+
+int64_t table_rows(const table *t);
+int table_columns(const table *t);
+bool table_has_header(const table *t);
+
+/* ',', ';', '\t', or ' ' for runs of white space and for a single column. */
+char table_separator(const table *t);
+
+/* The column's heading as written, or NULL if there is no header. */
+const char *table_heading(const table *t, int column);
+
+/* The line of the file on which a row starts, from 1, for messages. */
+int64_t table_line(const table *t, int64_t row);
+
+/* A cell as UTF-8, without its quotes and the space round it. Not terminated. */
+typedef struct table_text {
+    const char *start;
+    size_t length;
+} table_text;
+
+table_text table_cell(const table *t, int64_t row, int column);
+
+/*
+ * Finds the column that has one of `names`, a list that ends with NULL, or gives -1. Letter case,
+ * punctuation and a unit in brackets do not count. Two such columns are an error.
+ */
+bool table_find(const table *t, const char *const *names, int *column);
+
+/* The column that a user named, by heading or by number from 1, with `option` (such as "--lat"). */
+bool table_pick(const table *t, const char *option, const char *choice, int *column);
+
+/* Whether every cell of the column is a number or missing, and at least one is a number. */
+bool table_column_is_numeric(const table *t, int column);
+
+/*
+ * Reads a column into `values`, a host vector of float64 with any stride and a place for each row.
+ * Each decimal is correctly rounded. A missing cell (empty, NA, N/A, null) is an error if `missing`
+ * is NULL; otherwise it reads as NaN and is flagged there, which tells it from a written "nan".
+ */
+bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing);
+
+/* The same into int64, exactly, from decimal or 0x hexadecimal. A missing cell reads as 0. */
+bool table_integers(const table *t, int column, const pentad_array *values, bool *missing);
+
+/* The whole table as a (rows, columns) array of float64, with nothing missing. */
+bool table_matrix(const table *t, pentad_array *out);
+
+#endif
