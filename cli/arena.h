@@ -6,6 +6,7 @@
 #define CLI_ARENA_H
 
 #include <pentad/core.h>
+#include <stdarg.h>
 
 /* Zeroed, and refused if the machine could never hold it. No items still gives an address. */
 void *cli_alloc(int64_t count, size_t size);
@@ -16,7 +17,10 @@ void *cli_resize(void *block, int64_t count, size_t size);
 /* Releases a block of cli_alloc() early. */
 void cli_free(void *block);
 
-char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Never NULL: if memory runs out, the text is empty and the command will fail. */
+const char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *cli_format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0)));
 
 /* A contiguous, zeroed host array. */
 bool cli_array(pentad_type type, int rank, const int64_t *shape, pentad_array *out);

@@ -20,6 +20,7 @@ typedef struct cli_job {
     pentad_context *ctx;          /* As --backend and --threads say. */
     bool verify;
     double seconds; /* Spent between job_start_clock() and job_stop_clock(). */
+    struct output_files *outputs;
 } cli_job;
 
 /* The kinds of file that -o can write, chosen by extension. */
@@ -82,7 +83,10 @@ typedef struct bench_run {
     const char *size; /* The workload, in words. */
     double work;      /* In one call: bytes, points or whatever the case's `unit` counts. */
     pentad_verification verification; /* Ready for the engine's verify call. */
-    double seconds;                   /* Filled by bench_time(). */
+
+    /* Filled by bench_time(). */
+    double seconds;
+    size_t peak_bytes;
 } bench_run;
 
 typedef struct bench_case {

@@ -18,6 +18,10 @@ typedef enum cli_exit {
 void cli_error(cli_exit status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 cli_exit cli_exit_status(void);
 
+/* For tests, which make many errors in one run. */
+const char *cli_error_message(void);
+void cli_error_reset(void);
+
 /* Write "FILE: line N: the cause; what to do". Both give false. */
 #define cli_fail(...) (cli_error(CLI_EXIT_FAILED, __VA_ARGS__), false)
 #define cli_fail_usage(...) (cli_error(CLI_EXIT_USAGE, __VA_ARGS__), false)

@@ -23,12 +23,14 @@ typedef enum option_limit {
 
 /* A table ends with a row of zeros. */
 typedef struct option {
-    const char *name; /* "level" for --level; a single letter is written -n. */
+    const char *name; /* "level" for --level. A single letter takes one dash or two. */
     option_kind kind;
     const char *value; /* Its placeholder in --help. */
     const char *help;
     const char *preset; /* The default, as a user would type it. */
     bool required;
+    bool repeatable;
+    bool one_dash; /* Shown as -n rather than --n. */
     const char *unit; /* "m", "s", "Hz", "m/s", "deg", "dB" or "%". */
     option_limit limit;
     double least, most;
@@ -68,6 +70,9 @@ const char *option_text_at(const option_values *values, const char *name, int po
 
 /* The arguments that are not options, in order; NULL past the last. */
 const char *option_operand(const option_values *values, int position);
+
+/* "--level" or "-n". */
+const char *option_spelling(const option *o);
 
 /* `tables` ends with NULL. `command` is for messages. Faults are usage errors. */
 option_values *options_parse(const option *const *tables, const char *command, int argc,

@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 #include <pentad/core.h>
+#include <stdio.h>
 
 /* One readable line of the result. */
 void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -20,16 +21,26 @@ void report_value(const char *key, json_t *value);
 /* A JSON number, or null for one that is not finite. */
 json_t *report_number(double value);
 
+/* A JSON string, even of text that is not UTF-8, such as some file names. */
+json_t *report_text(const char *text);
+
 /* The array's shape as a JSON list. */
 json_t *report_shape(const pentad_array *array);
 
 /* The verdict of --verify; `items` is what it counted, such as "bodies". A failure is status 3. */
 void report_verification(const pentad_verification *verification, const char *items);
 
+/* The same as JSON, with no effect on the status. */
+json_t *report_verdict(const pentad_verification *verification);
+
 /* "1.23 ms" and the like. */
 const char *report_duration(double seconds);
 
-/* Prints all of the above. */
-bool report_print(bool as_json, bool quiet);
+/* Makes the JSON this list, of which it takes ownership, instead of the object. */
+void report_as_list(json_t *list);
+
+/* Print all of the above, in one form or the other. */
+bool report_print_lines(FILE *stream);
+bool report_print_json(FILE *stream);
 
 #endif

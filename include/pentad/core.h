@@ -233,7 +233,6 @@ typedef struct pentad_system_info {
     char cpu[64];
     char isa[16];          /**< The instruction set that the CPU kernels use. */
     int threads;           /**< The default number of threads. */
-    size_t memory;         /**< Bytes of host memory that this process may use. */
     int cuda_version;      /**< Of the toolkit, 1000 major + 10 minor; 0 in a build without CUDA. */
     int gpus;              /**< How many CUDA finds. */
     char gpu_problem[128]; /**< Why there are none, if so. */
@@ -246,6 +245,9 @@ typedef struct pentad_gpu_info {
     int multiprocessors;
     size_t memory; /**< Bytes. */
 } pentad_gpu_info;
+
+/** Bytes of physical memory, or the container's limit if that is less. Larger jobs are refused. */
+PENTAD_API size_t pentad_host_memory(void);
 
 /** Describes the build and the machine. `size` is sizeof *info. */
 PENTAD_API pentad_status pentad_describe_system(pentad_system_info *info, size_t size);

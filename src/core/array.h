@@ -22,6 +22,9 @@ typedef unsigned pentad_types;
 /* The array is not NULL, is well formed, and has one of `types`. Comes before all else here. */
 pentad_status pentad_check_array(const pentad_array *array, const char *name, pentad_types types);
 
+/* The part of that check which needs no data, for an array yet to be allocated. */
+pentad_status pentad_check_extent(const pentad_array *array, const char *name, pentad_types types);
+
 pentad_status pentad_check_shape(const pentad_array *array, const char *name, int rank,
                                  const int64_t *shape);
 

@@ -41,6 +41,9 @@ PENTAD_BEGIN_C
 
 void pentad_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* A larger `size` at the head of a struct can only be uninitialised memory. */
+#define PENTAD_LARGEST_STRUCT 4096
+
 /* Writes a size-led struct of ours into the caller's, which may be older and shorter. */
 void pentad_export_struct(void *theirs, size_t their_size, const void *ours, size_t our_size);
 

@@ -33,7 +33,8 @@ typedef struct pentad_call {
     } outputs[PENTAD_CALL_OUTPUTS];
 
     int output_count;
-    bool must_wait;     /* The caller's pinned memory may still be in use. */
+    bool uses_gpu;
+    bool must_wait;     /* The GPU may still be reading the caller's host memory. */
     int callers_device; /* To restore, or -1. */
     int scratch_marks[PENTAD_PINNED + 1];
     pentad_float_mode callers_float_mode;
@@ -56,6 +57,13 @@ void *pentad_call_scratch(pentad_call *call, int64_t count, size_t size);
 
 /* The same, in any memory. */
 void *pentad_call_scratch_in(pentad_call *call, pentad_memory memory, int64_t count, size_t size);
+
+/* A contiguous array there, of the shape of `like`. */
+pentad_array pentad_call_scratch_like(pentad_call *call, pentad_memory memory,
+                                      const pentad_array *like, pentad_type type);
+
+/* As pentad_array_copy(), for arrays that are checked already. */
+void pentad_call_copy(pentad_call *call, const pentad_array *from, const pentad_array *to);
 
 /* Whether the call's kernels can use the array as it is. */
 bool pentad_call_uses_in_place(const pentad_call *call, const pentad_array *array,

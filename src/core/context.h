@@ -32,7 +32,7 @@ struct pentad_context {
     void *progress_user;
 
     pentad_scratch_stack scratch[PENTAD_PINNED + 1]; /* By pentad_memory. */
-    size_t held_bytes, peak_bytes;
+    size_t held_bytes[PENTAD_PINNED + 1], peak_bytes;
 
     double timer_started;
     bool timer_is_on_gpu;

@@ -19,6 +19,10 @@ static inline cudaStream_t pentad_stream(const pentad_context *ctx)
     return static_cast<cudaStream_t>(ctx->stream);
 }
 
+// What the running kernels were compiled for, such as 80: __CUDA_ARCH__ / 10. It can be older
+// than the card, so it is this, not the card, that says which kernels exist.
+int pentad_kernel_architecture(const pentad_context *ctx);
+
 // ---- Launches ----
 
 struct pentad_launch_shape {

@@ -1,4 +1,4 @@
-/* Facts about the host: its processor, memory, clock and floating-point mode. */
+/* Facts about the host: its processor, clock and floating-point mode. */
 #ifndef PENTAD_CORE_HOST_H
 #define PENTAD_CORE_HOST_H
 
@@ -13,9 +13,6 @@ pentad_status pentad_host_isa(pentad_isa *isa);
 const char *pentad_isa_name(pentad_isa isa);
 
 const char *pentad_host_name(void);
-
-/* Bytes of physical memory, or the container's limit if that is less. */
-size_t pentad_host_memory(void);
 
 /* Seconds on a monotonic clock. */
 double pentad_host_clock(void);

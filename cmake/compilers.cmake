@@ -1,0 +1,53 @@
+# Languages and the flags that every target shares.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+# Results are promised to the bit, so no compiler may fuse or reorder arithmetic.
+set(c_flags -ffp-contract=off -fno-math-errno
+    -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi)
+set(cuda_flags --fmad=false -lineinfo -Xfatbin=-compress-all
+    -Xcompiler=-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra)
+if(PENTAD_WERROR)
+  list(APPEND c_flags -Werror)
+  list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+if(PENTAD_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  list(APPEND c_flags ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
+
+set(PENTAD_HAVE_CUDA OFF)
+if(PENTAD_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(CMAKE_CUDA_COMPILER)
+    # sm_80 code also runs on sm_86 and sm_89; later cards compile the PTX of sm_90.
+    if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPUs to compile for")
+    endif()
+    set(CMAKE_CUDA_STANDARD 17)
+    set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+    enable_language(CUDA)
+    set(PENTAD_HAVE_CUDA ON)
+  else()
+    message(STATUS "nvcc was not found, so this build has no CUDA back end")
+  endif()
+endif()
+
+# The instruction sets that each *_simd.c file is compiled for.
+set(PENTAD_ISAS baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND PENTAD_ISAS avx2 avx512)
+  set(PENTAD_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -DPENTAD_SIMD_AVX2)
+  set(PENTAD_FLAGS_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mbmi -mbmi2 -mpopcnt
+      -mprefer-vector-width=512 -DPENTAD_SIMD_AVX512)
+endif()

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE pentad)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()

@@ -1,0 +1,211 @@
+#include "core/context.h"
+
+#include <stdio.h>
+
+#include "core/gpu.h"
+#include "core/parallel.h"
+
+enum { MOST_THREADS = 1024 };
+
+/* What `auto` reckons the GPU to cost. */
+static const double gpu_start_seconds = 0.5, gpu_call_seconds = 50e-6, link_bytes_per_second = 10e9;
+
+const char *pentad_backend_name(pentad_backend backend)
+{
+    static const char *const names[] = {"auto", "cuda", "cpu", "reference"};
+    return (size_t)backend < PENTAD_LENGTH(names) ? names[backend] : "unknown";
+}
+
+void pentad_context_options_init(pentad_context_options *options, size_t size)
+{
+    const pentad_context_options defaults = {.backend = PENTAD_BACKEND_AUTO};
+    pentad_export_struct(options, size, &defaults, sizeof defaults);
+}
+
+static pentad_status check_options(const pentad_context_options *options)
+{
+    if ((unsigned)options->backend > PENTAD_BACKEND_REFERENCE)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "backend is %d; use a pentad_backend",
+                           (int)options->backend);
+    if (options->device < 0)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "device is %d; use 0 or more", options->device);
+    if (options->threads < 0 || options->threads > MOST_THREADS)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "threads is %d; use 1 to %d, or 0 for all cores",
+                           options->threads, MOST_THREADS);
+    return PENTAD_OK;
+}
+
+pentad_status pentad_context_create(const pentad_context_options *options, pentad_context **out)
+{
+    PENTAD_REQUIRE(out);
+    *out = NULL;
+    pentad_context_options opt;
+    pentad_context_options_init(&opt, sizeof opt);
+    PENTAD_TRY(pentad_copy_options(&opt, sizeof opt, options));
+    PENTAD_TRY(check_options(&opt));
+    pentad_isa isa;
+    PENTAD_TRY(pentad_host_isa(&isa));
+
+    pentad_context *ctx = pentad_calloc(1, sizeof *ctx);
+    if (!ctx) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a context");
+    ctx->requested = ctx->latest = opt.backend;
+    ctx->isa = isa;
+    ctx->threads = opt.threads ? opt.threads : pentad_default_threads();
+    ctx->device = opt.device;
+
+    const pentad_status status =
+        opt.backend == PENTAD_BACKEND_CUDA ? pentad_gpu_start(ctx) : PENTAD_OK;
+    if (status == PENTAD_OK)
+        *out = ctx;
+    else
+        pentad_context_destroy(ctx);
+    return status;
+}
+
+void pentad_context_destroy(pentad_context *ctx)
+{
+    if (!ctx) return;
+    for (size_t memory = 0; memory < PENTAD_LENGTH(ctx->scratch); memory++)
+        for (int slot = 0; slot < PENTAD_SCRATCH_SLOTS; slot++)
+            pentad_buffer_release(ctx, &ctx->scratch[memory].slots[slot]);
+    if (ctx->gpu) ctx->gpu->stop(ctx);
+    pentad_free(ctx);
+}
+
+pentad_status pentad_gpu_enter(pentad_context *ctx, int *previous)
+{
+    *previous = -1;
+    if (!ctx->gpu) PENTAD_TRY(pentad_gpu_start(ctx));
+    return ctx->gpu->enter(ctx, previous);
+}
+
+pentad_backend pentad_choose_backend(pentad_context *ctx, pentad_cost cost)
+{
+    if (ctx->requested != PENTAD_BACKEND_AUTO) return ctx->requested;
+    if (cost.on_device) return PENTAD_BACKEND_CUDA;
+
+    const double gpu_seconds =
+        (ctx->gpu ? gpu_call_seconds : gpu_start_seconds) + cost.bytes / link_bytes_per_second;
+    const int cores = pentad_host_is_forked() ? 1 : ctx->threads;
+    if (ctx->gpu_is_unusable || cost.cpu_seconds / cores <= gpu_seconds) return PENTAD_BACKEND_CPU;
+
+    int previous;
+    ctx->gpu_is_unusable = pentad_gpu_enter(ctx, &previous) != PENTAD_OK;
+    if (ctx->gpu_is_unusable) return PENTAD_BACKEND_CPU;
+    ctx->gpu->leave(previous);
+    return PENTAD_BACKEND_CUDA;
+}
+
+pentad_status pentad_context_set_stream(pentad_context *ctx, void *stream)
+{
+    PENTAD_REQUIRE(ctx);
+    if (ctx->gpu && stream != ctx->stream) {
+        int previous;
+        PENTAD_TRY(pentad_gpu_enter(ctx, &previous));
+        const pentad_status status = ctx->gpu->hand_over(ctx, stream);
+        ctx->gpu->leave(previous);
+        PENTAD_TRY(status);
+    }
+    ctx->stream = stream;
+    return PENTAD_OK;
+}
+
+void pentad_context_set_progress(pentad_context *ctx, pentad_progress_callback callback, void *user)
+{
+    if (!ctx) return;
+    ctx->progress = callback;
+    ctx->progress_user = user;
+}
+
+pentad_status pentad_report_progress(const pentad_context *ctx, double fraction)
+{
+    if (!ctx->progress || ctx->progress(ctx->progress_user, fraction)) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_CANCELLED, "cancelled at %.0f %%", 100 * fraction);
+}
+
+pentad_backend pentad_context_backend(const pentad_context *ctx)
+{
+    return ctx ? ctx->latest : PENTAD_BACKEND_AUTO;
+}
+
+const char *pentad_context_device_name(const pentad_context *ctx)
+{
+    const bool on_gpu = pentad_context_backend(ctx) == PENTAD_BACKEND_CUDA;
+    return on_gpu ? ctx->gpu_info.name : pentad_host_name();
+}
+
+int pentad_context_threads(const pentad_context *ctx)
+{
+    return ctx ? ctx->threads : 0;
+}
+
+size_t pentad_context_peak_bytes(const pentad_context *ctx)
+{
+    return ctx ? ctx->peak_bytes : 0;
+}
+
+pentad_status pentad_wait(pentad_context *ctx)
+{
+    PENTAD_REQUIRE(ctx);
+    if (!ctx->gpu) return PENTAD_OK;
+    int previous;
+    PENTAD_TRY(pentad_gpu_enter(ctx, &previous));
+    const pentad_status status = ctx->gpu->wait(ctx);
+    ctx->gpu->leave(previous);
+    return status;
+}
+
+pentad_status pentad_timer_start(pentad_context *ctx)
+{
+    PENTAD_REQUIRE(ctx);
+    ctx->timer_started = pentad_host_clock();
+    ctx->timer_is_on_gpu = ctx->gpu != NULL;
+    if (!ctx->timer_is_on_gpu) return PENTAD_OK;
+    int previous;
+    PENTAD_TRY(pentad_gpu_enter(ctx, &previous));
+    const pentad_status status = ctx->gpu->start_timer(ctx);
+    ctx->gpu->leave(previous);
+    return status;
+}
+
+pentad_status pentad_timer_stop(pentad_context *ctx, double *seconds)
+{
+    PENTAD_REQUIRE(ctx);
+    PENTAD_REQUIRE(seconds);
+    if (ctx->timer_started == 0)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "the timer is not running; start it first");
+    if (!ctx->timer_is_on_gpu) {
+        PENTAD_TRY(pentad_wait(ctx));
+        *seconds = pentad_host_clock() - ctx->timer_started;
+        return PENTAD_OK;
+    }
+    int previous;
+    PENTAD_TRY(pentad_gpu_enter(ctx, &previous));
+    const pentad_status status = ctx->gpu->stop_timer(ctx, seconds);
+    ctx->gpu->leave(previous);
+    return status;
+}
+
+pentad_status pentad_describe_system(pentad_system_info *info, size_t size)
+{
+    PENTAD_REQUIRE(info);
+    pentad_isa isa;
+    PENTAD_TRY(pentad_host_isa(&isa));
+    pentad_system_info found = {.threads = pentad_default_threads(),
+                                .cuda_version = pentad_gpu_toolkit()};
+    snprintf(found.cpu, sizeof found.cpu, "%s", pentad_host_name());
+    snprintf(found.isa, sizeof found.isa, "%s", pentad_isa_name(isa));
+    if (pentad_gpu_count(&found.gpus) != PENTAD_OK)
+        snprintf(found.gpu_problem, sizeof found.gpu_problem, "%s", pentad_last_error());
+    pentad_export_struct(info, size, &found, sizeof found);
+    return PENTAD_OK;
+}
+
+pentad_status pentad_describe_gpu(int device, pentad_gpu_info *info, size_t size)
+{
+    PENTAD_REQUIRE(info);
+    pentad_gpu_info found;
+    PENTAD_TRY(pentad_gpu_describe(device, &found));
+    pentad_export_struct(info, size, &found, sizeof found);
+    return PENTAD_OK;
+}

@@ -1,0 +1,57 @@
+#include "core/verify.h"
+
+#include <math.h>
+
+#include "core/random.h"
+
+enum { SAMPLE_SEED = 5 };
+
+static int64_t stretch_start(int64_t count, int64_t samples, int64_t k)
+{
+    return k * (count / samples) + pentad_min(k, count % samples);
+}
+
+int64_t pentad_sample_position(int64_t count, int64_t samples, int64_t k)
+{
+    if (k == 0) return 0;
+    if (k == samples - 1) return count - 1;
+    const int64_t start = stretch_start(count, samples, k);
+    const uint64_t length = (uint64_t)(stretch_start(count, samples, k + 1) - start);
+    return start + (int64_t)(pentad_random_bits(SAMPLE_SEED, (uint64_t)k) % length);
+}
+
+void pentad_verification_init(pentad_verification *report, size_t size)
+{
+    const pentad_verification blank = pentad_tally_begin(0);
+    pentad_export_struct(report, size, &blank, sizeof blank);
+}
+
+pentad_status pentad_check_report(const pentad_verification *report)
+{
+    PENTAD_REQUIRE(report);
+    if (report->size < offsetof(pentad_verification, passed) + sizeof report->passed ||
+        report->size > PENTAD_LARGEST_STRUCT)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "report.size is %zu; fill it with pentad_verification_init() first",
+                           report->size);
+    return PENTAD_OK;
+}
+
+pentad_verification pentad_tally_begin(double bound)
+{
+    return (pentad_verification){.size = sizeof(pentad_verification), .bound = bound, .worst = -1};
+}
+
+void pentad_tally_add(pentad_verification *tally, int64_t position, double error)
+{
+    tally->checked++;
+    if (isnan(tally->error) || error <= tally->error) return;
+    tally->error = error;
+    tally->worst = position;
+}
+
+void pentad_tally_end(pentad_verification *tally, pentad_verification *report)
+{
+    tally->passed = tally->error <= tally->bound;
+    pentad_export_struct(report, report->size, tally, sizeof *tally);
+}
