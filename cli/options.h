@@ -30,7 +30,7 @@ typedef struct option {
     const char *preset; /* The default, as a user would type it. */
     bool required;
     bool repeatable;
-    bool one_dash; /* Shown as -n rather than --n. */
+    bool one_dash;    /* Shown as -n rather than --n. */
     const char *unit; /* "m", "s", "Hz", "m/s", "deg", "dB" or "%". */
     option_limit limit;
     double least, most;
@@ -74,7 +74,7 @@ const char *option_operand(const option_values *values, int position);
 /* "--level" or "-n". */
 const char *option_spelling(const option *o);
 
-/* `tables` ends with NULL. `command` is for messages. Faults are usage errors. */
+/* `tables` and `argv` end with NULL. `command` is for messages. Faults are usage errors. */
 option_values *options_parse(const option *const *tables, const char *command, int argc,
                              char **argv);
 

@@ -201,8 +201,9 @@ pentad_status pentad_check_extent(const pentad_array *array, const char *name, p
                                "axis %d of %s has length %" PRId64 "; use 0 or more", axis, name,
                                array->shape[axis]);
         if (__builtin_mul_overflow(bytes, pentad_max(array->shape[axis], 1), &bytes))
-            return pentad_fail(PENTAD_ERROR_MEMORY, "%s, of shape (%s), is too large for any memory",
-                               name, describe_shape(array->rank, array->shape).text);
+            return pentad_fail(PENTAD_ERROR_MEMORY,
+                               "%s, of shape (%s), is too large for any memory", name,
+                               describe_shape(array->rank, array->shape).text);
     }
     return PENTAD_OK;
 }

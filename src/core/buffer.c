@@ -130,8 +130,8 @@ pentad_status pentad_array_alloc(pentad_context *ctx, pentad_memory memory, pent
     PENTAD_TRY(pentad_check_extent(out, "the array", PENTAD_ALL_TYPES));
 
     pentad_buffer buffer = {0};
-    PENTAD_TRY(
-        pentad_buffer_reserve(ctx, memory, pentad_array_count(out), pentad_type_size(type), &buffer));
+    PENTAD_TRY(pentad_buffer_reserve(ctx, memory, pentad_array_count(out), pentad_type_size(type),
+                                     &buffer));
     out->data = buffer.data;
     return PENTAD_OK;
 }

@@ -90,7 +90,8 @@ pentad_status zero(const pentad_context *ctx, void *data, size_t bytes)
 
 pentad_status copy_on(cudaStream_t stream, const void *from, void *to, size_t bytes)
 {
-    return pentad_cuda_status(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "a copy");
+    return pentad_cuda_status(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream),
+                              "a copy");
 }
 
 pentad_status copy(const pentad_context *ctx, const void *from, void *to, size_t bytes)
@@ -202,9 +203,11 @@ pentad_status build_state(pentad_context *ctx)
     return clear_faults(ctx);
 }
 
-constexpr pentad_gpu OPERATIONS = {
-    enter, leave, stop, allocate, release, zero, copy, pentad_gpu_convert, wait_for_stream, drain,
-    hand_over, start_timer, stop_timer, upload, mark_slot, await_slot, nullptr};
+constexpr pentad_gpu OPERATIONS = {enter,           leave,  stop,      allocate,
+                                   release,         zero,   copy,      pentad_gpu_convert,
+                                   wait_for_stream, drain,  hand_over, start_timer,
+                                   stop_timer,      upload, mark_slot, await_slot,
+                                   nullptr};
 
 } // namespace
 
@@ -226,13 +229,15 @@ pentad_status pentad_gpu_count(int *count)
     // The runtime calls a missing driver an old one.
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    if (error == cudaErrorNoDevice) return pentad_fail(PENTAD_ERROR_DEVICE, "no NVIDIA GPU is visible");
+    if (error == cudaErrorNoDevice)
+        return pentad_fail(PENTAD_ERROR_DEVICE, "no NVIDIA GPU is visible");
     if (error == cudaErrorInsufficientDriver && driver > 0)
         return pentad_fail(PENTAD_ERROR_DEVICE,
                            "no usable NVIDIA driver: it serves CUDA %d, and this build needs %d",
                            driver / 1000, CUDART_VERSION / 1000);
     if (driver == 0) return pentad_fail(PENTAD_ERROR_DEVICE, "no usable NVIDIA driver");
-    return pentad_fail(PENTAD_ERROR_DEVICE, "no usable NVIDIA driver: %s", cudaGetErrorString(error));
+    return pentad_fail(PENTAD_ERROR_DEVICE, "no usable NVIDIA driver: %s",
+                       cudaGetErrorString(error));
 }
 
 pentad_status pentad_gpu_describe(int device, pentad_gpu_info *info)

@@ -133,6 +133,7 @@ bool pentad_host_is_forked(void)
 pentad_float_mode pentad_float_mode_reset(void)
 {
     enum { DEFAULT_MXCSR = 0x1F80 };
+
     const pentad_float_mode mode = _mm_getcsr();
     _mm_setcsr(DEFAULT_MXCSR);
     return mode;

@@ -14,8 +14,8 @@ typedef struct target {
 } target;
 
 static const target targets[] = {
-    {"reference", PENTAD_BACKEND_REFERENCE, ""},  {"cpu-baseline", PENTAD_BACKEND_CPU, "baseline"},
-    {"cpu-avx2", PENTAD_BACKEND_CPU, "avx2"},     {"cpu-avx512", PENTAD_BACKEND_CPU, "avx512"},
+    {"reference", PENTAD_BACKEND_REFERENCE, ""}, {"cpu-baseline", PENTAD_BACKEND_CPU, "baseline"},
+    {"cpu-avx2", PENTAD_BACKEND_CPU, "avx2"},    {"cpu-avx512", PENTAD_BACKEND_CPU, "avx512"},
     {"cuda", PENTAD_BACKEND_CUDA, ""},
 };
 

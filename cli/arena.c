@@ -1,0 +1,165 @@
+#include "arena.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+
+/* Stands before each block. A deferred release is a block with no bytes. */
+typedef struct header {
+    _Alignas(16) struct header *older;
+    struct header *newer;
+    cli_arena_mark serial;
+    size_t bytes;
+    void (*release)(void *object);
+    void *object;
+} header;
+
+static header *newest;
+static cli_arena_mark next_serial;
+static size_t held_bytes;
+
+/* Linux would grant the memory, and kill the command when it came to use it. */
+static bool fits_in_memory(int64_t count, size_t size, size_t replaced, size_t *bytes)
+{
+    const size_t others = held_bytes - replaced, limit = pentad_host_memory();
+    if (count >= 0 && !__builtin_mul_overflow(count, size, bytes) && *bytes <= limit - others)
+        return true;
+    return cli_fail("the job needs %.3g GB of memory, and this machine has %.3g GB",
+                    ((double)others + (double)count * (double)size) / 1e9, (double)limit / 1e9);
+}
+
+static void *out_of_memory(size_t bytes)
+{
+    cli_error(CLI_EXIT_FAILED, "the job needs another %.3g GB, and memory is full",
+              (double)bytes / 1e9);
+    return NULL;
+}
+
+static void link_neighbors_to(header *h)
+{
+    if (h->older) h->older->newer = h;
+    *(h->newer ? &h->newer->older : &newest) = h;
+}
+
+void *cli_alloc(int64_t count, size_t size)
+{
+    size_t bytes;
+    if (!fits_in_memory(count, size, 0, &bytes)) return NULL;
+    header *h = calloc(1, sizeof *h + bytes);
+    if (!h) return out_of_memory(bytes);
+    *h = (header){.older = newest, .serial = next_serial++, .bytes = bytes};
+    link_neighbors_to(h);
+    held_bytes += bytes;
+    return h + 1;
+}
+
+void *cli_resize(void *block, int64_t count, size_t size)
+{
+    if (!block) return cli_alloc(count, size);
+    header *h = (header *)block - 1;
+    size_t bytes;
+    if (!fits_in_memory(count, size, h->bytes, &bytes)) return NULL;
+    h = realloc(h, sizeof *h + bytes);
+    if (!h) return out_of_memory(bytes);
+    link_neighbors_to(h);
+    held_bytes = held_bytes - h->bytes + bytes;
+    h->bytes = bytes;
+    return h + 1;
+}
+
+void cli_free(void *block)
+{
+    if (!block) return;
+    header *h = (header *)block - 1;
+    if (h->older) h->older->newer = h->newer;
+    if (h->newer) h->newer->older = h->older;
+    if (h == newest) newest = h->older;
+    held_bytes -= h->bytes;
+    if (h->release) h->release(h->object);
+    free(h);
+}
+
+bool cli_defer(void (*release)(void *object), void *object)
+{
+    if (!cli_alloc(0, 0)) {
+        release(object);
+        return false;
+    }
+    newest->release = release;
+    newest->object = object;
+    return true;
+}
+
+cli_arena_mark cli_mark(void)
+{
+    return next_serial;
+}
+
+void cli_release_to(cli_arena_mark mark)
+{
+    while (newest && newest->serial >= mark) cli_free(newest + 1);
+}
+
+const char *cli_format_list(const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    char *text = length < 0 ? NULL : cli_alloc((int64_t)length + 1, 1);
+    if (text) vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text ? text : "";
+}
+
+const char *cli_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = cli_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *cli_shape_text(const pentad_array *array)
+{
+    const char *lengths = "";
+    for (int axis = 0; axis < array->rank; axis++)
+        lengths = cli_format("%s%s%" PRId64, lengths, axis ? ", " : "", array->shape[axis]);
+    return cli_format("(%s)", lengths);
+}
+
+bool cli_array(pentad_type type, int rank, const int64_t *shape, pentad_array *out)
+{
+    pentad_array array = pentad_array_view(NULL, type, rank, shape);
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        if (__builtin_mul_overflow(count, shape[axis], &count))
+            return cli_fail("an array of shape %s is too large for any memory",
+                            cli_shape_text(&array));
+    array.data = cli_alloc(count, pentad_type_size(type));
+    *out = array;
+    return array.data != NULL;
+}
+
+bool cli_array_as(const pentad_array *array, pentad_type type, pentad_array *out)
+{
+    const pentad_array from = *array;
+    const pentad_array packed = pentad_array_view(from.data, type, from.rank, from.shape);
+    bool is_ready = from.type == type;
+    for (int axis = 0; axis < from.rank; axis++)
+        is_ready &= from.shape[axis] <= 1 || from.strides[axis] == packed.strides[axis];
+    if (is_ready) {
+        *out = packed;
+        return true;
+    }
+
+    pentad_context *ctx = NULL;
+    const bool ok = cli_array(type, from.rank, from.shape, out) &&
+                    cli_check(pentad_context_create(NULL, &ctx), NULL) &&
+                    cli_check(pentad_array_copy(ctx, &from, out), NULL);
+    pentad_context_destroy(ctx);
+    return ok;
+}

@@ -1,0 +1,49 @@
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "progress.h"
+
+static cli_exit exit_status;
+static char message[1024];
+
+void cli_error(cli_exit status, const char *format, ...)
+{
+    if (exit_status != CLI_EXIT_OK) return;
+    exit_status = status;
+
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    /* It may quote a file, whose line breaks and escape codes must not reach the terminal. */
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7F') *c = ' ';
+    progress_clear();
+    fprintf(stderr, "pentad: %s\n", message);
+}
+
+cli_exit cli_exit_status(void)
+{
+    return exit_status;
+}
+
+const char *cli_error_message(void)
+{
+    return message;
+}
+
+void cli_error_reset(void)
+{
+    exit_status = CLI_EXIT_OK;
+    message[0] = '\0';
+}
+
+bool cli_check(pentad_status status, const char *subject)
+{
+    if (status == PENTAD_OK) return true;
+    if (!subject || status == PENTAD_ERROR_DEVICE) return cli_fail("%s", pentad_last_error());
+    return cli_fail("%s: %s", subject, pentad_last_error());
+}

@@ -1,0 +1,136 @@
+#include "job.h"
+
+#include "outputs.h"
+#include "progress.h"
+
+const option common_options[] = {
+    {.name = "backend",
+     .kind = OPTION_CHOICE,
+     .value = "auto|cuda|cpu|reference", /* In the order of pentad_backend. */
+     .help = "where to compute; auto takes the GPU when the job repays it",
+     .preset = "auto"},
+    {.name = "threads",
+     .kind = OPTION_INTEGER,
+     .value = "N",
+     .help = "CPU threads; without it, one for each core",
+     .limit = OPTION_BETWEEN,
+     .least = 1,
+     .most = 1024},
+    {.name = "verify", .help = "check the result against the reference; status 3 if it fails"},
+    {.name = "json", .help = "print the result as JSON"},
+    {.name = "quiet", .help = "print no readable lines and no progress"},
+    {0}};
+
+const option output_options[] = {
+    {.name = "o",
+     .kind = OPTION_TEXT,
+     .value = "[RESULT=]FILE",
+     .help = "write a result, in the format of the extension; - is CSV on standard output",
+     .repeatable = true,
+     .one_dash = true},
+    {0}};
+
+static void destroy_context(void *ctx)
+{
+    pentad_context_destroy(ctx);
+}
+
+pentad_context *job_context(const cli_job *job, pentad_backend backend)
+{
+    pentad_context_options options;
+    pentad_context_options_init(&options, sizeof options);
+    options.backend = backend;
+    options.threads = (int)option_integer(job->options, "threads");
+
+    pentad_context *ctx;
+    const pentad_status status = pentad_context_create(&options, &ctx);
+    if (status == PENTAD_ERROR_DEVICE)
+        cli_error(CLI_EXIT_FAILED, "%s; use --backend cpu", pentad_last_error());
+    return cli_check(status, NULL) && cli_defer(destroy_context, ctx) ? ctx : NULL;
+}
+
+pentad_backend job_fastest_backend(const cli_job *job)
+{
+    const pentad_backend asked = (pentad_backend)option_choice(job->options, "backend");
+    if (asked != PENTAD_BACKEND_AUTO) return asked;
+
+    pentad_context_options options;
+    pentad_context_options_init(&options, sizeof options);
+    options.backend = PENTAD_BACKEND_CUDA;
+    pentad_context *ctx;
+    const bool has_gpu = pentad_context_create(&options, &ctx) == PENTAD_OK;
+    pentad_context_destroy(ctx);
+    return has_gpu ? PENTAD_BACKEND_CUDA : PENTAD_BACKEND_CPU;
+}
+
+bool job_start_clock(cli_job *job)
+{
+    return cli_check(pentad_timer_start(job->ctx), NULL);
+}
+
+bool job_stop_clock(cli_job *job)
+{
+    double seconds;
+    if (!cli_check(pentad_timer_stop(job->ctx, &seconds), NULL)) return false;
+    job->seconds += seconds;
+    progress_clear();
+    return true;
+}
+
+/* Light work runs on the host without choosing a back end. */
+static const char *backend_name(const pentad_context *ctx)
+{
+    const pentad_backend backend = pentad_context_backend(ctx);
+    return pentad_backend_name(backend == PENTAD_BACKEND_AUTO ? PENTAD_BACKEND_CPU : backend);
+}
+
+const char *job_describe_backend(const pentad_context *ctx)
+{
+    const int threads = pentad_context_threads(ctx);
+    const char *detail = pentad_context_backend(ctx) != PENTAD_BACKEND_CPU
+                             ? ""
+                             : cli_format(", %d thread%s", threads, threads == 1 ? "" : "s");
+    return cli_format("%s (%s%s)", backend_name(ctx), pentad_context_device_name(ctx), detail);
+}
+
+static bool check_operands(const cli_job *job, const char *name)
+{
+    const cli_command *command = job->command;
+    if (command->least_operands > 0 && !option_operand(job->options, command->least_operands - 1))
+        return cli_fail_usage("%s needs %s; see pentad %s --help", name, command->operands, name);
+    const char *extra = option_operand(job->options, command->most_operands);
+    if (extra)
+        return cli_fail_usage("%s has no use for '%s'; see pentad %s --help", name, extra, name);
+    return true;
+}
+
+static bool finish(cli_job *job)
+{
+    /* A result that failed verification is still delivered, under its own exit status. */
+    if (cli_exit_status() != CLI_EXIT_OK && cli_exit_status() != CLI_EXIT_UNVERIFIED) return false;
+    progress_clear();
+
+    report_value("backend", json_string(backend_name(job->ctx)));
+    report_value("device", report_text(pentad_context_device_name(job->ctx)));
+    report_value("seconds", report_number(job->seconds));
+    if (job->seconds > 0)
+        report_line("%s on %s", report_duration(job->seconds), job_describe_backend(job->ctx));
+    if (!outputs_commit(job)) return false;
+
+    if (option_given(job->options, "json")) return report_print_json(stdout);
+    if (option_given(job->options, "quiet")) return true;
+    return report_print_lines(outputs_use_stdout(job) ? stderr : stdout);
+}
+
+bool job_run(const cli_command *command, const char *name, int argc, char **argv)
+{
+    const option *const tables[] = {common_options, output_options, command->options, NULL};
+    cli_job job = {.command = command, .options = options_parse(tables, name, argc, argv)};
+    if (!job.options || !check_operands(&job, name) || !outputs_open(&job)) return false;
+
+    job.verify = option_given(job.options, "verify");
+    job.ctx = job_context(&job, (pentad_backend)option_choice(job.options, "backend"));
+    if (!job.ctx) return false;
+    if (!option_given(job.options, "quiet")) progress_watch(job.ctx);
+    return command->run(&job) && finish(&job);
+}

@@ -1,0 +1,42 @@
+#include "progress.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double first_delay = 1, interval = 0.2;
+
+static double started, next_update, last_fraction = 1;
+static bool is_shown;
+
+static bool show_progress(void *user, double fraction)
+{
+    (void)user;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+
+    const bool is_new_call = fraction < last_fraction;
+    last_fraction = fraction;
+    if (is_new_call) {
+        started = now;
+        next_update = now + first_delay;
+    }
+    if (now < next_update || fraction <= 0) return true;
+    next_update = now + interval;
+    fprintf(stderr, "\r%3.0f %%, %.0f s left\033[K", 100 * fraction,
+            (now - started) * (1 - fraction) / fraction);
+    is_shown = true;
+    return true;
+}
+
+void progress_watch(pentad_context *ctx)
+{
+    if (isatty(STDERR_FILENO)) pentad_context_set_progress(ctx, show_progress, NULL);
+}
+
+void progress_clear(void)
+{
+    if (is_shown) fputs("\r\033[K", stderr);
+    is_shown = false;
+}

@@ -1,0 +1,129 @@
+#include "report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+
+/* Kept by Jansson and not the arena, since they outlive the marks that commands release to. */
+static json_t *values, *lines, *notes;
+
+static void check_stored(int result)
+{
+    if (result != 0) cli_error(CLI_EXIT_FAILED, "no memory for the report");
+}
+
+static void append(json_t **list, json_t *item)
+{
+    if (!*list) *list = json_array();
+    check_stored(json_array_append_new(*list, item));
+}
+
+json_t *report_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string) return string;
+
+    const size_t length = strlen(text);
+    char *ascii = cli_alloc((int64_t)length + 1, 1);
+    if (!ascii) return NULL;
+    for (size_t k = 0; k < length; k++) ascii[k] = (char)(text[k] & 0x80 ? '?' : text[k]);
+    return json_string(ascii);
+}
+
+void report_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(&lines, report_text(cli_format_list(format, arguments)));
+    va_end(arguments);
+}
+
+void report_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(&notes, report_text(cli_format_list(format, arguments)));
+    va_end(arguments);
+}
+
+void report_value(const char *key, json_t *value)
+{
+    if (!values) values = json_object();
+    if (json_is_object(values))
+        check_stored(json_object_set_new(values, key, value));
+    else
+        json_decref(value);
+}
+
+void report_as_list(json_t *list)
+{
+    json_decref(values);
+    values = list;
+}
+
+json_t *report_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *report_shape(const pentad_array *array)
+{
+    json_t *shape = json_array();
+    for (int axis = 0; axis < array->rank; axis++) append(&shape, json_integer(array->shape[axis]));
+    return shape;
+}
+
+json_t *report_verdict(const pentad_verification *v)
+{
+    return json_pack("{so so sb so sI sI}", "error", report_number(v->error), "bound",
+                     report_number(v->bound), "passed", v->passed, "worst",
+                     v->worst < 0 ? json_null() : json_integer(v->worst), "checked",
+                     (json_int_t)v->checked, "skipped", (json_int_t)v->skipped);
+}
+
+void report_verification(const pentad_verification *v, const char *items)
+{
+    report_value("verify", report_verdict(v));
+    const char *worst = v->worst < 0 ? "" : cli_format(", worst at index %" PRId64, v->worst);
+    const char *skipped = v->skipped ? cli_format(", %" PRId64 " skipped", v->skipped) : "";
+    const char *verdict = cli_format("error %.3g, bound %.3g%s (%s checked: %" PRId64 "%s)",
+                                     v->error, v->bound, worst, items, v->checked, skipped);
+    if (v->passed)
+        report_line("verified: %s", verdict);
+    else
+        cli_error(CLI_EXIT_UNVERIFIED, "the result failed verification: %s", verdict);
+}
+
+const char *report_duration(double seconds)
+{
+    if (seconds < 999.5e-6) return cli_format("%.3g us", seconds * 1e6);
+    if (seconds < 999.5e-3) return cli_format("%.3g ms", seconds * 1e3);
+    return cli_format(seconds < 999.5 ? "%.3g s" : "%.0f s", seconds);
+}
+
+static bool finish_printing(FILE *stream)
+{
+    if (fflush(stream) == 0 && !ferror(stream)) return true;
+    return cli_fail("cannot print the result: %s", strerror(errno));
+}
+
+bool report_print_lines(FILE *stream)
+{
+    for (size_t k = 0; k < json_array_size(notes); k++)
+        fprintf(stream, "note: %s\n", json_string_value(json_array_get(notes, k)));
+    for (size_t k = 0; k < json_array_size(lines); k++)
+        fprintf(stream, "%s\n", json_string_value(json_array_get(lines, k)));
+    return finish_printing(stream);
+}
+
+bool report_print_json(FILE *stream)
+{
+    report_value("notes", notes ? json_incref(notes) : json_array());
+    json_dumpf(values, stream, JSON_INDENT(2));
+    fputc('\n', stream);
+    return finish_printing(stream);
+}

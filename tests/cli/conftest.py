@@ -1,0 +1,99 @@
+"""Fixtures for the tests that run the pentad command as its users do."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("PENTAD_BUILD", Path(__file__).parents[2] / "build")).resolve()
+
+
+class Command:
+    """Runs pentad in a folder of its own."""
+
+    program = BUILD / "pentad"
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *args, stdin=None, **options):
+        """The finished process, whatever its status. `stdin` is text or bytes."""
+        done = subprocess.run(
+            [self.program, *map(str, args)],
+            cwd=self.folder,
+            input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
+            capture_output=True,
+            timeout=600,
+            check=False,
+            **options,
+        )
+        done.stdout = done.stdout.decode(errors="replace")
+        done.stderr = done.stderr.decode(errors="replace")
+        return done
+
+    def __call__(self, *args, **options):
+        done = self.run(*args, **options)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self(*args, "--json", **options).stdout)
+
+    def fails(self, *args, status=1, says="", **options):
+        """Expects one line that holds `says` (a text or several), and no new file."""
+        before = set(self.folder.rglob("*"))
+        done = self.run(*args, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert done.stdout == ""
+        assert len(done.stderr.splitlines()) == 1, done.stderr
+        for words in [says] if isinstance(says, str) else says:
+            assert words in done.stderr
+        assert set(self.folder.rglob("*")) == before
+        return done
+
+    def example(self, name):
+        done = subprocess.run(
+            [BUILD / "examples" / name], capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+
+@functools.cache
+def gpu_problem():
+    done = Command(BUILD).run("doctor", "--backend", "cuda")
+    return done.stderr.strip() if done.returncode == 1 else None
+
+
+def usable(backend):
+    if backend == "cuda" and gpu_problem():
+        if os.environ.get("PENTAD_REQUIRE_GPU") == "1":
+            pytest.fail(gpu_problem())
+        pytest.skip(gpu_problem())
+    return backend
+
+
+@pytest.fixture
+def pentad(tmp_path):
+    return Command(tmp_path)
+
+
+@pytest.fixture(params=["reference", "cpu", "cuda"])
+def backend(request):
+    return usable(request.param)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def tuned_backend(request):
+    return usable(request.param)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real files, which are not part of the project."""
+    if not os.environ.get("PENTAD_TEST_DATA"):
+        pytest.skip("PENTAD_TEST_DATA is not set")
+    return Path(os.environ["PENTAD_TEST_DATA"]).resolve()
