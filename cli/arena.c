@@ -59,10 +59,10 @@ void *cli_alloc(int64_t count, size_t size)
 void *cli_resize(void *block, int64_t count, size_t size)
 {
     if (!block) return cli_alloc(count, size);
-    header *h = (header *)block - 1;
+    header *old = (header *)block - 1;
     size_t bytes;
-    if (!fits_in_memory(count, size, h->bytes, &bytes)) return NULL;
-    h = realloc(h, sizeof *h + bytes);
+    if (!fits_in_memory(count, size, old->bytes, &bytes)) return NULL;
+    header *h = realloc(old, sizeof *h + bytes);
     if (!h) return out_of_memory(bytes);
     link_neighbors_to(h);
     held_bytes = held_bytes - h->bytes + bytes;

@@ -73,7 +73,7 @@ bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user)
 
     /* Short calls are timed in batches, since a pair of events costs as much as a small kernel. */
     const int batch = (int)fmax(1, fmin(LARGEST_BATCH, batch_seconds / estimate));
-    double samples[MOST_SAMPLES];
+    double samples[MOST_SAMPLES] = {0};
     int count = 0;
     for (spent = 0; count < LEAST_SAMPLES || (count < MOST_SAMPLES && spent < sampling_seconds);) {
         if (!time_batch(&timed, batch, &samples[count])) return false;

@@ -1,0 +1,42 @@
+# The everyday commands. CMake does the building; pass it options in CMAKE_FLAGS.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test bench gpu-check lint clean
+
+## The library and the command, as build/pentad.
+all:
+	@scripts/install-packages build
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DPENTAD_TESTS=OFF $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)
+
+## All five engines, verified, and a page of figures.
+demo: all
+	@$(BUILD)/pentad demo -o $(BUILD)/demo.html
+
+## Every test. Those that need a GPU are skipped without one.
+test:
+	@scripts/install-packages build test
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DPENTAD_TESTS=ON $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)
+	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD) --jobs $(JOBS)
+
+## make bench [CASES="nbody qtm-index"] [BACKEND=cpu]
+bench: all
+	@$(BUILD)/pentad bench $(CASES) --backend $(or $(BACKEND),auto)
+
+## make gpu-check [ENGINE=qtm]: the tests on this GPU, then under compute-sanitizer. Offline.
+gpu-check:
+	@cmake -S . -B $(BUILD)-gpu --log-level=WARNING -DCMAKE_CUDA_ARCHITECTURES=native $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)-gpu
+	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD)-gpu --jobs $(JOBS) --gpu $(ENGINE)
+
+lint:
+	@scripts/install-packages build test lint
+	@scripts/lint
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-gpu

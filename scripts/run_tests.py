@@ -1,0 +1,113 @@
+"""Runs a build's C tests and command tests, and ends on one count of them all."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[1]
+SANITIZER_TOOLS = ("memcheck", "racecheck", "synccheck")
+CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
+
+
+def count_cmocka(output: str, succeeded: bool) -> Counter[str]:
+    """Counts a program's cases. An example, or a program that dies, counts as one."""
+    counts: Counter[str] = Counter()
+    for run in output.split("[ RUN      ]")[1:]:
+        verdict = re.search(rf"^\[({'|'.join(CMOCKA_OUTCOMES.values())})\]", run, re.MULTILINE)
+        counts.update(
+            name for name, mark in CMOCKA_OUTCOMES.items() if verdict and verdict[1] == mark
+        )
+    if not succeeded and not counts["failed"]:
+        counts["failed"] = 1
+    return counts or Counter(passed=1)
+
+
+def ctest_command(build: Path, engine: str | None) -> list[str]:
+    return ["ctest", "--test-dir", str(build), *(["-R", f"_{engine}"] if engine else [])]
+
+
+def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Counter[str]:
+    whole_output = ["--test-output-size-passed=9999999", "--test-output-size-failed=9999999"]
+    command = [*ctest_command(build, engine), f"-j{jobs}", "--output-on-failure", *whole_output]
+    status = subprocess.call([*command, "--no-tests=error", "--output-junit", str(report)])
+    counts: Counter[str] = Counter()
+    for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
+        counts += count_cmocka(case.findtext("system-out", ""), case.get("status") == "run")
+    counts["failed"] = max(counts["failed"], int(status != 0))
+    return counts
+
+
+def run_pytest(engine: str | None, jobs: int, report: Path) -> Counter[str]:
+    tests = f"tests/cli/test_{engine}.py" if engine else "tests/cli"
+    command = [sys.executable, "-m", "pytest", "-q", "-rfEs", f"-n{jobs}", tests]
+    status = subprocess.call([*command, f"--junit-xml={report}"], cwd=ROOT)
+    counts: Counter[str] = Counter()
+    for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
+        marks = {child.tag for child in case}
+        failed = marks & {"failure", "error"}
+        counts["failed" if failed else "skipped" if "skipped" in marks else "passed"] += 1
+    counts["failed"] = max(counts["failed"], int(status != 0))
+    return counts
+
+
+def sanitize(program: str, tool: str) -> str:
+    done = subprocess.run(
+        ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9", program, "cuda"],
+        env={**os.environ, "PENTAD_TEST_SMALL": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    outcome = "failed" if done.returncode else "passed"
+    details = done.stdout[-4000:] if done.returncode else ""
+    print(f"{details}{tool} {Path(program).name}: {outcome}", flush=True)
+    return outcome
+
+
+def run_sanitizers(build: Path, engine: str | None, jobs: int) -> Counter[str]:
+    listing = subprocess.check_output([*ctest_command(build, engine), "--show-only=json-v1"])
+    programs = [
+        test["command"][0]
+        for test in json.loads(listing)["tests"]
+        if not test["name"].startswith(("example_", "test_formats"))
+    ]
+    with ThreadPoolExecutor(jobs) as pool:
+        runs = [pool.submit(sanitize, p, tool) for tool in SANITIZER_TOOLS for p in programs]
+    return Counter(run.result() for run in runs)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("engine", nargs="?", help="run only this engine's tests")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--gpu", action="store_true", help="require a GPU; add compute-sanitizer")
+    args = parser.parse_intermixed_args()
+
+    build = args.build.resolve()
+    os.environ["PENTAD_BUILD"] = str(build)
+    # Tests run side by side, so a thread that spins while it waits takes another test's core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    if args.gpu:
+        os.environ["PENTAD_REQUIRE_GPU"] = "1"
+
+    with tempfile.TemporaryDirectory() as folder:
+        counts = run_ctest(build, args.engine, args.jobs, Path(folder, "ctest.xml"))
+        counts += run_pytest(args.engine, args.jobs, Path(folder, "pytest.xml"))
+    if args.gpu:
+        counts += run_sanitizers(build, args.engine, args.jobs)
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    return 1 if counts["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
