@@ -1,0 +1,26 @@
+/* Numbers as people and programs write them, whatever the locale. */
+#ifndef CLI_FORMATS_NUMBER_READER_H
+#define CLI_FORMATS_NUMBER_READER_H
+
+#include "formats/table.h"
+
+typedef struct parsed_number {
+    double value;    /* Correctly rounded. */
+    char mark;       /* The decimal mark as written: '.', ',' or none. */
+    bool may_group;  /* The mark could as well separate thousands, as in 1,234. */
+    bool overflowed; /* Finite as written, but beyond float64. */
+} parsed_number;
+
+/*
+ * Whether all of `text` is a number: decimal with either mark, an exponent (e, or Fortran's d) and
+ * C's suffix f; hexadecimal after 0x; inf or nan.
+ */
+bool number_parse(table_text text, parsed_number *out);
+
+/* Whether `text` is a whole number that int64 holds and that no rounding can have shortened. */
+bool number_parse_integer(table_text text, int64_t *out);
+
+/* Whether `text` is empty, or a word for no value such as NA. */
+bool number_is_missing(table_text text);
+
+#endif

@@ -1,0 +1,290 @@
+/* Finds every cell of a table whose layout is known. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/number_reader.h"
+#include "formats/table_cells.h"
+#include "report.h"
+
+enum { ROWS_SEARCHED_FOR_MARKS = 1000 };
+
+typedef struct indexer {
+    table *table;
+    const table_hints *hints;
+    int64_t capacity;
+    char *own_text;         /* A copy of the text, once a cell has had to change. */
+    const char *gap;        /* The first row of separators alone that was skipped, */
+    int64_t rows_above_gap; /* and how many rows of data came before it. */
+} indexer;
+
+static int64_t line_at(const table *t, const char *at)
+{
+    return 1 + lines_between(t->text.start, at);
+}
+
+static bool make_room(indexer *x)
+{
+    table *t = x->table;
+    if (t->rows < x->capacity) return true;
+    x->capacity += x->capacity / 2 + 4;
+    t->starts = cli_resize(t->starts, x->capacity, sizeof *t->starts);
+    if (!t->starts) return false;
+    t->ends = cli_resize(t->ends, x->capacity, (size_t)t->layout.width * sizeof *t->ends);
+    return t->ends != NULL;
+}
+
+/* Rewrites each "a""b" as "a"b" and a space, so that a cell is always a plain run of bytes. */
+static bool undouble_row(indexer *x, size_t start, const uint32_t *ends)
+{
+    const table *t = x->table;
+    if (!x->own_text) {
+        x->own_text = cli_alloc((int64_t)t->text.length, 1);
+        if (!x->own_text) return false;
+        memcpy(x->own_text, t->text.start, t->text.length);
+    }
+    for (int column = 0; column < t->layout.width; column++) {
+        table_text cell = record_raw_cell(t->text.start + start, ends, column);
+        if (!text_is_quoted(cell)) continue;
+        char *inside = x->own_text + (cell.start - t->text.start) + 1;
+        size_t length = undouble_quotes(inside, cell.length - 2);
+        inside[length] = '"';
+        memset(inside + length + 1, ' ', cell.length - 2 - length);
+    }
+    return true;
+}
+
+static bool is_separators_alone(const table *t, const record *r)
+{
+    if (t->layout.separator == ' ') return false;
+    for (const char *at = r->start; at < r->next; at++) {
+        if (*at == '"' && r->next - at >= 2 && at[1] == '"')
+            at++;
+        else if (*at != t->layout.separator && !ascii_is_blank(*at) && !ascii_is_line_end(*at))
+            return false;
+    }
+    return true;
+}
+
+static bool nothing_follows(const char *at, const char *end)
+{
+    const char *content;
+    while (at < end && line_kind_at(at, end, &content) != LINE_CELLS) at = line_after(at, end);
+    return at == end;
+}
+
+static bool refuse_ragged(const table *t, const record *r)
+{
+    const table_layout *layout = &t->layout;
+    const char *advice = "give every row the same number";
+    if (r->count > layout->width && layout->separator == ',')
+        advice = "put quotes round a cell that has a comma";
+    else if (r->count > layout->width && layout->separator == ' ')
+        advice = "put quotes round a cell that has a space";
+    else if (nothing_follows(r->next, text_end(t->text)))
+        advice = "the file may be truncated; complete or delete that line";
+    return cli_fail("%s: line %" PRId64 ": \"%s\" has %" PRId64 " %s where the table has %d; %s",
+                    t->name, line_at(t, r->start),
+                    text_excerpt(text_trim(line_text(r->start, r->next))), r->count,
+                    r->count == 1 ? "cell" : "cells", layout->width, advice);
+}
+
+/* A row whose first cell is text such as "#1 Dock" must not vanish as a comment. */
+static bool check_comment(const table *t, const char *at, const char *content, uint32_t *ends)
+{
+    const table_layout *layout = &t->layout;
+    table_text line = line_text(at, text_end(t->text));
+    if (layout->numeric[0] || content == text_end(line) || *content == ' ') return true;
+    record r = record_split(at, text_end(line), layout->separator, ends, layout->width);
+    if (r.count != layout->width) return true;
+    for (int column = 1; column < layout->width; column++)
+        if (layout->numeric[column] && cell_kind_of(record_cell(at, ends, column)) == CELL_NUMBER)
+            return cli_fail("%s: line %" PRId64 ": \"%s\" may be a comment or a row; put quotes "
+                            "round its first cell, or a space after the comment's mark",
+                            t->name, line_at(t, at), text_excerpt(line));
+    return true;
+}
+
+/* Stores the record, whose cell ends are in place already, unless it is a gap or a rule. */
+static bool add_record(indexer *x, const record *r, const uint32_t *ends)
+{
+    table *t = x->table;
+    if (r->open_quote)
+        return cli_fail("%s: line %" PRId64 ": a quote opens and does not close; the file may be "
+                        "truncated, or the quote needs doubling",
+                        t->name, line_at(t, r->start));
+    if (r->next - r->start > UINT32_MAX)
+        return cli_fail("%s: line %" PRId64 " is longer than 4 GB", t->name, line_at(t, r->start));
+
+    bool fits = r->count == t->layout.width;
+    if (!(fits && x->hints->keep_empty_rows) && is_separators_alone(t, r)) {
+        if (!x->gap && t->rows > 0) {
+            x->gap = r->start;
+            x->rows_above_gap = t->rows;
+        }
+        return true;
+    }
+    if (line_is_rule(text_between(r->start, r->start + ends[0])) &&
+        line_is_rule(line_text(r->start, r->next)) &&
+        (t->rows == 0 || nothing_follows(r->next, text_end(t->text))))
+        return true;
+    if (!fits) return refuse_ragged(t, r);
+
+    size_t start = (size_t)(r->start - t->text.start);
+    t->starts[t->rows++] = start;
+    return !r->doubled_quotes || undouble_row(x, start, ends);
+}
+
+static bool index_rows(table *t, const table_hints *hints)
+{
+    indexer x = {.table = t, .hints = hints};
+    const table_layout *layout = &t->layout;
+    const char *end = text_end(t->text), *content;
+    for (const char *at = layout->body; at < end;) {
+        if (!make_room(&x)) return false;
+        uint32_t *ends = t->ends + t->rows * layout->width;
+        line_kind kind = line_kind_at(at, end, &content);
+        if (kind == LINE_COMMENT && !check_comment(t, at, content, ends)) return false;
+        bool tabs_alone = kind == LINE_BLANK && layout->separator == '\t' && *at == '\t';
+        if (kind != LINE_CELLS && !tabs_alone) {
+            at = line_after(at, end);
+            continue;
+        }
+        record r = record_split(at, end, layout->separator, ends, layout->width);
+        if (!add_record(&x, &r, ends)) return false;
+        at = r.next;
+    }
+    if (x.gap && t->rows > x.rows_above_gap)
+        report_note("%s: rows with no values were skipped, the first on line %" PRId64, t->name,
+                    line_at(t, x.gap));
+    if (x.own_text) t->text.start = x.own_text;
+    return true;
+}
+
+static bool column_is_empty(const table *t, int column)
+{
+    for (int64_t row = 0; row < t->rows; row++)
+        if (table_stored_cell(t, row, column).length) return false;
+    return true;
+}
+
+static bool column_is_unused(const table *t, const table_hints *hints, int column)
+{
+    bool unnamed = table_has_header(t) ? !*table_heading(t, column) : !hints->keep_empty_rows;
+    return t->columns > 1 && unnamed && column_is_empty(t, column);
+}
+
+static void hide_first_column(table *t)
+{
+    t->hidden++;
+    t->columns--;
+}
+
+/* Leaves out the empty columns at either side, and the row labels that pandas and R put first. */
+static bool trim_columns(table *t, const table_hints *hints)
+{
+    while (column_is_unused(t, hints, t->columns - 1)) t->columns--;
+    if (table_has_header(t) && t->columns > t->layout.named)
+        return cli_fail("%s: the header has %d names, but the rows have %d cells; name each column",
+                        t->name, t->layout.named, t->columns);
+    while (column_is_unused(t, hints, 0)) hide_first_column(t);
+
+    const char *first = table_heading(t, 0);
+    if (first && t->columns > 1 && (!*first || strcmp(first, "Unnamed: 0") == 0)) {
+        report_note("%s: the first column has no name, and was taken as row labels", t->name);
+        hide_first_column(t);
+    }
+    return true;
+}
+
+/* A spreadsheet's totals would be counted as data, and nothing in them would look wrong. */
+static bool check_for_totals(const table *t)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum",
+                                         "sum:",  "summe",  "gesamt", "average",     "mean", NULL};
+    int64_t last = t->rows - 1;
+    int column = -t->hidden;
+    while (column < t->columns - 1 && table_stored_cell(t, last, column).length == 0) column++;
+    table_text label = table_stored_cell(t, last, column);
+    if (last == 0 || !text_is_one_of(label, labels)) return true;
+    for (int64_t row = 0; row < last; row++)
+        if (text_is_one_of(table_stored_cell(t, row, column), labels)) return true;
+    return cli_fail("%s: line %" PRId64 ": \"%s\" may be a row of totals and not of data; delete "
+                    "the line, or give it another label",
+                    t->name, table_line(t, last), text_excerpt(label));
+}
+
+static void find_decimal_marks(table *t)
+{
+    for (int64_t row = 0; row < t->rows && row < ROWS_SEARCHED_FOR_MARKS; row++) {
+        for (int column = 0; column < t->columns && column < ROWS_SEARCHED_FOR_MARKS; column++) {
+            parsed_number number;
+            if (!number_parse(table_stored_cell(t, row, column), &number) || number.may_group)
+                continue;
+            t->sure_points |= number.mark == '.';
+            t->sure_commas |= number.mark == ',';
+        }
+    }
+}
+
+const table *table_read(const input_file *file, const table_hints *hints)
+{
+    static const table_hints no_hints;
+    if (!hints) hints = &no_hints;
+    table *t = cli_alloc(1, sizeof *t);
+    table_memo *memo = cli_alloc(1, sizeof *memo);
+    if (!t || !memo) return NULL;
+    *t = (table){.name = file->name, .memo = memo};
+    if (!text_decode(file, &t->text) || !table_layout_find(t->name, t->text, hints, &t->layout) ||
+        !index_rows(t, hints))
+        return NULL;
+    if (t->rows == 0) {
+        cli_error(CLI_EXIT_FAILED, "%s: has no rows of data%s", t->name,
+                  table_has_header(t) ? ", only a header or text" : "");
+        return NULL;
+    }
+    t->columns = t->layout.width;
+    if (!trim_columns(t, hints) || !check_for_totals(t)) return NULL;
+    find_decimal_marks(t);
+    return t;
+}
+
+int64_t table_rows(const table *t)
+{
+    return t->rows;
+}
+
+int table_columns(const table *t)
+{
+    return t->columns;
+}
+
+bool table_has_header(const table *t)
+{
+    return t->layout.headings != NULL;
+}
+
+char table_separator(const table *t)
+{
+    return t->layout.separator;
+}
+
+const char *table_heading(const table *t, int column)
+{
+    return table_has_header(t) ? t->layout.headings[t->hidden + column] : NULL;
+}
+
+int64_t table_line(const table *t, int64_t row)
+{
+    table_memo *memo = t->memo;
+    if (t->starts[row] < memo->offset) memo->offset = memo->lines = 0;
+    memo->lines += lines_between(t->text.start + memo->offset, t->text.start + t->starts[row]);
+    memo->offset = t->starts[row];
+    return memo->lines + 1;
+}
+
+table_text table_cell(const table *t, int64_t row, int column)
+{
+    return table_stored_cell(t, row, column);
+}

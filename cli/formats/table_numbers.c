@@ -1,0 +1,191 @@
+/* Reads a table's columns as numbers. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/number_reader.h"
+#include "formats/table_cells.h"
+#include "report.h"
+
+/* The decimal mark that a column has used so far. */
+typedef struct column_marks {
+    char mark;
+    bool sure;   /* In some cell it cannot be a separator of thousands. */
+    int64_t row; /* The first that has it. */
+} column_marks;
+
+static bool refuse_cell(const table *t, int64_t row, int column, const char *problem)
+{
+    const char *heading = table_heading(t, column);
+    const char *label = heading && *heading ? text_excerpt((table_text){heading, strlen(heading)})
+                                            : cli_format("%d", column + 1);
+    table_text cell = table_stored_cell(t, row, column);
+    const char *subject = cell.length ? cli_format("\"%s\"", text_excerpt(cell)) : "the empty cell";
+    if (!label || !subject) return false;
+    return cli_fail("%s: line %" PRId64 ", column %s: %s %s", t->name, table_line(t, row), label,
+                    subject, problem);
+}
+
+/* Whether the cell is digits in groups, as in 1,234.5, 1.234.567 or 1 234. */
+static bool has_grouped_digits(table_text cell)
+{
+    size_t groups = 0, run = 0;
+    bool has_triple = false;
+    for (size_t i = 0; i <= cell.length; i++) {
+        if (i < cell.length && ascii_is_letter(cell.start[i])) return false;
+        if (i < cell.length && ascii_is_digit(cell.start[i])) {
+            run++;
+        } else if (run > 0) {
+            has_triple |= groups++ > 0 && run == 3;
+            run = 0;
+        }
+    }
+    return has_triple;
+}
+
+static bool refuse_non_number(const table *t, int64_t row, int column)
+{
+    table_text cell = table_stored_cell(t, row, column);
+    const char *problem = "is not a number; correct it, or delete the row";
+    if (number_is_missing(cell))
+        problem = "is a missing value; fill it in, or delete the row";
+    else if (has_grouped_digits(cell))
+        problem = "is not a plain number; write it without thousands separators";
+    return refuse_cell(t, row, column, problem);
+}
+
+/* Whether the number's mark agrees with those above it. */
+static inline bool note_mark(column_marks *marks, const parsed_number *number, int64_t row)
+{
+    if (!number->mark) return true;
+    if (!marks->mark) *marks = (column_marks){.mark = number->mark, .row = row};
+    marks->sure |= !number->may_group;
+    return number->mark == marks->mark;
+}
+
+/* Where a column has only the like of 1,234, the rest of the table must tell what that means. */
+static bool mark_is_settled(const table *t, const column_marks *marks)
+{
+    if (!marks->mark || marks->sure) return true;
+    if (marks->mark == '.') return !t->sure_commas || t->sure_points;
+    return !t->sure_points && (t->sure_commas || t->layout.separator == ';');
+}
+
+static bool accept_marks(const table *t, int column, const column_marks *marks)
+{
+    if (!mark_is_settled(t, marks))
+        return refuse_cell(t, marks->row, column,
+                           "may have decimals or a thousands separator; save the table with "
+                           "decimal points, and without thousands separators");
+    if (marks->mark == ',' && !t->memo->said_decimal_commas) {
+        report_note("%s: commas in numbers, as in \"%s\", were read as decimal commas", t->name,
+                    text_excerpt(table_stored_cell(t, marks->row, column)));
+        t->memo->said_decimal_commas = true;
+    }
+    return true;
+}
+
+static inline bool read_number(const table *t, int64_t row, int column, column_marks *marks,
+                               double *value, bool *missing)
+{
+    table_text cell = table_stored_cell(t, row, column);
+    parsed_number number;
+    bool parsed = number_parse(cell, &number);
+    if (missing) *missing = !parsed;
+    if (!parsed) {
+        *value = NAN;
+        return (missing && number_is_missing(cell)) || refuse_non_number(t, row, column);
+    }
+    *value = number.value;
+    if (number.overflowed) return refuse_cell(t, row, column, "is too large for float64");
+    return note_mark(marks, &number, row) ||
+           refuse_cell(t, row, column,
+                       "mixes points and commas with the numbers above it; use one decimal mark, "
+                       "and no thousands separators");
+}
+
+bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing)
+{
+    column_marks marks = {0};
+    double *data = values->data;
+    for (int64_t row = 0; row < t->rows; row++)
+        if (!read_number(t, row, column, &marks, data + row * values->strides[0],
+                         missing ? missing + row : NULL))
+            return false;
+    return accept_marks(t, column, &marks);
+}
+
+bool table_matrix(const table *t, pentad_array *out)
+{
+    column_marks *marks = cli_alloc(t->columns, sizeof *marks);
+    if (!marks || !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out)) return false;
+    double *value = out->data;
+    for (int64_t row = 0; row < t->rows; row++)
+        for (int column = 0; column < t->columns; column++)
+            if (!read_number(t, row, column, &marks[column], value++, NULL)) return false;
+    for (int column = 0; column < t->columns; column++)
+        if (!accept_marks(t, column, &marks[column])) return false;
+    cli_free(marks);
+    return true;
+}
+
+static bool refuse_non_integer(const table *t, int64_t row, int column)
+{
+    table_text cell = table_stored_cell(t, row, column);
+    parsed_number number;
+    bool parsed = number_parse(cell, &number);
+    if (!parsed && cell.length == 16 && cell_kind_of(cell) == CELL_FIGURES)
+        return refuse_cell(t, row, column, "is not a whole number; put 0x before hexadecimal");
+    if (!parsed) return refuse_non_number(t, row, column);
+    const char *problem = "may have lost digits to rounding; write the whole number in full";
+    if (number.value != floor(number.value) || fabs(number.value) < 1e11)
+        problem = "is not a whole number";
+    else if (fabs(number.value) >= 0x1p63)
+        problem = "is too large for a 64-bit integer";
+    return refuse_cell(t, row, column, problem);
+}
+
+bool table_integers(const table *t, int column, const pentad_array *values, bool *missing)
+{
+    column_marks marks = {0};
+    for (int64_t row = 0; row < t->rows; row++) {
+        table_text cell = table_stored_cell(t, row, column);
+        int64_t *value = (int64_t *)values->data + row * values->strides[0];
+        bool absent = missing && number_is_missing(cell);
+        if (missing) missing[row] = absent;
+        *value = 0;
+        if (absent) continue;
+        if (!number_parse_integer(cell, value)) return refuse_non_integer(t, row, column);
+        parsed_number number;
+        if (text_has_any(cell, ".,") && number_parse(cell, &number)) note_mark(&marks, &number, row);
+    }
+    return accept_marks(t, column, &marks);
+}
+
+bool table_column_is_numeric(const table *t, int column)
+{
+    bool any = false;
+    for (int64_t row = 0; row < t->rows; row++) {
+        table_text cell = table_stored_cell(t, row, column);
+        parsed_number number;
+        if (number_parse(cell, &number))
+            any = true;
+        else if (!number_is_missing(cell))
+            return false;
+    }
+    return any;
+}
+
+bool table_column_has_decimal_commas(const table *t, int column)
+{
+    column_marks marks = {0};
+    for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
+        table_text cell = table_stored_cell(t, row, column);
+        parsed_number number;
+        if (number_parse(cell, &number) ? !note_mark(&marks, &number, row) : !number_is_missing(cell))
+            return false;
+    }
+    return marks.mark == ',' && mark_is_settled(t, &marks);
+}

@@ -1,0 +1,175 @@
+#include "formats/table_sample.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/number_reader.h"
+
+/* A sample ends at MOST_ROWS, or earlier once it has both LEAST_ROWS and ENOUGH_BYTES. */
+enum { MOST_ROWS = 1000, LEAST_ROWS = 8, ENOUGH_BYTES = 1 << 18 };
+
+static bool is_number(table_text text)
+{
+    parsed_number number;
+    return number_parse(text, &number);
+}
+
+/* Greek, Cyrillic, Chinese and accented letters count; signs such as ° and € do not. */
+static bool starts_letter(char c)
+{
+    uint8_t byte = (uint8_t)c;
+    return ascii_is_letter(c) || (byte > 0xc2 && byte != 0xe2 && byte != 0xef);
+}
+
+cell_kind cell_kind_of(table_text cell)
+{
+    if (is_number(cell)) return CELL_NUMBER;
+    if (number_is_missing(cell)) return CELL_MISSING;
+
+    size_t digits = 0, letters = 0, hexadecimal = 0;
+    bool has_decimals = false;
+    for (size_t i = 0; i < cell.length; i++) {
+        char c = ascii_lower(cell.start[i]);
+        digits += ascii_is_digit(c);
+        letters += starts_letter(c);
+        hexadecimal += ascii_is_digit(c) || (c >= 'a' && c <= 'f');
+        has_decimals |= i > 0 && ascii_is_digit(c) && cell.start[i - 1] == '.';
+    }
+    const char *content;
+    bool spreadsheet_error =
+        cell.start[0] == '#' && line_kind_at(cell.start, text_end(cell), &content) == LINE_CELLS;
+    bool leads_with_figure = !starts_letter(cell.start[0]) && digits >= letters;
+    bool mostly_decimal = has_decimals && (digits > letters || letters == 1);
+    bool id = hexadecimal == cell.length && cell.length >= 8;
+    if (digits == 0 && cell.length == 1 && cell.start[0] == '#') return CELL_WORD;
+    return spreadsheet_error || leads_with_figure || mostly_decimal || id ? CELL_FIGURES : CELL_WORD;
+}
+
+/* Whether an unquoted cell has a separator beside a digit, or is numbers with spaces between. */
+static bool is_torn(table_text cell)
+{
+    const char *end = text_end(cell), *word = cell.start;
+    int numbers = 0;
+    for (const char *at = cell.start; at <= end; at++) {
+        if (at == end || ascii_is_blank(*at)) {
+            numbers += is_number(text_between(word, at));
+            word = at + (at < end);
+        } else if (*at == ',' || *at == ';') {
+            if (at > cell.start && ascii_is_digit(at[-1])) return true;
+            if (at + 1 < end && (ascii_is_digit(at[1]) || at[1] == '-')) return true;
+            if (cell.length == 1) return true;
+        }
+    }
+    return numbers >= 2;
+}
+
+bool sample_row_at(const char *at, const char *end, char separator, sample_row *out)
+{
+    *out = (sample_row){.record = record_split(at, end, separator, NULL, 0)};
+    if (out->record.next - at > INT_MAX / 2)
+        return cli_fail("a line of the table is longer than 1 GB; save the data as .npy");
+    out->count = (int)out->record.count;
+    out->ends = cli_alloc(out->count, sizeof *out->ends);
+    if (!out->ends) return false;
+    record_split(at, end, separator, out->ends, out->count);
+
+    for (int column = 0; column < out->count; column++) {
+        table_text cell = sample_cell(out, column);
+        cell_kind kind = cell_kind_of(cell);
+        out->kinds[kind]++;
+        if (cell.length) out->filled = column + 1;
+        if (kind >= CELL_FIGURES && !text_is_quoted(record_raw_cell(at, out->ends, column)))
+            out->torn |= is_torn(cell);
+    }
+    return true;
+}
+
+static bool collect_rows(sample *s)
+{
+    const char *at = s->text.start, *end = text_end(s->text), *comment = NULL;
+    bool after_gap = false;
+    ptrdiff_t bytes = 0;
+    while (at < end && s->count < MOST_ROWS && (s->count < LEAST_ROWS || bytes < ENOUGH_BYTES)) {
+        line_kind kind = line_kind_at(at, end, &comment);
+        if (kind != LINE_CELLS || line_is_rule(line_text(at, end))) {
+            after_gap |= kind != LINE_COMMENT;
+            at = line_after(at, end);
+            continue;
+        }
+        sample_row *row = &s->rows[s->count++];
+        if (!sample_row_at(at, end, s->separator, row)) return false;
+        row->after_gap = after_gap;
+        row->comment = comment;
+        after_gap = false;
+        comment = NULL;
+        bytes += row->record.next - at;
+        at = row->record.next;
+    }
+    return true;
+}
+
+static bool is_bare_numbers(const sample_row *row)
+{
+    table_text line = sample_line(row);
+    for (size_t i = 0; i < line.length; i++)
+        if (!ascii_is_digit(line.start[i]) && !strchr("+-.,; \teEdDf", line.start[i])) return false;
+    return text_has_any(line, "0123456789");
+}
+
+/* Where a table ends in bare numbers, the prose above the first of them has no say. */
+static int first_voting_row(const sample *s)
+{
+    if (s->count == 0 || !is_bare_numbers(&s->rows[s->count - 1])) return 0;
+    int first = 0;
+    while (!is_bare_numbers(&s->rows[first])) first++;
+    return first;
+}
+
+/* A row counts for more if it yields a number, and for more again if it tears none. */
+static int row_score(const sample *s, const sample_row *row)
+{
+    if (row->count < 2 && s->separator != ' ') return 0;
+    if (row->kinds[CELL_NUMBER] == 0) return row->torn ? 1 : sample_row_has_figures(row) ? 4 : 2;
+    return row->torn ? 6 : 10;
+}
+
+/* Whether a row of names, as wide as the data, stands right above the first row of data. */
+static bool has_names_above(const sample *s, int first)
+{
+    while (first < s->count &&
+           (s->rows[first].count != s->width || !sample_row_has_figures(&s->rows[first])))
+        first++;
+    if (first == 0 || first == s->count) return false;
+    const sample_row *above = &s->rows[first - 1];
+    return above->count == s->width && above->kinds[CELL_WORD] >= 2;
+}
+
+static void choose_width(sample *s)
+{
+    int first = first_voting_row(s), agreeing = 0;
+    for (int i = first; i < s->count; i++) {
+        int width = s->rows[i].count, score = 0, rows = 0;
+        if (width == s->width) continue;
+        for (int j = first; j < s->count; j++) {
+            if (s->rows[j].count != width) continue;
+            score += row_score(s, &s->rows[j]);
+            rows++;
+        }
+        if (score < s->score || (score == s->score && width < s->width)) continue;
+        s->score = score;
+        s->width = width;
+        agreeing = rows;
+    }
+    if (has_names_above(s, first)) s->score += 3 * agreeing;
+}
+
+bool sample_take(table_text text, char separator, sample *out)
+{
+    *out = (sample){.text = text, .separator = separator};
+    out->rows = cli_alloc(MOST_ROWS, sizeof *out->rows);
+    if (!out->rows || !collect_rows(out)) return false;
+    choose_width(out);
+    return true;
+}

@@ -1,0 +1,246 @@
+#include "formats/table_writer.h"
+
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/element.h"
+#include "formats/number_writer.h"
+#include "formats/table_cells.h"
+#include "report.h"
+
+/* Gathers small pieces, since a call to stdio for each would take most of the time. */
+typedef struct writer {
+    FILE *stream;
+    char separator;
+    int cells; /* So far in this row. */
+    bool disarmed_formula;
+    size_t filled;
+    char block[1 << 15];
+} writer;
+
+static void flush(writer *w)
+{
+    fwrite(w->block, 1, w->filled, w->stream);
+    w->filled = 0;
+}
+
+static void put_byte(writer *w, char byte)
+{
+    if (w->filled == sizeof w->block) flush(w);
+    w->block[w->filled++] = byte;
+}
+
+/* Gives room for a number. */
+static char *start_cell(writer *w)
+{
+    if (w->filled + 1 + NUMBER_TEXT_SIZE > sizeof w->block) flush(w);
+    if (w->cells++ > 0) w->block[w->filled++] = w->separator;
+    return w->block + w->filled;
+}
+
+static void end_row(writer *w)
+{
+    put_byte(w, '\n');
+    w->cells = 0;
+}
+
+/* Whether a spreadsheet would run the text. A mere sign, as in "-5 m", runs nothing. */
+static bool is_formula(table_text text)
+{
+    char first = text.start[0];
+    return (first == '=' && text.length > 1) ||
+           ((first == '+' || first == '-' || first == '@') && text_has_any(text, "(|!"));
+}
+
+/* Any of the separators is quoted, so that no reader can mistake which one the file uses. */
+static bool needs_quotes(const writer *w, table_text text)
+{
+    const char *content;
+    if ((w->cells == 1 || w->separator == ' ') &&
+        line_kind_at(text.start, text_end(text), &content) != LINE_CELLS)
+        return true;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.start[i];
+        if (c == w->separator || c == ',' || c == ';' || c == '"' || (uint8_t)c < ' ') return true;
+    }
+    return false;
+}
+
+/* An empty cell needs quotes where nothing else would show that it is there. */
+static void put_empty(writer *w, bool alone)
+{
+    start_cell(w);
+    if (w->separator != ' ' && !alone) return;
+    put_byte(w, '"');
+    put_byte(w, '"');
+}
+
+static void put_text(writer *w, table_text text)
+{
+    if (text.length == 0) {
+        put_empty(w, false);
+        return;
+    }
+    start_cell(w);
+    bool quoted = needs_quotes(w, text);
+    if (quoted) put_byte(w, '"');
+    if (is_formula(text)) {
+        put_byte(w, '\'');
+        w->disarmed_formula = true;
+    }
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.start[i] == '"') put_byte(w, '"');
+        put_byte(w, text.start[i]);
+    }
+    if (quoted) put_byte(w, '"');
+}
+
+/* New columns have decimal points, and one file must not mix the two marks. */
+static void put_with_decimal_point(writer *w, table_text number)
+{
+    start_cell(w);
+    for (size_t i = 0; i < number.length; i++)
+        put_byte(w, (char)(number.start[i] == ',' ? '.' : number.start[i]));
+}
+
+static char *put_hexadecimal(char *out, uint64_t value)
+{
+    *out++ = '0';
+    *out++ = 'x';
+    for (int shift = 60; shift >= 0; shift -= 4) *out++ = "0123456789abcdef"[value >> shift & 15];
+    return out;
+}
+
+static void put_element(writer *w, const pentad_array *array, int64_t offset, bool hexadecimal)
+{
+    char *out = start_cell(w);
+    if (pentad_type_is_integer(array->type)) {
+        int64_t value = element_integer(array, offset);
+        bool negative = value < 0 && array->type != PENTAD_UINT64 && !hexadecimal;
+        if (negative) *out++ = '-';
+        uint64_t magnitude = negative ? 0 - (uint64_t)value : (uint64_t)value;
+        out = hexadecimal ? put_hexadecimal(out, magnitude) : number_put_unsigned(out, magnitude);
+    } else {
+        out = number_put_real(out, element_real(array, offset), array->type);
+    }
+    w->filled = (size_t)(out - w->block);
+}
+
+static bool is_new_heading(const table_content *content, const char *heading)
+{
+    for (int k = 0; k < content->column_count; k++)
+        if (content->columns[k].heading && table_names_match(heading, content->columns[k].heading))
+            return true;
+    return false;
+}
+
+static bool is_kept_heading(const table *kept, const char *heading)
+{
+    for (int k = 0; k < kept->columns; k++)
+        if (table_names_match(heading, table_heading(kept, k))) return true;
+    return false;
+}
+
+/* A kept column gives way to a new one of the same name. */
+static const char *kept_heading(const table_content *content, int column)
+{
+    const table *kept = content->kept;
+    if (!table_has_header(kept)) return column < 0 ? "" : cli_format("column%d", column + 1);
+    const char *heading = table_heading(kept, column), *renamed = heading;
+    if (!is_new_heading(content, heading)) return heading;
+    do renamed = cli_format("input_%s", renamed);
+    while (renamed && (is_new_heading(content, renamed) || is_kept_heading(kept, renamed)));
+    if (renamed) report_note("the input's column \"%s\" is written as \"%s\"", heading, renamed);
+    return renamed;
+}
+
+static bool put_header(writer *w, const table_content *content)
+{
+    const table *kept = content->kept;
+    bool wanted = content->column_count == 0 && kept && table_has_header(kept);
+    for (int k = 0; k < content->column_count; k++) wanted |= content->columns[k].heading != NULL;
+    if (!wanted) return true;
+
+    /* Programs that read bare numbers between spaces expect any header to be a comment. */
+    if (w->separator == ' ' && !kept) fputs("# ", w->stream);
+    for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++) {
+        const char *heading = kept_heading(content, k);
+        if (!heading) return false;
+        put_text(w, (table_text){heading, strlen(heading)});
+    }
+    for (int k = 0; k < content->column_count; k++) {
+        const char *heading = content->columns[k].heading ? content->columns[k].heading : "";
+        put_text(w, (table_text){heading, strlen(heading)});
+    }
+    end_row(w);
+    return true;
+}
+
+static void put_row(writer *w, const table_content *content, const bool *decimal_commas, int64_t row)
+{
+    const table *kept = content->kept;
+    for (int k = 0; kept && k < kept->hidden + kept->columns; k++) {
+        table_text cell = table_stored_cell(kept, row, k - kept->hidden);
+        if (decimal_commas[k] && cell.length)
+            put_with_decimal_point(w, cell);
+        else
+            put_text(w, cell);
+    }
+    for (int k = 0; k < content->column_count; k++) {
+        const table_column *column = &content->columns[k];
+        if (column->missing && column->missing[row])
+            put_empty(w, !kept && content->column_count == 1);
+        else
+            put_element(w, &column->values, row * column->values.strides[0], column->hexadecimal);
+    }
+    end_row(w);
+}
+
+bool table_write(FILE *stream, char separator, const table_content *content)
+{
+    const table *kept = content->kept;
+    int64_t rows = kept ? kept->rows : content->column_count ? content->columns[0].values.shape[0] : 0;
+    for (int k = 0; k < content->column_count; k++) {
+        const pentad_array *values = &content->columns[k].values;
+        if (values->rank != 1 || values->shape[0] != rows || pentad_type_is_complex(values->type))
+            return cli_fail("column %d of a table to write is not one real number a row", k + 1);
+    }
+    int kept_count = kept ? kept->hidden + kept->columns : 0;
+    bool *decimal_commas = cli_alloc(kept_count, sizeof *decimal_commas);
+    if (!decimal_commas) return false;
+    for (int k = 0; k < kept_count; k++)
+        decimal_commas[k] = table_column_has_decimal_commas(kept, k - kept->hidden);
+
+    writer w = {.stream = stream, .separator = separator};
+    if (!put_header(&w, content)) return false;
+    for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);
+    flush(&w);
+    if (w.disarmed_formula)
+        report_note("text that a spreadsheet would run as a formula is written with ' before it");
+    return true;
+}
+
+bool table_write_array(FILE *stream, char separator, const pentad_array *array)
+{
+    if (array->rank > 2)
+        return cli_fail("a table has two axes, and this result is %s; write it as .npy",
+                        cli_shape_text(array));
+    pentad_array real = *array;
+    int parts = pentad_type_is_complex(array->type) ? 2 : 1;
+    if (parts == 2) real.type = array->type == PENTAD_COMPLEX64 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+    for (int axis = array->rank; axis < 2; axis++) {
+        real.shape[axis] = 1;
+        real.strides[axis] = 0;
+    }
+    writer w = {.stream = stream, .separator = separator};
+    for (int64_t row = 0; row < real.shape[0]; row++) {
+        for (int64_t column = 0; column < real.shape[1]; column++) {
+            int64_t offset = parts * (row * real.strides[0] + column * real.strides[1]);
+            for (int part = 0; part < parts; part++) put_element(&w, &real, offset + part, false);
+        }
+        end_row(&w);
+    }
+    flush(&w);
+    return true;
+}

@@ -1,0 +1,200 @@
+#include "formats/text.h"
+
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "report.h"
+
+enum { PROBE_BYTES = 4096, EXCERPT_BYTES = 40 };
+
+int utf8_length(const char *at, const char *end)
+{
+    const uint8_t *bytes = (const uint8_t *)at;
+    if (bytes[0] < 0x80) return 1;
+    int length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || end - at < length) return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static char *put_utf8(char *out, uint32_t code)
+{
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    static const uint8_t lead[] = {0, 0xc0, 0xe0, 0xf0};
+    *out++ = (char)(lead[more] | code >> 6 * more);
+    while (more--) *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}
+
+static bool starts_with(table_text text, const char *prefix)
+{
+    return text.length >= strlen(prefix) && memcmp(text.start, prefix, strlen(prefix)) == 0;
+}
+
+/* Which byte of a UTF-16 unit is the high one, or -1 for other text. */
+static int utf16_high_byte(table_text text)
+{
+    if (starts_with(text, "\xff\xfe")) return 1;
+    if (starts_with(text, "\xfe\xff")) return 0;
+    /* Without a mark, it shows in that a table is nearly all ASCII. */
+    size_t units = (text.length < PROBE_BYTES ? text.length : PROBE_BYTES) / 2;
+    for (int high = 0; high < 2; high++) {
+        size_t ascii = 0, line_ends = 0;
+        for (size_t i = 0; i < units; i++) {
+            if (text.start[2 * i + high] != 0) continue;
+            char c = text.start[2 * i + 1 - high];
+            line_ends += ascii_is_line_end(c);
+            ascii += (c >= ' ' && c <= '~') || c == '\t' || ascii_is_line_end(c);
+        }
+        if (line_ends > 0 && 10 * ascii > 9 * units) return high;
+    }
+    return -1;
+}
+
+static bool decode_utf16(const char *name, int high, table_text *text)
+{
+    if (text->length % 2)
+        return cli_fail("%s: the UTF-16 text is truncated inside a character; copy it again", name);
+    const uint8_t *bytes = (const uint8_t *)text->start;
+    char *decoded = cli_alloc((int64_t)text->length / 2, 3), *out = decoded;
+    if (!decoded) return false;
+    for (size_t i = 0; i < text->length; i += 2) {
+        uint32_t code = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
+        if (code >> 10 == 0x36 && i + 2 < text->length && bytes[i + 2 + high] >> 2 == 0x37) {
+            i += 2;
+            code = 0x10000 + ((code & 0x3ff) << 10 | (bytes[i + high] & 3U) << 8 |
+                              bytes[i + 1 - high]);
+        }
+        out = put_utf8(out, code >> 11 == 0x1b ? 0xfffd : code);
+    }
+    *text = text_between(decoded, out);
+    return true;
+}
+
+static bool decode_windows_1252(const char *name, table_text *text)
+{
+    /* Bytes 0x80 to 0x9f. The others are their own code points. */
+    static const uint16_t special[32] = {
+        0x20ac, 0xfffd, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0xfffd, 0x017d, 0xfffd, 0xfffd, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178};
+    char *decoded = cli_alloc((int64_t)text->length, 3), *out = decoded;
+    if (!decoded) return false;
+    for (size_t i = 0; i < text->length; i++) {
+        uint8_t byte = (uint8_t)text->start[i];
+        out = put_utf8(out, byte >= 0x80 && byte < 0xa0 ? special[byte - 0x80] : byte);
+    }
+    *text = text_between(decoded, out);
+    report_note("%s is not UTF-8, so its text was read as Windows-1252", name);
+    return true;
+}
+
+typedef enum text_verdict { TEXT_UTF8, TEXT_OTHER_ENCODING, TEXT_BINARY } text_verdict;
+
+static text_verdict examine(table_text text)
+{
+    size_t probed = text.length < PROBE_BYTES ? text.length : PROBE_BYTES, controls = 0;
+    for (size_t i = 0; i < probed; i++) {
+        uint8_t byte = (uint8_t)text.start[i];
+        controls += byte < ' ' && (byte < '\t' || byte > '\r') && byte != '\x1b';
+    }
+    if (32 * controls > probed) return TEXT_BINARY;
+
+    const uint64_t ones = 0x0101010101010101;
+    text_verdict verdict = TEXT_UTF8;
+    for (const char *at = text.start, *end = text_end(text); at < end;) {
+        uint64_t word = 0;
+        if (end - at >= 8) memcpy(&word, at, 8);
+        if (((word | (word - ones)) & ones << 7) == 0) { /* Eight bytes from 1 to 127. */
+            at += 8;
+            continue;
+        }
+        if (*at == '\0') return TEXT_BINARY;
+        int length = utf8_length(at, end);
+        if (length == 0) verdict = TEXT_OTHER_ENCODING;
+        at += length ? length : 1;
+    }
+    return verdict;
+}
+
+static bool refuse_binary(const char *name, table_text text)
+{
+    static const struct {
+        const char *magic, *what;
+    } kinds[] = {
+        {"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+        {"\x93NUMPY", "a .npy array"},
+        {"\x89HDF", "an HDF5 file; save the data as .npy or CSV"},
+        {"MATLAB ", "a MATLAB file; save the data as .npy or CSV"},
+        {"PAR1", "a Parquet file; save the data as .npy or CSV"},
+        {"\x89PNG", "a PNG image; save the data as .npy or CSV"},
+        {"\xfd\x37zXZ", "compressed with xz; unpack it, or use gzip"},
+        {"BZh", "compressed with bzip2; unpack it, or use gzip"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
+    };
+    for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++)
+        if (starts_with(text, kinds[k].magic))
+            return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
+    const char *zero = memchr(text.start, 0, text.length);
+    if (zero && zero - text.start > 64)
+        return cli_fail("%s: byte %td is zero, so the file is binary or damaged; give a text table "
+                        "or a .npy array",
+                        name, zero - text.start);
+    return cli_fail("%s: is binary, not a text table; save the data as .npy or CSV", name);
+}
+
+bool text_decode(const input_file *file, table_text *out)
+{
+    *out = (table_text){(const char *)file->bytes, file->size};
+    int high = utf16_high_byte(*out);
+    if (high >= 0 && !decode_utf16(file->name, high, out)) return false;
+    if (starts_with(*out, "\xef\xbb\xbf")) *out = text_between(out->start + 3, text_end(*out));
+    if (out->length && text_end(*out)[-1] == '\x1a') out->length--; /* DOS's end of file. */
+
+    text_verdict verdict = examine(*out);
+    if (verdict == TEXT_BINARY) return refuse_binary(file->name, *out);
+    return verdict == TEXT_UTF8 || decode_windows_1252(file->name, out);
+}
+
+bool text_is(table_text text, const char *word)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (word[i] == '\0' || ascii_lower(text.start[i]) != word[i]) return false;
+    return word[text.length] == '\0';
+}
+
+bool text_is_one_of(table_text text, const char *const *words)
+{
+    for (; *words; words++)
+        if (text_is(text, *words)) return true;
+    return false;
+}
+
+bool text_has_any(table_text text, const char *set)
+{
+    for (; *set; set++)
+        if (memchr(text.start, *set, text.length)) return true;
+    return false;
+}
+
+const char *text_excerpt(table_text text)
+{
+    size_t length = text.length;
+    if (length > EXCERPT_BYTES) {
+        length = EXCERPT_BYTES;
+        while (length > 0 && (text.start[length] & 0xc0) == 0x80) length--;
+    }
+    char *excerpt = cli_format("%.*s%s", (int)length, text.start, length < text.length ? "..." : "");
+    if (!excerpt) return "";
+    for (char *c = excerpt; *c; c++)
+        if ((uint8_t)*c < ' ' || *c == '\x7f') *c = ' ';
+    return excerpt;
+}

@@ -1,0 +1,60 @@
+/* Text in any common encoding, as UTF-8. Nothing here depends on the locale. */
+#ifndef CLI_FORMATS_TEXT_H
+#define CLI_FORMATS_TEXT_H
+
+#include "formats/table.h"
+
+/* Takes UTF-8, UTF-16 and Windows-1252, and drops a byte-order mark. Binary data is an error. */
+bool text_decode(const input_file *file, table_text *out);
+
+/* The bytes in the valid UTF-8 character at `at`, or 0 if there is none. */
+int utf8_length(const char *at, const char *end);
+
+/* Whether `text` is `word`, which is in lower case, in any letter case. */
+bool text_is(table_text text, const char *word);
+
+/* The same for any word of a list that ends with NULL. */
+bool text_is_one_of(table_text text, const char *const *words);
+
+/* Whether `text` has any of the bytes of `set`. */
+bool text_has_any(table_text text, const char *set);
+
+/* The start of `text` on one line and without control characters, for a message. */
+const char *text_excerpt(table_text text);
+
+static inline table_text text_between(const char *start, const char *end)
+{
+    return (table_text){start, (size_t)(end - start)};
+}
+
+static inline const char *text_end(table_text text)
+{
+    return text.start + text.length;
+}
+
+static inline bool ascii_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline char ascii_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool ascii_is_letter(char c)
+{
+    return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
+}
+
+static inline bool ascii_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline bool ascii_is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+#endif
