@@ -7,9 +7,11 @@
 #include "error.h"
 #include "formats/text.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats assume a little-endian host");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "the formats assume a little-endian host");
 
 static const char magic[] = "\x93NUMPY";
+
 enum { MAGIC_BYTES = sizeof magic - 1, HEADER_ALIGNMENT = 64 };
 
 /* The first code of a type is the one written. */
@@ -132,6 +134,7 @@ static bool parse_header(header *h)
         const char *key;
         bool (*take_value)(header *h);
     } fields[] = {{"descr", take_type}, {"fortran_order", take_order}, {"shape", take_shape}};
+
     enum { FIELDS = sizeof fields / sizeof *fields };
 
     unsigned seen = 0;
@@ -162,7 +165,8 @@ static bool locate_header(const input_file *file, header *h)
     if (file->size >= 12) {
         int version = file->bytes[MAGIC_BYTES];
         if (version < 1 || version > 3)
-            return cli_fail("%s: is .npy version %d; versions 1 to 3 are read", file->name, version);
+            return cli_fail("%s: is .npy version %d; versions 1 to 3 are read", file->name,
+                            version);
         uint32_t length = 0;
         size_t length_bytes = version == 1 ? 2 : 4, start = MAGIC_BYTES + 2 + length_bytes;
         memcpy(&length, file->bytes + MAGIC_BYTES + 2, length_bytes);

@@ -79,7 +79,8 @@ static inline bool take_decimal(const char *start, const char *end, decimal *d)
 {
     *d = (decimal){.fraction = {start, 0}};
     const char *at = start;
-    for (; at < end && ascii_is_digit(*at); at++) d->digits = d->digits * 10 + (uint64_t)(*at - '0');
+    for (; at < end && ascii_is_digit(*at); at++)
+        d->digits = d->digits * 10 + (uint64_t)(*at - '0');
     d->whole = text_between(start, at);
     if (at < end && (*at == '.' || *at == ',')) {
         d->mark = *at++;
@@ -283,6 +284,7 @@ bool number_parse_integer(table_text text, int64_t *out)
 
 bool number_is_missing(table_text text)
 {
-    static const char *const words[] = {"", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", NULL};
+    static const char *const words[] = {"",     "na",   "n/a", "#n/a", "<na>",
+                                        "null", "none", "\\n", NULL};
     return text_is_one_of(text, words);
 }

@@ -107,10 +107,12 @@ char *number_put_real(char *out, double value, pentad_type type)
     char digits[20];
     int count = (int)(number_put_unsigned(digits, d.digits) - digits), whole = count + d.exponent;
     /* A large integer is written in full where that is no longer, and then with its true digits. */
-    if (whole > 16 && whole < 20 && d.exponent <= 5) return number_put_unsigned(out, (uint64_t)value);
+    if (whole > 16 && whole < 20 && d.exponent <= 5)
+        return number_put_unsigned(out, (uint64_t)value);
     if (whole > 16 || whole < -3) return put_scientific(out, digits, count, whole - 1);
     if (whole <= 0) return put_text(put_text(out, "0.000", 2 - whole), digits, count);
-    if (whole >= count) return put_text(put_text(out, digits, count), "000000000000000", d.exponent);
+    if (whole >= count)
+        return put_text(put_text(out, digits, count), "000000000000000", d.exponent);
     out = put_text(out, digits, whole);
     *out++ = '.';
     return put_text(out, digits + whole, count - whole);

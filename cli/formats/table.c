@@ -201,8 +201,8 @@ static bool trim_columns(table *t, const table_hints *hints)
 /* A spreadsheet's totals would be counted as data, and nothing in them would look wrong. */
 static bool check_for_totals(const table *t)
 {
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum",
-                                         "sum:",  "summe",  "gesamt", "average",     "mean", NULL};
+    static const char *const labels[] = {"total", "totals", "total:",  "grand total", "sum", "sum:",
+                                         "summe", "gesamt", "average", "mean",        NULL};
     int64_t last = t->rows - 1;
     int column = -t->hidden;
     while (column < t->columns - 1 && table_stored_cell(t, last, column).length == 0) column++;

@@ -19,8 +19,8 @@ struct table {
     int64_t rows;
     size_t *starts;
     uint32_t *ends;
-    int hidden;  /* Stored columns before column 0, such as pandas' index. */
-    int columns; /* Empty ones at the right are not counted. */
+    int hidden;                    /* Stored columns before column 0, such as pandas' index. */
+    int columns;                   /* Empty ones at the right are not counted. */
     bool sure_points, sure_commas; /* Decimal marks that the first rows show beyond doubt. */
     table_memo *memo;
 };

@@ -76,7 +76,8 @@ static bool counts_columns(const sample_row *row, int first)
     for (int column = first; column < row->count; column++) {
         table_text cell = sample_cell(row, column);
         int64_t value;
-        if (!is_plain_digits(cell) || !number_parse_integer(cell, &value) || value != column - first)
+        if (!is_plain_digits(cell) || !number_parse_integer(cell, &value) ||
+            value != column - first)
             return false;
     }
     return row->count > first;
@@ -176,12 +177,55 @@ static bool is_header(const survey *v, int i, sample_row *out)
 
 static bool is_units(const survey *v, const sample_row *row)
 {
-    static const char *const units[] = {
-        "",      "-",       "%",    "°",    "°n",    "°e",   "°c",  "deg", "degree", "degrees",
-        "rad",   "m",       "km",   "cm",   "mm",    "µm",   "um",  "nm",  "ft",     "au",
-        "pc",    "kpc",     "mpc",  "s",    "ms",    "us",   "ns",  "h",   "yr",     "myr",
-        "kg",    "g",       "msun", "v",    "mv",    "a",    "ma",  "w",   "k",      "pa",
-        "hz",    "khz",     "mhz",  "db",   "unit",  "units", "degrees_north", "degrees_east", NULL};
+    static const char *const units[] = {"",
+                                        "-",
+                                        "%",
+                                        "°",
+                                        "°n",
+                                        "°e",
+                                        "°c",
+                                        "deg",
+                                        "degree",
+                                        "degrees",
+                                        "rad",
+                                        "m",
+                                        "km",
+                                        "cm",
+                                        "mm",
+                                        "µm",
+                                        "um",
+                                        "nm",
+                                        "ft",
+                                        "au",
+                                        "pc",
+                                        "kpc",
+                                        "mpc",
+                                        "s",
+                                        "ms",
+                                        "us",
+                                        "ns",
+                                        "h",
+                                        "yr",
+                                        "myr",
+                                        "kg",
+                                        "g",
+                                        "msun",
+                                        "v",
+                                        "mv",
+                                        "a",
+                                        "ma",
+                                        "w",
+                                        "k",
+                                        "pa",
+                                        "hz",
+                                        "khz",
+                                        "mhz",
+                                        "db",
+                                        "unit",
+                                        "units",
+                                        "degrees_north",
+                                        "degrees_east",
+                                        NULL};
     for (int column = 0; column < row->count && column < v->sample.width; column++) {
         table_text cell = sample_cell(row, column);
         const char *slash = memchr(cell.start, '/', cell.length);
@@ -204,7 +248,8 @@ static bool names_every_column(const sample_row *row)
 }
 
 /* Of two rows of words, whether the upper is the header, and not a title or names of groups. */
-static bool upper_is_header(const survey *v, int i, const sample_row *upper, const sample_row *lower)
+static bool upper_is_header(const survey *v, int i, const sample_row *upper,
+                            const sample_row *lower)
 {
     const sample *s = &v->sample;
     if (s->rows[i + 1].after_gap || !names_every_column(upper) || upper->filled < lower->filled)
@@ -232,7 +277,7 @@ static bool may_be_data(const survey *v, const sample_row *row)
 
 static bool is_prose(const sample_row *row)
 {
-    static const char *const joiners[] = {"the", "of", "in",   "and",  "for", "with", "by",
+    static const char *const joiners[] = {"the",  "of", "in",  "and",  "for", "with", "by",
                                           "from", "is", "are", "this", "on",  NULL};
     for (int column = 0; column < row->filled; column++) {
         table_text cell = sample_cell(row, column);

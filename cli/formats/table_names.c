@@ -94,9 +94,9 @@ bool table_pick(const table *t, const char *option, const char *choice, int *col
     if (!table_find(t, (const char *const[]){choice, NULL}, column)) return false;
     if (*column >= 0) return true;
     if (is_number || !table_has_header(t))
-        return cli_fail("%s: %s %s: %sgive a column's number, from 1 to %d", t->name, option, choice,
-                        is_number ? "there is no such column; " : "the table has no header; ",
-                        t->columns);
+        return cli_fail(
+            "%s: %s %s: %sgive a column's number, from 1 to %d", t->name, option, choice,
+            is_number ? "there is no such column; " : "the table has no header; ", t->columns);
     return cli_fail("%s: %s %s: no column has that name; choose from %s%s", t->name, option, choice,
                     list_headings(t), t->columns > HEADINGS_LISTED ? ", ..." : "");
 }

@@ -120,7 +120,8 @@ bool table_numbers(const table *t, int column, const pentad_array *values, bool 
 bool table_matrix(const table *t, pentad_array *out)
 {
     column_marks *marks = cli_alloc(t->columns, sizeof *marks);
-    if (!marks || !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out)) return false;
+    if (!marks || !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out))
+        return false;
     double *value = out->data;
     for (int64_t row = 0; row < t->rows; row++)
         for (int column = 0; column < t->columns; column++)
@@ -159,7 +160,8 @@ bool table_integers(const table *t, int column, const pentad_array *values, bool
         if (absent) continue;
         if (!number_parse_integer(cell, value)) return refuse_non_integer(t, row, column);
         parsed_number number;
-        if (text_has_any(cell, ".,") && number_parse(cell, &number)) note_mark(&marks, &number, row);
+        if (text_has_any(cell, ".,") && number_parse(cell, &number))
+            note_mark(&marks, &number, row);
     }
     return accept_marks(t, column, &marks);
 }
@@ -184,7 +186,8 @@ bool table_column_has_decimal_commas(const table *t, int column)
     for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
         table_text cell = table_stored_cell(t, row, column);
         parsed_number number;
-        if (number_parse(cell, &number) ? !note_mark(&marks, &number, row) : !number_is_missing(cell))
+        if (number_parse(cell, &number) ? !note_mark(&marks, &number, row)
+                                        : !number_is_missing(cell))
             return false;
     }
     return marks.mark == ',' && mark_is_settled(t, &marks);

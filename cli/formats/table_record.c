@@ -67,8 +67,9 @@ int64_t lines_between(const char *from, const char *to)
 /* Spreadsheets write #N/A and the like into cells, and these are not comments. */
 static bool is_spreadsheet_error(const char *at, const char *end)
 {
-    static const char *const errors[] = {"#n/a",  "#div/0!", "#value!", "#ref!", "#name?", "#num!",
-                                         "#null!", "#nv",     "#wert!",  "#spill!", NULL};
+    static const char *const errors[] = {"#n/a",   "#div/0!", "#value!", "#ref!",
+                                         "#name?", "#num!",   "#null!",  "#nv",
+                                         "#wert!", "#spill!", NULL};
     const char *stop = at;
     while (stop < end && (uint8_t)*stop > ' ' && *stop != ',' && *stop != ';') stop++;
     return text_is_one_of(text_between(at, stop), errors);

@@ -53,7 +53,8 @@ static inline bool text_is_quoted(table_text text)
 /* A cell with its quotes, if it has any. */
 static inline table_text record_raw_cell(const char *start, const uint32_t *ends, int column)
 {
-    return text_trim(text_between(start + (column ? ends[column - 1] + 1 : 0), start + ends[column]));
+    return text_trim(
+        text_between(start + (column ? ends[column - 1] + 1 : 0), start + ends[column]));
 }
 
 static inline table_text record_cell(const char *start, const uint32_t *ends, int column)

@@ -44,7 +44,8 @@ cell_kind cell_kind_of(table_text cell)
     bool mostly_decimal = has_decimals && (digits > letters || letters == 1);
     bool id = hexadecimal == cell.length && cell.length >= 8;
     if (digits == 0 && cell.length == 1 && cell.start[0] == '#') return CELL_WORD;
-    return spreadsheet_error || leads_with_figure || mostly_decimal || id ? CELL_FIGURES : CELL_WORD;
+    return spreadsheet_error || leads_with_figure || mostly_decimal || id ? CELL_FIGURES
+                                                                          : CELL_WORD;
 }
 
 /* Whether an unquoted cell has a separator beside a digit, or is numbers with spaces between. */

@@ -52,8 +52,8 @@ static comma_evidence weigh_commas(const sample *s)
         if (number.mark != ',') continue;
         if (!evidence.example) evidence.example = row;
         table_text decimals = sample_cell(row, 1);
-        evidence.zeros |= text_is(sample_cell(row, 0), "-0") ||
-                          (decimals.length > 1 && decimals.start[0] == '0');
+        evidence.zeros |=
+            text_is(sample_cell(row, 0), "-0") || (decimals.length > 1 && decimals.start[0] == '0');
     }
     if (!evidence.example) return evidence;
     const char *comment = s->rows[first].comment;

@@ -177,7 +177,8 @@ static bool put_header(writer *w, const table_content *content)
     return true;
 }
 
-static void put_row(writer *w, const table_content *content, const bool *decimal_commas, int64_t row)
+static void put_row(writer *w, const table_content *content, const bool *decimal_commas,
+                    int64_t row)
 {
     const table *kept = content->kept;
     for (int k = 0; kept && k < kept->hidden + kept->columns; k++) {
@@ -200,7 +201,9 @@ static void put_row(writer *w, const table_content *content, const bool *decimal
 bool table_write(FILE *stream, char separator, const table_content *content)
 {
     const table *kept = content->kept;
-    int64_t rows = kept ? kept->rows : content->column_count ? content->columns[0].values.shape[0] : 0;
+    int64_t rows = kept                    ? kept->rows
+                   : content->column_count ? content->columns[0].values.shape[0]
+                                           : 0;
     for (int k = 0; k < content->column_count; k++) {
         const pentad_array *values = &content->columns[k].values;
         if (values->rank != 1 || values->shape[0] != rows || pentad_type_is_complex(values->type))

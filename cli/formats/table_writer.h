@@ -7,10 +7,10 @@
 #include "formats/table.h"
 
 typedef struct table_column {
-    const char *heading;  /* NULL in all columns leaves the header out. */
-    pentad_array values;  /* A real host vector, with any stride. */
-    bool hexadecimal;     /* Integers as 0x and 16 digits, which spreadsheets leave alone. */
-    const bool *missing;  /* If not NULL, the rows whose cell stays empty. */
+    const char *heading; /* NULL in all columns leaves the header out. */
+    pentad_array values; /* A real host vector, with any stride. */
+    bool hexadecimal;    /* Integers as 0x and 16 digits, which spreadsheets leave alone. */
+    const bool *missing; /* If not NULL, the rows whose cell stays empty. */
 } table_column;
 
 typedef struct table_content {

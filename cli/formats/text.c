@@ -69,8 +69,8 @@ static bool decode_utf16(const char *name, int high, table_text *text)
         uint32_t code = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
         if (code >> 10 == 0x36 && i + 2 < text->length && bytes[i + 2 + high] >> 2 == 0x37) {
             i += 2;
-            code = 0x10000 + ((code & 0x3ff) << 10 | (bytes[i + high] & 3U) << 8 |
-                              bytes[i + 1 - high]);
+            code = 0x10000 +
+                   ((code & 0x3ff) << 10 | (bytes[i + high] & 3U) << 8 | bytes[i + 1 - high]);
         }
         out = put_utf8(out, code >> 11 == 0x1b ? 0xfffd : code);
     }
@@ -140,6 +140,7 @@ static bool refuse_binary(const char *name, table_text text)
         {"BZh", "compressed with bzip2; unpack it, or use gzip"},
         {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
     };
+
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++)
         if (starts_with(text, kinds[k].magic))
             return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
@@ -192,7 +193,8 @@ const char *text_excerpt(table_text text)
         length = EXCERPT_BYTES;
         while (length > 0 && (text.start[length] & 0xc0) == 0x80) length--;
     }
-    char *excerpt = cli_format("%.*s%s", (int)length, text.start, length < text.length ? "..." : "");
+    char *excerpt =
+        cli_format("%.*s%s", (int)length, text.start, length < text.length ? "..." : "");
     if (!excerpt) return "";
     for (char *c = excerpt; *c; c++)
         if ((uint8_t)*c < ' ' || *c == '\x7f') *c = ' ';

@@ -1,0 +1,16 @@
+/* The colour maps. */
+#ifndef CLI_FIGURES_PALETTE_H
+#define CLI_FIGURES_PALETTE_H
+
+#include "figures/figure.h"
+
+/* An odd number of levels gives a diverging map a true middle, and leaves an index for blanks. */
+enum { PALETTE_LEVELS = 255, PALETTE_BLANK = 255, PALETTE_SIZE = 256 };
+
+typedef struct palette {
+    uint8_t rgb[PALETTE_SIZE][3];
+} palette;
+
+palette palette_of(figure_colors colors);
+
+#endif

@@ -1,0 +1,92 @@
+/* An image in SVG: its pixels as an embedded PNG, between axes and beside a colour bar. */
+#include "arena.h"
+#include "figures/raster.h"
+#include "figures/svg.h"
+
+enum {
+    MOST_WIDTH = 640,
+    MOST_HEIGHT = 480,
+    LONGEST_RASTER = 1280, /* Enough for a projector, or a screen of double density. */
+    BAR_GAP = 20,
+    BAR_WIDTH = 16,
+    LEAST_BAR_HEIGHT = 160
+};
+
+static void write_base64(FILE *stream, const uint8_t *bytes, size_t size)
+{
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        size_t count = size - at < 3 ? size - at : 3;
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++) group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            fputc(i <= count ? alphabet[group >> (18 - 6 * i) & 63] : '=', stream);
+    }
+}
+
+static bool embed(FILE *stream, const raster *r, figure_colors colors, svg_box box, bool crisp)
+{
+    uint8_t *bytes;
+    size_t size;
+    if (!raster_to_png(r, colors, &bytes, &size)) return false;
+    fprintf(stream,
+            "<image x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" preserveAspectRatio=\"none\"%s "
+            "xlink:href=\"data:image/png;base64,",
+            box.left, box.top, box.width, box.height,
+            crisp ? " style=\"image-rendering:pixelated\"" : "");
+    write_base64(stream, bytes, size);
+    fputs("\"/>\n", stream);
+    cli_free(bytes);
+    return true;
+}
+
+static bool draw_colour_bar(FILE *stream, figure_colors colors, const svg_axis *axis, svg_box bar)
+{
+    uint8_t levels[PALETTE_LEVELS];
+    for (int row = 0; row < PALETTE_LEVELS; row++)
+        levels[row] = (uint8_t)(PALETTE_LEVELS - 1 - row);
+    raster ramp = {.width = 1, .height = PALETTE_LEVELS, .levels = levels};
+    if (!embed(stream, &ramp, colors, bar, true)) return false;
+    svg_outline(stream, bar);
+    svg_axis_draw(stream, axis, bar);
+    return true;
+}
+
+bool svg_write_image(FILE *stream, const figure *f)
+{
+    picture p;
+    raster r;
+    if (!picture_of(f, false, &p) || !raster_for(&p, LONGEST_RASTER, &r)) return false;
+    raster_draw(&p, 0, &r);
+
+    double height = fmin(MOST_HEIGHT, MOST_WIDTH / p.aspect);
+    svg_page page = {
+        .title = f->title,
+        .box = {.width = (int)lround(height * p.aspect), .height = (int)lround(height)}};
+    scale upright = p.y;
+    if (p.y_down) upright = (scale){.low = p.y.high, .high = p.y.low, .whole = p.y.whole};
+    svg_axis_fit(&p.x, SVG_BOTTOM, f->x.label, page.box.width, &page.x);
+    svg_axis_fit(&upright, SVG_LEFT, f->y.label, page.box.height, &page.y);
+
+    /* Beside a flat image the bar is the taller, and the two stand on one line. */
+    int least = (int)fmax(LEAST_BAR_HEIGHT, svg_text_width(f->value.label, SVG_LABEL_FONT));
+    svg_box bar = {.width = BAR_WIDTH, .height = (int)fmax(page.box.height, least)};
+    svg_axis bar_axis;
+    svg_axis_fit(&p.value, SVG_RIGHT, f->value.label, bar.height, &bar_axis);
+    page.above = bar.height - page.box.height;
+    page.beside = BAR_GAP + BAR_WIDTH + bar_axis.depth;
+
+    svg_begin(stream, &page);
+    bar.left = page.box.left + page.box.width + BAR_GAP;
+    bar.top = page.box.top - page.above;
+    /* Elements that are large on the page keep their edges; small ones would alias. */
+    bool crisp =
+        4 * p.frames.shape[2] <= page.box.width && 4 * p.frames.shape[1] <= page.box.height;
+    if (!embed(stream, &r, f->colors, page.box, crisp) ||
+        !draw_colour_bar(stream, f->colors, &bar_axis, bar))
+        return false;
+    svg_end(stream, &page);
+    cli_free(r.levels);
+    return true;
+}
