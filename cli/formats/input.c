@@ -122,7 +122,7 @@ static bool inflate_gzip(input_file *file)
 static const char *extension_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    char *name = cli_format("%s", slash ? slash + 1 : path);
+    char *name = text_copy(text_of(slash ? slash + 1 : path));
     if (!name) return NULL;
     for (char *c = name; *c; c++) *c = ascii_lower(*c);
     char *dot = strrchr(name, '.');

@@ -282,7 +282,7 @@ bool number_parse_integer(table_text text, int64_t *out)
     return true;
 }
 
-bool number_is_missing(table_text text)
+bool table_text_is_missing(table_text text)
 {
     static const char *const words[] = {"",     "na",   "n/a", "#n/a", "<na>",
                                         "null", "none", "\\n", NULL};

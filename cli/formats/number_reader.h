@@ -20,7 +20,4 @@ bool number_parse(table_text text, parsed_number *out);
 /* Whether `text` is a whole number that int64 holds and that no rounding can have shortened. */
 bool number_parse_integer(table_text text, int64_t *out);
 
-/* Whether `text` is empty, or a word for no value such as NA. */
-bool number_is_missing(table_text text);
-
 #endif

@@ -36,6 +36,9 @@ typedef struct table_text {
 
 table_text table_cell(const table *t, int64_t row, int column);
 
+/* Whether a cell is empty, or a word for no value such as NA, N/A or null. */
+bool table_text_is_missing(table_text text);
+
 /*
  * Finds the column that has one of `names`, a list that ends with NULL, or gives -1. Letter case,
  * punctuation and a unit in brackets do not count. Two such columns are an error.

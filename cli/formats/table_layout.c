@@ -315,7 +315,7 @@ static bool store_headings(const sample_row *header, int shift, table_layout *ou
         out->headings[column] = "";
         if (column < shift || column >= out->named) continue;
         table_text cell = sample_cell(header, column - shift);
-        char *heading = cli_format("%.*s", (int)cell.length, cell.start);
+        char *heading = text_copy(cell);
         if (!heading) return false;
         if (header->record.doubled_quotes) heading[undouble_quotes(heading, cell.length)] = '\0';
         out->headings[column] = heading;

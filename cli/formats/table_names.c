@@ -62,12 +62,11 @@ bool table_find(const table *t, const char *const *names, int *column)
 static const char *list_headings(const table *t)
 {
     const char *list = "";
-    for (int k = 0; list && k < t->columns && k < HEADINGS_LISTED; k++) {
+    for (int k = 0; k < t->columns && k < HEADINGS_LISTED; k++) {
         const char *heading = table_heading(t, k);
-        list = cli_format("%s%s%s", list, k ? ", " : "",
-                          text_excerpt((table_text){heading, strlen(heading)}));
+        list = cli_format("%s%s%s", list, k ? ", " : "", text_excerpt(text_of(heading)));
     }
-    return list ? list : "";
+    return list;
 }
 
 bool table_pick(const table *t, const char *option, const char *choice, int *column)
@@ -80,7 +79,7 @@ bool table_pick(const table *t, const char *option, const char *choice, int *col
         exact++;
     }
     int64_t number;
-    bool is_number = number_parse_integer((table_text){choice, strlen(choice)}, &number);
+    bool is_number = number_parse_integer(text_of(choice), &number);
     bool in_range = is_number && number >= 1 && number <= t->columns;
     if (exact == 1 && in_range && *column != number - 1)
         return cli_fail("%s: %s %s may be that column's number, or the heading of column %d; give "

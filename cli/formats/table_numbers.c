@@ -19,11 +19,10 @@ typedef struct column_marks {
 static bool refuse_cell(const table *t, int64_t row, int column, const char *problem)
 {
     const char *heading = table_heading(t, column);
-    const char *label = heading && *heading ? text_excerpt((table_text){heading, strlen(heading)})
-                                            : cli_format("%d", column + 1);
+    const char *label =
+        heading && *heading ? text_excerpt(text_of(heading)) : cli_format("%d", column + 1);
     table_text cell = table_stored_cell(t, row, column);
     const char *subject = cell.length ? cli_format("\"%s\"", text_excerpt(cell)) : "the empty cell";
-    if (!label || !subject) return false;
     return cli_fail("%s: line %" PRId64 ", column %s: %s %s", t->name, table_line(t, row), label,
                     subject, problem);
 }
@@ -49,7 +48,7 @@ static bool refuse_non_number(const table *t, int64_t row, int column)
 {
     table_text cell = table_stored_cell(t, row, column);
     const char *problem = "is not a number; correct it, or delete the row";
-    if (number_is_missing(cell))
+    if (table_text_is_missing(cell))
         problem = "is a missing value; fill it in, or delete the row";
     else if (has_grouped_digits(cell))
         problem = "is not a plain number; write it without thousands separators";
@@ -96,7 +95,7 @@ static inline bool read_number(const table *t, int64_t row, int column, column_m
     if (missing) *missing = !parsed;
     if (!parsed) {
         *value = NAN;
-        return (missing && number_is_missing(cell)) || refuse_non_number(t, row, column);
+        return (missing && table_text_is_missing(cell)) || refuse_non_number(t, row, column);
     }
     *value = number.value;
     if (number.overflowed) return refuse_cell(t, row, column, "is too large for float64");
@@ -154,7 +153,7 @@ bool table_integers(const table *t, int column, const pentad_array *values, bool
     for (int64_t row = 0; row < t->rows; row++) {
         table_text cell = table_stored_cell(t, row, column);
         int64_t *value = (int64_t *)values->data + row * values->strides[0];
-        bool absent = missing && number_is_missing(cell);
+        bool absent = missing && table_text_is_missing(cell);
         if (missing) missing[row] = absent;
         *value = 0;
         if (absent) continue;
@@ -174,7 +173,7 @@ bool table_column_is_numeric(const table *t, int column)
         parsed_number number;
         if (number_parse(cell, &number))
             any = true;
-        else if (!number_is_missing(cell))
+        else if (!table_text_is_missing(cell))
             return false;
     }
     return any;
@@ -187,7 +186,7 @@ bool table_column_has_decimal_commas(const table *t, int column)
         table_text cell = table_stored_cell(t, row, column);
         parsed_number number;
         if (number_parse(cell, &number) ? !note_mark(&marks, &number, row)
-                                        : !number_is_missing(cell))
+                                        : !table_text_is_missing(cell))
             return false;
     }
     return marks.mark == ',' && mark_is_settled(t, &marks);

@@ -26,7 +26,7 @@ static bool starts_letter(char c)
 cell_kind cell_kind_of(table_text cell)
 {
     if (is_number(cell)) return CELL_NUMBER;
-    if (number_is_missing(cell)) return CELL_MISSING;
+    if (table_text_is_missing(cell)) return CELL_MISSING;
 
     size_t digits = 0, letters = 0, hexadecimal = 0;
     bool has_decimals = false;

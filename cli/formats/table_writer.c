@@ -166,12 +166,11 @@ static bool put_header(writer *w, const table_content *content)
     if (w->separator == ' ' && !kept) fputs("# ", w->stream);
     for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++) {
         const char *heading = kept_heading(content, k);
-        if (!heading) return false;
-        put_text(w, (table_text){heading, strlen(heading)});
+        put_text(w, text_of(heading));
     }
     for (int k = 0; k < content->column_count; k++) {
         const char *heading = content->columns[k].heading ? content->columns[k].heading : "";
-        put_text(w, (table_text){heading, strlen(heading)});
+        put_text(w, text_of(heading));
     }
     end_row(w);
     return true;

@@ -186,6 +186,12 @@ bool text_has_any(table_text text, const char *set)
     return false;
 }
 
+char *text_copy(table_text text)
+{
+    char *copy = cli_alloc((int64_t)text.length + 1, 1);
+    return copy ? memcpy(copy, text.start, text.length) : NULL;
+}
+
 const char *text_excerpt(table_text text)
 {
     size_t length = text.length;
@@ -193,10 +199,8 @@ const char *text_excerpt(table_text text)
         length = EXCERPT_BYTES;
         while (length > 0 && (text.start[length] & 0xc0) == 0x80) length--;
     }
-    char *excerpt =
-        cli_format("%.*s%s", (int)length, text.start, length < text.length ? "..." : "");
-    if (!excerpt) return "";
-    for (char *c = excerpt; *c; c++)
-        if ((uint8_t)*c < ' ' || *c == '\x7f') *c = ' ';
-    return excerpt;
+    char excerpt[EXCERPT_BYTES + 1] = "";
+    for (size_t i = 0; i < length; i++)
+        excerpt[i] = (char)((uint8_t)text.start[i] < ' ' ? ' ' : text.start[i]);
+    return cli_format("%s%s", excerpt, length < text.length ? "..." : "");
 }

@@ -2,6 +2,8 @@
 #ifndef CLI_FORMATS_TEXT_H
 #define CLI_FORMATS_TEXT_H
 
+#include <string.h>
+
 #include "formats/table.h"
 
 /* Takes UTF-8, UTF-16 and Windows-1252, and drops a byte-order mark. Binary data is an error. */
@@ -19,8 +21,16 @@ bool text_is_one_of(table_text text, const char *const *words);
 /* Whether `text` has any of the bytes of `set`. */
 bool text_has_any(table_text text, const char *set);
 
+/* A terminated copy in the arena. */
+char *text_copy(table_text text);
+
 /* The start of `text` on one line and without control characters, for a message. */
 const char *text_excerpt(table_text text);
+
+static inline table_text text_of(const char *string)
+{
+    return (table_text){string, strlen(string)};
+}
 
 static inline table_text text_between(const char *start, const char *end)
 {
