@@ -52,6 +52,12 @@ bool table_pick(const table *t, const char *option, const char *choice, int *col
 bool table_column_is_numeric(const table *t, int column);
 
 /*
+ * Whether the column seems meant for numbers, though some cells may be damaged. A command that
+ * chooses its own columns asks this, so that a bad cell is reported and does not hide its column.
+ */
+bool table_column_seems_numeric(const table *t, int column);
+
+/*
  * Reads a column into `values`, a host vector of float64 with any stride and a place for each row.
  * Each decimal is correctly rounded. A missing cell (empty, NA, N/A, null) is an error if `missing`
  * is NULL; otherwise it reads as NaN and is flagged there, which tells it from a written "nan".

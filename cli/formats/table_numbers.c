@@ -9,6 +9,8 @@
 #include "formats/table_cells.h"
 #include "report.h"
 
+enum { CELLS_TO_JUDGE_BY = 1000 };
+
 /* The decimal mark that a column has used so far. */
 typedef struct column_marks {
     char mark;
@@ -33,10 +35,12 @@ static bool has_grouped_digits(table_text cell)
     size_t groups = 0, run = 0;
     bool has_triple = false;
     for (size_t i = 0; i <= cell.length; i++) {
-        if (i < cell.length && ascii_is_letter(cell.start[i])) return false;
+        if (i < cell.length && (ascii_is_letter(cell.start[i]) || cell.start[i] == ':'))
+            return false;
         if (i < cell.length && ascii_is_digit(cell.start[i])) {
             run++;
         } else if (run > 0) {
+            if (groups == 0 && run > 3) return false;
             has_triple |= groups++ > 0 && run == 3;
             run = 0;
         }
@@ -177,6 +181,20 @@ bool table_column_is_numeric(const table *t, int column)
             return false;
     }
     return any;
+}
+
+bool table_column_seems_numeric(const table *t, int column)
+{
+    int64_t numbers = 0, others = 0;
+    for (int64_t row = 0; row < t->rows && numbers + others < CELLS_TO_JUDGE_BY; row++) {
+        table_text cell = table_stored_cell(t, row, column);
+        cell_kind kind = cell_kind_of(cell);
+        if (kind == CELL_NUMBER || has_grouped_digits(cell))
+            numbers++;
+        else if (kind != CELL_MISSING)
+            others++;
+    }
+    return numbers > 0 && 3 * numbers >= others;
 }
 
 bool table_column_has_decimal_commas(const table *t, int column)
