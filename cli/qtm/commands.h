@@ -1,0 +1,17 @@
+/* The parts of `pentad qtm`. */
+#ifndef CLI_QTM_COMMANDS_H
+#define CLI_QTM_COMMANDS_H
+
+#include <pentad/qtm.h>
+
+#include "command.h"
+
+bool qtm_run_index(cli_job *job);
+bool qtm_run_neighbors(cli_job *job);
+
+bool qtm_bench_index(bench_run *run);
+bool qtm_bench_neighbors(bench_run *run);
+bool qtm_check(pentad_context *ctx, pentad_verification *verification);
+bool qtm_demo(demo_run *run);
+
+#endif

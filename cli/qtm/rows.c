@@ -1,0 +1,70 @@
+#include "qtm/rows.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "formats/npy.h"
+
+bool row_file_open(const char *path, row_file *out)
+{
+    input_file input;
+    if (!input_open(path, &input)) return false;
+    *out = (row_file){.name = input.name};
+    if (npy_matches(&input)) {
+        if (!npy_read(&input, &out->array)) return false;
+        out->count = out->array.rank > 0 ? out->array.shape[0] : 1;
+        out->columns = out->array.rank > 1 ? out->array.shape[1] : 1;
+        return true;
+    }
+    out->table = table_read(&input, &(table_hints){.keep_empty_rows = true});
+    if (!out->table) return false;
+    out->count = table_rows(out->table);
+    out->columns = table_columns(out->table);
+    return true;
+}
+
+bool row_file_pick(const row_file *file, const option_values *options, const char *option_name,
+                   int *column)
+{
+    const char *choice = option_text(options, option_name);
+    if (file->table)
+        return table_pick(file->table, cli_format("--%s", option_name), choice, column);
+    char *end;
+    const long number = strtol(choice, &end, 10);
+    if (*end || number < 1 || number > file->columns || number > INT_MAX)
+        return cli_fail("%s: --%s is \"%s\"; number the array's column, from 1 to %" PRId64,
+                        file->name, option_name, choice, file->columns);
+    *column = (int)number - 1;
+    return true;
+}
+
+const char *row_file_place(const row_file *file, int64_t row)
+{
+    if (!file->table) return cli_format("%s: row %" PRId64 " (counting from 0)", file->name, row);
+    return cli_format("%s: line %" PRId64 " (row %" PRId64 ")", file->name,
+                      table_line(file->table, row), row + 1);
+}
+
+const char *row_file_column_name(const row_file *file, int column)
+{
+    const char *heading = file->table ? table_heading(file->table, column) : NULL;
+    return heading ? cli_format("\"%s\"", heading) : cli_format("%d", column + 1);
+}
+
+static bool has_heading(const table *t, const char *heading)
+{
+    if (!t || !table_has_header(t)) return false;
+    for (int column = 0; column < table_columns(t); column++)
+        if (strcasecmp(table_heading(t, column), heading) == 0) return true;
+    return false;
+}
+
+const char *row_file_new_heading(const row_file *file, const char *heading)
+{
+    const char *candidate = heading;
+    for (int number = 2; has_heading(file->table, candidate); number++)
+        candidate = cli_format("%s_%d", heading, number);
+    return candidate;
+}

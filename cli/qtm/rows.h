@@ -1,0 +1,54 @@
+/* The files that the grid's commands read: rows of points or of cells, in a table or an array. */
+#ifndef CLI_QTM_ROWS_H
+#define CLI_QTM_ROWS_H
+
+#include <pentad/qtm.h>
+
+#include "command.h"
+
+/* How many rows of a result a command shows. */
+enum { PREVIEW_ROWS = 5 };
+
+typedef struct row_file {
+    const char *name;
+    const table *table; /* NULL for a .npy, */
+    pentad_array array; /* which is here. */
+    int64_t count, columns;
+} row_file;
+
+bool row_file_open(const char *path, row_file *out);
+
+/* "FILE: line 7 (row 6)" in a table, or "FILE: row 5 (counting from 0)" in an array. */
+const char *row_file_place(const row_file *file, int64_t row);
+
+/* The column that an option names, by heading or by number from 1. */
+bool row_file_pick(const row_file *file, const option_values *options, const char *option_name,
+                   int *column);
+
+/* A column in a message: its heading in quotes, or its number. */
+const char *row_file_column_name(const row_file *file, int column);
+
+/* `heading`, with a number after it if the file already has such a column. */
+const char *row_file_new_heading(const row_file *file, const char *heading);
+
+typedef struct point_rows {
+    row_file file;
+    pentad_array latitudes, longitudes; /* Float64, all in range, or NaN. */
+    int64_t missing;                    /* Rows with a NaN. */
+} point_rows;
+
+/* Reads the command's operand as --lat and --lon say. */
+bool read_points(const option_values *options, point_rows *out);
+
+typedef struct cell_rows {
+    row_file file;
+    pentad_array cells; /* Contiguous int64, all valid, or no cell. */
+    pentad_qtm_ids ids;
+    int level;       /* PENTAD_QTM_ANY_LEVEL if they differ, or if there is no cell. */
+    int64_t missing; /* Rows without a cell. */
+} cell_rows;
+
+/* Reads the command's operand as --ids, --level and --column say. */
+bool read_cells(const option_values *options, cell_rows *out);
+
+#endif
