@@ -282,6 +282,29 @@ bool number_parse_integer(table_text text, int64_t *out)
     return true;
 }
 
+/* Passes one separator of thousands, which may be a no-break or a thin space. */
+static const char *skip_group_mark(const char *at, const char *end)
+{
+    if (at < end && (*at == ',' || *at == '.' || *at == ' ' || *at == '\'')) return at + 1;
+    while (at < end && (uint8_t)*at >= 0x80) at++;
+    return at;
+}
+
+bool number_has_groups(table_text text)
+{
+    bool negative;
+    uint64_t unused = 0;
+    const char *end = text_end(text), *start = skip_sign(text.start, end, &negative);
+    const char *at = take_digits(start, end, &unused);
+    if (at == start || at - start > 3 || *start == '0') return false;
+    for (int groups = 0;; groups++) {
+        if (at == end) return groups > 0;
+        const char *mark = at, *digits = skip_group_mark(at, end);
+        at = take_digits(digits, end, &unused);
+        if (at - digits != 3) return groups > 0 && at == end && (*mark == '.' || *mark == ',');
+    }
+}
+
 bool table_text_is_missing(table_text text)
 {
     static const char *const words[] = {"",     "na",   "n/a", "#n/a", "<na>",

@@ -20,4 +20,7 @@ bool number_parse(table_text text, parsed_number *out);
 /* Whether `text` is a whole number that int64 holds and that no rounding can have shortened. */
 bool number_parse_integer(table_text text, int64_t *out);
 
+/* Whether `text` is a number with its thousands set apart, as in 1,234.5, 1.234.567 or 1 234. */
+bool number_has_groups(table_text text);
+
 #endif

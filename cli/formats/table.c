@@ -215,6 +215,15 @@ static bool check_for_totals(const table *t)
                     t->name, table_line(t, last), text_excerpt(label));
 }
 
+/* A file that was cut just after a separator has a full last row, with an empty cell. */
+static void note_open_end(const table *t)
+{
+    if (t->layout.separator != ' ' && text_end(t->text)[-1] == t->layout.separator &&
+        t->hidden + t->columns == t->layout.width)
+        report_note("%s: ends on a separator; if it was truncated, its last row is incomplete",
+                    t->name);
+}
+
 static void find_decimal_marks(table *t)
 {
     for (int64_t row = 0; row < t->rows && row < ROWS_SEARCHED_FOR_MARKS; row++) {
@@ -246,6 +255,7 @@ const table *table_read(const input_file *file, const table_hints *hints)
     }
     t->columns = t->layout.width;
     if (!trim_columns(t, hints) || !check_for_totals(t)) return NULL;
+    note_open_end(t);
     find_decimal_marks(t);
     return t;
 }

@@ -29,32 +29,13 @@ static bool refuse_cell(const table *t, int64_t row, int column, const char *pro
                     subject, problem);
 }
 
-/* Whether the cell is digits in groups, as in 1,234.5, 1.234.567 or 1 234. */
-static bool has_grouped_digits(table_text cell)
-{
-    size_t groups = 0, run = 0;
-    bool has_triple = false;
-    for (size_t i = 0; i <= cell.length; i++) {
-        if (i < cell.length && (ascii_is_letter(cell.start[i]) || cell.start[i] == ':'))
-            return false;
-        if (i < cell.length && ascii_is_digit(cell.start[i])) {
-            run++;
-        } else if (run > 0) {
-            if (groups == 0 && run > 3) return false;
-            has_triple |= groups++ > 0 && run == 3;
-            run = 0;
-        }
-    }
-    return has_triple;
-}
-
 static bool refuse_non_number(const table *t, int64_t row, int column)
 {
     table_text cell = table_stored_cell(t, row, column);
     const char *problem = "is not a number; correct it, or delete the row";
     if (table_text_is_missing(cell))
         problem = "is a missing value; fill it in, or delete the row";
-    else if (has_grouped_digits(cell))
+    else if (number_has_groups(cell))
         problem = "is not a plain number; write it without thousands separators";
     return refuse_cell(t, row, column, problem);
 }
@@ -189,7 +170,7 @@ bool table_column_seems_numeric(const table *t, int column)
     for (int64_t row = 0; row < t->rows && numbers + others < CELLS_TO_JUDGE_BY; row++) {
         table_text cell = table_stored_cell(t, row, column);
         cell_kind kind = cell_kind_of(cell);
-        if (kind == CELL_NUMBER || has_grouped_digits(cell))
+        if (kind == CELL_NUMBER || number_has_groups(cell))
             numbers++;
         else if (kind != CELL_MISSING)
             others++;

@@ -79,7 +79,7 @@ line_kind line_kind_at(const char *at, const char *end, const char **content)
 {
     at = skip_blanks(at, end, ' ');
     if (at == end || ascii_is_line_end(*at)) return LINE_BLANK;
-    bool comment = *at == '%' || (*at == '#' && !is_spreadsheet_error(at, end)) ||
+    bool comment = *at == '%' || *at == '!' || (*at == '#' && !is_spreadsheet_error(at, end)) ||
                    (*at == '/' && end - at >= 2 && at[1] == '/') ||
                    (*at == '`' && end - at >= 3 && memcmp(at, "```", 3) == 0);
     if (!comment) return LINE_CELLS;

@@ -6,7 +6,7 @@
 
 typedef enum line_kind {
     LINE_BLANK,
-    LINE_COMMENT, /* After #, % or //; or a Markdown fence. */
+    LINE_COMMENT, /* After #, %, ! or //; or a Markdown fence. */
     LINE_CELLS
 } line_kind;
 

@@ -81,7 +81,9 @@ bool sample_row_at(const char *at, const char *end, char separator, sample_row *
         cell_kind kind = cell_kind_of(cell);
         out->kinds[kind]++;
         if (cell.length) out->filled = column + 1;
-        if (kind >= CELL_FIGURES && !text_is_quoted(record_raw_cell(at, out->ends, column)))
+        /* A line such as 1,5 leans to being two cells; table_separator_find() settles it. */
+        bool suspect = kind >= CELL_FIGURES || (kind == CELL_NUMBER && out->count == 1);
+        if (suspect && !text_is_quoted(record_raw_cell(at, out->ends, column)))
             out->torn |= is_torn(cell);
     }
     return true;
@@ -132,7 +134,8 @@ static int first_voting_row(const sample *s)
 static int row_score(const sample *s, const sample_row *row)
 {
     if (row->count < 2 && s->separator != ' ') return 0;
-    if (row->kinds[CELL_NUMBER] == 0) return row->torn ? 1 : sample_row_has_figures(row) ? 4 : 2;
+    if (row->kinds[CELL_MISSING] == row->count) return 5;
+    if (row->kinds[CELL_NUMBER] == 0) return row->torn ? 0 : sample_row_has_figures(row) ? 4 : 2;
     return row->torn ? 6 : 10;
 }
 

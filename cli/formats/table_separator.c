@@ -33,23 +33,23 @@ static bool best_separator(table_text text, char *best)
 
 /* What there is to say whether lines such as 1,5 are one number or two. */
 typedef struct comma_evidence {
-    const sample_row *example; /* NULL if they cannot be one number. */
+    const sample_row *example; /* NULL if there are none, or if other lines are clearly pairs. */
     bool one_name, two_names;  /* In the line above them. */
     bool zeros;                /* As in 1,05 or -0,5, which no integer needs. */
+    bool singles;              /* Some lines have no comma. */
 } comma_evidence;
 
+/* `s` is split at commas. */
 static comma_evidence weigh_commas(const sample *s)
 {
     comma_evidence evidence = {0};
     parsed_number number;
     int first = 0;
-    while (first < s->count && !number_parse(sample_line(&s->rows[first]), &number)) first++;
-    for (int i = first; i < s->count; i++) {
-        const sample_row *row = &s->rows[i];
-        if (row->filled == 0) continue;
-        if (!number_parse(sample_line(row), &number) || number.mark == '.')
-            return (comma_evidence){0};
-        if (number.mark != ',') continue;
+    while (first < s->count && s->rows[first].kinds[CELL_NUMBER] < s->rows[first].count) first++;
+    for (const sample_row *row = s->rows + first; row < s->rows + s->count; row++) {
+        evidence.singles |= row->count == 1;
+        if (row->count == 1 || row->filled == 0) continue;
+        if (!number_parse(sample_line(row), &number)) return (comma_evidence){0};
         if (!evidence.example) evidence.example = row;
         table_text decimals = sample_cell(row, 1);
         evidence.zeros |=
@@ -58,22 +58,28 @@ static comma_evidence weigh_commas(const sample *s)
     if (!evidence.example) return evidence;
     const char *comment = s->rows[first].comment;
     evidence.two_names = comment && text_has_any(line_text(comment, text_end(s->text)), ",");
-    for (int i = 0; i < first; i++) evidence.two_names |= s->rows[i].count == 2;
+    for (int i = 0; i < first; i++) evidence.two_names |= s->rows[i].count >= 2;
     evidence.one_name = first > 0 && s->rows[first - 1].count == 1 && !s->rows[first].after_gap;
     if (evidence.one_name) evidence.two_names = false;
     return evidence;
 }
 
-/* Leaves `s` split at commas, or splits it again as one column with decimal commas. */
+/* Where lines such as 1,5 fill the table, splits it into one column or two, or stops. */
 static bool settle_commas(const char *name, const table_hints *hints, sample *s)
 {
-    comma_evidence evidence = weigh_commas(s);
-    if (!evidence.example || evidence.two_names) return true;
-    bool suggests_decimals = evidence.one_name || evidence.zeros;
-    if (hints->one_column_is_usual && suggests_decimals) return sample_take(s->text, ' ', s);
+    sample pairs;
+    if (!sample_take(s->text, ',', &pairs)) return false;
+    comma_evidence evidence = weigh_commas(&pairs);
+    if (!evidence.example) return true;
+    *s = pairs;
+    s->width = 2;
+    if (evidence.two_names) return true;
 
+    int for_decimals = evidence.one_name + evidence.zeros;
+    if (for_decimals > 0 && for_decimals + evidence.singles + hints->one_column_is_usual >= 2)
+        return sample_take(s->text, ' ', s);
     const char *example = text_excerpt(sample_line(evidence.example));
-    if (hints->one_column_is_usual || suggests_decimals)
+    if (for_decimals > 0 || hints->one_column_is_usual)
         return cli_fail("%s: line %" PRId64 ": \"%s\" may be two numbers, or one with a decimal "
                         "comma; put a name above each column, or write decimal points",
                         name, 1 + lines_between(s->text.start, evidence.example->record.start),
@@ -91,6 +97,6 @@ bool table_separator_find(const char *name, table_text text, const table_hints *
         return sample_take(text_between(text_end(line_text(text.start, end)), end), separator, out);
     }
     if (!best_separator(text, &separator) || !sample_take(text, separator, out)) return false;
-    if (separator == ',' && out->width == 2) return settle_commas(name, hints, out);
-    return true;
+    bool in_doubt = (separator == ',' && out->width == 2) || (separator == ' ' && out->width == 1);
+    return !in_doubt || settle_commas(name, hints, out);
 }

@@ -149,31 +149,29 @@ static const char *kept_heading(const table_content *content, int column)
     if (!table_has_header(kept)) return column < 0 ? "" : cli_format("column%d", column + 1);
     const char *heading = table_heading(kept, column), *renamed = heading;
     if (!is_new_heading(content, heading)) return heading;
-    do renamed = cli_format("input_%s", renamed);
-    while (renamed && (is_new_heading(content, renamed) || is_kept_heading(kept, renamed)));
-    if (renamed) report_note("the input's column \"%s\" is written as \"%s\"", heading, renamed);
+    while (is_new_heading(content, renamed) || is_kept_heading(kept, renamed))
+        renamed = cli_format("input_%s", renamed);
+    report_note("the input's column \"%s\" is written as \"%s\"", text_excerpt(text_of(heading)),
+                text_excerpt(text_of(renamed)));
     return renamed;
 }
 
-static bool put_header(writer *w, const table_content *content)
+static void put_header(writer *w, const table_content *content)
 {
     const table *kept = content->kept;
     bool wanted = content->column_count == 0 && kept && table_has_header(kept);
     for (int k = 0; k < content->column_count; k++) wanted |= content->columns[k].heading != NULL;
-    if (!wanted) return true;
+    if (!wanted) return;
 
     /* Programs that read bare numbers between spaces expect any header to be a comment. */
     if (w->separator == ' ' && !kept) fputs("# ", w->stream);
-    for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++) {
-        const char *heading = kept_heading(content, k);
-        put_text(w, text_of(heading));
-    }
+    for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++)
+        put_text(w, text_of(kept_heading(content, k)));
     for (int k = 0; k < content->column_count; k++) {
         const char *heading = content->columns[k].heading ? content->columns[k].heading : "";
         put_text(w, text_of(heading));
     }
     end_row(w);
-    return true;
 }
 
 static void put_row(writer *w, const table_content *content, const bool *decimal_commas,
@@ -215,7 +213,7 @@ bool table_write(FILE *stream, char separator, const table_content *content)
         decimal_commas[k] = table_column_has_decimal_commas(kept, k - kept->hidden);
 
     writer w = {.stream = stream, .separator = separator};
-    if (!put_header(&w, content)) return false;
+    put_header(&w, content);
     for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);
     flush(&w);
     if (w.disarmed_formula)
