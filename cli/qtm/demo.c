@@ -4,7 +4,7 @@
 #include "qtm/commands.h"
 #include "random.h"
 
-enum { LEVEL = 4, CELLS = 8 << 2 * LEVEL, EVENTS = 2000000, WIDTH = 1440, HEIGHT = 720 };
+enum { LEVEL = 4, CELLS = 8 << 2 * LEVEL, EVENTS = 1000000, WIDTH = 1440, HEIGHT = 720 };
 
 #define RADIANS_PER_DEGREE 0.017453292519943295
 
@@ -87,22 +87,25 @@ static const int64_t *index_points(demo_run *run, const pentad_array *points)
     return done ? cells.data : NULL;
 }
 
+static bool is_on_edge(const int64_t *pixel, int x, int y)
+{
+    return (x > 0 && pixel[-1] != *pixel) || (x < WIDTH - 1 && pixel[1] != *pixel) ||
+           (y > 0 && pixel[-WIDTH] != *pixel) || (y < HEIGHT - 1 && pixel[WIDTH] != *pixel);
+}
+
 /* Each pixel takes its cell's count, but those on an edge stay blank, which draws the mesh. */
 static void paint(const int64_t *event_cells, const int64_t *pixel_cells, float *image)
 {
     float counts[CELLS] = {0};
-    for (int i = 0; i < EVENTS; i++) counts[(uint64_t)event_cells[i] % CELLS]++;
-    for (int i = 0; i < HEIGHT * WIDTH; i++) {
-        const bool on_edge = (i % WIDTH > 0 && pixel_cells[i] != pixel_cells[i - 1]) ||
-                             (i >= WIDTH && pixel_cells[i] != pixel_cells[i - WIDTH]);
-        image[i] = on_edge ? NAN : counts[(uint64_t)pixel_cells[i] % CELLS];
-    }
+    for (int i = 0; i < EVENTS; i++) counts[event_cells[i]]++;
+    for (int i = 0; i < HEIGHT * WIDTH; i++)
+        image[i] = is_on_edge(pixel_cells + i, i % WIDTH, i / WIDTH) ? NAN : counts[pixel_cells[i]];
 }
 
 bool qtm_demo(demo_run *run)
 {
-    run->task = "2 million points into 2,048 cells";
-    run->caption = "Two million random events, counted in the 2,048 triangles of level 4. Every "
+    run->task = "1 million points into 2,048 cells";
+    run->caption = "A million random events, counted in the 2,048 triangles of level 4. Every "
                    "cell has the same area on the sphere, so a count is a density; only the map "
                    "stretches those near the poles.";
     run->figure = (figure){.title = "Events in equal-area triangles",
@@ -122,6 +125,6 @@ bool qtm_demo(demo_run *run)
     const int64_t *event_cells = index_points(run, &events);
     if (!event_cells) return false;
     if (!of_pixels.passed) run->verification = of_pixels;
-    paint(event_cells, pixel_cells, run->figure.image.data);
+    if (run->verification.passed) paint(event_cells, pixel_cells, run->figure.image.data);
     return true;
 }

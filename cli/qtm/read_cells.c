@@ -22,8 +22,7 @@ static bool is_headed_as(const table *t, int column, pentad_qtm_ids ids)
 
 static bool find_column(const option_values *options, const cell_rows *rows, int *column)
 {
-    static const char *const names[] = {"cell", "cells", "cell_id", "qtm", "qtm_id",
-                                        "id",   "ids",   "index",   NULL};
+    static const char *const names[] = {"cell", "cells", "cell_id", "qtm", "qtm_id", NULL};
     const row_file *file = &rows->file;
     const table *t = file->table;
     if (option_given(options, "column")) return row_file_pick(file, options, "column", column);

@@ -10,13 +10,17 @@
 typedef struct coordinate {
     const char *name, *option;
     int usual_column;
-    const char *const *words; /* That mark its heading. */
+    const char *const *words;    /* That mark its heading. */
+    const char *const *warnings; /* That mark another unit, or the opposite sign. */
 } coordinate;
 
-static const coordinate latitude = {"latitude", "lat", 0,
-                                    (const char *const[]){"lat", "latitude", NULL}};
-static const coordinate longitude = {
-    "longitude", "lon", 1, (const char *const[]){"lon", "long", "lng", "longitude", NULL}};
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const coordinate latitude = {"latitude", "lat", 0, WORDS("lat", "latitude"),
+                                    WORDS("rad", "radians", "s", "south")};
+static const coordinate longitude = {"longitude", "lon", 1,
+                                     WORDS("lon", "long", "lng", "longitude"),
+                                     WORDS("rad", "radians", "w", "west")};
 
 /* ---- Columns ---- */
 
@@ -71,8 +75,13 @@ static bool find_column(const row_file *file, const option_values *options,
     }
     if (!table_find(file->table, wanted->words, column)) return false;
     if (*column < 0 && !find_by_word(file, wanted, column)) return false;
-    return *column >= 0 || cli_fail("%s: no heading names a %s; give its column with --%s",
-                                    file->name, wanted->name, wanted->option);
+    if (*column < 0)
+        return cli_fail("%s: no heading names a %s; give its column with --%s", file->name,
+                        wanted->name, wanted->option);
+    return !has_word(table_heading(file->table, *column), wanted->warnings) ||
+           cli_fail("%s: column %s may not be in degrees, positive to the north and east; convert "
+                    "it, or if it is, name it with --%s",
+                    file->name, row_file_column_name(file, *column), wanted->option);
 }
 
 static bool read_column(const row_file *file, int column, pentad_array *out)

@@ -34,7 +34,7 @@ static pentad_status neighbors_piece(pentad_context *ctx, const pentad_piece *pi
 
 static pentad_cost cost_of(const qtm_job *job)
 {
-    pentad_cost cost = {.cpu_seconds = 1e-9 * (double)job->all.count};
+    pentad_cost cost = {.cpu_seconds = 2e-9 * (double)job->all.count};
     for (int k = 0; k < job->operand_count; k++) {
         const pentad_array *array = job->operands[k].array;
         cost.on_device |= array->memory == PENTAD_DEVICE;
