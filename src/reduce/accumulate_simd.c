@@ -1,6 +1,4 @@
-/*
- * The CPU's exact pass. It is scalar, but each instruction set has its own multiplies and shifts.
- */
+/* The CPU's exact pass. It is scalar, but the later instruction sets multiply and shift faster. */
 #include "core/parallel.h"
 #include "reduce/cpu.h"
 #include "reduce/products.h"
@@ -55,7 +53,9 @@ static void add_range(void *user, int64_t begin, int64_t end, int thread)
     for (int64_t first = begin; first < end; first += BLOCK) {
         for (int k = 0; k < t->list.count; k++) {
             const product_series *series = &t->list.series[k];
-            add_series(series, first, pentad_min(first + BLOCK, end), sums[series->part].words);
+            int64_t *words = sums[series->part].words;
+            if (words[NAN_WORD]) continue; /* No other term matters. */
+            add_series(series, first, pentad_min(first + BLOCK, end), words);
         }
     }
     accumulator_carry(&sums[0]);

@@ -4,8 +4,8 @@
 namespace
 {
 
-constexpr int THREADS = 256;
-constexpr int BLOCKS_PER_SM = 4;
+constexpr int THREADS = 512;
+constexpr int BLOCKS_PER_SM = 2; // Leaves 64 registers, to hold the loads in flight.
 constexpr int WARPS = THREADS / WARP_SIZE;
 constexpr int LOADS = 4; // In flight for each thread and array.
 constexpr int TILE = THREADS * LOADS;
@@ -79,7 +79,7 @@ __device__ packet<Real> load_padded(const Real *data, int64_t index, int64_t com
     return loaded;
 }
 
-// Adds this thread's share of the tiles from `first` up to `end`, which `load` fetches.
+// Adds this thread's share of the tiles from `tile` up to `end`, and leaves `tile` at its next.
 template <typename Real, enclosure_form FORM, typename Load>
 __device__ void add_tiles(sum_pair &sums, const Real *x, const Real *y, int64_t &tile, int64_t end,
                           Load load)
@@ -160,6 +160,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     reduce_enclose(const Real *__restrict__ x, const Real *__restrict__ y, int64_t components,
                    bool is_real, reduce_output output, reduce_work *work, unsigned *tickets)
 {
+    pentad_await_previous_kernel();
     pentad_admit_next_kernel();
     constexpr int64_t TILE_COMPONENTS = int64_t{TILE} * packet<Real>::LENGTH;
     const uintptr_t addresses = reinterpret_cast<uintptr_t>(x) | reinterpret_cast<uintptr_t>(y);
@@ -188,6 +189,7 @@ pentad_status launch(pentad_context *ctx, const reduce_terms *terms, const reduc
     pentad_launch_shape shape =
         pentad_shape_resident(ctx, kernel, components, TILE * packet<Real>::LENGTH, THREADS);
     shape.blocks = pentad_max(1, pentad_min(shape.blocks, MOST_ENCLOSING_BLOCKS));
+    shape.early = true;
     return pentad_launch(ctx, kernel, shape, static_cast<const Real *>(terms->x),
                          static_cast<const Real *>(terms->y), components, enclosure_is_real(terms),
                          job->output, static_cast<reduce_work *>(job->work), ticket_counter(ctx));

@@ -4,7 +4,7 @@
  * Work:     a thread takes a tile. Each lane adds its products to an anchor 1.5 2^e, far larger
  *           than they are. While the lane stays within [2^e, 2^(e+1)), the step that it took is an
  *           exact difference, and one fused operation gives what was left over.
- * Limit:    memory. A product costs six operations and a check.
+ * Limit:    memory. A product costs six operations and a check, or two without an anchor.
  * Edges:    the anchor is a guess from the tile's start. If a lane strays, the tile is measured
  *           and summed again. Zeros pad the end.
  * Rounding: upward throughout a tile, so the lower bound is kept as an upper bound of its negation.
@@ -22,7 +22,9 @@ enum {
     STEP = CHAINS * F64_LANES,
     SAMPLE = 128,  /* Components that the guess looks at. */
     HEADROOM = 14, /* Bits from the largest product up to the anchor: enough for a lane's share. */
-    FRACTION_BITS = 52
+    FRACTION_BITS = 52,
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 4096
 };
 
 /* The anchor is never chosen for less, which keeps its last place clear of slow subnormals. */
@@ -30,6 +32,9 @@ enum {
 
 /* What the lanes add. The cross products are those of x with y's pairs swapped. */
 typedef enum lane_terms { VALUES, PRODUCTS, PRODUCTS_AND_CROSS } lane_terms;
+
+/* float32 that is summed for a float32 result has bits to spare, and needs no anchor. */
+typedef enum lane_method { FLOAT32_PLAIN, FLOAT32_ANCHORED, FLOAT64_ANCHORED } lane_method;
 
 typedef struct tile {
     const void *x, *y;
@@ -46,8 +51,9 @@ typedef struct lanes {
 } lanes;
 
 /* `count` components from `first`, and zeros in the other lanes. */
-PENTAD_INLINE vf64 load(const void *data, int64_t first, int64_t count, bool is_single)
+PENTAD_INLINE vf64 load(const void *data, int64_t first, int64_t count, lane_method method)
 {
+    const bool is_single = method != FLOAT64_ANCHORED;
     if (count >= F64_LANES)
         return is_single ? vf64_load_floats((const float *)data + first)
                          : vf64_load((const double *)data + first);
@@ -58,6 +64,14 @@ PENTAD_INLINE vf64 load(const void *data, int64_t first, int64_t count, bool is_
     return padded;
 }
 
+/* The processor's own prefetching falls behind a loop with this much to do. */
+PENTAD_INLINE void prefetch_step(const void *data, int64_t first, lane_method method)
+{
+    const size_t size = method == FLOAT64_ANCHORED ? sizeof(double) : sizeof(float);
+    for (size_t line = 0; line < STEP * size; line += CACHE_LINE)
+        __builtin_prefetch((const char *)data + (size_t)first * size + PREFETCH_BYTES + line);
+}
+
 PENTAD_INLINE vf64 swap_pairs(vf64 v)
 {
     vf64 swapped = v;
@@ -66,8 +80,13 @@ PENTAD_INLINE vf64 swap_pairs(vf64 v)
 }
 
 /* Without a fused multiply-add this needs a b to be exact, as it is for float32 and for sums. */
-PENTAD_INLINE void add_product(chain *c, vf64 a, vf64 b, vi64 *changed_bits)
+PENTAD_INLINE void add_product(chain *c, vf64 a, vf64 b, lane_method method, vi64 *changed_bits)
 {
+    if (method == FLOAT32_PLAIN) {
+        c->high = vf64_madd(a, b, c->high);
+        c->negated_low = vf64_madd(-a, b, c->negated_low);
+        return;
+    }
     const vf64 moved = vf64_madd(a, b, c->anchored);
     const vf64 step = moved - c->anchored;
     *changed_bits |= (vi64)moved ^ (vi64)c->anchored;
@@ -78,49 +97,56 @@ PENTAD_INLINE void add_product(chain *c, vf64 a, vf64 b, vi64 *changed_bits)
 
 /* Adds one vector of the tile, on the chains whose turn it is. */
 PENTAD_INLINE void add_vector(lanes *all, int turn, tile t, int64_t first, int64_t count,
-                              lane_terms kind, bool is_single)
+                              lane_terms kind, lane_method method)
 {
-    const vf64 a = load(t.x, first, count, is_single);
-    const vf64 b = kind == VALUES ? vf64_splat(1) : load(t.y, first, count, is_single);
+    const vf64 a = load(t.x, first, count, method);
+    const vf64 b = kind == VALUES ? vf64_splat(1) : load(t.y, first, count, method);
     chain *c = &all->chains[kind == PRODUCTS_AND_CROSS ? 2 * turn % CHAINS : turn];
-    add_product(c, a, b, &all->changed_bits);
-    if (kind == PRODUCTS_AND_CROSS) add_product(c + 1, a, swap_pairs(b), &all->changed_bits);
+    add_product(c, a, b, method, &all->changed_bits);
+    if (kind == PRODUCTS_AND_CROSS)
+        add_product(c + 1, a, swap_pairs(b), method, &all->changed_bits);
 }
 
-PENTAD_INLINE lanes add_tile_as(tile t, double anchor, lane_terms kind, bool is_single)
+PENTAD_INLINE lanes add_tile_as(tile t, double anchor, lane_terms kind, lane_method method)
 {
     const chain start = {.anchored = vf64_splat(anchor)};
     lanes all = {.chains = {start, start, start, start}};
     int64_t first = t.begin;
     for (; first + STEP <= t.end; first += STEP) {
+        prefetch_step(t.x, first, method);
+        if (t.y != t.x) prefetch_step(t.y, first, method);
 #pragma GCC unroll 4
         for (int k = 0; k < CHAINS; k++)
-            add_vector(&all, k, t, first + (int64_t)k * F64_LANES, F64_LANES, kind, is_single);
+            add_vector(&all, k, t, first + (int64_t)k * F64_LANES, F64_LANES, kind, method);
     }
     for (; first < t.end; first += F64_LANES)
-        add_vector(&all, 0, t, first, t.end - first, kind, is_single);
+        add_vector(&all, 0, t, first, t.end - first, kind, method);
     return all;
 }
 
-static lanes add_tile(tile t, double anchor, lane_terms kind, bool is_single)
+PENTAD_INLINE lanes add_tile_by(tile t, double anchor, lane_terms kind, lane_method method)
 {
-    if (kind == VALUES)
-        return is_single ? add_tile_as(t, anchor, VALUES, true)
-                         : add_tile_as(t, anchor, VALUES, false);
-    if (kind == PRODUCTS)
-        return is_single ? add_tile_as(t, anchor, PRODUCTS, true)
-                         : add_tile_as(t, anchor, PRODUCTS, false);
-    return is_single ? add_tile_as(t, anchor, PRODUCTS_AND_CROSS, true)
-                     : add_tile_as(t, anchor, PRODUCTS_AND_CROSS, false);
+    if (kind == VALUES) return add_tile_as(t, anchor, VALUES, method);
+    if (kind == PRODUCTS) return add_tile_as(t, anchor, PRODUCTS, method);
+    return add_tile_as(t, anchor, PRODUCTS_AND_CROSS, method);
+}
+
+/* Picks the loop that was compiled for this kind and method. */
+static lanes add_tile(tile t, double anchor, lane_terms kind, lane_method method)
+{
+    if (method == FLOAT32_PLAIN) return add_tile_by(t, anchor, kind, FLOAT32_PLAIN);
+    if (method == FLOAT32_ANCHORED) return add_tile_by(t, anchor, kind, FLOAT32_ANCHORED);
+    return add_tile_by(t, anchor, kind, FLOAT64_ANCHORED);
 }
 
 /* An anchor for the products up to component `end`. It is infinite if they are too large. */
-static double choose_anchor(tile t, int64_t end, lane_terms kind, bool is_single)
+static double choose_anchor(tile t, int64_t end, lane_terms kind, lane_method method)
 {
+    if (method == FLOAT32_PLAIN) return 1.5;
     vf64 largest = vf64_splat(LEAST_SCALE);
     for (int64_t first = t.begin; first < end; first += F64_LANES) {
-        const vf64 a = load(t.x, first, end - first, is_single);
-        const vf64 b = kind == VALUES ? vf64_splat(1) : load(t.y, first, end - first, is_single);
+        const vf64 a = load(t.x, first, end - first, method);
+        const vf64 b = kind == VALUES ? vf64_splat(1) : load(t.y, first, end - first, method);
         const vf64 cross = kind == PRODUCTS_AND_CROSS ? a * swap_pairs(b) : a * b;
         largest = vf64_max(vf64_max(vf64_abs(a * b), vf64_abs(cross)), largest);
     }
@@ -172,7 +198,7 @@ static enclosure gather_lanes(const lanes *all, double anchor, const lane_choice
 }
 
 /* Not inlined, so that none of its arithmetic can move across a change of rounding mode. */
-__attribute__((noinline)) static void enclose_tile(tile t, enclosure_form form, bool is_single,
+__attribute__((noinline)) static void enclose_tile(tile t, enclosure_form form, lane_method method,
                                                    enclosure sums[2])
 {
     const lane_terms kind = form == FORM_VALUES                             ? VALUES
@@ -180,8 +206,8 @@ __attribute__((noinline)) static void enclose_tile(tile t, enclosure_form form, 
                                                                             : PRODUCTS_AND_CROSS;
     const int64_t measured_ends[] = {pentad_min(t.begin + SAMPLE, t.end), t.end};
     for (size_t attempt = 0; attempt < PENTAD_LENGTH(measured_ends); attempt++) {
-        const double anchor = choose_anchor(t, measured_ends[attempt], kind, is_single);
-        const lanes all = add_tile(t, anchor, kind, is_single);
+        const double anchor = choose_anchor(t, measured_ends[attempt], kind, method);
+        const lanes all = add_tile(t, anchor, kind, method);
         if (!isfinite(anchor) || !kept_its_anchor(&all)) continue;
         sums[0] = gather_lanes(&all, anchor, &CHOICES[form][0]);
         sums[1] = gather_lanes(&all, anchor, &CHOICES[form][1]);
@@ -202,6 +228,7 @@ static void set_rounding_upward(bool is_upward)
 
 typedef struct task {
     const reduce_terms *terms;
+    lane_method method;
     thread_sums *threads;
 } task;
 
@@ -209,12 +236,12 @@ static void enclose_range(void *user, int64_t begin, int64_t end, int thread)
 {
     const task *t = user;
     enclosure *bounds = t->threads[thread].bounds;
-    if (isnan(bounds[0].head)) return; /* The exact pass is needed, whatever follows. */
+    if (!isfinite(bounds[0].high)) return; /* The exact pass is needed, whatever follows. */
 
     enclosure sums[2];
     set_rounding_upward(true);
     enclose_tile((tile){t->terms->x, t->terms->y, begin, end}, enclosure_form_of(t->terms),
-                 reduce_part_type(t->terms->x_type) == PENTAD_FLOAT32, sums);
+                 t->method, sums);
     set_rounding_upward(false);
     enclosure_merge(&bounds[0], sums[0]);
     enclosure_merge(&bounds[1], sums[1]);
@@ -223,11 +250,11 @@ static void enclose_range(void *user, int64_t begin, int64_t end, int thread)
 pentad_status PENTAD_FOR_THIS_ISA(pentad_reduce_enclose)(pentad_context *ctx,
                                                          const reduce_terms *terms, reduce_job *job)
 {
-    const bool needs_fma =
-        reduce_part_type(terms->x_type) == PENTAD_FLOAT64 && terms->operation != PENTAD_REDUCE_SUM;
-    if (needs_fma && !VECTOR_HAS_FMA) return PENTAD_OK;
+    const bool is_double = reduce_part_type(terms->x_type) == PENTAD_FLOAT64;
+    if (is_double && terms->operation != PENTAD_REDUCE_SUM && !VECTOR_HAS_FMA) return PENTAD_OK;
 
-    task t = {terms, job->work};
+    const lane_method float32_method = job->output.is_single ? FLOAT32_PLAIN : FLOAT32_ANCHORED;
+    task t = {terms, is_double ? FLOAT64_ANCHORED : float32_method, job->work};
     for (int thread = 0; terms->is_first && thread < ctx->threads; thread++)
         memset(t.threads[thread].bounds, 0, sizeof t.threads[thread].bounds);
     pentad_parallel_for(ctx, terms->count * reduce_parts(terms->x_type), TILE, enclose_range, &t);

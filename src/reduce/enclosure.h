@@ -87,8 +87,8 @@ PENTAD_INLINE void enclosure_merge(enclosure *sum, enclosure other)
 }
 
 /*
- * Encloses the square root by one Newton step from its rounded value r. With a residual under
- * 2^-45 r^2, the step's own error and its rounding stay below 2^-92 r.
+ * Encloses the square root by one Newton step from its rounded value r. With a residual of d r^2
+ * the step errs by at most d^2 r / 2, and the margin covers that and the step's own rounding.
  */
 PENTAD_INLINE enclosure enclosure_root(enclosure sum)
 {
@@ -100,10 +100,10 @@ PENTAD_INLINE enclosure enclosure_root(enclosure sum)
     enclosure_add(&sum, -fma(root, root, -square)); /* Exact, this far from underflow. */
     const double least = add_down(sum.head, sum.low);
     const double most = add_up(sum.head, sum.high);
-    const bool is_close = square > 0x1p-900 && fabs(least) + fabs(most) < 0x1p-45 * square;
 
-    const double margin = 0x1p-90 * root;
-    sum.head = is_close ? root : NAN;
+    const double residual = (fabs(least) + fabs(most)) / square;
+    const double margin = (residual * residual + 0x1p-100) * root;
+    sum.head = square > 0x1p-900 && residual < 0.5 ? root : NAN;
     sum.low = least / (2 * root) - margin;
     sum.high = most / (2 * root) + margin;
     return sum;

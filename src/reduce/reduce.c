@@ -75,12 +75,12 @@ static bool is_same_view(const pentad_array *x, const pentad_array *y)
            memcmp(x->strides, y->strides, (size_t)x->rank * sizeof *x->strides) == 0;
 }
 
-/* Views one of the blocks that fixing the first `axes` indices leaves, counted in C order. */
+/* Views one of the blocks that fixing the first `axes` indices leaves. */
 static pentad_array select_block(pentad_array array, int axes, int64_t block)
 {
-    for (int axis = axes - 1; axis >= 0; axis--) {
-        const int64_t length = array.shape[axis];
-        array = pentad_array_select(&array, axis, block % length);
+    for (int k = 0; k < axes; k++) {
+        const int64_t length = array.shape[0];
+        array = pentad_array_select(&array, 0, block % length);
         block /= length;
     }
     return array;
@@ -213,11 +213,11 @@ pentad_status pentad_reduce(pentad_context *ctx, const pentad_array *x, const pe
                               .cpu_seconds = bytes / CPU_BYTES_PER_SECOND,
                               .bytes = bytes};
     const pentad_backend backend = pentad_choose_backend(ctx, cost);
+    const pentad_reduce_kernels *kernels =
+        PENTAD_SELECT_KERNELS(pentad_reduce_kernels, ctx, backend);
     pentad_call call;
     pentad_call_begin(&call, ctx, backend);
-    if (call.status == PENTAD_OK)
-        run_passes(&call, PENTAD_SELECT_KERNELS(pentad_reduce_kernels, ctx, backend), *x, *y,
-                   chosen.operation, result);
+    if (kernels) run_passes(&call, kernels, *x, *y, chosen.operation, result);
     return pentad_call_end(&call);
 }
 

@@ -31,7 +31,7 @@ value reduce_to(pentad_context *ctx, pentad_array x, pentad_array y,
     const pentad_array result = test_array(ctx, memory, type, 0, NULL);
     assert_ok(pentad_reduce(ctx, &x, is_dot ? &y : NULL, &options, &result));
 
-    value widened;
+    value widened = {0};
     const pentad_array wide = pentad_array_view(&widened, PENTAD_COMPLEX128, 0, NULL);
     assert_ok(pentad_array_copy(ctx, &result, &wide));
     return widened;

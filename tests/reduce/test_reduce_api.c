@@ -89,7 +89,7 @@ static void long_rows_with_gaps_between_them_are_all_added(void **state)
 static void arrays_need_only_the_alignment_of_a_component(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const int64_t count = 4500;
+    const int64_t count = 8500;
     static const pentad_type types[][2] = {{PENTAD_FLOAT32, PENTAD_COMPLEX64},
                                            {PENTAD_FLOAT64, PENTAD_COMPLEX128}};
     for (size_t t = 0; t < LENGTH(types); t++) {

@@ -11,12 +11,12 @@ static int64_t parts_of(pentad_type type)
     return pentad_type_is_complex(type) ? 2 : 1;
 }
 
-/* Vectors hold 2 to 8 components, a CPU step 8 to 32, and tiles 2,048, 4,096 or 16,384. */
+/* Vectors hold 2 to 8 components, a CPU step 8 to 32, and tiles 4,096, 8,192 or 16,384. */
 static void every_length_matches_the_reference(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     pentad_context *reference = extra_context(PENTAD_BACKEND_REFERENCE, 0);
-    static const int64_t edges[] = {4096, 2, 8, 16, 32, 128, 512, 2048, 16384};
+    static const int64_t edges[] = {8192, 2, 8, 16, 32, 128, 1024, 4096, 16384};
     for (size_t t = 0; t < LENGTH(FLOATING_TYPES); t++) {
         const pentad_type type = FLOATING_TYPES[t];
         for (size_t k = 0; k < (small_cases_only() ? 1 : 3 * LENGTH(edges)); k++) {
@@ -112,6 +112,28 @@ static void every_kind_of_data_matches_the_reference(void **state)
     }
 }
 
+/* One or two bits, placed where they make, break or just miss a tie in a sum, a square or a root.
+ */
+static double draw_tie_maker(int64_t k)
+{
+    static const int places[] = {0, 0, 1, 12, 23, 24, 25, 26, 27, 48, 52, 53, 54, 80, 106, 107};
+    const double first = k == 0 ? 1 : ldexp(1, -places[random_bits() % LENGTH(places)]);
+    const double second = ldexp(first, -places[random_bits() % LENGTH(places)]);
+    return (random_bits() % 4 ? first : -first) + (random_bits() % 2 ? second : 0);
+}
+
+static void short_sums_at_and_near_ties_match_the_reference(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    pentad_context *reference = extra_context(PENTAD_BACKEND_REFERENCE, 0);
+    for (int k = 0; k < (small_cases_only() ? 1 : 300); k++) {
+        const pentad_type type = FLOATING_TYPES[k % 4];
+        const int64_t count = 1 + k % 5;
+        assert_all_match_reference(ctx, reference, drawn_vector(type, count, draw_tie_maker),
+                                   drawn_vector(type, count, draw_tie_maker), "ties");
+    }
+}
+
 /*
  * Terms that cancel in pairs leave one small product. As it shrinks, the first pass goes from
  * settling the result to failing, and is most exposed in between.
@@ -180,6 +202,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_length_matches_the_reference),
         cmocka_unit_test(every_kind_of_data_matches_the_reference),
+        cmocka_unit_test(short_sums_at_and_near_ties_match_the_reference),
         cmocka_unit_test(what_survives_cancellation_is_exact),
         cmocka_unit_test(a_nan_or_infinity_anywhere_is_noticed),
         cmocka_unit_test(long_arrays_give_one_result_on_any_number_of_threads),
