@@ -1,0 +1,290 @@
+"""pentad reduce, against Python's exact fractions and published results."""
+
+import gzip
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+OPERATIONS = ["sum", "sumsq", "dotu", "dotc", "energy", "norm"]
+PRECISIONS = {"f32": np.finfo(np.float32), "f64": np.finfo(np.float64)}
+
+
+def nearest(exact, precision):
+    """Rounds a fraction once, with ties to even."""
+    if exact == 0:
+        return 0.0
+    info, size = PRECISIONS[precision], abs(exact)
+    exponent = size.numerator.bit_length() - size.denominator.bit_length()
+    exponent -= size < Fraction(2) ** exponent
+    unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
+    rounded = round(size / unit) * unit
+    magnitude = math.inf if rounded >= 2**info.maxexp else float(rounded)
+    return magnitude if exact > 0 else -magnitude
+
+
+def root(square):
+    """The square root, or a number so close to it that no rounding can tell them apart."""
+    scale = 2**1200
+    scaled = int(square * scale**2)
+    floor = math.isqrt(scaled)
+    return Fraction(2 * floor + (floor**2 != scaled), 2 * scale)
+
+
+def parts(array):
+    return [(Fraction(v.real), Fraction(v.imag)) for v in array.ravel().tolist()]
+
+
+def exact_result(operation, x, y):
+    other = {"sum": np.ones(x.size), "dotu": y, "dotc": y}.get(operation, x)
+    sign = -1 if operation in ("dotc", "energy", "norm") else 1
+    pairs = list(zip(parts(x), parts(other), strict=True))
+    real = sum(a * c - sign * b * d for (a, b), (c, d) in pairs)
+    imaginary = sum(a * d + sign * b * c for (a, b), (c, d) in pairs)
+    if operation in ("energy", "norm"):
+        return [root(real) if operation == "norm" else real]
+    return [real, imaginary] if np.iscomplexobj(x) or np.iscomplexobj(other) else [real]
+
+
+def hex_parts(report):
+    """The parts in Python's own spelling, which tells -0 from +0."""
+    texts = report["hex"] if isinstance(report["hex"], list) else [report["hex"]]
+    return [float.fromhex(text).hex() for text in texts]
+
+
+def run_on(pentad, tmp_path, operation, x, y, *options):
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", y)
+    files = ["x.npy", "y.npy"] if operation.startswith("dot") else ["x.npy"]
+    return pentad.json("reduce", operation, *files, *options)
+
+
+def assert_exact(pentad, tmp_path, operation, x, y, precision, backend="auto"):
+    options = ["--result-type", precision, "--backend", backend]
+    report = run_on(pentad, tmp_path, operation, x, y, *options)
+    wanted = [nearest(part, precision).hex() for part in exact_result(operation, x, y)]
+    assert hex_parts(report) == wanted, f"{operation} of {x.dtype} in {precision}"
+
+
+# Each family makes x and y as (n, 2) components, for a format whose limits are `info`.
+
+
+def normal(rng, _info):
+    return rng.normal(size=(2, 150, 2))
+
+
+def every_exponent(rng, info):
+    exponents = rng.integers(info.minexp - info.nmant, info.maxexp - 1, (2, 60, 2))
+    return np.ldexp(rng.uniform(-1, 1, exponents.shape), exponents)
+
+
+def subnormal(rng, info):
+    return rng.integers(-99, 99, (2, 40, 2)) * float(info.smallest_subnormal)
+
+
+def products_near_underflow(rng, info):
+    return np.ldexp(rng.normal(size=(2, 40, 2)), (info.minexp - info.nmant // 2) // 2)
+
+
+def overflow_that_cancels(rng, info):
+    large = rng.uniform(0.5, 1, (2, 30, 2)) * float(info.max)
+    mirrored = large * np.array([-1, 1])[:, None, None]
+    return rng.permutation(np.hstack([large, mirrored, rng.normal(size=(2, 3, 2))]), axis=1)
+
+
+def nearly_a_tie(_rng, info):
+    half = float(info.eps) / 2
+    return np.array([[[1, -1], [half, -3 * half], [half**4, half**5]], [[1, 0]] * 3])
+
+
+FAMILIES = [
+    normal,
+    every_exponent,
+    subnormal,
+    products_near_underflow,
+    overflow_that_cancels,
+    nearly_a_tie,
+]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_results_are_the_exact_value_rounded_once(pentad, tmp_path, backend, family, precision):
+    info = PRECISIONS[precision]
+    components = family(np.random.default_rng(1), info).astype(info.dtype, order="C")
+    x, y = components.view(np.result_type(info.dtype, np.complex64))[..., 0]
+    cases = [(operation, x, y, precision) for operation in OPERATIONS]
+    other = "f32" if precision == "f64" else "f64"
+    cases += [(operation, x.real, y.real, other) for operation in ("sum", "dotu", "norm")]
+
+    # Each run on a GPU pays to start it, and the C tests hold that back end to the others.
+    for case in cases[2:3] if backend == "cuda" else cases:
+        assert_exact(pentad, tmp_path, *case, backend)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", ">i2", "u2", "i4", ">u4", "i8", ">i8", "u8"])
+def test_integers_count_at_their_exact_value(pentad, tmp_path, dtype):
+    native, info = np.dtype(dtype).newbyteorder("="), np.iinfo(dtype)
+    rng = np.random.default_rng(2)
+    x = rng.integers(info.min, info.max, 50, native, endpoint=True).astype(dtype)
+    for operation in ("sum", "dotc", "norm"):
+        assert_exact(pentad, tmp_path, operation, x, rng.normal(size=50) * (1 + 1j), "f64")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "result"),
+    [("?", "float64"), ("i2", "float64"), ("f2", "float32"), (">f4", "float32"),
+     ("f8", "float64"), ("c8", "complex64"), (">c16", "complex128")],
+)  # fmt: skip
+def test_the_result_has_the_precision_of_the_input(pentad, tmp_path, dtype, result):
+    ones = np.ones((2, 3), dtype)
+    report = run_on(pentad, tmp_path, "sum", ones, ones, "-o", "sum.npy")
+    assert (report["type"], report["count"]) == (result, 6)
+    assert report["value"] == ([6, 0] if "complex" in result else 6)
+    saved = np.load(tmp_path / "sum.npy")
+    assert (saved.shape, saved.dtype.name, saved.item()) == ((), result, 6)
+
+
+def test_a_dot_product_reconciles_memory_orders(pentad, tmp_path):
+    x, y = np.random.default_rng(3).normal(size=(2, 4, 5, 6))
+    assert_exact(pentad, tmp_path, "dotu", x, np.asfortranarray(y), "f64")
+    assert_exact(pentad, tmp_path, "dotu", x.reshape(-1, 1), y.reshape(1, -1), "f64")
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [([1, np.nan], "nan"), ([np.inf, -np.inf], "nan"), ([-np.inf, 1], "-inf"), ([], "0x0p+0")],
+)
+def test_special_values_show_in_hex_and_verify(pentad, tmp_path, values, text):
+    report = run_on(pentad, tmp_path, "sum", np.array(values), 0, "--verify")
+    assert report["hex"] == text
+    assert report["value"] == (None if values else 0)
+    assert report["verify"]["passed"]
+
+
+# Worked out in rational arithmetic: float32, then float64.
+RECORDINGS = {
+    ("modes1.cu8", "sum"): ("-0x1.2dcep+15 -0x1.40d2p+15", "-0x1.2dcep+15 -0x1.40d2p+15"),
+    ("modes1.cu8", "sumsq"): ("0x1.d5fp+16 -0x1.072cp+16", "0x1.d5fp+16 -0x1.072cp+16"),
+    ("modes1.cu8", "energy"): ("0x1.a567a8p+27", "0x1.a567a7cp+27"),
+    ("modes1.cu8", "norm"): ("0x1.d07fbep+13", "0x1.d07fbdb9fcecfp+13"),
+    ("enocean.cf32", "sum"): (
+        "0x1.019616p+9 -0x1.505e9ep+10",
+        "0x1.0196166a15p+9 -0x1.505e9eea0c8p+10",
+    ),
+    ("enocean.cf32", "sumsq"): (
+        "-0x1.f47f0cp+4 -0x1.cdfcccp+4",
+        "-0x1.f47f0b5755ccp+4 -0x1.cdfccc9d29db3p+4",
+    ),
+    ("enocean.cf32", "energy"): ("0x1.ce219ep+6", "0x1.ce219e62abd0bp+6"),
+    ("enocean.cf32", "norm"): ("0x1.57f4b2p+3", "0x1.57f4b1d16f9acp+3"),
+}
+
+
+@pytest.mark.parametrize(("name", "operation"), RECORDINGS)
+def test_real_recordings(pentad, data, backend, name, operation):
+    single, double = RECORDINGS[name, operation]
+    runs = [([], double), (["--result-type", "f32"], single)]
+    if name.endswith(".cf32"):
+        runs = [([], single), (["--result-type", "f64"], double)]
+    for options, wanted in runs[:1] if backend == "cuda" else runs:
+        path = data / "reduce" / name
+        report = pentad.json("reduce", operation, path, "--backend", backend, "--verify", *options)
+        assert hex_parts(report) == [float.fromhex(part).hex() for part in wanted.split()]
+        assert report["verify"]["passed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "total", "norm"),
+    [
+        ("NumAcc1", 3, "0x1.c9c386p+24", "0x1.084a3f8a2fb4ep+24"),
+        ("NumAcc2", 1001, "0x1.2c4cccccccccdp+10", "0x1.30c83b182812dp+5"),
+        ("NumAcc3", 1001, "0x1.dd5068419999ap+29", "0x1.e2c43e5de88d6p+24"),
+        ("NumAcc4", 1001, "0x1.2a523da41999ap+33", "0x1.2dbaa36b8062ep+28"),
+        ("Lew", 200, "-0x1.153ep+15", "0x1.227d52d2fc199p+12"),
+        ("Lottery", 218, "0x1.b9edp+16", "0x1.1287b86e3b44ap+13"),
+        ("Mavro", 50, "0x1.905f06f694467p+6", "0x1.c4f7e37e3681cp+3"),
+        ("Michelso", 100, "0x1.d484f5c28f5c3p+14", "0x1.76d0c573c4f5ap+11"),
+    ],
+)
+def test_nist_reference_data(pentad, data, name, count, total, norm):
+    path = data / "reduce" / f"{name}.dat"
+    report = pentad.json("reduce", "sum", path)
+    assert (report["count"], report["hex"]) == (count, total)
+    assert pentad.json("reduce", "norm", path)["hex"] == norm
+
+
+def test_bytes_are_centred_and_the_offset_is_said(pentad, tmp_path):
+    (tmp_path / "a.cu8.gz").write_bytes(gzip.compress(bytes([0, 255, 128, 128])))
+    report = pentad.json("reduce", "sum", "a.cu8.gz")
+    assert report["value"] == [-127, 128]
+    assert "127.5" in report["notes"][0]
+
+
+ORDERS = "item,price,quantity\nbolt,0.5,3\nnut,0.25,-8\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "value", "says"),
+    [
+        ("0.1\n" * 10, ["sum"], 1, "column 1"),
+        ("name;Mass\na;1,5\nb;2\n", ["sum"], 3.5, '"Mass"'),
+        ("Q,I\n1,2\n3,4\n", ["sum"], [6, 4], '"I" + i column "Q"'),
+        ("9007199254740993\n-9007199254740992\n", ["sum"], 1, "as int64"),
+        ("9007199254740993\n-9007199254740992.0\n", ["sum"], 0, "as float64"),
+        ("1 2\n3 4\n", ["sum", "--column", "all"], 10, "every column"),
+        (ORDERS, ["sum", "--column", "3"], -5, '"quantity"'),
+        (ORDERS, ["sum", "--column", "price,quantity"], [0.75, -5], '"price" + i'),
+        (ORDERS, ["dotu", "--column", "price", "--column", "quantity"], -0.5, '"quantity"'),
+        (ORDERS, ["dotu", "--column", "quantity"], 73, "both x and y"),
+    ],
+)
+def test_a_table_says_what_was_read(pentad, tmp_path, text, arguments, value, says):
+    (tmp_path / "t.csv").write_text(text)
+    report = pentad.json("reduce", *arguments, "t.csv")
+    assert report["value"] == value
+    assert says in " ".join(report["notes"])
+
+
+def test_standard_input_and_readable_output(pentad):
+    output = pentad("reduce", "sum", "-", "--column", "1,2", stdin="0.1 -1\n0.2 -2\n").stdout
+    assert "sum = 0.30000000000000004 - 3i" in output
+    assert "0x1.3333333333334p-2 - 0x1.8p+1i" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "says"),
+    [
+        (["sum", "absent.npy"], 1, "absent.npy"),
+        (["sum", "empty.cf32"], 1, "empty"),
+        (["sum", "cut.cf32"], 1, "partial sample"),
+        (["sum", "cut.cu8"], 1, "partial sample"),
+        (["sum", "cut.npy"], 1, "cut.npy"),
+        (["sum", "words.npy"], 1, "words.npy"),
+        (["dotu", "three.npy", "orders.csv", "--column", "price"], 1, "equal shapes"),
+        (["sum", "orders.csv"], 1, "--column"),
+        (["sum", "orders.csv", "--column", "cost"], 1, "cost"),
+        (["sum", "orders.csv", "--column", "item"], 1, "line 2"),
+        (["sum", "gap.csv", "--column", "b"], 1, "line 3"),
+        (["sum", "orders.csv", "--column", "1,2,3"], 2, "more than two"),
+        (["sum", "orders.csv", "--column", "2", "--column", "3"], 2, "too often"),
+        (["sum", "three.npy", "--column", "1"], 2, "not a table"),
+        (["sum", "three.npy", "three.npy"], 2, "no use for"),
+        (["sum", "three.npy", "--result-type", "f16"], 2, "f32"),
+    ],
+)
+def test_bad_input_is_named(pentad, tmp_path, arguments, status, says):
+    np.save(tmp_path / "three.npy", np.ones(3))
+    np.save(tmp_path / "words.npy", np.array(["a"]))
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "three.npy").read_bytes()[:-1])
+    (tmp_path / "empty.cf32").write_bytes(b"")
+    (tmp_path / "cut.cf32").write_bytes(bytes(12))
+    (tmp_path / "cut.cu8").write_bytes(bytes(3))
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    (tmp_path / "gap.csv").write_text("a,b\n1,2\n3,\n")
+    pentad.fails("reduce", *arguments, "-o", "out.npy", status=status, says=says)
+
+
+def test_the_example_prints_the_closed_form(pentad):
+    assert "-1099511627776 + 768614336403865600i" in pentad.example("reduce")
