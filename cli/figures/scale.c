@@ -82,25 +82,39 @@ static int decade_of(double value)
     return (int)floor(log10(value) + 1e-9);
 }
 
-static void linear_ticks(const scale *s, int wanted, tick_set *out)
+/* The distance between ticks is multiple * 10^power. */
+typedef struct spacing {
+    int multiple, power;
+} spacing;
+
+/* The finest round spacing that cuts the scale into `wanted` parts at most. */
+static spacing spacing_for(const scale *s, int wanted)
 {
-    double least = fmin(s->low, s->high), greatest = fmax(s->low, s->high);
-    double rough = half_span(least, greatest) / wanted * 2;
+    double half = fabs(half_span(s->low, s->high)), rough = half / wanted * 2;
+    if (fabs(s->low) == half && (half == 90 || half == 180)) /* Latitude or longitude. */
+        return (spacing){rough <= 30 ? 3 : rough <= 60 ? 6 : 9, 1};
     if (s->whole) rough = fmax(rough, 1);
     int power = decade_of(rough);
     double leading = rough / pow(10, power) - 1e-9;
-    int multiple = leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 1;
-    if (leading > 5) power++;
-    double step = multiple * pow(10, power);
+    if (leading <= 2) return (spacing){leading <= 1 ? 1 : 2, power};
+    if (leading <= 2.5 && power != 0) return (spacing){25, power - 1};
+    return leading <= 5 ? (spacing){5, power} : (spacing){1, power + 1};
+}
+
+static void linear_ticks(const scale *s, int wanted, tick_set *out)
+{
+    double least = fmin(s->low, s->high), greatest = fmax(s->low, s->high);
+    spacing gap = spacing_for(s, wanted);
+    double step = gap.multiple * pow(10, gap.power);
 
     int64_t first = (int64_t)ceil(least / step - 1e-9),
             last = (int64_t)floor(greatest / step + 1e-9);
     double largest = fmax(fabs((double)first), fabs((double)last)) * step;
-    int decade = largest > 0 && isfinite(largest) ? decade_of(largest) : power;
+    int decade = largest > 0 && isfinite(largest) ? decade_of(largest) : gap.power;
     int shown = decade >= 6 || decade <= -4 ? decade : 0;
     for (int64_t k = first; k <= last; k++) {
         tick *t = add_tick(s, (double)k * step, out);
-        if (t) write_label(t, k * multiple, power, shown);
+        if (t) write_label(t, k * gap.multiple, gap.power, shown);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #define INK "#222"
 
-enum { TICK_LENGTH = 5, MINOR_TICK_LENGTH = 3, GAP = 5, PIXELS_PER_TICK = 55 };
+enum { TICK_LENGTH = 5, MINOR_TICK_LENGTH = 3, GAP = 5 };
 
 void figure_write_escaped(FILE *stream, const char *text)
 {
@@ -78,7 +78,7 @@ void svg_axis_fit(const scale *s, svg_side side, const char *label, int length, 
 {
     out->side = side;
     out->label = label && *label ? label : NULL;
-    int wanted = larger(length / PIXELS_PER_TICK, 4);
+    int wanted = larger(length / (side == SVG_BOTTOM ? 60 : 48), 4);
     do scale_ticks(s, wanted, &out->ticks);
     while (labels_collide(&out->ticks, side, length) && --wanted >= 2);
     out->tick_depth =

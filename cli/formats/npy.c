@@ -7,9 +7,6 @@
 #include "error.h"
 #include "formats/text.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
-               "the formats assume a little-endian host");
-
 static const char magic[] = "\x93NUMPY";
 
 enum { MAGIC_BYTES = sizeof magic - 1, HEADER_ALIGNMENT = 64 };

@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/byte_words.h"
 #include "formats/powers_of_ten.h"
 #include "formats/text.h"
 
 enum {
+    MARGIN = 24,
+    EXACT_DIGITS = 15,    /* Always fit float64. */
     WORD_DIGITS = 19,     /* Always fit uint64. */
     DECIDING_DIGITS = 780 /* More than the longest number halfway between two doubles has. */
 };
@@ -33,17 +36,9 @@ static const char *skip_sign(const char *at, const char *end, bool *negative)
 /* Appends a run of digits to `value`, eight at a time where it can. */
 static inline const char *take_digits(const char *at, const char *end, uint64_t *value)
 {
-    const uint64_t ones = 0x0101010101010101;
     uint64_t sum = *value;
-    for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, 8);
-        if (((word + 0x46 * ones) | (word - '0' * ones)) & 0x80 * ones) break;
-        word -= '0' * ones;
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        sum = sum * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    }
+    for (; end - at >= 8 && !bytes_not_digits(word_at(at)); at += 8)
+        sum = sum * 100000000 + eight_digits(word_at(at));
     for (; at < end && ascii_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
     *value = sum;
     return at;
@@ -98,7 +93,7 @@ static inline bool take_decimal(const char *start, const char *end, decimal *d)
  * of the truth by under two units of its 128th bit, so it decides the rounding unless it lies that
  * near a tie. Gives false then, and for results that are not normal numbers.
  */
-static bool scale_quickly(uint64_t digits, int64_t exponent, double *out)
+static inline bool scale_quickly(uint64_t digits, int64_t exponent, double *out)
 {
     if (exponent < LEAST_POWER_OF_TEN || exponent > GREATEST_POWER_OF_TEN) return false;
     int shift = __builtin_clzll(digits);
@@ -106,7 +101,7 @@ static bool scale_quickly(uint64_t digits, int64_t exponent, double *out)
     uint128 product = scaled * (uint64_t)(power >> 64) + (scaled * (uint64_t)power >> 64);
 
     int top = (int)(product >> 127);
-    if (!top) product <<= 1;
+    product += product & ((uint128)top - 1); /* Doubles it if its top bit is clear. */
     const uint128 half = (uint128)1 << 74, rest = product & (2 * half - 1);
     if (half - rest <= 4) return false;
 
@@ -160,18 +155,35 @@ static double long_decimal_value(const decimal *d)
     return strtod(text, NULL);
 }
 
-static inline double decimal_value(const decimal *d)
+static const uint64_t tens[WORD_DIGITS + 1] = {1,
+                                               10,
+                                               100,
+                                               1000,
+                                               10000,
+                                               100000,
+                                               1000000,
+                                               10000000,
+                                               100000000,
+                                               1000000000,
+                                               10000000000,
+                                               100000000000,
+                                               1000000000000,
+                                               10000000000000,
+                                               100000000000000,
+                                               1000000000000000,
+                                               10000000000000000,
+                                               100000000000000000,
+                                               1000000000000000000,
+                                               10000000000000000000U};
+
+/* digits * 10^exponent, where `count` digits were written. Gives false for the hard cases. */
+static inline bool scale_short(uint64_t digits, size_t count, int64_t exponent, double *out)
 {
-    static const double exact[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    if (d->whole.length + d->fraction.length > WORD_DIGITS) return long_decimal_value(d);
+    if (count > EXACT_DIGITS || exponent > 0 || exponent < -EXACT_DIGITS)
+        return count <= WORD_DIGITS && digits != 0 && scale_quickly(digits, exponent, out);
     /* Two exact operands give one rounding. */
-    if (d->digits < UINT64_C(1) << 53 && d->exponent <= 0 && d->exponent >= -22)
-        return (double)(int64_t)d->digits / exact[-d->exponent];
-    double value;
-    if (d->digits && scale_quickly(d->digits, d->exponent, &value)) return value;
-    return long_decimal_value(d);
+    *out = (double)(int64_t)digits / (double)(int64_t)tens[-exponent];
+    return true;
 }
 
 static int hexadecimal_digit(char c)
@@ -229,7 +241,8 @@ bool number_parse(table_text text, parsed_number *out)
     const char *end = text_end(text), *at = skip_sign(text.start, end, &negative);
     decimal d;
     if (take_decimal(at, end, &d)) {
-        out->value = decimal_value(&d);
+        if (!scale_short(d.digits, d.whole.length + d.fraction.length, d.exponent, &out->value))
+            out->value = long_decimal_value(&d);
         out->mark = d.mark;
         out->may_group = d.fraction.length == 3 && text_end(d.fraction) == end &&
                          d.whole.length >= 1 && d.whole.length <= 3 && *at != '0';
@@ -237,8 +250,55 @@ bool number_parse(table_text text, parsed_number *out)
     } else if (!parse_other_spelling(at, end, out)) {
         return false;
     }
-    out->value = copysign(out->value, 0.5 - negative); /* Signs are too random for a branch. */
+    if (negative) out->value = -out->value;
     return true;
+}
+
+/* The value of the last `count` of the eight bytes before `end`. Sets `bad` for any non-digit. */
+static inline uint64_t last_digits(const char *end, int count, uint64_t *bad)
+{
+    uint64_t ignored = UINT64_MAX >> 4 * count >> 4 * count;
+    uint64_t word = (word_at(end - 8) & ~ignored) | (EACH_BYTE('0') & ignored);
+    *bad |= bytes_not_digits(word);
+    return eight_digits(word);
+}
+
+/*
+ * The like of -12.345, with no branch that depends on its sign or its length, since those are
+ * mispredicted and would take most of the time. Reads up to MARGIN bytes to either side.
+ */
+static inline bool parse_plain(table_text text, parsed_number *out)
+{
+    bool negative = text.start[0] == '-';
+    const char *at = text.start + negative, *end = text_end(text);
+    int whole = first_hit(bytes_not_digits(word_at(at)) | UINT64_C(1) << 63);
+    ptrdiff_t rest = end - at - whole;
+    char mark = at[whole];
+    if (whole == 0 || rest < 2 || whole + rest > WORD_DIGITS + 1 || (mark != '.' && mark != ','))
+        return false;
+
+    int decimals = (int)rest - 1;
+    uint64_t bad = 0, digits = last_digits(at + whole, whole, &bad) * tens[decimals];
+    digits += last_digits(end, decimals < 8 ? decimals : 8, &bad);
+    if (decimals > 8) {
+        int beyond = decimals > 16 ? decimals - 16 : 0;
+        digits += last_digits(end - 8, decimals - 8 - beyond, &bad) * tens[8];
+        digits += last_digits(end - 16, beyond, &bad) * tens[16];
+    }
+    double value;
+    if (bad || !scale_short(digits, (size_t)whole + (size_t)decimals, -decimals, &value))
+        return false;
+    *out = (parsed_number){.value = value * (1 - 2 * negative),
+                           .mark = mark,
+                           .may_group = decimals == 3 && whole <= 3 && *at != '0'};
+    return true;
+}
+
+bool number_parse_within(table_text text, const table_text *all, parsed_number *out)
+{
+    bool has_margins =
+        text.start - all->start >= MARGIN && text_end(*all) - text_end(text) >= MARGIN;
+    return (has_margins && parse_plain(text, out)) || number_parse(text, out);
 }
 
 /* Sixteen digits are a pattern of bits, so the top one is the sign. */
@@ -271,7 +331,7 @@ bool number_parse_integer(table_text text, int64_t *out)
     take_digits(digits, digits + count, &value);
 
     /* A float64 holds 15 digits, and spreadsheets shorten 12 or more to the like of 1.23E+11. */
-    int most_digits = text_end(d.whole) == end ? WORD_DIGITS : d.exponent > 0 ? 11 : 15;
+    int most_digits = text_end(d.whole) == end ? WORD_DIGITS : d.exponent > 0 ? 11 : EXACT_DIGITS;
     if (value == 0) exponent = 0;
     if (cut || count + exponent > most_digits) return false;
     for (; exponent > 0; exponent--) value *= 10;

@@ -17,6 +17,9 @@ typedef struct parsed_number {
  */
 bool number_parse(table_text text, parsed_number *out);
 
+/* The same, and faster, for a part of `all`, whose other bytes it may look at. */
+bool number_parse_within(table_text text, const table_text *all, parsed_number *out);
+
 /* Whether `text` is a whole number that int64 holds and that no rounding can have shortened. */
 bool number_parse_integer(table_text text, int64_t *out);
 

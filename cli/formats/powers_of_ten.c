@@ -17,7 +17,7 @@ static uint128 leading_bits(const uint64_t limbs[LIMBS])
 }
 
 /* The leading bits of 10^n are those of 5^n. Repeated floor division loses nothing. */
-static void tabulate(void)
+__attribute__((constructor)) static void tabulate(void)
 {
     uint64_t product[LIMBS] = {[2] = 1};
     for (int exponent = 0; exponent <= GREATEST_POWER_OF_TEN; exponent++) {
@@ -41,6 +41,5 @@ static void tabulate(void)
 
 uint128 power_of_ten(int exponent)
 {
-    if (powers[0] == 0) tabulate();
     return powers[exponent - LEAST_POWER_OF_TEN];
 }

@@ -106,7 +106,23 @@ static bool check_comment(const table *t, const char *at, const char *content, u
     return true;
 }
 
-/* Stores the record, whose cell ends are in place already, unless it is a gap or a rule. */
+/* Whether the record is a row of separators to skip, or a rule above or below the data. */
+static bool is_filler(indexer *x, const record *r)
+{
+    const table *t = x->table;
+    if (is_separators_alone(t, r)) {
+        if (x->hints->keep_empty_rows && r->count == t->layout.width) return false;
+        if (!x->gap && t->rows > 0) {
+            x->gap = r->start;
+            x->rows_above_gap = t->rows;
+        }
+        return true;
+    }
+    return (t->rows == 0 || nothing_follows(r->next, text_end(t->text))) &&
+           line_is_rule(line_text(r->start, r->next));
+}
+
+/* Stores the record, whose cell ends are in place already. */
 static bool add_record(indexer *x, const record *r, const uint32_t *ends)
 {
     table *t = x->table;
@@ -118,17 +134,8 @@ static bool add_record(indexer *x, const record *r, const uint32_t *ends)
         return cli_fail("%s: line %" PRId64 " is longer than 4 GB", t->name, line_at(t, r->start));
 
     bool fits = r->count == t->layout.width;
-    if (!(fits && x->hints->keep_empty_rows) && is_separators_alone(t, r)) {
-        if (!x->gap && t->rows > 0) {
-            x->gap = r->start;
-            x->rows_above_gap = t->rows;
-        }
-        return true;
-    }
-    if (line_is_rule(text_between(r->start, r->start + ends[0])) &&
-        line_is_rule(line_text(r->start, r->next)) &&
-        (t->rows == 0 || nothing_follows(r->next, text_end(t->text))))
-        return true;
+    bool is_plain = fits && ends[0] > 0 && ascii_is_digit(r->start[ends[0] - 1]);
+    if (!is_plain && is_filler(x, r)) return true;
     if (!fits) return refuse_ragged(t, r);
 
     size_t start = (size_t)(r->start - t->text.start);

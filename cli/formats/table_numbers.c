@@ -9,7 +9,7 @@
 #include "formats/table_cells.h"
 #include "report.h"
 
-enum { CELLS_TO_JUDGE_BY = 1000 };
+enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
 
 /* The decimal mark that a column has used so far. */
 typedef struct column_marks {
@@ -71,12 +71,12 @@ static bool accept_marks(const table *t, int column, const column_marks *marks)
     return true;
 }
 
-static inline bool read_number(const table *t, int64_t row, int column, column_marks *marks,
-                               double *value, bool *missing)
+static bool read_number(const table *t, int64_t row, int column, column_marks *marks, double *value,
+                        bool *missing)
 {
     table_text cell = table_stored_cell(t, row, column);
     parsed_number number;
-    bool parsed = number_parse(cell, &number);
+    bool parsed = number_parse_within(cell, &t->text, &number);
     if (missing) *missing = !parsed;
     if (!parsed) {
         *value = NAN;
@@ -90,30 +90,64 @@ static inline bool read_number(const table *t, int64_t row, int column, column_m
                        "and no thousands separators");
 }
 
+/* Where the numbers of `count` columns go. `missing` is for a single column, and may be NULL. */
+typedef struct destination {
+    int first, count;
+    double *values;
+    int64_t row_stride;
+    bool *missing;
+} destination;
+
+/* Whether the row has only numbers without commas, and missing cells where those are allowed. */
+static bool read_plain_row(const table *t, const destination *to, int64_t row)
+{
+    for (int k = 0; k < to->count; k++) {
+        table_text cell = table_stored_cell(t, row, to->first + k);
+        parsed_number number;
+        bool parsed = number_parse_within(cell, &t->text, &number);
+        if (parsed ? number.mark == ',' || number.overflowed
+                   : !to->missing || !table_text_is_missing(cell))
+            return false;
+        if (to->missing) to->missing[row] = !parsed;
+        to->values[row * to->row_stride + k] = parsed ? number.value : NAN;
+    }
+    return true;
+}
+
+/* The usual table leaves nothing to weigh or report, so all threads can read it at once. */
+static bool read_plain_rows(const table *t, const destination *to)
+{
+    bool plain = true;
+#pragma omp parallel for reduction(&& : plain) if (t->rows * to->count > CELLS_FOR_THREADS)
+    for (int64_t row = 0; row < t->rows; row++) plain = plain && read_plain_row(t, to, row);
+    return plain;
+}
+
+static bool read_columns(const table *t, const destination *to)
+{
+    if (!t->sure_commas && read_plain_rows(t, to)) return true;
+    column_marks *marks = cli_alloc(to->count, sizeof *marks);
+    if (!marks) return false;
+    for (int64_t row = 0; row < t->rows; row++)
+        for (int k = 0; k < to->count; k++)
+            if (!read_number(t, row, to->first + k, &marks[k],
+                             &to->values[row * to->row_stride + k],
+                             to->missing ? &to->missing[row] : NULL))
+                return false;
+    for (int k = 0; k < to->count; k++)
+        if (!accept_marks(t, to->first + k, &marks[k])) return false;
+    return true;
+}
+
 bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing)
 {
-    column_marks marks = {0};
-    double *data = values->data;
-    for (int64_t row = 0; row < t->rows; row++)
-        if (!read_number(t, row, column, &marks, data + row * values->strides[0],
-                         missing ? missing + row : NULL))
-            return false;
-    return accept_marks(t, column, &marks);
+    return read_columns(t, &(destination){column, 1, values->data, values->strides[0], missing});
 }
 
 bool table_matrix(const table *t, pentad_array *out)
 {
-    column_marks *marks = cli_alloc(t->columns, sizeof *marks);
-    if (!marks || !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out))
-        return false;
-    double *value = out->data;
-    for (int64_t row = 0; row < t->rows; row++)
-        for (int column = 0; column < t->columns; column++)
-            if (!read_number(t, row, column, &marks[column], value++, NULL)) return false;
-    for (int column = 0; column < t->columns; column++)
-        if (!accept_marks(t, column, &marks[column])) return false;
-    cli_free(marks);
-    return true;
+    return cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out) &&
+           read_columns(t, &(destination){0, t->columns, out->data, t->columns, NULL});
 }
 
 static bool refuse_non_integer(const table *t, int64_t row, int column)
@@ -156,7 +190,7 @@ bool table_column_is_numeric(const table *t, int column)
     for (int64_t row = 0; row < t->rows; row++) {
         table_text cell = table_stored_cell(t, row, column);
         parsed_number number;
-        if (number_parse(cell, &number))
+        if (number_parse_within(cell, &t->text, &number))
             any = true;
         else if (!table_text_is_missing(cell))
             return false;

@@ -2,17 +2,15 @@
 
 #include <string.h>
 
-/* The first of three bytes, eight places at a time. */
+#include "formats/byte_words.h"
+
+/* The first of three bytes, or `end`. */
 static inline const char *find_any(const char *at, const char *end, char a, char b, char c)
 {
-    const uint64_t ones = 0x0101010101010101;
     for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, 8);
-        uint64_t x = word ^ ones * (uint8_t)a, y = word ^ ones * (uint8_t)b,
-                 z = word ^ ones * (uint8_t)c;
-        uint64_t hits = ((x - ones) | (y - ones) | (z - ones)) & ~word & ones << 7;
-        if (hits) return at + __builtin_ctzll(hits) / 8;
+        uint64_t word = word_at(at);
+        uint64_t hits = bytes_equal(word, a) | bytes_equal(word, b) | bytes_equal(word, c);
+        if (hits) return at + first_hit(hits);
     }
     while (at < end && *at != a && *at != b && *at != c) at++;
     return at;
@@ -20,15 +18,8 @@ static inline const char *find_any(const char *at, const char *end, char a, char
 
 static const char *find_white_space(const char *at, const char *end)
 {
-    const uint64_t ones = 0x0101010101010101;
-    for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, 8);
-        uint64_t hits = (word - ones * (' ' + 1)) & ~word & ones << 7;
-        if (!hits) continue;
-        at += __builtin_ctzll(hits) / 8;
-        break;
-    }
+    while (end - at >= 8 && !bytes_below(word_at(at), ' ' + 1)) at += 8;
+    if (end - at >= 8) at += first_hit(bytes_below(word_at(at), ' ' + 1));
     while (at < end && !ascii_is_blank(*at) && !ascii_is_line_end(*at)) at++;
     return at;
 }
@@ -147,10 +138,47 @@ static record split_at_white_space(const char *at, const char *end, uint32_t *en
     return r;
 }
 
+/* A bit for each of the 16 bytes at `at` that is a separator, a quote or a line end. */
+static inline unsigned special_bytes(const char *at, char separator)
+{
+    typedef char block __attribute__((vector_size(16)));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    block bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    halves hits =
+        (halves)((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
+    hits &= 0x8040201008040201;
+    return (unsigned)(hits[0] * EACH_BYTE(1) >> 56 | hits[1] * EACH_BYTE(1) >> 56 << 8);
+}
+
+/*
+ * Takes cells 32 bytes at a time, which keeps the branches clear of their lengths, until a quote or
+ * the end of the text is near. Gives the start of the next cell, or NULL after the last.
+ */
+static inline const char *split_unquoted(const char *cell, const char *end, char separator,
+                                         record *r, uint32_t *ends, int capacity)
+{
+    for (const char *at = cell; end - at >= 32; at += 32) {
+        unsigned hits = special_bytes(at, separator) | special_bytes(at + 16, separator) << 16;
+        for (; hits; hits &= hits - 1) {
+            const char *hit = at + __builtin_ctz(hits);
+            if (*hit == '"') return cell;
+            add_cell(r, hit, ends, capacity);
+            cell = hit + 1;
+            if (*hit == separator) continue;
+            r->next = skip_line_end(hit, end);
+            return NULL;
+        }
+    }
+    return cell;
+}
+
 record record_split(const char *at, const char *end, char separator, uint32_t *ends, int capacity)
 {
     if (separator == ' ') return split_at_white_space(at, end, ends, capacity);
     record r = {.start = at};
+    at = split_unquoted(at, end, separator, &r, ends, capacity);
+    if (!at) return r;
     for (;; at++) {
         at = skip_blanks(at, end, separator);
         if (at < end && *at == '"') at = skip_quoted(at, end, separator, &r);

@@ -4,6 +4,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/byte_words.h"
 #include "report.h"
 
 enum { PROBE_BYTES = 4096, EXCERPT_BYTES = 40 };
@@ -107,12 +108,10 @@ static text_verdict examine(table_text text)
     }
     if (32 * controls > probed) return TEXT_BINARY;
 
-    const uint64_t ones = 0x0101010101010101;
     text_verdict verdict = TEXT_UTF8;
     for (const char *at = text.start, *end = text_end(text); at < end;) {
-        uint64_t word = 0;
-        if (end - at >= 8) memcpy(&word, at, 8);
-        if (((word | (word - ones)) & ones << 7) == 0) { /* Eight bytes from 1 to 127. */
+        uint64_t word = end - at >= 8 ? word_at(at) : 0;
+        if (!(word & EACH_BYTE(0x80)) && !bytes_below(word, 1)) {
             at += 8;
             continue;
         }
