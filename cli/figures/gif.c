@@ -1,7 +1,7 @@
 #include "error.h"
 #include "figures/raster.h"
 
-#if PENTAD_HAVE_GIF
+#ifdef PENTAD_HAVE_GIF
 #include <gif_lib.h>
 
 enum { LONGEST_SIDE = 1024 };

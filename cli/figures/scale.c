@@ -9,7 +9,7 @@
 /* Limits that are closer than this differ by rounding alone, or leave no room for ticks. */
 static bool too_close(double a, double b)
 {
-    return fabs(a - b) <= fmax(1e-14 * fabs(a), 1e-305);
+    return fabs(a - b) <= fmax(1e-12 * fabs(a), 1e-305);
 }
 
 bool axis_has_limits(const figure_axis *axis)
@@ -23,6 +23,12 @@ static double half_span(double low, double high)
     return high / 2 - low / 2; /* The whole span may overflow. */
 }
 
+/* The quotient keeps the digits of near values, but may overflow for far ones. */
+static double log_ratio(double a, double b)
+{
+    return isnormal(a / b) ? log(a / b) : log(a) - log(b);
+}
+
 scale scale_for(const figure_axis *axis, extent data, double margin)
 {
     scale s = {.low = axis->low, .high = axis->high, .logarithmic = axis->logarithmic};
@@ -30,7 +36,7 @@ scale scale_for(const figure_axis *axis, extent data, double margin)
     if (data.least > data.greatest) data = s.logarithmic ? (extent){1, 10} : (extent){0, 1};
     bool constant = too_close(data.least, data.greatest);
     if (s.logarithmic) {
-        double factor = constant ? 10 : exp(margin * (log(data.greatest) - log(data.least)));
+        double factor = constant ? 10 : exp(margin * log_ratio(data.greatest, data.least));
         s.low = fmax(data.least / factor, DBL_TRUE_MIN);
         s.high = fmin(data.greatest * factor, DBL_MAX);
     } else {
@@ -45,7 +51,7 @@ scale scale_for(const figure_axis *axis, extent data, double margin)
 double scale_fraction(const scale *s, double value)
 {
     if (!s->logarithmic) return half_span(s->low, value) / half_span(s->low, s->high);
-    return (log(value < 0 ? 0 : value) - log(s->low)) / (log(s->high) - log(s->low));
+    return log_ratio(value < 0 ? 0 : value, s->low) / log_ratio(s->high, s->low);
 }
 
 /* Gives NULL for a value that is off the scale. */

@@ -96,19 +96,6 @@ bool survey_may_number_columns(const survey *v, int first)
     return true;
 }
 
-int survey_first_sure_row(const survey *v)
-{
-    const sample *s = &v->sample;
-    int next_best = s->count;
-    for (int i = 0; i < s->count; i++) {
-        if (s->rows[i].count != s->width || is_pandas_header(s, i)) continue;
-        tally t = tally_row(v, &s->rows[i]);
-        if (t.words == 0 && 2 * t.figures > v->numeric_count) return i;
-        if (t.figures > 0 && t.figures >= t.words && next_best == s->count) next_best = i;
-    }
-    return next_best;
-}
-
 static bool is_bracketed(table_text cell)
 {
     return cell.length >= 2 && strchr("([", cell.start[0]) && strchr(")]", text_end(cell)[-1]);
@@ -144,6 +131,20 @@ static bool names_units(const survey *v, const sample_row *row)
         if (v->numeric[column] && cell.length > 0 && !text_is(cell, "-")) return true;
     }
     return false;
+}
+
+int survey_first_sure_row(const survey *v)
+{
+    const sample *s = &v->sample;
+    int next_best = s->count;
+    for (int i = 0; i < s->count; i++) {
+        if (s->rows[i].count != s->width || is_pandas_header(s, i)) continue;
+        if (s->rows[i].kinds[CELL_NUMBER] == 0 && names_units(v, &s->rows[i])) continue;
+        tally t = tally_row(v, &s->rows[i]);
+        if (t.words == 0 && 2 * t.figures > v->numeric_count) return i;
+        if (t.figures > 0 && t.figures >= t.words && next_best == s->count) next_best = i;
+    }
+    return next_best;
 }
 
 /* Spaces split "x (m) y (m)" too finely, and a lone column's name may have any. */
@@ -203,15 +204,13 @@ bool survey_is_header(const survey *v, int i, sample_row *out)
 bool survey_may_be_data(const survey *v, const sample_row *row)
 {
     const sample *s = &v->sample;
-    int numbers = row->kinds[CELL_NUMBER];
+    int numbers = row->kinds[CELL_NUMBER] + row->kinds[CELL_FIGURES];
     if (row->count == s->width) {
         tally t = tally_row(v, row);
         return t.words == 0 || (t.figures > 0 && (s->separator != ' ' || t.figures >= t.words));
     }
     if (s->width == 1) return true;
-    if (s->separator != ' ' && row->count > 1) return numbers > 0;
-    /* A row with the wrong separator is all one cell. */
-    if (row->count == 1) return numbers > 0 || (row->torn && row->kinds[CELL_FIGURES] > 0);
+    if (s->separator != ' ') return numbers > 0;
     if (v->numeric_count < s->width) /* A name in the row may have spaces. */
         return numbers > 0 && (row->count < s->width || numbers >= v->numeric_count);
     return 2 * numbers > row->count || (numbers >= 2 && 2 * numbers == row->count);
