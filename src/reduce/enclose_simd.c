@@ -216,14 +216,19 @@ __attribute__((noinline)) static void enclose_tile(tile t, enclosure_form form, 
     sums[0] = sums[1] = (enclosure){NAN, NAN, NAN};
 }
 
-/* On x86 fesetround() would also change the x87 unit's mode, which no call restores. */
-static void set_rounding_upward(bool is_upward)
+/*
+ * Compilers assume one rounding mode, so barriers keep the writing and reading of `sums` on their
+ * own sides of the change. On x86 fesetround() would also set the x87 unit, which nothing restores.
+ */
+static void set_rounding_upward(bool is_upward, const enclosure *sums)
 {
+    __asm__ volatile("" : : "r"(sums) : "memory");
 #ifdef __x86_64__
     _MM_SET_ROUNDING_MODE(is_upward ? _MM_ROUND_UP : _MM_ROUND_NEAREST);
 #else
     fesetround(is_upward ? FE_UPWARD : FE_TONEAREST);
 #endif
+    __asm__ volatile("" : : "r"(sums) : "memory");
 }
 
 typedef struct task {
@@ -238,11 +243,11 @@ static void enclose_range(void *user, int64_t begin, int64_t end, int thread)
     enclosure *bounds = t->threads[thread].bounds;
     if (!isfinite(bounds[0].high)) return; /* The exact pass is needed, whatever follows. */
 
-    enclosure sums[2];
-    set_rounding_upward(true);
+    enclosure sums[2] = {{0}};
+    set_rounding_upward(true, sums);
     enclose_tile((tile){t->terms->x, t->terms->y, begin, end}, enclosure_form_of(t->terms),
                  t->method, sums);
-    set_rounding_upward(false);
+    set_rounding_upward(false, sums);
     enclosure_merge(&bounds[0], sums[0]);
     enclosure_merge(&bounds[1], sums[1]);
 }

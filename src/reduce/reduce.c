@@ -90,9 +90,10 @@ static void run_pass(pentad_call *call, const pentad_array *x, const pentad_arra
                      reduce_terms terms, reduce_pass pass, reduce_job *job)
 {
     if (call->status != PENTAD_OK) return;
-    walk w = {pass, job, terms, is_same_view(x, y), 1, pentad_array_count(x)};
+    const int64_t count = pentad_array_count(x);
+    walk w = {pass, job, terms, is_same_view(x, y), .row_length = 1, .remaining = count};
     w.terms.is_first = true;
-    if (w.remaining == 0) {
+    if (count == 0) {
         call->status = visit_piece(call->ctx, &(pentad_piece){0}, &w);
         return;
     }
@@ -109,6 +110,9 @@ static void run_pass(pentad_call *call, const pentad_array *x, const pentad_arra
         pentad_call_begin_in(&staging, call->ctx, call->memory);
         pentad_call_in_pieces(&staging, operands, w.is_one_array ? 1 : 2, 1, visit_piece, &w);
         call->status = pentad_call_end(&staging);
+        if (cut_axis > 0 && call->status == PENTAD_OK)
+            call->status =
+                pentad_report_progress(call->ctx, 1 - (double)w.remaining / (double)count);
     }
 }
 
