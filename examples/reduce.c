@@ -1,6 +1,6 @@
 /*
- * The sum of z^2 for z = k + (k + 1)i, k < n, which is -n^2 + (2/3)(n^3 - n)i. A float32 loop
- * gets the real part badly wrong, since each square is a difference of two large products.
+ * The sum of z^2 for z = k + (k + 1)i, k < n, which is -n^2 + (2/3)(n^3 - n)i. From the same
+ * float32 data, a plain loop gets four digits of the imaginary part and Pentad all eighteen.
  */
 #include <pentad/reduce.h>
 #include <stdio.h>
