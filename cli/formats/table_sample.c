@@ -10,6 +10,8 @@
 /* A sample ends at MOST_ROWS, or earlier once it has both LEAST_ROWS and ENOUGH_BYTES. */
 enum { MOST_ROWS = 1000, LEAST_ROWS = 8, ENOUGH_BYTES = 1 << 18 };
 
+enum { MOST_TITLES = 20 };
+
 static bool is_number(table_text text)
 {
     parsed_number number;
@@ -48,9 +50,10 @@ cell_kind cell_kind_of(table_text cell)
                                                                           : CELL_WORD;
 }
 
-/* Whether an unquoted cell has a separator beside a digit, or is numbers with spaces between. */
+/* Whether a cell has half a quotation, a separator beside a digit, or numbers between spaces. */
 static bool is_torn(table_text cell)
 {
+    if (cell.start[0] == '"') return true;
     const char *end = text_end(cell), *word = cell.start;
     int numbers = 0;
     for (const char *at = cell.start; at <= end; at++) {
@@ -86,6 +89,9 @@ bool sample_row_at(const char *at, const char *end, char separator, sample_row *
         if (suspect && !text_is_quoted(record_raw_cell(at, out->ends, column)))
             out->torn |= is_torn(cell);
     }
+    /* Text between tabs keeps its spaces. */
+    if (separator == ' ' && out->kinds[CELL_NUMBER] < out->count)
+        out->torn |= text_has_any(sample_line(out), "\t") && text_has_any(sample_line(out), " ");
     return true;
 }
 
@@ -121,27 +127,39 @@ static bool is_bare_numbers(const sample_row *row)
     return text_has_any(line, "0123456789");
 }
 
-/* Where a table ends in bare numbers, the prose above the first of them has no say. */
+/*
+ * Titles have no say. They are the prose above the first bare numbers if the table ends in such, or
+ * else the few lines above a gap and a row of words.
+ */
 static int first_voting_row(const sample *s)
 {
-    if (s->count == 0 || !is_bare_numbers(&s->rows[s->count - 1])) return 0;
-    int first = 0;
-    while (!is_bare_numbers(&s->rows[first])) first++;
-    return first;
+    if (s->count > 0 && is_bare_numbers(&s->rows[s->count - 1])) {
+        int first = 0;
+        while (!is_bare_numbers(&s->rows[first])) first++;
+        return first;
+    }
+    for (int i = 1; i + 1 < s->count && i <= MOST_TITLES && !is_bare_numbers(&s->rows[i - 1]);
+         i++) {
+        const int *kinds = s->rows[i].kinds;
+        if (s->rows[i].after_gap && kinds[CELL_WORD] > 2 * kinds[CELL_NUMBER]) return i;
+    }
+    return 0;
 }
 
 /* A row counts for more if it yields a number, and for more again if it tears none. */
-static int row_score(const sample *s, const sample_row *row)
+static int row_score(const sample *s, const sample_row *row, bool words_count)
 {
     if (row->count < 2 && s->separator != ' ') return 0;
     if (row->kinds[CELL_MISSING] == row->count) return 5;
-    if (row->kinds[CELL_NUMBER] == 0) return row->torn ? 0 : sample_row_has_figures(row) ? 4 : 2;
-    return row->torn ? 6 : 10;
+    if (row->kinds[CELL_NUMBER] > 0) return row->torn ? 6 : 10;
+    if (row->torn) return 0;
+    return sample_row_has_figures(row) ? 4 : words_count;
 }
 
 /* Whether a row of names, as wide as the data, stands right above the first row of data. */
-static bool has_names_above(const sample *s, int first)
+static bool has_names_above(const sample *s)
 {
+    int first = s->first_voter;
     while (first < s->count &&
            (s->rows[first].count != s->width || !sample_row_has_figures(&s->rows[first])))
         first++;
@@ -152,21 +170,26 @@ static bool has_names_above(const sample *s, int first)
 
 static void choose_width(sample *s)
 {
-    int first = first_voting_row(s), agreeing = 0;
-    for (int i = first; i < s->count; i++) {
-        int width = s->rows[i].count, score = 0, rows = 0;
+    const sample_row *first = s->rows + s->first_voter, *end = s->rows + s->count;
+    bool all_words = true;
+    for (const sample_row *row = first; row < end; row++) all_words &= !sample_row_has_figures(row);
+
+    int agreeing = 0;
+    for (const sample_row *candidate = first; candidate < end; candidate++) {
+        int width = candidate->count, score = 0, rows = 0;
         if (width == s->width) continue;
-        for (int j = first; j < s->count; j++) {
-            if (s->rows[j].count != width) continue;
-            score += row_score(s, &s->rows[j]);
-            rows++;
+        for (const sample_row *row = first; row < end; row++) {
+            if (row->count != width) continue;
+            int points = row_score(s, row, all_words);
+            score += points;
+            rows += points > 0;
         }
         if (score < s->score || (score == s->score && width < s->width)) continue;
         s->score = score;
         s->width = width;
         agreeing = rows;
     }
-    if (has_names_above(s, first)) s->score += 3 * agreeing;
+    if (has_names_above(s)) s->score += 3 * agreeing;
 }
 
 bool sample_take(table_text text, char separator, sample *out)
@@ -174,6 +197,7 @@ bool sample_take(table_text text, char separator, sample *out)
     *out = (sample){.text = text, .separator = separator};
     out->rows = cli_alloc(MOST_ROWS, sizeof *out->rows);
     if (!out->rows || !collect_rows(out)) return false;
+    out->first_voter = first_voting_row(out);
     choose_width(out);
     return true;
 }

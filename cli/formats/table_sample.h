@@ -32,8 +32,9 @@ typedef struct sample {
     char separator;
     sample_row *rows;
     int count;
-    int width; /* The number of cells that the rows of data agree on. */
-    int score; /* How well the separator suits them. */
+    int first_voter; /* The rows above it are likely titles. */
+    int width;       /* The number of cells that the rows of data agree on. */
+    int score;       /* How well the separator suits them. */
 } sample;
 
 bool sample_take(table_text text, char separator, sample *out);

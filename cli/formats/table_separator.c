@@ -35,7 +35,7 @@ static bool best_separator(table_text text, char *best)
 typedef struct comma_evidence {
     const sample_row *example; /* NULL if there are none, or if other lines are clearly pairs. */
     bool one_name, two_names;  /* In the line above them. */
-    bool zeros;                /* As in 1,05 or -0,5, which no integer needs. */
+    bool telling;              /* As in 1,05, -0,5 or 1,5e3: no way to write two integers. */
     bool singles;              /* Some lines have no comma. */
 } comma_evidence;
 
@@ -52,8 +52,8 @@ static comma_evidence weigh_commas(const sample *s)
         if (!number_parse(sample_line(row), &number)) return (comma_evidence){0};
         if (!evidence.example) evidence.example = row;
         table_text decimals = sample_cell(row, 1);
-        evidence.zeros |=
-            text_is(sample_cell(row, 0), "-0") || (decimals.length > 1 && decimals.start[0] == '0');
+        evidence.telling |= text_is(sample_cell(row, 0), "-0") || text_has_any(decimals, "eE") ||
+                            (decimals.length > 1 && decimals.start[0] == '0');
     }
     if (!evidence.example) return evidence;
     const char *comment = s->rows[first].comment;
@@ -75,7 +75,7 @@ static bool settle_commas(const char *name, const table_hints *hints, sample *s)
     s->width = 2;
     if (evidence.two_names) return true;
 
-    int for_decimals = evidence.one_name + evidence.zeros;
+    int for_decimals = evidence.one_name + evidence.telling;
     if (for_decimals > 0 && for_decimals + evidence.singles + hints->one_column_is_usual >= 2)
         return sample_take(s->text, ' ', s);
     const char *example = text_excerpt(sample_line(evidence.example));

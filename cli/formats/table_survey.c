@@ -16,7 +16,7 @@ bool survey_columns(survey *v)
     if (!v->numeric) return false;
     for (int column = 0; column < s->width; column++) {
         int figures = 0, words = 0;
-        for (const sample_row *row = s->rows; row < s->rows + s->count; row++) {
+        for (const sample_row *row = s->rows + s->first_voter; row < s->rows + s->count; row++) {
             if (row->count != s->width || !sample_row_has_figures(row)) continue;
             cell_kind kind = cell_kind_of(sample_cell(row, column));
             words += kind == CELL_WORD;

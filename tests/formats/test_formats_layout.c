@@ -123,6 +123,9 @@ static void text_does_not_mislead_the_choice_of_separator(void **state)
     (void)state;
     static const example examples[] = {
         {"Site 1\t4\t5\nSite 2\t6\t7\n", "Site 1|4|5 / Site 2|6|7"},
+        {"ch 1\tname\n5\tSite 4\n", "ch 1|name: 5|Site 4"},
+        {"Run 7 of 9\n\nz v a y1\nA 1 B 2\n", "z|v|a|y1: A|1|B|2"},
+        {"\"Site 2\" 1,5\n", "Site 2|1.5"},
         {"12 High St,1.5,2\n", "12 High St|1.5|2"},
         {"2024-01-01 12:00,5\n", "2024-01-01 12:00|5"},
         {"place;h\nRome, 12;4,5\n", "place|h: Rome, 12|4.5"},
