@@ -124,7 +124,7 @@ static void text_does_not_mislead_the_choice_of_separator(void **state)
     static const example examples[] = {
         {"Site 1\t4\t5\nSite 2\t6\t7\n", "Site 1|4|5 / Site 2|6|7"},
         {"ch 1\tname\n5\tSite 4\n", "ch 1|name: 5|Site 4"},
-        {"Run 7 of 9\n\nz v a y1\nA 1 B 2\n", "z|v|a|y1: A|1|B|2"},
+        {"Run 7 at night\n\nz v a y1\nA 1 B 2\n", "z|v|a|y1: A|1|B|2"},
         {"\"Site 2\" 1,5\n", "Site 2|1.5"},
         {"12 High St,1.5,2\n", "12 High St|1.5|2"},
         {"2024-01-01 12:00,5\n", "2024-01-01 12:00|5"},
@@ -174,6 +174,7 @@ static void what_can_be_read_two_ways_is_refused(void **state)
         {"1,2,x\n3,4,5\n", "may be a header or a damaged row"},
         {"x\noops\n2\n", "either it or line 1 is the header"},
         {"name,v\nA,\nB,oops\nC,1\n", "either it or line 1 is the header"},
+        {"Run 7 of 9\n\nz v a y\nA 1 B 2\n", "line 3, column 2: \"v\" is not a number"},
         {"name,x\n#1 Dock,3\nPier,1\n", "may be a comment or a row"},
         {"name,x\nA,1\nB,2\nTotal,3\n", "line 4: \"Total\" may be a row of totals"},
         {"0,1\n0.1,0.2\n0.3,0.4\n0.5,0.6\n", "the column numbers that pandas writes"},
