@@ -111,7 +111,9 @@ static bool is_filler(indexer *x, const record *r)
 {
     const table *t = x->table;
     if (is_separators_alone(t, r)) {
-        if (x->hints->keep_empty_rows && r->count == t->layout.width) return false;
+        bool wanted = x->hints->keep_empty_rows ||
+                      (x->hints->keep_inner_empty_rows && t->rows + table_has_header(t) > 0);
+        if (wanted && r->count == t->layout.width) return false;
         if (!x->gap && t->rows > 0) {
             x->gap = r->start;
             x->rows_above_gap = t->rows;
@@ -167,6 +169,23 @@ static bool index_rows(table *t, const table_hints *hints)
                     line_at(t, x.gap));
     if (x.own_text) t->text.start = x.own_text;
     return true;
+}
+
+static bool row_is_empty(const table *t, int64_t row)
+{
+    for (int column = 0; column < t->layout.width; column++)
+        if (table_stored_cell(t, row, column).length) return false;
+    return true;
+}
+
+/* A spreadsheet saves the rows below its data that were ever formatted. */
+static void drop_last_empty_rows(table *t)
+{
+    int64_t all = t->rows;
+    while (t->rows > 0 && row_is_empty(t, t->rows - 1)) t->rows--;
+    if (t->rows < all)
+        report_note("%s: the empty rows at the end, from line %" PRId64 ", were skipped", t->name,
+                    table_line(t, t->rows));
 }
 
 static bool column_is_empty(const table *t, int column)
@@ -255,6 +274,7 @@ const table *table_read(const input_file *file, const table_hints *hints)
     if (!text_decode(file, &t->text) || !table_layout_find(t->name, t->text, hints, &t->layout) ||
         !index_rows(t, hints))
         return NULL;
+    if (hints->keep_inner_empty_rows) drop_last_empty_rows(t);
     if (t->rows == 0) {
         cli_error(CLI_EXIT_FAILED, "%s: has no rows of data%s", t->name,
                   table_has_header(t) ? ", only a header or text" : "");

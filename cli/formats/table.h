@@ -9,7 +9,8 @@ typedef struct table table;
 
 typedef struct table_hints {
     bool keep_empty_rows; /* A row of separators alone, such as ",,,,", is data and not a gap. */
-    bool one_column_is_usual; /* So lines such as "1,5" need a header to say what they are. */
+    bool keep_inner_empty_rows; /* The same, but only above the last row that has a value. */
+    bool one_column_is_usual;   /* So lines such as "1,5" need a header to say what they are. */
 } table_hints;
 
 /* `hints` may be NULL. A table without one row of data is an error. */

@@ -102,12 +102,11 @@ static bool use_header(const survey *v, int i, sample_row header, table_layout *
     int rival = rival_above(v, i, &header, &upper);
     if (rival >= 0) {
         if (rival != i - 1 || !survey_is_units(v, &header))
-            return refuse_row(v, row,
-                              cli_format("has words where the rows below have numbers, so either "
-                                         "it or line %" PRId64
-                                         " is the header; correct it, or put # "
-                                         "before a title",
-                                         line_of(v, &v->sample.rows[rival])));
+            return refuse_row(
+                v, row,
+                cli_format("has words where the rows below have numbers; correct them, or "
+                           "if this is the header, put # before line %" PRId64,
+                           line_of(v, &v->sample.rows[rival])));
         report_note("%s: skipped line %" PRId64 " as a row of units; nothing was converted",
                     v->name, line_of(v, row));
         header = upper;

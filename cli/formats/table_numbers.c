@@ -9,6 +9,8 @@
 #include "formats/table_cells.h"
 #include "report.h"
 
+#define GROUPED "is not a plain number; write it without thousands separators"
+
 enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
 
 /* The decimal mark that a column has used so far. */
@@ -36,7 +38,7 @@ static bool refuse_non_number(const table *t, int64_t row, int column)
     if (table_text_is_missing(cell))
         problem = "is a missing value; fill it in, or delete the row";
     else if (number_has_groups(cell))
-        problem = "is not a plain number; write it without thousands separators";
+        problem = GROUPED;
     return refuse_cell(t, row, column, problem);
 }
 
@@ -45,8 +47,9 @@ static inline bool note_mark(column_marks *marks, const parsed_number *number, i
 {
     if (!number->mark) return true;
     if (!marks->mark) *marks = (column_marks){.mark = number->mark, .row = row};
+    if (number->mark != marks->mark) return false;
     marks->sure |= !number->may_group;
-    return number->mark == marks->mark;
+    return true;
 }
 
 /* Where a column has only the like of 1,234, the rest of the table must tell what that means. */
@@ -84,8 +87,9 @@ static bool read_number(const table *t, int64_t row, int column, column_marks *m
     }
     *value = number.value;
     if (number.overflowed) return refuse_cell(t, row, column, "is too large for float64");
-    return note_mark(marks, &number, row) ||
-           refuse_cell(t, row, column,
+    if (note_mark(marks, &number, row)) return true;
+    if (!marks->sure) return refuse_cell(t, marks->row, column, GROUPED);
+    return refuse_cell(t, row, column,
                        "mixes points and commas with the numbers above it; use one decimal mark, "
                        "and no thousands separators");
 }

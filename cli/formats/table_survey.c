@@ -105,7 +105,7 @@ bool survey_is_units(const survey *v, const sample_row *row)
 {
     /* clang-format off */
     static const char *const units[] = {
-        "", "-", "[-]", "(-)", "%", "unit", "units",
+        "", "-", "[-]", "(-)", "%", "$", "€", "£", "unit", "units",
         "°", "°n", "°e", "[°]", "(°)", "deg", "degrees", "degrees_north", "degrees_east", "rad",
         "m", "km", "cm", "mm", "µm", "um", "nm", "ft", "au", "pc", "kpc", "mpc",
         "s", "ms", "µs", "us", "ns", "h", "yr", "myr", "hz", "khz", "mhz",

@@ -144,7 +144,7 @@ static bool refuse_binary(const char *name, table_text text)
         if (starts_with(text, kinds[k].magic))
             return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
     const char *zero = memchr(text.start, 0, text.length);
-    if (zero && zero - text.start > 64)
+    if (zero && zero - text.start > 8)
         return cli_fail("%s: byte %td is zero, so the file is binary or damaged; give a text table "
                         "or a .npy array",
                         name, zero - text.start);

@@ -157,6 +157,7 @@ static void damage_is_reported_with_its_line(void **state)
         {"12x\n3\n", "line 1, column 1: \"12x\""},
         {"O.5\n3\n", "line 1, column 1"},
         {"#DIV/0!\n3\n", "line 1, column 1"},
+        {"x;y\n4,000;1\n6.5;2\n", "line 2, column x: \"4,000\" is not a plain number"},
         {"x\n1e999\n", "too large for float64"},
         {"x;y\n1.234,5;2\n", "without thousands separators"},
         {"7 8\nx y z\n1 2 3\n", "line 1: these numbers stand apart"},
@@ -172,8 +173,8 @@ static void what_can_be_read_two_ways_is_refused(void **state)
     (void)state;
     static const example examples[] = {
         {"1,2,x\n3,4,5\n", "may be a header or a damaged row"},
-        {"x\noops\n2\n", "either it or line 1 is the header"},
-        {"name,v\nA,\nB,oops\nC,1\n", "either it or line 1 is the header"},
+        {"x\noops\n2\n", "if this is the header, put # before line 1"},
+        {"name,v\nA,\nB,oops\nC,1\n", "if this is the header, put # before line 1"},
         {"Run 7 of 9\n\nz v a y\nA 1 B 2\n", "line 3, column 2: \"v\" is not a number"},
         {"name,x\n#1 Dock,3\nPier,1\n", "may be a comment or a row"},
         {"name,x\nA,1\nB,2\nTotal,3\n", "line 4: \"Total\" may be a row of totals"},
@@ -211,6 +212,8 @@ static void empty_rows_are_data_on_request(void **state)
                                        {"0.5f, 1f, \n,,\n\n2,,\n", "0.5|1| / || / 2||"},
                                        {"x\ty\n\t\n1\t2\n", "x|y: | / 1|2"}};
     assert_all_read(examples, LENGTH(examples), (table_hints){.keep_empty_rows = true});
+    assert_all_read(&(example){"x,y,\n,,\n1,2,\n,,\n3,4,\n,,\n,,\n", "x|y: | / 1|2 / | / 3|4"}, 1,
+                    (table_hints){.keep_inner_empty_rows = true});
 }
 
 static void encodings_become_utf8(void **state)
@@ -275,7 +278,8 @@ static void any_jumble_is_read_or_refused_with_a_message(void **state)
         const char *text = "";
         for (int k = 0; k <= trial % 24; k++)
             text = cli_format("%s%s", text, pieces[random_bits() % LENGTH(pieces)]);
-        const char *got = describe(file_of(text), (table_hints){trial % 5 == 0, trial % 7 == 0});
+        const char *got =
+            describe(file_of(text), (table_hints){trial % 5 == 0, trial % 5 == 1, trial % 7 == 0});
         assert_int_equal(got == NULL, cli_exit_status() == CLI_EXIT_FAILED);
         cli_error_reset();
         cli_release_to(mark);
