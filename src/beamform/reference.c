@@ -1,0 +1,271 @@
+/* The textbook formulas in SI units and float64. Traces are float32 between the stages. */
+#include "beamform/reference.h"
+
+#include "beamform/kernels.h"
+#include "core/parallel.h"
+
+static double complex phasor(double cycles)
+{
+    const double angle = 2 * BEAMFORM_PI * (cycles - rint(cycles));
+    return cos(angle) + I * sin(angle);
+}
+
+/* ---- Delay and sum ---- */
+
+static double position(const pentad_beamform_axis *axis, int64_t index)
+{
+    if (axis->count == 1) return axis->first;
+    return axis->first + (axis->last - axis->first) * (double)index / (double)(axis->count - 1);
+}
+
+static double transmit_time(const beamform_setup *setup, int64_t transmit, double x, double z)
+{
+    const double angle = setup->transmits.angles[transmit];
+    double path = x * sin(angle) + z * cos(angle);
+    if (setup->transmits.clock == PENTAD_BEAMFORM_CLOCK_FIRST_FIRE)
+        path += (double)(setup->probe.elements - 1) / 2 * setup->probe.pitch * fabs(sin(angle));
+    return path / setup->recording.sound_speed + setup->transmits.time_offsets[transmit];
+}
+
+/* The trace that starts at `first`, `at` samples in, brought back up to the carrier at `tau`. */
+static double complex echo(const beamform_setup *setup, const float *traces, int64_t first,
+                           double at, double tau)
+{
+    const int64_t k = first + (int64_t)at;
+    const double u = at - floor(at);
+    if (!beamform_is_complex(setup)) return (1 - u) * traces[k] + u * traces[k + 1];
+
+    const double re = (1 - u) * traces[2 * k] + u * traces[2 * k + 2];
+    const double im = (1 - u) * traces[2 * k + 1] + u * traces[2 * k + 3];
+    return (re + I * im) * phasor(setup->recording.center_frequency * tau);
+}
+
+beamform_exact_pixel pentad_beamform_reference_pixel(const beamform_setup *setup,
+                                                     const float *traces, int64_t pixel)
+{
+    const pentad_beamform_recording *recording = &setup->recording;
+    const int64_t elements = setup->probe.elements;
+    const double pitch = setup->probe.pitch, f_number = setup->options.f_number;
+    const double x = position(&setup->grid.x, pixel % setup->grid.x.count);
+    const double z = position(&setup->grid.z, pixel / setup->grid.x.count);
+    const double reach =
+        f_number > 0 ? z / (2 * f_number) + BEAMFORM_APERTURE_SLACK * pitch : INFINITY;
+    const double last = (double)(recording->samples - 1);
+
+    beamform_exact_pixel result = {0};
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
+        const double outward = transmit_time(setup, t, x, z);
+        for (int64_t e = 0; e < elements; e++) {
+            const double dx = fabs(x - ((double)e - (double)(elements - 1) / 2) * pitch);
+            result.is_on_an_edge |= fabs(dx - reach) < 1e-10 * pitch;
+            if (dx > reach) continue;
+
+            const double distance = sqrt(dx * dx + z * z);
+            const double tau = outward + distance / recording->sound_speed;
+            const double at = (tau - recording->start_time) * recording->sampling_frequency;
+
+            /* The kernels hold this much of a delay, in samples, in float32. */
+            const double in_float32 =
+                1 + (distance - z) * recording->sampling_frequency / recording->sound_speed;
+            result.is_on_an_edge |= fmin(fabs(at), fabs(at - last)) < 2e-6 * in_float32;
+            if (at >= 0 && at < last)
+                result.value +=
+                    echo(setup, traces, (t * elements + e) * recording->samples, at, tau);
+        }
+    }
+    return result;
+}
+
+typedef struct summing {
+    const pentad_beamform *plan;
+    const float *traces;
+    float *images;
+} summing;
+
+static void sum_pixels(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const summing *job = user;
+    const int64_t pixels = beamform_frame_pixels(&job->plan->geometry);
+    const int64_t parts = beamform_is_complex(&job->plan->setup) ? 2 : 1;
+    for (int64_t k = begin; k < end; k++) {
+        const float *frame =
+            job->traces + k / pixels * beamform_frame_samples(&job->plan->geometry) * parts;
+        const double complex value =
+            pentad_beamform_reference_pixel(&job->plan->setup, frame, k % pixels).value;
+        job->images[k * parts] = (float)creal(value);
+        if (parts == 2) job->images[k * parts + 1] = (float)cimag(value);
+    }
+}
+
+static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const float *traces,
+                         int frames, float *images)
+{
+    summing job = {.plan = plan, .traces = traces};
+    job.images = images;
+    pentad_parallel_for(call->ctx, frames * beamform_frame_pixels(&plan->geometry), 64, sum_pixels,
+                        &job);
+    return PENTAD_OK;
+}
+
+/* ---- Demodulation ---- */
+
+typedef struct demodulating demodulating;
+
+/* Gives one trace's IQ, somewhere in `work`. */
+typedef const double complex *trace_demodulator(const demodulating *job, const float *rf,
+                                                double complex *work);
+
+struct demodulating {
+    const pentad_beamform_recording *recording;
+    trace_demodulator *demodulate;
+    const double complex *mixer; /* exp(-2 pi i fc t) at each sample. */
+    const double complex *roots; /* exp(-2 pi i k / samples) */
+    const float *rf;
+    float *iq;
+    double complex *work;
+    int64_t work_length; /* Of each thread's part. */
+};
+
+/* Runs (b0 + b1 / z + b2 / z^2) / (a0 + a1 / z + a2 / z^2), of unit gain, from a steady state. */
+static void filter_section(const double b[3], const double a[3], double complex *x, int64_t count,
+                           int64_t step)
+{
+    double complex x1 = x[0], x2 = x[0], y1 = x[0], y2 = x[0];
+    for (int64_t k = 0; k < count; k++) {
+        const double complex x0 = x[k * step];
+        x[k * step] = (b[0] * x0 + b[1] * x1 + b[2] * x2 - a[1] * y1 - a[2] * y2) / a[0];
+        x2 = x1, x1 = x0;
+        y2 = y1, y1 = x[k * step];
+    }
+}
+
+/* 1 / ((s + 1) (s^2 + 2 cos(pi / 5) s + 1) (s^2 + 2 cos(2 pi / 5) s + 1)), made digital. */
+static void low_pass(double cut_off, double complex *x, int64_t count, int64_t step)
+{
+    const double w = tan(BEAMFORM_PI * cut_off / 2);
+    filter_section((double[]){w, w, 0}, (double[]){w + 1, w - 1, 0}, x, count, step);
+    for (int pair = 1; pair <= 2; pair++) {
+        const double damping = 2 * cos(pair * BEAMFORM_PI / 5) * w;
+        const double b[] = {w * w, 2 * w * w, w * w};
+        const double a[] = {1 + damping + w * w, 2 * (w * w - 1), 1 - damping + w * w};
+        filter_section(b, a, x, count, step);
+    }
+}
+
+static const double complex *butterworth_trace(const demodulating *job, const float *rf,
+                                               double complex *work)
+{
+    const int64_t last = job->recording->samples - 1, count = last + 1 + 2L * LOW_PASS_PADDING;
+    double complex *x = work + LOW_PASS_PADDING;
+    for (int64_t n = 0; n <= last; n++) x[n] = 2.0 * rf[n] * job->mixer[n];
+    for (int k = 1; k <= LOW_PASS_PADDING; k++) {
+        x[-k] = 2 * x[0] - x[k];
+        x[last + k] = 2 * x[last] - x[last - k];
+    }
+    low_pass(pentad_beamform_cut_off(job->recording), work, count, 1);
+    low_pass(pentad_beamform_cut_off(job->recording), work + count - 1, count, -1);
+    return x;
+}
+
+/*
+ * The Fourier transform of every `stride`th value of `x`, `count` in all, by splitting off the
+ * least factor of `count`. `roots` has stride count entries, and `spare` has room for `count`.
+ */
+static void fourier(const double complex *roots, const double complex *x, int64_t count,
+                    int64_t stride, double complex *spare, double complex *spectrum)
+{
+    if (count == 1) {
+        spectrum[0] = x[0];
+        return;
+    }
+    int64_t factor = 2;
+    while (count % factor != 0) factor++;
+    const int64_t part = count / factor;
+    for (int64_t j = 0; j < factor; j++)
+        fourier(roots, x + j * stride, part, stride * factor, spectrum, spare + j * part);
+
+    for (int64_t k = 0; k < count; k++) {
+        const double complex *term = spare + k % part;
+        double complex sum = 0;
+        for (int64_t j = 0, power = 0; j < factor; j++) {
+            sum += term[j * part] * roots[power * stride];
+            power += power + k < count ? k : k - count;
+        }
+        spectrum[k] = sum;
+    }
+}
+
+static const double complex *analytic_trace(const demodulating *job, const float *rf,
+                                            double complex *work)
+{
+    const int64_t count = job->recording->samples;
+    double complex *x = work, *spectrum = work + count, *spare = work + 2 * count;
+    for (int64_t n = 0; n < count; n++) x[n] = rf[n];
+    fourier(job->roots, x, count, 1, spare, spectrum);
+
+    /* Keep the half of the spectrum that the carrier folds into; conjugates invert the transform.
+     */
+    const double carrier = job->recording->center_frequency / job->recording->sampling_frequency;
+    const bool keep_upper = carrier - floor(carrier) > 0.5;
+    for (int64_t k = 0; k < count; k++) {
+        double gain = (2 * k > count) == keep_upper ? 2 : 0;
+        if (k == 0 || 2 * k == count) gain = 1;
+        spectrum[k] = conj(spectrum[k]) * (gain / (double)count);
+    }
+    fourier(job->roots, spectrum, count, 1, spare, x);
+    for (int64_t n = 0; n < count; n++) x[n] = conj(x[n]) * job->mixer[n];
+    return x;
+}
+
+static void demodulate_traces(void *user, int64_t begin, int64_t end, int thread)
+{
+    const demodulating *job = user;
+    const int64_t samples = job->recording->samples;
+    for (int64_t first = begin * samples; first < end * samples; first += samples) {
+        const double complex *iq =
+            job->demodulate(job, job->rf + first, job->work + thread * job->work_length);
+        for (int64_t n = 0; n < samples; n++) {
+            job->iq[2 * (first + n)] = (float)creal(iq[n]);
+            job->iq[2 * (first + n) + 1] = (float)cimag(iq[n]);
+        }
+    }
+}
+
+static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan,
+                                trace_demodulator *method, const float *rf, int frames, float *iq)
+{
+    const pentad_beamform_recording *recording = &plan->setup.recording;
+    const int64_t samples = recording->samples, work_length = 3 * samples;
+    double complex *mixer = pentad_call_scratch(call, samples, sizeof *mixer);
+    double complex *roots = pentad_call_scratch(call, samples, sizeof *roots);
+    double complex *work =
+        pentad_call_scratch(call, call->ctx->threads * work_length, sizeof *work);
+    PENTAD_TRY(call->status);
+
+    for (int64_t n = 0; n < samples; n++) {
+        const double time = recording->start_time + (double)n / recording->sampling_frequency;
+        mixer[n] = phasor(-recording->center_frequency * time);
+        roots[n] = phasor(-(double)n / (double)samples);
+    }
+    demodulating job = {recording, method, mixer, roots, rf, NULL, work, work_length};
+    job.iq = iq;
+    pentad_parallel_for(call->ctx, frames * beamform_frame_samples(&plan->geometry) / samples, 4,
+                        demodulate_traces, &job);
+    return PENTAD_OK;
+}
+
+static pentad_status butterworth(pentad_call *call, const pentad_beamform *plan, const float *rf,
+                                 int frames, float *iq)
+{
+    return demodulate(call, plan, butterworth_trace, rf, frames, iq);
+}
+
+static pentad_status analytic(pentad_call *call, const pentad_beamform *plan, const float *rf,
+                              int frames, float *iq)
+{
+    return demodulate(call, plan, analytic_trace, rf, frames, iq);
+}
+
+const pentad_beamform_kernels pentad_beamform_kernels_reference = {
+    .butterworth = butterworth, .analytic = analytic, .sum = sum};
