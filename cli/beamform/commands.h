@@ -1,0 +1,15 @@
+/* The parts of `pentad beamform`. */
+#ifndef CLI_BEAMFORM_COMMANDS_H
+#define CLI_BEAMFORM_COMMANDS_H
+
+#include "command.h"
+
+bool beamform_run_image(cli_job *job);
+
+enum { BEAMFORM_DISK_F16, BEAMFORM_DISK_F32, BEAMFORM_RF_F32 };
+
+bool beamform_bench(bench_run *run);
+bool beamform_check(pentad_context *ctx, pentad_verification *verification);
+bool beamform_demo(demo_run *run);
+
+#endif
