@@ -271,7 +271,8 @@ static void write_gathered(FILE *stream, const pentad_array *array, int64_t coun
 
 bool npy_write(FILE *stream, const pentad_array *array)
 {
-    if (pentad_type_size(array->type) == 0) return cli_fail("an array to write has no type");
+    if (pentad_type_size(array->type) == 0 || array->rank < 0 || array->rank > PENTAD_MAX_RANK)
+        return cli_fail("an array to write has no valid type and shape");
     write_header(stream, array);
     int64_t count = pentad_array_count(array);
     if (count > 0 && is_contiguous(array))

@@ -61,7 +61,8 @@ static bool take_exponent(const char *at, const char *end, int64_t *exponent)
 
 static bool take_suffix(const char *at, const char *end, decimal *d)
 {
-    if (ascii_lower(end[-1]) == 'f' && --end == at) return true;
+    if (ascii_lower(end[-1]) == 'f') end--;
+    if (at == end) return true;
     if (ascii_lower(*at) == 'e' || ascii_lower(*at) == 'd')
         return take_exponent(at + 1, end, &d->exponent);
     /* Fortran drops the letter to make room for a third digit: 0.1234-105. */

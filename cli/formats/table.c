@@ -95,7 +95,8 @@ static bool check_comment(const table *t, const char *at, const char *content, u
 {
     const table_layout *layout = &t->layout;
     table_text line = line_text(at, text_end(t->text));
-    if (layout->numeric[0] || content == text_end(line) || *content == ' ') return true;
+    bool first_is_number = layout->numeric[0] && !(layout->separator == '\t' && *at == '\t');
+    if (first_is_number || content == text_end(line) || *content == ' ') return true;
     record r = record_split(at, text_end(line), layout->separator, ends, layout->width);
     if (r.count != layout->width) return true;
     for (int column = 1; column < layout->width; column++)

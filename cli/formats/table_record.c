@@ -105,7 +105,8 @@ static const char *skip_quoted(const char *quote, const char *end, char separato
 {
     const char *at = quote + 1;
     while ((at = find_any(at, end, '"', '"', '"')) < end) {
-        if (++at < end && *at == '"') {
+        at++;
+        if (at < end && *at == '"') {
             r->doubled_quotes = true;
             at++;
             continue;

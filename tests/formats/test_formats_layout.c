@@ -64,8 +64,7 @@ static void one_table_reads_the_same_however_it_is_saved(void **state)
         "x y\n1,5 -2\n3 40\n",
         "    x    y\n  1.5   -2 \n    3\t  40 # the last\n",
         "x\ty\n1.5\t\t-2\n3\t40\n",
-        "x , y\n 1.5 , -2\n3,\xc2\xa0"
-        "40\n",
+        "x , y\n 1.5 , -2\n3,\u00a040\n",
         "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\", \" 40\"\n",
         "x,y,\n1.5,-2,\n3,40,\n,,\n,,\n",
         "x,y\n1.5,-2,\n3,40,\n",
@@ -176,6 +175,7 @@ static void what_can_be_read_two_ways_is_refused(void **state)
         {"x\noops\n2\n", "if this is the header, put # before line 1"},
         {"name,v\nA,\nB,oops\nC,1\n", "if this is the header, put # before line 1"},
         {"Run 7 of 9\n\nz v a y\nA 1 B 2\n", "line 3, column 2: \"v\" is not a number"},
+        {"id\tname\tx\n\t#1\t3\n2\tB\t4\n", "may be a comment or a row"},
         {"name,x\n#1 Dock,3\nPier,1\n", "may be a comment or a row"},
         {"name,x\nA,1\nB,2\nTotal,3\n", "line 4: \"Total\" may be a row of totals"},
         {"0,1\n0.1,0.2\n0.3,0.4\n0.5,0.6\n", "the column numbers that pandas writes"},
@@ -225,7 +225,7 @@ static void encodings_become_utf8(void **state)
     static const uint16_t unmarked[] = {'x', '\n', '1', '\n'};
     for (int big_endian = 0; big_endian < 2; big_endian++) {
         uint8_t bytes[sizeof units];
-        for (size_t i = 0; i < sizeof units; i++)
+        for (size_t i = 0; i < LENGTH(bytes); i++)
             bytes[i] = ((const uint8_t *)units)[i ^ big_endian];
         assert_string_equal(describe(file_of_bytes(bytes, sizeof units), usual), "é🌍: 1");
         assert_refused(describe(file_of_bytes(bytes, sizeof units - 1), usual), "truncated");
