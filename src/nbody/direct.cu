@@ -1,0 +1,224 @@
+// Direct summation on the GPU: a warp for each body if they are few, and otherwise tiles.
+#include "nbody/device.cuh"
+#include "nbody/meet.cuh"
+
+constexpr int THREADS = 256;
+
+// Each launch of meetings takes about this many pairs, which keeps a long sum cancellable and
+// within a display's watchdog.
+constexpr double PAIRS_PER_LAUNCH = 0x1p36;
+
+// ---- Few bodies ----
+
+static __global__ void __launch_bounds__(THREADS)
+    sum_each_body(const nbody_field field, pentad_fault_slot *fault)
+{
+    const int body = static_cast<int>((blockIdx.x * THREADS + threadIdx.x) / WARP_SIZE);
+    if (body >= field.system.count) return;
+    check_body(field, body, fault);
+    sum_one_body(field, body, fault);
+}
+
+// Up to here tiles cannot fill the GPU. Cards with slow float64 turn to float32 tiles sooner.
+bool pentad_nbody_cuda_is_small(const pentad_context *ctx, const nbody_system *system)
+{
+    if (system->count > 3072) return false;
+    if (system->count <= 512 || !system->single) return true;
+    int slowdown = 0;
+    return cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                                  ctx->device) == cudaSuccess &&
+           slowdown <= 2;
+}
+
+// ---- Before and after the meetings ----
+
+// The bits of doubles that are not negative, which order as the doubles do.
+struct extremes {
+    unsigned long long farthest, heaviest;
+};
+
+static __device__ void raise_to_warp_maximum(unsigned long long *extreme, double value)
+{
+    for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
+        value = fmax(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    if (threadIdx.x % WARP_SIZE == 0) atomicMax(extreme, __double_as_longlong(value));
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    survey_bodies(const nbody_field field, extremes *found, pentad_fault_slot *fault)
+{
+    const int64_t body = blockIdx.x * THREADS + threadIdx.x;
+    double farthest = 0, heaviest = 0;
+    if (body < field.system.count) {
+        check_body(field, body, fault);
+        for (int axis = 0; axis < 3; axis++)
+            farthest = fmax(farthest, fabs(nbody_coordinate(&field, body, axis)));
+        heaviest = fabs(nbody_mass(&field, body));
+    }
+    raise_to_warp_maximum(&found->farthest, farthest);
+    raise_to_warp_maximum(&found->heaviest, heaviest);
+}
+
+static __device__ nbody_scales scales_for(const nbody_field &field, const extremes *found)
+{
+    return nbody_choose_scales(&field.system,
+                               __longlong_as_double(static_cast<long long>(found->farthest)),
+                               __longlong_as_double(static_cast<long long>(found->heaviest)));
+}
+
+template <typename Real>
+static __global__ void __launch_bounds__(THREADS)
+    pack_bodies(const nbody_field field, const extremes *found, const tournament<Real> all)
+{
+    const int64_t body = blockIdx.x * THREADS + threadIdx.x;
+    if (body >= static_cast<int64_t>(all.tiles) * TILE<Real>) return;
+    const nbody_scales scales = scales_for(field, found);
+    packed_body<Real> packed;
+    for (int axis = 0; axis < 3; axis++)
+        packed.position[axis] =
+            static_cast<Real>(nbody_scaled_coordinate(&field, scales, body, axis));
+    packed.mass = static_cast<Real>(nbody_scaled_mass(&field, scales, body));
+    all.bodies[body] = packed;
+    if (body == 0)
+        *all.softening2 = static_cast<Real>(nbody_scaled_softening_squared(&field.system, scales));
+}
+
+template <typename Real, int DIMENSIONS, int COMPONENTS>
+static __device__ void add_ledgers(const tournament<Real> &all, int body,
+                                   double (&totals)[NBODY_COMPONENTS])
+{
+    double running[COMPONENTS] = {};
+#pragma unroll 8
+    for (int ledger = 0; ledger < all.ledgers; ledger++) {
+        const long_sum<Real> *sums = ledger_page<COMPONENTS>(all, ledger, body / TILE<Real>);
+        for (int c = 0; c < COMPONENTS; c++) {
+            running[c] += sums[c * TILE<Real> + body % TILE<Real>].total;
+            NBODY_FOLD(double, totals[c < DIMENSIONS ? c : NBODY_POTENTIAL], running[c]);
+        }
+    }
+}
+
+// A thread stores its body's sums. Its warp then sums again each body that the tiles failed,
+// unless the input is at fault.
+template <typename Real, int DIMENSIONS, int COMPONENTS>
+static __global__ void __launch_bounds__(THREADS)
+    finish_bodies(const nbody_field field, const extremes *found, const tournament<Real> all,
+                  pentad_fault_slot *fault)
+{
+    const int body = static_cast<int>(blockIdx.x * THREADS + threadIdx.x);
+    bool failed = false;
+    if (body < field.system.count) {
+        double totals[NBODY_COMPONENTS] = {};
+        add_ledgers<Real, DIMENSIONS, COMPONENTS>(all, body, totals);
+        failed = !nbody_store_scaled(&field, scales_for(field, found), body, totals) &&
+                 __ldcg(fault) >= nbody_fault(NBODY_COINCIDENT, 0, 0);
+    }
+    __syncwarp();
+    for (unsigned lanes = __ballot_sync(ALL_LANES, failed); lanes != 0; lanes &= lanes - 1)
+        sum_one_body(field, body - body % WARP_SIZE + __ffs(static_cast<int>(lanes)) - 1, fault);
+}
+
+// ---- Work space ----
+
+struct work_header {
+    extremes found;
+    unsigned long long next_meeting;
+    double softening2;
+};
+
+// Byte offsets. The header and the turns come first, and start each evaluation as zeros.
+struct work_layout {
+    int tiles, ledgers;
+    size_t bodies, sums, end;
+};
+
+template <typename Real> static work_layout lay_out(const pentad_context *ctx, int64_t count)
+{
+    const int tiles = nbody_tile_count(count, TILE<Real>);
+    // Ledgers for a third of the meetings that run at once, whose queues are then short.
+    const int64_t unqueued = int64_t{ctx->gpu_info.multiprocessors} * RESIDENT_WARPS<Real, 3> / 3;
+    const int ledgers = static_cast<int>(
+        pentad_min(pentad_ceil_div(unqueued, nbody_meetings_per_round(tiles)), tiles));
+
+    const size_t pages = static_cast<size_t>(ledgers) * tiles;
+    const size_t bodies =
+        pentad_round_up(static_cast<int64_t>(sizeof(work_header) + pages * sizeof(int)), 256);
+    const size_t sums = bodies + sizeof(packed_body<Real>) * TILE<Real> * tiles;
+    const size_t end = sums + sizeof(long_sum<Real>) * NBODY_COMPONENTS * TILE<Real> * pages;
+    return {tiles, ledgers, bodies, sums, end};
+}
+
+size_t pentad_nbody_cuda_work_bytes(const pentad_context *ctx, const nbody_system *system)
+{
+    if (pentad_nbody_cuda_is_small(ctx, system)) return 0;
+    return (system->single ? lay_out<float> : lay_out<double>)(ctx, system->count).end;
+}
+
+// ---- Launchers ----
+
+template <typename Real, int DIMENSIONS, int COMPONENTS>
+static pentad_status hold_meetings(pentad_context *ctx, const tournament<Real> &all,
+                                   bool reports_progress)
+{
+    const int64_t meetings = int64_t{all.tiles} * nbody_meetings_per_round(all.tiles);
+    const auto per_launch = static_cast<int64_t>(PAIRS_PER_LAUNCH / (TILE<Real> * TILE<Real>));
+    for (int64_t held = 0; held < meetings; held += per_launch) {
+        if (held > 0 && reports_progress && ctx->progress) {
+            PENTAD_TRY(pentad_wait(ctx));
+            PENTAD_TRY(pentad_report_progress(ctx, static_cast<double>(held) /
+                                                       static_cast<double>(meetings)));
+        }
+        PENTAD_TRY(pentad_launch(ctx, meet_tiles<Real, DIMENSIONS, COMPONENTS>,
+                                 {pentad_min(per_launch, meetings - held), WARP_SIZE}, all));
+    }
+    return PENTAD_OK;
+}
+
+template <typename Real, int DIMENSIONS, int COMPONENTS>
+static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
+                               pentad_fault_slot *fault)
+{
+    const int64_t count = field.system.count;
+    const work_layout layout = lay_out<Real>(ctx, count);
+    auto *header = static_cast<work_header *>(field.work);
+    auto *bytes = static_cast<char *>(field.work);
+    const tournament<Real> all = {static_cast<int>(count),
+                                  layout.tiles,
+                                  layout.ledgers,
+                                  &header->next_meeting,
+                                  reinterpret_cast<int *>(header + 1),
+                                  reinterpret_cast<Real *>(&header->softening2),
+                                  reinterpret_cast<packed_body<Real> *>(bytes + layout.bodies),
+                                  reinterpret_cast<long_sum<Real> *>(bytes + layout.sums)};
+    const pentad_launch_shape each_body =
+        pentad_shape_covering(int64_t{layout.tiles} * TILE<Real>, THREADS, THREADS);
+
+    PENTAD_TRY(pentad_zero_bytes(ctx, header, PENTAD_DEVICE, layout.bodies));
+    PENTAD_TRY(pentad_launch(ctx, survey_bodies, each_body, field, &header->found, fault));
+    PENTAD_TRY(pentad_launch(ctx, pack_bodies<Real>, each_body, field, &header->found, all));
+    PENTAD_TRY((hold_meetings<Real, DIMENSIONS, COMPONENTS>(ctx, all, field.reports_progress)));
+    return pentad_launch(ctx, finish_bodies<Real, DIMENSIONS, COMPONENTS>, each_body, field,
+                         &header->found, all, fault);
+}
+
+template <typename Real>
+static pentad_status sum_tiles_in(pentad_context *ctx, const nbody_field &field,
+                                  pentad_fault_slot *fault)
+{
+    if (field.system.dimensions == 2)
+        return (field.potentials ? sum_tiles<Real, 2, 3> : sum_tiles<Real, 2, 2>)(ctx, field,
+                                                                                  fault);
+    return (field.potentials ? sum_tiles<Real, 3, 4> : sum_tiles<Real, 3, 3>)(ctx, field, fault);
+}
+
+pentad_status pentad_nbody_cuda_sum_forces(pentad_context *ctx, const nbody_field *field)
+{
+    pentad_fault_slot *fault = nullptr;
+    PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_nbody_report_fault, &fault));
+    if (pentad_nbody_cuda_is_small(ctx, &field->system))
+        return pentad_launch(
+            ctx, sum_each_body,
+            pentad_shape_covering(field->system.count, THREADS / WARP_SIZE, THREADS), *field,
+            fault);
+    return (field->system.single ? sum_tiles_in<float> : sum_tiles_in<double>)(ctx, *field, fault);
+}

@@ -1,0 +1,225 @@
+/*
+ * Direct summation on the CPU. Threads hold the meetings of a few rounds at once, each round with
+ * its own pages of partial sums, and the pages then join the totals in the order of the rounds.
+ */
+#include <stdatomic.h>
+
+#include "core/parallel.h"
+#include "nbody/host.h"
+#include "nbody/tiles.h"
+
+enum {
+    FEWEST_FOR_TILES = 24,
+    MEETINGS_PER_THREAD = 32, /* Between barriers, so that threads finish close together. */
+    BODIES_PER_TASK = 1024    /* In the passes that are linear. */
+};
+
+typedef struct tournament {
+    const nbody_field *field;
+    nbody_meet_tiles meet;
+    nbody_scales scales;
+    int tile_size, tiles;
+    int first_round, rounds; /* Those being held. */
+
+    /* A page is (NBODY_COMPONENTS, tile_size), and each of these has one for each tile. */
+    double *bodies; /* Floats, in float32. */
+    double *totals, *running;
+    double *partials; /* For each round being held. */
+
+    _Atomic uint64_t fault;
+} tournament;
+
+/* ---- One body at a time ---- */
+
+/* In float64 and the caller's units: for a few bodies, and the rare one that the tiles fail. */
+static uint64_t sum_one_body(const nbody_field *field, int64_t body)
+{
+    const double softening2 = field->system.softening * field->system.softening;
+    double own[3], total[NBODY_COMPONENTS] = {0}, running[NBODY_COMPONENTS] = {0};
+    for (int axis = 0; axis < 3; axis++) own[axis] = nbody_coordinate(field, body, axis);
+
+    for (int64_t source = 0; source < field->system.count; source++) {
+        if (source == body || field->masses[source] == 0) continue;
+        double d[3], r2 = softening2;
+        for (int axis = 0; axis < 3; axis++) {
+            d[axis] = nbody_coordinate(field, source, axis) - own[axis];
+            r2 += d[axis] * d[axis];
+        }
+        const double pull = nbody_mass(field, source) / (r2 * sqrt(r2));
+        for (int c = 0; c < NBODY_COMPONENTS; c++) {
+            running[c] += pull * (c == NBODY_POTENTIAL ? r2 : d[c]);
+            NBODY_FOLD(double, total[c], running[c]);
+        }
+    }
+    return nbody_store(field, body, total) ? NBODY_NO_FAULT : nbody_force_fault(field, body);
+}
+
+static pentad_status sum_each_body(const nbody_field *field)
+{
+    uint64_t lowest = NBODY_NO_FAULT;
+    for (int64_t body = 0; body < field->system.count; body++) {
+        const uint64_t fault = sum_one_body(field, body);
+        if (fault < lowest) lowest = fault;
+    }
+    return pentad_nbody_report_fault(lowest);
+}
+
+/* ---- Tiles ---- */
+
+static int rounds_at_once(const pentad_context *ctx, int tiles)
+{
+    const int64_t wanted = ctx->threads == 1 ? 1 : (int64_t)MEETINGS_PER_THREAD * ctx->threads;
+    return (int)pentad_min(pentad_ceil_div(wanted, nbody_meetings_per_round(tiles)), tiles);
+}
+
+static double *page(const tournament *all, double *pages, int64_t number)
+{
+    return pages + number * NBODY_COMPONENTS * all->tile_size;
+}
+
+static int bodies_in(const tournament *all, int64_t tile)
+{
+    const int64_t left = all->field->system.count - tile * all->tile_size;
+    return (int)pentad_max(0, pentad_min(left, all->tile_size));
+}
+
+static nbody_scales survey_bodies(const nbody_field *field)
+{
+    double farthest = 0, heaviest = 0;
+    for (int64_t k = 0; k < field->system.count * field->system.dimensions; k++)
+        if (fabs(field->positions[k]) > farthest) farthest = fabs(field->positions[k]);
+    for (int64_t body = 0; body < field->system.count; body++)
+        if (field->masses[body] > heaviest) heaviest = field->masses[body];
+    return nbody_choose_scales(&field->system, farthest, heaviest);
+}
+
+static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const tournament *all = user;
+    const nbody_field field = *all->field;
+    const int size = all->tile_size;
+    for (int64_t tile = begin; tile < end; tile++) {
+        void *packed = page(all, all->bodies, tile);
+        for (int row = 0; row < 4; row++)
+            for (int k = 0; k < size; k++) {
+                const int64_t body = tile * size + k;
+                const double value = row < 3
+                                         ? nbody_scaled_coordinate(&field, all->scales, body, row)
+                                         : nbody_scaled_mass(&field, all->scales, body);
+                if (field.system.single)
+                    ((float *)packed)[row * size + k] = (float)value;
+                else
+                    ((double *)packed)[row * size + k] = value;
+            }
+        memset(page(all, all->totals, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
+        memset(page(all, all->running, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
+    }
+}
+
+static nbody_tile tile_in_round(const tournament *all, int tile, int round)
+{
+    const int64_t pages_before = (int64_t)(round - all->first_round) * all->tiles;
+    return (nbody_tile){page(all, all->bodies, tile), bodies_in(all, tile),
+                        page(all, all->partials, pages_before + tile)};
+}
+
+static void hold_meetings(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const tournament *all = user;
+    const int64_t earlier = (int64_t)all->first_round * nbody_meetings_per_round(all->tiles);
+    const double softening2 = nbody_scaled_softening_squared(&all->field->system, all->scales);
+    for (int64_t number = earlier + begin; number < earlier + end; number++) {
+        const nbody_meeting meeting = nbody_meeting_number(all->tiles, number);
+        const nbody_tile targets = tile_in_round(all, meeting.targets, meeting.round);
+        const nbody_tile sources = tile_in_round(all, meeting.sources, meeting.round);
+        all->meet(all->field, softening2, &targets, &sources);
+    }
+}
+
+static void fold_row(const double *restrict partial, int count, double *restrict total,
+                     double *restrict running)
+{
+#pragma omp simd
+    for (int k = 0; k < count; k++) {
+        running[k] += partial[k];
+        NBODY_FOLD(double, total[k], running[k]);
+    }
+}
+
+static void fold_rounds(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const tournament *all = user;
+    for (int64_t tile = begin; tile < end; tile++)
+        for (int round = all->first_round; round < all->first_round + all->rounds; round++) {
+            const nbody_tile held = tile_in_round(all, (int)tile, round);
+            for (int c = 0, row = 0; c < NBODY_COMPONENTS; c++, row += all->tile_size)
+                if (nbody_is_summed(c, all->field->system.dimensions, all->field->potentials))
+                    fold_row(held.sums + row, held.count, page(all, all->totals, tile) + row,
+                             page(all, all->running, tile) + row);
+        }
+}
+
+static void lower_fault(tournament *all, uint64_t fault)
+{
+    uint64_t lowest = atomic_load(&all->fault);
+    while (fault < lowest && !atomic_compare_exchange_weak(&all->fault, &lowest, fault)) {
+    }
+}
+
+static void finish_tiles(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    tournament *all = user;
+    for (int64_t tile = begin; tile < end; tile++)
+        for (int k = 0; k < bodies_in(all, tile); k++) {
+            const int64_t body = tile * all->tile_size + k;
+            double totals[NBODY_COMPONENTS];
+            for (int c = 0; c < NBODY_COMPONENTS; c++)
+                totals[c] = page(all, all->totals, tile)[c * all->tile_size + k];
+            if (!nbody_store_scaled(all->field, all->scales, body, totals) &&
+                atomic_load(&all->fault) > nbody_fault(NBODY_COINCIDENT, body, 0))
+                lower_fault(all, sum_one_body(all->field, body));
+        }
+}
+
+size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system *system,
+                                   int tile_size)
+{
+    const int tiles = nbody_tile_count(system->count, tile_size);
+    return sizeof(double) * NBODY_COMPONENTS * tile_size * tiles * (3 + rounds_at_once(ctx, tiles));
+}
+
+pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field *field,
+                                          int tile_size, nbody_meet_tiles meet)
+{
+    PENTAD_TRY(pentad_nbody_host_check(field));
+    if (field->system.count < FEWEST_FOR_TILES) return sum_each_body(field);
+
+    const int tiles = nbody_tile_count(field->system.count, tile_size);
+    const int tiles_per_task = BODIES_PER_TASK / tile_size;
+    tournament all = {.field = field,
+                      .meet = meet,
+                      .scales = survey_bodies(field),
+                      .tile_size = tile_size,
+                      .tiles = tiles,
+                      .bodies = field->work,
+                      .fault = NBODY_NO_FAULT};
+    all.totals = page(&all, all.bodies, tiles);
+    all.running = page(&all, all.totals, tiles);
+    all.partials = page(&all, all.running, tiles);
+
+    pentad_parallel_for(ctx, tiles, tiles_per_task, pack_tiles, &all);
+    for (; all.first_round < tiles; all.first_round += all.rounds) {
+        if (field->reports_progress)
+            PENTAD_TRY(pentad_report_progress(ctx, (double)all.first_round / tiles));
+        all.rounds = (int)pentad_min(rounds_at_once(ctx, tiles), tiles - all.first_round);
+        pentad_parallel_for(ctx, (int64_t)all.rounds * nbody_meetings_per_round(tiles), 1,
+                            hold_meetings, &all);
+        pentad_parallel_for(ctx, tiles, tiles_per_task, fold_rounds, &all);
+    }
+    pentad_parallel_for(ctx, tiles, tiles_per_task, finish_tiles, &all);
+    return pentad_nbody_report_fault(atomic_load(&all.fault));
+}

@@ -1,0 +1,83 @@
+/* Work that is linear in the bodies, shared by the CPU and the reference back ends. */
+#include "nbody/host.h"
+
+#include <inttypes.h>
+
+#include "nbody/bodies.h"
+
+pentad_status pentad_nbody_report_fault(uint64_t fault)
+{
+    if (fault == NBODY_NO_FAULT) return PENTAD_OK;
+    const uint64_t index_mask = (1ULL << NBODY_INDEX_BITS) - 1;
+    const uint64_t body = (fault >> NBODY_INDEX_BITS) & index_mask, other = fault & index_mask;
+    const nbody_fault_kind kind = (nbody_fault_kind)(fault >> (2 * NBODY_INDEX_BITS));
+
+    switch (kind) {
+    case NBODY_NEGATIVE_MASS:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "body %" PRIu64 " has a negative mass; masses are 0 or more", body);
+    case NBODY_WILD_MASS:
+    case NBODY_WILD_VELOCITY:
+    case NBODY_WILD_POSITION:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "body %" PRIu64 " has a %s that is NaN, infinite or beyond %g", body,
+                           kind == NBODY_WILD_MASS       ? "mass"
+                           : kind == NBODY_WILD_VELOCITY ? "velocity"
+                                                         : "position",
+                           NBODY_LARGEST_VALUE);
+    case NBODY_COINCIDENT:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "bodies %" PRIu64 " and %" PRIu64 " are at one point, where the force "
+                           "is infinite; give a softening, or merge them",
+                           body, other);
+    case NBODY_COINCIDENT_IN_SINGLE:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "bodies %" PRIu64 " and %" PRIu64 " are at one point once rounded to "
+                           "float32; use float64 precision, or give a softening",
+                           body, other);
+    case NBODY_OVERFLOW: break;
+    }
+    return pentad_fail(PENTAD_ERROR_DATA,
+                       "the force on body %" PRIu64
+                       " overflows float64; give a larger softening, or use other units",
+                       body);
+}
+
+pentad_status pentad_nbody_host_check(const nbody_field *field)
+{
+    uint64_t lowest = NBODY_NO_FAULT;
+    for (int64_t body = 0; body < field->system.count; body++) {
+        const uint64_t fault = nbody_input_fault(field, body);
+        if (fault < lowest) lowest = fault;
+    }
+    return pentad_nbody_report_fault(lowest);
+}
+
+pentad_status pentad_nbody_host_open_step(pentad_context *ctx, const nbody_step *step)
+{
+    (void)ctx;
+    const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
+    for (int64_t k = 0; k < coordinates; k++) nbody_open_coordinate(step, k);
+    return PENTAD_OK;
+}
+
+pentad_status pentad_nbody_host_close_step(pentad_context *ctx, const nbody_step *step)
+{
+    (void)ctx;
+    const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
+    for (int64_t k = 0; k < coordinates; k++) nbody_close_coordinate(step, k);
+    return PENTAD_OK;
+}
+
+pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_step *step)
+{
+    (void)ctx;
+    for (int64_t body = 0; body < step->field.system.count; body++) {
+        nbody_cell *cell = nbody_cell_of(step, body);
+        if (!cell) continue;
+        const uint64_t weight = nbody_weight_of(step, body);
+        cell->low += weight;
+        cell->high += cell->low < weight;
+    }
+    return PENTAD_OK;
+}

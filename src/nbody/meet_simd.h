@@ -1,0 +1,136 @@
+/*
+ * The meeting of two tiles on the CPU. direct_simd.c includes this once for each precision, with
+ * Real, Vector, TYPED, LANES and TARGETS_PER_FOLD defined.
+ *
+ * For each pair, with d = r_j - r_i and c = (|d|^2 + softening^2)^(-3/2):
+ * a_i += m_j c d and a_j -= m_i c d.
+ *
+ * Work:     a few targets sweep the sources a vector at a time. Their own sums stay in registers,
+ *           and the sources' in the first-level cache.
+ * Limit:    arithmetic.
+ * Edges:    padding is massless, and whole vectors of it are skipped. Within one tile, targets meet
+ *           their own vector one way, and later vectors both ways.
+ * Rounding: a target's lanes each add one tile's terms. A source's sum is folded every few targets.
+ */
+
+/* `dimensions` and `potential` are constants wherever this is inlined. */
+typedef struct TYPED(meeting) {
+    int dimensions;
+    bool potential;
+    Vector softening2;
+    const Real (*targets)[TILE], (*sources)[TILE];
+    Vector (*reactions)[NBODY_COMPONENTS];
+} TYPED(meeting);
+
+PENTAD_INLINE Vector TYPED(clear_lane)(Vector v, int lane)
+{
+    Vector numbers = {0};
+#pragma GCC unroll 16
+    for (int k = 0; k < LANES; k++) numbers[k] = (Real)k;
+    return TYPED(select)(numbers == (Real)lane, TYPED(splat)(0), v);
+}
+
+/* Targets from `first` against one vector of sources, which holds them too if `among`. */
+PENTAD_INLINE void TYPED(pull_targets)(const TYPED(meeting) m, int first, int vector, bool among,
+                                       Vector actions[TARGETS_AT_ONCE][NBODY_COMPONENTS])
+{
+    Vector source[4], reaction[NBODY_COMPONENTS];
+#pragma GCC unroll 4
+    for (int row = 0; row < 4; row++) {
+        source[row] = TYPED(load)(m.sources[row] + (ptrdiff_t)vector * LANES);
+        reaction[row] = m.reactions[vector][row];
+    }
+#pragma GCC unroll 4
+    for (int t = 0; t < TARGETS_AT_ONCE; t++) {
+        Vector d[3], r2 = m.softening2;
+#pragma GCC unroll 4
+        for (int axis = 0; axis < m.dimensions; axis++) {
+            d[axis] = source[axis] - m.targets[axis][first + t];
+            r2 = TYPED(madd)(d[axis], d[axis], r2);
+        }
+        Vector cube = TYPED(inverse_cube)(r2);
+        if (among) cube = TYPED(clear_lane)(cube, (first + t) % LANES);
+        const Vector pull = cube * source[MASS_ROW], push = cube * m.targets[MASS_ROW][first + t];
+#pragma GCC unroll 4
+        for (int axis = 0; axis < m.dimensions; axis++) {
+            actions[t][axis] = TYPED(madd)(pull, d[axis], actions[t][axis]);
+            reaction[axis] = TYPED(madd)(-push, d[axis], reaction[axis]);
+        }
+        if (!m.potential) continue;
+        actions[t][NBODY_POTENTIAL] = TYPED(madd)(pull, r2, actions[t][NBODY_POTENTIAL]);
+        reaction[NBODY_POTENTIAL] = TYPED(madd)(push, r2, reaction[NBODY_POTENTIAL]);
+    }
+#pragma GCC unroll 4
+    for (int c = 0; c < NBODY_COMPONENTS; c++) {
+        if (!among && nbody_is_summed(c, m.dimensions, m.potential))
+            m.reactions[vector][c] = reaction[c];
+    }
+}
+
+PENTAD_INLINE void TYPED(sweep_sources)(const TYPED(meeting) m, int first, int vectors,
+                                        double *target_sums)
+{
+    Vector actions[TARGETS_AT_ONCE][NBODY_COMPONENTS] = {{{0}}};
+    int vector = 0;
+    if (m.targets == m.sources) {
+        vector = first / LANES;
+        TYPED(pull_targets)(m, first, vector++, true, actions);
+    }
+    for (; vector < vectors; vector++) TYPED(pull_targets)(m, first, vector, false, actions);
+
+#pragma GCC unroll 4
+    for (int t = 0; t < TARGETS_AT_ONCE; t++) {
+#pragma GCC unroll 4
+        for (int c = 0; c < NBODY_COMPONENTS; c++) {
+            if (nbody_is_summed(c, m.dimensions, m.potential))
+                target_sums[c * TILE + first + t] = TYPED(tree_sum)(actions[t][c]);
+        }
+    }
+}
+
+PENTAD_INLINE void TYPED(meet_as)(int dimensions, bool potential, double softening2,
+                                  const nbody_tile *targets, const nbody_tile *sources)
+{
+    Vector running[TILE / LANES][NBODY_COMPONENTS] = {{{0}}};
+    Vector totals[TILE / LANES][NBODY_COMPONENTS] = {{{0}}};
+    const TYPED(meeting) m = {dimensions,      potential,       TYPED(splat)((Real)softening2),
+                              targets->bodies, sources->bodies, running};
+    const int vectors = (int)pentad_ceil_div(sources->count, LANES);
+
+    for (int stretch = 0; stretch < targets->count; stretch += TARGETS_PER_FOLD) {
+        const int end = (int)pentad_min(stretch + TARGETS_PER_FOLD, targets->count);
+        for (int first = stretch; first < end; first += TARGETS_AT_ONCE)
+            TYPED(sweep_sources)(m, first, vectors, targets->sums);
+        for (int vector = 0; vector < vectors; vector++)
+#pragma GCC unroll 4
+            for (int c = 0; c < NBODY_COMPONENTS; c++) {
+                if (nbody_is_summed(c, dimensions, potential))
+                    NBODY_FOLD(Vector, totals[vector][c], running[vector][c]);
+            }
+    }
+    for (int c = 0; c < NBODY_COMPONENTS; c++) {
+        if (!nbody_is_summed(c, dimensions, potential)) continue;
+        double *sums = sources->sums + (ptrdiff_t)c * TILE;
+        if (m.targets != m.sources) memset(sums, 0, sizeof(double) * TILE);
+        for (int k = 0; k < sources->count; k++) sums[k] += totals[k / LANES][c][k % LANES];
+    }
+}
+
+static void TYPED(meet_tiles)(const nbody_field *field, double softening2,
+                              const nbody_tile *targets, const nbody_tile *sources)
+{
+    if (field->system.dimensions == 2 && field->potentials)
+        TYPED(meet_as)(2, true, softening2, targets, sources);
+    else if (field->system.dimensions == 2)
+        TYPED(meet_as)(2, false, softening2, targets, sources);
+    else if (field->potentials)
+        TYPED(meet_as)(3, true, softening2, targets, sources);
+    else
+        TYPED(meet_as)(3, false, softening2, targets, sources);
+}
+
+#undef Real
+#undef Vector
+#undef TYPED
+#undef LANES
+#undef TARGETS_PER_FOLD

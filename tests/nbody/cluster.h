@@ -1,0 +1,47 @@
+/* Bodies for the N-body tests, and the calls that most of those make. */
+#ifndef TESTS_NBODY_CLUSTER_H
+#define TESTS_NBODY_CLUSTER_H
+
+#include <pentad/nbody.h>
+
+#include "support.h"
+
+#define PI 3.14159265358979323846
+
+/* Host arrays of float64, freed after the test, with a pointer to each one's values. */
+typedef struct cluster {
+    int64_t count;
+    int dimensions;
+    pentad_nbody_options options;
+    pentad_array positions, velocities, masses, accelerations, potentials;
+    double *x, *v, *m, *a, *phi;
+} cluster;
+
+extern const pentad_type both_precisions[2];
+
+/* All zeros. */
+cluster empty_cluster(int64_t count, int dimensions);
+
+/* Normal positions and velocities, and unequal masses whose total is near 1. */
+cluster random_cluster(int64_t count, int dimensions);
+
+/* A count that the back end under test cuts into several tiles. */
+int64_t tiled_count(void);
+
+/* Fills `a`, and `phi` if asked. */
+pentad_status compute_forces(pentad_context *ctx, const cluster *c, bool with_potential);
+pentad_verification verify_forces(pentad_context *ctx, const cluster *c, bool with_potential);
+
+/* Both of the above, which must succeed and meet the bound of the cluster's precision. */
+void assert_forces_within_bound(pentad_context *ctx, const cluster *c, bool with_potential);
+
+pentad_status try_simulation(pentad_context *ctx, const cluster *c,
+                             pentad_nbody_integrator integrator, double time_step,
+                             pentad_nbody_simulation **out);
+pentad_nbody_simulation *start_simulation(pentad_context *ctx, const cluster *c,
+                                          pentad_nbody_integrator integrator, double time_step);
+
+/* The cluster with the simulation's present positions and velocities, in new arrays. */
+cluster present_state(pentad_nbody_simulation *simulation, const cluster *c);
+
+#endif
