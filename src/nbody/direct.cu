@@ -2,8 +2,6 @@
 #include "nbody/device.cuh"
 #include "nbody/meet.cuh"
 
-constexpr int THREADS = 256;
-
 // Each launch of meetings takes about this many pairs, which keeps a long sum cancellable and
 // within a display's watchdog.
 constexpr double PAIRS_PER_LAUNCH = 0x1p36;
@@ -14,9 +12,8 @@ static __global__ void __launch_bounds__(THREADS)
     sum_each_body(const nbody_field field, pentad_fault_slot *fault)
 {
     const int body = static_cast<int>((blockIdx.x * THREADS + threadIdx.x) / WARP_SIZE);
-    if (body >= field.system.count) return;
-    check_body(field, body, fault);
-    sum_one_body(field, body, fault);
+    if (body < field.system.count) check_body(field, body, fault);
+    sum_one_body(field, body < field.system.count ? body : NO_BODY, fault);
 }
 
 // Up to here tiles cannot fill the GPU. Cards with slow float64 turn to float32 tiles sooner.
@@ -113,9 +110,10 @@ static __global__ void __launch_bounds__(THREADS)
         failed = !nbody_store_scaled(&field, scales_for(field, found), body, totals) &&
                  __ldcg(fault) >= nbody_fault(NBODY_COINCIDENT, 0, 0);
     }
-    __syncwarp();
-    for (unsigned lanes = __ballot_sync(ALL_LANES, failed); lanes != 0; lanes &= lanes - 1)
-        sum_one_body(field, body - body % WARP_SIZE + __ffs(static_cast<int>(lanes)) - 1, fault);
+    const int first_of_warp = body - body % WARP_SIZE;
+    for (unsigned lanes = __ballot_sync(ALL_LANES, failed); __syncthreads_or(lanes != 0) != 0;
+         lanes &= lanes - 1)
+        sum_one_body(field, lanes != 0 ? first_of_warp + __ffs(static_cast<int>(lanes)) - 1 : NO_BODY, fault);
 }
 
 // ---- Work space ----
@@ -218,7 +216,7 @@ pentad_status pentad_nbody_cuda_sum_forces(pentad_context *ctx, const nbody_fiel
     if (pentad_nbody_cuda_is_small(ctx, &field->system))
         return pentad_launch(
             ctx, sum_each_body,
-            pentad_shape_covering(field->system.count, THREADS / WARP_SIZE, THREADS), *field,
+            pentad_shape_covering(field->system.count, WARPS, THREADS), *field,
             fault);
     return (field->system.single ? sum_tiles_in<float> : sum_tiles_in<double>)(ctx, *field, fault);
 }

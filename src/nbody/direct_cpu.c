@@ -9,7 +9,7 @@
 #include "nbody/tiles.h"
 
 enum {
-    FEWEST_FOR_TILES = 24,
+    FEWEST_FOR_TILES = 16,
     MEETINGS_PER_THREAD = 32, /* Between barriers, so that threads finish close together. */
     BODIES_PER_TASK = 1024    /* In the passes that are linear. */
 };

@@ -104,12 +104,12 @@ meet_group(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], source_slot<Real>
             Real riding[COMPONENTS] = {}, arrived[COMPONENTS];
 #pragma unroll
             for (int k = 0; k < UNROLL; k++) {
-                const int offset = first + k;
-                pull_targets<DIMENSIONS>(targets, slots[lane ^ offset].body, softening2,
-                                         SAME_TILE && offset == 0 ? group : -1, riding);
+                const int source = lane ^ (first + k);
+                pull_targets<DIMENSIONS>(targets, slots[source].body, softening2,
+                                         SAME_TILE && first + k == 0 ? group : -1, riding);
                 const bool home = (k + 1) % RIDE<Real> == 0;
                 for (int c = 0; c < COMPONENTS && !SAME_TILE; c++) {
-                    riding[c] = __shfl_xor_sync(ALL_LANES, riding[c], home ? offset : k ^ (k + 1));
+                    riding[c] = home ? __shfl_sync(ALL_LANES, riding[c], source) : __shfl_xor_sync(ALL_LANES, riding[c], k ^ (k + 1));
                     if (!home) continue;
                     arrived[c] = k < RIDE<Real> ? riding[c] : arrived[c] + riding[c];
                     riding[c] = 0;

@@ -54,7 +54,7 @@ PENTAD_INLINE void TYPED(pull_targets)(const TYPED(meeting) m, int first, int ve
 #pragma GCC unroll 4
         for (int axis = 0; axis < m.dimensions; axis++) {
             actions[t][axis] = TYPED(madd)(pull, d[axis], actions[t][axis]);
-            reaction[axis] = TYPED(madd)(-push, d[axis], reaction[axis]);
+            reaction[axis] = TYPED(madd)(push, d[axis], reaction[axis]);
         }
         if (!m.potential) continue;
         actions[t][NBODY_POTENTIAL] = TYPED(madd)(pull, r2, actions[t][NBODY_POTENTIAL]);
@@ -111,8 +111,9 @@ PENTAD_INLINE void TYPED(meet_as)(int dimensions, bool potential, double softeni
     for (int c = 0; c < NBODY_COMPONENTS; c++) {
         if (!nbody_is_summed(c, dimensions, potential)) continue;
         double *sums = sources->sums + (ptrdiff_t)c * TILE;
+        const double sign = c == NBODY_POTENTIAL ? 1 : -1; /* d points away from the targets. */
         if (m.targets != m.sources) memset(sums, 0, sizeof(double) * TILE);
-        for (int k = 0; k < sources->count; k++) sums[k] += totals[k / LANES][c][k % LANES];
+        for (int k = 0; k < sources->count; k++) sums[k] += sign * totals[k / LANES][c][k % LANES];
     }
 }
 

@@ -27,33 +27,60 @@ static __device__ __forceinline__ inverse_powers<double> invert(double r2)
     return {cube * r2, cube};
 }
 
-// Sums the pulls on one body and stores them, or raises the fault that prevents it.
+constexpr int THREADS = 256; // In every kernel but the meeting of tiles.
+constexpr int WARPS = THREADS / WARP_SIZE;
+constexpr int NO_BODY = -1;
+
+constexpr int STAGED_SOURCES = 1024;
+using staged_sources = double[4][STAGED_SOURCES]; // Rows of x, y, z and mass.
+
+// Past the last body, the sources are massless.
+static __device__ __forceinline__ void stage_sources(const nbody_field &field, int first,
+                                                     staged_sources &staged)
+{
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < STAGED_SOURCES / THREADS; k++) {
+        const int slot = k * THREADS + static_cast<int>(threadIdx.x);
+        const int64_t source = pentad_min(first + slot, field.system.count - 1);
+        const double mass = nbody_mass(&field, source);
+        for (int axis = 0; axis < 3; axis++)
+            staged[axis][slot] = nbody_coordinate(&field, source, axis);
+        staged[3][slot] = source == first + slot ? mass : 0;
+    }
+    __syncthreads();
+}
+
+// Sums the pulls on a body and stores them, or raises the fault that prevents it.
 //
-// Work:     a whole warp, whose lanes take every 32nd source.
-// Limit:    latency. It serves small systems, and the rare body that the tiles cannot.
+// Work:     the whole block calls this, each warp for its own body or for NO_BODY. Lanes take every
+//           32nd source, from shared memory.
+// Limit:    latency. It serves small systems, and the rare body that the tiles fail.
 // Rounding: float64 in the caller's units, folded every few terms, then a tree over the lanes.
 static __device__ __forceinline__ void sum_one_body(const nbody_field &field, int body,
                                                     pentad_fault_slot *fault)
 {
     constexpr int TERMS_PER_FOLD = 8;
+    __shared__ staged_sources staged;
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     const int count = static_cast<int>(field.system.count);
     const double softening2 = field.system.softening * field.system.softening;
     double own[3], total[NBODY_COMPONENTS] = {}, running[NBODY_COMPONENTS] = {};
-    for (int axis = 0; axis < 3; axis++) own[axis] = nbody_coordinate(&field, body, axis);
+    for (int axis = 0; axis < 3; axis++) own[axis] = nbody_coordinate(&field, max(body, 0), axis);
 
     for (int first = 0; first < count; first += TERMS_PER_FOLD * WARP_SIZE) {
+        if (first % STAGED_SOURCES == 0) stage_sources(field, first, staged);
+        if (body == NO_BODY) continue;
 #pragma unroll
         for (int k = 0; k < TERMS_PER_FOLD; k++) {
-            const int wanted = first + k * WARP_SIZE + lane;
-            const int source = wanted < count ? wanted : body;
-            const double mass = nbody_mass(&field, source);
+            const int ahead = k * WARP_SIZE + lane, slot = first % STAGED_SOURCES + ahead;
             double d[3], r2 = softening2;
             for (int axis = 0; axis < 3; axis++) {
-                d[axis] = nbody_coordinate(&field, source, axis) - own[axis];
+                d[axis] = staged[axis][slot] - own[axis];
                 r2 = fma(d[axis], d[axis], r2);
             }
-            const double pull = source == body || mass == 0 ? 0 : mass * invert(r2).cube;
+            const double mass = first + ahead == body ? 0 : staged[3][slot];
+            const double pull = mass * invert(mass == 0 ? 1 : r2).cube;
             for (int axis = 0; axis < 3; axis++) running[axis] = fma(pull, d[axis], running[axis]);
             running[NBODY_POTENTIAL] = fma(pull, r2, running[NBODY_POTENTIAL]);
         }
@@ -63,8 +90,8 @@ static __device__ __forceinline__ void sum_one_body(const nbody_field &field, in
         for (double &sum : total) sum += __shfl_xor_sync(ALL_LANES, sum, distance);
 
     // The search for a cause is slow, so it is left out once a lower fault is known.
-    if (lane == 0 && !nbody_store(&field, body, total) &&
-        __ldcg(fault) > nbody_fault(NBODY_COINCIDENT, body + 1, 0))
+    if (lane == 0 && body != NO_BODY && !nbody_store(&field, body, total) &&
+        __ldcg(fault) > nbody_fault(NBODY_COINCIDENT, body, 0))
         pentad_raise_fault(fault, nbody_force_fault(&field, body));
 }
 

@@ -4,9 +4,6 @@
 #include "nbody/device.cuh"
 #include "nbody/pull.cuh"
 
-constexpr int THREADS = 256;
-constexpr int WARPS = THREADS / WARP_SIZE;
-
 static __device__ int64_t thread_number()
 {
     return int64_t{blockIdx.x} * THREADS + threadIdx.x;
@@ -47,6 +44,7 @@ static __global__ void __launch_bounds__(THREADS)
     step_small_system(nbody_step step, int64_t steps, pentad_fault_slot *fault)
 {
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
+    const int warp = static_cast<int>(threadIdx.x) / WARP_SIZE;
     const int first = static_cast<int>(thread_number() / WARP_SIZE);
     const int stride = static_cast<int>(gridDim.x) * WARPS;
     const int count = static_cast<int>(step.field.system.count);
@@ -57,8 +55,9 @@ static __global__ void __launch_bounds__(THREADS)
             nbody_open_coordinate(&step, body * dimensions + lane);
         cooperative_groups::this_grid().sync();
 
-        for (int body = first; body < count; body += stride) {
-            sum_one_body(step.field, body, fault);
+        for (int body = first; body - warp < count; body += stride) {
+            sum_one_body(step.field, body < count ? body : NO_BODY, fault);
+            if (body >= count) continue;
             __syncwarp();
             if (lane < dimensions) nbody_close_coordinate(&step, body * dimensions + lane);
             check_body(step.field, body, fault);

@@ -11,7 +11,7 @@ static void check_shape(void **state, void (*shape)(cluster *c))
     for (int variant = 0; variant < 4; variant++) {
         const bool few = variant < 2;
         if (!few && small_cases_only() && variant % 2 == 1) continue;
-        cluster c = random_cluster(few ? 20 : tiled_count(), 3);
+        cluster c = random_cluster(few ? 12 : tiled_count(), 3);
         c.options.precision = both_precisions[variant % 2];
         shape(&c);
         assert_forces_within_bound(ctx, &c, true);

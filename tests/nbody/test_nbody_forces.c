@@ -56,7 +56,7 @@ static void check_every_kernel(pentad_context *ctx, int64_t count)
 static void any_count_meets_the_bound(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    static const int64_t counts[] = {0,  1,   2,   23,  24,  25,  31,  32,  33,  63,  64,
+    static const int64_t counts[] = {0,  1,   2,   15,  16,  17,  31,  32,  33,  63,  64,
                                      65, 127, 128, 129, 255, 256, 257, 511, 512, 513, 769};
     for (size_t k = 0; k < LENGTH(counts); k += small_cases_only() ? 4 : 1)
         check_every_kernel(ctx, counts[k]);
@@ -146,13 +146,13 @@ static void bad_bodies_are_named(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     for (int variant = 0; variant < 4; variant++) {
-        cluster c = random_cluster(variant < 2 ? 20 : tiled_count(), 3);
+        cluster c = random_cluster(variant < 2 ? 12 : tiled_count(), 3);
         c.options.precision = both_precisions[variant % 2];
-        c.x[3 * 17 + 1] = NAN;
-        assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 17 has a position");
-        c.x[3 * 17 + 1] = 1e91;
-        assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 17 has a position");
-        c.x[3 * 17 + 1] = 0;
+        c.x[3 * 7 + 1] = NAN;
+        assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 7 has a position");
+        c.x[3 * 7 + 1] = 1e91;
+        assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 7 has a position");
+        c.x[3 * 7 + 1] = 0;
         c.m[5] = -1e-60;
         assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 5 has a negative");
         c.m[5] = INFINITY;
