@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/call.h"
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 #include "nbody/plan.h"
 
 enum { MOST_CELLS_ALONG_AN_AXIS = 65536, TOTAL_WEIGHT_BITS = 63 };

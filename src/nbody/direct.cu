@@ -113,7 +113,9 @@ static __global__ void __launch_bounds__(THREADS)
     const int first_of_warp = body - body % WARP_SIZE;
     for (unsigned lanes = __ballot_sync(ALL_LANES, failed); __syncthreads_or(lanes != 0) != 0;
          lanes &= lanes - 1)
-        sum_one_body(field, lanes != 0 ? first_of_warp + __ffs(static_cast<int>(lanes)) - 1 : NO_BODY, fault);
+        sum_one_body(field,
+                     lanes != 0 ? first_of_warp + __ffs(static_cast<int>(lanes)) - 1 : NO_BODY,
+                     fault);
 }
 
 // ---- Work space ----
@@ -214,9 +216,8 @@ pentad_status pentad_nbody_cuda_sum_forces(pentad_context *ctx, const nbody_fiel
     pentad_fault_slot *fault = nullptr;
     PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_nbody_report_fault, &fault));
     if (pentad_nbody_cuda_is_small(ctx, &field->system))
-        return pentad_launch(
-            ctx, sum_each_body,
-            pentad_shape_covering(field->system.count, WARPS, THREADS), *field,
-            fault);
+        return pentad_launch(ctx, sum_each_body,
+                             pentad_shape_covering(field->system.count, WARPS, THREADS), *field,
+                             fault);
     return (field->system.single ? sum_tiles_in<float> : sum_tiles_in<double>)(ctx, *field, fault);
 }

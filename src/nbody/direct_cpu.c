@@ -11,7 +11,8 @@
 enum {
     FEWEST_FOR_TILES = 16,
     MEETINGS_PER_THREAD = 32, /* Between barriers, so that threads finish close together. */
-    BODIES_PER_TASK = 1024    /* In the passes that are linear. */
+    BODIES_PER_TASK = 256,    /* In the passes that are linear, */
+    FEWEST_TO_SHARE = 2048    /* which below this cost less than waking the threads. */
 };
 
 typedef struct tournament {
@@ -199,7 +200,8 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
     if (field->system.count < FEWEST_FOR_TILES) return sum_each_body(field);
 
     const int tiles = nbody_tile_count(field->system.count, tile_size);
-    const int tiles_per_task = BODIES_PER_TASK / tile_size;
+    const int tiles_per_task =
+        field->system.count < FEWEST_TO_SHARE ? tiles : BODIES_PER_TASK / tile_size;
     tournament all = {.field = field,
                       .meet = meet,
                       .scales = survey_bodies(field),

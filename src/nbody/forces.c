@@ -3,7 +3,7 @@
 #include <pentad/reduce.h>
 
 #include "core/call.h"
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 #include "nbody/plan.h"
 
 /* ---- Arguments ---- */

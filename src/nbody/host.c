@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 
 pentad_status pentad_nbody_report_fault(uint64_t fault)
 {

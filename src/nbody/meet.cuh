@@ -74,16 +74,18 @@ pull_targets(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_bo
             d[axis] = source.position[axis] - own.body.position[axis];
             r2 = fma(d[axis], d[axis], r2);
         }
-        const inverse_powers<Real> inverse = t == self ? inverse_powers<Real>{} : invert(r2);
-        const Real pull = source.mass * inverse.cube, push = own.body.mass * inverse.cube;
-        for (int axis = 0; axis < DIMENSIONS; axis++) {
-            own.running[axis] = fma(d[axis], pull, own.running[axis]);
-            reaction[axis] = fma(d[axis], -push, reaction[axis]);
-        }
+        const Real cube = t == self ? 0 : inverse_cube(r2);
+        const Real pull = source.mass * cube, push = own.body.mass * cube;
+
+        // Neighbours in this order share an operand, which spares the register file a read.
+        for (int axis = 0; axis < DIMENSIONS; axis++)
+            own.running[axis] = fma(pull, d[axis], own.running[axis]);
         if constexpr (COMPONENTS > DIMENSIONS) {
-            own.running[DIMENSIONS] = fma(source.mass, inverse.first, own.running[DIMENSIONS]);
-            reaction[DIMENSIONS] = fma(own.body.mass, inverse.first, reaction[DIMENSIONS]);
+            own.running[DIMENSIONS] = fma(pull, r2, own.running[DIMENSIONS]);
+            reaction[DIMENSIONS] = fma(push, r2, reaction[DIMENSIONS]);
         }
+        for (int axis = DIMENSIONS - 1; axis >= 0; axis--)
+            reaction[axis] = fma(-push, d[axis], reaction[axis]);
     }
 }
 
@@ -109,7 +111,8 @@ meet_group(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], source_slot<Real>
                                          SAME_TILE && first + k == 0 ? group : -1, riding);
                 const bool home = (k + 1) % RIDE<Real> == 0;
                 for (int c = 0; c < COMPONENTS && !SAME_TILE; c++) {
-                    riding[c] = home ? __shfl_sync(ALL_LANES, riding[c], source) : __shfl_xor_sync(ALL_LANES, riding[c], k ^ (k + 1));
+                    riding[c] = home ? __shfl_sync(ALL_LANES, riding[c], source)
+                                     : __shfl_xor_sync(ALL_LANES, riding[c], k ^ (k + 1));
                     if (!home) continue;
                     arrived[c] = k < RIDE<Real> ? riding[c] : arrived[c] + riding[c];
                     riding[c] = 0;
@@ -150,7 +153,8 @@ static __device__ __forceinline__ void add_to_page(long_sum<Real> *page, int tur
 //
 // Work:     a block is one warp and holds one meeting, with its targets in registers and its
 //           sources in shared memory.
-// Limit:    arithmetic: 17 instructions for a pair in float32, and 20 of float64's.
+// Limit:    a pair takes 17 float32 instructions, whose operands saturate the register file, or 20
+//           of float64, which saturate its units.
 // Edges:    groups of nothing but padding are skipped. A tile that meets itself sums one way only,
 //           and is the only one to test for a body's own pull.
 // Rounding: short sums are folded into long ones. A meeting adds to a ledger only in its turn, so

@@ -5,26 +5,22 @@
 #include "core/cuda.cuh"
 #include "nbody/tiles.h"
 
-template <typename Real> struct inverse_powers {
-    Real first, cube; // 1 / r and 1 / r^3.
-};
-
-static __device__ __forceinline__ inverse_powers<float> invert(float r2)
+// r2^(-3/2).
+static __device__ __forceinline__ float inverse_cube(float r2)
 {
     float y;
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(r2));
-    return {y, y * y * y};
+    return y * y * y;
 }
 
 // The hardware's y has 20 bits or more. With e = 1 - r2 y^2, the cube is y^3 (1 - e)^(-3/2), and
 // three terms of that series reach float64.
-static __device__ __forceinline__ inverse_powers<double> invert(double r2)
+static __device__ __forceinline__ double inverse_cube(double r2)
 {
     double y;
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(r2));
     const double y2 = y * y, y3 = y2 * y, e = fma(-r2, y2, 1.0);
-    const double cube = fma(y3 * e, fma(15.0 / 8, e, 3.0 / 2), y3);
-    return {cube * r2, cube};
+    return fma(y3 * e, fma(15.0 / 8, e, 3.0 / 2), y3);
 }
 
 constexpr int THREADS = 256; // In every kernel but the meeting of tiles.
@@ -80,7 +76,7 @@ static __device__ __forceinline__ void sum_one_body(const nbody_field &field, in
                 r2 = fma(d[axis], d[axis], r2);
             }
             const double mass = first + ahead == body ? 0 : staged[3][slot];
-            const double pull = mass * invert(mass == 0 ? 1 : r2).cube;
+            const double pull = mass * inverse_cube(mass == 0 ? 1 : r2);
             for (int axis = 0; axis < 3; axis++) running[axis] = fma(pull, d[axis], running[axis]);
             running[NBODY_POTENTIAL] = fma(pull, r2, running[NBODY_POTENTIAL]);
         }

@@ -1,6 +1,6 @@
 #include "nbody/reference.h"
 
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 #include "nbody/host.h"
 
 static double rounded(const nbody_system *system, double x)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/call.h"
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 #include "nbody/plan.h"
 
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation)

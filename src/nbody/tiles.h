@@ -13,7 +13,7 @@
 
 #include <float.h>
 
-#include "nbody/bodies.h"
+#include "nbody/body.h"
 
 /* ---- Units ---- */
 
@@ -73,8 +73,9 @@ PENTAD_INLINE double nbody_scaled_mass(const nbody_field *field, nbody_scales sc
 PENTAD_INLINE bool nbody_store_scaled(const nbody_field *field, nbody_scales scales, int64_t body,
                                       const double scaled[NBODY_COMPONENTS])
 {
-    const double faint = field->system.single ? 0x1p-72 : 0x1p-900;
+    const double faint = field->system.single ? 0x1p-60 : 0x1p-900;
     if (fabs(scaled[0]) + fabs(scaled[1]) + fabs(scaled[2]) < faint) return false;
+    if (field->potentials && scaled[NBODY_POTENTIAL] < faint) return false;
 
     const double potential_unit = scales.length / scales.mass;
     double sums[NBODY_COMPONENTS];

@@ -1,6 +1,6 @@
 /* Arithmetic on single bodies that the CPU and the GPU share: rounding, faults, steps and maps. */
-#ifndef PENTAD_NBODY_BODIES_H
-#define PENTAD_NBODY_BODIES_H
+#ifndef PENTAD_NBODY_BODY_H
+#define PENTAD_NBODY_BODY_H
 
 #include <math.h>
 #include <string.h>

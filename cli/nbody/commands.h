@@ -1,0 +1,44 @@
+/* The parts of the nbody engine, and what they share. */
+#ifndef CLI_NBODY_COMMANDS_H
+#define CLI_NBODY_COMMANDS_H
+
+#include "nbody/bodies.h"
+
+bool nbody_forces(cli_job *job);
+bool nbody_run(cli_job *job);
+bool nbody_make(cli_job *job);
+bool nbody_demo(demo_run *run);
+bool nbody_check(pentad_context *ctx, pentad_verification *verification);
+extern const bench_case nbody_benchmarks[];
+
+/* The model of Sheffield's course COM4521. */
+#define COM4521_GRAVITY 9.8
+#define COM4521_SOFTENING 2.0
+#define COM4521_TIME_STEP 0.01
+
+bool nbody_uses_com4521(const cli_job *job);
+
+/* The force law that the options and the preset give, which it also reports. */
+pentad_nbody_options nbody_choose_law(const cli_job *job, const bodies *b);
+
+void nbody_report_energy(const char *when, double kinetic, double potential);
+
+/* Both are destroyed with the arena, and give NULL on failure. */
+pentad_nbody *nbody_plan(pentad_context *ctx, const bodies *b, const pentad_nbody_options *law);
+pentad_nbody_simulation *nbody_simulation(pentad_context *ctx, const bodies *b,
+                                          const pentad_nbody_options *law,
+                                          pentad_nbody_integrator integrator, double time_step);
+
+/* Copies the present state into `b`, and checks it unless `verification` is NULL. */
+bool nbody_fetch_state(pentad_nbody_simulation *simulation, const bodies *b,
+                       pentad_verification *verification);
+
+/* The size of a job that suits the back end. */
+static inline int64_t by_backend(pentad_backend backend, int64_t cuda, int64_t cpu,
+                                 int64_t reference)
+{
+    if (backend == PENTAD_BACKEND_CUDA) return cuda;
+    return backend == PENTAD_BACKEND_CPU ? cpu : reference;
+}
+
+#endif

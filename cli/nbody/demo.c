@@ -1,0 +1,147 @@
+/*
+ * The demo: two disc galaxies pass close by and throw out tidal tails, as in Toomre and Toomre
+ * (1972). Each is one heavy, softened core and a light disc on circular orbits, and every body
+ * pulls on every other. G and each galaxy's mass are 1.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "nbody/commands.h"
+#include "random.h"
+
+enum { STEPS = 160, COLUMNS = 600, ROWS = 450 };
+
+static const double time_step = 0.0625, softening = 0.2;
+static const double disc_mass = 0.03, disc_radius = 0.42;
+static const double eccentricity = 0.6, starting_angle = -0.9; /* The pericentre is 1. */
+static const double cell_size = 0.012;
+
+/* A core at `side` times `centre`, in a nearly exponential disc that tilts about the x axis. */
+static void place_galaxy(double (*rows)[BODY_COLUMNS], int64_t count, const double (*random)[2],
+                         const double centre[BODY_COLUMNS], double side, double tilt)
+{
+    rows[0][BODY_M] = 1 - disc_mass;
+    for (int64_t k = 1; k < count; k++) {
+        const double share = random[k][0], angle = 2 * M_PI * random[k][1];
+        const double radius = disc_radius * pow(-log(1 - share), 0.62);
+        const double within = 1 - disc_mass + share * disc_mass;
+        const double speed =
+            radius * sqrt(within / pow(radius * radius + softening * softening, 1.5));
+        double *body = rows[k];
+        body[BODY_M] = disc_mass / (double)(count - 1);
+        body[BODY_X] = radius * cos(angle);
+        body[BODY_Y] = radius * sin(angle) * cos(tilt);
+        body[BODY_Z] = radius * sin(angle) * sin(tilt);
+        body[BODY_VX] = -speed * sin(angle);
+        body[BODY_VY] = speed * cos(angle) * cos(tilt);
+        body[BODY_VZ] = speed * cos(angle) * sin(tilt);
+    }
+    for (int64_t k = 0; k < count; k++)
+        for (int value = BODY_X; value < BODY_COLUMNS; value++)
+            rows[k][value] += side * centre[value];
+}
+
+/* The galaxies start at the far end of a Kepler ellipse, and spin the way that they orbit. */
+static bool make_encounter(int64_t count, bodies *out)
+{
+    pentad_array random;
+    if (!bodies_alloc(count, 3, out) ||
+        !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){count, 2}, &random))
+        return false;
+    random_fill_uniform(&random, 1, 0, 1);
+    const double (*draws)[2] = random.data;
+
+    const double apocentre = (1 + eccentricity) / (1 - eccentricity);
+    const double speed = sqrt(2 * (1 - eccentricity) / apocentre);
+    const double centre[BODY_COLUMNS] = {[BODY_X] = apocentre * cos(starting_angle),
+                                         [BODY_Y] = apocentre * sin(starting_angle),
+                                         [BODY_VX] = -speed * sin(starting_angle),
+                                         [BODY_VY] = speed * cos(starting_angle)};
+    const int64_t half = count / 2;
+    place_galaxy(out->rows, half, draws, centre, 0.5, 0.25);
+    place_galaxy(out->rows + half, half, draws + half, centre, -0.5, -0.7);
+    return true;
+}
+
+/* Adds `weight` times a Gaussian blur of `from` along the rows to `to`, transposed. */
+static void blur_and_transpose(const double *from, int rows, int columns, double sigma,
+                               double weight, double *to)
+{
+    const int reach = (int)(3.5 * sigma);
+    for (int offset = -reach; offset <= reach; offset++) {
+        const double share =
+            weight * exp(-offset * offset / (2 * sigma * sigma)) / (sigma * sqrt(2 * M_PI));
+        for (int x = offset < 0 ? -offset : 0; x < columns && x + offset < columns; x++)
+            for (int y = 0; y < rows; y++)
+                to[x * rows + y] += share * from[y * columns + x + offset];
+    }
+}
+
+/* Shows each body as a telescope shows a star: a sharp core in a wide glow. */
+static bool develop(const pentad_array *map, double glow, pentad_array *image)
+{
+    const double sigmas[] = {0.7, glow, 3 * glow}, weights[] = {0.06, 0.64, 0.3};
+    const double cell_area = cell_size * cell_size;
+    if (!cli_array(PENTAD_FLOAT64, 2, map->shape, image)) return false;
+    for (size_t k = 0; k < sizeof sigmas / sizeof *sigmas; k++) {
+        double *across = cli_alloc((int64_t)ROWS * COLUMNS, sizeof *across);
+        if (!across) return false;
+        blur_and_transpose(map->data, ROWS, COLUMNS, sigmas[k], weights[k] / cell_area, across);
+        blur_and_transpose(across, COLUMNS, ROWS, sigmas[k], 1, image->data);
+    }
+    return true;
+}
+
+static pentad_nbody_grid field_of_view(void)
+{
+    pentad_nbody_grid grid;
+    pentad_nbody_grid_init(&grid, sizeof grid);
+    grid.weight = PENTAD_NBODY_BY_NUMBER;
+    for (int axis = 0; axis < 2; axis++) {
+        grid.cells[axis] = axis == 0 ? COLUMNS : ROWS;
+        grid.high[axis] = (double)grid.cells[axis] * cell_size / 2;
+        grid.low[axis] = -grid.high[axis];
+    }
+    return grid;
+}
+
+static bool run_and_map(cli_job *job, pentad_nbody_simulation *simulation,
+                        const pentad_nbody_grid *view, pentad_array *map)
+{
+    return cli_array(PENTAD_FLOAT64, 2, (int64_t[]){ROWS, COLUMNS}, map) && job_start_clock(job) &&
+           cli_check(pentad_nbody_simulation_advance(simulation, STEPS), NULL) &&
+           job_stop_clock(job) &&
+           cli_check(pentad_nbody_simulation_set_grid(simulation, view), NULL) &&
+           cli_check(pentad_nbody_simulation_density(simulation, map, NULL), NULL);
+}
+
+bool nbody_demo(demo_run *run)
+{
+    const int64_t count = by_backend(pentad_context_backend(run->job->ctx), 131072, 8192, 512);
+    pentad_nbody_options law;
+    pentad_nbody_options_init(&law, sizeof law);
+    law.softening = softening;
+    law.precision = PENTAD_FLOAT32;
+
+    bodies b;
+    if (!make_encounter(count, &b)) return false;
+    pentad_nbody_simulation *simulation =
+        nbody_simulation(run->job->ctx, &b, &law, PENTAD_NBODY_LEAPFROG, time_step);
+    const pentad_nbody_grid view = field_of_view();
+    pentad_array map, image;
+    if (!simulation || !run_and_map(run->job, simulation, &view, &map) ||
+        !nbody_fetch_state(simulation, &b, &run->verification) ||
+        !develop(&map, 28 / pow((double)count, 0.25), &image))
+        return false;
+
+    run->task = cli_format("two galaxies, %" PRId64 " bodies, %d steps", count, STEPS);
+    run->caption = "Two disc galaxies after their first close pass. Tides have drawn a long tail "
+                   "from each and a bridge between them. Every body pulls on every other.";
+    run->figure = (figure){.title = "Tidal tails of two galaxies",
+                           .x = {"x (pericentre distances)", view.low[0], view.high[0], false},
+                           .y = {"y (pericentre distances)", view.low[1], view.high[1], false},
+                           .image = image,
+                           .value = {"share of the stars per unit area", 5e-3, 2.5, true},
+                           .colors = FIGURE_INFERNO};
+    return true;
+}
