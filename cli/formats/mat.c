@@ -34,6 +34,9 @@ bool mat_read(const input_file *file, mat_file *out)
 
 #include "formats/element.h"
 
+/* Of HDF5, if matio has it. After a damaged file, its clean-up at exit prints lines of its own. */
+int H5dont_atexit(void) __attribute__((weak));
+
 /* matio's first complaint. Its log has no argument for the caller's state. */
 static char complaint[200];
 
@@ -174,6 +177,7 @@ bool mat_read(const input_file *file, mat_file *out)
                         file->name);
 
     *complaint = '\0';
+    if (H5dont_atexit) H5dont_atexit();
     Mat_LogInitFunc("pentad", note_complaint);
     mat_t *mat = Mat_Open(file->name, MAT_ACC_RDONLY);
     const bool opened = mat != NULL;

@@ -40,7 +40,7 @@ struct Frames {
     int count;
 };
 
-__device__ __forceinline__ unsigned bits_of(__half2 pair)
+__device__ __forceinline__ unsigned bits_of(const __half2 &pair)
 {
     const __half2_raw raw = pair;
     unsigned bits;
