@@ -1,37 +1,8 @@
 /* The commands of the nbody engine, and their options. */
 #include "nbody/commands.h"
 
-/* What forces and run share. */
-#define LAW_OPTIONS                                                                                \
-    {.name = "G",                                                                                  \
-     .kind = OPTION_NUMBER,                                                                        \
-     .value = "G",                                                                                 \
-     .help = "the gravitational constant in the file's units; 6.6743e-11 in SI",                   \
-     .preset = "1",                                                                                \
-     .limit = OPTION_POSITIVE},                                                                    \
-        {.name = "softening",                                                                      \
-         .kind = OPTION_NUMBER,                                                                    \
-         .value = "LENGTH",                                                                        \
-         .help = "Plummer softening, in the unit of the positions",                                \
-         .preset = "0",                                                                            \
-         .limit = OPTION_NOT_NEGATIVE},                                                            \
-        {.name = "precision",                                                                      \
-         .kind = OPTION_CHOICE,                                                                    \
-         .value = "f64|f32",                                                                       \
-         .help = "of the forces; results are stored as float64 either way",                        \
-         .preset = "f64"},                                                                         \
-        {.name = "preset",                                                                         \
-         .kind = OPTION_CHOICE,                                                                    \
-         .value = "com4521",                                                                       \
-         .help = "the COM4521 model: G 9.8, softening 2, Euler steps of 0.01, and its activity "   \
-                 "map; other options override it"},                                                \
-    {                                                                                              \
-        .name = "seed", .kind = OPTION_INTEGER, .value = "S",                                      \
-        .help = "for the coordinates that a COM4521 file leaves empty", .preset = "0",             \
-        .limit = OPTION_NOT_NEGATIVE                                                               \
-    }
-
-static const option forces_options[] = {LAW_OPTIONS, {0}};
+/* From this row on, the options of run are also those of forces. */
+enum { FIRST_SHARED_OPTION = 5 };
 
 static const option run_options[] = {
     {.name = "dt",
@@ -49,7 +20,6 @@ static const option run_options[] = {
      .value = "leapfrog|euler|symplectic-euler", /* In the order of pentad_nbody_integrator. */
      .help = "leapfrog is of second order, and the others of first",
      .preset = "leapfrog"},
-    LAW_OPTIONS,
     {.name = "density",
      .kind = OPTION_INTEGER,
      .value = "D",
@@ -62,6 +32,35 @@ static const option run_options[] = {
      .value = "XMIN,XMAX[,YMIN,YMAX]",
      .help = "the edges of that map; two numbers serve both axes",
      .preset = "0,1"},
+    [FIRST_SHARED_OPTION] = {.name = "G",
+                             .kind = OPTION_NUMBER,
+                             .value = "G",
+                             .help =
+                                 "the gravitational constant in the file's units; 6.6743e-11 in SI",
+                             .preset = "1",
+                             .limit = OPTION_POSITIVE},
+    {.name = "softening",
+     .kind = OPTION_NUMBER,
+     .value = "LENGTH",
+     .help = "Plummer softening, in the unit of the positions",
+     .preset = "0",
+     .limit = OPTION_NOT_NEGATIVE},
+    {.name = "precision",
+     .kind = OPTION_CHOICE,
+     .value = "f64|f32",
+     .help = "of the forces; results are stored as float64 either way",
+     .preset = "f64"},
+    {.name = "preset",
+     .kind = OPTION_CHOICE,
+     .value = "com4521",
+     .help = "the COM4521 model: G 9.8, softening 2, Euler steps of 0.01, and its activity "
+             "map; other options override it"},
+    {.name = "seed",
+     .kind = OPTION_INTEGER,
+     .value = "S",
+     .help = "for the coordinates that a COM4521 file leaves empty",
+     .preset = "0",
+     .limit = OPTION_NOT_NEGATIVE},
     {0}};
 
 static const option make_options[] = {{.name = "n",
@@ -105,7 +104,7 @@ static const cli_command commands[] = {
      .summary = "each body's acceleration and potential, and the energy",
      .details = "Sums the gravity of every pair of bodies. " ABOUT_BODIES,
      .example = "pentad nbody forces galaxy.tab.gz --softening 0.025 --verify -o forces.npy",
-     .options = forces_options,
+     .options = run_options + FIRST_SHARED_OPTION,
      .results = forces_results,
      .run = nbody_forces},
     {.verb = "run",

@@ -16,7 +16,6 @@ typedef struct layout {
 static const layout plain_layout = {{0, 1, 2, 3, 4, 5, 6}};
 static const layout nbabel_layout = {{1, 2, 3, 4, 5, 6, 7}};
 static const layout com4521_layout = {{4, 0, 1, ABSENT, 2, 3, ABSENT}};
-static const layout no_layout = {{ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT}};
 
 static const char *const names[BODY_COLUMNS][6] = {
     {"mass", "m", "masses"},
@@ -28,9 +27,13 @@ static const char *const names[BODY_COLUMNS][6] = {
     {"vz", "vel_z", "velocity_z", "z_vel"},
 };
 
-static bool same_layout(const layout *a, const layout *b)
+/* Whether each column that was found by its name is where `usual` has it. */
+static bool agrees_with(const layout *found, const layout *usual)
 {
-    return memcmp(a->columns, b->columns, sizeof a->columns) == 0;
+    for (int value = 0; value < BODY_COLUMNS; value++)
+        if (found->columns[value] != ABSENT && found->columns[value] != usual->columns[value])
+            return false;
+    return true;
 }
 
 /* ---- Which column is which ---- */
@@ -49,6 +52,10 @@ static bool check_named_layout(const char *name, const table *t, const layout *n
                             "(z and the velocities may be left out)",
                             name, names[value][0]);
     }
+    if (!moves && is_deep && table_columns(t) == BODY_COLUMNS && agrees_with(named, &plain_layout))
+        return cli_fail("%s: the last three columns may be velocities; name them vx, vy and vz, or "
+                        "remove one if the bodies are at rest",
+                        name);
     if (!moves) report_note("%s has no columns named vx and vy, so the bodies are at rest", name);
 
     const char *unused = "";
@@ -78,25 +85,32 @@ static bool starts_with_ids(const table *t, bool *answer)
 
 static bool choose_layout(const char *name, const table *t, bool expect_com4521, layout *out)
 {
-    for (int value = 0; value < BODY_COLUMNS; value++)
+    int named = 0;
+    for (int value = 0; value < BODY_COLUMNS; value++) {
         if (!table_find(t, names[value], &out->columns[value])) return false;
-    if (!same_layout(out, &no_layout)) return check_named_layout(name, t, out);
+        named += out->columns[value] != ABSENT;
+    }
+    if (out->columns[BODY_X] != ABSENT && out->columns[BODY_M] != ABSENT)
+        return check_named_layout(name, t, out);
 
     const int columns = table_columns(t);
-    bool is_nbabel = false;
-    if (columns == NBABEL_COLUMNS && !starts_with_ids(t, &is_nbabel)) return false;
-    if (columns == BODY_COLUMNS) {
-        *out = plain_layout;
-        report_note("%s: took the columns as m x y z vx vy vz", name);
-    } else if (is_nbabel) {
+    bool is_nbabel = columns == NBABEL_COLUMNS && agrees_with(out, &nbabel_layout);
+    if (is_nbabel && !starts_with_ids(t, &is_nbabel)) return false;
+    if (is_nbabel) {
         *out = nbabel_layout;
         report_note("%s: took the columns as NBabel's id m x y z vx vy vz", name);
-    } else if (columns == COM4521_COLUMNS && (expect_com4521 || table_separator(t) == ',')) {
+    } else if (columns == BODY_COLUMNS && agrees_with(out, &plain_layout)) {
+        *out = plain_layout;
+        report_note("%s: took the columns as m x y z vx vy vz", name);
+    } else if (columns == COM4521_COLUMNS && agrees_with(out, &com4521_layout) &&
+               (expect_com4521 || table_separator(t) == ',')) {
         *out = com4521_layout;
         if (!expect_com4521)
             report_note("%s: took the columns as COM4521's x, y, vx, vy, mass; "
                         "--preset com4521 also sets that model's constants",
                         name);
+    } else if (named > 0) {
+        return check_named_layout(name, t, out);
     } else {
         return cli_fail("%s: has %d column%s without known names; name them, or give m x y z vx vy "
                         "vz, with or without a whole-number id first",
@@ -201,7 +215,7 @@ static bool read_table(const cli_job *job, const input_file *file, bool expect_c
         return false;
     out->name = file->name;
     const bool is_com4521 =
-        table_columns(t) == COM4521_COLUMNS && same_layout(&from, &com4521_layout);
+        table_columns(t) == COM4521_COLUMNS && memcmp(&from, &com4521_layout, sizeof from) == 0;
     return (is_com4521 ? read_com4521_columns(job, t, out) : read_columns(t, &from, out)) &&
            check_values(t, out);
 }

@@ -77,7 +77,7 @@ pull_targets(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_bo
         const Real cube = t == self ? 0 : inverse_cube(r2);
         const Real pull = source.mass * cube, push = own.body.mass * cube;
 
-        // Neighbours in this order share an operand, which spares the register file a read.
+        // In this order each operation shares an operand with the last, which saves a read.
         for (int axis = 0; axis < DIMENSIONS; axis++)
             own.running[axis] = fma(pull, d[axis], own.running[axis]);
         if constexpr (COMPONENTS > DIMENSIONS) {

@@ -208,6 +208,7 @@ def test_the_example(pentad):
     "text",
     [
         text_of(TRIANGLE),
+        "# m x1 x2 x3 v1 v2 v3\n" + text_of(TRIANGLE),
         "# three bodies\r\n" + text_of(TRIANGLE, ",").replace("\n", "\r\n"),
         "".join("-1 " + line + "\n" for line in text_of(TRIANGLE).splitlines()),
         "VZ;Vy;vx;z (kpc);y (kpc);x (kpc);Mass\n"
@@ -215,7 +216,7 @@ def test_the_example(pentad):
         "name,m,x,y,z,vx,vy,vz\n,,,,,,,\n"
         + "".join("star," + line + "\n" for line in text_of(TRIANGLE, ",").splitlines()),
     ],
-    ids=["plain", "commented", "nbabel", "spreadsheet", "named"],
+    ids=["plain", "numbered", "commented", "nbabel", "spreadsheet", "named"],
 )
 def test_table_layouts(pentad, text):
     (pentad.folder / "bodies.gz").write_bytes(gzip.compress(text.encode()))
@@ -269,6 +270,8 @@ def test_no_bodies_and_one(pentad):
         ("1e-3 0 0 0 0 0 0 1\n1e-3 1 0 0 0 0 0 2\n", "8 columns"),
         ("x,y,z,weight\n0,0,0,1\n1,0,0,1\n", "named mass"),
         ("m,x,y,z,vx,vy\n1,0,0,0,0,0\n1,1,0,0,0,0\n", "named vz"),
+        ("m,x,y,z,u,v,w\n1,0,0,0,1,0,0\n1,1,0,0,0,1,0\n", "may be velocities"),
+        ("a,b,c,d,e,f,mass\n1,0,0,0,1,0,1\n1,1,0,0,0,1,1\n", "named x"),
         ("", "empty"),
     ],
 )

@@ -40,6 +40,11 @@ int64_t tiled_count(void)
     return backend_under_test() == PENTAD_BACKEND_CUDA ? 3100 : 530;
 }
 
+bool tiles_are_slow(void)
+{
+    return small_cases_only() && backend_under_test() == PENTAD_BACKEND_CUDA;
+}
+
 pentad_status compute_forces(pentad_context *ctx, const cluster *c, bool with_potential)
 {
     for (int64_t k = 0; k < c->count * c->dimensions; k++) c->a[k] = NAN;

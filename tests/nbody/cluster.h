@@ -28,6 +28,9 @@ cluster random_cluster(int64_t count, int dimensions);
 /* A count that the back end under test cuts into several tiles. */
 int64_t tiled_count(void);
 
+/* Whether so many would take seconds, as under compute-sanitizer, and are best used sparingly. */
+bool tiles_are_slow(void);
+
 /* Fills `a`, and `phi` if asked. */
 pentad_status compute_forces(pentad_context *ctx, const cluster *c, bool with_potential);
 pentad_verification verify_forces(pentad_context *ctx, const cluster *c, bool with_potential);

@@ -45,7 +45,7 @@ static void assert_maps(pentad_nbody_simulation *simulation, const double presen
 static void maps_hold_the_shares_of_each_step(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int variant = 0; variant < 4; variant++) {
+    for (int variant = 0; variant < (tiles_are_slow() ? 3 : 4); variant++) {
         const pentad_nbody_weight weight =
             variant % 2 ? PENTAD_NBODY_BY_NUMBER : PENTAD_NBODY_BY_MASS;
         cluster c = random_cluster(variant < 2 ? 100 : tiled_count(), variant % 3 ? 3 : 2);

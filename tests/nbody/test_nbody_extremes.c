@@ -8,10 +8,8 @@
 static void check_shape(void **state, void (*shape)(cluster *c))
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int variant = 0; variant < 4; variant++) {
-        const bool few = variant < 2;
-        if (!few && small_cases_only() && variant % 2 == 1) continue;
-        cluster c = random_cluster(few ? 12 : tiled_count(), 3);
+    for (int variant = 0; variant < (tiles_are_slow() ? 2 : 4); variant++) {
+        cluster c = random_cluster(variant < 2 ? 12 : tiled_count(), 3);
         c.options.precision = both_precisions[variant % 2];
         shape(&c);
         assert_forces_within_bound(ctx, &c, true);

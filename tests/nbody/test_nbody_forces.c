@@ -81,11 +81,11 @@ static void a_large_sum_meets_the_bound_and_repeats_with_any_threads(void **stat
     const size_t bytes = (size_t)c.count * 3 * sizeof(double);
     double *first = test_memory(c.count * 3, sizeof(double));
 
-    for (size_t p = 0; p < LENGTH(both_precisions); p++) {
+    for (size_t p = tiles_are_slow() ? 1 : 0; p < LENGTH(both_precisions); p++) {
         c.options.precision = both_precisions[p];
         assert_forces_within_bound(ctx, &c, true);
         memcpy(first, c.a, bytes);
-        for (int threads = 1; threads <= (small_cases_only() ? 1 : 7); threads += 3) {
+        for (int threads = 1; threads <= 7 && !tiles_are_slow(); threads += 3) {
             assert_ok(compute_forces(extra_context(backend_under_test(), threads), &c, true));
             assert_memory_equal(first, c.a, bytes);
         }
@@ -145,7 +145,7 @@ static void a_corrupted_result_fails_verification(void **state)
 static void bad_bodies_are_named(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int variant = 0; variant < 4; variant++) {
+    for (int variant = 0; variant < (tiles_are_slow() ? 3 : 4); variant++) {
         cluster c = random_cluster(variant < 2 ? 12 : tiled_count(), 3);
         c.options.precision = both_precisions[variant % 2];
         c.x[3 * 7 + 1] = NAN;

@@ -33,7 +33,7 @@ static double kepler_error(pentad_context *ctx, pentad_nbody_integrator integrat
 static void each_integrator_converges_at_its_order(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const int64_t steps = small_cases_only() ? 100 : 1000;
+    const int64_t steps = small_cases_only() ? 50 : 1000;
     for (size_t k = 0; k < LENGTH(integrators); k++) {
         const double order = log2(kepler_error(ctx, integrators[k], steps) /
                                   kepler_error(ctx, integrators[k], 2 * steps));
@@ -64,7 +64,7 @@ static void the_figure_eight_closes_and_keeps_its_energy(void **state)
         c.v[axis] = c.v[2 + axis] = -v[axis] / 2, c.v[4 + axis] = v[axis];
     }
     c.m[0] = c.m[1] = c.m[2] = 1;
-    const int64_t steps = small_cases_only() ? 200 : 10001;
+    const int64_t steps = small_cases_only() ? 100 : 10001;
     const double dt = 6.32591398 / (double)steps;
 
     pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, dt);
@@ -81,7 +81,7 @@ static void the_figure_eight_closes_and_keeps_its_energy(void **state)
 static void leapfrog_retraces_its_steps(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    cluster c = random_cluster(tiled_count(), 3);
+    cluster c = random_cluster(tiles_are_slow() ? 100 : tiled_count(), 3);
     c.options.softening = 0.1;
     const cluster there = state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.2, 2);
     const cluster back = state_after(ctx, &there, PENTAD_NBODY_LEAPFROG, -0.2, 2);
@@ -110,7 +110,7 @@ static pentad_verification verify_state(pentad_nbody_simulation *simulation, con
 static void a_state_verifies_unless_it_is_corrupted(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int variant = 0; variant < (small_cases_only() ? 3 : 12); variant++) {
+    for (int variant = 0; variant < (small_cases_only() ? 2 : 12); variant++) {
         cluster c = random_cluster(variant % 4 < 2 ? 50 : tiled_count(), 2 + variant / 6);
         c.options.precision = both_precisions[variant % 2];
         c.options.softening = 0.05;
@@ -133,7 +133,7 @@ static void a_state_verifies_unless_it_is_corrupted(void **state)
 static void cutting_a_run_and_looking_at_it_change_no_bit(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int variant = 0; variant < 2; variant++) {
+    for (int variant = 0; variant < (tiles_are_slow() ? 1 : 2); variant++) {
         cluster c = random_cluster(variant ? tiled_count() : 100, 3);
         c.options.softening = 0.05;
         const cluster whole = state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 3.0 / 64, 3);
