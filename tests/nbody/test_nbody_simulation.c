@@ -33,7 +33,7 @@ static double kepler_error(pentad_context *ctx, pentad_nbody_integrator integrat
 static void each_integrator_converges_at_its_order(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const int64_t steps = small_cases_only() ? 50 : 1000;
+    const int64_t steps = small_cases_only() ? 100 : 1000;
     for (size_t k = 0; k < LENGTH(integrators); k++) {
         const double order = log2(kepler_error(ctx, integrators[k], steps) /
                                   kepler_error(ctx, integrators[k], 2 * steps));
