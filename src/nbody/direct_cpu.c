@@ -10,7 +10,8 @@
 
 enum {
     FEWEST_FOR_TILES = 16,
-    MEETINGS_PER_THREAD = 32, /* Between barriers, so that threads finish close together. */
+    FEWEST_MEETINGS = 512,    /* Between barriers, which are slow on a busy machine, */
+    MEETINGS_PER_THREAD = 32, /* and enough that threads finish close together. */
     BODIES_PER_TASK = 256,    /* In the passes that are linear, */
     FEWEST_TO_SHARE = 2048    /* which below this cost less than waking the threads. */
 };
@@ -69,7 +70,8 @@ static pentad_status sum_each_body(const nbody_field *field)
 
 static int rounds_at_once(const pentad_context *ctx, int tiles)
 {
-    const int64_t wanted = ctx->threads == 1 ? 1 : (int64_t)MEETINGS_PER_THREAD * ctx->threads;
+    if (ctx->threads == 1) return 1;
+    const int64_t wanted = pentad_max(FEWEST_MEETINGS, (int64_t)MEETINGS_PER_THREAD * ctx->threads);
     return (int)pentad_min(pentad_ceil_div(wanted, nbody_meetings_per_round(tiles)), tiles);
 }
 

@@ -71,7 +71,7 @@ static void any_count_meets_the_bound(void **state)
 static int64_t large_count(void)
 {
     if (backend_under_test() == PENTAD_BACKEND_CUDA) return small_cases_only() ? 7700 : 70001;
-    return small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE ? 700 : 4500;
+    return small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE ? 700 : 8500;
 }
 
 static void a_large_sum_meets_the_bound_and_repeats_with_any_threads(void **state)
