@@ -1,0 +1,27 @@
+/* The parts of `pentad laplace`. */
+#ifndef CLI_LAPLACE_LAPLACE_H
+#define CLI_LAPLACE_LAPLACE_H
+
+#include <pentad/laplace.h>
+
+#include "command.h"
+
+/* A grid as its file had it. */
+typedef struct grid_file {
+    const char *name;
+    pentad_array cells; /* A real host matrix that is not empty. */
+    bool is_vector;     /* The file had one axis, which is the one row of `cells`. */
+} grid_file;
+
+/* Reads a .npy or a table. */
+bool grid_read(const char *path, grid_file *out);
+
+/* A grid as a picture, with row 0 at the top. */
+figure grid_figure(const pentad_array *grid, const char *title);
+
+bool laplace_relax(cli_job *job);
+bool laplace_bench_relax(bench_run *run); /* Its variant is the pentad_type. */
+bool laplace_demo(demo_run *run);
+bool laplace_check(pentad_context *ctx, pentad_verification *verification);
+
+#endif

@@ -1,0 +1,81 @@
+/* pentad laplace relax */
+#include <inttypes.h>
+#include <math.h>
+
+#include "laplace.h"
+
+static pentad_type choose_precision(const cli_job *job, const grid_file *grid)
+{
+    const pentad_type asked = option_precision(job->options, "precision"), given = grid->cells.type;
+    if (asked != PENTAD_TYPE_AUTO) return asked;
+    const pentad_type type =
+        given == PENTAD_FLOAT16 || given == PENTAD_FLOAT32 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+    if (type != given)
+        report_note("%s holds %s, swept in %s; --precision changes that", grid->name,
+                    pentad_type_name(given), pentad_type_name(type));
+    return type;
+}
+
+static bool verify(cli_job *job, const grid_file *grid, int64_t sweeps, const pentad_array *result)
+{
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
+    if (!cli_check(pentad_laplace_relax_verify(job->ctx, &grid->cells, sweeps, result, &verdict),
+                   grid->name))
+        return false;
+    if (sweeps > PENTAD_LAPLACE_TRACED_SWEEPS &&
+        (double)pentad_array_count(result) * (double)sweeps > PENTAD_LAPLACE_CHECKED_UPDATES)
+        report_note("too long a run for the reference alone: --verify replayed it, compared every "
+                    "cell, and had the reference repeat patches of four stages");
+    report_verification(&verdict, "cells");
+    return true;
+}
+
+typedef struct value_range {
+    double least, most;
+} value_range;
+
+static value_range range_of(const pentad_array *grid)
+{
+    const int64_t count = pentad_array_count(grid);
+    value_range range = {INFINITY, -INFINITY};
+    for (int64_t k = 0; k < count; k++) {
+        const double value = grid->type == PENTAD_FLOAT32 ? ((const float *)grid->data)[k]
+                                                          : ((const double *)grid->data)[k];
+        if (value < range.least) range.least = value;
+        if (value > range.most) range.most = value;
+    }
+    return range;
+}
+
+static bool deliver(cli_job *job, const grid_file *grid, int64_t sweeps, const pentad_array *result)
+{
+    const pentad_array saved = grid->is_vector ? pentad_array_select(result, 0, 0) : *result;
+    const value_range range = range_of(result);
+    const char *after = cli_format("%" PRId64 " sweep%s", sweeps, sweeps == 1 ? "" : "s");
+    report_line("%" PRId64 " x %" PRId64 " cells of %s after %s", result->shape[0],
+                result->shape[1], pentad_type_name(result->type), after);
+    report_line("min %.7g, max %.7g", range.least, range.most);
+    report_value("shape", report_shape(&saved));
+    report_value("precision", json_string(result->type == PENTAD_FLOAT32 ? "f32" : "f64"));
+    report_value("sweeps", json_integer(sweeps));
+    report_value("min", report_number(range.least));
+    report_value("max", report_number(range.most));
+
+    figure picture = grid_figure(result, cli_format("%s after %s", grid->name, after));
+    if (range.least < 0 && range.most > 0) picture.colors = FIGURE_DIVERGING;
+    return job_write(job, "grid", &(cli_content){.array = &saved, .figure = &picture});
+}
+
+bool laplace_relax(cli_job *job)
+{
+    const int64_t sweeps = option_integer(job->options, "sweeps");
+    grid_file grid;
+    pentad_array result;
+    return grid_read(option_operand(job->options, 0), &grid) &&
+           cli_array(choose_precision(job, &grid), 2, grid.cells.shape, &result) &&
+           job_start_clock(job) &&
+           cli_check(pentad_laplace_relax(job->ctx, &grid.cells, sweeps, &result), grid.name) &&
+           job_stop_clock(job) && deliver(job, &grid, sweeps, &result) &&
+           (!job->verify || verify(job, &grid, sweeps, &result));
+}
