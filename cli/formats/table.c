@@ -198,7 +198,8 @@ static bool column_is_empty(const table *t, int column)
 
 static bool column_is_unused(const table *t, const table_hints *hints, int column)
 {
-    bool unnamed = table_has_header(t) ? !*table_heading(t, column) : !hints->keep_empty_rows;
+    bool all_count = hints->keep_empty_rows || hints->fixed_width == t->layout.width;
+    bool unnamed = table_has_header(t) ? !*table_heading(t, column) : !all_count;
     return t->columns > 1 && unnamed && column_is_empty(t, column);
 }
 
@@ -216,6 +217,9 @@ static bool trim_columns(table *t, const table_hints *hints)
         return cli_fail("%s: the header has %d names, but the rows have %d cells; name each column",
                         t->name, t->layout.named, t->columns);
     while (column_is_unused(t, hints, 0)) hide_first_column(t);
+    if (!table_has_header(t) && t->columns < t->layout.width)
+        report_note("%s: left out the empty columns at the edge, so %d of %d remain", t->name,
+                    t->columns, t->layout.width);
 
     const char *first = table_heading(t, 0);
     if (first && t->columns > 1 && (!*first || strcmp(first, "Unnamed: 0") == 0)) {

@@ -4,13 +4,18 @@
 
 #include "formats/input.h"
 
-/* Rows of equally many cells, with or without a header. Its memory is the arena's. */
+/*
+ * Rows of equally many cells, with or without a header. Its memory is the arena's. Row labels are
+ * left out, and so are empty, unnamed columns at either side (without a header, `keep_empty_rows`
+ * keeps those too).
+ */
 typedef struct table table;
 
 typedef struct table_hints {
     bool keep_empty_rows; /* A row of separators alone, such as ",,,,", is data and not a gap. */
     bool keep_inner_empty_rows; /* The same, but only above the last row that has a value. */
     bool one_column_is_usual;   /* So lines such as "1,5" need a header to say what they are. */
+    int fixed_width; /* If there is no header and the rows are this wide, empty columns count. */
 } table_hints;
 
 /* `hints` may be NULL. A table without one row of data is an error. */

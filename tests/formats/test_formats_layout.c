@@ -216,6 +216,13 @@ static void empty_rows_are_data_on_request(void **state)
                     (table_hints){.keep_inner_empty_rows = true});
 }
 
+static void a_format_of_fixed_width_keeps_its_empty_columns(void **state)
+{
+    (void)state;
+    static const example examples[] = {{",1.5,,\n", "|1.5||"}, {"1.5,2,\n", "1.5|2"}};
+    assert_all_read(examples, LENGTH(examples), (table_hints){.fixed_width = 4});
+}
+
 static void encodings_become_utf8(void **state)
 {
     (void)state;
@@ -278,8 +285,10 @@ static void any_jumble_is_read_or_refused_with_a_message(void **state)
         const char *text = "";
         for (int k = 0; k <= trial % 24; k++)
             text = cli_format("%s%s", text, pieces[random_bits() % LENGTH(pieces)]);
-        const char *got =
-            describe(file_of(text), (table_hints){trial % 5 == 0, trial % 5 == 1, trial % 7 == 0});
+        table_hints hints = {.keep_empty_rows = trial % 5 == 0,
+                             .keep_inner_empty_rows = trial % 5 == 1,
+                             .one_column_is_usual = trial % 7 == 0};
+        const char *got = describe(file_of(text), hints);
         assert_int_equal(got == NULL, cli_exit_status() == CLI_EXIT_FAILED);
         cli_error_reset();
         cli_release_to(mark);
@@ -296,6 +305,7 @@ int main(void)
         format_test(what_can_be_read_two_ways_is_refused),
         format_test(a_lone_column_of_decimal_commas_needs_evidence),
         format_test(empty_rows_are_data_on_request),
+        format_test(a_format_of_fixed_width_keeps_its_empty_columns),
         format_test(encodings_become_utf8),
         format_test(binary_files_are_refused_as_such),
         format_test(a_stray_letter_never_passes),
