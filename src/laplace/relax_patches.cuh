@@ -9,6 +9,13 @@ constexpr int PATCH_CELLS = 16;
 // As many as have room in 48 KB of shared memory.
 template <typename Real> constexpr int MOST_PATCHES = 48 * 1024 / (PATCH_CELLS * sizeof(Real));
 
+// While one waits at a barrier another can work, but sm_75 has threads for only one.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int FULL_BLOCKS_AT_ONCE = 1;
+#else
+constexpr int FULL_BLOCKS_AT_ONCE = 2;
+#endif
+
 // One axis of a block's tile. A tile that spans the grid has no halo.
 struct TileAxis {
     int patches;
@@ -89,7 +96,7 @@ static __device__ __forceinline__ void sweep_patch(Patch<Real, ROWS, COLUMNS> &p
 // Edges:    cells outside the grid are set back to zero after each sweep.
 // Rounding: as the reference.
 template <typename Real, int ROWS, int COLUMNS>
-static __global__ void __launch_bounds__(MOST_PATCHES<Real>, 2)
+static __global__ void __launch_bounds__(MOST_PATCHES<Real>, FULL_BLOCKS_AT_ONCE)
     relax_patches(const Grids<Real> grids, TileAxis down, TileAxis across, unsigned tiles_across)
 {
     __shared__ alignas(WIDEST_ACCESS) Real shared[MOST_PATCHES<Real> * PATCH_CELLS];

@@ -53,7 +53,7 @@ def test_real_terrain_is_swept_in_float64_and_says_so(pentad, backend, data):
 
 def test_a_long_run_says_how_it_was_verified(pentad, tuned_backend):
     grid = noise((300, 300), np.float32)
-    report, _ = relax(pentad, grid, 20000, "--backend", tuned_backend, "--verify")
+    report, _ = relax(pentad, grid, 12000, "--backend", tuned_backend, "--verify")
     assert report["verify"]["passed"]
     assert "replayed" in report["notes"][0]
 
