@@ -28,9 +28,3 @@ add_executable(pentad_cli main.c)
 target_link_libraries(pentad_cli PRIVATE pentad_commands)
 set_target_properties(pentad_cli PROPERTIES
   OUTPUT_NAME pentad RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-foreach(engine beamform nbody laplace qtm reduce)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${engine})
-    set_property(SOURCE engines.c APPEND PROPERTY COMPILE_DEFINITIONS HAS_${engine})
-  endif()
-endforeach()

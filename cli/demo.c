@@ -24,9 +24,7 @@ static const char page_head[] =
 
 static const char *verdict_text(const pentad_verification *v)
 {
-    if (!v->passed) return cli_format("FAILED: error %.2g, bound %.2g", v->error, v->bound);
-    if (v->bound == 0) return "verified: exact";
-    return cli_format("verified: error %.2g, bound %.2g", v->error, v->bound);
+    return cli_format("%s: %s", v->passed ? "verified" : "FAILED", report_error_and_bound(v));
 }
 
 static bool write_section(FILE *page, const cli_engine *engine, const demo_run *run, double seconds)

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include <omp.h>
+
 #include "outputs.h"
 #include "progress.h"
 
@@ -128,6 +130,9 @@ bool job_run(const cli_command *command, const char *name, int argc, char **argv
     cli_job job = {.command = command, .options = options_parse(tables, name, argc, argv)};
     if (!job.options || !check_operands(&job, name) || !outputs_open(&job)) return false;
 
+    /* The readers have parallel loops of their own. */
+    if (option_given(job.options, "threads"))
+        omp_set_num_threads((int)option_integer(job.options, "threads"));
     job.verify = option_given(job.options, "verify");
     job.ctx = job_context(&job, (pentad_backend)option_choice(job.options, "backend"));
     if (!job.ctx) return false;

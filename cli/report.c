@@ -85,13 +85,21 @@ json_t *report_verdict(const pentad_verification *v)
                      (json_int_t)v->checked, "skipped", (json_int_t)v->skipped);
 }
 
+const char *report_error_and_bound(const pentad_verification *v)
+{
+    if (v->passed && v->bound == 0) return "every bit matches";
+    return cli_format("error %.3g, bound %.3g", v->error, v->bound);
+}
+
 void report_verification(const pentad_verification *v, const char *items)
 {
     report_value("verify", report_verdict(v));
     const char *worst = v->worst < 0 ? "" : cli_format(", worst at index %" PRId64, v->worst);
     const char *skipped = v->skipped ? cli_format(", %" PRId64 " skipped", v->skipped) : "";
-    const char *verdict = cli_format("error %.3g, bound %.3g%s (%s checked: %" PRId64 "%s)",
-                                     v->error, v->bound, worst, items, v->checked, skipped);
+    const char *count =
+        items ? cli_format(" (%s checked: %" PRId64 "%s)", items, v->checked, skipped) : "";
+    const char *verdict =
+        cli_format("%s%s%s", report_error_and_bound(v), items ? worst : "", count);
     if (v->passed)
         report_line("verified: %s", verdict);
     else

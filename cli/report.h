@@ -27,11 +27,17 @@ json_t *report_text(const char *text);
 /* The array's shape as a JSON list. */
 json_t *report_shape(const pentad_array *array);
 
-/* The verdict of --verify; `items` is what it counted, such as "bodies". A failure is status 3. */
+/*
+ * The verdict of --verify; a failure is status 3. `items` is what it counted, such as "bodies", or
+ * NULL for a single value.
+ */
 void report_verification(const pentad_verification *verification, const char *items);
 
 /* The same as JSON, with no effect on the status. */
 json_t *report_verdict(const pentad_verification *verification);
+
+/* "error 1e-07, bound 2e-06" and the like. */
+const char *report_error_and_bound(const pentad_verification *verification);
 
 /* "1.23 ms" and the like. */
 const char *report_duration(double seconds);

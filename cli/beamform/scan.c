@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "formats/input.h"
+
 scan scan_blank(void)
 {
     scan s = {0};
@@ -67,7 +69,7 @@ static figure_axis axis_in_mm(const char *label, const pentad_beamform_axis *axi
 
 bool scan_b_mode(const scan *s, int64_t frames, double range, figure *out)
 {
-    *out = (figure){.title = s->name ? s->name : "B-mode",
+    *out = (figure){.title = s->name ? input_short_name(s->name) : "B-mode",
                     .x = axis_in_mm("x (mm)", &s->grid.x),
                     .y = axis_in_mm("depth (mm)", &s->grid.z),
                     .value = {"echo (dB)", -range, 0, false},

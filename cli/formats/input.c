@@ -156,3 +156,9 @@ bool input_open(const char *path, input_file *out)
     if (out->size == 0) return cli_fail("%s: is empty", out->name);
     return true;
 }
+
+const char *input_short_name(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return slash ? slash + 1 : name;
+}

@@ -15,4 +15,7 @@ typedef struct input_file {
 /* Opens a file, a pipe or "-", and inflates gzip. A missing, empty or cut one is an error. */
 bool input_open(const char *path, input_file *out);
 
+/* A file's name without its folder, for titles. */
+const char *input_short_name(const char *name);
+
 #endif

@@ -207,8 +207,9 @@ static bool has_empty_com4521_row(const input_file *file)
 
 static bool read_table(const cli_job *job, const input_file *file, bool expect_com4521, bodies *out)
 {
-    const table *t =
-        table_read(file, &(table_hints){.keep_empty_rows = has_empty_com4521_row(file)});
+    const table_hints hints = {.keep_empty_rows = has_empty_com4521_row(file),
+                               .fixed_width = COM4521_COLUMNS};
+    const table *t = table_read(file, &hints);
     layout from;
     if (!t || !choose_layout(file->name, t, expect_com4521, &from) ||
         !bodies_alloc(table_rows(t), 3, out))

@@ -18,7 +18,7 @@ bool row_file_open(const char *path, row_file *out)
         out->columns = out->array.rank > 1 ? out->array.shape[1] : 1;
         return true;
     }
-    out->table = table_read(&input, &(table_hints){.keep_empty_rows = true});
+    out->table = table_read(&input, &(table_hints){.keep_inner_empty_rows = true});
     if (!out->table) return false;
     out->count = table_rows(out->table);
     out->columns = table_columns(out->table);

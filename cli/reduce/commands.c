@@ -136,7 +136,7 @@ static bool run(cli_job *job)
         if (!cli_check(pentad_reduce_verify(job->ctx, x, y, &options, &result, &verification),
                        inputs[0].name))
             return false;
-        report_verification(&verification, "result");
+        report_verification(&verification, NULL);
     }
     return job_write(job, "value", &(cli_content){.array = &result});
 }

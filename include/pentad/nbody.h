@@ -35,8 +35,9 @@ typedef struct pentad_nbody_options {
      */
     pentad_type precision;
 
-    pentad_memory memory;   /**< Where the arrays will be, for `auto` to weigh. Default: host. */
-    int64_t expected_calls; /**< Evaluations, or steps, for `auto` to weigh. Default: 1. */
+    /** What the `auto` back end should expect. Neither limits what the plan accepts. */
+    pentad_memory expected_memory; /**< Where the arrays will be. Default: the host. */
+    int64_t expected_calls;        /**< Evaluations, or steps, in all. Default: 1. */
 } pentad_nbody_options;
 
 PENTAD_API void pentad_nbody_options_init(pentad_nbody_options *options, size_t size);

@@ -97,9 +97,10 @@ static pentad_backend choose_backend(pentad_context *ctx, const nbody_system *sy
     const double fewest_for_gpu = 128, pairs_per_second = system->single ? 3e9 : 1.5e9;
     const double count = (double)system->count, pairs = count * count / 2;
     const double calls = count < fewest_for_gpu ? 0 : fmax((double)options->expected_calls, 1);
-    return pentad_choose_backend(ctx, (pentad_cost){.on_device = options->memory == PENTAD_DEVICE,
-                                                    .cpu_seconds = calls * pairs / pairs_per_second,
-                                                    .bytes = count * 8 * sizeof(double)});
+    return pentad_choose_backend(
+        ctx, (pentad_cost){.on_device = options->expected_memory == PENTAD_DEVICE,
+                           .cpu_seconds = calls * pairs / pairs_per_second,
+                           .bytes = count * 8 * sizeof(double)});
 }
 
 static pentad_status reserve_work(pentad_nbody *plan)

@@ -112,7 +112,7 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
     pentad_nbody_options forces;
     pentad_nbody_options_init(&forces, sizeof forces);
     PENTAD_TRY(pentad_copy_options(&forces, sizeof forces, options));
-    if (positions->memory == PENTAD_DEVICE) forces.memory = PENTAD_DEVICE;
+    if (positions->memory == PENTAD_DEVICE) forces.expected_memory = PENTAD_DEVICE;
 
     pentad_nbody_simulation blank = {0};
     pentad_nbody_stepping_init(&blank.stepping, sizeof blank.stepping);

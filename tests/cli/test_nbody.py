@@ -246,6 +246,12 @@ def test_a_com4521_file_may_have_no_number_at_all(pentad):
     assert bodies[:, 0].tolist() == [1 / 3] * 3
 
 
+def test_a_com4521_file_may_leave_whole_columns_empty(pentad):
+    (pentad.folder / "in.nbody").write_text("0.1,0.2,,,\n0.3,0.4,,,\n")
+    _, bodies = run(pentad, "in.nbody", "--preset", "com4521", "--steps", 0)
+    assert bodies[:, :3].tolist() == [[0.5, 0.1, 0.2], [0.5, 0.3, 0.4]]
+
+
 def test_no_bodies_and_one(pentad):
     for count in (0, 1):
         np.save(pentad.folder / "few.npy", np.ones((count, 7), ">i2"))

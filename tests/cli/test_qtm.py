@@ -168,6 +168,11 @@ def test_rows_without_coordinates_are_counted_and_stay_in_place(pentad, ids, non
     assert [row == [none] * 3 for row in neighbors] == [True, False, True, True, True]
 
 
+def test_a_spreadsheets_empty_rows_below_the_data_are_not_points(pentad):
+    path = write("name,lat,lon\nb,51.4779,-0.0015\n,,\n,,\n")
+    assert compute(pentad, "index", path, "--level", 5, "--ids", "row-major") == ROW_MAJOR[:1]
+
+
 # ---- From index to neighbors ----
 
 
