@@ -5,13 +5,19 @@
 
 #include "laplace/kernels.h"
 
+/*
+ * `left` is carried along the row. Reading it again just after the store is several times slower on
+ * Intel processors when the two grids are equally aligned.
+ */
 static void sweep_f32(const float *u, int64_t rows, int64_t columns, float *swept)
 {
     for (int64_t y = 0, i = 0; y < rows; y++) {
+        float left = 0;
         for (int64_t x = 0; x < columns; x++, i++) {
             const float up = y > 0 ? u[i - columns] : 0, down = y + 1 < rows ? u[i + columns] : 0;
-            const float left = x > 0 ? u[i - 1] : 0, right = x + 1 < columns ? u[i + 1] : 0;
+            const float centre = u[i], right = x + 1 < columns ? u[i + 1] : 0;
             swept[i] = 0.25F * ((up + down) + (left + right));
+            left = centre;
         }
     }
 }
@@ -19,10 +25,12 @@ static void sweep_f32(const float *u, int64_t rows, int64_t columns, float *swep
 static void sweep_f64(const double *u, int64_t rows, int64_t columns, double *swept)
 {
     for (int64_t y = 0, i = 0; y < rows; y++) {
+        double left = 0;
         for (int64_t x = 0; x < columns; x++, i++) {
             const double up = y > 0 ? u[i - columns] : 0, down = y + 1 < rows ? u[i + columns] : 0;
-            const double left = x > 0 ? u[i - 1] : 0, right = x + 1 < columns ? u[i + 1] : 0;
+            const double centre = u[i], right = x + 1 < columns ? u[i + 1] : 0;
             swept[i] = 0.25 * ((up + down) + (left + right));
+            left = centre;
         }
     }
 }
