@@ -151,8 +151,8 @@ static void relax_tile(const tiling *t, span band, span strip, work_space *space
     for (int64_t y = rows.first; y < band.end + sweeps; y += ROWS_AT_ONCE) {
         /* In this step, row z after s sweeps is at[z - y - s]. */
         vreal *const *at = ring + (y - rows.first) % ring_rows + 2 * sweeps;
-        const span in = overlap(rows, y, ROWS_AT_ONCE),
-                   out = overlap(band, y - sweeps, ROWS_AT_ONCE);
+        const span in = overlap(rows, y, ROWS_AT_ONCE);
+        const span out = overlap(band, y - sweeps, ROWS_AT_ONCE);
         const span next = overlap(rows, y + ROWS_AT_ONCE, ROWS_AT_ONCE);
 
         for (int64_t z = in.first; z < in.end; z++) read_row(t, z, columns, space, at[z - y]);
@@ -175,8 +175,8 @@ static void relax_tiles(void *user, int64_t begin, int64_t end, int thread)
 {
     const tiling *t = user;
     for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t top = tile / t->strips * t->band_rows,
-                      left = tile % t->strips * t->strip_columns;
+        const int64_t top = tile / t->strips * t->band_rows;
+        const int64_t left = tile % t->strips * t->strip_columns;
         relax_tile(t, overlap((span){0, t->rows}, top, t->band_rows),
                    overlap((span){0, t->columns}, left, t->strip_columns), &t->spaces[thread]);
     }
