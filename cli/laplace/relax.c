@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "formats/input.h"
 #include "laplace.h"
 
 static pentad_type choose_precision(const cli_job *job, const grid_file *grid)
@@ -62,7 +63,8 @@ static bool deliver(cli_job *job, const grid_file *grid, int64_t sweeps, const p
     report_value("min", report_number(range.least));
     report_value("max", report_number(range.most));
 
-    figure picture = grid_figure(result, cli_format("%s after %s", grid->name, after));
+    figure picture =
+        grid_figure(result, cli_format("%s after %s", input_short_name(grid->name), after));
     if (range.least < 0 && range.most > 0) picture.colors = FIGURE_DIVERGING;
     return job_write(job, "grid", &(cli_content){.array = &saved, .figure = &picture});
 }
