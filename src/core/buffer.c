@@ -8,7 +8,7 @@
 #include "core/array.h"
 #include "core/gpu.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, STAGGERS = 16, STAGGER_BYTES = 21 * 256 };
 
 void *pentad_calloc(size_t count, size_t size)
 {
@@ -20,16 +20,30 @@ void pentad_free(void *pointer)
     free(pointer);
 }
 
-static pentad_status allocate_on_host(size_t bytes, void **data)
+static bool is_large(size_t bytes)
 {
-    const bool is_large = bytes >= (size_t)2 * HUGE_PAGE;
-    if (posix_memalign(data, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    return bytes >= (size_t)2 * HUGE_PAGE;
+}
+
+/*
+ * Large blocks lie in huge pages, each a different way in. Arrays at one offset would compete for
+ * cache sets, and the processor would take a store to one for a store to the other.
+ */
+static pentad_status allocate_on_host(pentad_context *ctx, size_t bytes, void **data)
+{
+    const size_t offset = is_large(bytes) ? ctx->large_blocks++ % STAGGERS * STAGGER_BYTES : 0;
+    void *block;
+    if (posix_memalign(&block, is_large(bytes) ? HUGE_PAGE : CACHE_LINE, offset + bytes) != 0)
         return pentad_fail(PENTAD_ERROR_MEMORY, "the job needs another %.3g GB, and memory is full",
                            (double)bytes / 1e9);
-#ifdef MADV_HUGEPAGE
-    if (is_large) madvise(*data, bytes, MADV_HUGEPAGE);
-#endif
+    if (is_large(bytes)) madvise(block, offset + bytes, MADV_HUGEPAGE);
+    *data = (char *)block + offset;
     return PENTAD_OK;
+}
+
+static void free_on_host(void *data, size_t bytes)
+{
+    free((char *)data - (is_large(bytes) ? (uintptr_t)data % HUGE_PAGE : 0));
 }
 
 static pentad_status allocate_with_cuda(pentad_context *ctx, pentad_memory memory, size_t bytes,
@@ -67,7 +81,7 @@ pentad_status pentad_buffer_reserve(pentad_context *ctx, pentad_memory memory, i
                            (double)host_bytes / 1e9, (double)pentad_host_memory() / 1e9);
 
     void *data = NULL;
-    PENTAD_TRY(memory == PENTAD_HOST ? allocate_on_host(bytes, &data)
+    PENTAD_TRY(memory == PENTAD_HOST ? allocate_on_host(ctx, bytes, &data)
                                      : allocate_with_cuda(ctx, memory, bytes, &data));
     *buffer = (pentad_buffer){data, bytes, memory};
 
@@ -82,7 +96,7 @@ void pentad_buffer_release(pentad_context *ctx, pentad_buffer *buffer)
 {
     if (!buffer->data) return;
     if (buffer->memory == PENTAD_HOST)
-        free(buffer->data);
+        free_on_host(buffer->data, buffer->bytes);
     else
         ctx->gpu->release(buffer->memory, buffer->data);
     ctx->held_bytes[buffer->memory] -= buffer->bytes;

@@ -33,6 +33,7 @@ struct pentad_context {
 
     pentad_scratch_stack scratch[PENTAD_PINNED + 1]; /* By pentad_memory. */
     size_t held_bytes[PENTAD_PINNED + 1], peak_bytes;
+    size_t large_blocks; /* Allocated on the host so far. */
 
     double timer_started;
     bool timer_is_on_gpu;
