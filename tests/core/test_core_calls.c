@@ -108,7 +108,7 @@ static bool visits_each_once(const pentad_context *ctx)
 
 static void the_parallel_loop_also_runs_in_a_forked_child(void **state)
 {
-    (void)state;
+    context_or_skip(state);
     const pentad_context *ctx = extra_context(PENTAD_BACKEND_CPU, 3);
     assert_true(visits_each_once(ctx));
     if (small_cases_only()) return; /* compute-sanitizer cannot follow a fork. */
@@ -143,7 +143,7 @@ static void the_callers_rounding_mode_neither_matters_nor_changes(void **state)
 
 static void options_of_an_older_or_newer_caller_work(void **state)
 {
-    (void)state;
+    context_or_skip(state);
 
     struct {
         pentad_context_options known;
