@@ -25,9 +25,20 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
 
+# A toolkit that is missing, too old or at odds with the C compiler still leaves a CPU build.
 set(PENTAD_HAVE_CUDA OFF)
 if(PENTAD_CUDA)
-  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  find_program(nvcc nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin NO_CACHE)
+  if(nvcc AND NOT CMAKE_CUDA_COMPILER)
+    file(WRITE ${PROJECT_BINARY_DIR}/probe.cu "static_assert(__CUDACC_VER_MAJOR__ >= 12, \"old\");\n")
+    execute_process(COMMAND ${nvcc} -c probe.cu WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
+    if(failed)
+      message(WARNING "Building without CUDA, which needs a working nvcc 12 or later:\n${complaint}")
+    else()
+      set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "The CUDA compiler" FORCE)
+    endif()
+  endif()
   if(CMAKE_CUDA_COMPILER)
     # sm_80 code also runs on sm_86 and sm_89; later cards compile the PTX of sm_90.
     if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -38,10 +49,9 @@ if(PENTAD_CUDA)
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
     enable_language(CUDA)
     set(PENTAD_HAVE_CUDA ON)
-  else()
-    message(STATUS "nvcc was not found, so this build has no CUDA back end")
   endif()
 endif()
+message(STATUS "CUDA back end: ${PENTAD_HAVE_CUDA}")
 
 # The instruction sets that each *_simd.c file is compiled for.
 set(PENTAD_ISAS baseline)

@@ -35,7 +35,7 @@ def ctest_command(build: Path, engine: str | None) -> list[str]:
 
 
 def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Counter[str]:
-    whole_output = ["--test-output-size-passed=9999999", "--test-output-size-failed=9999999"]
+    whole_output = ["--test-output-size-passed", "9999999", "--test-output-size-failed", "9999999"]
     command = [*ctest_command(build, engine), f"-j{jobs}", "--output-on-failure", *whole_output]
     status = subprocess.call([*command, "--no-tests=error", "--output-junit", str(report)])
     counts: Counter[str] = Counter()
@@ -47,13 +47,17 @@ def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Count
 
 def run_pytest(engine: str | None, jobs: int, report: Path) -> Counter[str]:
     tests = f"tests/cli/test_{engine}.py" if engine else "tests/cli"
-    command = [sys.executable, "-m", "pytest", "-q", "-rfEs", f"-n{jobs}", tests]
+    command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", tests]
     status = subprocess.call([*command, f"--junit-xml={report}"], cwd=ROOT)
     counts: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         marks = {child.tag for child in case}
         failed = marks & {"failure", "error"}
         counts["failed" if failed else "skipped" if "skipped" in marks else "passed"] += 1
+        reasons.update(skip.get("message", "") for skip in case.iter("skipped"))
+    for reason, count in reasons.items():
+        print(f"Skipped {count}: {reason}")
     counts["failed"] = max(counts["failed"], int(status != 0))
     return counts
 

@@ -5,8 +5,7 @@
 
 static pentad_status lacks_cuda(void)
 {
-    return pentad_fail(PENTAD_ERROR_DEVICE,
-                       "this build has no CUDA; rebuild with nvcc on the PATH");
+    return pentad_fail(PENTAD_ERROR_DEVICE, "this build has no CUDA, which needs nvcc 12 or later");
 }
 
 int pentad_gpu_toolkit(void)
