@@ -8,9 +8,10 @@
  * arrays; masses and potentials are (count). Inputs have any real type, and outputs are float32 or
  * float64. Bodies in a plane obey the same law as bodies in space. Messages count bodies from 0.
  *
- * Masses are 0 or more, and no mass or coordinate exceeds 1e90 in size. A value outside these
- * limits, a NaN, or a body at the very position of a massive one when there is no softening, gives
- * PENTAD_ERROR_DATA.
+ * A mass is 0, or from 1e-100 to 1e60, and no coordinate or velocity exceeds 1e60 in size. These
+ * give PENTAD_ERROR_DATA: a value outside those limits, a NaN, a body at the very position of a
+ * massive one when there is no softening, and a result too large for a float32 output. Bodies
+ * closer than 1e-80, softening included, give either that error or a result within the bounds.
  *
  * On one machine and back end, results repeat bit for bit with any number of threads.
  */
@@ -26,8 +27,8 @@ typedef struct pentad_nbody pentad_nbody;
 /** Fill with pentad_nbody_options_init(), then change the fields you need. */
 typedef struct pentad_nbody_options {
     size_t size;
-    double gravity;   /**< The constant G, above 0. Default: 1. */
-    double softening; /**< Plummer length, in the unit of the positions. Default: 0. */
+    double gravity;   /**< The constant G, from 1e-60 to 1e60. Default: 1. */
+    double softening; /**< Plummer length, in the positions' unit, to 1e60. Default: 0. */
 
     /**
      * PENTAD_FLOAT64, the default, or PENTAD_FLOAT32, which first rounds positions and masses to
@@ -57,15 +58,26 @@ PENTAD_API pentad_status pentad_nbody_create(pentad_context *ctx, int64_t count,
 /** Frees the plan and its work space. NULL is allowed. */
 PENTAD_API void pentad_nbody_destroy(pentad_nbody *plan);
 
-/** The back end that the plan chose. Never PENTAD_BACKEND_AUTO, unless `plan` is NULL. */
-PENTAD_API pentad_backend pentad_nbody_backend(const pentad_nbody *plan);
+/** What a plan or a simulation has settled. No field is `auto`. */
+typedef struct pentad_nbody_info {
+    size_t size;
+    pentad_backend backend;
+    pentad_type precision; /**< Of the forces: float32 or float64. */
+} pentad_nbody_info;
+
+/** `size` is sizeof *info. */
+PENTAD_API pentad_status pentad_nbody_describe(const pentad_nbody *plan, pentad_nbody_info *info,
+                                               size_t size);
 
 /**
  * Gives each body's acceleration and, unless `potentials` is NULL, its potential.
  *
- * Each is within 1e-14 (float64) or 2e-6 (float32) of the sum of its terms' magnitudes. Outputs
- * must not overlap inputs. A long call reports its progress and can be cancelled. If all outputs
- * are on the device, PENTAD_ERROR_DATA may surface only at the next wait.
+ * Each is within 1e-14 (float64) or 2e-6 (float32) of the sum of its terms' magnitudes, before it
+ * is rounded to the output's type; float32 keeps fewer digits below 1e-38. Where softening leaves
+ * that sum below 1e-230, an acceleration is only promised to within 1e-230.
+ *
+ * Outputs must not overlap inputs. A long call reports its progress and can be cancelled. If all
+ * outputs are on the device, PENTAD_ERROR_DATA may surface only at the next wait.
  */
 PENTAD_API pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_array *positions,
                                              const pentad_array *masses,
@@ -85,7 +97,8 @@ PENTAD_API pentad_status pentad_nbody_forces_verify(
 
 /**
  * Gives the kinetic energy, the sum of m v^2 / 2, and the potential energy, the sum of m phi / 2,
- * from potentials that pentad_nbody_forces() gave.
+ * from potentials that pentad_nbody_forces() gave. An energy that would not be finite gives
+ * PENTAD_ERROR_DATA.
  */
 PENTAD_API pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_array *velocities,
                                              const pentad_array *masses,
@@ -116,7 +129,8 @@ PENTAD_API void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size
  * Copies the bodies and computes their first accelerations. The time is then 0.
  *
  * `options` may be NULL. Set its `expected_calls` to the number of steps, so that `auto` knows the
- * size of the job. `ctx` outlives the simulation. On failure `*out` is NULL.
+ * size of the job; any array on the device has it choose the GPU. `ctx` outlives the simulation.
+ * On failure `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_create(
     pentad_context *ctx, const pentad_array *positions, const pentad_array *velocities,
@@ -135,9 +149,11 @@ PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulat
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);
 
-/** The back end that it chose, the steps taken so far, and the time that they span. */
-PENTAD_API pentad_backend
-pentad_nbody_simulation_backend(const pentad_nbody_simulation *simulation);
+/** As pentad_nbody_describe(). */
+PENTAD_API pentad_status pentad_nbody_simulation_describe(const pentad_nbody_simulation *simulation,
+                                                          pentad_nbody_info *info, size_t size);
+
+/** The steps taken so far, and the time that they span. */
 PENTAD_API int64_t pentad_nbody_simulation_steps(const pentad_nbody_simulation *simulation);
 PENTAD_API double pentad_nbody_simulation_time(const pentad_nbody_simulation *simulation);
 
@@ -153,7 +169,7 @@ PENTAD_API pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation 
 /**
  * Checks a copy of the present state, in float64 arrays, by retaking the last step with the
  * reference's forces, for the bodies that pentad_nbody_forces_verify() would choose. Chaos rules
- * out comparing whole runs.
+ * out comparing whole runs. Before any step, it checks only that the copy is the starting state.
  *
  * A body's error is the error in acceleration that would explain its position and velocity, beyond
  * their own rounding. Its measure and bound are those of the forces.
@@ -176,6 +192,7 @@ typedef struct pentad_nbody_grid {
     int64_t cells[2];           /**< Along x and y, 1 to 65,536. Default: 1. */
     double low[2], high[2];     /**< The box's edges in x and y. Default: the unit square. */
     pentad_nbody_weight weight; /**< Default: by mass. */
+    int32_t reserved;           /**< Zero. */
 } pentad_nbody_grid;
 
 PENTAD_API void pentad_nbody_grid_init(pentad_nbody_grid *grid, size_t size);

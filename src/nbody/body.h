@@ -2,6 +2,7 @@
 #ifndef PENTAD_NBODY_BODY_H
 #define PENTAD_NBODY_BODY_H
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,20 +37,27 @@ PENTAD_INLINE double nbody_mass(const nbody_field *field, int64_t body)
 
 /* ---- Faults ---- */
 
-/* Keeps the cube of any distance, and its reciprocal, within float64. */
-#define NBODY_LARGEST_VALUE 1e90
+/*
+ * Within these limits neither m / r^3 nor G m / r^2 can underflow, which would cost digits unseen.
+ * They overflow only for distances below 1e-80, and that shows in the sum.
+ */
+#define NBODY_LARGEST_VALUE 1e60
+#define NBODY_SMALLEST_GRAVITY 1e-60
+#define NBODY_SMALLEST_MASS 1e-100
 
 enum { NBODY_INDEX_BITS = 30 };
 
 /* A cause comes before what it may bring about, since the lowest fault is the one reported. */
 typedef enum nbody_fault_kind {
     NBODY_NEGATIVE_MASS,
+    NBODY_TINY_MASS,
     NBODY_WILD_MASS,
     NBODY_WILD_VELOCITY,
     NBODY_WILD_POSITION,
     NBODY_COINCIDENT,
     NBODY_COINCIDENT_IN_SINGLE,
-    NBODY_OVERFLOW
+    NBODY_OVERFLOW,
+    NBODY_BEYOND_SINGLE
 } nbody_fault_kind;
 
 #define NBODY_NO_FAULT UINT64_MAX
@@ -72,15 +80,27 @@ PENTAD_INLINE bool nbody_is_wild(double x)
     return !(fabs(x) <= NBODY_LARGEST_VALUE);
 }
 
+PENTAD_INLINE uint64_t nbody_mass_fault(double mass, int64_t body)
+{
+    if (mass < NBODY_SMALLEST_MASS && mass != 0)
+        return nbody_fault(mass < 0 ? NBODY_NEGATIVE_MASS : NBODY_TINY_MASS, body, 0);
+    return nbody_is_wild(mass) ? nbody_fault(NBODY_WILD_MASS, body, 0) : NBODY_NO_FAULT;
+}
+
 PENTAD_INLINE uint64_t nbody_input_fault(const nbody_field *field, int64_t body)
 {
     const int dimensions = field->system.dimensions;
-    if (field->masses[body] < 0) return nbody_fault(NBODY_NEGATIVE_MASS, body, 0);
-    if (nbody_is_wild(field->masses[body])) return nbody_fault(NBODY_WILD_MASS, body, 0);
+    const uint64_t fault = nbody_mass_fault(field->masses[body], body);
+    if (fault != NBODY_NO_FAULT) return fault;
     for (int axis = 0; axis < dimensions; axis++)
         if (nbody_is_wild(field->positions[body * dimensions + axis]))
             return nbody_fault(NBODY_WILD_POSITION, body, 0);
     return NBODY_NO_FAULT;
+}
+
+PENTAD_INLINE bool nbody_is_beyond_single(double x)
+{
+    return fabs(x) > FLT_MAX;
 }
 
 /* Why the force on a body is not finite. */

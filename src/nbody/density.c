@@ -29,6 +29,9 @@ static pentad_status check_grid(const pentad_nbody_grid *grid)
     if (grid->weight != PENTAD_NBODY_BY_MASS && grid->weight != PENTAD_NBODY_BY_NUMBER)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "weight is %d; use a value of pentad_nbody_weight", (int)grid->weight);
+    if (grid->reserved != 0)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is %" PRId32 "; leave it 0",
+                           grid->reserved);
     return PENTAD_OK;
 }
 

@@ -7,6 +7,7 @@
 // Whether the system is summed by a warp for each body, without tiles or work space.
 bool pentad_nbody_cuda_is_small(const pentad_context *ctx, const nbody_system *system);
 
+double pentad_nbody_cuda_relative_speed(const pentad_context *ctx, const nbody_system *system);
 size_t pentad_nbody_cuda_work_bytes(const pentad_context *ctx, const nbody_system *system);
 pentad_status pentad_nbody_cuda_sum_forces(pentad_context *ctx, const nbody_field *field);
 

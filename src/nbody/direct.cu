@@ -2,9 +2,35 @@
 #include "nbody/device.cuh"
 #include "nbody/meet.cuh"
 
-// Each launch of meetings takes about this many pairs, which keeps a long sum cancellable and
-// within a display's watchdog.
+// On an H100 each launch of meetings takes about this many pairs, and on a slower card fewer, which
+// keeps a long sum cancellable and within a display's watchdog.
 constexpr double PAIRS_PER_LAUNCH = 0x1p36;
+
+// ---- The card's speed ----
+
+constexpr int H100_MULTIPROCESSORS = 114; // In its smallest model.
+constexpr int H100_DOUBLE_SLOWDOWN = 2;
+
+// Of float64 beside float32. The driver is slow to answer, so the last answer is kept.
+static int double_slowdown(const pentad_context *ctx)
+{
+    constexpr int SLOWEST = 64;
+    static thread_local int device = -1, slowdown = 0;
+    if (device == ctx->device) return slowdown;
+    if (cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                               ctx->device) != cudaSuccess)
+        slowdown = SLOWEST;
+    device = ctx->device;
+    return slowdown;
+}
+
+double pentad_nbody_cuda_relative_speed(const pentad_context *ctx, const nbody_system *system)
+{
+    const double width =
+        fmin(1, static_cast<double>(ctx->gpu_info.multiprocessors) / H100_MULTIPROCESSORS);
+    if (system->single && !pentad_nbody_cuda_is_small(ctx, system)) return width;
+    return width * fmin(1, static_cast<double>(H100_DOUBLE_SLOWDOWN) / double_slowdown(ctx));
+}
 
 // ---- Few bodies ----
 
@@ -20,11 +46,7 @@ static __global__ void __launch_bounds__(THREADS)
 bool pentad_nbody_cuda_is_small(const pentad_context *ctx, const nbody_system *system)
 {
     if (system->count > 3072) return false;
-    if (system->count <= 512 || !system->single) return true;
-    int slowdown = 0;
-    return cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio,
-                                  ctx->device) == cudaSuccess &&
-           slowdown <= 2;
+    return system->count <= 512 || !system->single || double_slowdown(ctx) <= H100_DOUBLE_SLOWDOWN;
 }
 
 // ---- Before and after the meetings ----
@@ -157,13 +179,14 @@ size_t pentad_nbody_cuda_work_bytes(const pentad_context *ctx, const nbody_syste
 // ---- Launchers ----
 
 template <typename Real, int DIMENSIONS, int COMPONENTS>
-static pentad_status hold_meetings(pentad_context *ctx, const tournament<Real> &all,
-                                   bool reports_progress)
+static pentad_status hold_meetings(pentad_context *ctx, const nbody_field &field,
+                                   const tournament<Real> &all)
 {
     const int64_t meetings = int64_t{all.tiles} * nbody_meetings_per_round(all.tiles);
-    const auto per_launch = static_cast<int64_t>(PAIRS_PER_LAUNCH / (TILE<Real> * TILE<Real>));
+    const double pairs = PAIRS_PER_LAUNCH * pentad_nbody_cuda_relative_speed(ctx, &field.system);
+    const auto per_launch = static_cast<int64_t>(ceil(pairs / (TILE<Real> * TILE<Real>)));
     for (int64_t held = 0; held < meetings; held += per_launch) {
-        if (held > 0 && reports_progress && ctx->progress) {
+        if (held > 0 && field.reports_progress && ctx->progress) {
             PENTAD_TRY(pentad_wait(ctx));
             PENTAD_TRY(pentad_report_progress(ctx, static_cast<double>(held) /
                                                        static_cast<double>(meetings)));
@@ -196,7 +219,7 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
     PENTAD_TRY(pentad_zero_bytes(ctx, header, PENTAD_DEVICE, layout.bodies));
     PENTAD_TRY(pentad_launch(ctx, survey_bodies, each_body, field, &header->found, fault));
     PENTAD_TRY(pentad_launch(ctx, pack_bodies<Real>, each_body, field, &header->found, all));
-    PENTAD_TRY((hold_meetings<Real, DIMENSIONS, COMPONENTS>(ctx, all, field.reports_progress)));
+    PENTAD_TRY((hold_meetings<Real, DIMENSIONS, COMPONENTS>(ctx, field, all)));
     return pentad_launch(ctx, finish_bodies<Real, DIMENSIONS, COMPONENTS>, each_body, field,
                          &header->found, all, fault);
 }

@@ -47,7 +47,7 @@ static uint64_t sum_one_body(const nbody_field *field, int64_t body)
             d[axis] = nbody_coordinate(field, source, axis) - own[axis];
             r2 += d[axis] * d[axis];
         }
-        const double pull = nbody_mass(field, source) / (r2 * sqrt(r2));
+        const double pull = nbody_mass(field, source) / sqrt(r2) / r2; /* r^3 could underflow. */
         for (int c = 0; c < NBODY_COMPONENTS; c++) {
             running[c] += pull * (c == NBODY_POTENTIAL ? r2 : d[c]);
             NBODY_FOLD(double, total[c], running[c]);

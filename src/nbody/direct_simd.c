@@ -92,6 +92,7 @@ static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
 const pentad_nbody_kernels PENTAD_FOR_THIS_ISA(pentad_nbody_kernels) = {
     .work_bytes = work_bytes,
     .sum_forces = sum_forces,
+    .check_single = pentad_nbody_host_check_single,
     .open_step = pentad_nbody_host_open_step,
     .close_step = pentad_nbody_host_close_step,
     .deposit = pentad_nbody_host_deposit,

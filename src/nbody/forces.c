@@ -63,11 +63,14 @@ static pentad_status check_size(int64_t count, int dimensions)
     return PENTAD_OK;
 }
 
-static pentad_status check_options(const pentad_nbody_options *options)
+pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
+                                        pentad_nbody_options *options)
 {
-    if (!isfinite(options->gravity) || options->gravity <= 0)
-        return pentad_fail(PENTAD_ERROR_ARGUMENT, "gravity is %g; use a finite G above 0",
-                           options->gravity);
+    pentad_nbody_options_init(options, sizeof *options);
+    PENTAD_TRY(pentad_copy_options(options, sizeof *options, given));
+    if (nbody_is_wild(options->gravity) || options->gravity < NBODY_SMALLEST_GRAVITY)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "gravity is %g; use a G from %g to %g",
+                           options->gravity, NBODY_SMALLEST_GRAVITY, NBODY_LARGEST_VALUE);
     if (nbody_is_wild(options->softening) || options->softening < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "softening is %g; use a length from 0 to %g",
                            options->softening, NBODY_LARGEST_VALUE);
@@ -75,10 +78,34 @@ static pentad_status check_options(const pentad_nbody_options *options)
         options->precision != PENTAD_FLOAT64)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "precision is %s; use float32 or float64",
                            pentad_type_name(options->precision));
+    if ((unsigned)options->expected_memory > PENTAD_PINNED)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "expected_memory is %d; use a value of pentad_memory",
+                           (int)options->expected_memory);
     if (options->expected_calls < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "expected_calls is %" PRId64 "; use 0 or more",
                            options->expected_calls);
     return PENTAD_OK;
+}
+
+pentad_status pentad_nbody_check_motion(const nbody_system *system, const double *velocities,
+                                        const double *masses)
+{
+    for (int64_t body = 0; body < system->count; body++) {
+        PENTAD_TRY(pentad_nbody_report_fault(nbody_mass_fault(masses[body], body)));
+        for (int axis = 0; axis < system->dimensions; axis++)
+            if (nbody_is_wild(velocities[body * system->dimensions + axis]))
+                return pentad_nbody_report_fault(nbody_fault(NBODY_WILD_VELOCITY, body, 0));
+    }
+    return PENTAD_OK;
+}
+
+pentad_status pentad_nbody_check_range(const pentad_nbody *plan, const double *results,
+                                       const pentad_array *output)
+{
+    if (!output || output->type != PENTAD_FLOAT32) return PENTAD_OK;
+    const int width = output->rank == 2 ? plan->system.dimensions : 1;
+    return plan->kernels->check_single(plan->ctx, results, plan->system.count * width, width);
 }
 
 /* ---- The plan ---- */
@@ -121,10 +148,8 @@ pentad_status pentad_nbody_create(pentad_context *ctx, int64_t count, int dimens
     *out = NULL;
     PENTAD_REQUIRE(ctx);
     pentad_nbody_options chosen;
-    pentad_nbody_options_init(&chosen, sizeof chosen);
-    PENTAD_TRY(pentad_copy_options(&chosen, sizeof chosen, options));
+    PENTAD_TRY(pentad_nbody_read_options(options, &chosen));
     PENTAD_TRY(check_size(count, dimensions));
-    PENTAD_TRY(check_options(&chosen));
 
     pentad_nbody *plan = pentad_calloc(1, sizeof *plan);
     if (!plan) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body plan");
@@ -149,9 +174,15 @@ void pentad_nbody_destroy(pentad_nbody *plan)
     pentad_free(plan);
 }
 
-pentad_backend pentad_nbody_backend(const pentad_nbody *plan)
+pentad_status pentad_nbody_describe(const pentad_nbody *plan, pentad_nbody_info *info, size_t size)
 {
-    return plan ? plan->backend : PENTAD_BACKEND_AUTO;
+    PENTAD_REQUIRE(plan);
+    PENTAD_REQUIRE(info);
+    const pentad_nbody_info ours = {.backend = plan->backend,
+                                    .precision =
+                                        plan->system.single ? PENTAD_FLOAT32 : PENTAD_FLOAT64};
+    pentad_export_struct(info, size, &ours, sizeof ours);
+    return PENTAD_OK;
 }
 
 pentad_array pentad_nbody_view_vectors(const pentad_nbody *plan, const double *data)
@@ -201,6 +232,10 @@ pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_array *positi
     field.accelerations = pentad_call_output(&call, accelerations, PENTAD_FLOAT64);
     field.potentials = pentad_call_output(&call, potentials, PENTAD_FLOAT64);
     if (call.status == PENTAD_OK) call.status = plan->kernels->sum_forces(plan->ctx, &field);
+    if (call.status == PENTAD_OK)
+        call.status = pentad_nbody_check_range(plan, field.accelerations, accelerations);
+    if (call.status == PENTAD_OK)
+        call.status = pentad_nbody_check_range(plan, field.potentials, potentials);
     return pentad_call_end(&call);
 }
 
@@ -223,7 +258,9 @@ static pentad_status twice_kinetic_energy(pentad_context *ctx, const nbody_syste
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
     const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
+    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
     double *speeds2 = pentad_call_scratch(&call, system->count, sizeof *speeds2);
+    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_motion(system, v, m);
     if (call.status == PENTAD_OK) {
         for (int64_t body = 0; body < system->count; body++) {
             speeds2[body] = 0;
@@ -248,6 +285,10 @@ pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_array *veloc
     PENTAD_TRY(pentad_nbody_check_scalars(&system, potentials, "potentials", PENTAD_REAL_TYPES));
     PENTAD_TRY(twice_kinetic_energy(ctx, &system, velocities, masses, kinetic));
     PENTAD_TRY(pentad_nbody_total(ctx, masses, potentials, potential));
+    if (!isfinite(*potential))
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "the potential energy is not finite; check the "
+                           "potentials for NaN and infinity, or use other units");
     *kinetic /= 2;
     *potential /= 2;
     return PENTAD_OK;

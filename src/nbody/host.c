@@ -16,6 +16,10 @@ pentad_status pentad_nbody_report_fault(uint64_t fault)
     case NBODY_NEGATIVE_MASS:
         return pentad_fail(PENTAD_ERROR_DATA,
                            "body %" PRIu64 " has a negative mass; masses are 0 or more", body);
+    case NBODY_TINY_MASS:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "body %" PRIu64 " has a mass below %g; make it 0, or use other units",
+                           body, NBODY_SMALLEST_MASS);
     case NBODY_WILD_MASS:
     case NBODY_WILD_VELOCITY:
     case NBODY_WILD_POSITION:
@@ -35,11 +39,16 @@ pentad_status pentad_nbody_report_fault(uint64_t fault)
                            "bodies %" PRIu64 " and %" PRIu64 " are at one point once rounded to "
                            "float32; use float64 precision, or give a softening",
                            body, other);
+    case NBODY_BEYOND_SINGLE:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "a result for body %" PRIu64 " is too large for float32; use float64 "
+                           "arrays, or other units",
+                           body);
     case NBODY_OVERFLOW: break;
     }
     return pentad_fail(PENTAD_ERROR_DATA,
-                       "the force on body %" PRIu64
-                       " overflows float64; give a larger softening, or use other units",
+                       "body %" PRIu64 " is too close to another (under 1e-80) for its force to be "
+                       "summed; give a larger softening, or use other units",
                        body);
 }
 
@@ -51,6 +60,16 @@ pentad_status pentad_nbody_host_check(const nbody_field *field)
         if (fault < lowest) lowest = fault;
     }
     return pentad_nbody_report_fault(lowest);
+}
+
+pentad_status pentad_nbody_host_check_single(pentad_context *ctx, const double *values,
+                                             int64_t count, int width)
+{
+    (void)ctx;
+    for (int64_t k = 0; k < count; k++)
+        if (nbody_is_beyond_single(values[k]))
+            return pentad_nbody_report_fault(nbody_fault(NBODY_BEYOND_SINGLE, k / width, 0));
+    return PENTAD_OK;
 }
 
 pentad_status pentad_nbody_host_open_step(pentad_context *ctx, const nbody_step *step)

@@ -5,6 +5,8 @@
 #include "nbody/kernels.h"
 
 pentad_status pentad_nbody_host_check(const nbody_field *field);
+pentad_status pentad_nbody_host_check_single(pentad_context *ctx, const double *values,
+                                             int64_t count, int width);
 pentad_status pentad_nbody_host_open_step(pentad_context *ctx, const nbody_step *step);
 pentad_status pentad_nbody_host_close_step(pentad_context *ctx, const nbody_step *step);
 pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_step *step);

@@ -63,6 +63,10 @@ typedef struct pentad_nbody_kernels {
     /* Checks the bodies and sums their forces. */
     pentad_status (*sum_forces)(pentad_context *ctx, const nbody_field *field);
 
+    /* Refuses `count` values, `width` to a body, if float32 cannot hold one of them. */
+    pentad_status (*check_single)(pentad_context *ctx, const double *values, int64_t count,
+                                  int width);
+
     /* The parts of a step before and after its forces. */
     pentad_status (*open_step)(pentad_context *ctx, const nbody_step *step);
     pentad_status (*close_step)(pentad_context *ctx, const nbody_step *step);
@@ -73,6 +77,9 @@ typedef struct pentad_nbody_kernels {
     /* Both may be NULL. If launches would cost more than the work, takes many steps in one. */
     bool (*fuses_steps)(const pentad_context *ctx, const nbody_system *system);
     pentad_status (*take_steps)(pentad_context *ctx, const nbody_step *first, int64_t steps);
+
+    /* NULL on the host. The share of an H100's speed, at most 1, at which the GPU sums forces. */
+    double (*relative_speed)(const pentad_context *ctx, const nbody_system *system);
 } pentad_nbody_kernels;
 
 PENTAD_DECLARE_KERNELS(pentad_nbody_kernels);

@@ -42,6 +42,18 @@ pentad_status pentad_nbody_check_forces(const pentad_nbody *plan, const pentad_a
                                         const pentad_array *accelerations,
                                         const pentad_array *potentials);
 
+/* Checks the caller's options, which may be NULL, and completes them with the defaults. */
+pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
+                                        pentad_nbody_options *options);
+
+/* Checks the masses, and the velocities, which no force looks at. Both are on the host. */
+pentad_status pentad_nbody_check_motion(const nbody_system *system, const double *velocities,
+                                        const double *masses);
+
+/* Refuses results in the plan's memory that their `output`, which may be NULL, cannot hold. */
+pentad_status pentad_nbody_check_range(const pentad_nbody *plan, const double *results,
+                                       const pentad_array *output);
+
 /* Refuses a simulation that is NULL or has failed. */
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation);
 

@@ -46,7 +46,8 @@ nbody_exact pentad_nbody_reference_sum(const nbody_system *system, const nbody_s
 
         for (int axis = 0; axis < 3; axis++) add(pull * d[axis], &exact.sums[axis], &lost[axis]);
         add(potential, &exact.sums[NBODY_POTENTIAL], &lost[NBODY_POTENTIAL]);
-        exact.magnitude += pull * sqrt(distance2);
+        exact.magnitude +=
+            pull * (distance2 >= DBL_MIN ? sqrt(distance2) : hypot(hypot(d[0], d[1]), d[2]));
     }
     for (int c = 0; c < NBODY_COMPONENTS; c++) exact.sums[c] += lost[c];
     return exact;
@@ -76,6 +77,7 @@ static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
 const pentad_nbody_kernels pentad_nbody_kernels_reference = {
     .work_bytes = work_bytes,
     .sum_forces = sum_forces,
+    .check_single = pentad_nbody_host_check_single,
     .open_step = pentad_nbody_host_open_step,
     .close_step = pentad_nbody_host_close_step,
     .deposit = pentad_nbody_host_deposit,

@@ -44,7 +44,6 @@ static pentad_status choose_scheme(const pentad_nbody_stepping *stepping, nbody_
                        (int)stepping->integrator);
 }
 
-/* Checks the velocities, which no force looks at, and totals the mass. */
 static pentad_status survey_bodies(pentad_nbody_simulation *simulation,
                                    const pentad_array *velocities, const pentad_array *masses)
 {
@@ -52,10 +51,8 @@ static pentad_status survey_bodies(pentad_nbody_simulation *simulation,
     pentad_call call;
     pentad_call_begin_in(&call, simulation->plan->ctx, PENTAD_HOST);
     const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
-    for (int64_t k = 0; call.status == PENTAD_OK && k < system->count * system->dimensions; k++)
-        if (nbody_is_wild(v[k]))
-            call.status = pentad_nbody_report_fault(
-                nbody_fault(NBODY_WILD_VELOCITY, k / system->dimensions, 0));
+    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
+    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_motion(system, v, m);
     PENTAD_TRY(pentad_call_end(&call));
     return pentad_nbody_total(simulation->plan->ctx, masses, NULL, &simulation->total_mass);
 }
@@ -110,9 +107,10 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
     PENTAD_TRY(pentad_nbody_check_scalars(&system, masses, "masses", PENTAD_REAL_TYPES));
 
     pentad_nbody_options forces;
-    pentad_nbody_options_init(&forces, sizeof forces);
-    PENTAD_TRY(pentad_copy_options(&forces, sizeof forces, options));
-    if (positions->memory == PENTAD_DEVICE) forces.expected_memory = PENTAD_DEVICE;
+    PENTAD_TRY(pentad_nbody_read_options(options, &forces));
+    if (positions->memory == PENTAD_DEVICE || velocities->memory == PENTAD_DEVICE ||
+        masses->memory == PENTAD_DEVICE)
+        forces.expected_memory = PENTAD_DEVICE;
 
     pentad_nbody_simulation blank = {0};
     pentad_nbody_stepping_init(&blank.stepping, sizeof blank.stepping);
@@ -175,8 +173,10 @@ static pentad_status take_batch(pentad_nbody_simulation *simulation, int64_t ste
 static int64_t steps_per_batch(const pentad_nbody *plan)
 {
     const int64_t most_steps = 4096, terms = pentad_max(plan->system.count * plan->system.count, 1);
-    const int64_t budget = INT64_C(1) << (plan->backend == PENTAD_BACKEND_CUDA ? 35 : 27);
-    return pentad_min(pentad_ceil_div(budget, terms), most_steps);
+    const double budget = plan->kernels->relative_speed
+                              ? 0x1p35 * plan->kernels->relative_speed(plan->ctx, &plan->system)
+                              : 0x1p27;
+    return pentad_min(pentad_ceil_div((int64_t)budget, terms), most_steps);
 }
 
 static pentad_status take_batches(pentad_nbody_simulation *simulation, int64_t steps)
@@ -209,9 +209,11 @@ pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulatio
 
 /* ---- What it holds ---- */
 
-pentad_backend pentad_nbody_simulation_backend(const pentad_nbody_simulation *simulation)
+pentad_status pentad_nbody_simulation_describe(const pentad_nbody_simulation *simulation,
+                                               pentad_nbody_info *info, size_t size)
 {
-    return pentad_nbody_backend(simulation ? simulation->plan : NULL);
+    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
+    return pentad_nbody_describe(simulation->plan, info, size);
 }
 
 int64_t pentad_nbody_simulation_steps(const pentad_nbody_simulation *simulation)
@@ -231,6 +233,10 @@ static pentad_status copy_out(const pentad_nbody *plan, const double *vectors, c
     if (!out) return PENTAD_OK;
     PENTAD_TRY(pentad_nbody_check_vectors(&plan->system, out, name, PENTAD_FLOAT_TYPES));
     const pentad_array held = pentad_nbody_view_vectors(plan, vectors);
+    pentad_call call;
+    pentad_call_begin_in(&call, plan->ctx, held.memory);
+    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_range(plan, vectors, out);
+    PENTAD_TRY(pentad_call_end(&call));
     return pentad_array_copy(plan->ctx, &held, out);
 }
 

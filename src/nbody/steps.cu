@@ -34,6 +34,13 @@ static __global__ void __launch_bounds__(THREADS) deposit_bodies(const nbody_ste
     if (thread_number() < step.field.system.count) deposit_body(step, thread_number());
 }
 
+static __global__ void __launch_bounds__(THREADS)
+    find_beyond_single(const double *values, int64_t count, int width, pentad_fault_slot *fault)
+{
+    if (thread_number() < count && nbody_is_beyond_single(values[thread_number()]))
+        pentad_raise_fault(fault, nbody_fault(NBODY_BEYOND_SINGLE, thread_number() / width, 0));
+}
+
 // Many steps of a small system in one launch.
 //
 // Work:     a warp keeps the same bodies throughout, with a lane for each coordinate.
@@ -65,6 +72,15 @@ static __global__ void __launch_bounds__(THREADS)
         }
         nbody_swap_states(&step);
     }
+}
+
+static pentad_status check_single(pentad_context *ctx, const double *values, int64_t count,
+                                  int width)
+{
+    pentad_fault_slot *fault = nullptr;
+    PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_nbody_report_fault, &fault));
+    return pentad_launch(ctx, find_beyond_single, pentad_shape_covering(count, THREADS, THREADS),
+                         values, count, width, fault);
 }
 
 static pentad_launch_shape each_coordinate(const nbody_step *step)
@@ -101,8 +117,10 @@ static pentad_status take_steps(pentad_context *ctx, const nbody_step *first, in
 
 const pentad_nbody_kernels pentad_nbody_kernels_cuda = {pentad_nbody_cuda_work_bytes,
                                                         pentad_nbody_cuda_sum_forces,
+                                                        check_single,
                                                         open_step,
                                                         close_step,
                                                         deposit,
                                                         pentad_nbody_cuda_is_small,
-                                                        take_steps};
+                                                        take_steps,
+                                                        pentad_nbody_cuda_relative_speed};

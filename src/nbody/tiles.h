@@ -11,8 +11,6 @@
 #ifndef PENTAD_NBODY_TILES_H
 #define PENTAD_NBODY_TILES_H
 
-#include <float.h>
-
 #include "nbody/body.h"
 
 /* ---- Units ---- */
@@ -31,7 +29,7 @@ typedef struct nbody_scales {
 PENTAD_INLINE double nbody_scale_to(double largest, int wanted_exponent)
 {
     int exponent;
-    (void)frexp(fmax(largest, 1 / NBODY_LARGEST_VALUE), &exponent);
+    (void)frexp(fmax(largest, NBODY_SMALLEST_MASS), &exponent);
     return ldexp(1.0, wanted_exponent - exponent);
 }
 
@@ -80,7 +78,8 @@ PENTAD_INLINE bool nbody_store_scaled(const nbody_field *field, nbody_scales sca
     const double potential_unit = scales.length / scales.mass;
     double sums[NBODY_COMPONENTS];
     for (int c = 0; c < NBODY_COMPONENTS; c++)
-        sums[c] = scaled[c] * (c == NBODY_POTENTIAL ? 1 : scales.length) * potential_unit;
+        sums[c] =
+            scaled[c] * (c == NBODY_POTENTIAL ? potential_unit : scales.length * potential_unit);
     return nbody_store(field, body, sums);
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/call.h"
 #include "core/parallel.h"
+#include "nbody/body.h"
 #include "nbody/host.h"
 #include "nbody/plan.h"
 #include "nbody/reference.h"
@@ -50,6 +51,12 @@ static const nbody_exact *sum_sample(pentad_call *call, const nbody_system *syst
 
     pentad_nbody_reference_sources(&field, s.sources);
     pentad_parallel_for(call->ctx, sample_size(system->count), 16, sum_sampled_bodies, &s);
+    for (int64_t k = 0, samples = sample_size(system->count); k < samples; k++) {
+        if (isfinite(system->gravity * s.exact[k].magnitude)) continue;
+        const int64_t body = pentad_sample_position(system->count, samples, k);
+        call->status = pentad_nbody_report_fault(nbody_force_fault(&field, body));
+        return NULL;
+    }
     return s.exact;
 }
 

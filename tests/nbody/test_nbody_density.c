@@ -73,7 +73,7 @@ static void cells_hold_their_lower_edges_and_sums_outgrow_one_word(void **state)
     cluster c = empty_cluster(4, 2);
     memcpy(c.x, (double[]){-2, -1, 3, 0.5, 1, 1, 0.5, 2}, 8 * sizeof(double));
     memcpy(c.m, (double[]){4e30, 1e30, 2e30, 1e30}, 4 * sizeof(double));
-    c.options.gravity = 1e-100;
+    c.options.gravity = 1e-60;
     pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1);
     const pentad_nbody_grid grid = grid_of_unit_cells(PENTAD_NBODY_BY_MASS);
     for (int64_t steps = 40; steps >= 20; steps -= 20) { /* Setting a grid drops the sum. */

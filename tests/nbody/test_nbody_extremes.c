@@ -105,6 +105,40 @@ SHAPE_TEST(massless_bodies_may_share_a_point)
     memcpy(c->x + 3, c->x + 3 * (c->count - 1), 3 * sizeof(double));
 }
 
+SHAPE_TEST(softened_bodies_whose_distance_squared_underflows_meet_the_bound)
+{
+    rescale(c, 1e-170, 1);
+    c->options.softening = 0.3;
+}
+
+/* Massless bodies, all at one distance from a massive one. */
+static void check_pull(pentad_context *ctx, int64_t count, double gravity, double mass,
+                       double distance)
+{
+    cluster c = empty_cluster(count, 2);
+    c.options.gravity = gravity;
+    c.m[0] = mass;
+    for (int64_t body = 1; body < count; body++) c.x[2 * body] = -distance;
+    const pentad_status status = compute_forces(ctx, &c, true);
+    if (status == PENTAD_ERROR_DATA && distance < 1e-80) return;
+    assert_ok(status);
+    assert_at_most(fabs(c.a[2] / (gravity * (mass / distance / distance)) - 1), 1e-14);
+    assert_at_most(fabs(c.phi[1] / (gravity * (mass / distance)) + 1), 1e-14);
+}
+
+static void the_corners_of_the_range_are_right_or_refused(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    static const double masses[] = {1e-100, 1e-20, 1e60};
+    static const double distances[] = {1e60, 1e-80, 1e-103, 1e-106, 1e-110, 1e-158};
+    for (size_t m = 0; m < LENGTH(masses); m++)
+        for (size_t d = 0; d < LENGTH(distances); d++) {
+            check_pull(ctx, 2, 1e-60, masses[m], distances[d]);
+            check_pull(ctx, 2, 1e60, masses[m], distances[d]);
+            if (!tiles_are_slow()) check_pull(ctx, tiled_count(), 1, masses[m], distances[d]);
+        }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +153,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_softening_far_larger_than_the_system_meets_the_bound),
         cmocka_unit_test(softened_bodies_at_one_point_feel_nothing),
         cmocka_unit_test(massless_bodies_may_share_a_point),
+        cmocka_unit_test(softened_bodies_whose_distance_squared_underflows_meet_the_bound),
+        cmocka_unit_test(the_corners_of_the_range_are_right_or_refused),
     };
     return run_on_every_backend(tests, argc, argv);
 }

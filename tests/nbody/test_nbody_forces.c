@@ -111,7 +111,10 @@ static void columns_of_one_table_and_the_back_ends_own_arrays_give_the_same(void
     pentad_verification report;
     pentad_verification_init(&report, sizeof report);
     assert_ok(pentad_nbody_create(ctx, 100, 3, NULL, &plan));
-    assert_int_equal(pentad_nbody_backend(plan), backend_under_test());
+    pentad_nbody_info info;
+    assert_ok(pentad_nbody_describe(plan, &info, sizeof info));
+    assert_true(info.size == sizeof info && info.precision == PENTAD_FLOAT64);
+    assert_int_equal(info.backend, backend_under_test());
     assert_ok(pentad_nbody_forces(plan, &x, &m, &a, &phi));
     assert_ok(pentad_nbody_forces_verify(plan, &x, &m, &a, &phi, &report));
     pentad_nbody_destroy(plan);
@@ -150,11 +153,13 @@ static void bad_bodies_are_named(void **state)
         c.options.precision = both_precisions[variant % 2];
         c.x[3 * 7 + 1] = NAN;
         assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 7 has a position");
-        c.x[3 * 7 + 1] = 1e91;
+        c.x[3 * 7 + 1] = 1e61;
         assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 7 has a position");
         c.x[3 * 7 + 1] = 0;
         c.m[5] = -1e-60;
         assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 5 has a negative");
+        c.m[5] = 1e-101;
+        assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 5 has a mass below");
         c.m[5] = INFINITY;
         assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "body 5 has a mass");
         c.m[5] = 0;
@@ -175,7 +180,86 @@ static void bodies_too_close_for_the_precision_are_refused(void **state)
     c.options.precision = PENTAD_FLOAT32;
     assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "rounded to float32");
     c.x[0] = 0, c.x[2] = 1e-200;
-    assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "overflows");
+    assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "too close");
+    c.x[2] = 1e-110;
+    assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "too close");
+}
+
+static void a_result_too_large_for_its_float32_array_is_refused(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    cluster c = empty_cluster(2, 2);
+    c.m[0] = 2e40, c.m[1] = 1, c.x[3] = 1;
+    const pentad_array a = test_array(ctx, PENTAD_HOST, PENTAD_FLOAT32, 2, (int64_t[]){2, 2});
+    const pentad_array phi = test_array(ctx, PENTAD_HOST, PENTAD_FLOAT32, 1, &c.count);
+    pentad_nbody *plan = NULL;
+    assert_ok(pentad_nbody_create(ctx, 2, 2, NULL, &plan));
+    assert_fails(pentad_nbody_forces(plan, &c.positions, &c.masses, &a, NULL), PENTAD_ERROR_DATA,
+                 "body 1 is too large for float32");
+    assert_fails(pentad_nbody_forces(plan, &c.positions, &c.masses, &c.accelerations, &phi),
+                 PENTAD_ERROR_DATA, "body 1 is too large for float32");
+    c.m[0] = 0x1p127;
+    assert_ok(pentad_nbody_forces(plan, &c.positions, &c.masses, &a, &phi));
+    assert_true(((const float *)a.data)[3] == -0x1p127F);
+    pentad_nbody_destroy(plan);
+
+    c.x[3] = 1e40;
+    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
+    assert_fails(pentad_nbody_simulation_state(simulation, &a, NULL), PENTAD_ERROR_DATA,
+                 "body 1 is too large for float32");
+    assert_ok(pentad_nbody_simulation_state(simulation, &c.positions, &a));
+    pentad_nbody_simulation_destroy(simulation);
+}
+
+static pentad_status try_energy(pentad_context *ctx, const cluster *c)
+{
+    double kinetic, potential;
+    return pentad_nbody_energy(ctx, &c->velocities, &c->masses, &c->potentials, &kinetic,
+                               &potential);
+}
+
+static void the_energy_of_bad_bodies_is_refused(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    const cluster c = random_cluster(5, 3);
+    assert_ok(try_energy(ctx, &c));
+    c.phi[4] = NAN;
+    assert_fails(try_energy(ctx, &c), PENTAD_ERROR_DATA, "potentials");
+    c.v[3 * 3 + 2] = NAN;
+    assert_fails(try_energy(ctx, &c), PENTAD_ERROR_DATA, "body 3 has a velocity");
+    c.m[2] = -1;
+    assert_fails(try_energy(ctx, &c), PENTAD_ERROR_DATA, "body 2 has a negative mass");
+}
+
+#define ENDS_WITH(Type, field) (sizeof(Type) == offsetof(Type, field) + sizeof(((Type *)0)->field))
+
+/* Otherwise a later field could be added without changing the size. */
+_Static_assert(ENDS_WITH(pentad_nbody_options, expected_calls) &&
+                   ENDS_WITH(pentad_nbody_info, precision) &&
+                   ENDS_WITH(pentad_nbody_stepping, time_step) &&
+                   ENDS_WITH(pentad_nbody_grid, reserved),
+               "a struct that may grow ends in padding");
+
+static void any_device_array_has_a_simulation_choose_the_gpu(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    pentad_context *automatic = extra_context(PENTAD_BACKEND_AUTO, 1);
+    for (int moved = 0; moved < 3; moved++) {
+        cluster c = random_cluster(4, 3);
+        c.options.precision = PENTAD_FLOAT32;
+        pentad_array *const arrays[] = {&c.positions, &c.velocities, &c.masses};
+        *arrays[moved] = copy_to_backend(ctx, arrays[moved]);
+        assert_ok(pentad_wait(ctx));
+
+        pentad_nbody_simulation *simulation =
+            start_simulation(automatic, &c, PENTAD_NBODY_LEAPFROG, 1);
+        pentad_nbody_info info;
+        assert_ok(pentad_nbody_simulation_describe(simulation, &info, sizeof info));
+        pentad_nbody_simulation_destroy(simulation);
+        assert_int_equal(info.backend, arrays[moved]->memory == PENTAD_DEVICE ? PENTAD_BACKEND_CUDA
+                                                                              : PENTAD_BACKEND_CPU);
+        assert_int_equal(info.precision, PENTAD_FLOAT32);
+    }
 }
 
 static void bad_arguments_are_named(void **state)
@@ -187,13 +271,17 @@ static void bad_arguments_are_named(void **state)
     assert_fails(pentad_nbody_create(ctx, -1, 3, NULL, &plan), PENTAD_ERROR_ARGUMENT, "count");
     assert_fails(pentad_nbody_create(ctx, INT64_MAX, 3, NULL, &plan), PENTAD_ERROR_MEMORY, "many");
     assert_fails(pentad_nbody_create(ctx, 4, 4, NULL, &plan), PENTAD_ERROR_ARGUMENT, "dimensions");
+    c.options.expected_memory = PENTAD_PINNED;
+    c.options.expected_memory++;
+    assert_fails(pentad_nbody_create(ctx, 4, 3, &c.options, &plan), PENTAD_ERROR_ARGUMENT,
+                 "expected_memory");
     c.options.precision = PENTAD_FLOAT16;
     assert_fails(pentad_nbody_create(ctx, 4, 3, &c.options, &plan), PENTAD_ERROR_ARGUMENT,
                  "float16");
     c.options.softening = NAN;
     assert_fails(pentad_nbody_create(ctx, 4, 3, &c.options, &plan), PENTAD_ERROR_ARGUMENT,
                  "soften");
-    c.options.gravity = 0;
+    c.options.gravity = 1e-61;
     assert_fails(pentad_nbody_create(ctx, 4, 3, &c.options, &plan), PENTAD_ERROR_ARGUMENT,
                  "gravity");
     assert_null(plan);
@@ -243,6 +331,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_corrupted_result_fails_verification),
         cmocka_unit_test(bad_bodies_are_named),
         cmocka_unit_test(bodies_too_close_for_the_precision_are_refused),
+        cmocka_unit_test(a_result_too_large_for_its_float32_array_is_refused),
+        cmocka_unit_test(the_energy_of_bad_bodies_is_refused),
+        cmocka_unit_test(any_device_array_has_a_simulation_choose_the_gpu),
         cmocka_unit_test(bad_arguments_are_named),
         cmocka_unit_test(a_long_sum_can_be_cancelled),
     };
