@@ -1,21 +1,40 @@
 #include "nbody/maps.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "nbody/commands.h"
+#include "quantity.h"
 
 enum { LARGEST_PRINTED = 8, LARGEST_IN_JSON = 256 };
 
 static const unsigned map_formats = FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE;
 
+/* Gives how many numbers there are between commas or colons, or 0 if anything else is. */
+static int read_edges(const char *text, double edges[4])
+{
+    for (int count = 0; count < 4; count++) {
+        const size_t length = strcspn(text, ",:");
+        quantity edge;
+        if (!parse_quantity(cli_format("%.*s", (int)length, text), NULL, &edge)) break;
+        edges[count] = edge.value;
+        if (!text[length]) return count + 1;
+        text += length + 1;
+    }
+    return 0;
+}
+
 static bool choose_box(const cli_job *job, pentad_nbody_grid *grid)
 {
-    const option_list box = option_numbers(job->options, "box");
-    if (box.count != 2 && box.count != 4)
-        return cli_fail_usage("--box takes XMIN,XMAX,YMIN,YMAX, or MIN,MAX for both axes");
-    for (int64_t axis = 0; axis < 2; axis++) {
-        grid->low[axis] = box.values[2 * axis % box.count];
-        grid->high[axis] = box.values[2 * axis % box.count + 1];
+    const char *box = option_text(job->options, "box");
+    double edges[4] = {0};
+    const int count = read_edges(box, edges);
+    if (count != 2 && count != 4)
+        return cli_fail_usage("--box is '%s'; use XMIN,XMAX,YMIN,YMAX, or MIN,MAX for both axes",
+                              box);
+    for (int axis = 0; axis < 2; axis++) {
+        grid->low[axis] = edges[2 * axis % count];
+        grid->high[axis] = edges[2 * axis % count + 1];
         if (grid->low[axis] >= grid->high[axis])
             return cli_fail_usage("--box runs from %g to %g in %c; put the lower edge first",
                                   grid->low[axis], grid->high[axis], "xy"[axis]);
@@ -71,6 +90,7 @@ static figure_axis value_axis(const char *label, const pentad_array *map)
         if (cells[k] > 0) least = fmin(least, cells[k]);
         most = fmax(most, cells[k]);
     }
+    if (most == 0) return (figure_axis){label, 0, 1, false};
     if (most < 50 * least) return (figure_axis){label, 0, most, false};
     return (figure_axis){label, fmax(least / 2, most * 1e-5), most, true};
 }
@@ -82,15 +102,15 @@ static bool deliver_map(cli_job *job, const density_maps *maps, bool is_summed)
     for (int64_t k = 0; maps->is_activity && k < pentad_array_count(map); k++)
         cells[k] *= (double)maps->side;
 
-    const char *quantity = maps->is_activity ? "activity" : "share of the mass";
+    const char *label = maps->is_activity ? "activity" : "share of the mass";
     const char *title =
-        cli_format("%s, %s", quantity, is_summed ? "summed over the steps" : "at the last step");
+        cli_format("%s, %s", label, is_summed ? "summed over the steps" : "at the last step");
     report_cells(is_summed ? "density_sum" : "density", title, map);
     const figure picture = {.title = title,
                             .x = {"x", maps->grid.low[0], maps->grid.high[0], false},
                             .y = {"y", maps->grid.low[1], maps->grid.high[1], false},
                             .image = *map,
-                            .value = value_axis(quantity, map),
+                            .value = value_axis(label, map),
                             .colors = FIGURE_INFERNO};
     return job_write(job, is_summed ? "density-sum" : "density",
                      &(cli_content){.array = map, .figure = &picture});

@@ -4,120 +4,7 @@
 #include <string.h>
 
 #include "formats/npy.h"
-#include "nbody/bodies.h"
-
-enum { ABSENT = -1, COM4521_COLUMNS = 5, NBABEL_COLUMNS = 8 };
-
-/* The table's column for each of a body's values. */
-typedef struct layout {
-    int columns[BODY_COLUMNS];
-} layout;
-
-static const layout plain_layout = {{0, 1, 2, 3, 4, 5, 6}};
-static const layout nbabel_layout = {{1, 2, 3, 4, 5, 6, 7}};
-static const layout com4521_layout = {{4, 0, 1, ABSENT, 2, 3, ABSENT}};
-
-static const char *const names[BODY_COLUMNS][6] = {
-    {"mass", "m", "masses"},
-    {"x", "pos_x", "position_x", "x_pos", "rx"},
-    {"y", "pos_y", "position_y", "y_pos", "ry"},
-    {"z", "pos_z", "position_z", "z_pos", "rz"},
-    {"vx", "vel_x", "velocity_x", "x_vel"},
-    {"vy", "vel_y", "velocity_y", "y_vel"},
-    {"vz", "vel_z", "velocity_z", "z_vel"},
-};
-
-/* Whether each column that was found by its name is where `usual` has it. */
-static bool agrees_with(const layout *found, const layout *usual)
-{
-    for (int value = 0; value < BODY_COLUMNS; value++)
-        if (found->columns[value] != ABSENT && found->columns[value] != usual->columns[value])
-            return false;
-    return true;
-}
-
-/* ---- Which column is which ---- */
-
-static bool check_named_layout(const char *name, const table *t, const layout *named)
-{
-    const int *found = named->columns;
-    const bool moves =
-        found[BODY_VX] != ABSENT || found[BODY_VY] != ABSENT || found[BODY_VZ] != ABSENT;
-    const bool is_deep = found[BODY_Z] != ABSENT || found[BODY_VZ] != ABSENT;
-    for (int value = 0; value < BODY_COLUMNS; value++) {
-        const bool is_needed =
-            (value < BODY_VX || moves) && ((value != BODY_Z && value != BODY_VZ) || is_deep);
-        if (is_needed && found[value] == ABSENT)
-            return cli_fail("%s: no column is named %s; name the columns mass, x, y, z, vx, vy, vz "
-                            "(z and the velocities may be left out)",
-                            name, names[value][0]);
-    }
-    if (!moves && is_deep && table_columns(t) == BODY_COLUMNS && agrees_with(named, &plain_layout))
-        return cli_fail("%s: the last three columns may be velocities; name them vx, vy and vz, or "
-                        "remove one if the bodies are at rest",
-                        name);
-    if (!moves) report_note("%s has no columns named vx and vy, so the bodies are at rest", name);
-
-    const char *unused = "";
-    for (int column = 0; column < table_columns(t); column++) {
-        bool is_used = false;
-        for (int value = 0; value < BODY_COLUMNS; value++) is_used |= found[value] == column;
-        if (!is_used && *table_heading(t, column))
-            unused = cli_format("%s%s%s", unused, *unused ? ", " : "", table_heading(t, column));
-    }
-    if (*unused) report_note("%s: these columns are not used: %s", name, unused);
-    return true;
-}
-
-/* A table that has its id or a softening last would start with masses, which are seldom whole. */
-static bool starts_with_ids(const table *t, bool *answer)
-{
-    pentad_array ids;
-    if (!cli_array(PENTAD_FLOAT64, 1, (int64_t[]){table_rows(t)}, &ids) ||
-        !table_numbers(t, 0, &ids, NULL))
-        return false;
-    const double *values = ids.data;
-    *answer = true;
-    for (int64_t row = 0; row < table_rows(t); row++)
-        *answer &= values[row] == floor(values[row]) && fabs(values[row]) < 0x1p53;
-    return true;
-}
-
-static bool choose_layout(const char *name, const table *t, bool expect_com4521, layout *out)
-{
-    int named = 0;
-    for (int value = 0; value < BODY_COLUMNS; value++) {
-        if (!table_find(t, names[value], &out->columns[value])) return false;
-        named += out->columns[value] != ABSENT;
-    }
-    if (out->columns[BODY_X] != ABSENT && out->columns[BODY_M] != ABSENT)
-        return check_named_layout(name, t, out);
-
-    const int columns = table_columns(t);
-    bool is_nbabel = columns == NBABEL_COLUMNS && agrees_with(out, &nbabel_layout);
-    if (is_nbabel && !starts_with_ids(t, &is_nbabel)) return false;
-    if (is_nbabel) {
-        *out = nbabel_layout;
-        report_note("%s: took the columns as NBabel's id m x y z vx vy vz", name);
-    } else if (columns == BODY_COLUMNS && agrees_with(out, &plain_layout)) {
-        *out = plain_layout;
-        report_note("%s: took the columns as m x y z vx vy vz", name);
-    } else if (columns == COM4521_COLUMNS && agrees_with(out, &com4521_layout) &&
-               (expect_com4521 || table_separator(t) == ',')) {
-        *out = com4521_layout;
-        if (!expect_com4521)
-            report_note("%s: took the columns as COM4521's x, y, vx, vy, mass; "
-                        "--preset com4521 also sets that model's constants",
-                        name);
-    } else if (named > 0) {
-        return check_named_layout(name, t, out);
-    } else {
-        return cli_fail("%s: has %d column%s without known names; name them, or give m x y z vx vy "
-                        "vz, with or without a whole-number id first",
-                        name, columns, columns == 1 ? "" : "s");
-    }
-    return true;
-}
+#include "nbody/layout.h"
 
 /* ---- Values ---- */
 
@@ -178,7 +65,7 @@ static bool check_values(const table *t, const bodies *b)
                             value == BODY_M   ? ""
                             : value < BODY_VX ? "position "
                                               : "velocity ",
-                            names[value][0], isnan(x) ? "NaN" : "infinite");
+                            body_value_name(value), isnan(x) ? "NaN" : "infinite");
         }
     return true;
 }

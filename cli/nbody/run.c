@@ -116,6 +116,11 @@ bool nbody_run(cli_job *job)
     if (!advance(job, simulation, &plan, b.name) ||
         !nbody_fetch_state(simulation, &b, job->verify ? &verification : NULL))
         return false;
-    if (job->verify) report_verification(&verification, "bodies in the last step");
+    if (job->verify)
+        report_verification(&verification,
+                            plan.steps > 0 ? "bodies in the last step" : "unmoved bodies");
+    if (job->verify && plan.steps == 0)
+        report_note("with no step, --verify checks only that the bodies are as they were read; "
+                    "pentad nbody forces --verify checks their forces");
     return bodies_deliver(job, &b) && maps_deliver(job, simulation, &maps);
 }

@@ -179,6 +179,27 @@ def test_pictures_and_readable_lines(pentad):
     assert "summed over the steps" in (pentad.folder / "sum.svg").read_text()
 
 
+def test_an_empty_map_is_black(pentad, triangle):
+    options = ["--dt", 1, "--steps", 0, "--density", 20, "--box", "50,60"]
+    pentad("nbody", "run", triangle, *options, "-o", "density=empty.png")
+    assert np.array(Image.open(pentad.folder / "empty.png").convert("RGB")).max() < 10
+
+
+def test_a_box_may_be_written_with_colons(pentad, triangle):
+    result, _ = run(pentad, triangle, "--dt", 1, "--steps", 0, "--density", 1, "--box", "-2:2")
+    assert result["density"] == [[pytest.approx(9 / 12)]]
+
+
+def test_verification_without_a_step_claims_none(pentad, triangle):
+    output = pentad("nbody", "run", triangle, "--dt", 1, "--steps", 0, "--verify").stdout
+    assert "unmoved bodies checked: 3" in output
+    assert "last step" not in output
+
+
+def test_the_usage_line_has_what_a_run_needs(pentad):
+    assert "run BODIES --dt DT --steps N" in pentad("nbody", "run", "--help").stdout
+
+
 def test_made_bodies_depend_on_the_seed_alone(pentad):
     def make(model, seed):
         pentad("nbody", "make", model, "-n", 1000, "--seed", seed, "-o", "made.npy")
@@ -221,6 +242,36 @@ def test_the_example(pentad):
 def test_table_layouts(pentad, text):
     (pentad.folder / "bodies.gz").write_bytes(gzip.compress(text.encode()))
     assert np.array_equal(run(pentad, "bodies.gz", "--dt", 1, "--steps", 0)[1], TRIANGLE)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "x_kpc,y_kpc,z_kpc,vx_kms,vy_kms,vz_kms,mass_msun",
+        "id,x_kpc,y_kpc,z_kpc,vx_kms,vy_kms,vz_kms,mass_msun",
+        "mass_kg,x_m,y_m,vx_ms,vy_ms",
+        "m,x,y,z_kpc",
+        "mass,x,y,z,vx_km_s,vy_km_s,vz_km_s,name",
+        "name,mass_kg,x_m,y_m,z_m",
+        "id,radius,mass_kg,x_m,y_m",
+        "err_x,x_km,y_km,z_km,mass",
+    ],
+)
+def test_names_with_units(pentad, header):
+    places = {"mass": 0, "m": 0, "x": 1, "y": 2, "z": 3, "vx": 4, "vy": 5, "vz": 6}
+    words = [heading.split("_")[0] for heading in header.split(",")]
+    expected, lines = np.zeros_like(TRIANGLE), [header]
+    for body, kept in zip(TRIANGLE, expected, strict=True):
+        cells = []
+        for word in words:
+            if word in places:
+                kept[places[word]] = body[places[word]]
+            cells.append("Sun" if word == "name" else body[places[word]] if word in places else 9)
+        lines.append(",".join(map(str, cells)))
+    (pentad.folder / "bodies.csv").write_text("\n".join(lines) + "\n")
+    result, bodies = run(pentad, "bodies.csv", "--dt", 1, "--steps", 0)
+    assert np.array_equal(bodies, expected)
+    assert any("no unit is converted" in note for note in result["notes"])
 
 
 def test_a_plane_at_rest_from_standard_input(pentad):
@@ -278,6 +329,12 @@ def test_no_bodies_and_one(pentad):
         ("m,x,y,z,vx,vy\n1,0,0,0,0,0\n1,1,0,0,0,0\n", "named vz"),
         ("m,x,y,z,u,v,w\n1,0,0,0,1,0,0\n1,1,0,0,0,1,0\n", "may be velocities"),
         ("a,b,c,d,e,f,mass\n1,0,0,0,1,0,1\n1,1,0,0,0,1,1\n", "named x"),
+        ("a,b,c,d,e,f,g\n1,0,0,0,1,0,1\n1,1,0,0,0,1,1\n", "named mass"),
+        ("x,y,vx,vy,mass_ratio\n0,0,0,0,1\n1,0,0,0,1\n", "named mass"),
+        ("mass,x,y,u,v\n1,0,0,0,1\n1,1,0,0,1\n", ["(u, v)", "velocities"]),
+        ("m,x,y,height\n1,0,0,0\n1,1,0,2\n", ["(height)", "may be z"]),
+        ("m,x,y,vx,vy,z_ft\n1,0,0,0,0,0\n1,1,0,0,0,2\n", ["(z_ft)", "may be z"]),
+        ("name,m,x,y,z,u,v,w\nSun,1,0,0,0,1,0,0\nIo,1,1,0,0,0,1,0\n", "(u, v, w)"),
         ("", "empty"),
     ],
 )
@@ -316,6 +373,9 @@ def test_jobs_too_large(pentad):
         (["--dt", 1, "--softening", -1], "--softening"),
         (["--dt", 1, "-o", "density=map.png"], "--density"),
         (["--dt", 1, "--density", 2, "--box", "1,2,3"], "--box"),
+        (["--dt", 1, "--density", 2, "--box", "0:1:4"], "MIN,MAX for both"),
+        (["--dt", 1, "--density", 2, "--box", "0,1,0,1,2"], "MIN,MAX for both"),
+        (["--dt", 1, "--density", 2, "--box", "0,x"], "MIN,MAX for both"),
         (["--dt", 1, "--density", 2, "--box", "0,1,1,1"], "in y"),
     ],
 )
