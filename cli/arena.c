@@ -27,7 +27,7 @@ static bool fits_in_memory(int64_t count, size_t size, size_t replaced, size_t *
     const size_t others = held_bytes - replaced, limit = pentad_host_memory();
     if (count >= 0 && !__builtin_mul_overflow(count, size, bytes) && *bytes <= limit - others)
         return true;
-    return cli_fail("the job needs %.3g GB of memory, and this machine has %.3g GB",
+    return cli_fail("the job needs %.1f GB of memory, and this machine has %.1f GB",
                     ((double)others + (double)count * (double)size) / 1e9, (double)limit / 1e9);
 }
 

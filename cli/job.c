@@ -28,6 +28,7 @@ const option output_options[] = {
      .kind = OPTION_TEXT,
      .value = "[RESULT=]FILE",
      .help = "write a result, in the format of the extension; - is CSV on standard output",
+     .mistaken_as = "output",
      .repeatable = true,
      .one_dash = true},
     {0}};
@@ -112,6 +113,8 @@ static bool finish(cli_job *job)
     if (cli_exit_status() != CLI_EXIT_OK && cli_exit_status() != CLI_EXIT_UNVERIFIED) return false;
     progress_clear();
 
+    if (job->verify && pentad_context_backend(job->ctx) == PENTAD_BACKEND_REFERENCE)
+        report_line("on this back end, --verify only checks the reference against itself");
     report_value("backend", json_string(backend_name(job->ctx)));
     report_value("device", report_text(pentad_context_device_name(job->ctx)));
     report_value("seconds", report_number(job->seconds));

@@ -136,7 +136,7 @@ static bool read_value(setting *s)
     quantity number;
     switch (s->option->kind) {
     case OPTION_INTEGER:
-        if (!parse_count(s->text, &s->integer)) return refuse(s, "a whole number");
+        if (!parse_count(s->text, &s->integer)) return refuse(s, "a whole number below 2^63");
         return check_limit(s, (double)s->integer);
     case OPTION_NUMBER:
         if (!read_quantity(s, s->text, &number)) return false;
@@ -184,7 +184,7 @@ static bool looks_like(const char *typed, const char *name)
         same++;
     if (same == a || same == b) return same >= 3 || a == b;
     while (a > same && b > same && typed[a - 1] == name[b - 1]) a--, b--;
-    return strlen(name) > 3 && a - same <= 2 && b - same <= 2;
+    return same > 0 && strlen(name) > 3 && a - same <= 2 && b - same <= 2;
 }
 
 static const option *find_option(const option *const *tables, const char *command,
@@ -196,7 +196,8 @@ static const option *find_option(const option *const *tables, const char *comman
     for (; *tables; tables++)
         for (const option *o = *tables; o->name; o++) {
             if (strcmp(o->name, name) == 0 && (has_two_dashes || strlen(name) == 1)) return o;
-            if (!similar && looks_like(name, o->name)) similar = o;
+            const bool is_meant = o->mistaken_as && strcmp(name, o->mistaken_as) == 0;
+            if (is_meant || (!similar && looks_like(name, o->name))) similar = o;
         }
     cli_error(CLI_EXIT_USAGE, "%s has no option %s; %s", command, typed,
               similar ? cli_format("did you mean %s?", option_spelling(similar))

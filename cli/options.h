@@ -27,7 +27,8 @@ typedef struct option {
     option_kind kind;
     const char *value; /* Its placeholder in --help. */
     const char *help;
-    const char *preset; /* The default, as a user would type it. */
+    const char *preset;      /* The default, as a user would type it. */
+    const char *mistaken_as; /* What other programs call it, for a suggestion. */
     bool required;
     bool repeatable;
     bool one_dash;    /* Shown as -n rather than --n. */

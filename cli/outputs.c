@@ -196,6 +196,15 @@ static bool open_beside_target(const cli_job *job, output_file *file)
 
 /* ---- The -o option ---- */
 
+/* Whether the argument starts "NAME=". JSON keys have '_' where names have '-', so either will do.
+ */
+static bool names_result(const char *argument, const cli_result *result)
+{
+    const char *name = result->name;
+    while (*name && (*argument == *name || (*argument == '_' && *name == '-'))) argument++, name++;
+    return !*name && *argument == '=';
+}
+
 static bool choose_result(const cli_command *command, const char *argument, output_file *file)
 {
     const cli_result *results = command->results;
@@ -209,7 +218,7 @@ static bool choose_result(const cli_command *command, const char *argument, outp
     const char *names = "";
     for (const cli_result *r = results; r->name; r++) {
         names = cli_format("%s%s%s", names, *names ? ", " : "", r->name);
-        if (strlen(r->name) != length || strncmp(r->name, argument, length) != 0) continue;
+        if (!names_result(argument, r)) continue;
         file->result = r;
         file->path = argument + length + 1;
         return true;

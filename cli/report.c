@@ -87,6 +87,7 @@ json_t *report_verdict(const pentad_verification *v)
 
 const char *report_error_and_bound(const pentad_verification *v)
 {
+    if (v->checked == 0) return "nothing could be checked";
     if (v->passed && v->bound == 0) return "every bit matches";
     return cli_format("error %.3g, bound %.3g", v->error, v->bound);
 }

@@ -133,6 +133,7 @@ typedef struct pentad_context_options {
     pentad_backend backend; /**< Default: auto. */
     int device;             /**< CUDA's number for the GPU. Default: 0. */
     int threads;            /**< CPU threads. Default: 0, which is OpenMP's own default. */
+    int32_t reserved;       /**< Zero. */
 } pentad_context_options;
 
 PENTAD_API void pentad_context_options_init(pentad_context_options *options, size_t size);
@@ -156,7 +157,10 @@ PENTAD_API void pentad_context_destroy(pentad_context *ctx);
  */
 PENTAD_API pentad_status pentad_context_set_stream(pentad_context *ctx, void *stream);
 
-/** Hears, on the calling thread, what share of a long call is done. Returns false to cancel. */
+/**
+ * Hears, on the calling thread, what share of a long call is done; a call that must make a second
+ * pass starts again from 0. Returns false to cancel.
+ */
 typedef bool (*pentad_progress_callback)(void *user, double fraction);
 
 /** Sets the callback of later calls. NULL removes it. */
@@ -176,7 +180,11 @@ PENTAD_API int pentad_context_threads(const pentad_context *ctx);
 PENTAD_API size_t pentad_context_peak_bytes(const pentad_context *ctx);
 
 /**
- * Waits for the stream. A fault that a kernel found in device data surfaces here, once.
+ * Waits for the stream.
+ *
+ * A call on device arrays alone may return before its kernels find a fault in the data. The fault
+ * then surfaces, once, at the next wait: here, or in any call on the GPU that takes a host array.
+ * The outputs of that engine's calls since the wait before are undefined.
  *
  * @return PENTAD_OK, PENTAD_ERROR_DATA or PENTAD_ERROR_DEVICE.
  */
@@ -216,12 +224,13 @@ PENTAD_API pentad_status pentad_array_copy(pentad_context *ctx, const pentad_arr
 /** The verdict of an engine's verify call, which returns PENTAD_OK whichever way it goes. */
 typedef struct pentad_verification {
     size_t size;
-    double error;    /**< In the engine's own measure; see its verify call. NaN never passes. */
-    double bound;    /**< The most that the engine promises. */
-    int64_t worst;   /**< The position of the worst element or row, or -1 if none has an error. */
-    int64_t checked; /**< How many were compared: all of a small result, else a seeded sample. */
-    int64_t skipped; /**< How many more were left out because rounding may decide them. */
-    bool passed;     /**< error <= bound. */
+    double error;     /**< In the engine's own measure; see its verify call. NaN never passes. */
+    double bound;     /**< The most that the engine promises. */
+    int64_t worst;    /**< The position of the worst element or row, or -1 if none has an error. */
+    int64_t checked;  /**< How many were compared: all of a small result, else a seeded sample. */
+    int64_t skipped;  /**< How many more were left out because rounding may decide them. */
+    bool passed;      /**< error <= bound, and not every element was skipped. */
+    char reserved[7]; /**< Zero. */
 } pentad_verification;
 
 PENTAD_API void pentad_verification_init(pentad_verification *report, size_t size);
@@ -235,7 +244,7 @@ typedef struct pentad_system_info {
     int threads;           /**< The default number of threads. */
     int cuda_version;      /**< Of the toolkit, 1000 major + 10 minor; 0 in a build without CUDA. */
     int gpus;              /**< How many CUDA finds. */
-    char gpu_problem[128]; /**< Why there are none, if so. */
+    char gpu_problem[132]; /**< Why there are none, if so. */
 } pentad_system_info;
 
 typedef struct pentad_gpu_info {

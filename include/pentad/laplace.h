@@ -23,7 +23,7 @@
  * and `grid` is left as it was, even in place. After any failure a separate `result` holds nothing
  * of use, and after a cancellation neither does one in place.
  *
- * With a separate device `result` the call does not wait, unless there is a progress callback, and
+ * With two separate device arrays the call does not wait, unless there is a progress callback, and
  * the next pentad_wait() reports a bad cell. In place it waits for its first few sweeps.
  *
  * @return PENTAD_OK or any of the errors.

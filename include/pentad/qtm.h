@@ -35,6 +35,7 @@ typedef struct pentad_qtm_options {
     pentad_qtm_geometry geometry; /**< Default: equal area. */
     pentad_qtm_ids ids;           /**< Of the cells read and written. Default: native. */
     bool skip_invalid; /**< A point out of range, or a bad id, gives no cell. Default: it fails. */
+    char reserved[7];  /**< Zero. */
 } pentad_qtm_options;
 
 PENTAD_API void pentad_qtm_options_init(pentad_qtm_options *options, size_t size);
@@ -55,7 +56,7 @@ PENTAD_API int pentad_qtm_level(int64_t cell);
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY, PENTAD_ERROR_DEVICE,
  *         PENTAD_ERROR_CANCELLED, or PENTAD_ERROR_DATA with the position of the first point out of
- *         range. With `cells` on the device, that comes from the next pentad_wait().
+ *         range. With every array on the device, that comes from the next pentad_wait().
  */
 PENTAD_API pentad_status pentad_qtm_index(pentad_context *ctx, const pentad_array *latitudes,
                                           const pentad_array *longitudes, int level,

@@ -45,6 +45,7 @@ PENTAD_API pentad_status pentad_reduce_scalar(pentad_context *ctx, const pentad_
 typedef struct pentad_reduce_options {
     size_t size;
     pentad_reduce_operation operation; /**< Default: the sum. */
+    int32_t reserved;                  /**< Zero. */
 } pentad_reduce_options;
 
 PENTAD_API void pentad_reduce_options_init(pentad_reduce_options *options, size_t size);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -24,7 +25,7 @@ static bool type_is_in(pentad_type type, pentad_types types)
 
 size_t pentad_type_size(pentad_type type)
 {
-    return type_is_in(type, PENTAD_ALL_TYPES) ? type_facts[type].size : 0;
+    return (size_t)type < PENTAD_LENGTH(type_facts) ? type_facts[type].size : 0;
 }
 
 const char *pentad_type_name(pentad_type type)
@@ -141,6 +142,31 @@ bool pentad_arrays_overlap(const pentad_array *a, const pentad_array *b)
     return first.begin < second.end && second.begin < first.end;
 }
 
+/* One row of the axis with the longest stride, which it gives in bytes; 0 for a lone element. */
+static uintptr_t take_outer_row(const pentad_array *array, address_range *row)
+{
+    pentad_array first = *array;
+    int64_t longest = 0;
+    for (int axis = 0; axis < array->rank; axis++) {
+        const int64_t stride = array->shape[axis] > 1 ? llabs(array->strides[axis]) : 0;
+        if (stride <= longest) continue;
+        longest = stride;
+        first = pentad_array_slice(array, axis, 0, 1);
+    }
+    *row = addresses_of(&first);
+    return (uintptr_t)longest * pentad_type_size(array->type);
+}
+
+/* Whether the rows of each lie in the gaps between those of the other. */
+static bool are_interleaved(const pentad_array *a, const pentad_array *b)
+{
+    address_range first, second;
+    const uintptr_t period = take_outer_row(a, &first);
+    if (period == 0 || take_outer_row(b, &second) != period) return false;
+    const uintptr_t lead = (second.begin % period + period - first.begin % period) % period;
+    return first.end - first.begin <= lead && lead + (second.end - second.begin) <= period;
+}
+
 /* ---- Checks ---- */
 
 typedef struct phrase {
@@ -228,6 +254,27 @@ pentad_status pentad_check_array(const pentad_array *array, const char *name, pe
                                axis, name, array->strides[axis]);
     }
     return PENTAD_OK;
+}
+
+pentad_status pentad_check_output(const pentad_array *array, const char *name, pentad_types types)
+{
+    PENTAD_TRY(pentad_check_array(array, name, types));
+    if (pentad_array_count(array) == 0) return PENTAD_OK;
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] > 1 && array->strides[axis] == 0)
+            return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                               "axis %d of %s has stride 0; give each element of an output its own "
+                               "memory",
+                               axis, name);
+    return PENTAD_OK;
+}
+
+pentad_status pentad_check_apart(const pentad_array *output, const char *name,
+                                 const pentad_array *other, const char *other_name)
+{
+    if (!pentad_arrays_overlap(output, other) || are_interleaved(output, other)) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_ARGUMENT, "%s overlaps %s; give it its own memory", name,
+                       other_name);
 }
 
 pentad_status pentad_check_shape(const pentad_array *array, const char *name, int rank,

@@ -25,6 +25,13 @@ pentad_status pentad_check_array(const pentad_array *array, const char *name, pe
 /* The part of that check which needs no data, for an array yet to be allocated. */
 pentad_status pentad_check_extent(const pentad_array *array, const char *name, pentad_types types);
 
+/* As pentad_check_array(), for an array that will be written: no element is repeated. */
+pentad_status pentad_check_output(const pentad_array *array, const char *name, pentad_types types);
+
+/* The two, of which either may be NULL, share no byte. Columns of one table do not. */
+pentad_status pentad_check_apart(const pentad_array *output, const char *name,
+                                 const pentad_array *other, const char *other_name);
+
 pentad_status pentad_check_shape(const pentad_array *array, const char *name, int rank,
                                  const int64_t *shape);
 
@@ -34,5 +41,12 @@ bool pentad_array_is_contiguous(const pentad_array *array);
 bool pentad_arrays_overlap(const pentad_array *a, const pentad_array *b);
 
 PENTAD_END_C
+
+/* The type of a complex element's parts; any other type is its own. */
+PENTAD_INLINE pentad_type pentad_component_type(pentad_type type)
+{
+    if (type == PENTAD_COMPLEX64) return PENTAD_FLOAT32;
+    return type == PENTAD_COMPLEX128 ? PENTAD_FLOAT64 : type;
+}
 
 #endif

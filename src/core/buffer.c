@@ -56,6 +56,24 @@ static pentad_status allocate_with_cuda(pentad_context *ctx, pentad_memory memor
     return status;
 }
 
+static pentad_status allocate(pentad_context *ctx, pentad_memory memory, size_t bytes, void **data)
+{
+    const size_t host_bytes = ctx->held_bytes[PENTAD_HOST] + ctx->held_bytes[PENTAD_PINNED] + bytes;
+    if (memory != PENTAD_DEVICE && host_bytes > pentad_host_memory())
+        return pentad_fail(PENTAD_ERROR_MEMORY,
+                           "the job needs %.1f GB of memory, and this machine has %.1f GB",
+                           (double)host_bytes / 1e9, (double)pentad_host_memory() / 1e9);
+    return memory == PENTAD_HOST ? allocate_on_host(ctx, bytes, data)
+                                 : allocate_with_cuda(ctx, memory, bytes, data);
+}
+
+void pentad_release_idle_scratch(pentad_context *ctx)
+{
+    for (size_t memory = 0; memory < PENTAD_LENGTH(ctx->scratch); memory++)
+        for (int slot = ctx->scratch[memory].used; slot < PENTAD_SCRATCH_SLOTS; slot++)
+            pentad_buffer_release(ctx, &ctx->scratch[memory].slots[slot]);
+}
+
 /* Even an empty buffer has an address. */
 static size_t padded(size_t bytes)
 {
@@ -74,15 +92,13 @@ pentad_status pentad_buffer_reserve(pentad_context *ctx, pentad_memory memory, i
     if (buffer->data && buffer->memory == memory && buffer->bytes >= bytes) return PENTAD_OK;
     pentad_buffer_release(ctx, buffer);
 
-    const size_t host_bytes = ctx->held_bytes[PENTAD_HOST] + ctx->held_bytes[PENTAD_PINNED] + bytes;
-    if (memory != PENTAD_DEVICE && host_bytes > pentad_host_memory())
-        return pentad_fail(PENTAD_ERROR_MEMORY,
-                           "the job needs %.3g GB of memory, and this machine has %.3g GB",
-                           (double)host_bytes / 1e9, (double)pentad_host_memory() / 1e9);
-
     void *data = NULL;
-    PENTAD_TRY(memory == PENTAD_HOST ? allocate_on_host(ctx, bytes, &data)
-                                     : allocate_with_cuda(ctx, memory, bytes, &data));
+    pentad_status status = allocate(ctx, memory, bytes, &data);
+    if (status == PENTAD_ERROR_MEMORY) {
+        pentad_release_idle_scratch(ctx);
+        status = allocate(ctx, memory, bytes, &data);
+    }
+    PENTAD_TRY(status);
     *buffer = (pentad_buffer){data, bytes, memory};
 
     ctx->held_bytes[memory] += bytes;

@@ -19,6 +19,9 @@ pentad_status pentad_buffer_reserve(pentad_context *ctx, pentad_memory memory, i
 
 void pentad_buffer_release(pentad_context *ctx, pentad_buffer *buffer);
 
+/* Frees the work space that earlier calls left, which a failed allocation also does. */
+void pentad_release_idle_scratch(pentad_context *ctx);
+
 /* For small structs, such as plans. */
 void *pentad_calloc(size_t count, size_t size);
 void pentad_free(void *pointer);

@@ -13,6 +13,7 @@ static void use_gpu(pentad_call *call)
     if (call->status != PENTAD_OK || call->uses_gpu) return;
     call->status = pentad_gpu_enter(call->ctx, &call->callers_device);
     call->uses_gpu = call->status == PENTAD_OK;
+    if (call->uses_gpu) call->earlier_faults = call->ctx->gpu->watched_faults;
 }
 
 void pentad_call_begin_in(pentad_call *call, pentad_context *ctx, pentad_memory memory)
@@ -165,10 +166,8 @@ pentad_status pentad_call_end(pentad_call *call)
         pentad_call_copy(call, &call->outputs[k].staged, call->outputs[k].target);
 
     if (call->uses_gpu) {
-        if (call->status != PENTAD_OK)
-            ctx->gpu->drain(ctx);
-        else if (call->must_wait)
-            call->status = ctx->gpu->wait(ctx);
+        if (call->status == PENTAD_OK && call->must_wait) call->status = ctx->gpu->wait(ctx);
+        if (call->status != PENTAD_OK) ctx->gpu->drain(ctx, call->earlier_faults);
         ctx->gpu->leave(call->callers_device);
     }
     for (size_t k = 0; k < PENTAD_LENGTH(ctx->scratch); k++)
@@ -182,8 +181,9 @@ pentad_status pentad_array_copy(pentad_context *ctx, const pentad_array *from,
 {
     PENTAD_REQUIRE(ctx);
     PENTAD_TRY(pentad_check_array(from, "from", PENTAD_ALL_TYPES));
-    PENTAD_TRY(pentad_check_array(to, "to", PENTAD_ALL_TYPES));
+    PENTAD_TRY(pentad_check_output(to, "to", PENTAD_ALL_TYPES));
     PENTAD_TRY(pentad_check_shape(to, "to", from->rank, from->shape));
+    PENTAD_TRY(pentad_check_apart(to, "to", from, "from"));
 
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);

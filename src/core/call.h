@@ -34,8 +34,9 @@ typedef struct pentad_call {
 
     int output_count;
     bool uses_gpu;
-    bool must_wait;     /* The GPU may still be reading the caller's host memory. */
-    int callers_device; /* To restore, or -1. */
+    bool must_wait;          /* The GPU may still be reading the caller's host memory. */
+    unsigned earlier_faults; /* The kinds that were being watched before this call. */
+    int callers_device;      /* To restore, or -1. */
     int scratch_marks[PENTAD_PINNED + 1];
     pentad_float_mode callers_float_mode;
 } pentad_call;
@@ -91,9 +92,11 @@ typedef pentad_status (*pentad_piece_kernel)(pentad_context *ctx, const pentad_p
                                              void *user);
 
 /*
- * Runs `kernel` over all rows, in order. If every operand can be used in place there is one
- * piece. Otherwise pieces of a multiple of `row_multiple` rows are staged, so the job needs little
- * memory, and on the GPU the upload of one overlaps the work on the last. No rows, no pieces.
+ * Runs `kernel` over all rows, in order, in pieces of a multiple of `row_multiple` rows. Operands
+ * that cannot be used in place are staged piece by piece, so the job needs little memory, and on
+ * the GPU the upload of one piece overlaps the work on the last. Device operands that are all used
+ * in place make one piece. A kernel's own progress reports count within its piece. No rows, no
+ * pieces.
  */
 void pentad_call_in_pieces(pentad_call *call, const pentad_operand *operands, int operand_count,
                            int64_t row_multiple, pentad_piece_kernel kernel, void *user);

@@ -52,6 +52,7 @@ pentad_status pentad_context_create(const pentad_context_options *options, penta
     ctx->isa = isa;
     ctx->threads = opt.threads ? opt.threads : pentad_default_threads();
     ctx->device = opt.device;
+    ctx->progress_span = (pentad_span){0, 1};
 
     const pentad_status status =
         opt.backend == PENTAD_BACKEND_CUDA ? pentad_gpu_start(ctx) : PENTAD_OK;
@@ -65,9 +66,7 @@ pentad_status pentad_context_create(const pentad_context_options *options, penta
 void pentad_context_destroy(pentad_context *ctx)
 {
     if (!ctx) return;
-    for (size_t memory = 0; memory < PENTAD_LENGTH(ctx->scratch); memory++)
-        for (int slot = 0; slot < PENTAD_SCRATCH_SLOTS; slot++)
-            pentad_buffer_release(ctx, &ctx->scratch[memory].slots[slot]);
+    pentad_release_idle_scratch(ctx);
     if (ctx->gpu) ctx->gpu->stop(ctx);
     pentad_free(ctx);
 }
@@ -117,10 +116,29 @@ void pentad_context_set_progress(pentad_context *ctx, pentad_progress_callback c
     ctx->progress_user = user;
 }
 
+/* Exact at both ends, so that the end of one part is never past the start of the next. */
+static double within(pentad_span span, double fraction)
+{
+    return fraction >= 1 ? span.end : span.begin + fraction * (span.end - span.begin);
+}
+
+pentad_span pentad_narrow_progress(pentad_context *ctx, double begin, double end)
+{
+    const pentad_span whole = ctx->progress_span;
+    ctx->progress_span = (pentad_span){within(whole, begin), within(whole, end)};
+    return whole;
+}
+
 pentad_status pentad_report_progress(const pentad_context *ctx, double fraction)
 {
-    if (!ctx->progress || ctx->progress(ctx->progress_user, fraction)) return PENTAD_OK;
-    return pentad_fail(PENTAD_ERROR_CANCELLED, "cancelled at %.0f %%", 100 * fraction);
+    const double done = within(ctx->progress_span, fraction);
+    if (!ctx->progress || ctx->progress(ctx->progress_user, done)) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_CANCELLED, "cancelled at %.0f %%", 100 * done);
+}
+
+pentad_status pentad_catch_up(pentad_context *ctx, pentad_backend backend)
+{
+    return backend == PENTAD_BACKEND_CUDA ? pentad_wait(ctx) : PENTAD_OK;
 }
 
 pentad_backend pentad_context_backend(const pentad_context *ctx)

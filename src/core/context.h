@@ -3,6 +3,7 @@
 #define PENTAD_CORE_CONTEXT_H
 
 #include "core/buffer.h"
+#include "core/fault.h"
 #include "core/host.h"
 
 PENTAD_BEGIN_C
@@ -17,6 +18,10 @@ typedef struct pentad_scratch_stack {
     int used;
 } pentad_scratch_stack;
 
+typedef struct pentad_span {
+    double begin, end;
+} pentad_span;
+
 struct pentad_context {
     pentad_backend requested, latest;
     pentad_isa isa;
@@ -30,6 +35,7 @@ struct pentad_context {
 
     pentad_progress_callback progress;
     void *progress_user;
+    pentad_span progress_span;
 
     pentad_scratch_stack scratch[PENTAD_PINNED + 1]; /* By pentad_memory. */
     size_t held_bytes[PENTAD_PINNED + 1], peak_bytes;
@@ -54,6 +60,15 @@ static inline pentad_memory pentad_backend_memory(pentad_backend backend)
 {
     return backend == PENTAD_BACKEND_CUDA ? PENTAD_DEVICE : PENTAD_HOST;
 }
+
+/* Waits if the back end is one whose kernels return before they are done. */
+pentad_status pentad_catch_up(pentad_context *ctx, pentad_backend backend);
+
+/*
+ * Makes later reports count from `begin` to `end` of the present span, for one part of a job.
+ * Gives that span, which the caller puts back in `progress_span` afterwards.
+ */
+pentad_span pentad_narrow_progress(pentad_context *ctx, double begin, double end);
 
 /* Tells the caller how far a long call is. Gives PENTAD_ERROR_CANCELLED if they want no more. */
 pentad_status pentad_report_progress(const pentad_context *ctx, double fraction);

@@ -10,12 +10,6 @@ enum {
     ELEMENTS_PER_TASK = 1 << 16
 };
 
-static pentad_type component_type(pentad_type type)
-{
-    if (type == PENTAD_COMPLEX64) return PENTAD_FLOAT32;
-    return type == PENTAD_COMPLEX128 ? PENTAD_FLOAT64 : type;
-}
-
 /* Adds an axis, or folds it into the one before where both arrays allow. */
 static void add_axis(pentad_conversion *c, int64_t length, int64_t from_stride, int64_t to_stride)
 {
@@ -39,8 +33,8 @@ static pentad_conversion plan_conversion(const pentad_array *from, const pentad_
     const int to_parts = pentad_type_is_complex(to->type) ? 2 : 1;
     pentad_conversion c = {.from = from->data,
                            .to = to->data,
-                           .from_type = component_type(from->type),
-                           .to_type = component_type(to->type),
+                           .from_type = pentad_component_type(from->type),
+                           .to_type = pentad_component_type(to->type),
                            .count = 1,
                            .shape = {1}};
     if (from->type == PENTAD_FLOAT16 && to->type == PENTAD_FLOAT16)

@@ -11,7 +11,6 @@ namespace
 {
 
 constexpr int OLDEST_CAPABILITY = 75;
-constexpr pentad_fault_slot NO_FAULT = ~pentad_fault_slot{0};
 
 // A child cannot use the CUDA state that it inherits, and some calls on it hang.
 std::atomic<pid_t> process_using_cuda{0};
@@ -99,33 +98,42 @@ pentad_status copy(const pentad_context *ctx, const void *from, void *to, size_t
     return copy_on(pentad_stream(ctx), from, to, bytes);
 }
 
-pentad_status clear_faults(const pentad_context *ctx)
+pentad_status clear_faults(const pentad_context *ctx, int first_kind, int kinds)
 {
-    pentad_device_words *words = gpu_state(ctx)->words;
-    PENTAD_CUDA_TRY(cudaMemsetAsync(words->faults, 0xFF, sizeof words->faults, pentad_stream(ctx)));
+    pentad_fault_slot *slots = gpu_state(ctx)->words->faults + first_kind;
+    PENTAD_CUDA_TRY(cudaMemsetAsync(slots, 0xFF, kinds * sizeof *slots, pentad_stream(ctx)));
     return PENTAD_OK;
+}
+
+// Whether the kind was being watched, which it then is not.
+bool stop_watching(pentad_gpu_state *state, int kind)
+{
+    const unsigned before = state->watched_faults;
+    state->watched_faults &= ~(1U << kind);
+    return state->watched_faults != before;
 }
 
 pentad_status wait_for_stream(const pentad_context *ctx)
 {
     pentad_gpu_state *state = gpu_state(ctx);
-    const bool must_look = state->faults_are_possible;
-    pentad_fault_slot faults[FAULT_KINDS];
-    if (must_look) PENTAD_TRY(copy(ctx, state->words->faults, faults, sizeof faults));
+    pentad_fault_slot faults[FAULT_KINDS] = {};
+    if (state->watched_faults) PENTAD_TRY(copy(ctx, state->words->faults, faults, sizeof faults));
     PENTAD_CUDA_TRY(cudaStreamSynchronize(pentad_stream(ctx)));
-    state->faults_are_possible = false;
 
-    for (int kind = 0; must_look && kind < FAULT_KINDS; kind++) {
-        if (faults[kind] == NO_FAULT) continue;
-        PENTAD_TRY(clear_faults(ctx));
+    for (int kind = 0; kind < FAULT_KINDS; kind++) {
+        if (!stop_watching(state, kind) || faults[kind] == PENTAD_NO_FAULT) continue;
+        PENTAD_TRY(clear_faults(ctx, kind, 1));
         return state->reporters[kind](faults[kind]);
     }
     return PENTAD_OK;
 }
 
-void drain(const pentad_context *ctx)
+void drain(const pentad_context *ctx, unsigned kept)
 {
-    cudaStreamSynchronize(gpu_state(ctx)->upload_stream);
+    pentad_gpu_state *state = gpu_state(ctx);
+    for (int kind = 0; kind < FAULT_KINDS; kind++)
+        if (!(kept >> kind & 1) && stop_watching(state, kind)) clear_faults(ctx, kind, 1);
+    cudaStreamSynchronize(state->upload_stream);
     cudaStreamSynchronize(pentad_stream(ctx));
 }
 
@@ -200,14 +208,28 @@ pentad_status build_state(pentad_context *ctx)
     PENTAD_CUDA_TRY(cudaMalloc(&state->words, sizeof *state->words));
     state->zero_byte = &state->words->zero_byte;
     PENTAD_TRY(zero(ctx, state->words, sizeof *state->words));
-    return clear_faults(ctx);
+    return clear_faults(ctx, 0, FAULT_KINDS);
 }
 
-constexpr pentad_gpu OPERATIONS = {enter,           leave,  stop,      allocate,
-                                   release,         zero,   copy,      pentad_gpu_convert,
-                                   wait_for_stream, drain,  hand_over, start_timer,
-                                   stop_timer,      upload, mark_slot, await_slot,
-                                   nullptr};
+void fill_operations(pentad_gpu *gpu)
+{
+    gpu->enter = enter;
+    gpu->leave = leave;
+    gpu->stop = stop;
+    gpu->allocate = allocate;
+    gpu->release = release;
+    gpu->zero = zero;
+    gpu->copy = copy;
+    gpu->convert = pentad_gpu_convert;
+    gpu->wait = wait_for_stream;
+    gpu->drain = drain;
+    gpu->hand_over = hand_over;
+    gpu->start_timer = start_timer;
+    gpu->stop_timer = stop_timer;
+    gpu->upload = upload;
+    gpu->mark_slot = mark_slot;
+    gpu->await_slot = await_slot;
+}
 
 } // namespace
 
@@ -268,7 +290,7 @@ pentad_status pentad_gpu_start(pentad_context *ctx)
     auto *state = static_cast<pentad_gpu_state *>(pentad_calloc(1, sizeof(pentad_gpu_state)));
     if (!state) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory to start the GPU");
     ctx->gpu = state;
-    *ctx->gpu = OPERATIONS;
+    fill_operations(state);
 
     int previous = -1;
     pentad_status status = enter(ctx, &previous);

@@ -24,8 +24,12 @@ struct pentad_gpu {
     pentad_status (*copy)(const pentad_context *ctx, const void *from, void *to, size_t bytes);
     pentad_status (*convert)(const pentad_context *ctx, const pentad_conversion *conversion);
 
-    pentad_status (*wait)(const pentad_context *ctx); /* And report a fault in the data. */
-    void (*drain)(const pentad_context *ctx);         /* After a failure, whose message stays. */
+    /* Also reports one fault in the data, and leaves any others for later waits. */
+    pentad_status (*wait)(const pentad_context *ctx);
+
+    /* Waits after a failure, whose message stays, and forgets all faults but those `kept`. */
+    void (*drain)(const pentad_context *ctx, unsigned kept);
+
     pentad_status (*hand_over)(const pentad_context *ctx, void *next_stream);
 
     pentad_status (*start_timer)(const pentad_context *ctx);
@@ -36,7 +40,8 @@ struct pentad_gpu {
     pentad_status (*mark_slot)(const pentad_context *ctx, int slot);
     pentad_status (*await_slot)(const pentad_context *ctx, int slot);
 
-    const void *zero_byte; /* On the device. */
+    const void *zero_byte;   /* On the device. */
+    unsigned watched_faults; /* A bit for each kind that a kernel may have raised. */
 };
 
 /* Fills the context's `gpu` and `gpu_info`. */

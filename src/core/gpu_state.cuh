@@ -26,7 +26,6 @@ struct pentad_gpu_state : pentad_gpu {
     pentad_device_words *words;
 
     pentad_fault_reporter reporters[FAULT_KINDS];
-    bool faults_are_possible; // Some kernel took a slot since the last wait.
 
     cudaStream_t upload_stream;
     cudaEvent_t ordering, timer_start, timer_stop, slot_done[PENTAD_PIECE_SLOTS];

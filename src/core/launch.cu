@@ -98,7 +98,7 @@ pentad_status pentad_watch_for_fault(pentad_context *ctx, pentad_fault_reporter 
     for (int kind = 0; kind < FAULT_KINDS; kind++) {
         if (state->reporters[kind] && state->reporters[kind] != reporter) continue;
         state->reporters[kind] = reporter;
-        state->faults_are_possible = true;
+        state->watched_faults |= 1U << kind;
         *slot = &state->words->faults[kind];
         return PENTAD_OK;
     }

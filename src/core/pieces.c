@@ -10,6 +10,9 @@
 /* Of all staged operands together. The host's pieces should still be in cache when used. */
 enum { HOST_PIECE_BYTES = 8 << 20, DEVICE_PIECE_BYTES = 32 << 20 };
 
+/* Host arrays that need no staging are cut only so that a callback can cancel. */
+enum { WATCHED_PIECE_BYTES = 32 << 20 };
+
 typedef enum route {
     ROUTE_IN_PLACE,
     ROUTE_COPY,     /* By an ordinary copy into or out of `staged`. */
@@ -48,17 +51,22 @@ static size_t bytes_of(const pentad_array *array)
 
 static void plan_pieces(pipeline *p, int64_t row_multiple)
 {
-    int64_t row_bytes = 0;
-    for (int k = 0; k < p->stage_count; k++) {
-        stage *s = &p->stages[k];
+    int64_t staged_bytes = 0, all_bytes = 0; /* Of one row. */
+    for (stage *s = p->stages; s < p->stages + p->stage_count; s++) {
         s->route = choose_route(p->call, &s->operand);
-        if (s->route == ROUTE_IN_PLACE) continue;
-        p->uses_link |= s->route != ROUTE_COPY;
-        row_bytes += pentad_array_count(s->operand.array) / p->rows *
-                     (int64_t)pentad_type_size(s->operand.type);
+        p->uses_link |= s->route >= ROUTE_LINK;
+        const int64_t bytes = pentad_array_count(s->operand.array) / p->rows *
+                              (int64_t)pentad_type_size(s->operand.type);
+        all_bytes += bytes;
+        if (s->route != ROUTE_IN_PLACE) staged_bytes += bytes;
     }
-    const int64_t budget = p->call->memory == PENTAD_DEVICE ? DEVICE_PIECE_BYTES : HOST_PIECE_BYTES;
-    const int64_t fitting = row_bytes ? budget / row_bytes / row_multiple * row_multiple : p->rows;
+    const bool on_device = p->call->memory == PENTAD_DEVICE;
+    int64_t fitting = p->rows;
+    if (staged_bytes > 0)
+        fitting = (on_device ? DEVICE_PIECE_BYTES : HOST_PIECE_BYTES) / staged_bytes;
+    else if (all_bytes > 0 && !on_device && p->call->ctx->progress)
+        fitting = WATCHED_PIECE_BYTES / all_bytes;
+    if (fitting < p->rows) fitting -= fitting % row_multiple;
     p->piece_rows = pentad_min(p->rows, pentad_max(fitting, row_multiple));
     p->pieces = pentad_ceil_div(p->rows, p->piece_rows);
 }
@@ -173,10 +181,13 @@ void pentad_call_in_pieces(pentad_call *call, const pentad_operand *operands, in
     call->must_wait |= p.uses_link;
 
     for (int64_t k = 0; k < p.pieces && call->status == PENTAD_OK; k++) {
+        const double begin = (double)k / (double)p.pieces, end = (double)(k + 1) / (double)p.pieces;
+        const pentad_span whole = pentad_narrow_progress(ctx, begin, end);
         start_piece(&p, k, kernel, user);
+        ctx->progress_span = whole;
         if (k > 0) finish_piece(&p, k - 1);
         if (p.pieces > 1 && call->status == PENTAD_OK)
-            call->status = pentad_report_progress(ctx, (double)(k + 1) / (double)p.pieces);
+            call->status = pentad_report_progress(ctx, end);
     }
     finish_piece(&p, p.pieces - 1);
 }

@@ -176,12 +176,47 @@ PENTAD_INLINE bool vi32_any(vi32 mask)
 #endif
 }
 
-/* 0, 1, 2, ... */
-PENTAD_INLINE vi32 vi32_lane_numbers(void)
-{
-    vi32 numbers = {0};
-    for (int k = 0; k < F32_LANES; k++) numbers[k] = k;
-    return numbers;
-}
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#ifdef __clang__
+#define VECTOR_SHUFFLE(V, LANES)                                                                   \
+    V chosen = a;                                                                                  \
+    UNROLLED for (int k = 0; k < (LANES); k++) chosen[k] =                                         \
+        lanes[k] < (LANES) ? a[lanes[k]] : b[lanes[k] - (LANES)];                                  \
+    return chosen
+#else
+#define VECTOR_SHUFFLE(V, LANES) return __builtin_shuffle(a, b, lanes)
+#endif
+
+/*
+ * Index_lane_numbers gives 0, 1, 2, ... V_shuffle picks lanes of `a` and then `b`, by numbers that
+ * should be constant once it is inlined. V_transpose turns a square of vectors, by as many perfect
+ * shuffles as its side has factors of two.
+ */
+#define DEFINE_VECTOR_SHUFFLES(V, Index, LANES)                                                    \
+    PENTAD_INLINE Index Index##_lane_numbers(void)                                                 \
+    {                                                                                              \
+        Index numbers = {0};                                                                       \
+        UNROLLED for (int k = 0; k < (LANES); k++) numbers[k] = k;                                 \
+        return numbers;                                                                            \
+    }                                                                                              \
+    PENTAD_INLINE V V##_shuffle(V a, V b, Index lanes)                                             \
+    {                                                                                              \
+        VECTOR_SHUFFLE(V, LANES);                                                                  \
+    }                                                                                              \
+    PENTAD_INLINE void V##_transpose(V square[LANES])                                              \
+    {                                                                                              \
+        const Index low = (Index##_lane_numbers() >> 1) + (Index##_lane_numbers() & 1) * (LANES);  \
+        UNROLLED for (int round = 1; round < (LANES); round *= 2)                                  \
+        {                                                                                          \
+            V dealt[LANES];                                                                        \
+            UNROLLED for (int k = 0; k < (LANES); k++) dealt[k] = V##_shuffle(                     \
+                square[k / 2], square[(k + (LANES)) / 2], low + k % 2 * ((LANES) / 2));            \
+            UNROLLED for (int k = 0; k < (LANES); k++) square[k] = dealt[k];                       \
+        }                                                                                          \
+    }
+
+DEFINE_VECTOR_SHUFFLES(vf32, vi32, F32_LANES)
+DEFINE_VECTOR_SHUFFLES(vf64, vi64, F64_LANES)
 
 #endif

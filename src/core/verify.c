@@ -1,6 +1,7 @@
 #include "core/verify.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/random.h"
 
@@ -45,13 +46,38 @@ pentad_verification pentad_tally_begin(double bound)
 void pentad_tally_add(pentad_verification *tally, int64_t position, double error)
 {
     tally->checked++;
+    pentad_tally_note(tally, position, error);
+}
+
+void pentad_tally_note(pentad_verification *tally, int64_t position, double error)
+{
     if (isnan(tally->error) || error <= tally->error) return;
     tally->error = error;
     tally->worst = position;
 }
 
+static uint64_t encoding_of(const void *value, bool is_single)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    memcpy(is_single ? (void *)&narrow : &wide, value, is_single ? sizeof narrow : sizeof wide);
+    return is_single ? narrow : wide;
+}
+
+double pentad_steps_between(const void *a, const void *b, pentad_type type)
+{
+    const bool is_single = type == PENTAD_FLOAT32;
+    const uint64_t x = encoding_of(a, is_single), y = encoding_of(b, is_single);
+    const uint64_t sign = 1ULL << (is_single ? 31 : 63);
+    const uint64_t infinity = is_single ? 0xFFULL << 23 : 0x7FFULL << 52;
+    if ((x & ~sign) > infinity || (y & ~sign) > infinity) return INFINITY;
+    if ((x ^ y) & sign) return (double)((x & ~sign) + (y & ~sign) + 1);
+    return (double)(x > y ? x - y : y - x);
+}
+
 void pentad_tally_end(pentad_verification *tally, pentad_verification *report)
 {
-    tally->passed = tally->error <= tally->bound;
+    const bool all_were_skipped = tally->checked == 0 && tally->skipped > 0;
+    tally->passed = tally->error <= tally->bound && !all_were_skipped;
     pentad_export_struct(report, report->size, tally, sizeof *tally);
 }

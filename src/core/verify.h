@@ -21,6 +21,15 @@ pentad_verification pentad_tally_begin(double bound);
 /* Counts one element and keeps the largest error. A NaN is larger than any. */
 void pentad_tally_add(pentad_verification *tally, int64_t position, double error);
 
+/* The same for the error of a group of elements, without counting it. */
+void pentad_tally_note(pentad_verification *tally, int64_t position, double error);
+
+/*
+ * How many representable values lie from one float32 or float64 to another, with -0 one step below
+ * +0. A NaN is infinitely far from anything.
+ */
+double pentad_steps_between(const void *a, const void *b, pentad_type type);
+
 /* Judges the tally and writes it to the caller's report. */
 void pentad_tally_end(pentad_verification *tally, pentad_verification *report);
 

@@ -13,40 +13,9 @@ enum {
     ROWS_AT_ONCE = 4 /* Each takes two registers, and six rows fit the first-level cache. */
 };
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
-/* Lanes of `a` and then `b`, by numbers that are constant once this is inlined. */
-PENTAD_INLINE vreal pick(vreal a, vreal b, vindex numbers)
-{
-#ifdef __clang__
-    vreal picked = a;
-    UNROLLED for (int k = 0; k < LANES; k++) picked[k] =
-        numbers[k] < LANES ? a[numbers[k]] : b[numbers[k] - LANES];
-    return picked;
-#else
-    return __builtin_shuffle(a, b, numbers);
-#endif
-}
-
-PENTAD_INLINE vindex lane_numbers(void)
-{
-    vindex numbers = {0};
-    UNROLLED for (int k = 0; k < LANES; k++) numbers[k] = k;
-    return numbers;
-}
-
-/* Transposes LANES vectors, by as many perfect shuffles as LANES has factors of two. */
-PENTAD_INLINE void transpose(vreal square[LANES])
-{
-    const vindex low = (lane_numbers() >> 1) + (lane_numbers() & 1) * LANES;
-    UNROLLED for (int round = 1; round < LANES; round *= 2)
-    {
-        vreal dealt[LANES];
-        UNROLLED for (int k = 0; k < LANES; k++) dealt[k] =
-            pick(square[k / 2], square[(k + LANES) / 2], low + k % 2 * (LANES / 2));
-        UNROLLED for (int k = 0; k < LANES; k++) square[k] = dealt[k];
-    }
-}
+#define pick(a, b, lanes) _Generic((vreal){0}, vf32: vf32_shuffle, vf64: vf64_shuffle)(a, b, lanes)
+#define transpose(square) _Generic((vreal){0}, vf32: vf32_transpose, vf64: vf64_transpose)(square)
+#define lane_numbers() _Generic((vreal){0}, vf32: vi32_lane_numbers, vf64: vi64_lane_numbers)()
 
 /* Reads up to a vector past the end of `cells`, and writes up to LANES past the end of `row`. */
 static void fold(const real *cells, int64_t length, vreal *row)

@@ -49,8 +49,6 @@ enum { RELAX_FAULT_NAN = 1, RELAX_FAULT_FLOAT64 = 2, RELAX_FAULT_FLAG_BITS = 2 }
 
 enum { RELAX_FAULT_WIDTH_SHIFT = 58 };
 
-#define RELAX_NO_FAULT UINT64_MAX
-
 PENTAD_INLINE uint64_t pentad_relax_fault(int64_t row, int64_t column, int64_t columns, bool is_nan,
                                           size_t cell_bytes)
 {

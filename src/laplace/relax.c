@@ -35,7 +35,7 @@ pentad_status pentad_relax_check(const pentad_context *ctx, const pentad_array *
     PENTAD_REQUIRE(ctx);
     PENTAD_TRY(pentad_check_array(grid, "grid", PENTAD_REAL_TYPES));
     PENTAD_TRY(pentad_check_shape(grid, "grid", 2, any_matrix));
-    PENTAD_TRY(pentad_check_array(result, "result", PENTAD_FLOAT_TYPES));
+    PENTAD_TRY(pentad_check_output(result, "result", PENTAD_FLOAT_TYPES));
     PENTAD_TRY(pentad_check_shape(result, "result", 2, grid->shape));
     if (sweeps < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "sweeps is %" PRId64 "; use 0 or more", sweeps);
@@ -77,17 +77,11 @@ static int64_t sweeps_between_reports(const pentad_relaxation *job)
     return (1LL << 26) / pentad_max(cells, 1 << 8);
 }
 
-/* Launches return at once, so only a wait can tell how the GPU is doing. */
-static pentad_status catch_up(pentad_context *ctx, const pentad_relaxation *job)
-{
-    return job->backend == PENTAD_BACKEND_CUDA ? pentad_wait(ctx) : PENTAD_OK;
-}
-
 static pentad_status report_progress(pentad_context *ctx, const pentad_relaxation *job,
                                      int64_t done)
 {
     if (!ctx->progress) return PENTAD_OK;
-    PENTAD_TRY(catch_up(ctx, job));
+    PENTAD_TRY(pentad_catch_up(ctx, job->backend));
     const int64_t total = job->sweeps_before + job->sweeps + job->sweeps_after;
     return pentad_report_progress(ctx, (double)(job->sweeps_before + done) / (double)total);
 }
@@ -120,7 +114,7 @@ void pentad_relax(pentad_call *call, const pentad_relaxation *job)
         pass.sweeps = (int)pentad_min(kernel.depth, job->sweeps - done);
         call->status = kernel.run(call->ctx, &pass);
         if (call->status == PENTAD_OK && pass.screen && job->stops_at_fault)
-            call->status = catch_up(call->ctx, job);
+            call->status = pentad_catch_up(call->ctx, job->backend);
         pass.from = pass.to;
         pass.screen = false;
 

@@ -215,13 +215,13 @@ static pentad_status run_pass(pentad_context *ctx, const pentad_relax_pass *pass
     t.spaces = pentad_call_scratch(&call, ctx->threads, sizeof(work_space));
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
-    for (int k = 0; k < ctx->threads; k++) t.spaces[k].fault = RELAX_NO_FAULT;
+    for (int k = 0; k < ctx->threads; k++) t.spaces[k].fault = PENTAD_NO_FAULT;
     pentad_parallel_for(ctx, t.strips * pentad_ceil_div(t.rows, t.band_rows), 1, relax_tiles, &t);
 
-    uint64_t fault = RELAX_NO_FAULT;
+    uint64_t fault = PENTAD_NO_FAULT;
     for (int k = 0; k < ctx->threads; k++)
         if (t.spaces[k].fault < fault) fault = t.spaces[k].fault;
-    if (fault != RELAX_NO_FAULT) call.status = pentad_relax_report_fault(fault);
+    if (fault != PENTAD_NO_FAULT) call.status = pentad_relax_report_fault(fault);
     return pentad_call_end(&call);
 }
 

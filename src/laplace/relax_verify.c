@@ -33,26 +33,11 @@ typedef struct claim {
 
 /* ---- One patch ---- */
 
-/* Where a cell stands among all the numbers of its type, in order. */
-static int64_t rank_of(const pentad_array *grid, int64_t index, bool *is_nan)
-{
-    if (grid->type == PENTAD_FLOAT32) {
-        int32_t bits;
-        memcpy(&bits, (const float *)grid->data + index, sizeof bits);
-        *is_nan |= isnan(((const float *)grid->data)[index]);
-        return bits < 0 ? bits ^ INT32_MAX : bits;
-    }
-    int64_t bits;
-    memcpy(&bits, (const double *)grid->data + index, sizeof bits);
-    *is_nan |= isnan(((const double *)grid->data)[index]);
-    return bits < 0 ? bits ^ INT64_MAX : bits;
-}
-
 static double ulps_between(const pentad_array *a, int64_t in_a, const pentad_array *b, int64_t in_b)
 {
-    bool is_nan = false;
-    const int64_t x = rank_of(a, in_a, &is_nan), y = rank_of(b, in_b, &is_nan);
-    return is_nan ? NAN : (double)((uint64_t)pentad_max(x, y) - (uint64_t)pentad_min(x, y));
+    const int64_t size = (int64_t)pentad_type_size(a->type);
+    return pentad_steps_between((const char *)a->data + in_a * size,
+                                (const char *)b->data + in_b * size, a->type);
 }
 
 /* A contiguous host copy, in the call's work space. */
@@ -152,14 +137,6 @@ static pentad_status check_sample(pentad_context *ctx, const claim *c, double up
 
 /* ---- Long runs ---- */
 
-/* Counts an error found on the way, but not its cells, which are not the result's. */
-static void note_worst(pentad_verification *tally, const pentad_verification *part)
-{
-    const int64_t checked = tally->checked;
-    pentad_tally_add(tally, part->worst, part->error);
-    tally->checked = checked;
-}
-
 /* The first audit starts the run, the last ends it, and the others fall at seeded places. */
 static int64_t audit_start(int64_t sweeps, int audit)
 {
@@ -209,7 +186,7 @@ static pentad_status audit_replay(pentad_context *ctx, const claim *run, pentad_
     }
     if (call.status == PENTAD_OK)
         call.status = check_whole(ctx, &(claim){&late, run->after, 0}, &on_the_way);
-    note_worst(tally, &on_the_way);
+    pentad_tally_note(tally, on_the_way.worst, on_the_way.error);
     return pentad_call_end(&call);
 }
 

@@ -52,11 +52,10 @@ pentad_status pentad_qtm_check_index(const pentad_array *latitudes, const pentad
     batch->level = level;
     batch->count = latitudes->shape[0];
     PENTAD_TRY(check_vector(longitudes, "longitudes", PENTAD_REAL_TYPES, batch->count));
-    PENTAD_TRY(check_vector(cells, "cells", PENTAD_TYPE_BIT(PENTAD_INT64), batch->count));
-    if (pentad_arrays_overlap(cells, latitudes) || pentad_arrays_overlap(cells, longitudes))
-        return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "cells overlaps the points; give it its own memory");
-    return PENTAD_OK;
+    PENTAD_TRY(pentad_check_output(cells, "cells", PENTAD_TYPE_BIT(PENTAD_INT64)));
+    PENTAD_TRY(pentad_check_shape(cells, "cells", 1, &batch->count));
+    PENTAD_TRY(pentad_check_apart(cells, "cells", latitudes, "latitudes"));
+    return pentad_check_apart(cells, "cells", longitudes, "longitudes");
 }
 
 pentad_status pentad_qtm_check_neighbors(const pentad_array *cells, int level,
@@ -73,17 +72,14 @@ pentad_status pentad_qtm_check_neighbors(const pentad_array *cells, int level,
     PENTAD_TRY(check_vector(cells, "cells", PENTAD_INTEGER_TYPES, PENTAD_ANY_LENGTH));
     batch->level = level;
     batch->count = cells->shape[0];
-    PENTAD_TRY(pentad_check_array(neighbors, "neighbors", PENTAD_TYPE_BIT(PENTAD_INT64)));
+    PENTAD_TRY(pentad_check_output(neighbors, "neighbors", PENTAD_TYPE_BIT(PENTAD_INT64)));
     PENTAD_TRY(pentad_check_shape(neighbors, "neighbors", 2, (int64_t[]){batch->count, 3}));
-    if (pentad_arrays_overlap(neighbors, cells))
-        return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "neighbors overlaps cells; give it its own memory");
-    return PENTAD_OK;
+    return pentad_check_apart(neighbors, "neighbors", cells, "cells");
 }
 
 pentad_status pentad_qtm_report_fault(uint64_t fault)
 {
-    if (fault == QTM_NO_FAULT) return PENTAD_OK;
+    if (fault == PENTAD_NO_FAULT) return PENTAD_OK;
     const uint64_t row = fault >> 8;
     const int level = (int)(fault >> 2 & 63) - 1;
     const qtm_fault_kind kind = (qtm_fault_kind)(fault & 3);

@@ -29,15 +29,13 @@ typedef struct pentad_qtm_kernels {
 
 PENTAD_DECLARE_KERNELS(pentad_qtm_kernels);
 
-/* A fault is one word, so that a GPU can report it. The lowest word is the earliest row. */
+/* The low bits of a fault's key. */
 typedef enum qtm_fault_kind {
     QTM_BAD_LATITUDE,
     QTM_BAD_LONGITUDE,
     QTM_BAD_NATIVE_ID,
     QTM_BAD_ROW_MAJOR_ID
 } qtm_fault_kind;
-
-#define QTM_NO_FAULT UINT64_MAX
 
 PENTAD_INLINE uint64_t qtm_fault(const qtm_batch *batch, int64_t row, qtm_fault_kind kind)
 {
@@ -56,7 +54,7 @@ PENTAD_INLINE uint64_t qtm_id_fault(const qtm_batch *batch, int64_t row)
     return qtm_fault(batch, row, is_native ? QTM_BAD_NATIVE_ID : QTM_BAD_ROW_MAJOR_ID);
 }
 
-/* Gives PENTAD_ERROR_DATA with the fault's message, or PENTAD_OK for QTM_NO_FAULT. */
+/* Gives PENTAD_ERROR_DATA with the fault's message, or PENTAD_OK for PENTAD_NO_FAULT. */
 pentad_status pentad_qtm_report_fault(uint64_t fault);
 
 PENTAD_END_C

@@ -1,6 +1,4 @@
 /* The grid on the CPU. The arithmetic is in cells.h; these loops feed it whole vectors. */
-#include <stdatomic.h>
-
 #include "core/parallel.h"
 #include "qtm/cells.h"
 #include "qtm/kernels.h"
@@ -13,15 +11,8 @@ typedef struct shared_work {
     qtm_points points;     /* The input of an index, */
     const uint64_t *cells; /* or of a search for neighbours. */
     uint64_t *output;
-    _Atomic uint64_t fault;
+    uint64_t fault;
 } shared_work;
-
-static void keep_earliest_fault(shared_work *work, uint64_t fault)
-{
-    uint64_t earliest = work->fault;
-    while (fault < earliest)
-        if (atomic_compare_exchange_weak(&work->fault, &earliest, fault)) break;
-}
 
 /* Of a mask that has one. */
 PENTAD_INLINE int first_true_lane(mask lanes)
@@ -57,8 +48,9 @@ PENTAD_INLINE void index_block(shared_work *work, int64_t row, qtm_points points
         const mask bad = is_out_of_range(latitude, longitude);
         if (__builtin_expect(vi32_any((vi32)bad), 0) && !work->batch.skip_invalid) {
             const int lane = first_true_lane(bad);
-            keep_earliest_fault(
-                work, qtm_point_fault(&work->batch, row + k * F64_LANES + lane, latitude[lane]));
+            pentad_keep_lowest_fault(
+                &work->fault,
+                qtm_point_fault(&work->batch, row + k * F64_LANES + lane, latitude[lane]));
         }
     }
     place places[BLOCK_VECTORS];
@@ -105,7 +97,7 @@ static void index_range(void *user, int64_t begin, int64_t end, int thread)
 static pentad_status index_points(pentad_context *ctx, qtm_batch batch, qtm_points points,
                                   int64_t *cells)
 {
-    shared_work work = {batch, points, .output = (uint64_t *)cells, .fault = QTM_NO_FAULT};
+    shared_work work = {batch, points, .output = (uint64_t *)cells, .fault = PENTAD_NO_FAULT};
     pentad_parallel_for(ctx, batch.count, GRAIN, index_range, &work);
     return pentad_qtm_report_fault(work.fault);
 }
@@ -120,7 +112,8 @@ PENTAD_INLINE void neighbors_vector(shared_work *work, const qtm_batch *batch, i
 
     const mask bad = is_bad_id(cell, found, batch->ids);
     if (__builtin_expect(vi32_any((vi32)bad), 0) && !batch->skip_invalid)
-        keep_earliest_fault(work, qtm_id_fault(&work->batch, row + first_true_lane(bad)));
+        pentad_keep_lowest_fault(&work->fault,
+                                 qtm_id_fault(&work->batch, row + first_true_lane(bad)));
 }
 
 PENTAD_INLINE void neighbors_range_as(shared_work *work, int64_t begin, int64_t end,
@@ -156,7 +149,7 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
                                     int64_t *neighbors)
 {
     shared_work work = {batch, .cells = (const uint64_t *)cells, .output = (uint64_t *)neighbors,
-                        .fault = QTM_NO_FAULT};
+                        .fault = PENTAD_NO_FAULT};
     pentad_parallel_for(ctx, batch.count, GRAIN, neighbors_range, &work);
     return pentad_qtm_report_fault(work.fault);
 }

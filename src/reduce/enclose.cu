@@ -200,6 +200,6 @@ pentad_status launch(pentad_context *ctx, const reduce_terms *terms, const reduc
 pentad_status pentad_reduce_enclose_cuda(pentad_context *ctx, const reduce_terms *terms,
                                          reduce_job *job)
 {
-    return reduce_part_type(terms->x_type) == PENTAD_FLOAT32 ? launch<float>(ctx, terms, job)
-                                                             : launch<double>(ctx, terms, job);
+    return pentad_component_type(terms->x_type) == PENTAD_FLOAT32 ? launch<float>(ctx, terms, job)
+                                                                  : launch<double>(ctx, terms, job);
 }

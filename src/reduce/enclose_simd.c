@@ -255,7 +255,7 @@ static void enclose_range(void *user, int64_t begin, int64_t end, int thread)
 pentad_status PENTAD_FOR_THIS_ISA(pentad_reduce_enclose)(pentad_context *ctx,
                                                          const reduce_terms *terms, reduce_job *job)
 {
-    const bool is_double = reduce_part_type(terms->x_type) == PENTAD_FLOAT64;
+    const bool is_double = pentad_component_type(terms->x_type) == PENTAD_FLOAT64;
     if (is_double && terms->operation != PENTAD_REDUCE_SUM && !VECTOR_HAS_FMA) return PENTAD_OK;
 
     const lane_method float32_method = job->output.is_single ? FLOAT32_PLAIN : FLOAT32_ANCHORED;

@@ -9,6 +9,7 @@
 
 #include <pentad/reduce.h>
 
+#include "core/array.h"
 #include "core/context.h"
 
 PENTAD_BEGIN_C
@@ -62,12 +63,6 @@ typedef uint64_t __attribute__((may_alias)) wide_bits;
 PENTAD_INLINE int reduce_parts(pentad_type type)
 {
     return type == PENTAD_COMPLEX64 || type == PENTAD_COMPLEX128 ? 2 : 1;
-}
-
-PENTAD_INLINE pentad_type reduce_part_type(pentad_type type)
-{
-    if (type == PENTAD_COMPLEX64) return PENTAD_FLOAT32;
-    return type == PENTAD_COMPLEX128 ? PENTAD_FLOAT64 : type;
 }
 
 /* Writes one part of the result, given as its IEEE 754 encoding. */

@@ -45,10 +45,11 @@ static inline product_list list_products(const reduce_terms *terms)
     for (int i = 0; i < x_parts; i++) {
         for (int j = 0; j < y_parts; j++) {
             if (is_energy && i != j) continue;
-            const product_series series = {{terms->x, reduce_part_type(terms->x_type), x_parts, i},
-                                           {terms->y, reduce_part_type(y_type), y_parts, j},
-                                           i == 1 && (j == 1) != conjugates,
-                                           i ^ j};
+            const product_series series = {
+                {terms->x, pentad_component_type(terms->x_type), x_parts, i},
+                {terms->y, pentad_component_type(y_type), y_parts, j},
+                i == 1 && (j == 1) != conjugates,
+                i ^ j};
             list.series[list.count++] = series;
         }
     }

@@ -1,5 +1,4 @@
 /* The public calls: argument checks, and the two passes that every back end makes. */
-#include <math.h>
 #include <string.h>
 
 #include "core/array.h"
@@ -41,8 +40,8 @@ static pentad_type kernel_type(pentad_type type)
 static pentad_type common_type(pentad_type x, pentad_type y)
 {
     if (pentad_type_is_integer(x) || pentad_type_is_integer(y)) return PENTAD_TYPE_AUTO;
-    return floating_type(reduce_part_type(x) == PENTAD_FLOAT32 &&
-                             reduce_part_type(y) == PENTAD_FLOAT32,
+    return floating_type(pentad_component_type(x) == PENTAD_FLOAT32 &&
+                             pentad_component_type(y) == PENTAD_FLOAT32,
                          pentad_type_is_complex(x) || pentad_type_is_complex(y));
 }
 
@@ -97,10 +96,11 @@ static void run_pass(pentad_call *call, const pentad_array *x, const pentad_arra
         call->status = visit_piece(call->ctx, &(pentad_piece){0}, &w);
         return;
     }
-    int cut_axis = x->rank - 1;
+    int cut_axis = (int)pentad_max(x->rank - 1, 0);
     while (cut_axis > 0 && w.row_length * x->shape[cut_axis] <= LONGEST_WHOLE_ROW)
         w.row_length *= x->shape[cut_axis--];
 
+    const double blocks = (double)count / (double)(w.row_length * x->shape[cut_axis]);
     for (int64_t block = 0; w.remaining > 0 && call->status == PENTAD_OK; block++) {
         const pentad_array x_block = select_block(*x, cut_axis, block);
         const pentad_array y_block = select_block(*y, cut_axis, block);
@@ -108,11 +108,13 @@ static void run_pass(pentad_call *call, const pentad_array *x, const pentad_arra
                                            {.array = &y_block, .type = terms.y_type}};
         pentad_call staging; /* Its end hands the buffers on to the next block. */
         pentad_call_begin_in(&staging, call->ctx, call->memory);
+        const pentad_span whole =
+            pentad_narrow_progress(call->ctx, (double)block / blocks, (double)(block + 1) / blocks);
         pentad_call_in_pieces(&staging, operands, w.is_one_array ? 1 : 2, 1, visit_piece, &w);
         call->status = pentad_call_end(&staging);
         if (cut_axis > 0 && call->status == PENTAD_OK)
-            call->status =
-                pentad_report_progress(call->ctx, 1 - (double)w.remaining / (double)count);
+            call->status = pentad_report_progress(call->ctx, 1);
+        call->ctx->progress_span = whole;
     }
 }
 
@@ -123,7 +125,7 @@ static void run_passes(pentad_call *call, const pentad_reduce_kernels *kernels, 
     pentad_reduce_simplify_layout(&x, &y);
     reduce_job job = {.output = {.data = pentad_call_output(call, result, result->type),
                                  .parts = reduce_parts(result->type),
-                                 .is_single = reduce_part_type(result->type) == PENTAD_FLOAT32,
+                                 .is_single = pentad_component_type(result->type) == PENTAD_FLOAT32,
                                  .is_root = operation == PENTAD_REDUCE_NORM},
                       .work = pentad_call_scratch(call, 1, kernels->work_bytes(call->ctx))};
     const reduce_terms exact = {
@@ -188,7 +190,7 @@ void pentad_reduce_options_init(pentad_reduce_options *options, size_t size)
 
 static bool is_single_or_less(pentad_type type)
 {
-    return type == PENTAD_FLOAT16 || reduce_part_type(type) == PENTAD_FLOAT32;
+    return type == PENTAD_FLOAT16 || pentad_component_type(type) == PENTAD_FLOAT32;
 }
 
 pentad_type pentad_reduce_result_type(pentad_type x, pentad_type y,
@@ -245,24 +247,6 @@ pentad_status pentad_reduce_scalar(pentad_context *ctx, const pentad_array *x,
 
 /* ---- Verification ---- */
 
-typedef union scalar {
-    uint32_t narrow[2];
-    uint64_t wide[2];
-} scalar;
-
-/* Representable values from one encoding to another. */
-static double steps_between(uint64_t a, uint64_t b, bool is_single)
-{
-    const uint64_t sign = 1ULL << (is_single ? 31 : 63);
-    const uint64_t infinity = is_single ? 0xFFULL << 23 : 0x7FFULL << 52;
-    const uint64_t a_size = a & ~sign;
-    const uint64_t b_size = b & ~sign;
-    if (a == b) return 0;
-    if (a_size > infinity || b_size > infinity) return INFINITY;
-    if ((a ^ b) & sign) return (double)(a_size + b_size + 1);
-    return (double)(a > b ? a - b : b - a);
-}
-
 pentad_status pentad_reduce_verify(pentad_context *ctx, const pentad_array *x,
                                    const pentad_array *y, const pentad_reduce_options *options,
                                    const pentad_array *result, pentad_verification *report)
@@ -272,11 +256,10 @@ pentad_status pentad_reduce_verify(pentad_context *ctx, const pentad_array *x,
     PENTAD_TRY(check_arguments(x, y, options, result, &chosen));
     PENTAD_TRY(pentad_check_report(report));
 
-    scalar given = {.wide = {0, 0}};
-    scalar right = given;
+    _Alignas(double) unsigned char given[2 * sizeof(double)] = {0}, right[sizeof given] = {0};
     const pentad_array given_array =
-        pentad_array_view(&given, result->type, result->rank, result->shape);
-    const pentad_array right_array = pentad_vector(&right, result->type, 1);
+        pentad_array_view(given, result->type, result->rank, result->shape);
+    const pentad_array right_array = pentad_vector(right, result->type, 1);
     PENTAD_TRY(pentad_array_copy(ctx, result, &given_array));
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
@@ -284,13 +267,13 @@ pentad_status pentad_reduce_verify(pentad_context *ctx, const pentad_array *x,
                &right_array);
     PENTAD_TRY(pentad_call_end(&call));
 
-    double error = 0;
-    const bool is_single = reduce_part_type(result->type) == PENTAD_FLOAT32;
-    for (int k = 0; k < 2; k++)
-        error = fmax(error, is_single ? steps_between(given.narrow[k], right.narrow[k], true)
-                                      : steps_between(given.wide[k], right.wide[k], false));
+    const pentad_type part = pentad_component_type(result->type);
+    const size_t size = pentad_type_size(part);
     pentad_verification tally = pentad_tally_begin(0);
-    pentad_tally_add(&tally, 0, error);
+    tally.checked = 1;
+    for (size_t at = 0; at < 2 * size; at += size)
+        if (memcmp(given + at, right + at, size) != 0) /* The right NaN is no error. */
+            pentad_tally_note(&tally, 0, pentad_steps_between(given + at, right + at, part));
     pentad_tally_end(&tally, report);
     return PENTAD_OK;
 }

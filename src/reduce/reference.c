@@ -49,7 +49,7 @@ static number component(const void *data, pentad_type type, int64_t element, int
         const uint64_t value = ((const uint64_t *)data)[k];
         return (number){(double)value, value, 0};
     }
-    if (reduce_part_type(type) == PENTAD_FLOAT32) return from_double(((const float *)data)[k]);
+    if (pentad_component_type(type) == PENTAD_FLOAT32) return from_double(((const float *)data)[k]);
     return from_double(((const double *)data)[k]);
 }
 

@@ -50,6 +50,7 @@ def test_every_verb_has_help_with_an_example(pentad):
         ([*RELAX, "1", "--sweeps", "2"], "given twice"),
         ([*RELAX, "1", "extra.npy"], "no use for 'extra.npy'"),
         ([*RELAX, "1", "--verfy"], "did you mean --verify?"),
+        ([*RELAX, "1", "--output", "out.npy"], "did you mean -o?"),
         ([*RELAX, "1", "--json=yes"], "takes no value"),
         ([*RELAX, "1", "--backend", "gpu"], "auto|cuda|cpu|reference"),
         ([*RELAX, "1", "--threads", "0"], "1 to 1024"),
@@ -80,6 +81,11 @@ def test_json_names_the_back_end_the_time_and_the_verdict(pentad, grid, backend)
     assert report["files"] == ["out.npy"]
     assert report["verify"]["passed"] is True
     assert report["verify"]["error"] <= report["verify"]["bound"]
+
+
+def test_the_reference_says_that_it_cannot_check_itself(pentad, grid):
+    assert "against itself" in pentad(*RELAX, 1, "--backend", "reference", "--verify").stdout
+    assert "against itself" not in pentad(*RELAX, 1, "--backend", "cpu", "--verify").stdout
 
 
 def test_quiet_prints_nothing_and_still_writes(pentad, grid, tmp_path):

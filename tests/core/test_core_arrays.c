@@ -134,6 +134,25 @@ static void bad_arrays_are_refused_by_name(void **state)
     assert_fails(pentad_array_copy(ctx, NULL, &good), PENTAD_ERROR_ARGUMENT, "from is NULL");
 }
 
+static void an_output_may_interleave_with_its_input_but_share_nothing(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    pentad_array table = counting_matrix(ctx, 2, 5);
+    table = copy_to_backend(ctx, &table);
+    const pentad_array left = pentad_array_slice(&table, 1, 0, 2);
+    const pentad_array middle = pentad_array_slice(&table, 1, 1, 2);
+    const pentad_array right = pentad_array_slice(&table, 1, 3, 2);
+    assert_ok(pentad_array_copy(ctx, &right, &left));
+    assert_memory_equal(copy_to_host(ctx, &table).data, ((int32_t[]){3, 4, 2, 3, 4, 8, 9, 7, 8, 9}),
+                        40);
+
+    assert_fails(pentad_array_copy(ctx, &left, &middle), PENTAD_ERROR_ARGUMENT, "to overlaps from");
+    assert_fails(pentad_array_copy(ctx, &middle, &left), PENTAD_ERROR_ARGUMENT, "to overlaps from");
+    pentad_array broadcast = left;
+    broadcast.strides[0] = 0;
+    assert_fails(pentad_array_copy(ctx, &right, &broadcast), PENTAD_ERROR_ARGUMENT, "stride 0");
+}
+
 static void an_array_too_large_for_memory_leaves_a_working_context(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -164,6 +183,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(conversions_round_once_and_keep_special_values),
         cmocka_unit_test(real_values_become_complex_with_no_imaginary_part),
         cmocka_unit_test(bad_arrays_are_refused_by_name),
+        cmocka_unit_test(an_output_may_interleave_with_its_input_but_share_nothing),
         cmocka_unit_test(an_array_too_large_for_memory_leaves_a_working_context),
     };
     return run_on_every_backend(tests, argc, argv);

@@ -92,6 +92,24 @@ static void a_cancelled_call_leaves_a_working_context(void **state)
     assert_int_equal(log.next_row, long_shape[0]);
 }
 
+static void idle_work_space_gives_way_when_memory_runs_out(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    pentad_call call;
+    pentad_call_begin_in(&call, ctx, PENTAD_HOST);
+    assert_non_null(pentad_call_scratch(&call, 1000, 1));
+    assert_ok(pentad_call_end(&call));
+
+    /* As if arrays held all the rest of the machine's memory. */
+    const size_t others = pentad_host_memory() - 1000;
+    ctx->held_bytes[PENTAD_HOST] += others;
+    test_array(ctx, PENTAD_HOST, PENTAD_UINT8, 1, &(int64_t){1000});
+    pentad_array refused;
+    assert_fails(pentad_array_alloc(ctx, PENTAD_HOST, PENTAD_UINT8, 1, &(int64_t){1}, &refused),
+                 PENTAD_ERROR_MEMORY, "this machine has");
+    ctx->held_bytes[PENTAD_HOST] -= others;
+}
+
 static void count_visits(void *user, int64_t begin, int64_t end, int thread)
 {
     for (int64_t k = begin; k < end; k++) ((int *)user)[k] += begin % 10 == 0 && thread < 3;
@@ -211,16 +229,28 @@ static void a_nan_is_the_worst_error_and_never_passes(void **state)
     assert_true(!report.passed && report.worst == 5 && report.checked == 3);
 }
 
+static void a_check_that_skipped_everything_does_not_pass(void **state)
+{
+    (void)state;
+    pentad_verification report, tally = pentad_tally_begin(1);
+    pentad_verification_init(&report, sizeof report);
+    tally.skipped = 3;
+    pentad_tally_end(&tally, &report);
+    assert_false(report.passed);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_deliver_every_row_by_every_route),
         cmocka_unit_test(a_cancelled_call_leaves_a_working_context),
+        cmocka_unit_test(idle_work_space_gives_way_when_memory_runs_out),
         cmocka_unit_test(the_parallel_loop_also_runs_in_a_forked_child),
         cmocka_unit_test(the_callers_rounding_mode_neither_matters_nor_changes),
         cmocka_unit_test(options_of_an_older_or_newer_caller_work),
         cmocka_unit_test(auto_keeps_small_host_jobs_on_the_cpu),
         cmocka_unit_test(a_sample_ascends_from_the_first_to_the_last),
+        cmocka_unit_test(a_check_that_skipped_everything_does_not_pass),
         cmocka_unit_test(a_nan_is_the_worst_error_and_never_passes),
     };
     return run_on_every_backend(tests, argc, argv);

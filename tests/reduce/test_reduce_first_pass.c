@@ -49,7 +49,7 @@ static bool has_first_pass(const pentad_context *ctx, pentad_type type,
 {
     if (backend_under_test() != PENTAD_BACKEND_CPU)
         return backend_under_test() == PENTAD_BACKEND_CUDA;
-    return ctx->isa != PENTAD_ISA_BASELINE || reduce_part_type(type) == PENTAD_FLOAT32 ||
+    return ctx->isa != PENTAD_ISA_BASELINE || pentad_component_type(type) == PENTAD_FLOAT32 ||
            operation == PENTAD_REDUCE_SUM;
 }
 
