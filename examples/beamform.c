@@ -8,6 +8,7 @@
 
 enum { ELEMENTS = 128, SAMPLES = 2792, ROWS = 374, COLUMNS = 124, WIRES = 3 };
 
+#define PI 3.14159265358979323846
 #define PITCH 0.298e-3
 #define SAMPLING_FREQUENCY 20e6
 #define CARRIER 5e6
@@ -37,7 +38,7 @@ static void record_wire(double x, double z)
         const double path = z + hypot(x - (element - (ELEMENTS - 1) / 2.0) * PITCH, z);
         for (int n = 0; n < SAMPLES; n++) {
             const double cycles = CARRIER * (n / SAMPLING_FREQUENCY - path / SOUND_SPEED);
-            echoes[element][n] += (float)(exp(-cycles * cycles) * cos(2 * M_PI * cycles));
+            echoes[element][n] += (float)(exp(-cycles * cycles) * cos(2 * PI * cycles));
         }
     }
 }
