@@ -127,7 +127,8 @@ typedef struct pentad_beamform_options {
      * PENTAD_FLOAT32, the default, or PENTAD_FLOAT16, which rounds samples and weights to float16
      * and sums in float32. Each frame is scaled first, so the size of the data does not matter.
      * It is faster from about eight frames a call, for complex images. Only the GPU has it, and
-     * elsewhere float32 serves: see pentad_beamform_describe().
+     * not where a pixel's echoes reach its elements hundreds of periods apart. Otherwise
+     * float32 serves: see pentad_beamform_describe().
      */
     pentad_type precision;
 

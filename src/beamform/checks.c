@@ -129,7 +129,8 @@ static pentad_status check_demodulation(const beamform_setup *setup)
     if (!(cut_off >= 1e-3 && cut_off < 1))
         return REFUSE(
             "the carrier and bandwidth give a band of %g Hz; the Butterworth filter needs "
-            "one between a thousandth of the sampling frequency and all of its %g Hz",
+            "one between a thousandth of the sampling frequency and all of its %g Hz, "
+            "so check them, or use analytic demodulation",
             cut_off * recording->sampling_frequency, recording->sampling_frequency);
     return PENTAD_OK;
 }

@@ -8,6 +8,8 @@
  *
  *     lag = sqrt(dx^2 + z^2) - z = dx^2 / (sqrt(dx^2 + z^2) + z)
  *
+ * Wide apertures can make the lags long too, and a plan with such lags finds them in float64.
+ *
  * Lengths are in samples (metres times fs / c), but x is in pitches from element 0.
  */
 #ifndef PENTAD_BEAMFORM_GEOMETRY_H
@@ -25,6 +27,12 @@
  */
 #define BEAMFORM_APERTURE_SLACK 1e-8
 
+/*
+ * A float32 lag is good to about one part in 10^7. One that is this long, in radians of the
+ * steepest signal, therefore costs -80 dB.
+ */
+#define BEAMFORM_LONGEST_SHORT_LAG 1000.0
+
 /* The arrival of a plane wave's echo from (x, z) is per_x x + per_z z + offset. */
 typedef struct beamform_wave {
     double per_x, per_z, offset;
@@ -37,6 +45,8 @@ typedef struct beamform_geometry {
     double cycles_per_sample, cycles_at_start;
     float pitch, radians_per_sample;
     const beamform_wave *waves; /* In the back end's memory. */
+    double exact_pitch;
+    bool has_long_lags;
 } beamform_geometry;
 
 typedef struct beamform_pixel {
@@ -91,6 +101,22 @@ PENTAD_INLINE beamform_arrival beamform_arrival_at(const beamform_geometry *geom
     arrival.fraction = (float)(time - sample);
     arrival.phase = (float)(2 * BEAMFORM_PI * (cycles - floor(cycles)));
     return arrival;
+}
+
+/* An element's lag in float64, split as an arrival is. Its parts add to the arrival's. */
+PENTAD_INLINE beamform_arrival beamform_long_lag(const beamform_geometry *geometry,
+                                                 const beamform_pixel *pixel, int element)
+{
+    const int last = geometry->elements - 1;
+    const double dx = ((element < last ? element : last) - pixel->x) * geometry->exact_pitch;
+    const double time = sqrt(dx * dx + pixel->z * pixel->z) - pixel->z;
+    const double cycles = geometry->cycles_per_sample * time;
+
+    beamform_arrival lag;
+    lag.sample = (int)time;
+    lag.fraction = (float)(time - lag.sample);
+    lag.phase = (float)(2 * BEAMFORM_PI * (cycles - (int)cycles));
+    return lag;
 }
 
 /* Samples in one frame. */

@@ -113,7 +113,25 @@ static beamform_geometry geometry_of(const beamform_setup *setup)
         .cycles_at_start = carrier * recording->start_time,
         .pitch = (float)(pitch * per_metre),
         .radians_per_sample = (float)(2 * BEAMFORM_PI * carrier / recording->sampling_frequency),
+        .exact_pitch = pitch * per_metre,
     };
+}
+
+/*
+ * The longest lag within any aperture, in radians: the carrier's, with those of interpolated white
+ * noise, whose slope is sqrt(3) times its size. A lag grows with dx and shrinks with z, but grows
+ * along an aperture's edge, so it peaks where that edge meets the farthest element.
+ */
+static double longest_lag(const beamform_setup *setup, const beamform_geometry *geometry)
+{
+    const pentad_beamform_axis *x = &setup->grid.x, *z = &setup->grid.z;
+    const double f_number = setup->options.f_number;
+    const double farthest =
+        fmax(-x->first, x->last) + (geometry->elements - 1) * setup->probe.pitch / 2;
+    const double depth = fmin(fmax(2 * f_number * farthest, z->first), z->last);
+    const double dx = f_number > 0 ? fmin(farthest, depth / (2 * f_number)) : farthest;
+    return (hypot(dx, depth) - depth) * samples_per_metre(setup) *
+           hypot(geometry->radians_per_sample, sqrt(3));
 }
 
 static beamform_wave plane_wave(const beamform_setup *setup, int transmit)
@@ -159,7 +177,7 @@ static void place_waves(pentad_beamform *plan, pentad_call *call)
 
 static void choose_backend(pentad_beamform *plan)
 {
-    pentad_beamform_options *options = &plan->setup.options;
+    const pentad_beamform_options *options = &plan->setup.options;
     const double frames = (double)options->expected_frames;
     const double samples = (double)beamform_frame_samples(&plan->geometry);
     const double pixels = (double)beamform_frame_pixels(&plan->geometry);
@@ -171,9 +189,16 @@ static void choose_backend(pentad_beamform *plan)
                               .cpu_seconds = seconds,
                               .bytes = (samples + pixels) * frames * sizeof(beamform_complex)};
     plan->backend = pentad_choose_backend(plan->ctx, cost);
+}
 
-    if (plan->backend == PENTAD_BACKEND_CPU) options->precision = PENTAD_FLOAT32;
-    if (plan->backend == PENTAD_BACKEND_REFERENCE) options->precision = PENTAD_FLOAT64;
+/* The float16 kernel has only short lags, but its bound is 10 dB looser. */
+static void choose_arithmetic(pentad_beamform *plan)
+{
+    pentad_type *precision = &plan->setup.options.precision;
+    const double excess = longest_lag(&plan->setup, &plan->geometry) / BEAMFORM_LONGEST_SHORT_LAG;
+    if (plan->backend == PENTAD_BACKEND_CPU || excess > 3) *precision = PENTAD_FLOAT32;
+    if (plan->backend == PENTAD_BACKEND_REFERENCE) *precision = PENTAD_FLOAT64;
+    plan->geometry.has_long_lags = excess > 1 && *precision != PENTAD_FLOAT16;
 }
 
 static pentad_status prepare(pentad_beamform *plan)
@@ -181,6 +206,7 @@ static pentad_status prepare(pentad_beamform *plan)
     PENTAD_TRY(keep_transmit_values(plan));
     plan->geometry = geometry_of(&plan->setup);
     choose_backend(plan);
+    choose_arithmetic(plan);
 
     pentad_call call;
     pentad_call_begin_in(&call, plan->ctx, pentad_backend_memory(plan->backend));

@@ -64,9 +64,10 @@ beamform_exact_pixel pentad_beamform_reference_pixel(const beamform_setup *setup
             const double tau = outward + distance / recording->sound_speed;
             const double at = (tau - recording->start_time) * recording->sampling_frequency;
 
-            /* The kernels hold this much of a delay, in samples, in float32. */
-            const double in_float32 =
-                1 + (distance - z) * recording->sampling_frequency / recording->sound_speed;
+            /* The kernels hold at most this much of a delay, in samples, in float32. */
+            const double lag =
+                (distance - z) * recording->sampling_frequency / recording->sound_speed;
+            const double in_float32 = 1 + fmin(lag, 2 * BEAMFORM_LONGEST_SHORT_LAG);
             result.is_on_an_edge |= fmin(fabs(at), fabs(at - last)) < 2e-6 * in_float32;
             if (at >= 0 && at < last)
                 result.value +=
@@ -110,6 +111,15 @@ static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const f
 
 /* ---- Demodulation ---- */
 
+/* Bluestein's identity makes a Fourier transform of any length a convolution with a chirp. */
+typedef struct fourier_tables {
+    int64_t count;
+    int64_t padded;                 /* A power of two, at least twice `count`. */
+    double complex *roots;          /* exp(-2 pi i k / padded), for half a turn. */
+    double complex *chirp;          /* exp(-pi i n^2 / count) */
+    double complex *chirp_spectrum; /* Of its conjugate, for -count < n < count. */
+} fourier_tables;
+
 typedef struct demodulating demodulating;
 
 /* Gives one trace's IQ, somewhere in `work`. */
@@ -120,7 +130,7 @@ struct demodulating {
     const pentad_beamform_recording *recording;
     trace_demodulator *demodulate;
     const double complex *mixer; /* exp(-2 pi i fc t) at each sample. */
-    const double complex *roots; /* exp(-2 pi i k / samples) */
+    const fourier_tables *tables;
     const float *rf;
     float *iq;
     double complex *work;
@@ -168,52 +178,75 @@ static const double complex *butterworth_trace(const demodulating *job, const fl
     return x;
 }
 
-/*
- * The Fourier transform of every `stride`th value of `x`, `count` in all, by splitting off the
- * least factor of `count`. `roots` has stride count entries, and `spare` has room for `count`.
- */
-static void fourier(const double complex *roots, const double complex *x, int64_t count,
-                    int64_t stride, double complex *spare, double complex *spectrum)
+/* The Fourier transform of every `stride`th of the `padded` values of `x`. */
+static void padded_fourier(const fourier_tables *tables, const double complex *x, int64_t stride,
+                           double complex *spectrum)
 {
-    if (count == 1) {
+    const int64_t half = tables->padded / stride / 2;
+    if (half == 1) {
         spectrum[0] = x[0];
-        return;
+        spectrum[1] = x[stride];
+    } else {
+        padded_fourier(tables, x, 2 * stride, spectrum);
+        padded_fourier(tables, x + stride, 2 * stride, spectrum + half);
     }
-    int64_t factor = 2;
-    while (count % factor != 0) factor++;
-    const int64_t part = count / factor;
-    for (int64_t j = 0; j < factor; j++)
-        fourier(roots, x + j * stride, part, stride * factor, spectrum, spare + j * part);
-
-    for (int64_t k = 0; k < count; k++) {
-        const double complex *term = spare + k % part;
-        double complex sum = 0;
-        for (int64_t j = 0, power = 0; j < factor; j++) {
-            sum += term[j * part] * roots[power * stride];
-            power += power + k < count ? k : k - count;
-        }
-        spectrum[k] = sum;
+    for (int64_t k = 0; k < half; k++) {
+        const double complex odd = spectrum[half + k] * tables->roots[k * stride];
+        spectrum[half + k] = spectrum[k] - odd;
+        spectrum[k] += odd;
     }
 }
 
+/* Transforms `count` values in place. `x` has room for twice `padded`. */
+static void fourier(const fourier_tables *tables, double complex *x)
+{
+    const int64_t count = tables->count, padded = tables->padded;
+    double complex *y = x + padded;
+    for (int64_t n = 0; n < padded; n++) x[n] = n < count ? x[n] * tables->chirp[n] : 0;
+    padded_fourier(tables, x, 1, y);
+    for (int64_t k = 0; k < padded; k++) x[k] = conj(y[k] * tables->chirp_spectrum[k]);
+    padded_fourier(tables, x, 1, y);
+    for (int64_t k = 0; k < count; k++) x[k] = conj(y[k]) * tables->chirp[k] / (double)padded;
+}
+
+static fourier_tables tables_for(pentad_call *call, int64_t count)
+{
+    fourier_tables tables = {.count = count, .padded = 2};
+    while (tables.padded < 2 * count) tables.padded *= 2;
+    const int64_t padded = tables.padded;
+    tables.roots = pentad_call_scratch(call, padded / 2, sizeof(double complex));
+    tables.chirp = pentad_call_scratch(call, count, sizeof(double complex));
+    tables.chirp_spectrum = pentad_call_scratch(call, padded, sizeof(double complex));
+    double complex *wrapped = pentad_call_scratch(call, padded, sizeof *wrapped);
+    if (call->status != PENTAD_OK) return tables;
+
+    for (int64_t k = 0; k < padded / 2; k++) tables.roots[k] = phasor(-(double)k / (double)padded);
+    for (int64_t n = 0; n < count; n++)
+        tables.chirp[n] = phasor(-(double)(n * n % (2 * count)) / (double)(2 * count));
+    for (int64_t k = 0; k < padded; k++) {
+        const int64_t n = pentad_min(k, padded - k);
+        wrapped[k] = n < count ? conj(tables.chirp[n]) : 0;
+    }
+    padded_fourier(&tables, wrapped, 1, tables.chirp_spectrum);
+    return tables;
+}
+
 static const double complex *analytic_trace(const demodulating *job, const float *rf,
-                                            double complex *work)
+                                            double complex *x)
 {
     const int64_t count = job->recording->samples;
-    double complex *x = work, *spectrum = work + count, *spare = work + 2 * count;
     for (int64_t n = 0; n < count; n++) x[n] = rf[n];
-    fourier(job->roots, x, count, 1, spare, spectrum);
+    fourier(job->tables, x);
 
-    /* Keep the half of the spectrum that the carrier folds into; conjugates invert the transform.
-     */
+    /* Keep the half of the spectrum that the carrier folds into. Conjugates turn it back. */
     const double carrier = job->recording->center_frequency / job->recording->sampling_frequency;
     const bool keep_upper = carrier - floor(carrier) > 0.5;
     for (int64_t k = 0; k < count; k++) {
         double gain = (2 * k > count) == keep_upper ? 2 : 0;
         if (k == 0 || 2 * k == count) gain = 1;
-        spectrum[k] = conj(spectrum[k]) * (gain / (double)count);
+        x[k] = conj(x[k]) * (gain / (double)count);
     }
-    fourier(job->roots, spectrum, count, 1, spare, x);
+    fourier(job->tables, x);
     for (int64_t n = 0; n < count; n++) x[n] = conj(x[n]) * job->mixer[n];
     return x;
 }
@@ -232,23 +265,23 @@ static void demodulate_traces(void *user, int64_t begin, int64_t end, int thread
     }
 }
 
-static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan,
-                                trace_demodulator *method, const float *rf, int frames, float *iq)
+/* `job` comes with its method and what that needs. */
+static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan, demodulating job,
+                                const float *rf, int frames, float *iq)
 {
     const pentad_beamform_recording *recording = &plan->setup.recording;
-    const int64_t samples = recording->samples, work_length = 3 * samples;
+    const int64_t samples = recording->samples;
     double complex *mixer = pentad_call_scratch(call, samples, sizeof *mixer);
-    double complex *roots = pentad_call_scratch(call, samples, sizeof *roots);
-    double complex *work =
-        pentad_call_scratch(call, call->ctx->threads * work_length, sizeof *work);
+    job.work = pentad_call_scratch(call, call->ctx->threads * job.work_length, sizeof *job.work);
     PENTAD_TRY(call->status);
 
     for (int64_t n = 0; n < samples; n++) {
         const double time = recording->start_time + (double)n / recording->sampling_frequency;
         mixer[n] = phasor(-recording->center_frequency * time);
-        roots[n] = phasor(-(double)n / (double)samples);
     }
-    demodulating job = {recording, method, mixer, roots, rf, NULL, work, work_length};
+    job.recording = recording;
+    job.mixer = mixer;
+    job.rf = rf;
     job.iq = iq;
     pentad_parallel_for(call->ctx, frames * beamform_frame_samples(&plan->geometry) / samples, 4,
                         demodulate_traces, &job);
@@ -258,13 +291,18 @@ static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan,
 static pentad_status butterworth(pentad_call *call, const pentad_beamform *plan, const float *rf,
                                  int frames, float *iq)
 {
-    return demodulate(call, plan, butterworth_trace, rf, frames, iq);
+    const demodulating job = {.demodulate = butterworth_trace,
+                              .work_length = plan->setup.recording.samples + 2L * LOW_PASS_PADDING};
+    return demodulate(call, plan, job, rf, frames, iq);
 }
 
 static pentad_status analytic(pentad_call *call, const pentad_beamform *plan, const float *rf,
                               int frames, float *iq)
 {
-    return demodulate(call, plan, analytic_trace, rf, frames, iq);
+    const fourier_tables tables = tables_for(call, plan->setup.recording.samples);
+    const demodulating job = {
+        .demodulate = analytic_trace, .tables = &tables, .work_length = 2 * tables.padded};
+    return demodulate(call, plan, job, rf, frames, iq);
 }
 
 const pentad_beamform_kernels pentad_beamform_kernels_reference = {

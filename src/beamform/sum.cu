@@ -12,11 +12,16 @@ template <int FRAMES_, int SHARES_, int RUN_, int ACROSS, int DOWN, int RESIDENT
 struct Layout : TileBlock<ACROSS, DOWN> {
     static constexpr int FRAMES = FRAMES_, SHARES = SHARES_, RUN = RUN_, RESIDENT = RESIDENT_;
     static constexpr int THREADS = ACROSS * DOWN * SHARES * WARP_SIZE;
+    static constexpr bool HAS_LONG_LAGS = false;
 };
 
 // One frame has too few pixels to fill the GPU; in a batch, a delay serves several frames.
 using Single = Layout<1, 4, 4, 1, 1, 8>;
 using Batch = Layout<8, 1, 1, 4, 1, 6>;
+
+template <typename L> struct WithLongLags : L {
+    static constexpr bool HAS_LONG_LAGS = true;
+};
 
 // The weights of two neighbouring samples: interpolation and, for IQ, the carrier's phase.
 template <typename Sample> struct Taps;
@@ -67,7 +72,8 @@ add_run(const beamform_geometry &geometry, const beamform_pixel &pixel,
     Sample early[L::RUN][L::FRAMES], late[L::RUN][L::FRAMES];
 #pragma unroll
     for (int k = 0; k < L::RUN; k++) {
-        terms[k] = term_of(geometry, pixel, arrival, first + k);
+        terms[k] = L::HAS_LONG_LAGS ? long_term_of(geometry, pixel, arrival, first + k)
+                                    : term_of(geometry, pixel, arrival, first + k);
         const unsigned sample = (first + k) * geometry.samples + terms[k].sample;
         const Sample *at = traces + (terms[k].counts ? sample : 0U);
 #pragma unroll
@@ -139,8 +145,10 @@ pentad_status launch_sum(const pentad_beamform *plan, const float *traces, int f
     const beamform_geometry &geometry = plan->geometry;
     pentad_launch_shape shape = {L::count(geometry), L::THREADS};
     shape.blocks_y = (end - first) / L::FRAMES;
+    const auto kernel =
+        geometry.has_long_lags ? sum_gathered<Sample, WithLongLags<L>> : sum_gathered<Sample, L>;
     return pentad_launch(
-        plan->ctx, sum_gathered<Sample, L>, shape, geometry,
+        plan->ctx, kernel, shape, geometry,
         reinterpret_cast<const Sample *>(traces) + first * beamform_frame_samples(&geometry),
         reinterpret_cast<Sample *>(images) + first * beamform_frame_pixels(&geometry));
 }

@@ -54,24 +54,52 @@ PENTAD_INLINE void sine_and_cosine(vf32 angle, vf32 *sine, vf32 *cosine)
     *cosine = (vf32)((vu32)c ^ sign);
 }
 
+/* A vector of elements' echoes, each `time` samples after `sample`. */
+typedef struct delays {
+    vi32 sample;
+    vf32 time, phase;
+} delays;
+
+PENTAD_INLINE delays short_delays(const beamform_geometry *geometry, const beamform_pixel *pixel,
+                                  const beamform_arrival *arrival, vi32 element)
+{
+    const vf32 dx = vf32_madd(__builtin_convertvector(element - pixel->nearest, vf32),
+                              vf32_splat(geometry->pitch), vf32_splat(pixel->aside));
+    const vf32 lag = dx * dx / (vf32_sqrt(dx * dx + pixel->depth * pixel->depth) + pixel->depth);
+    return (delays){
+        (vi32){0} + arrival->sample, lag + arrival->fraction,
+        vf32_madd(lag, vf32_splat(geometry->radians_per_sample), vf32_splat(arrival->phase))};
+}
+
+PENTAD_INLINE delays long_delays(const beamform_geometry *geometry, const beamform_pixel *pixel,
+                                 const beamform_arrival *arrival, int first)
+{
+    int32_t samples[F32_LANES];
+    float fractions[F32_LANES], phases[F32_LANES];
+    for (int k = 0; k < F32_LANES; k++) {
+        const beamform_arrival lag = beamform_long_lag(geometry, pixel, first + k);
+        samples[k] = lag.sample;
+        fractions[k] = lag.fraction;
+        phases[k] = lag.phase;
+    }
+    return (delays){vi32_load(samples) + arrival->sample, vf32_load(fractions) + arrival->fraction,
+                    vf32_load(phases) + arrival->phase};
+}
+
 /* `stride` and `parts` are the steps of `at` for an element and for a sample. */
 PENTAD_INLINE terms terms_from(const beamform_geometry *geometry, const beamform_pixel *pixel,
                                const beamform_arrival *arrival, int first, int stride, int parts)
 {
     const vi32 element = first + vi32_lane_numbers();
-    const vf32 dx = vf32_madd(__builtin_convertvector(element - pixel->nearest, vf32),
-                              vf32_splat(geometry->pitch), vf32_splat(pixel->aside));
-    const vf32 lag = dx * dx / (vf32_sqrt(dx * dx + pixel->depth * pixel->depth) + pixel->depth);
-    const vf32 time = lag + arrival->fraction;
-    const vi32 whole = __builtin_convertvector(time, vi32), sample = whole + arrival->sample;
+    const delays echo = __builtin_expect(geometry->has_long_lags, false)
+                            ? long_delays(geometry, pixel, arrival, first)
+                            : short_delays(geometry, pixel, arrival, element);
+    const vi32 whole = __builtin_convertvector(echo.time, vi32), sample = whole + echo.sample;
 
-    terms found = {.fraction = time - __builtin_convertvector(whole, vf32)};
+    terms found = {.fraction = echo.time - __builtin_convertvector(whole, vf32)};
     found.counts = (element < pixel->end) & ((vu32)sample < (uint32_t)geometry->samples - 1);
     found.at = (element * stride + sample * parts) & found.counts;
-    if (parts == 2)
-        sine_and_cosine(
-            vf32_madd(lag, vf32_splat(geometry->radians_per_sample), vf32_splat(arrival->phase)),
-            &found.sine, &found.cosine);
+    if (parts == 2) sine_and_cosine(echo.phase, &found.sine, &found.cosine);
     return found;
 }
 

@@ -109,4 +109,17 @@ static __device__ __forceinline__ Term term_of(const beamform_geometry &geometry
             is_recorded && element >= pixel.first && element < pixel.end};
 }
 
+// The same for a plan with long lags.
+static __device__ __forceinline__ Term long_term_of(const beamform_geometry &geometry,
+                                                    const beamform_pixel &pixel,
+                                                    const beamform_arrival &arrival, int element)
+{
+    const beamform_arrival lag = beamform_long_lag(&geometry, &pixel, element);
+    const float time = lag.fraction + arrival.fraction, whole = floorf(time);
+    const int sample = lag.sample + arrival.sample + static_cast<int>(whole);
+    const bool is_recorded = sample >= 0 && sample < geometry.samples - 1;
+    return {sample, time - whole, lag.phase + arrival.phase,
+            is_recorded && element >= pixel.first && element < pixel.end};
+}
+
 #endif

@@ -85,7 +85,7 @@ static void any_number_of_elements_matches_the_reference(void **state)
 static void any_length_of_trace_is_demodulated(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    static const int64_t lengths[] = {19, 4104, 20, 31, 64, 92, 93, 110, 111, 129, 257, 4096};
+    static const int64_t lengths[] = {19, 4104, 20, 31, 64, 92, 93, 110, 111, 129, 257, 4096, 4099};
     for (size_t k = 0; k < (small_cases_only() ? 2 : LENGTH(lengths)); k++)
         for (chain kind = CHAIN_BUTTERWORTH; kind <= CHAIN_ANALYTIC; kind++) {
             scene s = small_scene(kind);
@@ -120,6 +120,40 @@ static void late_echoes_keep_their_accuracy(void **state)
     s.grid.z = (pentad_beamform_axis){5.0003, 5.0052, 7};
     assert_noise_verifies(ctx, s, 1);
     assert_noise_verifies(ctx, s, 9);
+}
+
+/* Pixels beside the array, whose every lag is long: either side of each limit, and far beyond. */
+static void long_lags_keep_their_accuracy(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    static const double distances[] = {20, 0.01, 0.02, 0.027, 0.04, 0.06, 0.09, 0.12, 0.55};
+    static const double carriers[] = {20e6, 5.1e6};
+    for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(distances) * LENGTH(carriers)); k++)
+        for (chain kind = CHAIN_IQ; kind <= CHAIN_RF; kind++) {
+            const double x = distances[k / LENGTH(carriers)];
+            scene s = small_scene(kind);
+            s.transmits.angles = NULL;
+            s.recording.center_frequency = carriers[k % LENGTH(carriers)];
+            s.recording.start_time = (x - 4e-3) / s.recording.sound_speed;
+            s.grid.x = (pentad_beamform_axis){x, x + 2.1e-3, 11};
+            s.grid.z = (pentad_beamform_axis){1.1e-3, 2.3e-3, 7};
+            s.options.f_number = 0;
+            assert_noise_verifies(ctx, s, 1);
+            assert_noise_verifies(ctx, s, 9);
+        }
+}
+
+static void a_deep_aperture_of_a_long_array_keeps_its_accuracy(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    scene s = small_scene(CHAIN_IQ);
+    s.probe.pitch = 0.2;
+    s.transmits.angles = NULL;
+    s.recording.samples = small_cases_only() ? 2000 : 20000;
+    s.recording.center_frequency = s.recording.sampling_frequency;
+    s.recording.start_time = 2 * 3.0 / s.recording.sound_speed;
+    s.grid.z = (pentad_beamform_axis){3.001, 3.007, 7};
+    assert_noise_verifies(ctx, s, 1);
 }
 
 static void pixels_on_the_elements_themselves_are_finite(void **state)
@@ -214,6 +248,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_length_of_trace_is_demodulated),
         cmocka_unit_test(narrow_and_wide_bands_are_demodulated),
         cmocka_unit_test(late_echoes_keep_their_accuracy),
+        cmocka_unit_test(long_lags_keep_their_accuracy),
+        cmocka_unit_test(a_deep_aperture_of_a_long_array_keeps_its_accuracy),
         cmocka_unit_test(pixels_on_the_elements_themselves_are_finite),
         cmocka_unit_test(loud_and_faint_frames_keep_their_digits_side_by_side),
         cmocka_unit_test(full_scale_int16_sums_without_overflow),
