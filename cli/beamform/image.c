@@ -5,13 +5,18 @@
 #include "beamform/commands.h"
 #include "beamform/scan.h"
 
-/* ---- The grid ---- */
-
 static bool is_real_rf(const scan *s)
 {
     return s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF &&
            s->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_NONE;
 }
+
+static bool float16_repays(const scan *s)
+{
+    return !is_real_rf(s) && s->echoes.shape[0] >= 8;
+}
+
+/* ---- The grid ---- */
 
 /* Under the array: at each element, and half way between. */
 static pentad_beamform_axis default_x(const scan *s)
@@ -105,13 +110,16 @@ static void report_images(const scan *s)
     report_value("demodulation", json_string(demodulation_name(s)));
     report_value("precision", json_string(precision_name(s->info.precision)));
 
-    if (s->options.precision == PENTAD_FLOAT16 && s->info.precision != PENTAD_FLOAT16)
-        report_note("float16 runs only on the GPU, so %s served",
-                    pentad_type_name(s->info.precision));
-    if (s->info.precision == PENTAD_FLOAT16 && (is_real_rf(s) || s->images.shape[0] < 8))
-        report_note("f32 is faster here: f16 repays only eight or more frames of complex images");
     if (is_real_rf(s) && s->recording.center_frequency > s->recording.sampling_frequency / 2)
         report_note("this RF is band-pass sampled, and its image is wrong without demodulation");
+}
+
+static void explain_lack_of_float16(const scan *s)
+{
+    const char *reason = "float16 cannot keep its accuracy over so wide an aperture";
+    if (!float16_repays(s)) reason = "float16 is faster only for eight or more complex images";
+    if (s->info.backend != PENTAD_BACKEND_CUDA) reason = "float16 runs only on the GPU";
+    report_note("%s, so %s served", reason, pentad_type_name(s->info.precision));
 }
 
 /* Also refuses sums that overflowed. */
@@ -160,11 +168,13 @@ bool beamform_run_image(cli_job *job)
     if (!scan_read(job, &s)) return false;
     s.grid.x = chosen_axis(job, "x", default_x(&s));
     s.grid.z = chosen_axis(job, "z", default_z(&s));
-    s.options.precision = option_precision(job->options, "precision");
+    const bool wants_float16 = option_precision(job->options, "precision") == PENTAD_FLOAT16;
+    if (wants_float16 && float16_repays(&s)) s.options.precision = PENTAD_FLOAT16;
     if (!scan_form_images(job, &s)) return false;
 
     report_echoes(&s);
     report_images(&s);
+    if (wants_float16 && s.info.precision != PENTAD_FLOAT16) explain_lack_of_float16(&s);
     if (!report_peak(&s)) return false;
     if (job->verify) {
         pentad_verification verification;

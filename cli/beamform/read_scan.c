@@ -2,12 +2,15 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "beamform/must.h"
+#include "beamform/units.h"
 #include "formats/element.h"
 #include "formats/npy.h"
 
 typedef struct source {
+    const option *table;
     const option_values *options;
     must_file file;
     bool is_mat;
@@ -45,11 +48,28 @@ static bool read_traces(const source *from, scan *s)
 
 /* ---- Parameters ---- */
 
+/* Holds a value from the file to the limits of the option that would override it. */
+static bool check_field(const source *from, const char *flag, const char *field, double value)
+{
+    const option *o = from->table;
+    while (strcmp(o->name, flag) != 0) o++;
+
+    const char *wanted = NULL;
+    if (o->limit == OPTION_NOT_NEGATIVE && value < 0) wanted = "0 or more";
+    if (o->limit == OPTION_POSITIVE && value <= 0) wanted = "above 0";
+    if (o->limit == OPTION_BETWEEN && (value < o->least || value > o->most))
+        wanted = cli_format("%g to %g %s", o->least, o->most, o->unit);
+    return !wanted || cli_fail("%s: %s is %g, but must be %s; check its unit, or give --%s",
+                               from->file.name, field, value, wanted, flag);
+}
+
 /* NaN if neither the option nor the file has it. */
 static bool read_number(const source *from, const char *flag, const char *field, double *value)
 {
     *value = NAN;
-    if (!option_given(from->options, flag)) return must_number(&from->file, field, flag, value);
+    if (!option_given(from->options, flag))
+        return must_number(&from->file, field, flag, value) &&
+               check_field(from, flag, field, *value);
     *value = option_number(from->options, flag);
     return true;
 }
@@ -82,7 +102,8 @@ static bool read_pitch(const source *from, double *pitch)
         !must_number(&from->file, "kerf", "pitch", &kerf))
         return false;
     *pitch = width + kerf;
-    return require(from, *pitch, "pitch of the elements", "--pitch 0.3mm");
+    return require(from, *pitch, "pitch of the elements", "--pitch 0.3mm") &&
+           check_field(from, "pitch", "width + kerf", *pitch);
 }
 
 static bool read_demodulation(const source *from, scan *s)
@@ -100,6 +121,11 @@ static bool read_demodulation(const source *from, scan *s)
         return false;
     s->recording.center_frequency = isnan(carrier) ? 0 : carrier;
     s->recording.bandwidth = isnan(percent) ? 0 : percent / 100;
+    if (!is_iq && *method != PENTAD_BEAMFORM_DEMODULATION_NONE && carrier == 0)
+        return cli_fail(
+            "%s: fc is 0, but demodulation needs the carrier; give it, as in --fc 5MHz, "
+            "or use --demodulation none",
+            s->name);
     return (!is_iq && *method == PENTAD_BEAMFORM_DEMODULATION_NONE) ||
            require(from, carrier, "centre frequency", "--fc 5MHz");
 }
@@ -112,7 +138,8 @@ static bool read_parameters(const source *from, scan *s)
            read_demodulation(from, s) && read_pitch(from, &s->probe.pitch) &&
            read_optional(from, "c", "c", "a sound speed", " m/s", &r->sound_speed) &&
            read_optional(from, "t0", "t0", "a start time", " s", &r->start_time) &&
-           read_optional(from, "f-number", "fnumber", "an f-number", "", &s->options.f_number);
+           read_optional(from, "f-number", "fnumber", "an f-number", "", &s->options.f_number) &&
+           scan_check_units(s);
 }
 
 /* ---- Transmits and frames ---- */
@@ -129,6 +156,10 @@ static bool read_transmits(const source *from, scan *s)
     } else if (!must_transmits(&from->file, s)) {
         return false;
     }
+    for (int64_t t = 0; degrees.count == 0 && s->transmits.angles && t < s->transmits.count; t++)
+        if (!check_field(from, "angles", "an angle, turned from radians to degrees,",
+                         s->transmits.angles[t] * 180 / M_PI))
+            return false;
 
     /* Firing delays carry their own clock. */
     if (s->transmits.time_offsets) {
@@ -251,7 +282,7 @@ static bool check_and_centre_values(const cli_job *job, const source *from, scan
 bool scan_read(const cli_job *job, scan *s)
 {
     *s = scan_blank();
-    source from = {.options = job->options};
+    source from = {.table = job->command->options, .options = job->options};
     return read_echoes(option_operand(job->options, 0), &from, s) && read_traces(&from, s) &&
            read_parameters(&from, s) && read_transmits(&from, s) && arrange_frames(s) &&
            check_and_centre_values(job, &from, s);

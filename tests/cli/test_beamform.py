@@ -186,6 +186,31 @@ def test_float16_takes_any_scale(pentad, tuned_backend, rf):
     assert decibels(images, delay_and_sum(butterworth(rf))) < -60
 
 
+@pytest.mark.parametrize(
+    ("frames", "options", "on_gpu"),
+    [
+        (8, [], "f16"),
+        (7, [], "f32"),
+        (8, ["--demodulation", "none"], "f32"),
+        (8, ["--f-number", 0, "--x", "0:0.2:99"], "f32"),
+    ],
+)
+def test_float16_runs_only_where_it_repays(pentad, tuned_backend, frames, options, on_gpu):
+    options = [*options, "--precision", "f16", "--backend", tuned_backend, "--verify"]
+    _, report = image(pentad, npy(pentad, noise(frames)), *PROBE, *options)
+    assert report["precision"] == (on_gpu if tuned_backend == "cuda" else "f32")
+    served = any("float32 served" in note for note in report["notes"])
+    assert served == (report["precision"] == "f32")
+
+
+def test_a_long_prime_trace_is_verified(pentad):
+    """A transform of quadratic cost would take minutes."""
+    rf = np.random.default_rng(1).standard_normal((1, 131071))
+    options = ["--demodulation", "analytic", "--verify"]
+    images, _ = image(pentad, npy(pentad, rf), *PROBE, *GRID, *options)
+    assert images.any()
+
+
 def test_unsigned_samples_lose_their_offset(pentad):
     rf = np.uint16(2048 + 300 * noise(1, 1))
     images, _ = image(pentad, npy(pentad, rf), *PROBE, *GRID, "--demodulation", "none")
@@ -268,6 +293,10 @@ def test_an_option_beats_the_file(pentad, dtype):
         ({"fs": np.nan}, "--fs"),
         ({"t0": [0, 1e-6]}, "--t0"),
         ({"pitch": -1}, "pitch is -1"),
+        ({"fnumber": -1}, "--f-number"),
+        ({"bandwidth": 0.15}, "bandwidth is 0.15, but must be 1 to 200 %"),
+        ({"TXangle": [-10, 0, 10]}, "radians"),
+        ({"pitch": 0.3}, "--pitch 300um?"),
         ({"other": {"fc": 3e6}}, "differ"),
     ],
 )
@@ -345,6 +374,46 @@ def test_a_missing_parameter_names_its_option(pentad, option):
     at = PROBE.index(option)
     options = PROBE[:at] + PROBE[at + 2 :]
     pentad.fails("beamform", "image", npy(pentad, noise()), *options, says=["in.npy", option])
+
+
+def as_options(values):
+    return [word for name, value in values.items() for word in (f"--{name}", value)]
+
+
+@pytest.mark.parametrize(
+    ("slip", "says"),
+    [
+        ({"pitch": 0.3}, "--pitch 300um?"),
+        ({"pitch": 3e-7}, "--pitch 300um?"),
+        ({"pitch": 0.3, "fc": 0, "demodulation": "none"}, "--pitch 300um?"),
+        ({"fc": 5}, "--fc 5MHz?"),
+        ({"fc": 5000, "demodulation": "analytic"}, "--fc 5MHz?"),
+        ({"fc": 5, "fs": 20}, "--fc 5MHz?"),
+        ({"fc": 0}, "--demodulation none"),
+        ({"fs": 20}, "--fs 20MHz?"),
+        ({"fs": 20, "fc": 0, "demodulation": "none"}, "--fs 20MHz?"),
+        ({"c": 1.54}, "--c 1.54km/s?"),
+        ({"c": 1.54e6}, "--c 1.54km/s?"),
+        ({"t0": 3}, "--t0 3us?"),
+    ],
+)
+def test_a_slip_of_unit_is_refused_with_what_was_meant(pentad, slip, says):
+    options = as_options({**PARAM, **slip})
+    pentad.fails("beamform", "image", npy(pentad, noise()), *options, "-o", "a.npy", says=says)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"c": "1.5km/s", "fc": "50Hz", "fs": "500Hz", "pitch": "15m"},  # A towed array.
+        {"c": 1500, "fc": "400kHz", "fs": "100kHz", "pitch": "2mm", "t0": 0.4},  # Sonar.
+        {"c": 343, "fc": "40kHz", "fs": "1MHz", "pitch": "100mm"},  # A sparse array in air.
+        {"c": 343, "fc": "300Hz", "fs": "48kHz", "pitch": "20mm"},  # Microphones.
+        {"c": 6300, "fc": "1MHz", "fs": "1GHz", "pitch": "300um"},  # Metal, on an oscilloscope.
+    ],
+)
+def test_other_media_are_imaged(pentad, values):
+    image(pentad, npy(pentad, noise()), *as_options(values), "--f-number", 0, "--verify")
 
 
 def spoiled(value):

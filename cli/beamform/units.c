@@ -1,0 +1,74 @@
+/* A slip is a factor of a thousand or more, so the limits leave room for air, water and metal. */
+#include "beamform/units.h"
+
+#include <math.h>
+
+/* With a prefix, as an option takes it: 5MHz, 300um. */
+static const char *spelled(double value, const char *unit)
+{
+    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G"};
+    const double thousands = fmin(fmax(floor(log10(fabs(value)) / 3 + 1e-9), -3), 3);
+    return cli_format("%.6g%s%s", value / pow(1000, thousands), prefixes[(int)thousands + 3], unit);
+}
+
+/* Suggests the value, times a power of a thousand, that is nearest to `typical`. */
+static bool suggest(const scan *s, const char *flag, double value, const char *unit, double typical,
+                    const char *fault)
+{
+    const double meant = value * pow(1000, round(log10(typical / fabs(value)) / 3));
+    const char *advice = isnormal(meant) && meant != value
+                             ? cli_format("did you mean --%s %s?", flag, spelled(meant, unit))
+                             : cli_format("check the units, or give --%s", flag);
+    return cli_fail("%s: %s was read as %g %s, which is %s; %s", s->name, flag, value, unit, fault,
+                    advice);
+}
+
+static bool check_sound_speed(const scan *s)
+{
+    const double speed = s->recording.sound_speed;
+    return (speed >= 20 && speed <= 30e3) ||
+           suggest(s, "c", speed, "m/s", 1540, "no speed of sound (20 to 30000 m/s)");
+}
+
+static bool check_carrier(const scan *s)
+{
+    const double fs = s->recording.sampling_frequency, fc = s->recording.center_frequency;
+    if (fc == 0) return true;
+    if (fc < 1e-4 * fs)
+        return suggest(s, "fc", fc, "Hz", fs / 4,
+                       cli_format("far below the sampling frequency of %s", spelled(fs, "Hz")));
+    return fc <= 100 * fs || suggest(s, "fs", fs, "Hz", 4 * fc,
+                                     cli_format("far below the carrier of %s", spelled(fc, "Hz")));
+}
+
+/* Against the wavelength or, without a carrier, the way that sound goes in one sample. */
+static bool check_pitch(const scan *s)
+{
+    const pentad_beamform_recording *r = &s->recording;
+    const bool has_carrier = r->center_frequency > 0;
+    const double frequency = has_carrier ? r->center_frequency : r->sampling_frequency;
+    const double pitch = s->probe.pitch, steps = pitch * frequency / r->sound_speed;
+    if (s->probe.elements == 1 || (steps >= 0.005 && steps <= (has_carrier ? 50 : 1000)))
+        return true;
+
+    const char *measure = cli_format("%.4g %s", steps, has_carrier ? "wavelengths" : "samples");
+    if (steps > 1 || pitch < 1e-5)
+        return suggest(s, "pitch", pitch, "m", pitch / steps,
+                       cli_format("%s at %s", measure, spelled(frequency, "Hz")));
+    return suggest(s, has_carrier ? "fc" : "fs", frequency, "Hz", frequency / steps,
+                   cli_format("so low that the pitch of %s is %s", spelled(pitch, "m"), measure));
+}
+
+static bool check_start_time(const scan *s)
+{
+    const pentad_beamform_recording *r = &s->recording;
+    const double skipped = fabs(r->start_time) * r->sampling_frequency;
+    return skipped < 1e6 ||
+           suggest(s, "t0", r->start_time, "s", (double)r->samples / r->sampling_frequency,
+                   cli_format("%.3g samples", skipped));
+}
+
+bool scan_check_units(const scan *s)
+{
+    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_start_time(s);
+}

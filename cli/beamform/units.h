@@ -1,0 +1,10 @@
+/* Catches slips of unit, which would otherwise give a meaningless image. */
+#ifndef CLI_BEAMFORM_UNITS_H
+#define CLI_BEAMFORM_UNITS_H
+
+#include "beamform/scan.h"
+
+/* Refuses parameters that no real recording has together, and suggests what was meant. */
+bool scan_check_units(const scan *s);
+
+#endif
