@@ -43,6 +43,7 @@ static const option run_options[] = {
      .kind = OPTION_NUMBER,
      .value = "LENGTH",
      .help = "Plummer softening, in the unit of the positions",
+     .mistaken_as = "eps",
      .preset = "0",
      .limit = OPTION_NOT_NEGATIVE},
     {.name = "precision",

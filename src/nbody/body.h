@@ -60,8 +60,6 @@ typedef enum nbody_fault_kind {
     NBODY_BEYOND_SINGLE
 } nbody_fault_kind;
 
-#define NBODY_NO_FAULT UINT64_MAX
-
 PENTAD_INLINE uint64_t nbody_fault(nbody_fault_kind kind, int64_t body, int64_t other)
 {
     return ((uint64_t)kind << NBODY_INDEX_BITS | (uint64_t)body) << NBODY_INDEX_BITS |
@@ -70,7 +68,7 @@ PENTAD_INLINE uint64_t nbody_fault(nbody_fault_kind kind, int64_t body, int64_t 
 
 PENTAD_BEGIN_C
 
-/* Gives PENTAD_OK for NBODY_NO_FAULT, and otherwise fails with the fault's message. */
+/* Gives PENTAD_OK for PENTAD_NO_FAULT, and otherwise fails with the fault's message. */
 pentad_status pentad_nbody_report_fault(uint64_t fault);
 
 PENTAD_END_C
@@ -84,18 +82,18 @@ PENTAD_INLINE uint64_t nbody_mass_fault(double mass, int64_t body)
 {
     if (mass < NBODY_SMALLEST_MASS && mass != 0)
         return nbody_fault(mass < 0 ? NBODY_NEGATIVE_MASS : NBODY_TINY_MASS, body, 0);
-    return nbody_is_wild(mass) ? nbody_fault(NBODY_WILD_MASS, body, 0) : NBODY_NO_FAULT;
+    return nbody_is_wild(mass) ? nbody_fault(NBODY_WILD_MASS, body, 0) : PENTAD_NO_FAULT;
 }
 
 PENTAD_INLINE uint64_t nbody_input_fault(const nbody_field *field, int64_t body)
 {
     const int dimensions = field->system.dimensions;
     const uint64_t fault = nbody_mass_fault(field->masses[body], body);
-    if (fault != NBODY_NO_FAULT) return fault;
+    if (fault != PENTAD_NO_FAULT) return fault;
     for (int axis = 0; axis < dimensions; axis++)
         if (nbody_is_wild(field->positions[body * dimensions + axis]))
             return nbody_fault(NBODY_WILD_POSITION, body, 0);
-    return NBODY_NO_FAULT;
+    return PENTAD_NO_FAULT;
 }
 
 PENTAD_INLINE bool nbody_is_beyond_single(double x)

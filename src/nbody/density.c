@@ -120,7 +120,7 @@ static pentad_status write_present_shares(const pentad_nbody_simulation *simulat
 static pentad_status check_map(const nbody_map *map, const pentad_array *array, const char *name)
 {
     if (!array) return PENTAD_OK;
-    PENTAD_TRY(pentad_check_array(array, name, PENTAD_FLOAT_TYPES));
+    PENTAD_TRY(pentad_check_output(array, name, PENTAD_FLOAT_TYPES));
     return pentad_check_shape(array, name, 2, (int64_t[]){map->shape[1], map->shape[0]});
 }
 

@@ -2,7 +2,6 @@
  * Direct summation on the CPU. Threads hold the meetings of a few rounds at once, each round with
  * its own pages of partial sums, and the pages then join the totals in the order of the rounds.
  */
-#include <stdatomic.h>
 
 #include "core/parallel.h"
 #include "nbody/host.h"
@@ -28,7 +27,7 @@ typedef struct tournament {
     double *totals, *running;
     double *partials; /* For each round being held. */
 
-    _Atomic uint64_t fault;
+    uint64_t fault;
 } tournament;
 
 /* ---- One body at a time ---- */
@@ -53,12 +52,12 @@ static uint64_t sum_one_body(const nbody_field *field, int64_t body)
             NBODY_FOLD(double, total[c], running[c]);
         }
     }
-    return nbody_store(field, body, total) ? NBODY_NO_FAULT : nbody_force_fault(field, body);
+    return nbody_store(field, body, total) ? PENTAD_NO_FAULT : nbody_force_fault(field, body);
 }
 
 static pentad_status sum_each_body(const nbody_field *field)
 {
-    uint64_t lowest = NBODY_NO_FAULT;
+    uint64_t lowest = PENTAD_NO_FAULT;
     for (int64_t body = 0; body < field->system.count; body++) {
         const uint64_t fault = sum_one_body(field, body);
         if (fault < lowest) lowest = fault;
@@ -165,13 +164,6 @@ static void fold_rounds(void *user, int64_t begin, int64_t end, int thread)
         }
 }
 
-static void lower_fault(tournament *all, uint64_t fault)
-{
-    uint64_t lowest = atomic_load(&all->fault);
-    while (fault < lowest && !atomic_compare_exchange_weak(&all->fault, &lowest, fault)) {
-    }
-}
-
 static void finish_tiles(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
@@ -183,8 +175,9 @@ static void finish_tiles(void *user, int64_t begin, int64_t end, int thread)
             for (int c = 0; c < NBODY_COMPONENTS; c++)
                 totals[c] = page(all, all->totals, tile)[c * all->tile_size + k];
             if (!nbody_store_scaled(all->field, all->scales, body, totals) &&
-                atomic_load(&all->fault) > nbody_fault(NBODY_COINCIDENT, body, 0))
-                lower_fault(all, sum_one_body(all->field, body));
+                __atomic_load_n(&all->fault, __ATOMIC_RELAXED) >
+                    nbody_fault(NBODY_COINCIDENT, body, 0))
+                pentad_keep_lowest_fault(&all->fault, sum_one_body(all->field, body));
         }
 }
 
@@ -210,7 +203,7 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
                       .tile_size = tile_size,
                       .tiles = tiles,
                       .bodies = field->work,
-                      .fault = NBODY_NO_FAULT};
+                      .fault = PENTAD_NO_FAULT};
     all.totals = page(&all, all.bodies, tiles);
     all.running = page(&all, all.totals, tiles);
     all.partials = page(&all, all.running, tiles);
@@ -225,5 +218,5 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
         pentad_parallel_for(ctx, tiles, tiles_per_task, fold_rounds, &all);
     }
     pentad_parallel_for(ctx, tiles, tiles_per_task, finish_tiles, &all);
-    return pentad_nbody_report_fault(atomic_load(&all.fault));
+    return pentad_nbody_report_fault(all.fault);
 }

@@ -45,9 +45,11 @@ pentad_status pentad_nbody_check_forces(const pentad_nbody *plan, const pentad_a
     const nbody_system *system = &plan->system;
     PENTAD_TRY(pentad_nbody_check_vectors(system, positions, "positions", PENTAD_REAL_TYPES));
     PENTAD_TRY(pentad_nbody_check_scalars(system, masses, "masses", PENTAD_REAL_TYPES));
+    PENTAD_TRY(pentad_check_output(accelerations, "accelerations", PENTAD_FLOAT_TYPES));
     PENTAD_TRY(
         pentad_nbody_check_vectors(system, accelerations, "accelerations", PENTAD_FLOAT_TYPES));
     if (!potentials) return PENTAD_OK;
+    PENTAD_TRY(pentad_check_output(potentials, "potentials", PENTAD_FLOAT_TYPES));
     return pentad_nbody_check_scalars(system, potentials, "potentials", PENTAD_FLOAT_TYPES);
 }
 
@@ -202,27 +204,16 @@ pentad_array pentad_nbody_view_scalars(const pentad_nbody *plan, const double *d
 
 /* ---- Forces ---- */
 
-/* Columns of one table interleave without meeting. They are staged, so only the rest can clash. */
-static pentad_status check_apart(const pentad_array *output, const char *name,
-                                 const pentad_array *other, const char *other_name)
-{
-    if (output && pentad_array_is_contiguous(output) && pentad_array_is_contiguous(other) &&
-        pentad_arrays_overlap(output, other))
-        return pentad_fail(PENTAD_ERROR_ARGUMENT, "%s overlaps %s; use separate arrays", name,
-                           other_name);
-    return PENTAD_OK;
-}
-
 pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_array *positions,
                                   const pentad_array *masses, const pentad_array *accelerations,
                                   const pentad_array *potentials)
 {
     PENTAD_TRY(pentad_nbody_check_forces(plan, positions, masses, accelerations, potentials));
-    PENTAD_TRY(check_apart(accelerations, "accelerations", positions, "positions"));
-    PENTAD_TRY(check_apart(accelerations, "accelerations", masses, "masses"));
-    PENTAD_TRY(check_apart(potentials, "potentials", positions, "positions"));
-    PENTAD_TRY(check_apart(potentials, "potentials", masses, "masses"));
-    PENTAD_TRY(check_apart(potentials, "potentials", accelerations, "accelerations"));
+    PENTAD_TRY(pentad_check_apart(accelerations, "accelerations", positions, "positions"));
+    PENTAD_TRY(pentad_check_apart(accelerations, "accelerations", masses, "masses"));
+    PENTAD_TRY(pentad_check_apart(potentials, "potentials", positions, "positions"));
+    PENTAD_TRY(pentad_check_apart(potentials, "potentials", masses, "masses"));
+    PENTAD_TRY(pentad_check_apart(potentials, "potentials", accelerations, "accelerations"));
 
     pentad_call call;
     pentad_call_begin(&call, plan->ctx, plan->backend);

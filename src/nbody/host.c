@@ -7,7 +7,7 @@
 
 pentad_status pentad_nbody_report_fault(uint64_t fault)
 {
-    if (fault == NBODY_NO_FAULT) return PENTAD_OK;
+    if (fault == PENTAD_NO_FAULT) return PENTAD_OK;
     const uint64_t index_mask = (1ULL << NBODY_INDEX_BITS) - 1;
     const uint64_t body = (fault >> NBODY_INDEX_BITS) & index_mask, other = fault & index_mask;
     const nbody_fault_kind kind = (nbody_fault_kind)(fault >> (2 * NBODY_INDEX_BITS));
@@ -54,7 +54,7 @@ pentad_status pentad_nbody_report_fault(uint64_t fault)
 
 pentad_status pentad_nbody_host_check(const nbody_field *field)
 {
-    uint64_t lowest = NBODY_NO_FAULT;
+    uint64_t lowest = PENTAD_NO_FAULT;
     for (int64_t body = 0; body < field->system.count; body++) {
         const uint64_t fault = nbody_input_fault(field, body);
         if (fault < lowest) lowest = fault;

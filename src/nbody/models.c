@@ -85,11 +85,17 @@ static pentad_status make(pentad_context *ctx, void (*model)(draws *, const bodi
                           const pentad_array *velocities, const pentad_array *masses)
 {
     PENTAD_REQUIRE(ctx);
+    PENTAD_TRY(pentad_check_output(positions, "positions", PENTAD_FLOAT_TYPES));
+    PENTAD_TRY(pentad_check_output(velocities, "velocities", PENTAD_FLOAT_TYPES));
+    PENTAD_TRY(pentad_check_output(masses, "masses", PENTAD_FLOAT_TYPES));
     bodies out;
     PENTAD_TRY(pentad_nbody_system_of(positions, "positions", PENTAD_FLOAT_TYPES, &out.system));
     PENTAD_TRY(
         pentad_nbody_check_vectors(&out.system, velocities, "velocities", PENTAD_FLOAT_TYPES));
     PENTAD_TRY(pentad_nbody_check_scalars(&out.system, masses, "masses", PENTAD_FLOAT_TYPES));
+    PENTAD_TRY(pentad_check_apart(positions, "positions", velocities, "velocities"));
+    PENTAD_TRY(pentad_check_apart(masses, "masses", positions, "positions"));
+    PENTAD_TRY(pentad_check_apart(masses, "masses", velocities, "velocities"));
     if (model == draw_plummer && out.system.dimensions != 3)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "positions has 2 columns; a sphere needs 3");
 

@@ -95,7 +95,7 @@ static __device__ __forceinline__ void check_body(const nbody_field &field, int6
                                                   pentad_fault_slot *fault)
 {
     const uint64_t found = nbody_input_fault(&field, body);
-    if (found != NBODY_NO_FAULT) pentad_raise_fault(fault, found);
+    if (found != PENTAD_NO_FAULT) pentad_raise_fault(fault, found);
 }
 
 #endif

@@ -57,11 +57,6 @@ static pentad_status survey_bodies(pentad_nbody_simulation *simulation,
     return pentad_nbody_total(simulation->plan->ctx, masses, NULL, &simulation->total_mass);
 }
 
-static pentad_status wait_for_steps(const pentad_nbody *plan)
-{
-    return plan->backend == PENTAD_BACKEND_CUDA ? pentad_wait(plan->ctx) : PENTAD_OK;
-}
-
 static pentad_status load_bodies(pentad_nbody_simulation *simulation, const pentad_array *positions,
                                  const pentad_array *velocities, const pentad_array *masses)
 {
@@ -88,7 +83,7 @@ static pentad_status load_bodies(pentad_nbody_simulation *simulation, const pent
     PENTAD_TRY(pentad_array_copy(plan->ctx, masses, &m));
     PENTAD_TRY(survey_bodies(simulation, velocities, &m));
     PENTAD_TRY(pentad_nbody_forces(plan, &x, &m, &a, NULL));
-    return wait_for_steps(plan);
+    return pentad_catch_up(plan->ctx, plan->backend);
 }
 
 pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
@@ -166,7 +161,7 @@ static pentad_status take_batch(pentad_nbody_simulation *simulation, int64_t ste
             PENTAD_TRY(take_step(plan, step));
         }
     }
-    return wait_for_steps(plan);
+    return pentad_catch_up(plan->ctx, plan->backend);
 }
 
 /* Enough for some tens of milliseconds, so that waits cost nothing and progress is still heard. */
@@ -201,6 +196,8 @@ pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulatio
         return pentad_fail(
             PENTAD_ERROR_ARGUMENT,
             "steps is %" PRId64 "; use 0 or more, and a negative time_step to go back", steps);
+    /* An earlier call's fault would otherwise be taken for a failed step. */
+    PENTAD_TRY(pentad_catch_up(simulation->plan->ctx, simulation->plan->backend));
     pentad_call call;
     pentad_call_begin(&call, simulation->plan->ctx, simulation->plan->backend);
     if (call.status == PENTAD_OK) call.status = take_batches(simulation, steps);
@@ -231,6 +228,7 @@ static pentad_status copy_out(const pentad_nbody *plan, const double *vectors, c
                               const pentad_array *out)
 {
     if (!out) return PENTAD_OK;
+    PENTAD_TRY(pentad_check_output(out, name, PENTAD_FLOAT_TYPES));
     PENTAD_TRY(pentad_nbody_check_vectors(&plan->system, out, name, PENTAD_FLOAT_TYPES));
     const pentad_array held = pentad_nbody_view_vectors(plan, vectors);
     pentad_call call;
