@@ -235,7 +235,7 @@ pentad_status pentad_beamform_check_arrays(const beamform_setup *setup, const pe
     PENTAD_TRY(pentad_check_shape(echoes, "echoes", 4, echo_shape));
 
     const int64_t image_shape[] = {echoes->shape[0], setup->grid.z.count, setup->grid.x.count};
-    PENTAD_TRY(pentad_check_array(
+    PENTAD_TRY(pentad_check_output(
         images, "images", beamform_is_complex(setup) ? PENTAD_COMPLEX_TYPES : PENTAD_FLOAT_TYPES));
     return pentad_check_shape(images, "images", 3, image_shape);
 }

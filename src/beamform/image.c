@@ -1,5 +1,4 @@
-/* Forming images, a batch of frames at a time, so that work space does not grow with their number.
- */
+/* Forms images a batch of frames at a time, so that work space does not grow with their number. */
 #include "beamform/kernels.h"
 #include "core/array.h"
 
@@ -9,7 +8,6 @@ enum { FULL_BATCH = 32 };
 typedef struct imaging {
     const pentad_beamform *plan;
     int batch;
-    int64_t frames;
 } imaging;
 
 /* Frames in a batch: a power of two, fuller if they are small and less if they are huge. */
@@ -96,10 +94,7 @@ static pentad_status image_piece(pentad_context *ctx, const pentad_piece *piece,
         PENTAD_TRY(image_batch(job->plan, (char *)piece->data[0] + echo_bytes(job->plan, done),
                                frames, (char *)piece->data[1] + image_bytes(job->plan, done)));
         done += frames;
-
-        /* A job in several pieces has its progress reported piece by piece. */
-        if (piece->rows == job->frames)
-            PENTAD_TRY(pentad_report_progress(ctx, (double)done / (double)job->frames));
+        PENTAD_TRY(pentad_report_progress(ctx, (double)done / (double)piece->rows));
     }
     return PENTAD_OK;
 }
@@ -109,10 +104,9 @@ pentad_status pentad_beamform_image(pentad_beamform *plan, const pentad_array *e
 {
     PENTAD_REQUIRE(plan);
     PENTAD_TRY(pentad_beamform_check_arrays(&plan->setup, echoes, images));
-    if (pentad_arrays_overlap(echoes, images))
-        return pentad_fail(PENTAD_ERROR_ARGUMENT, "images overlaps echoes; use separate memory");
+    PENTAD_TRY(pentad_check_apart(images, "images", echoes, "echoes"));
 
-    imaging job = {.plan = plan, .batch = batch_size(&plan->geometry), .frames = echoes->shape[0]};
+    imaging job = {.plan = plan, .batch = batch_size(&plan->geometry)};
     const pentad_operand operands[] = {{echoes, beamform_echo_type(&plan->setup), false},
                                        {images, beamform_image_type(&plan->setup), true}};
     pentad_call call;

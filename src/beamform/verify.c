@@ -51,11 +51,10 @@ static void tally_frame(const frame_check *check, const double complex *image, i
         signal += power_of(check->exact[k].value);
     }
 
-    const int64_t checked = tally->checked + differences.checked;
-    pentad_tally_add(tally,
-                     frame * beamform_frame_pixels(&check->plan->geometry) + differences.worst,
-                     noise == 0 ? 0 : sqrt(noise / signal));
-    tally->checked = checked;
+    pentad_tally_note(tally,
+                      frame * beamform_frame_pixels(&check->plan->geometry) + differences.worst,
+                      noise == 0 ? 0 : sqrt(noise / signal));
+    tally->checked += differences.checked;
     tally->skipped += check->pixels - differences.checked;
 }
 

@@ -1,17 +1,6 @@
 /* The contract: arrays of every kind, verification, and refusals. */
 #include "scene.h"
 
-/* A field added in trailing padding would not change the size by which versions are told apart. */
-#define ENDS_WITH(type, field)                                                                     \
-    _Static_assert(sizeof(type) == offsetof(type, field) + sizeof((type){0}.field), #type)
-
-ENDS_WITH(pentad_beamform_probe, pitch);
-ENDS_WITH(pentad_beamform_transmits, time_offsets);
-ENDS_WITH(pentad_beamform_recording, sound_speed);
-ENDS_WITH(pentad_beamform_grid, z);
-ENDS_WITH(pentad_beamform_options, expected_frames);
-ENDS_WITH(pentad_beamform_info, image_type);
-
 /* ---- Arrays ---- */
 
 static pentad_memory backend_memory(void)

@@ -231,15 +231,6 @@ static void the_energy_of_bad_bodies_is_refused(void **state)
     assert_fails(try_energy(ctx, &c), PENTAD_ERROR_DATA, "body 2 has a negative mass");
 }
 
-#define ENDS_WITH(Type, field) (sizeof(Type) == offsetof(Type, field) + sizeof(((Type *)0)->field))
-
-/* Otherwise a later field could be added without changing the size. */
-_Static_assert(ENDS_WITH(pentad_nbody_options, expected_calls) &&
-                   ENDS_WITH(pentad_nbody_info, precision) &&
-                   ENDS_WITH(pentad_nbody_stepping, time_step) &&
-                   ENDS_WITH(pentad_nbody_grid, reserved),
-               "a struct that may grow ends in padding");
-
 static void any_device_array_has_a_simulation_choose_the_gpu(void **state)
 {
     pentad_context *ctx = context_or_skip(state);

@@ -1,0 +1,22 @@
+/* No struct that may grow ends in padding, where a new field would not change its size. */
+#include <pentad/pentad.h>
+
+#define ENDS_WITH(type, field)                                                                     \
+    _Static_assert(sizeof(type) == offsetof(type, field) + sizeof((type){0}.field), #type)
+
+ENDS_WITH(pentad_context_options, reserved);
+ENDS_WITH(pentad_verification, reserved);
+ENDS_WITH(pentad_system_info, gpu_problem);
+ENDS_WITH(pentad_gpu_info, memory);
+ENDS_WITH(pentad_beamform_probe, pitch);
+ENDS_WITH(pentad_beamform_transmits, time_offsets);
+ENDS_WITH(pentad_beamform_recording, sound_speed);
+ENDS_WITH(pentad_beamform_grid, z);
+ENDS_WITH(pentad_beamform_options, expected_frames);
+ENDS_WITH(pentad_beamform_info, image_type);
+ENDS_WITH(pentad_nbody_options, expected_calls);
+ENDS_WITH(pentad_nbody_info, precision);
+ENDS_WITH(pentad_nbody_stepping, time_step);
+ENDS_WITH(pentad_nbody_grid, reserved);
+ENDS_WITH(pentad_qtm_options, reserved);
+ENDS_WITH(pentad_reduce_options, reserved);
