@@ -15,7 +15,7 @@ typedef struct indexer {
     const table_hints *hints;
     int64_t capacity;
     char *own_text;         /* A copy of the text, once a cell has had to change. */
-    const char *gap;        /* The first row of separators alone that was skipped, */
+    const char *gap;        /* The first row without values that was skipped, */
     int64_t rows_above_gap; /* and how many rows of data came before it. */
 } indexer;
 
@@ -107,6 +107,13 @@ static bool check_comment(const table *t, const char *at, const char *content, u
     return true;
 }
 
+static void skip_empty_row(indexer *x, const char *at)
+{
+    if (x->gap) return;
+    x->gap = at;
+    x->rows_above_gap = x->table->rows;
+}
+
 /* Whether the record is a row of separators to skip, or a rule above or below the data. */
 static bool is_filler(indexer *x, const record *r)
 {
@@ -115,10 +122,7 @@ static bool is_filler(indexer *x, const record *r)
         bool wanted = x->hints->keep_empty_rows ||
                       (x->hints->keep_inner_empty_rows && t->rows + table_has_header(t) > 0);
         if (wanted && r->count == t->layout.width) return false;
-        if (!x->gap && t->rows > 0) {
-            x->gap = r->start;
-            x->rows_above_gap = t->rows;
-        }
+        if (t->rows > 0) skip_empty_row(x, r->start);
         return true;
     }
     return (t->rows == 0 || nothing_follows(r->next, text_end(t->text))) &&
@@ -157,6 +161,9 @@ static bool index_rows(table *t, const table_hints *hints)
         line_kind kind = line_kind_at(at, end, &content);
         if (kind == LINE_COMMENT && !check_comment(t, at, content, ends)) return false;
         bool tabs_alone = kind == LINE_BLANK && layout->separator == '\t' && *at == '\t';
+        /* That is how a spreadsheet saves an empty cell of a lone column. */
+        if (kind == LINE_BLANK && layout->width == 1 && t->rows + table_has_header(t) > 0)
+            skip_empty_row(&x, at);
         if (kind != LINE_CELLS && !tabs_alone) {
             at = line_after(at, end);
             continue;
@@ -276,8 +283,8 @@ const table *table_read(const input_file *file, const table_hints *hints)
     table_memo *memo = cli_alloc(1, sizeof *memo);
     if (!t || !memo) return NULL;
     *t = (table){.name = file->name, .memo = memo};
-    if (!text_decode(file, &t->text) || !table_layout_find(t->name, t->text, hints, &t->layout) ||
-        !index_rows(t, hints))
+    if (!text_decode(file, hints->binary_advice, &t->text) ||
+        !table_layout_find(t->name, t->text, hints, &t->layout) || !index_rows(t, hints))
         return NULL;
     if (hints->keep_inner_empty_rows) drop_last_empty_rows(t);
     if (t->rows == 0) {
@@ -315,6 +322,11 @@ char table_separator(const table *t)
 const char *table_heading(const table *t, int column)
 {
     return table_has_header(t) ? t->layout.headings[t->hidden + column] : NULL;
+}
+
+const char *table_unit(const table *t, int column)
+{
+    return t->layout.units ? t->layout.units[t->hidden + column] : "";
 }
 
 int64_t table_line(const table *t, int64_t row)

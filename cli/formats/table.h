@@ -16,6 +16,7 @@ typedef struct table_hints {
     bool keep_inner_empty_rows; /* The same, but only above the last row that has a value. */
     bool one_column_is_usual;   /* So lines such as "1,5" need a header to say what they are. */
     int fixed_width; /* If there is no header and the rows are this wide, empty columns count. */
+    const char *binary_advice; /* What to do with a binary file, if the command reads others. */
 } table_hints;
 
 /* `hints` may be NULL. A table without one row of data is an error. */
@@ -30,6 +31,9 @@ char table_separator(const table *t);
 
 /* The column's heading as written, or NULL if there is no header. */
 const char *table_heading(const table *t, int column);
+
+/* What a row or comment of units has for the column, or "". */
+const char *table_unit(const table *t, int column);
 
 /* The line of the file on which a row starts, from 1, for messages. */
 int64_t table_line(const table *t, int64_t row);
@@ -54,14 +58,17 @@ bool table_find(const table *t, const char *const *names, int *column);
 /* The column that a user named, by heading or by number from 1, with `option` (such as "--lat"). */
 bool table_pick(const table *t, const char *option, const char *choice, int *column);
 
-/* Whether every cell of the column is a number or missing, and at least one is a number. */
-bool table_column_is_numeric(const table *t, int column);
-
 /*
  * Whether the column seems meant for numbers, though some cells may be damaged. A command that
  * chooses its own columns asks this, so that a bad cell is reported and does not hide its column.
  */
 bool table_column_seems_numeric(const table *t, int column);
+
+/* If the column is largely numbers with something attached, as in $5, the row of one; else -1. */
+int64_t table_find_near_number(const table *t, int column);
+
+/* Whether some cell of the column has an imaginary part, as 1+2j has. */
+bool table_column_is_complex(const table *t, int column);
 
 /*
  * Reads a column into `values`, a host vector of float64 with any stride and a place for each row.
@@ -72,6 +79,9 @@ bool table_numbers(const table *t, int column, const pentad_array *values, bool 
 
 /* The same into int64, exactly, from decimal or 0x hexadecimal. A missing cell reads as 0. */
 bool table_integers(const table *t, int column, const pentad_array *values, bool *missing);
+
+/* The same into complex128, with nothing missing. */
+bool table_complex_numbers(const table *t, int column, const pentad_array *values);
 
 /* The whole table as a (rows, columns) array of float64, with nothing missing. */
 bool table_matrix(const table *t, pentad_array *out);

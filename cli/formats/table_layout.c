@@ -9,7 +9,7 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/number_reader.h"
-#include "formats/table_survey.h"
+#include "formats/table_comments.h"
 #include "report.h"
 
 static int64_t line_of(const survey *v, const sample_row *row)
@@ -36,6 +36,17 @@ static bool store_headings(const sample_row *header, int shift, table_layout *ou
         if (!heading) return false;
         if (header->record.doubled_quotes) heading[undouble_quotes(heading, cell.length)] = '\0';
         out->headings[column] = heading;
+    }
+    return true;
+}
+
+static bool store_units(const sample_row *row, table_layout *out)
+{
+    out->units = cli_alloc(out->width, sizeof *out->units);
+    if (!out->units) return false;
+    for (int column = 0; column < out->width; column++) {
+        out->units[column] = column < row->count ? text_copy(sample_cell(row, column)) : "";
+        if (!out->units[column]) return false;
     }
     return true;
 }
@@ -109,6 +120,7 @@ static bool use_header(const survey *v, int i, sample_row header, table_layout *
                            line_of(v, &v->sample.rows[rival])));
         report_note("%s: skipped line %" PRId64 " as a row of units; nothing was converted",
                     v->name, line_of(v, row));
+        if (!store_units(&header, out)) return false;
         header = upper;
     } else if (v->sample.width == 1 && text_has_any(sample_line(row), "0123456789")) {
         report_note("%s: \"%s\" on line %" PRId64 " was taken as the column's name", v->name,
@@ -127,6 +139,52 @@ static bool split_thousands(const sample *s, int first)
     return true;
 }
 
+/* The last comment is the header if it can be, unless another line has a better claim. */
+static bool use_comments(const survey *v, const sample_row *row, table_layout *out)
+{
+    comment_names found;
+    if (!comments_find_names(v, row->record.start, &found)) return false;
+    out->units = found.units;
+    sample_row last;
+    if (survey_header_in_comment(v, row->comment, &last) &&
+        (found.strength == NAMING_NONE || found.line == row->comment ||
+         (found.strength == NAMING_IN_PROSE && !survey_is_units(v, &last))))
+        return store_headings(&last, 0, out);
+    if (found.strength == NAMING_NONE) return true;
+
+    out->headings = found.names;
+    out->named = out->width;
+    const char *list = "";
+    for (int column = 0; column < out->width; column++)
+        list = cli_format("%s%s%s", list, column ? ", " : "",
+                          text_excerpt(text_of(found.names[column])));
+    report_note("%s: took the columns' names from line %" PRId64 ": %s", v->name,
+                1 + lines_between(v->sample.text.start, found.line), list);
+    return true;
+}
+
+static bool check_for_column_numbers(const survey *v, int first)
+{
+    const sample_row *row = &v->sample.rows[first];
+    const column_numbers verdict = survey_column_numbers(v, first);
+    if (verdict == NUMBERS_LIKELY)
+        return refuse_row(v, row,
+                          "may be data, or the column numbers that pandas writes; delete the line, "
+                          "or write its 0 as 0.0");
+    if (verdict == NUMBERS_POSSIBLE)
+        report_note("%s: \"%s\" on line %" PRId64 " was read as data; delete it if it is the "
+                    "column numbers that pandas writes",
+                    v->name, text_excerpt(sample_line(row)), line_of(v, row));
+    return true;
+}
+
+/* Whether a row would be the header if the text below it had not been split at its spaces. */
+static bool names_unquoted_text(const survey *v, const sample_row *row)
+{
+    return v->sample.separator == ' ' && row->kinds[CELL_WORD] == row->count &&
+           v->numeric_count > 0 && row->count > v->numeric_count && row->count < v->sample.width;
+}
+
 static bool use_no_header(const survey *v, int first, table_layout *out)
 {
     const sample *s = &v->sample;
@@ -136,10 +194,6 @@ static bool use_no_header(const survey *v, int first, table_layout *out)
         return refuse_row(v, row,
                           "has both words and numbers, so it may be a header or a damaged row; "
                           "correct it, or put # before it");
-    if (survey_may_number_columns(v, first))
-        return refuse_row(v, row,
-                          "may be data, or the column numbers that pandas writes; delete the line, "
-                          "or write its 0 as 0.0");
     if (above && above->count == 1 && split_thousands(s, first))
         return refuse_row(v, row,
                           "may be one number or several; write it without thousands separators, or "
@@ -149,11 +203,14 @@ static bool use_no_header(const survey *v, int first, table_layout *out)
                           cli_format("has %d names, but the rows below have %d cells; name each "
                                      "column, or put # before a title",
                                      above->filled, s->width));
+    if (above && names_unquoted_text(v, above))
+        return refuse_row(v, above,
+                          cli_format("has %d names, but the rows below have %d cells; put quotes "
+                                     "round a cell that has a space, or # before a title",
+                                     above->count, s->width));
     out->body = first > 0 ? row[-1].record.next : s->text.start;
-    sample_row header;
-    if (survey_header_in_comment(v, row->comment, &header) && !store_headings(&header, 0, out))
-        return false;
-    return skip_titles(v, first);
+    return use_comments(v, row, out) && (out->headings || check_for_column_numbers(v, first)) &&
+           skip_titles(v, first);
 }
 
 static bool find_header(const survey *v, table_layout *out)

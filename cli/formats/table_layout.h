@@ -9,6 +9,7 @@ typedef struct table_layout {
     int width;             /* Cells in each row of data. */
     const char *body;      /* Where the data starts. */
     const char **headings; /* One for each cell, or NULL without a header. */
+    const char **units;    /* The same, from a row or comment of their own. */
     int named;             /* How many cells the header reaches over. */
     bool *numeric;         /* For each cell, whether the sample has mostly figures there. */
 } table_layout;

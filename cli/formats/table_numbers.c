@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/number_forms.h"
 #include "formats/number_reader.h"
 #include "formats/table_cells.h"
 #include "report.h"
@@ -154,6 +155,18 @@ bool table_matrix(const table *t, pentad_array *out)
            read_columns(t, &(destination){0, t->columns, out->data, t->columns, NULL});
 }
 
+bool table_complex_numbers(const table *t, int column, const pentad_array *values)
+{
+    column_marks marks = {0};
+    for (int64_t row = 0; row < t->rows; row++) {
+        double *parts = (double *)values->data + 2 * row * values->strides[0];
+        if (number_parse_complex(table_stored_cell(t, row, column), parts)) continue;
+        parts[1] = 0;
+        if (!read_number(t, row, column, &marks, &parts[0], NULL)) return false;
+    }
+    return accept_marks(t, column, &marks);
+}
+
 static bool refuse_non_integer(const table *t, int64_t row, int column)
 {
     table_text cell = table_stored_cell(t, row, column);
@@ -188,32 +201,44 @@ bool table_integers(const table *t, int column, const pentad_array *values, bool
     return accept_marks(t, column, &marks);
 }
 
-bool table_column_is_numeric(const table *t, int column)
+/* The first row whose cell passes the test, if a fair share of the column does; or -1. */
+static int64_t first_of_many(const table *t, int column, bool (*test)(table_text cell))
 {
-    bool any = false;
-    for (int64_t row = 0; row < t->rows; row++) {
+    int64_t first = -1, passed = 0, others = 0;
+    for (int64_t row = 0; row < t->rows && passed + others < CELLS_TO_JUDGE_BY; row++) {
         table_text cell = table_stored_cell(t, row, column);
-        parsed_number number;
-        if (number_parse_within(cell, &t->text, &number))
-            any = true;
-        else if (!table_text_is_missing(cell))
-            return false;
+        if (!test(cell))
+            others += !table_text_is_missing(cell);
+        else if (passed++ == 0)
+            first = row;
     }
-    return any;
+    return 3 * passed >= others ? first : -1;
+}
+
+static bool is_meant_as_number(table_text cell)
+{
+    parsed_number number;
+    double parts[2];
+    return number_parse(cell, &number) || number_has_groups(cell) ||
+           number_parse_complex(cell, parts);
 }
 
 bool table_column_seems_numeric(const table *t, int column)
 {
-    int64_t numbers = 0, others = 0;
-    for (int64_t row = 0; row < t->rows && numbers + others < CELLS_TO_JUDGE_BY; row++) {
-        table_text cell = table_stored_cell(t, row, column);
-        cell_kind kind = cell_kind_of(cell);
-        if (kind == CELL_NUMBER || number_has_groups(cell))
-            numbers++;
-        else if (kind != CELL_MISSING)
-            others++;
-    }
-    return numbers > 0 && 3 * numbers >= others;
+    return first_of_many(t, column, is_meant_as_number) >= 0;
+}
+
+int64_t table_find_near_number(const table *t, int column)
+{
+    return first_of_many(t, column, number_is_near);
+}
+
+bool table_column_is_complex(const table *t, int column)
+{
+    double parts[2];
+    for (int64_t row = 0; row < t->rows; row++)
+        if (number_parse_complex(table_stored_cell(t, row, column), parts)) return true;
+    return false;
 }
 
 bool table_column_has_decimal_commas(const table *t, int column)

@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/number_forms.h"
 #include "formats/number_reader.h"
 
 /* A sample ends at MOST_ROWS, or earlier once it has both LEAST_ROWS and ENOUGH_BYTES. */
@@ -29,6 +30,8 @@ cell_kind cell_kind_of(table_text cell)
 {
     if (is_number(cell)) return CELL_NUMBER;
     if (table_text_is_missing(cell)) return CELL_MISSING;
+    double parts[2];
+    if (number_parse_complex(cell, parts)) return CELL_FIGURES;
 
     size_t digits = 0, letters = 0, hexadecimal = 0;
     bool has_decimals = false;

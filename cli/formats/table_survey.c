@@ -3,6 +3,9 @@
 #include "arena.h"
 #include "formats/number_reader.h"
 
+/* So many column numbers are no chance. */
+enum { LONG_COUNT = 5 };
+
 /* What a row has in the numeric columns. */
 typedef struct tally {
     int words, figures;
@@ -85,15 +88,44 @@ static bool is_pandas_header(const sample *s, int i)
     return sample_cell(row, 0).length == 0 && counts_columns(row, 1) && counts_rows(s, i + 1);
 }
 
-bool survey_may_number_columns(const survey *v, int first)
+/* Whether each row from `first` on counts up as well, from `step` more than the row above. */
+static bool counts_on(const sample *s, int first, int64_t step)
+{
+    for (int i = first; i < s->count; i++)
+        for (int column = 0; column < s->rows[i].count; column++) {
+            table_text cell = sample_cell(&s->rows[i], column);
+            int64_t value;
+            if (!is_plain_digits(cell) || !number_parse_integer(cell, &value) ||
+                value != column + step * (i - first))
+                return false;
+        }
+    return true;
+}
+
+static bool is_all_integers(const sample *s, int first, int column)
+{
+    for (const sample_row *row = s->rows + first; row < s->rows + s->count; row++) {
+        if (column >= row->count) continue;
+        table_text cell = sample_cell(row, column);
+        if (cell.length > 1 && cell.start[0] == '-')
+            cell = (table_text){cell.start + 1, cell.length - 1};
+        if (!is_plain_digits(cell) && !table_text_is_missing(cell)) return false;
+    }
+    return true;
+}
+
+column_numbers survey_column_numbers(const survey *v, int first)
 {
     const sample *s = &v->sample;
-    if (s->separator == ' ' || s->count - first < 4 || !counts_columns(&s->rows[first], 0))
-        return false;
-    for (int i = first + 1; i < s->count; i++)
-        for (int column = 0; column < s->rows[i].count; column++)
-            if (is_plain_digits(sample_cell(&s->rows[i], column))) return false;
-    return true;
+    if (first + 1 == s->count || !counts_columns(&s->rows[first], 0)) return NUMBERS_NO;
+    int64_t step;
+    if (number_parse_integer(sample_cell(&s->rows[first + 1], 0), &step) && step >= 0 &&
+        step <= INT32_MAX && counts_on(s, first, step))
+        return step > 0 ? NUMBERS_NO : NUMBERS_POSSIBLE;
+    if (s->width >= LONG_COUNT) return NUMBERS_LIKELY;
+    for (int column = 0; column < s->width; column++)
+        if (is_all_integers(s, first, column)) return NUMBERS_POSSIBLE;
+    return s->width > 1 ? NUMBERS_LIKELY : NUMBERS_POSSIBLE;
 }
 
 static bool is_bracketed(table_text cell)
@@ -101,24 +133,25 @@ static bool is_bracketed(table_text cell)
     return cell.length >= 2 && strchr("([", cell.start[0]) && strchr(")]", text_end(cell)[-1]);
 }
 
-bool survey_is_units(const survey *v, const sample_row *row)
+bool survey_is_unit(table_text cell)
 {
     /* clang-format off */
     static const char *const units[] = {
         "", "-", "[-]", "(-)", "%", "$", "€", "£", "unit", "units",
         "°", "°n", "°e", "[°]", "(°)", "deg", "degrees", "degrees_north", "degrees_east", "rad",
-        "m", "km", "cm", "mm", "µm", "um", "nm", "ft", "au", "pc", "kpc", "mpc",
+        "radians", "m", "km", "cm", "mm", "µm", "um", "nm", "ft", "au", "pc", "kpc", "mpc",
         "s", "ms", "µs", "us", "ns", "h", "yr", "myr", "hz", "khz", "mhz",
         "kg", "g", "msun", "v", "mv", "a", "ma", "w", "k", "°c", "pa", "db", NULL};
     /* clang-format on */
-    for (int column = 0; column < row->count && column < v->sample.width; column++) {
-        table_text cell = sample_cell(row, column);
-        const char *slash = memchr(cell.start, '/', cell.length);
-        bool bracketed_word = is_bracketed(cell) && cell_kind_of(cell) == CELL_WORD;
-        if (v->numeric[column] && !bracketed_word &&
-            !text_is_one_of(slash ? text_between(cell.start, slash) : cell, units))
-            return false;
-    }
+    const char *slash = memchr(cell.start, '/', cell.length);
+    return (is_bracketed(cell) && cell_kind_of(cell) == CELL_WORD) ||
+           text_is_one_of(slash ? text_between(cell.start, slash) : cell, units);
+}
+
+bool survey_is_units(const survey *v, const sample_row *row)
+{
+    for (int column = 0; column < row->count && column < v->sample.width; column++)
+        if (v->numeric[column] && !survey_is_unit(sample_cell(row, column))) return false;
     return true;
 }
 
@@ -216,16 +249,21 @@ bool survey_may_be_data(const survey *v, const sample_row *row)
     return 2 * numbers > row->count || (numbers >= 2 && 2 * numbers == row->count);
 }
 
-static bool is_prose(const sample_row *row)
+bool survey_is_joiner(table_text word)
 {
     static const char *const joiners[] = {"the",  "of", "in",  "and",  "for", "with", "by",
                                           "from", "is", "are", "this", "on",  NULL};
+    return text_is_one_of(word, joiners);
+}
+
+static bool is_prose(const sample_row *row)
+{
     for (int column = 0; column < row->filled; column++) {
         table_text cell = sample_cell(row, column);
         if (cell.length == 0) continue;
         const char *space = memchr(cell.start, ' ', cell.length);
         if (space && !is_bracketed(text_trim(text_between(space, text_end(cell))))) return true;
-        if (text_is_one_of(cell, joiners) || strchr(":.,", text_end(cell)[-1])) return true;
+        if (survey_is_joiner(cell) || strchr(":.,", text_end(cell)[-1])) return true;
     }
     return false;
 }

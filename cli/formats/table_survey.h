@@ -26,7 +26,11 @@ bool survey_header_in_comment(const survey *v, const char *comment, sample_row *
 /* Whether a header leaves out the column that numbers the rows from `below` on, as R's does. */
 bool survey_omits_index(const survey *v, const sample_row *row, int below);
 
+bool survey_is_unit(table_text cell);
 bool survey_is_units(const survey *v, const sample_row *row);
+
+/* Whether a word, such as "of", belongs to prose. */
+bool survey_is_joiner(table_text word);
 
 /* Whether a row that is no header may be data, if damaged, rather than a title. */
 bool survey_may_be_data(const survey *v, const sample_row *row);
@@ -34,7 +38,9 @@ bool survey_may_be_data(const survey *v, const sample_row *row);
 /* Whether a row of full width has a word in a numeric column. */
 bool survey_has_stray_word(const survey *v, const sample_row *row);
 
-/* Whether row `first` is 0, 1, 2 and so on, above rows that all have decimals. */
-bool survey_may_number_columns(const survey *v, int first);
+/* Whether the first row is 0, 1, 2 and so on, as pandas names an array's columns. */
+typedef enum column_numbers { NUMBERS_NO, NUMBERS_POSSIBLE, NUMBERS_LIKELY } column_numbers;
+
+column_numbers survey_column_numbers(const survey *v, int first);
 
 #endif

@@ -127,33 +127,29 @@ static void put_element(writer *w, const pentad_array *array, int64_t offset, bo
     w->filled = (size_t)(out - w->block);
 }
 
-static bool is_new_heading(const table_content *content, const char *heading)
-{
-    for (int k = 0; k < content->column_count; k++)
-        if (content->columns[k].heading && table_names_match(heading, content->columns[k].heading))
-            return true;
-    return false;
-}
-
 static bool is_kept_heading(const table *kept, const char *heading)
 {
-    for (int k = 0; k < kept->columns; k++)
+    for (int k = 0; kept && table_has_header(kept) && k < kept->columns; k++)
         if (table_names_match(heading, table_heading(kept, k))) return true;
     return false;
 }
 
-/* A kept column gives way to a new one of the same name. */
-static const char *kept_heading(const table_content *content, int column)
+static const char *kept_heading(const table *kept, int column)
 {
-    const table *kept = content->kept;
-    if (!table_has_header(kept)) return column < 0 ? "" : cli_format("column%d", column + 1);
-    const char *heading = table_heading(kept, column), *renamed = heading;
-    if (!is_new_heading(content, heading)) return heading;
-    while (is_new_heading(content, renamed) || is_kept_heading(kept, renamed))
-        renamed = cli_format("input_%s", renamed);
-    report_note("the input's column \"%s\" is written as \"%s\"", text_excerpt(text_of(heading)),
-                text_excerpt(text_of(renamed)));
-    return renamed;
+    if (table_has_header(kept)) return table_heading(kept, column);
+    return column < 0 ? "" : cli_format("column%d", column + 1);
+}
+
+/* A new column gets a number if a kept one has its name. */
+static const char *new_heading(const table *kept, const char *heading)
+{
+    if (!heading) return "";
+    const char *numbered = heading;
+    for (int number = 2; is_kept_heading(kept, numbered); number++)
+        numbered = cli_format("%s_%d", heading, number);
+    if (numbered != heading)
+        report_note("the input has a column \"%s\", so the new one is \"%s\"", heading, numbered);
+    return numbered;
 }
 
 static void put_header(writer *w, const table_content *content)
@@ -166,11 +162,9 @@ static void put_header(writer *w, const table_content *content)
     /* Programs that read bare numbers between spaces expect any header to be a comment. */
     if (w->separator == ' ' && !kept) fputs("# ", w->stream);
     for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++)
-        put_text(w, text_of(kept_heading(content, k)));
-    for (int k = 0; k < content->column_count; k++) {
-        const char *heading = content->columns[k].heading ? content->columns[k].heading : "";
-        put_text(w, text_of(heading));
-    }
+        put_text(w, text_of(kept_heading(kept, k)));
+    for (int k = 0; k < content->column_count; k++)
+        put_text(w, text_of(new_heading(kept, content->columns[k].heading)));
     end_row(w);
 }
 

@@ -123,7 +123,7 @@ static text_verdict examine(table_text text)
     return verdict;
 }
 
-static bool refuse_binary(const char *name, table_text text)
+static bool refuse_binary(const char *name, table_text text, const char *advice)
 {
     static const struct {
         const char *magic, *what;
@@ -143,15 +143,15 @@ static bool refuse_binary(const char *name, table_text text)
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++)
         if (starts_with(text, kinds[k].magic))
             return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
+    if (!advice) advice = "save the data as .npy or CSV";
     const char *zero = memchr(text.start, 0, text.length);
     if (zero && zero - text.start > 8)
-        return cli_fail("%s: byte %td is zero, so the file is binary or damaged; give a text table "
-                        "or a .npy array",
-                        name, zero - text.start);
-    return cli_fail("%s: is binary, not a text table; save the data as .npy or CSV", name);
+        return cli_fail("%s: byte %td is zero, so the file is binary or damaged; %s", name,
+                        zero - text.start, advice);
+    return cli_fail("%s: is binary, not a text table; %s", name, advice);
 }
 
-bool text_decode(const input_file *file, table_text *out)
+bool text_decode(const input_file *file, const char *advice, table_text *out)
 {
     *out = (table_text){(const char *)file->bytes, file->size};
     int high = utf16_high_byte(*out);
@@ -160,7 +160,7 @@ bool text_decode(const input_file *file, table_text *out)
     if (out->length && text_end(*out)[-1] == '\x1a') out->length--; /* DOS's end of file. */
 
     text_verdict verdict = examine(*out);
-    if (verdict == TEXT_BINARY) return refuse_binary(file->name, *out);
+    if (verdict == TEXT_BINARY) return refuse_binary(file->name, *out, advice);
     return verdict == TEXT_UTF8 || decode_windows_1252(file->name, out);
 }
 

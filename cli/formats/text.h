@@ -6,8 +6,11 @@
 
 #include "formats/table.h"
 
-/* Takes UTF-8, UTF-16 and Windows-1252, and drops a byte-order mark. Binary data is an error. */
-bool text_decode(const input_file *file, table_text *out);
+/*
+ * Takes UTF-8, UTF-16 and Windows-1252, and drops a byte-order mark. Binary data is an error, which
+ * ends with `advice` unless that is NULL.
+ */
+bool text_decode(const input_file *file, const char *advice, table_text *out);
 
 /* The bytes in the valid UTF-8 character at `at`, or 0 if there is none. */
 int utf8_length(const char *at, const char *end);

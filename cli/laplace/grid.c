@@ -1,4 +1,5 @@
 /* Grids from files, and grids as pictures. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -27,7 +28,7 @@ static bool read_array(const input_file *file, grid_file *out)
     return true;
 }
 
-static bool read_table(const input_file *file, grid_file *out)
+static bool read_table(const input_file *file, pentad_type precision, grid_file *out)
 {
     const table *t = table_read(file, &(table_hints){.keep_inner_empty_rows = true});
     if (!t || !table_matrix(t, &out->cells)) return false;
@@ -36,21 +37,26 @@ static bool read_table(const input_file *file, grid_file *out)
     /* The library would find these too, but cannot name the line. */
     const double *cells = out->cells.data;
     const int64_t rows = table_rows(t), columns = table_columns(t);
-    for (int64_t k = 0; k < rows * columns; k++)
-        if (!isfinite(cells[k]))
-            return cli_fail("%s: line %" PRId64 ", column %" PRId64
-                            ": the cell is %s; give every cell a finite value",
-                            file->name, table_line(t, k / columns), k % columns + 1,
-                            isnan(cells[k]) ? "NaN" : "infinite");
+    const double limit = (precision == PENTAD_FLOAT32 ? FLT_MAX : DBL_MAX) / 4;
+    for (int64_t k = 0; k < rows * columns; k++) {
+        if (fabs(cells[k]) <= limit) continue;
+        const char *place = cli_format("%s: line %" PRId64 ", column %" PRId64, file->name,
+                                       table_line(t, k / columns), k % columns + 1);
+        if (isfinite(cells[k]))
+            return cli_fail("%s: the cell is too large to sweep; keep magnitudes within %.4g",
+                            place, limit);
+        return cli_fail("%s: the cell is %s; give every cell a finite value", place,
+                        isnan(cells[k]) ? "NaN" : "infinite");
+    }
     return true;
 }
 
-bool grid_read(const char *path, grid_file *out)
+bool grid_read(const char *path, pentad_type precision, grid_file *out)
 {
     input_file file;
     if (!input_open(path, &file)) return false;
     *out = (grid_file){.name = file.name};
-    return npy_matches(&file) ? read_array(&file, out) : read_table(&file, out);
+    return npy_matches(&file) ? read_array(&file, out) : read_table(&file, precision, out);
 }
 
 figure grid_figure(const pentad_array *grid, const char *title)

@@ -13,8 +13,8 @@ typedef struct grid_file {
     bool is_vector;     /* The file had one axis, which is the one row of `cells`. */
 } grid_file;
 
-/* Reads a .npy or a table. */
-bool grid_read(const char *path, grid_file *out);
+/* Reads a .npy or a table. `precision` is the one asked for, which limits a table's values. */
+bool grid_read(const char *path, pentad_type precision, grid_file *out);
 
 /* A grid as a picture, with row 0 at the top. */
 figure grid_figure(const pentad_array *grid, const char *title);

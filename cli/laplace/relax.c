@@ -74,7 +74,8 @@ bool laplace_relax(cli_job *job)
     const int64_t sweeps = option_integer(job->options, "sweeps");
     grid_file grid;
     pentad_array result;
-    return grid_read(option_operand(job->options, 0), &grid) &&
+    return grid_read(option_operand(job->options, 0), option_precision(job->options, "precision"),
+                     &grid) &&
            cli_array(choose_precision(job, &grid), 2, grid.cells.shape, &result) &&
            job_start_clock(job) &&
            cli_check(pentad_laplace_relax(job->ctx, &grid.cells, sweeps, &result), grid.name) &&

@@ -11,7 +11,7 @@ static bool write_cells(cli_job *job, const point_rows *points, const pentad_arr
 {
     table_column columns[] = {
         {.heading = "lat", points->latitudes}, {.heading = "lon", points->longitudes}, {0}};
-    const char *heading = row_file_new_heading(&points->file, spelling_heading(ids));
+    const char *heading = spelling_heading(ids);
     if (job_wants(job, "cells", FORMAT_TABLE) && !spelling_column(heading, cells, ids, &columns[2]))
         return false;
     const table_content content = points->file.table
@@ -84,10 +84,12 @@ bool qtm_run_index(cli_job *job)
     pentad_qtm_options_init(&options, sizeof options);
     options.ids = (pentad_qtm_ids)option_choice(job->options, "ids");
 
+    row_file file;
     point_rows points;
     pentad_array cells;
-    if (!read_points(job->options, &points) ||
-        !cli_array(PENTAD_INT64, 1, &points.file.count, &cells))
+    if (!row_file_open(option_operand(job->options, 0), &file) ||
+        !cli_array(PENTAD_INT64, 1, &file.count, &cells) ||
+        !read_points(&file, job->options, &points))
         return false;
     const pentad_array *lat = &points.latitudes;
     const pentad_array *lon = &points.longitudes;

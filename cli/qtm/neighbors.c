@@ -14,8 +14,7 @@ static bool write_neighbors(cli_job *job, const cell_rows *rows, const pentad_ar
             return false;
         for (int edge = 0; edge < 3; edge++) {
             const pentad_array across = pentad_array_select(neighbors, 1, edge);
-            const char *heading = row_file_new_heading(&rows->file, edges[edge]);
-            if (!spelling_column(heading, &across, rows->ids, &columns[1 + edge])) return false;
+            if (!spelling_column(edges[edge], &across, rows->ids, &columns[1 + edge])) return false;
         }
     }
     const table_content content = rows->file.table
@@ -63,10 +62,12 @@ static void report_neighbors(const cell_rows *rows, const int64_t *neighbors)
 
 bool qtm_run_neighbors(cli_job *job)
 {
+    row_file file;
     cell_rows rows;
     pentad_array neighbors;
-    if (!read_cells(job->options, &rows) ||
-        !cli_array(PENTAD_INT64, 2, (int64_t[]){rows.file.count, 3}, &neighbors))
+    if (!row_file_open(option_operand(job->options, 0), &file) ||
+        !cli_array(PENTAD_INT64, 2, (int64_t[]){file.count, 3}, &neighbors) ||
+        !read_cells(&file, job->options, &rows))
         return false;
     pentad_qtm_options options;
     pentad_qtm_options_init(&options, sizeof options);

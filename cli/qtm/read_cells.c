@@ -89,9 +89,8 @@ static bool read_bare_hexadecimal(const row_file *file, int column, int64_t *cel
     return true;
 }
 
-static bool read_table(const option_values *options, cell_rows *rows)
+static bool read_table(const row_file *file, const option_values *options, cell_rows *rows)
 {
-    const row_file *file = &rows->file;
     int column;
     if (!find_column(options, rows, &column) ||
         !cli_array(PENTAD_INT64, 1, &file->count, &rows->cells))
@@ -112,9 +111,8 @@ static bool read_table(const option_values *options, cell_rows *rows)
 
 /* ---- Arrays ---- */
 
-static bool read_array(const option_values *options, cell_rows *rows)
+static bool read_array(const row_file *file, const option_values *options, cell_rows *rows)
 {
-    const row_file *file = &rows->file;
     pentad_array array = file->array;
     int column = 0;
     if (option_given(options, "column") && !row_file_pick(file, options, "column", &column))
@@ -188,12 +186,13 @@ static bool survey_native(const option_values *options, cell_rows *rows)
     return true;
 }
 
-bool read_cells(const option_values *options, cell_rows *out)
+bool read_cells(const row_file *file, const option_values *options, cell_rows *out)
 {
-    *out = (cell_rows){.ids = (pentad_qtm_ids)option_choice(options, "ids"),
+    *out = (cell_rows){.file = *file,
+                       .ids = (pentad_qtm_ids)option_choice(options, "ids"),
                        .level = PENTAD_QTM_ANY_LEVEL};
     if (option_given(options, "level")) out->level = (int)option_integer(options, "level");
-    if (!row_file_open(option_operand(options, 0), &out->file)) return false;
-    if (!(out->file.table ? read_table(options, out) : read_array(options, out))) return false;
+    if (!(file->table ? read_table(file, options, out) : read_array(file, options, out)))
+        return false;
     return out->ids == PENTAD_QTM_NATIVE ? survey_native(options, out) : survey_row_major(out);
 }

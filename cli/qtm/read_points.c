@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "formats/text.h"
 #include "qtm/rows.h"
 
 typedef struct coordinate {
@@ -60,6 +61,21 @@ static bool find_by_word(const row_file *file, const coordinate *wanted, int *co
     return true;
 }
 
+static bool check_unit(const row_file *file, const coordinate *wanted, int column)
+{
+    if (!file->table) return true;
+    const char *heading = table_heading(file->table, column);
+    const char *unit = table_unit(file->table, column);
+    if (!has_word(unit, wanted->warnings) && !(heading && has_word(heading, wanted->warnings)))
+        return true;
+    return cli_fail(
+        "%s: column %s%s may not be in degrees, positive to the north and east; convert "
+        "it, or if it is, name it with --%s",
+        file->name, row_file_column_name(file, column),
+        *unit ? cli_format(", with the unit \"%s\",", text_excerpt(text_of(unit))) : "",
+        wanted->option);
+}
+
 static bool find_column(const row_file *file, const option_values *options,
                         const coordinate *wanted, int *column)
 {
@@ -68,8 +84,8 @@ static bool find_column(const row_file *file, const option_values *options,
 
     if (!file->table || !table_has_header(file->table)) {
         *column = wanted->usual_column;
-        return file->columns == 2 ||
-               cli_fail("%s: there are no headings, and the shape is (%" PRId64 ", %" PRId64
+        if (file->columns == 2) return check_unit(file, wanted, *column);
+        return cli_fail("%s: there are no headings, and the shape is (%" PRId64 ", %" PRId64
                         "), not (n, 2); number the columns with --lat and --lon",
                         file->name, file->count, file->columns);
     }
@@ -78,10 +94,7 @@ static bool find_column(const row_file *file, const option_values *options,
     if (*column < 0)
         return cli_fail("%s: no heading names a %s; give its column with --%s", file->name,
                         wanted->name, wanted->option);
-    return !has_word(table_heading(file->table, *column), wanted->warnings) ||
-           cli_fail("%s: column %s may not be in degrees, positive to the north and east; convert "
-                    "it, or if it is, name it with --%s",
-                    file->name, row_file_column_name(file, *column), wanted->option);
+    return check_unit(file, wanted, *column);
 }
 
 static bool read_column(const row_file *file, int column, pentad_array *out)
@@ -95,9 +108,8 @@ static bool read_column(const row_file *file, int column, pentad_array *out)
            table_numbers(file->table, column, out, missing);
 }
 
-static bool read_columns(const option_values *options, point_rows *points)
+static bool read_columns(const row_file *file, const option_values *options, point_rows *points)
 {
-    const row_file *file = &points->file;
     if (!file->table && (file->array.rank != 2 || pentad_type_is_complex(file->array.type)))
         return cli_fail("%s: the array is %s of %s; give a real (n, 2) of latitude, longitude",
                         file->name, cli_shape_text(&file->array),
@@ -152,9 +164,8 @@ static bool survey(point_rows *points)
     return true;
 }
 
-bool read_points(const option_values *options, point_rows *out)
+bool read_points(const row_file *file, const option_values *options, point_rows *out)
 {
-    *out = (point_rows){0};
-    return row_file_open(option_operand(options, 0), &out->file) && read_columns(options, out) &&
-           survey(out);
+    *out = (point_rows){.file = *file};
+    return read_columns(file, options, out) && survey(out);
 }

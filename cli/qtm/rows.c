@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "formats/npy.h"
 
@@ -51,20 +50,4 @@ const char *row_file_column_name(const row_file *file, int column)
 {
     const char *heading = file->table ? table_heading(file->table, column) : NULL;
     return heading ? cli_format("\"%s\"", heading) : cli_format("%d", column + 1);
-}
-
-static bool has_heading(const table *t, const char *heading)
-{
-    if (!t || !table_has_header(t)) return false;
-    for (int column = 0; column < table_columns(t); column++)
-        if (strcasecmp(table_heading(t, column), heading) == 0) return true;
-    return false;
-}
-
-const char *row_file_new_heading(const row_file *file, const char *heading)
-{
-    const char *candidate = heading;
-    for (int number = 2; has_heading(file->table, candidate); number++)
-        candidate = cli_format("%s_%d", heading, number);
-    return candidate;
 }

@@ -16,6 +16,7 @@ typedef struct row_file {
     int64_t count, columns;
 } row_file;
 
+/* Leaves the values of an array unread, so that a job too large can be refused at once. */
 bool row_file_open(const char *path, row_file *out);
 
 /* "FILE: line 7 (row 6)" in a table, or "FILE: row 5 (counting from 0)" in an array. */
@@ -28,17 +29,14 @@ bool row_file_pick(const row_file *file, const option_values *options, const cha
 /* A column in a message: its heading in quotes, or its number. */
 const char *row_file_column_name(const row_file *file, int column);
 
-/* `heading`, with a number after it if the file already has such a column. */
-const char *row_file_new_heading(const row_file *file, const char *heading);
-
 typedef struct point_rows {
     row_file file;
     pentad_array latitudes, longitudes; /* Float64, all in range, or NaN. */
     int64_t missing;                    /* Rows with a NaN. */
 } point_rows;
 
-/* Reads the command's operand as --lat and --lon say. */
-bool read_points(const option_values *options, point_rows *out);
+/* Reads the file as --lat and --lon say. */
+bool read_points(const row_file *file, const option_values *options, point_rows *out);
 
 typedef struct cell_rows {
     row_file file;
@@ -48,7 +46,7 @@ typedef struct cell_rows {
     int64_t missing; /* Rows without a cell. */
 } cell_rows;
 
-/* Reads the command's operand as --ids, --level and --column say. */
-bool read_cells(const option_values *options, cell_rows *out);
+/* Reads the file as --ids, --level and --column say. */
+bool read_cells(const row_file *file, const option_values *options, cell_rows *out);
 
 #endif

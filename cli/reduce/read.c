@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "formats/npy.h"
+#include "formats/text.h"
 #include "reduce/reduce.h"
 
 /* ---- Recordings: no header, I then Q, little-endian ---- */
@@ -74,16 +75,47 @@ static bool pick_columns(const table *t, const char *columns, column_choice *cho
            table_pick(t, "--column", comma + 1, &choice->imaginary);
 }
 
+/* Amounts such as $5 may be the very values that are wanted, and the numbers beside them ids. */
+static bool check_other_columns(const input_file *file, const table *t)
+{
+    for (int column = 0; column < table_columns(t); column++) {
+        if (table_column_seems_numeric(t, column)) continue;
+        const int64_t row = table_find_near_number(t, column);
+        if (row >= 0)
+            return cli_fail("%s: line %" PRId64 ", column %s: \"%s\" is not a plain number; remove "
+                            "the signs, units or brackets, or choose another column with --column",
+                            file->name, table_line(t, row), column_label(t, column),
+                            text_excerpt(table_cell(t, row, column)));
+    }
+    return true;
+}
+
+/* Spaces split 1 + 2i into three columns, of which the middle one is signs. */
+static bool check_for_split_complex(const input_file *file, const table *t)
+{
+    for (int column = 1; column + 1 < table_columns(t); column++) {
+        const table_text cell = table_cell(t, 0, column);
+        if ((text_is(cell, "+") || text_is(cell, "-")) && table_separator(t) == ' ' &&
+            table_column_is_complex(t, column + 1))
+            return cli_fail("%s: line %" PRId64 ": spaces split a complex number into columns; "
+                            "write it as 1+2i, or give its parts as two columns or as .npy",
+                            file->name, table_line(t, 0));
+    }
+    return true;
+}
+
 /* The only numeric column, or two whose headings say that they are the parts of one. */
 static bool guess_columns(const input_file *file, const table *t, column_choice *choice)
 {
+    if (table_columns(t) == 1) return true;
     int numeric = 0;
     for (int column = 0; column < table_columns(t); column++) {
         if (!table_column_seems_numeric(t, column)) continue;
         choice->real = column;
         numeric++;
     }
-    if (numeric == 1 || table_columns(t) == 1) return true;
+    if (numeric <= 1 && !check_other_columns(file, t)) return false;
+    if (numeric == 1) return true;
     if (numeric == 0) return cli_fail("%s: no column holds numbers", file->name);
 
     if (!table_find(t, (const char *const[]){"re", "real", "i", NULL}, &choice->real) ||
@@ -117,10 +149,21 @@ static bool needs_int64(const table *t, int column, const double *values)
     return is_wide;
 }
 
+static bool read_complex_column(const input_file *file, const table *t, int column,
+                                pentad_array *values)
+{
+    report_note("%s: read column %s, from line %" PRId64 ", as complex128", file->name,
+                column_label(t, column), table_line(t, 0));
+    return cli_array(PENTAD_COMPLEX128, 1, (int64_t[]){table_rows(t)}, values) &&
+           table_complex_numbers(t, column, values);
+}
+
 static bool read_columns(const input_file *file, const table *t, column_choice choice,
                          pentad_array *values)
 {
     const bool is_complex = choice.imaginary >= 0;
+    if (!is_complex && table_column_is_complex(t, choice.real))
+        return read_complex_column(file, t, choice.real, values);
     const int columns[] = {choice.real, choice.imaginary};
     const int64_t shape[] = {table_rows(t), is_complex ? 2 : 1};
     pentad_array parts;
@@ -142,15 +185,33 @@ static bool read_columns(const input_file *file, const table *t, column_choice c
     return true;
 }
 
+static bool read_every_column(const input_file *file, const table *t, pentad_array *values)
+{
+    bool is_complex = false;
+    for (int column = 0; column < table_columns(t) && !is_complex; column++)
+        is_complex = table_column_is_complex(t, column);
+    report_note("%s: read every column, from line %" PRId64 ", as %s", file->name, table_line(t, 0),
+                is_complex ? "complex128" : "float64");
+    if (!is_complex) return table_matrix(t, values);
+
+    if (!cli_array(PENTAD_COMPLEX128, 2, (int64_t[]){table_rows(t), table_columns(t)}, values))
+        return false;
+    for (int column = 0; column < table_columns(t); column++) {
+        const pentad_array part = pentad_array_select(values, 1, column);
+        if (!table_complex_numbers(t, column, &part)) return false;
+    }
+    return true;
+}
+
 static bool read_table(const input_file *file, const char *columns, pentad_array *values)
 {
-    const table *t = table_read(file, &(table_hints){.one_column_is_usual = true});
-    if (!t) return false;
-    if (columns && strcmp(columns, "all") == 0) {
-        report_note("%s: read every column, from line %" PRId64 ", as float64", file->name,
-                    table_line(t, 0));
-        return table_matrix(t, values);
-    }
+    static const table_hints hints = {
+        .one_column_is_usual = true,
+        .binary_advice = "give a raw IQ recording as a file named .cf32 (float32 pairs) or .cu8 "
+                         "(byte pairs), and other data as .npy or CSV"};
+    const table *t = table_read(file, &hints);
+    if (!t || !check_for_split_complex(file, t)) return false;
+    if (columns && strcmp(columns, "all") == 0) return read_every_column(file, t, values);
     column_choice choice = {0, -1};
     return (columns ? pick_columns(t, columns, &choice) : guess_columns(file, t, &choice)) &&
            read_columns(file, t, choice, values);
@@ -160,13 +221,15 @@ bool reduce_read(const input_file *file, const char *columns, reduce_input *out)
 {
     *out = (reduce_input){.name = file->name};
 
-    /* The second names are Universal Radio Hacker's. */
-    if (has_extension(file, ".cf32", ".complex")) return read_float_pairs(file, out);
-    if (has_extension(file, ".cu8", ".complex16u")) return read_byte_pairs(file, out);
-
-    out->is_table = !npy_matches(file);
-    if (!(out->is_table ? read_table(file, columns, &out->values) : npy_read(file, &out->values)))
-        return false;
+    if (npy_matches(file)) {
+        if (!npy_read(file, &out->values)) return false;
+    } else {
+        /* The second names are Universal Radio Hacker's. */
+        if (has_extension(file, ".cf32", ".complex")) return read_float_pairs(file, out);
+        if (has_extension(file, ".cu8", ".complex16u")) return read_byte_pairs(file, out);
+        out->is_table = true;
+        if (!read_table(file, columns, &out->values)) return false;
+    }
     out->stored_type = out->values.type;
     return true;
 }

@@ -158,3 +158,36 @@ def test_pictures_open_in_other_programs(pentad):
     assert len(links) == 2
     assert all(link.startswith("data:image/png;base64,") for link in links)
     assert {"0", "8"} <= set(svg.itertext())
+
+
+@pytest.mark.parametrize(
+    "header", ["{}\nunits: pc, km/s, Msun", "columns: {}", "{} (SI units)", "{} in SI units"]
+)
+def test_names_in_a_comment_give_the_order_of_columns(pentad, tmp_path, header):
+    bodies = np.random.default_rng(0).uniform(1, 2, (3, 7))
+    np.save(tmp_path / "in.npy", bodies)
+    names = header.format("x y z vx vy vz m")
+    np.savetxt(tmp_path / "in.txt", np.roll(bodies, -1, axis=1), header=names)
+    pentad("nbody", "forces", "in.npy", "-o", "wanted.npy")
+    report = pentad.json("nbody", "forces", "in.txt", "-o", "got.npy")
+    assert np.array_equal(np.load(tmp_path / "got.npy"), np.load(tmp_path / "wanted.npy"))
+    assert "took the columns' names from line 1: x, y, z" in " ".join(report["notes"])
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "notes"),
+    [
+        ("0 1\n7 3\n", 4, ["column numbers that pandas writes"]),
+        ("0\n2.5\n", 2, ["column numbers that pandas writes"]),
+        ("0 1 2 3 4\n" * 2, 10, ["column numbers that pandas writes"]),
+        ("0 1\n2 3\n", 4, []),
+        ("x\n1\n\n2\n", 2, ["no values were skipped, the first on line 3"]),
+        ("x\n\n1\n2\n", 2, ["no values were skipped, the first on line 2"]),
+        ("\n1\n2\n\n", 2, []),
+    ],
+)
+def test_a_doubtful_line_gets_a_note(pentad, text, count, notes):
+    report = pentad.json("reduce", "sum", "-", "--column", "all", stdin=text)
+    assert report["count"] == count
+    for note, words in zip(report["notes"][:-1], notes, strict=True):
+        assert words in note

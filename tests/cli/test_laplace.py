@@ -149,6 +149,7 @@ def test_bad_arrays_are_refused(pentad, grid, says):
     ("text", "says"),
     [
         ("# heat\n1,2\n3,nan\n", "line 3, column 2: the cell is NaN"),
+        ("1e308 1\n1 1\n", "line 1, column 1: the cell is too large"),
         ("1,2\n3,\n5,6\n", "line 2"),
         ("1,2\n,\n5,6\n", "line 2"),
         ("1,2\n3,x\n5,6\n", "line 2"),
@@ -160,6 +161,12 @@ def test_bad_arrays_are_refused(pentad, grid, says):
 def test_bad_tables_are_refused(pentad, text, says):
     (pentad.folder / "in.csv").write_text(text)
     pentad.fails("laplace", "relax", "in.csv", "--sweeps", 1, "-o", "o.npy", says=["in.csv", says])
+
+
+def test_the_limit_of_a_table_follows_the_precision(pentad):
+    command, text = ["laplace", "relax", "-", "--sweeps", 0], "1 1\n1 1e38\n"
+    assert pentad.json(*command, stdin=text)["max"] == 1e38
+    pentad.fails(*command, "--precision", "f32", stdin=text, says=["line 2, column 2", "8.507e+37"])
 
 
 @pytest.mark.parametrize("options", [[], ["--sweeps", "-1"], ["--sweeps", "1.5"]])

@@ -270,3 +270,28 @@ def test_levels_are_checked(pentad):
     pentad.fails(
         "qtm", "neighbors", save(ROW_MAJOR), "--ids", "row-major", status=2, says="--level"
     )
+
+
+@pytest.mark.parametrize(
+    "head", ["lat,lon\nrad,rad", "lat,lon\n[deg],[deg W]", "# lat lon\n# rad rad",
+             "# lat lon in radians", "# units: radians"],
+)  # fmt: skip
+def test_other_units_are_refused_wherever_they_are_said(pentad, head):
+    command = ["qtm", "index", write(head + "\n0.5,0.25\n"), "--level", 5]
+    pentad.fails(*command, says="may not be in degrees")
+    assert pentad.json(*command, "--lat", 1, "--lon", 2)["rows"] == 1
+
+
+@pytest.mark.parametrize("head", ["# lon lat\n# WGS84, exported 2024", "lon lat\ndeg deg"])
+def test_longitude_may_come_first(pentad, head):
+    text = head + "".join(f"\n{lon} {lat}" for lat, lon in POINTS)
+    assert pentad.json("qtm", "index", write(text), "--level", 5)["preview"] == NATIVE
+
+
+@pytest.mark.parametrize(("verb", "dtype", "row"), [("index", "f8", (2,)), ("neighbors", "i8", ())])
+def test_a_job_too_large_is_refused_before_its_values_are_read(pentad, verb, dtype, row):
+    sparse = np.lib.format.open_memmap("huge.npy", "w+", dtype, (2**38, *row))
+    sparse[0] = -999
+    del sparse
+    pentad.fails("qtm", verb, "huge.npy", "--level", 5, says="GB of memory")
+    Path("huge.npy").unlink()

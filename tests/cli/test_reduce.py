@@ -234,6 +234,9 @@ ORDERS = "item,price,quantity\nbolt,0.5,3\nnut,0.25,-8\n"
         ("9007199254740993\n-9007199254740992\n", ["sum"], 1, "as int64"),
         ("9007199254740993\n-9007199254740992.0\n", ["sum"], 0, "as float64"),
         ("1 2\n3 4\n", ["sum", "--column", "all"], 10, "every column"),
+        ("1+2j\n3-4i\n2j\n-1e-1\n", ["sum"], [3.9, 0], "as complex128"),
+        ("t,z\n0,1 - 2i\n1,-3e+0+4e-0j\n", ["sum", "--column", "z"], [-2, 2], "as complex128"),
+        ("day,at,site,n\n2024-01-31,12:00,Site 4,5\n31.1.2024,2024Q1,A1,6\n", ["sum"], 11, '"n"'),
         (ORDERS, ["sum", "--column", "3"], -5, '"quantity"'),
         (ORDERS, ["sum", "--column", "price,quantity"], [0.75, -5], '"price" + i'),
         (ORDERS, ["dotu", "--column", "price", "--column", "quantity"], -0.5, '"quantity"'),
@@ -245,6 +248,40 @@ def test_a_table_says_what_was_read(pentad, tmp_path, text, arguments, value, sa
     report = pentad.json("reduce", *arguments, "t.csv")
     assert report["value"] == value
     assert says in " ".join(report["notes"])
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("[1.5, 2.5, 3.5]\n", '"[1.5" is not a plain number'),
+        ("[1.5 2.5 3.5]\n", '"[1.5" is not a plain number'),
+        ("1 + 2i\n3 + 4i\n", "write it as 1+2i"),
+        ("t,z\n0,1+2j\n1,3+4j\n", "2 columns hold numbers"),
+        ("id,amount\n1,$5\n2,$6\n", 'line 2, column "amount": "$5"'),
+        ("id;amount\n1;1.234,50 €\n2;6,00 €\n", 'column "amount"'),
+        ("id,amount\n1,USD 5\n2,USD 6\n", 'column "amount"'),
+        ("year,rate\n2020,5%\n2021,6%\n", 'column "rate"'),
+        ("id,mass\n1,5 kg\n2,6e-3kg\n", 'column "mass"'),
+    ],
+)
+def test_no_column_is_chosen_beside_one_of_near_numbers(pentad, text, says):
+    pentad.fails("reduce", "sum", "-", stdin=text, says=says)
+
+
+@pytest.mark.parametrize(("shape", "delimiter"), [((9,), " "), ((4, 3), " "), ((4, 2), ",")])
+def test_complex_cells_as_numpy_saves_them(pentad, tmp_path, shape, delimiter):
+    z = np.random.default_rng(4).normal(size=(*shape, 2)) @ [1, 1j]
+    np.savetxt(tmp_path / "z.txt", z, delimiter=delimiter)
+    report = pentad.json("reduce", "sum", "z.txt", *(["--column", "all"] if z.ndim > 1 else []))
+    assert report["value"] == [math.fsum(z.real.flat), math.fsum(z.imag.flat)]
+
+
+def test_a_recording_needs_its_name_and_an_array_does_not(pentad, tmp_path):
+    samples = np.arange(20, dtype="f4")
+    pentad.fails("reduce", "sum", "-", stdin=samples.tobytes(), says=[".cf32", ".cu8"])
+    with open(tmp_path / "x.cf32", "wb") as file:
+        np.save(file, samples)
+    assert pentad.json("reduce", "sum", "x.cf32")["value"] == 190
 
 
 def test_standard_input_and_readable_output(pentad):

@@ -98,6 +98,9 @@ static void headers_are_told_from_data(void **state)
         {"1,2\n3,4\n", "1|2 / 3|4"},
         {"1,5;2,5\n", "1.5|2.5"},
         {"0,1,2\n3,4,5\n6,7,8\n9,10,11\n", "0|1|2 / 3|4|5 / 6|7|8 / 9|10|11"},
+        {"0,1,2,3,4\n5,6,7,8,9\n", "0|1|2|3|4 / 5|6|7|8|9"},
+        {"0,1\n1,0.5\n", "0|1 / 1|0.5"},
+        {"# t y\n0 1\n0.5 0.25\n", "t|y: 0|1 / 0.5|0.25"},
         {"nan inf\n1 2\n", "nan|inf / 1|2"},
         {"NA\n1\n", " / 1"},
         {"#N/A,2\n1,3\n", "|2 / 1|3"},
@@ -115,6 +118,43 @@ static void headers_are_told_from_data(void **state)
          "Data: Y: 1 / 3"},
     };
     assert_all_read(examples, LENGTH(examples), usual);
+}
+
+static void any_comment_above_the_data_can_name_its_columns(void **state)
+{
+    (void)state;
+    static const char *const naming[] = {
+        "# lon lat\n# WGS84, exported 2024\n",
+        "# lon,lat\n# Tide gauges\n",
+        "# lon lat\n\n# deg deg\n",
+        "# lon lat\nGauges of the North Sea\n",
+        "# columns: lon lat\n",
+        "# Gauges\n% Format = ['lon', 'lat']\n# Author: A Smith\n",
+        "# lon lat; WGS84\n",
+        "# lon lat in degrees\n",
+        "# points (lon, lat)\n",
+        "# lon/lat of each gauge\n",
+        "# lon-lat pairs, from 2024\n",
+        "# Each line has lon and lat.\n",
+        "# converted from lat lon\n# lon lat\n# in 2024\n",
+        "# Column 1: lon\n# Column 2: lat\n",
+    };
+    for (size_t k = 0; k < LENGTH(naming); k++)
+        assert_all_read(&(example){cli_format("%s1.5 2\n", naming[k]), "lon|lat: 1.5|2"}, 1, usual);
+
+    static const example examples[] = {
+        {"# x y m (SI units)\n1 2 3\n", "x|y|m (SI units): 1|2|3"},
+        {"# x y GM\n# units: m, m, kg\n1 2 3\n", "x|y|GM: 1|2|3"},
+        {"# lon in degrees, lat too\n1 2\n", "lon in degrees|lat too: 1|2"},
+        {"# columns: time volts\n# run 7\n1 2\n", "time|volts: 1|2"},
+        {"# lon lat\nlat lon\n1 2\n", "lat|lon: 1|2"},
+        {"# Tide gauges\n# Author: Ann Smith\n1 2\n", "1|2"},
+        {"# x y z\n1 2\n", "1|2"},
+        {"# m x y, SI units\n1 2 3 4\n", "1|2|3|4"},
+    };
+    assert_all_read(examples, LENGTH(examples), usual);
+    assert_all_refused(&(example){"# lon lat\n# lat lon\n1 2\n", "line 2: \"lat lon\" and the"}, 1,
+                       usual);
 }
 
 static void text_does_not_mislead_the_choice_of_separator(void **state)
@@ -179,6 +219,11 @@ static void what_can_be_read_two_ways_is_refused(void **state)
         {"name,x\n#1 Dock,3\nPier,1\n", "may be a comment or a row"},
         {"name,x\nA,1\nB,2\nTotal,3\n", "line 4: \"Total\" may be a row of totals"},
         {"0,1\n0.1,0.2\n0.3,0.4\n0.5,0.6\n", "the column numbers that pandas writes"},
+        {"0,1\n51.5,0.1\n", "the column numbers that pandas writes"},
+        {"0,1,2\nRome,42.0,12.5\n", "the column numbers that pandas writes"},
+        {"0 1 2 3 4\n7 7 7 7 7\n", "the column numbers that pandas writes"},
+        {"0,1,2,3,4\n0,1,2,3,4\n5,6,7,8,9\n", "the column numbers that pandas writes"},
+        {"name x y\nNew York 1 2\nSan Jose 3 4\n", "put quotes round a cell that has a space"},
         {"a\tb\n1,234\t2\n", "may have decimals or a thousands separator"},
         {"a;b\n1.234;2,5\n", "may have decimals or a thousands separator"},
         {"a,b\n\"1,234\",2.5\n", "may have decimals or a thousands separator"},
@@ -277,9 +322,9 @@ static void a_stray_letter_never_passes(void **state)
 static void any_jumble_is_read_or_refused_with_a_message(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"1",  "0",  "2.5",  "-", "x",   "NA",  ",",
-                                         ",",  ";",  "\t",   " ", "\n",  "\n",  "\n",
-                                         "\r", "\"", "\"\"", "#", "(m)", "---", "\xe9"};
+    static const char *const pieces[] = {"1",    "0",  "2.5", "-",   "x",   "NA", ",",  ",",
+                                         ";",    "\t", " ",   "\n",  "\n",  "\n", "\r", "\"",
+                                         "\"\"", "#",  "(m)", "---", "lon", ":",  "2j", "\xe9"};
     for (int trial = 0; trial < (small_cases_only() ? 500 : 3000); trial++) {
         cli_arena_mark mark = cli_mark();
         const char *text = "";
@@ -300,6 +345,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         format_test(one_table_reads_the_same_however_it_is_saved),
         format_test(headers_are_told_from_data),
+        format_test(any_comment_above_the_data_can_name_its_columns),
         format_test(text_does_not_mislead_the_choice_of_separator),
         format_test(damage_is_reported_with_its_line),
         format_test(what_can_be_read_two_ways_is_refused),

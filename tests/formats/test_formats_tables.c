@@ -50,15 +50,14 @@ static void missing_cells_differ_from_a_written_nan(void **state)
     assert_true(x[0] == 1 && isnan(x[1]) && isnan(x[2]) && isnan(x[3]));
     assert_memory_equal(missing, ((bool[]){false, true, true, false}), sizeof missing);
     assert_refused(numbers_of(t, 1, NULL), "line 3, column x: the empty cell is a missing value");
-    assert_true(table_column_is_numeric(t, 1));
-    assert_false(table_column_is_numeric(t, 0));
+    assert_true(table_column_seems_numeric(t, 1));
+    assert_false(table_column_seems_numeric(t, 0));
 }
 
 static void a_damaged_column_still_seems_numeric(void **state)
 {
     (void)state;
     const table *t = table_of("day,x\n2024-01-01,1\n2024-01-02,?\n", NULL);
-    assert_false(table_column_is_numeric(t, 1));
     assert_true(table_column_seems_numeric(t, 1));
     assert_false(table_column_seems_numeric(t, 0));
 }
@@ -158,8 +157,7 @@ static void kept_columns_stay_unambiguous(void **state)
 {
     (void)state;
     assert_string_equal(with_new_column("a;b\n1,25;x,y\n", ','), "a,b,n\n1.25,\"x,y\",0.5\n");
-    assert_string_equal(with_new_column("N,input_n\n007,1.50\n", ','),
-                        "input_input_N,input_n,n\n007,1.50,0.5\n");
+    assert_string_equal(with_new_column("N,n_2\n007,1.50\n", ','), "N,n_2,n_3\n007,1.50,0.5\n");
     assert_string_equal(with_new_column("1 2\n", ','), "column1,column2,n\n1,2,0.5\n");
     assert_string_equal(with_new_column(",a\n7,1\n", ','), ",a,n\n7,1,0.5\n");
     assert_string_equal(with_new_column("a,b\n=1+1,-2\n@SUM(A1),-3\n-5 m,+4\n", ','),

@@ -1,0 +1,68 @@
+#include "formats/number_forms.h"
+
+#include "formats/number_reader.h"
+#include "formats/table_record.h"
+
+static bool parse_part(table_text text, double *value)
+{
+    parsed_number number;
+    if (!number_parse(text, &number) || number.mark == ',' || number.overflowed) return false;
+    *value = number.value;
+    return true;
+}
+
+bool number_parse_complex(table_text text, double parts[2])
+{
+    if (text.length > 2 && text.start[0] == '(' && text_end(text)[-1] == ')')
+        text = (table_text){text.start + 1, text.length - 2};
+    if (text.length < 2 || (text_end(text)[-1] != 'j' && text_end(text)[-1] != 'i')) return false;
+
+    const char *unit = text_end(text) - 1, *sign = unit;
+    while (sign > text.start && ((*sign != '+' && *sign != '-') || strchr("eEdDpP", sign[-1])))
+        sign--;
+    parts[0] = 0;
+    if (sign == text.start) return parse_part(text_between(sign, unit), &parts[1]);
+
+    const char *digits = sign + 1;
+    while (*digits == ' ') digits++;
+    if (!parse_part(text_trim(text_between(text.start, sign)), &parts[0]) ||
+        !parse_part(text_between(digits, unit), &parts[1]))
+        return false;
+    if (*sign == '-') parts[1] = -parts[1];
+    return true;
+}
+
+/* Signs, brackets and currencies may lead an amount. A word or # makes it a label, as in Site 4. */
+static bool may_lead_amount(table_text lead)
+{
+    size_t letters = 0, capitals = 0;
+    for (size_t i = 0; i < lead.length; i++) {
+        letters += ascii_is_letter(lead.start[i]) || lead.start[i] == '#';
+        capitals += ascii_lower(lead.start[i]) != lead.start[i];
+    }
+    const bool is_currency_code = capitals == 3 && lead.length == 4 && lead.start[3] == ' ';
+    return letters == 0 || is_currency_code || text_has_any(lead, "$([");
+}
+
+/* One word may follow it. A date, a time or a code such as 2024Q1 goes on in another way. */
+static bool may_follow_amount(table_text rest)
+{
+    if (rest.length == 0) return true;
+    if (strchr("-/:_", rest.start[0]) || text_has_any(text_trim(rest), " ")) return false;
+    return !ascii_is_letter(rest.start[0]) || !text_has_any(rest, "0123456789");
+}
+
+bool number_is_near(table_text text)
+{
+    const char *first = text.start, *end = text_end(text);
+    while (first < end && !ascii_is_digit(*first)) first++;
+    if (!may_lead_amount(text_between(text.start, first))) return false;
+
+    const char *last = first;
+    while (last < end && strchr("0123456789.,' eE+-", *last)) last++;
+    while (last > first && !ascii_is_digit(last[-1])) last--;
+    const table_text amount = text_between(first, last);
+    parsed_number number;
+    return (number_parse(amount, &number) || number_has_groups(amount)) &&
+           may_follow_amount(text_between(last, end));
+}
