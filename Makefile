@@ -39,4 +39,4 @@ lint:
 	@scripts/lint
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-gpu
+	rm -rf $(BUILD) $(BUILD)-gpu build-sanitize build-lint
