@@ -145,6 +145,7 @@ static bool run(cli_job *job)
 
 static const option OPTIONS[] = {
     {.name = "result-type",
+     .mistaken_as = "precision",
      .kind = OPTION_CHOICE,
      .value = "f32|f64",
      .help = "precision of the result (default: the input's; f64 for integers and text)"},

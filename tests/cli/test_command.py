@@ -62,6 +62,7 @@ def test_every_verb_has_help_with_an_example(pentad):
         (["beamform", "image", "grid.npy", "--x", "-19:19mm:5"], "a unit on each"),
         (["beamform", "image", "grid.npy", "--x", "0:1"], "MIN:MAX:N"),
         (["nbody", "forces", "grid.npy", "--eps", "2"], "did you mean --softening?"),
+        (["reduce", "sum", "grid.npy", "--precision", "f32"], "did you mean --result-type?"),
         (["bench", "nothing"], "the cases are"),
     ],
 )

@@ -12,12 +12,6 @@ static pentad_status index_a_bad_point(pentad_context *ctx)
     return pentad_qtm_index(ctx, &degrees, &degrees, 3, NULL, &cells);
 }
 
-static pentad_context *gpu_or_skip(void **state)
-{
-    if (backend_under_test() != PENTAD_BACKEND_CUDA) skip();
-    return context_or_skip(state);
-}
-
 static void each_engines_deferred_fault_surfaces_once(void **state)
 {
     pentad_context *ctx = gpu_or_skip(state);

@@ -115,6 +115,12 @@ pentad_context *context_or_skip(void **state)
     return ctx;
 }
 
+pentad_context *gpu_or_skip(void **state)
+{
+    if (current->backend != PENTAD_BACKEND_CUDA) skip();
+    return context_or_skip(state);
+}
+
 pentad_context *extra_context(pentad_backend backend, int threads)
 {
     pentad_context *ctx;

@@ -25,6 +25,9 @@ int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **arg
  */
 pentad_context *context_or_skip(void **state);
 
+/* The same for a test of the GPU alone, which other back ends skip. */
+pentad_context *gpu_or_skip(void **state);
+
 /* Another context, for comparisons; also destroyed after the test. 0 threads is the default. */
 pentad_context *extra_context(pentad_backend backend, int threads);
 
