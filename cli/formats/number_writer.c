@@ -106,7 +106,7 @@ char *number_put_real(char *out, double value, pentad_type type)
     short_decimal d = shortest_of(value, type);
     char digits[20];
     int count = (int)(number_put_unsigned(digits, d.digits) - digits), whole = count + d.exponent;
-    /* A large integer is written in full where that is no longer, and then with its true digits. */
+    /* A large integer is written with all its true digits, unless an exponent would be shorter. */
     if (whole > 16 && whole < 20 && d.exponent <= 5)
         return number_put_unsigned(out, (uint64_t)value);
     if (whole > 16 || whole < -3) return put_scientific(out, digits, count, whole - 1);
