@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench gpu-check lint clean
+.PHONY: all demo test bench peers gpu-check lint clean
 
 ## The library and the command, as build/pentad.
 all:
@@ -27,6 +27,10 @@ test:
 ## make bench [CASES="nbody qtm-index"] [BACKEND=cpu]
 bench: all
 	@$(BUILD)/pentad bench $(CASES) --backend $(or $(BACKEND),auto)
+
+## make peers [PEERS=...]: the same work by Pentad and by other libraries, side by side.
+peers: all
+	@PENTAD_BUILD=$(abspath $(BUILD)) bench/peers/run $(PEERS)
 
 ## make gpu-check [ENGINE=qtm]: the tests on this GPU, then under compute-sanitizer. Offline.
 gpu-check:

@@ -11,9 +11,9 @@ find_package(GIF 5)
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(pentad_commands STATIC ${sources})
-target_include_directories(pentad_commands PUBLIC .)
+target_include_directories(pentad_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(pentad_commands
-  PUBLIC pentad PkgConfig::JANSSON ZLIB::ZLIB PNG::PNG OpenMP::OpenMP_C)
+  PUBLIC PkgConfig::JANSSON ZLIB::ZLIB PNG::PNG OpenMP::OpenMP_C m)
 
 if(MATIO_FOUND)
   target_compile_definitions(pentad_commands PUBLIC PENTAD_HAVE_MATIO)
@@ -25,6 +25,6 @@ if(GIF_FOUND)
 endif()
 
 add_executable(pentad_cli main.c)
-target_link_libraries(pentad_cli PRIVATE pentad_commands)
+target_link_libraries(pentad_cli PRIVATE pentad_commands pentad_static)
 set_target_properties(pentad_cli PROPERTIES
   OUTPUT_NAME pentad RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

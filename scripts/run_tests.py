@@ -1,4 +1,4 @@
-"""Runs a build's C tests and command tests, and ends on one count of them all."""
+"""Runs a build's C tests and Python tests, and ends on one count of them all."""
 
 import argparse
 import json
@@ -45,9 +45,19 @@ def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Count
     return counts
 
 
-def run_pytest(engine: str | None, jobs: int, report: Path) -> Counter[str]:
-    tests = f"tests/cli/test_{engine}.py" if engine else "tests/cli"
-    command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", tests]
+def pytest_paths(build: Path, engine: str | None, gpu: bool) -> list[Path]:
+    folders = ["cli"]
+    # A sanitized library loads only into a sanitized program.
+    if "PENTAD_SANITIZE:BOOL=ON" not in (build / "CMakeCache.txt").read_text():
+        folders += ["python", "peers"] if gpu else ["python", "peers", "install"]
+    paths = [
+        ROOT / "tests" / folder / (f"test_{engine}.py" if engine else "") for folder in folders
+    ]
+    return [path for path in paths if path.exists()]
+
+
+def run_pytest(tests: Path, jobs: int, report: Path) -> Counter[str]:
+    command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", str(tests)]
     status = subprocess.call([*command, f"--junit-xml={report}"], cwd=ROOT)
     counts: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
@@ -99,6 +109,8 @@ def main() -> int:
 
     build = args.build.resolve()
     os.environ["PENTAD_BUILD"] = str(build)
+    os.environ["PENTAD_LIBRARY"] = str(build / "src/libpentad.so")
+    os.environ["PYTHONPATH"] = str(ROOT / "python")
     # Tests run side by side, so a thread that spins while it waits takes another test's core.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if args.gpu:
@@ -106,7 +118,9 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         counts = run_ctest(build, args.engine, args.jobs, Path(folder, "ctest.xml"))
-        counts += run_pytest(args.engine, args.jobs, Path(folder, "pytest.xml"))
+        # One run for each folder, since they have files of the same name.
+        for number, tests in enumerate(pytest_paths(build, args.engine, args.gpu)):
+            counts += run_pytest(tests, args.jobs, Path(folder, f"pytest{number}.xml"))
     if args.gpu:
         counts += run_sanitizers(build, args.engine, args.jobs)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")

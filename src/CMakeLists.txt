@@ -1,26 +1,48 @@
 # libpentad. A file's name says how it is built: *_simd.c for each instruction set, *.cu by nvcc.
 
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 file(GLOB simd_sources CONFIGURE_DEPENDS */*_simd.c)
 list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
 
-add_library(pentad ${sources})
-set_target_properties(pentad PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_include_directories(pentad PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(pentad PUBLIC m PRIVATE OpenMP::OpenMP_C Threads::Threads)
-
-if(PENTAD_HAVE_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
-  target_sources(pentad PRIVATE ${cuda_sources})
-  target_compile_definitions(pentad PRIVATE PENTAD_HAVE_CUDA)
-endif()
+# Everything, with its internal names still visible. Only tests link this.
+add_library(pentad_internal STATIC ${sources})
+target_include_directories(pentad_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(pentad_internal PUBLIC m PRIVATE OpenMP::OpenMP_C)
 
 foreach(isa IN LISTS PENTAD_ISAS)
   add_library(pentad_${isa} OBJECT ${simd_sources})
   target_include_directories(pentad_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include .)
   target_compile_options(pentad_${isa} PRIVATE ${PENTAD_FLAGS_${isa}})
-  target_sources(pentad PRIVATE $<TARGET_OBJECTS:pentad_${isa}>)
+  target_sources(pentad_internal PRIVATE $<TARGET_OBJECTS:pentad_${isa}>)
 endforeach()
+
+set(PENTAD_SYSTEM_LIBRARIES ${OpenMP_C_LIB_NAMES} m)
+if(PENTAD_HAVE_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
+  target_sources(pentad_internal PRIVATE ${cuda_sources})
+  target_compile_definitions(pentad_internal PRIVATE PENTAD_HAVE_CUDA)
+  find_library(cuda_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}
+               REQUIRED NO_CACHE)
+  list(APPEND PENTAD_SYSTEM_LIBRARIES stdc++ dl rt)
+endif()
+set(PENTAD_SYSTEM_LIBRARIES ${PENTAD_SYSTEM_LIBRARIES} PARENT_SCOPE)
+
+# Both libraries are this one object, in which only the public API is global. It holds the CUDA
+# runtime too, so that a program links it with no toolkit, or beside any version of its own.
+add_custom_command(OUTPUT pentad.o DEPENDS pentad_internal VERBATIM
+  COMMAND ${CMAKE_LINKER} --relocatable --force-group-allocation -o pentad.o
+          --whole-archive $<TARGET_FILE:pentad_internal> --no-whole-archive ${cuda_runtime}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=pentad_* pentad.o)
+add_custom_target(pentad_object DEPENDS pentad.o)
+
+add_library(pentad SHARED pentad.o)
+add_library(pentad_static STATIC pentad.o)
+foreach(library pentad pentad_static)
+  add_dependencies(${library} pentad_object)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME pentad LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${PENTAD_SYSTEM_LIBRARIES})
+endforeach()
+set_target_properties(pentad PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
