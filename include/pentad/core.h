@@ -134,6 +134,9 @@ typedef struct pentad_context_options {
     int device;             /**< CUDA's number for the GPU. Default: 0. */
     int threads;            /**< CPU threads. Default: 0, which is OpenMP's own default. */
     int32_t reserved;       /**< Zero. */
+
+    /** The least seconds between two calls of the progress callback. Default: 0. */
+    double progress_interval;
 } pentad_context_options;
 
 PENTAD_API void pentad_context_options_init(pentad_context_options *options, size_t size);
@@ -153,9 +156,15 @@ PENTAD_API void pentad_context_destroy(pentad_context *ctx);
 
 /**
  * Orders later GPU work on `stream`, a cudaStream_t; NULL, the default, is CUDA's default stream.
- * The new stream waits for the old one, which must still exist, since they share work space.
+ * They share work space, so the new stream waits for the old one, which must still exist.
  */
 PENTAD_API pentad_status pentad_context_set_stream(pentad_context *ctx, void *stream);
+
+/**
+ * Goes back to the default stream without waiting, so that the caller may destroy its own. Later
+ * work, on whichever stream is set by then, is still ordered after the earlier.
+ */
+PENTAD_API pentad_status pentad_context_release_stream(pentad_context *ctx);
 
 /**
  * Hears, on the calling thread, what share of a long call is done; a call that must make a second

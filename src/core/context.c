@@ -32,6 +32,9 @@ static pentad_status check_options(const pentad_context_options *options)
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "threads is %d; use 1 to %d, or 0 for all cores",
                            options->threads, MOST_THREADS);
+    if (!(options->progress_interval >= 0))
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "progress_interval is %g; use 0 or more seconds",
+                           options->progress_interval);
     return PENTAD_OK;
 }
 
@@ -53,6 +56,7 @@ pentad_status pentad_context_create(const pentad_context_options *options, penta
     ctx->threads = opt.threads ? opt.threads : pentad_default_threads();
     ctx->device = opt.device;
     ctx->progress_span = (pentad_span){0, 1};
+    ctx->progress_interval = opt.progress_interval;
 
     const pentad_status status =
         opt.backend == PENTAD_BACKEND_CUDA ? pentad_gpu_start(ctx) : PENTAD_OK;
@@ -95,16 +99,18 @@ pentad_backend pentad_choose_backend(pentad_context *ctx, pentad_cost cost)
     return PENTAD_BACKEND_CUDA;
 }
 
+pentad_status pentad_context_release_stream(pentad_context *ctx)
+{
+    PENTAD_REQUIRE(ctx);
+    const pentad_status status = ctx->gpu ? ctx->gpu->release_stream(ctx) : PENTAD_OK;
+    ctx->stream = NULL;
+    return status;
+}
+
 pentad_status pentad_context_set_stream(pentad_context *ctx, void *stream)
 {
     PENTAD_REQUIRE(ctx);
-    if (ctx->gpu && stream != ctx->stream) {
-        int previous;
-        PENTAD_TRY(pentad_gpu_enter(ctx, &previous));
-        const pentad_status status = ctx->gpu->hand_over(ctx, stream);
-        ctx->gpu->leave(previous);
-        PENTAD_TRY(status);
-    }
+    if (stream != ctx->stream) PENTAD_TRY(pentad_context_release_stream(ctx));
     ctx->stream = stream;
     return PENTAD_OK;
 }
@@ -129,10 +135,13 @@ pentad_span pentad_narrow_progress(pentad_context *ctx, double begin, double end
     return whole;
 }
 
-pentad_status pentad_report_progress(const pentad_context *ctx, double fraction)
+pentad_status pentad_report_progress(pentad_context *ctx, double fraction)
 {
+    if (!ctx->progress || pentad_host_clock() < ctx->next_report) return PENTAD_OK;
     const double done = within(ctx->progress_span, fraction);
-    if (!ctx->progress || ctx->progress(ctx->progress_user, done)) return PENTAD_OK;
+    const bool goes_on = ctx->progress(ctx->progress_user, done);
+    ctx->next_report = pentad_host_clock() + ctx->progress_interval;
+    if (goes_on) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_CANCELLED, "cancelled at %.0f %%", 100 * done);
 }
 

@@ -36,6 +36,7 @@ struct pentad_context {
     pentad_progress_callback progress;
     void *progress_user;
     pentad_span progress_span;
+    double progress_interval, next_report; /* On the host's clock. */
 
     pentad_scratch_stack scratch[PENTAD_PINNED + 1]; /* By pentad_memory. */
     size_t held_bytes[PENTAD_PINNED + 1], peak_bytes;
@@ -71,7 +72,7 @@ pentad_status pentad_catch_up(pentad_context *ctx, pentad_backend backend);
 pentad_span pentad_narrow_progress(pentad_context *ctx, double begin, double end);
 
 /* Tells the caller how far a long call is. Gives PENTAD_ERROR_CANCELLED if they want no more. */
-pentad_status pentad_report_progress(const pentad_context *ctx, double fraction);
+pentad_status pentad_report_progress(pentad_context *ctx, double fraction);
 
 /*
  * An engine's kernels are a struct of function pointers, `table`, filled once by each back end

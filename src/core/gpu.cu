@@ -22,15 +22,14 @@ bool cuda_is_inherited()
 
 pentad_status refuse_inherited_cuda()
 {
-    if (!cuda_is_inherited()) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_DEVICE, "CUDA cannot run in a process forked after it started; "
                                             "spawn the process, or use the cpu back end");
 }
 
-pentad_status enter(const pentad_context *ctx, int *previous)
+pentad_status select_device(const pentad_context *ctx, int *previous)
 {
     *previous = -1;
-    PENTAD_TRY(refuse_inherited_cuda());
+    if (cuda_is_inherited()) return refuse_inherited_cuda();
     int current = 0;
     PENTAD_CUDA_TRY(cudaGetDevice(&current));
     if (current == ctx->device) return PENTAD_OK;
@@ -44,6 +43,30 @@ void leave(int previous)
     if (previous >= 0) cudaSetDevice(previous);
 }
 
+pentad_status enter(const pentad_context *ctx, int *previous)
+{
+    PENTAD_TRY(select_device(ctx, previous));
+    pentad_gpu_state *state = gpu_state(ctx);
+    if (!state->is_released) return PENTAD_OK;
+    state->is_released = false;
+    const pentad_status status = pentad_cuda_status(
+        cudaStreamWaitEvent(pentad_stream(ctx), state->released), "a change of stream");
+    if (status != PENTAD_OK) leave(*previous);
+    return status;
+}
+
+pentad_status release_stream(const pentad_context *ctx)
+{
+    pentad_gpu_state *state = gpu_state(ctx);
+    if (state->is_released) return PENTAD_OK; // Nothing has run since the last time.
+    int previous;
+    PENTAD_TRY(select_device(ctx, &previous));
+    const cudaError_t error = cudaEventRecord(state->released, pentad_stream(ctx));
+    state->is_released = error == cudaSuccess;
+    leave(previous);
+    return pentad_cuda_status(error, "a change of stream");
+}
+
 // Accepts a state that is half built.
 void stop(pentad_context *ctx)
 {
@@ -51,7 +74,7 @@ void stop(pentad_context *ctx)
     if (!cuda_is_inherited()) {
         cudaFree(state->words);
         if (state->upload_stream) cudaStreamDestroy(state->upload_stream);
-        for (cudaEvent_t event : {state->ordering, state->timer_start, state->timer_stop})
+        for (cudaEvent_t event : {state->uploaded, state->released, state->timer_start, state->timer_stop})
             if (event) cudaEventDestroy(event);
         for (cudaEvent_t event : state->slot_done)
             if (event) cudaEventDestroy(event);
@@ -137,18 +160,6 @@ void drain(const pentad_context *ctx, unsigned kept)
     cudaStreamSynchronize(pentad_stream(ctx));
 }
 
-pentad_status order(const pentad_context *ctx, cudaStream_t first, cudaStream_t second)
-{
-    PENTAD_CUDA_TRY(cudaEventRecord(gpu_state(ctx)->ordering, first));
-    PENTAD_CUDA_TRY(cudaStreamWaitEvent(second, gpu_state(ctx)->ordering));
-    return PENTAD_OK;
-}
-
-pentad_status hand_over(const pentad_context *ctx, void *next_stream)
-{
-    return order(ctx, pentad_stream(ctx), static_cast<cudaStream_t>(next_stream));
-}
-
 pentad_status start_timer(const pentad_context *ctx)
 {
     PENTAD_CUDA_TRY(cudaEventRecord(gpu_state(ctx)->timer_start, pentad_stream(ctx)));
@@ -168,8 +179,11 @@ pentad_status stop_timer(const pentad_context *ctx, double *seconds)
 
 pentad_status upload(const pentad_context *ctx, const void *from, void *to, size_t bytes)
 {
-    PENTAD_TRY(copy_on(gpu_state(ctx)->upload_stream, from, to, bytes));
-    return order(ctx, gpu_state(ctx)->upload_stream, pentad_stream(ctx));
+    const pentad_gpu_state *state = gpu_state(ctx);
+    PENTAD_TRY(copy_on(state->upload_stream, from, to, bytes));
+    PENTAD_CUDA_TRY(cudaEventRecord(state->uploaded, state->upload_stream));
+    PENTAD_CUDA_TRY(cudaStreamWaitEvent(pentad_stream(ctx), state->uploaded));
+    return PENTAD_OK;
 }
 
 pentad_status mark_slot(const pentad_context *ctx, int slot)
@@ -201,7 +215,8 @@ pentad_status build_state(pentad_context *ctx)
     PENTAD_CUDA_TRY(cudaStreamCreateWithFlags(&state->upload_stream, cudaStreamNonBlocking));
     PENTAD_CUDA_TRY(cudaEventCreate(&state->timer_start));
     PENTAD_CUDA_TRY(cudaEventCreate(&state->timer_stop));
-    PENTAD_CUDA_TRY(cudaEventCreateWithFlags(&state->ordering, cudaEventDisableTiming));
+    PENTAD_CUDA_TRY(cudaEventCreateWithFlags(&state->uploaded, cudaEventDisableTiming));
+    PENTAD_CUDA_TRY(cudaEventCreateWithFlags(&state->released, cudaEventDisableTiming));
     for (cudaEvent_t &event : state->slot_done)
         PENTAD_CUDA_TRY(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 
@@ -223,7 +238,7 @@ void fill_operations(pentad_gpu *gpu)
     gpu->convert = pentad_gpu_convert;
     gpu->wait = wait_for_stream;
     gpu->drain = drain;
-    gpu->hand_over = hand_over;
+    gpu->release_stream = release_stream;
     gpu->start_timer = start_timer;
     gpu->stop_timer = stop_timer;
     gpu->upload = upload;
@@ -241,12 +256,16 @@ int pentad_gpu_toolkit(void)
 pentad_status pentad_gpu_count(int *count)
 {
     *count = 0;
-    PENTAD_TRY(refuse_inherited_cuda());
+    if (cuda_is_inherited()) return refuse_inherited_cuda();
     process_using_cuda = getpid();
     const cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaSuccess) return PENTAD_OK;
     cudaGetLastError();
     *count = 0;
+
+    // Some other library started CUDA in the parent.
+    if (error == cudaErrorInitializationError && pentad_host_is_forked())
+        return refuse_inherited_cuda();
 
     // The runtime calls a missing driver an old one.
     int driver = 0;

@@ -30,7 +30,8 @@ struct pentad_gpu {
     /* Waits after a failure, whose message stays, and forgets all faults but those `kept`. */
     void (*drain)(const pentad_context *ctx, unsigned kept);
 
-    pentad_status (*hand_over)(const pentad_context *ctx, void *next_stream);
+    /* Marks the end of the work on the stream. The next enter() has its own stream wait for it. */
+    pentad_status (*release_stream)(const pentad_context *ctx);
 
     pentad_status (*start_timer)(const pentad_context *ctx);
     pentad_status (*stop_timer)(const pentad_context *ctx, double *seconds);

@@ -28,7 +28,8 @@ struct pentad_gpu_state : pentad_gpu {
     pentad_fault_reporter reporters[FAULT_KINDS];
 
     cudaStream_t upload_stream;
-    cudaEvent_t ordering, timer_start, timer_stop, slot_done[PENTAD_PIECE_SLOTS];
+    cudaEvent_t uploaded, released, timer_start, timer_stop, slot_done[PENTAD_PIECE_SLOTS];
+    bool is_released; // No stream has yet been made to wait for `released`.
 
     pentad_kernel_occupancy occupancies[KNOWN_KERNELS];
     int next_occupancy;

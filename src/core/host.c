@@ -118,8 +118,24 @@ static void note_fork(void)
     is_forked = true;
 }
 
+/* Linux flags a process that has forked and not yet started another program. */
+static bool was_forked_before_loading(void)
+{
+    enum { FIELDS_TO_FLAGS = 7, FORKED_WITHOUT_EXEC = 0x40 };
+
+    FILE *file = fopen("/proc/self/stat", "re");
+    if (!file) return false;
+    char text[256];
+    const char *field = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    fclose(file);
+    for (int k = 0; k < FIELDS_TO_FLAGS && field; k++) field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
+}
+
+/* The parent may have started OpenMP's threads through another library, and never loaded ours. */
 __attribute__((constructor)) static void watch_for_fork(void)
 {
+    is_forked = was_forked_before_loading();
     pthread_atfork(NULL, NULL, note_fork);
 }
 

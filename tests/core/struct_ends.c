@@ -4,7 +4,7 @@
 #define ENDS_WITH(type, field)                                                                     \
     _Static_assert(sizeof(type) == offsetof(type, field) + sizeof((type){0}.field), #type)
 
-ENDS_WITH(pentad_context_options, reserved);
+ENDS_WITH(pentad_context_options, progress_interval);
 ENDS_WITH(pentad_verification, reserved);
 ENDS_WITH(pentad_system_info, gpu_problem);
 ENDS_WITH(pentad_gpu_info, memory);

@@ -92,6 +92,29 @@ static void progress_rises_through_the_parts_of_a_job(void **state)
     assert_true(log.reports > 3 && log.falls == 0 && log.latest == 1);
 }
 
+static void an_interval_spaces_the_reports_of_progress(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only()) skip();
+    const pentad_array x = test_array(ctx, PENTAD_HOST, PENTAD_INT16, 1, &(int64_t){36 << 20});
+
+    pentad_context_options options;
+    pentad_context_options_init(&options, sizeof options);
+    options.backend = backend_under_test();
+    options.progress_interval = -1;
+    assert_fails(pentad_context_create(&options, &ctx), PENTAD_ERROR_ARGUMENT, "progress_interval");
+    options.progress_interval = 1e6;
+    assert_ok(pentad_context_create(&options, &ctx));
+
+    progress_log log = {0};
+    pentad_context_set_progress(ctx, log_progress, &log);
+    double sum;
+    const pentad_status status = pentad_reduce_scalar(ctx, &x, NULL, PENTAD_REDUCE_SUM, &sum, NULL);
+    pentad_context_destroy(ctx);
+    assert_ok(status);
+    assert_true(log.reports == 1 && log.latest < 1);
+}
+
 static void points_and_their_cells_may_be_fields_of_one_struct(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -122,6 +145,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(another_calls_fault_does_not_end_a_simulation),
         cmocka_unit_test(a_call_on_plain_host_arrays_can_be_cancelled_and_leaves_no_fault),
         cmocka_unit_test(progress_rises_through_the_parts_of_a_job),
+        cmocka_unit_test(an_interval_spaces_the_reports_of_progress),
         cmocka_unit_test(points_and_their_cells_may_be_fields_of_one_struct),
     };
     return run_on_every_backend(tests, argc, argv);

@@ -12,7 +12,7 @@ __attribute__((weak)) int cudaStreamDestroy(void *stream);
 
 enum { NON_BLOCKING = 1 };
 
-static void work_stays_in_order_when_the_stream_changes(void **state)
+static void check_order_across_streams(void **state, bool destroys_each)
 {
     pentad_context *ctx = gpu_or_skip(state);
     if (!cudaStreamCreateWithFlags) {
@@ -35,6 +35,10 @@ static void work_stays_in_order_when_the_stream_changes(void **state)
     for (int k = 0; k < CALLS; k++) {
         assert_ok(pentad_context_set_stream(ctx, streams[k % 2]));
         assert_ok(pentad_laplace_relax(ctx, &grids[k % 2], SWEEPS, &grids[1 - k % 2]));
+        if (!destroys_each) continue;
+        assert_ok(pentad_context_release_stream(ctx));
+        assert_int_equal(cudaStreamDestroy(streams[k % 2]), 0);
+        assert_int_equal(cudaStreamCreateWithFlags(&streams[k % 2], NON_BLOCKING), 0);
     }
     assert_ok(pentad_context_set_stream(ctx, NULL));
     const pentad_array got = copy_to_host(ctx, &grids[0]);
@@ -43,6 +47,16 @@ static void work_stays_in_order_when_the_stream_changes(void **state)
     assert_ok(
         pentad_laplace_relax(extra_context(PENTAD_BACKEND_CPU, 0), &start, CALLS * SWEEPS, &start));
     assert_true(memcmp(got.data, start.data, (size_t)(side * side) * sizeof(float)) == 0);
+}
+
+static void work_stays_in_order_when_the_stream_changes(void **state)
+{
+    check_order_across_streams(state, false);
+}
+
+static void a_released_stream_may_be_destroyed_while_it_works(void **state)
+{
+    check_order_across_streams(state, true);
 }
 
 static void a_forked_child_is_refused_the_gpu(void **state)
@@ -65,6 +79,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_stays_in_order_when_the_stream_changes),
+        cmocka_unit_test(a_released_stream_may_be_destroyed_while_it_works),
         cmocka_unit_test(a_forked_child_is_refused_the_gpu),
     };
     return run_on_every_backend(tests, argc, argv);
