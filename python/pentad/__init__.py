@@ -1,0 +1,56 @@
+"""Five computations on CPUs and NVIDIA GPUs, each able to prove its answer.
+
+The engines are `beamform`, `laplace`, `nbody`, `qtm` and `reduce`. They take NumPy, CuPy, PyTorch
+and JAX arrays without a copy, and answer with the same kind of array on the same device.
+
+Every computation takes these keywords:
+
+    backend   "auto", "cuda", "cpu" or "reference". "auto" takes the GPU for arrays that are on
+              it, and for jobs that repay the transfer.
+    threads   CPU threads; by default one for each core, or OMP_NUM_THREADS.
+    verify    Checks the result against the reference, and raises VerificationError if it fails.
+
+`last_report()` then says what ran, and what the check found.
+"""
+
+from . import beamform, laplace, nbody, qtm, reduce
+from ._c import library as _library
+from ._context import free_work_space
+from ._errors import (
+    ArgumentError,
+    DataError,
+    DeviceError,
+    Error,
+    OutOfMemoryError,
+    VerificationError,
+)
+from ._report import Report, Verification, last_report
+from ._system import Gpu, System, system
+
+__version__: str = _library.pentad_version().decode()
+
+__all__ = [
+    "ArgumentError",
+    "DataError",
+    "DeviceError",
+    "Error",
+    "Gpu",
+    "OutOfMemoryError",
+    "Report",
+    "System",
+    "Verification",
+    "VerificationError",
+    "beamform",
+    "free_work_space",
+    "laplace",
+    "last_report",
+    "nbody",
+    "qtm",
+    "reduce",
+    "system",
+]
+
+# Tracebacks and pickles then name the public place, and not the private module.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

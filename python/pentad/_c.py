@@ -1,0 +1,383 @@
+"""The C library and what its headers declare. tests/python/test_headers.py compares the two."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+    py_object,
+)
+from typing import Any, ClassVar
+
+from ._errors import ArgumentError, DataError, DeviceError, OutOfMemoryError
+
+
+def _load() -> ctypes.CDLL:
+    folders = sys.modules[__name__.rpartition(".")[0]].__path__
+    bundled = (os.path.join(folder, "libpentad.so") for folder in folders)
+    path = os.environ.get("PENTAD_LIBRARY") or next(filter(os.path.exists, bundled), None)
+    if path is None:
+        raise ImportError(
+            f"there is no libpentad.so in {folders[0]}; install the package with pip, "
+            "or name a build's library in PENTAD_LIBRARY"
+        )
+    try:
+        return ctypes.CDLL(path)
+    except OSError as error:
+        raise ImportError(f"cannot load Pentad's library: {error}") from None
+
+
+library = _load()
+
+
+def check(status: int) -> None:
+    """Raises the library's latest message unless `status` is PENTAD_OK."""
+    if status:
+        raise _EXCEPTIONS[status](library.pentad_last_error().decode(errors="replace"))
+
+
+class Enum(dict[str, int]):
+    """Enumerators, spelled as the command's options spell them."""
+
+    def __init__(self, prefix: str, names: str, first: int = 0) -> None:
+        super().__init__((name, value) for value, name in enumerate(names.split(), first))
+        self.prefix = prefix
+        self.names = {value: name for name, value in self.items()}
+
+
+class Struct(Structure):
+    """A struct whose C name is `pentad_` and the class's name in snake case."""
+
+    _fields_: ClassVar[Any]
+
+
+# ---- core.h ----
+
+MAX_RANK = 8
+
+ERRORS = Enum("PENTAD_ERROR_", "argument data memory device cancelled", first=1)
+BACKENDS = Enum("PENTAD_BACKEND_", "auto cuda cpu reference")
+MEMORIES = Enum("PENTAD_", "host device pinned")
+TYPES = Enum(
+    "PENTAD_",
+    "type-auto int8 uint8 int16 uint16 int32 uint32 int64 uint64 "
+    "float16 float32 float64 complex64 complex128",
+)
+
+_EXCEPTIONS: dict[int, type[BaseException]] = {
+    ERRORS["argument"]: ArgumentError,
+    ERRORS["data"]: DataError,
+    ERRORS["memory"]: OutOfMemoryError,
+    ERRORS["device"]: DeviceError,
+    ERRORS["cancelled"]: KeyboardInterrupt,
+}
+
+
+class Array(Struct):
+    _fields_ = (
+        ("data", c_void_p),
+        ("type", c_int),
+        ("memory", c_int),
+        ("rank", c_int),
+        ("shape", c_int64 * MAX_RANK),
+        ("strides", c_int64 * MAX_RANK),
+    )
+
+
+class ContextOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("backend", c_int),
+        ("device", c_int),
+        ("threads", c_int),
+        ("reserved", c_int32),
+        ("progress_interval", c_double),
+    )
+
+
+class Verification(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("error", c_double),
+        ("bound", c_double),
+        ("worst", c_int64),
+        ("checked", c_int64),
+        ("skipped", c_int64),
+        ("passed", c_bool),
+        ("reserved", c_char * 7),
+    )
+
+
+class SystemInfo(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("cpu", c_char * 64),
+        ("isa", c_char * 16),
+        ("threads", c_int),
+        ("cuda_version", c_int),
+        ("gpus", c_int),
+        ("gpu_problem", c_char * 132),
+    )
+
+
+class GpuInfo(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char * 64),
+        ("capability", c_int),
+        ("multiprocessors", c_int),
+        ("memory", c_size_t),
+    )
+
+
+ProgressCallback = ctypes.CFUNCTYPE(c_bool, py_object, c_double)
+
+_handle = c_void_p
+_new_handle = POINTER(c_void_p)
+_array = POINTER(Array)
+_report = POINTER(Verification)
+_double = POINTER(c_double)
+
+
+def _declare(name: str, *parameters: Any, result: Any = c_int) -> None:
+    function = getattr(library, f"pentad_{name}")
+    function.argtypes = parameters
+    function.restype = result
+
+
+def _declare_init(name: str, struct: type[Struct]) -> None:
+    _declare(f"{name}_init", POINTER(struct), c_size_t, result=None)
+    _INITS[struct] = getattr(library, f"pentad_{name}_init")
+
+
+_INITS: dict[type[Struct], Any] = {}
+
+
+def make(struct: type[Struct], **fields: Any) -> Any:
+    """The struct with the library's defaults, and then these fields."""
+    made = struct()
+    _INITS[struct](made, ctypes.sizeof(struct))
+    for name, value in fields.items():
+        setattr(made, name, value)
+    return made
+
+
+def describe(function: Any, struct: type[Struct], *arguments: Any) -> Any:
+    """The struct as a describe call fills it."""
+    info = struct()
+    check(function(*arguments, info, ctypes.sizeof(struct)))
+    return info
+
+
+_declare("version", result=c_char_p)
+_declare("last_error", result=c_char_p)
+_declare("array_copy", _handle, _array, _array)
+_declare_init("context_options", ContextOptions)
+_declare("context_create", POINTER(ContextOptions), _new_handle)
+_declare("context_destroy", _handle, result=None)
+_declare("context_set_stream", _handle, c_void_p)
+_declare("context_release_stream", _handle)
+_declare("context_set_progress", _handle, ProgressCallback, py_object, result=None)
+_declare("context_backend", _handle)
+_declare("context_device_name", _handle, result=c_char_p)
+_declare("wait", _handle)
+_declare_init("verification", Verification)
+_declare("describe_system", POINTER(SystemInfo), c_size_t)
+_declare("describe_gpu", c_int, POINTER(GpuInfo), c_size_t)
+
+# ---- reduce.h ----
+
+REDUCE_OPERATIONS = Enum("PENTAD_REDUCE_", "sum sumsq dotu dotc energy norm")
+
+
+class ReduceOptions(Struct):
+    _fields_ = (("size", c_size_t), ("operation", c_int), ("reserved", c_int32))
+
+
+_declare_init("reduce_options", ReduceOptions)
+_declare("reduce_result_type", c_int, c_int, c_int, c_int)
+_declare("reduce", _handle, _array, _array, POINTER(ReduceOptions), _array)
+_declare("reduce_verify", _handle, _array, _array, POINTER(ReduceOptions), _array, _report)
+
+# ---- qtm.h ----
+
+QTM_MAX_LEVEL = 29
+QTM_ANY_LEVEL = -1
+QTM_IDS = Enum("PENTAD_QTM_", "native row-major")
+
+
+class QtmOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("geometry", c_int),
+        ("ids", c_int),
+        ("skip_invalid", c_bool),
+        ("reserved", c_char * 7),
+    )
+
+
+_declare_init("qtm_options", QtmOptions)
+_declare("qtm_no_cell", c_int, result=c_int64)
+_declare("qtm_level", c_int64)
+_declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array)
+_declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
+_declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
+_declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)
+
+# ---- laplace.h ----
+
+_declare("laplace_relax", _handle, _array, c_int64, _array)
+_declare("laplace_relax_verify", _handle, _array, c_int64, _array, _report)
+
+# ---- nbody.h ----
+
+NBODY_INTEGRATORS = Enum("PENTAD_NBODY_", "leapfrog euler symplectic-euler")
+
+
+class NbodyOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("gravity", c_double),
+        ("softening", c_double),
+        ("precision", c_int),
+        ("expected_memory", c_int),
+        ("expected_calls", c_int64),
+    )
+
+
+class NbodyInfo(Struct):
+    _fields_ = (("size", c_size_t), ("backend", c_int), ("precision", c_int))
+
+
+class NbodyStepping(Struct):
+    _fields_ = (("size", c_size_t), ("integrator", c_int), ("time_step", c_double))
+
+
+class NbodyGrid(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("cells", c_int64 * 2),
+        ("low", c_double * 2),
+        ("high", c_double * 2),
+        ("weight", c_int),
+        ("reserved", c_int32),
+    )
+
+
+_declare_init("nbody_options", NbodyOptions)
+_declare_init("nbody_stepping", NbodyStepping)
+_declare_init("nbody_grid", NbodyGrid)
+_declare("nbody_create", _handle, c_int64, c_int, POINTER(NbodyOptions), _new_handle)
+_declare("nbody_destroy", _handle, result=None)
+_declare("nbody_describe", _handle, POINTER(NbodyInfo), c_size_t)
+_declare("nbody_forces", _handle, _array, _array, _array, _array)
+_declare("nbody_forces_verify", _handle, _array, _array, _array, _array, _report)
+_declare("nbody_energy", _handle, _array, _array, _array, _double, _double)
+_declare(
+    "nbody_simulation_create",
+    *(_handle, _array, _array, _array, POINTER(NbodyOptions), POINTER(NbodyStepping), _new_handle),
+)
+_declare("nbody_simulation_destroy", _handle, result=None)
+_declare("nbody_simulation_advance", _handle, c_int64)
+_declare("nbody_simulation_describe", _handle, POINTER(NbodyInfo), c_size_t)
+_declare("nbody_simulation_steps", _handle, result=c_int64)
+_declare("nbody_simulation_time", _handle, result=c_double)
+_declare("nbody_simulation_state", _handle, _array, _array)
+_declare("nbody_simulation_energy", _handle, _double, _double)
+_declare("nbody_simulation_verify", _handle, _array, _array, _report)
+_declare("nbody_simulation_set_grid", _handle, POINTER(NbodyGrid))
+_declare("nbody_simulation_density", _handle, _array, _array)
+_declare("nbody_make_plummer", _handle, c_uint64, _array, _array, _array)
+_declare("nbody_make_square", _handle, c_uint64, _array, _array, _array)
+
+# ---- beamform.h ----
+
+BEAMFORM_CLOCKS = Enum("PENTAD_BEAMFORM_CLOCK_", "first-fire origin")
+BEAMFORM_SIGNALS = Enum("PENTAD_BEAMFORM_SIGNAL_", "rf iq")
+BEAMFORM_DEMODULATIONS = Enum("PENTAD_BEAMFORM_DEMODULATION_", "auto butterworth analytic none")
+
+
+class BeamformProbe(Struct):
+    _fields_ = (("size", c_size_t), ("kind", c_int), ("elements", c_int64), ("pitch", c_double))
+
+
+class BeamformTransmits(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kind", c_int),
+        ("clock", c_int),
+        ("count", c_int64),
+        ("angles", _double),
+        ("time_offsets", _double),
+    )
+
+
+class BeamformRecording(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("signal", c_int),
+        ("samples", c_int64),
+        ("sampling_frequency", c_double),
+        ("center_frequency", c_double),
+        ("bandwidth", c_double),
+        ("start_time", c_double),
+        ("sound_speed", c_double),
+    )
+
+
+class BeamformAxis(Struct):
+    _fields_ = (("first", c_double), ("last", c_double), ("count", c_int64))
+
+
+class BeamformGrid(Struct):
+    _fields_ = (("size", c_size_t), ("kind", c_int), ("x", BeamformAxis), ("z", BeamformAxis))
+
+
+class BeamformOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("f_number", c_double),
+        ("demodulation", c_int),
+        ("precision", c_int),
+        ("expected_memory", c_int),
+        ("expected_frames", c_int64),
+    )
+
+
+class BeamformInfo(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("backend", c_int),
+        ("precision", c_int),
+        ("demodulation", c_int),
+        ("image_type", c_int),
+    )
+
+
+_declare_init("beamform_probe", BeamformProbe)
+_declare_init("beamform_transmits", BeamformTransmits)
+_declare_init("beamform_recording", BeamformRecording)
+_declare_init("beamform_grid", BeamformGrid)
+_declare_init("beamform_options", BeamformOptions)
+_declare(
+    "beamform_create",
+    *(_handle, POINTER(BeamformProbe), POINTER(BeamformTransmits), POINTER(BeamformRecording)),
+    *(POINTER(BeamformGrid), POINTER(BeamformOptions), _new_handle),
+)
+_declare("beamform_destroy", _handle, result=None)
+_declare("beamform_describe", _handle, POINTER(BeamformInfo), c_size_t)
+_declare("beamform_image", _handle, _array, _array)
+_declare("beamform_image_verify", _handle, _array, _array, _report)

@@ -1,0 +1,132 @@
+"""The library's contexts: who owns them, and how Ctrl-C reaches a call that is running in one."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from ctypes import c_void_p
+from typing import Any, Protocol
+
+from . import _c
+from ._arguments import INT32, choice, integer
+from ._c import library
+from ._dlpack import HOST
+
+MANY_CALLS = 1000
+"""What `auto` expects of a plan or a simulation, whose purpose is repeated work."""
+
+# Each check for a signal waits for the interpreter's lock, which a busy thread keeps for 5 ms.
+_SECONDS_BETWEEN_CHECKS = 0.1
+
+
+def _watch_for_signals(caught: list[BaseException]) -> Iterator[bool]:
+    """Answers the library's progress reports: True until a signal's handler raises.
+
+    Python runs handlers as soon as any of its code does, and ctypes drops what a callback raises.
+    A function would raise before it reached its `try`. A generator resumes inside one.
+    """
+    while True:
+        try:
+            yield not caught
+            while True:
+                yield not caught
+        except GeneratorExit:
+            return
+        except BaseException as exception:
+            caught.append(exception)
+
+
+# The library thus calls next(watcher, fraction).
+_RESUME_WATCHER = _c.ProgressCallback(next)
+
+
+class Recipe(Protocol):
+    """All that defines a plan. Equal recipes share one."""
+
+    def create(self, context: Context) -> None:
+        """Calls `context.create_plan`."""
+
+
+class Context:
+    """A pentad_context and at most one plan or simulation, which must be destroyed before it."""
+
+    def __init__(self, backend: str, threads: int | None, gpu: int) -> None:
+        self.handle = c_void_p()
+        self.plan = c_void_p()
+        self._destroy = library.pentad_context_destroy  # Globals may be gone by __del__.
+        self._destroy_plan: Any = None
+        self._recipe: Recipe | None = None
+        self.settings = (backend, threads, gpu)
+        self.gpu = gpu
+        self.expected_memory = _c.MEMORIES["host" if gpu == HOST else "device"]
+
+        options = _c.make(
+            _c.ContextOptions,
+            backend=choice("backend", backend, _c.BACKENDS),
+            device=max(gpu, 0),
+            threads=0 if threads is None else integer("threads", threads, INT32),
+            progress_interval=_SECONDS_BETWEEN_CHECKS,
+        )
+        _c.check(library.pentad_context_create(options, self.handle))
+        self._caught: list[BaseException] = []
+        self._watcher = _watch_for_signals(self._caught)
+        next(self._watcher)
+        library.pentad_context_set_progress(self.handle, _RESUME_WATCHER, self._watcher)
+
+    def check(self, status: int) -> None:
+        """Raises what interrupted a call, or else its failure."""
+        if self._caught:
+            exception = self._caught[-1]
+            self._caught.clear()
+            raise exception
+        if status:
+            _c.check(status)
+
+    def create_plan(self, create: Any, destroy: Any, *arguments: Any) -> None:
+        self._drop_plan()
+        self._destroy_plan = destroy
+        self.check(create(self.handle, *arguments, self.plan))
+
+    def plan_for(self, recipe: Recipe) -> c_void_p:
+        """The plan, which is made only if the recipe differs from the last."""
+        if type(recipe) is not type(self._recipe) or recipe != self._recipe:
+            recipe.create(self)
+            self._recipe = recipe
+        return self.plan
+
+    def _drop_plan(self) -> None:
+        self._recipe = None
+        plan, self.plan.value = self.plan.value, None
+        if plan:
+            self._destroy_plan(plan)
+
+    def close(self) -> None:
+        self._drop_plan()
+        handle, self.handle.value = self.handle.value, None
+        self._destroy(handle)
+
+    __del__ = close
+
+
+class _Idle(threading.local):
+    """The contexts of a thread's plain functions, by their settings. One in use is taken out."""
+
+    def __init__(self) -> None:
+        self.contexts: dict[tuple[str, int | None, int], Context] = {}
+
+
+idle = _Idle()
+
+
+def free_work_space() -> None:
+    """Frees the host and GPU memory that this thread's plain functions keep for their next call.
+
+    A plan or a simulation frees its own when it is closed.
+    """
+    while idle.contexts:
+        idle.contexts.popitem()[1].close()
+
+
+# A child's `auto` must choose afresh, since it cannot have its parent's GPU.
+os.register_at_fork(after_in_child=free_work_space)

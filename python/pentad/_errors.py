@@ -1,0 +1,38 @@
+"""The exceptions. Each is also the built-in one that Python would raise in its place."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._report import Verification
+
+
+class Error(Exception):
+    """A failure of Pentad."""
+
+
+class ArgumentError(Error, ValueError):
+    """A wrong shape, element type or option."""
+
+
+class DataError(Error, ValueError):
+    """A value in an array that cannot be used, such as a NaN. The message says where it is."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """A job that does not fit the host or the GPU."""
+
+
+class DeviceError(Error, RuntimeError):
+    """No usable GPU, or a failed CUDA call."""
+
+
+class VerificationError(Error, ArithmeticError):
+    """A result that is further from the reference than is promised."""
+
+    verify: Verification
+    """The error, the bound and the worst element."""
+
+    result: Any
+    """What the call would have returned, so that it can be examined."""

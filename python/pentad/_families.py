@@ -1,0 +1,173 @@
+"""What DLPack leaves to each array library: its current stream, and how to make a result.
+
+None of the libraries but NumPy is imported here. An array of one proves that it is loaded.
+"""
+
+from __future__ import annotations
+
+import sys
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _dlpack
+from ._dlpack import Shape
+from ._errors import ArgumentError
+
+Array: TypeAlias = Any
+"""A NumPy, CuPy, PyTorch or JAX array. As an input, also a list, a number or any DLPack array."""
+
+
+class Family:
+    """Arrays of an unknown library that speaks DLPack. Their results are NumPy's."""
+
+    has_streams = False
+    """Whether its own later work, and its reuse of memory, keep to the order of stream()."""
+
+    is_mutable = True
+
+    def export(self, array: Any, name: str, stream: int | None) -> object:
+        """The capsule of an input, which is a copy only if DLPack cannot describe the array."""
+        return _dlpack.export(array, stream)
+
+    def export_output(self, array: Any, name: str, stream: int | None) -> object:
+        return _dlpack.export(array, stream)
+
+    def device_of(self, array: Any) -> Any:
+        """As empty() takes it."""
+        return None
+
+    def stream(self, gpu: int) -> int:
+        """The caller's current cudaStream_t."""
+        return 0
+
+    def empty(self, shape: Shape, type_name: str, device: Any) -> Any:
+        return np.empty(shape, type_name)
+
+
+class NumPy(Family):
+    """NumPy's arrays, and whatever it turns into one."""
+
+    def export(self, array: Any, name: str, stream: int | None) -> object:
+        if type(array) is not np.ndarray:
+            array = self._as_array(array, name)
+        if array.flags.aligned:
+            try:
+                return _dlpack.export(array, None)
+            except (BufferError, TypeError):
+                pass
+        return _dlpack.export(self._describable(array, name), None)
+
+    def export_output(self, array: Any, name: str, stream: int | None) -> object:
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"{name} is a {type(array).__name__}; use an array")
+        if not array.flags.writeable:
+            raise ArgumentError(f"{name} is read-only")
+        try:
+            return _dlpack.export(self._as_array(array, name), None)
+        except (BufferError, TypeError) as error:
+            raise ArgumentError(f"{name} cannot be written in place: {error}") from None
+
+    @staticmethod
+    def _as_array(value: Any, name: str) -> Any:
+        if isinstance(value, np.ma.MaskedArray) and np.any(value.mask):
+            raise ArgumentError(f"{name} has masked elements; use its filled() or compressed()")
+        return np.asarray(value)
+
+    @staticmethod
+    def _describable(array: Any, name: str) -> Any:
+        dtype = array.dtype
+        if dtype.kind not in "biufc" or dtype.char in "gG":
+            raise _dlpack.unsupported_type(name, dtype)
+        if dtype.kind == "b":
+            array = array.view(np.uint8)
+        has_whole_strides = all(stride % dtype.itemsize == 0 for stride in array.strides)
+        if not (dtype.isnative and array.flags.aligned and has_whole_strides):
+            return array.astype(array.dtype.newbyteorder("="))
+        # Before 2.1, NumPy exports no read-only array. The library never writes to an input.
+        interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
+        return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+
+
+class CuPy(Family):
+    has_streams = True
+
+    def device_of(self, array: Any) -> Any:
+        return array.device.id
+
+    def stream(self, gpu: int) -> int:
+        return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
+
+    def empty(self, shape: Shape, type_name: str, device: Any) -> Any:
+        cupy = sys.modules["cupy"]
+        with cupy.cuda.Device(device):
+            return cupy.empty(shape, type_name)
+
+
+class PyTorch(Family):
+    has_streams = True
+
+    def export(self, array: Any, name: str, stream: int | None) -> object:
+        # conj() only sets a flag, which DLPack cannot carry; so does taking its imaginary part.
+        if array.is_conj() or array.is_neg():
+            array = array.resolve_conj().resolve_neg()
+        return _dlpack.export(array, stream)
+
+    def export_output(self, array: Any, name: str, stream: int | None) -> object:
+        if array.is_conj() or array.is_neg():
+            raise ArgumentError(f"{name} is a conjugated or negated view; use a plain tensor")
+        return _dlpack.export(array, stream)
+
+    def device_of(self, array: Any) -> Any:
+        return array.device
+
+    def stream(self, gpu: int) -> int:
+        return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
+
+    def empty(self, shape: Shape, type_name: str, device: Any) -> Any:
+        torch = sys.modules["torch"]
+        return torch.empty(shape, dtype=getattr(torch, type_name), device=device)
+
+
+class Jax(Family):
+    """A result is written into a new array before anyone else has seen it.
+
+    That takes memory from JAX's own pool, which by default holds most of the GPU's.
+    """
+
+    is_mutable = False
+
+    def device_of(self, array: Any) -> Any:
+        return next(iter(array.devices()))
+
+    def empty(self, shape: Shape, type_name: str, device: Any) -> Any:
+        jax = sys.modules["jax"]
+        if jax.dtypes.canonicalize_dtype(type_name) != type_name:
+            raise ArgumentError(
+                f"the result is {type_name}, which JAX would cut to 32 bits; "
+                "call jax.config.update('jax_enable_x64', True) first"
+            )
+        zeros = jax.numpy.zeros(shape, type_name, device=device)
+        return zeros if shape else zeros.copy()  # JAX is free to share a constant's memory.
+
+
+NUMPY = NumPy()
+_UNKNOWN = Family()
+_KNOWN = (("cupy", "ndarray", CuPy()), ("torch", "Tensor", PyTorch()), ("jax", "Array", Jax()))
+_family_of_class: dict[type, Family] = {}
+
+
+def family_of(array: Any) -> Family:
+    family = _family_of_class.get(type(array))
+    if family is None:
+        family = _family_of_class[type(array)] = _find_family(array)
+    return family
+
+
+def _find_family(array: Any) -> Family:
+    for module, class_name, family in _KNOWN:
+        if isinstance(array, getattr(sys.modules.get(module), class_name, ())):
+            return family
+    is_foreign = hasattr(array, "__dlpack_device__") and not isinstance(array, np.ndarray)
+    return _UNKNOWN if is_foreign else NUMPY

@@ -1,0 +1,23 @@
+"""Newtonian gravity between point masses: forces, and simulations that follow them in time.
+
+    a_i   =  G sum over j != i of m_j (r_j - r_i) / (|r_j - r_i|^2 + softening^2)^(3/2)
+    phi_i = -G sum over j != i of m_j / (|r_j - r_i|^2 + softening^2)^(1/2)
+
+Any consistent units will do. Positions, velocities and accelerations are (n, 3) or (n, 2), and
+bodies in a plane obey the same law. Masses are (n,), or one number for all. Results are float32 if
+the positions are float32 or float16, and otherwise float64.
+
+`G` is the gravitational constant, and `softening` is the Plummer length, in the positions' unit.
+`precision` is that of the forces. Each is within 1e-14 ("f64") or 2e-6 ("f32", or a float32 result)
+of the sum of its terms' magnitudes, which is what `verify=True` checks. A NaN, a negative mass, or
+two bodies at one place without softening raise DataError.
+"""
+
+from ._forces import Energy, Plan, energy, forces
+from ._models import Bodies, make
+from ._simulation import Run, Simulation, run
+
+__all__ = ["Bodies", "Energy", "Plan", "Run", "Simulation", "energy", "forces", "make", "run"]
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__
