@@ -2,17 +2,25 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/pentad/core.h version_line REGEX "define PENTAD_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(pentad VERSION ${version} LANGUAGES C)
+project(pentad VERSION ${version} LANGUAGES C
+        DESCRIPTION "Five computations, fast on GPUs and CPUs, that prove their answers")
 
-option(PENTAD_CUDA "Build the CUDA back end, if nvcc is found" ON)
-option(PENTAD_CLI "Build the pentad command" ON)
+set(PENTAD_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for if nvcc works")
+set(PENTAD_CLI ON CACHE STRING "Build the command: ON, OFF, or AUTO for if its libraries are found")
 option(PENTAD_TESTS "Build the tests and examples" ON)
 option(PENTAD_WERROR "Treat warnings as errors" OFF)
 option(PENTAD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/compilers.cmake)
+include(GNUInstallDirs)
 
 add_subdirectory(src)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/install.cmake)
+  include(cmake/deb.cmake)
+endif()
 if(PENTAD_CLI)
   add_subdirectory(cli)
 endif()

@@ -1,17 +1,28 @@
 # The everyday commands. CMake does the building; pass it options in CMAKE_FLAGS.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench peers gpu-check lint clean
+.PHONY: all install uninstall package demo test test-pip bench peers gpu-check lint clean
 
 ## The library and the command, as build/pentad.
 all:
 	@scripts/install-packages build
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DPENTAD_TESTS=OFF $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)
+
+## make install [PREFIX=/usr/local] [DESTDIR=], and uninstall with the same.
+install uninstall: all
+	@DESTDIR="$(DESTDIR)" scripts/install $@ $(BUILD) "$(PREFIX)"
+
+## The same files as a Debian package, in build/.
+package: all
+	@scripts/install-packages package
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr
+	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 ## All five engines, verified, and a page of figures.
 demo: all
@@ -24,6 +35,11 @@ test:
 	@cmake --build $(BUILD)
 	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD) --jobs $(JOBS)
 
+## Every way to install the Python package. It downloads from PyPI, and builds several times.
+test-pip:
+	@scripts/install-packages build test venv
+	@$$(scripts/install-packages --python) -m pytest -rs -n$(JOBS) --dist=loadgroup tests/pip
+
 ## make bench [CASES="nbody qtm-index"] [BACKEND=cpu]
 bench: all
 	@$(BUILD)/pentad bench $(CASES) --backend $(or $(BACKEND),auto)
@@ -34,12 +50,13 @@ peers: all
 
 ## make gpu-check [ENGINE=qtm]: the tests on this GPU, then under compute-sanitizer. Offline.
 gpu-check:
-	@cmake -S . -B $(BUILD)-gpu --log-level=WARNING -DCMAKE_CUDA_ARCHITECTURES=native $(CMAKE_FLAGS)
+	@cmake -S . -B $(BUILD)-gpu --log-level=WARNING -DPENTAD_CUDA=ON \
+		-DCMAKE_CUDA_ARCHITECTURES=native $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)-gpu
 	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD)-gpu --jobs $(JOBS) --gpu $(ENGINE)
 
 lint:
-	@scripts/install-packages build test lint
+	@scripts/install-packages build test venv lint
 	@scripts/lint
 
 clean:

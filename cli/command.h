@@ -130,7 +130,8 @@ typedef struct cli_engine {
     bool (*check)(pentad_context *ctx, pentad_verification *verification);
 } cli_engine;
 
-/* Ends with NULL. */
+/* The engines, and the commands that belong to none. Both lists end with NULL. */
 extern const cli_engine *const cli_engines[];
+extern const cli_command *const cli_tools[];
 
 #endif

@@ -38,30 +38,47 @@ static void print_entry(FILE *stream, const char *term, const char *text, int co
     print_wrapped(stream, text, column);
 }
 
-static const char *with_value(const option *o)
+const char *help_option_usage(const option *o)
 {
     if (o->kind == OPTION_FLAG) return option_spelling(o);
     return cli_format("%s %s", option_spelling(o), o->value);
 }
 
-static void print_options(FILE *stream, const option *options)
+const char *help_option_text(const option *o)
 {
-    for (const option *o = options; o && o->name; o++) {
-        const char *facts = "";
-        if (o->unit) facts = cli_format("%s, in %s", facts, o->unit);
-        if (o->limit == OPTION_BETWEEN)
-            facts = cli_format("%s, %.15g to %.15g", facts, o->least, o->most);
-        if (o->preset) facts = cli_format("%s, default %s", facts, o->preset);
-        if (o->required) facts = cli_format("%s, required", facts);
-        if (o->repeatable) facts = cli_format("%s, repeatable", facts);
-        const char *text = *facts ? cli_format("%s (%s)", o->help, facts + 2) : o->help;
-        print_entry(stream, with_value(o), text, OPTION_COLUMN);
-    }
+    const char *facts = "";
+    if (o->unit) facts = cli_format("%s, in %s", facts, o->unit);
+    if (o->limit == OPTION_BETWEEN)
+        facts = cli_format("%s, %.15g to %.15g", facts, o->least, o->most);
+    if (o->preset) facts = cli_format("%s, default %s", facts, o->preset);
+    if (o->required) facts = cli_format("%s, required", facts);
+    if (o->repeatable) facts = cli_format("%s, repeatable", facts);
+    return *facts ? cli_format("%s (%s)", o->help, facts + 2) : o->help;
 }
 
-void help_overview(FILE *stream, const cli_command *const *tools)
+const char *help_result_text(const cli_result *result)
 {
-    fputs("Pentad: five computations, fast on GPUs and CPUs, that prove their answers.\n\n"
+    return cli_format("%s (%s)", result->help, outputs_extensions(result->formats));
+}
+
+const char *help_usage(const cli_command *command, const char *name)
+{
+    const char *usage = cli_format("pentad %s", name);
+    if (command->operands) usage = cli_format("%s %s", usage, command->operands);
+    for (const option *o = command->options; o && o->name; o++)
+        if (o->required) usage = cli_format("%s %s", usage, help_option_usage(o));
+    return cli_format("%s [options]", usage);
+}
+
+static void print_options(FILE *stream, const option *options)
+{
+    for (const option *o = options; o && o->name; o++)
+        print_entry(stream, help_option_usage(o), help_option_text(o), OPTION_COLUMN);
+}
+
+void help_overview(FILE *stream)
+{
+    fputs("Pentad: " HELP_SUMMARY ".\n\n"
           "Usage: pentad ENGINE VERB INPUT... [options]\n\nEngines:\n",
           stream);
     for (const cli_engine *const *engine = cli_engines; *engine; engine++) {
@@ -72,7 +89,8 @@ void help_overview(FILE *stream, const cli_command *const *tools)
                     VERB_COLUMN);
     }
     fputs("\nOther commands:\n", stream);
-    for (; *tools; tools++) print_entry(stream, (*tools)->verb, (*tools)->summary, VERB_COLUMN);
+    for (const cli_command *const *tool = cli_tools; *tool; tool++)
+        print_entry(stream, (*tool)->verb, (*tool)->summary, VERB_COLUMN);
     fputs("\nAdd --help to any of them, or ask for the --version.\n"
           "Exit status: 0 done; 1 bad input or a failed run; 2 bad usage; 3 not verified.\n",
           stream);
@@ -90,11 +108,7 @@ void help_engine(FILE *stream, const cli_engine *engine)
 void help_command(FILE *stream, const cli_command *command, const char *name)
 {
     print_wrapped(stream, cli_format("pentad %s: %s", name, command->summary), 0);
-    fprintf(stream, "\nUsage: pentad %s", name);
-    if (command->operands) fprintf(stream, " %s", command->operands);
-    for (const option *o = command->options; o && o->name; o++)
-        if (o->required) fprintf(stream, " %s", with_value(o));
-    fputs(" [options]\n\n", stream);
+    fprintf(stream, "\nUsage: %s\n\n", help_usage(command, name));
     if (command->details) {
         print_wrapped(stream, command->details, 0);
         fputc('\n', stream);
@@ -107,7 +121,6 @@ void help_command(FILE *stream, const cli_command *command, const char *name)
 
     if (command->results) fputs("\nResults, of which -o FILE writes the first:\n", stream);
     for (const cli_result *r = command->results; r && r->name; r++)
-        print_entry(stream, r->name, cli_format("%s (%s)", r->help, outputs_extensions(r->formats)),
-                    OPTION_COLUMN);
+        print_entry(stream, r->name, help_result_text(r), OPTION_COLUMN);
     fprintf(stream, "\nExample:\n  %s\n", command->example);
 }

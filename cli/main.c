@@ -1,10 +1,10 @@
 /* Finds the command that the arguments name. */
 #include <string.h>
 
+#include "complete.h"
 #include "help.h"
 #include "job.h"
-
-static const cli_command *const tools[] = {&demo_command, &doctor_command, &bench_command, NULL};
+#include "manual.h"
 
 static bool is_help(const char *argument)
 {
@@ -41,16 +41,24 @@ static bool run_engine(const cli_engine *engine, int argc, char **argv)
 static bool dispatch(int argc, char **argv)
 {
     if (argc == 0 || is_help(argv[0]) || strcmp(argv[0], "help") == 0) {
-        help_overview(stdout, tools);
+        help_overview(stdout);
         return true;
     }
     if (strcmp(argv[0], "--version") == 0) {
         printf("pentad %s\n", pentad_version());
         return true;
     }
+    if (strcmp(argv[0], "--manual") == 0) {
+        manual_print(stdout);
+        return true;
+    }
+    if (strcmp(argv[0], "--complete") == 0) {
+        complete_print(argc - 1, argv + 1);
+        return true;
+    }
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         if (strcmp(argv[0], (*engine)->name) == 0) return run_engine(*engine, argc - 1, argv + 1);
-    for (const cli_command *const *tool = tools; *tool; tool++)
+    for (const cli_command *const *tool = cli_tools; *tool; tool++)
         if (strcmp(argv[0], (*tool)->verb) == 0)
             return run_command(*tool, (*tool)->verb, argc - 1, argv + 1);
     return cli_fail_usage("there is no command '%s'; see pentad --help", argv[0]);

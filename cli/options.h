@@ -1,4 +1,4 @@
-/* Options are rows of a table, which drives both parsing and --help. */
+/* Options are rows of a table, which drives parsing, --help, completion and the manual page. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
@@ -25,7 +25,7 @@ typedef enum option_limit {
 typedef struct option {
     const char *name; /* "level" for --level. A single letter takes one dash or two. */
     option_kind kind;
-    const char *value; /* Its placeholder in --help. */
+    const char *value; /* Its placeholder in --help. With FILE in it, shells complete file names. */
     const char *help;
     const char *preset;      /* The default, as a user would type it. */
     const char *mistaken_as; /* What other programs call it, for a suggestion. */

@@ -9,7 +9,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 # Results are promised to the bit, so no compiler may fuse or reorder arithmetic.
-set(c_flags -ffp-contract=off -fno-math-errno
+# Objects are merged and their names hidden before the link, which takes machine code: no LTO.
+set(c_flags -ffp-contract=off -fno-math-errno -fno-lto
     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi)
 set(cuda_flags --fmad=false -lineinfo -Xfatbin=-compress-all
     -Xcompiler=-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra)
@@ -25,18 +26,26 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
 
-# A toolkit that is missing, too old or at odds with the C compiler still leaves a CPU build.
+# Under AUTO, a toolkit that is missing, too old or at odds with the C compiler leaves a CPU build.
+string(TOUPPER "${PENTAD_CUDA}" PENTAD_CUDA)
 set(PENTAD_HAVE_CUDA OFF)
 if(PENTAD_CUDA)
-  find_program(nvcc nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin NO_CACHE)
-  if(nvcc AND NOT CMAKE_CUDA_COMPILER)
-    file(WRITE ${PROJECT_BINARY_DIR}/probe.cu "static_assert(__CUDACC_VER_MAJOR__ >= 12, \"old\");\n")
-    execute_process(COMMAND ${nvcc} -c probe.cu WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
-                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
-    if(failed)
-      message(WARNING "Building without CUDA, which needs a working nvcc 12 or later:\n${complaint}")
-    else()
+  if(NOT CMAKE_CUDA_COMPILER)
+    find_program(nvcc NAMES $ENV{CUDACXX} nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda
+                 PATH_SUFFIXES bin NO_CACHE)
+    set(complaint "none is on the PATH, in CUDA_HOME or in /usr/local/cuda.")
+    if(nvcc)
+      file(WRITE ${PROJECT_BINARY_DIR}/probe.cu "static_assert(__CUDACC_VER_MAJOR__ >= 12, \"old\");\n")
+      execute_process(COMMAND ${nvcc} -c probe.cu WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+                      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
+    endif()
+    if(nvcc AND NOT failed)
       set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "The CUDA compiler" FORCE)
+    elseif(NOT PENTAD_CUDA STREQUAL "AUTO")
+      message(FATAL_ERROR "PENTAD_CUDA is ${PENTAD_CUDA}, which needs a working nvcc 12 or later: "
+                          "${complaint}")
+    elseif(nvcc)
+      message(WARNING "Building without CUDA, which needs a working nvcc 12 or later:\n${complaint}")
     endif()
   endif()
   if(CMAKE_CUDA_COMPILER)

@@ -18,14 +18,25 @@ foreach(isa IN LISTS PENTAD_ISAS)
   target_sources(pentad_internal PRIVATE $<TARGET_OBJECTS:pentad_${isa}>)
 endforeach()
 
-set(PENTAD_SYSTEM_LIBRARIES ${OpenMP_C_LIB_NAMES} m)
+# What a program that links the archive needs. Every compiler finds GCC's OpenMP by name alone.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(PENTAD_SYSTEM_LIBRARIES ${OpenMP_C_LIB_NAMES} m)
+else()
+  set(PENTAD_SYSTEM_LIBRARIES ${OpenMP_C_LIBRARIES} m)
+endif()
+
 if(PENTAD_HAVE_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
   target_sources(pentad_internal PRIVATE ${cuda_sources})
   target_compile_definitions(pentad_internal PRIVATE PENTAD_HAVE_CUDA)
   find_library(cuda_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}
                REQUIRED NO_CACHE)
-  list(APPEND PENTAD_SYSTEM_LIBRARIES stdc++ dl rt)
+  list(APPEND PENTAD_SYSTEM_LIBRARIES dl rt)
+  # The kernels need no C++ library, and nor does the runtime of every toolkit.
+  execute_process(COMMAND ${CMAKE_NM} --undefined-only ${cuda_runtime} OUTPUT_VARIABLE wanted)
+  if(wanted MATCHES " (_Z|__gxx_|__cxa_guard)")
+    list(APPEND PENTAD_SYSTEM_LIBRARIES stdc++)
+  endif()
 endif()
 set(PENTAD_SYSTEM_LIBRARIES ${PENTAD_SYSTEM_LIBRARIES} PARENT_SCOPE)
 
@@ -46,3 +57,8 @@ foreach(library pentad pentad_static)
   target_link_libraries(${library} PRIVATE ${PENTAD_SYSTEM_LIBRARIES})
 endforeach()
 set_target_properties(pentad PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# OpenMP's threads outlive a call, and would crash if dlclose() took their code away.
+target_link_options(pentad PRIVATE LINKER:-z,nodelete)
+if(NOT PENTAD_SANITIZE)
+  target_link_options(pentad PRIVATE LINKER:--no-undefined)
+endif()

@@ -1,0 +1,17 @@
+# Run by CPack on the staged tree, for what Debian wants otherwise than `make install` has it.
+
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+
+if(EXISTS ${share}/man/man1/pentad.1)
+  execute_process(COMMAND gzip -9n ${share}/man/man1/pentad.1 COMMAND_ERROR_IS_FATAL ANY)
+endif()
+if(EXISTS ${share}/zsh)
+  file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+endif()
+
+file(RENAME ${share}/doc/pentad/LICENSE ${share}/doc/pentad/copyright)
+if(CPACK_PENTAD_HAVE_CUDA)
+  file(APPEND ${share}/doc/pentad/copyright
+       "\nThe command and the libraries hold NVIDIA's CUDA runtime, which is under\n"
+       "the licence agreement of the CUDA Toolkit.\n")
+endif()
