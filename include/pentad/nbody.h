@@ -143,8 +143,9 @@ PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulat
 /**
  * Takes `steps` steps and waits for them. How a run is cut into calls does not change its bits.
  *
- * Progress is reported between steps, so a cancelled simulation is whole and may go on. After any
- * other failure in a step, such as a collision, every call but destroy refuses it.
+ * A cancelled simulation is whole and may go on. A long step that is cancelled midway is undone,
+ * and nothing can then be verified until the next. After any other failure in a step, such as a
+ * collision, every call but destroy refuses it.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);

@@ -20,6 +20,7 @@ struct pentad_nbody_simulation {
     pentad_nbody_stepping stepping;
     int64_t steps;
     bool failed;
+    bool step_was_undone; /* Then `last` holds the present state and nothing else of use. */
     double total_mass;
 
     nbody_step last; /* Its `after` is the present state, and its field has their accelerations. */

@@ -174,15 +174,40 @@ static int64_t steps_per_batch(const pentad_nbody *plan)
     return pentad_min(pentad_ceil_div((int64_t)budget, terms), most_steps);
 }
 
-static pentad_status take_batches(pentad_nbody_simulation *simulation, int64_t steps)
+/* A step that fills a batch reports from within its forces, and is undone if it is cancelled. */
+static pentad_status take_long_step(pentad_nbody_simulation *simulation)
 {
     const pentad_nbody *plan = simulation->plan;
+    nbody_step *step = &simulation->last;
+    step->field.reports_progress = true;
+    if (simulation->step_was_undone) {
+        const pentad_span whole = pentad_narrow_progress(plan->ctx, 0, 0);
+        const pentad_status restored = plan->kernels->sum_forces(plan->ctx, &step->field);
+        plan->ctx->progress_span = whole;
+        PENTAD_TRY(restored);
+    }
+    const pentad_status status = take_batch(simulation, 1);
+    simulation->step_was_undone = status == PENTAD_ERROR_CANCELLED;
+    if (simulation->step_was_undone) nbody_swap_states(step);
+    return status;
+}
+
+static pentad_status take_batches(pentad_nbody_simulation *simulation, int64_t steps)
+{
+    pentad_context *ctx = simulation->plan->ctx;
+    const int64_t most = steps_per_batch(simulation->plan);
     for (int64_t taken = 0; taken < steps;) {
-        PENTAD_TRY(pentad_report_progress(plan->ctx, (double)taken / (double)steps));
-        const int64_t batch = pentad_min(steps_per_batch(plan), steps - taken);
-        const pentad_status status = take_batch(simulation, batch);
-        simulation->failed = status != PENTAD_OK;
-        if (simulation->failed) return status;
+        const int64_t batch = pentad_min(most, steps - taken);
+        const double done = (double)taken / (double)steps;
+        PENTAD_TRY(pentad_report_progress(ctx, done));
+
+        const pentad_span whole =
+            pentad_narrow_progress(ctx, done, (double)(taken + batch) / (double)steps);
+        const pentad_status status =
+            most == 1 ? take_long_step(simulation) : take_batch(simulation, batch);
+        ctx->progress_span = whole;
+        simulation->failed = status != PENTAD_OK && status != PENTAD_ERROR_CANCELLED;
+        PENTAD_TRY(status);
         simulation->steps += batch;
         taken += batch;
     }

@@ -185,6 +185,10 @@ pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation
     PENTAD_TRY(pentad_nbody_check_vectors(system, velocities, "velocities", float64));
     PENTAD_TRY(pentad_check_report(report));
 
+    if (simulation->step_was_undone)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "the last step was cancelled and cannot be retaken; take another first");
+
     /* Before any step, the last one took no time. */
     const nbody_step *last = &simulation->last;
     const nbody_state start = simulation->steps > 0 ? last->before : last->after;

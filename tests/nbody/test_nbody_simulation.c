@@ -179,6 +179,39 @@ static void a_cancelled_simulation_goes_on(void **state)
     pentad_nbody_simulation_destroy(simulation);
 }
 
+static bool cancel_in_the_second_of_two_steps(void *user, double fraction)
+{
+    (void)user;
+    return fraction <= 0.5;
+}
+
+static void a_long_step_that_is_cancelled_is_undone(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
+    const int64_t count = backend_under_test() == PENTAD_BACKEND_CUDA ? 600000 : 12000;
+    const cluster c = random_cluster(count, 3);
+    const size_t bytes = (size_t)count * 3 * sizeof(double);
+    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-9);
+    pentad_context_set_progress(ctx, cancel_in_the_second_of_two_steps, NULL);
+    assert_fails(pentad_nbody_simulation_advance(simulation, 2), PENTAD_ERROR_CANCELLED, "");
+    pentad_context_set_progress(ctx, NULL, NULL);
+
+    assert_int_equal(pentad_nbody_simulation_steps(simulation), 1);
+    const cluster halfway = present_state(simulation, &c);
+    assert_memory_equal(halfway.x, state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-9, 1).x, bytes);
+    pentad_verification report;
+    pentad_verification_init(&report, sizeof report);
+    assert_fails(pentad_nbody_simulation_verify(simulation, &halfway.positions, &halfway.velocities,
+                                                &report),
+                 PENTAD_ERROR_ARGUMENT, "cancelled");
+
+    assert_ok(pentad_nbody_simulation_advance(simulation, 1));
+    assert_memory_equal(present_state(simulation, &c).v,
+                        state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-8, 2).v, bytes);
+    pentad_nbody_simulation_destroy(simulation);
+}
+
 static void a_collision_ends_the_simulation(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -236,6 +269,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_state_verifies_unless_it_is_corrupted),
         cmocka_unit_test(cutting_a_run_and_looking_at_it_change_no_bit),
         cmocka_unit_test(a_cancelled_simulation_goes_on),
+        cmocka_unit_test(a_long_step_that_is_cancelled_is_undone),
         cmocka_unit_test(a_collision_ends_the_simulation),
         cmocka_unit_test(bad_starts_are_named),
         cmocka_unit_test(no_bodies_step_and_have_no_energy),
