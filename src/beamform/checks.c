@@ -70,10 +70,6 @@ static pentad_status check_recording(const pentad_beamform_recording *recording,
     PENTAD_TRY(check_count("samples", recording->samples, 2, most_samples));
     PENTAD_TRY(check_positive("sampling_frequency", recording->sampling_frequency));
     PENTAD_TRY(check_not_negative("center_frequency", recording->center_frequency));
-    if (recording->center_frequency > 100 * recording->sampling_frequency)
-        return REFUSE("the carrier, %g Hz, is over 100 times the sampling frequency, %g Hz; check "
-                      "their units",
-                      recording->center_frequency, recording->sampling_frequency);
     PENTAD_TRY(check_not_negative("bandwidth", recording->bandwidth));
     PENTAD_TRY(check_finite("start_time", recording->start_time));
     return check_positive("sound_speed", recording->sound_speed);
@@ -135,11 +131,29 @@ static pentad_status check_demodulation(const beamform_setup *setup)
     return PENTAD_OK;
 }
 
+/* Megahertz given as hertz would otherwise make an image, and a meaningless one. */
+static pentad_status check_frequencies(const beamform_setup *setup)
+{
+    const pentad_beamform_recording *recording = &setup->recording;
+    const double carrier = recording->center_frequency, sampling = recording->sampling_frequency;
+    if (carrier > 100 * sampling || (carrier > 0 && carrier < 1e-4 * sampling))
+        return REFUSE("the carrier, %g Hz, is %s the sampling frequency, %g Hz; check their units",
+                      carrier, carrier > sampling ? "over 100 times" : "under 1e-4 of", sampling);
+
+    const double samples = setup->probe.pitch / recording->sound_speed * sampling;
+    if (setup->probe.elements > 1 && samples < 1e-4)
+        return REFUSE(
+            "sound crosses the pitch, %g m, in %.2g of a sample at %g Hz; check the units",
+            setup->probe.pitch, samples, sampling);
+    return PENTAD_OK;
+}
+
 pentad_status pentad_beamform_check_setup(const beamform_setup *setup)
 {
     PENTAD_TRY(check_probe(&setup->probe));
     PENTAD_TRY(check_transmits(&setup->transmits));
     PENTAD_TRY(check_recording(&setup->recording, setup->probe.elements));
+    PENTAD_TRY(check_frequencies(setup));
     PENTAD_TRY(check_grid(&setup->grid));
     PENTAD_TRY(check_options(&setup->options));
     return check_demodulation(setup);
