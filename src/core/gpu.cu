@@ -74,7 +74,8 @@ void stop(pentad_context *ctx)
     if (!cuda_is_inherited()) {
         cudaFree(state->words);
         if (state->upload_stream) cudaStreamDestroy(state->upload_stream);
-        for (cudaEvent_t event : {state->uploaded, state->released, state->timer_start, state->timer_stop})
+        for (cudaEvent_t event :
+             {state->uploaded, state->released, state->timer_start, state->timer_stop})
             if (event) cudaEventDestroy(event);
         for (cudaEvent_t event : state->slot_done)
             if (event) cudaEventDestroy(event);
