@@ -125,7 +125,6 @@ class Call:
 
     def compute(self, function: Any, *arguments: Any, may_find_faults: bool = False) -> None:
         """Runs a computation, which last_report() will describe."""
-        latest.facts = None
         self.context.check(function(*arguments))
         if may_find_faults:
             self.raise_faults()
@@ -139,11 +138,10 @@ class Call:
 
     def verify(self, result: Any, function: Any, *arguments: Any) -> None:
         """Checks the computation before."""
-        facts, latest.facts = latest.facts, None
         report = _c.make(_c.Verification)
         self.context.check(function(*arguments, report))
         verdict = Verification(*(getattr(report, name) for name in Verification.__match_args__))
-        latest.facts = facts and (*facts[:3], verdict)
+        latest.facts = latest.facts and (*latest.facts[:3], verdict)
         if not verdict.passed:
             error = VerificationError(
                 f"the result failed verification: its error is {verdict.error:.3g} at position "

@@ -46,7 +46,7 @@ latest = _Latest()
 
 
 def last_report() -> Report | None:
-    """Describes this thread's latest computation. None before the first, or after a failure."""
+    """Describes this thread's latest finished computation. None before the first."""
     if latest.facts is None:
         return None
     backend, device, precision, verification = latest.facts

@@ -1,0 +1,32 @@
+"""The Python samples of the README and the docs print what they show."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+from libraries import cupy_library
+
+ROOT = Path(__file__).parents[2]
+
+
+def samples(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
+def run(page, blocks):
+    assert all(block.startswith(">>> ") for block in blocks)
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted > 0
+    assert failed == 0
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_samples_for_the_host(page):
+    run(page, [block for block in samples(page) if "cupy" not in block])
+
+
+def test_samples_for_the_gpu():
+    cupy_library()
+    run("docs/python.md", samples("docs/python.md"))

@@ -1,0 +1,69 @@
+"""pentad.laplace, against NumPy's sweeps."""
+
+import numpy as np
+import pytest
+from oracles import jacobi, noise
+
+import pentad
+from pentad.laplace import relax
+
+
+@pytest.mark.parametrize(
+    ("given", "precision", "expected"),
+    [
+        ("float64", None, "float64"),
+        ("float32", None, "float32"),
+        ("float16", None, "float32"),
+        ("int16", None, "float64"),
+        ("float32", "f64", "float64"),
+        ("float64", "f32", "float32"),
+    ],
+)
+def test_sweeps_have_numpys_bits_in_the_grids_precision(given, precision, expected, backend):
+    grid = (100 * noise(33, 65)).astype(given)
+    result = relax(grid, sweeps=17, precision=precision, backend=backend, verify=True)
+    assert result.dtype == expected
+    assert np.array_equal(result, jacobi(grid.astype(expected), 17))
+
+
+def test_no_sweeps_give_a_copy_and_no_cells_an_empty_grid(backend):
+    grid = noise(3, 4)
+    copy = relax(grid, 0, backend=backend)
+    assert np.array_equal(copy, grid)
+    assert not np.shares_memory(copy, grid)
+    assert relax(np.empty((0, 4)), 5, backend=backend, verify=True).shape == (0, 4)
+
+
+def test_sweeps_in_place_are_verified_from_the_start(backend):
+    grid = noise(20, 30)
+    inside = grid[1:-1, 1:-1]
+    assert relax(inside, 9, out=inside, backend=backend, verify=True) is inside
+    expected = noise(20, 30)
+    expected[1:-1, 1:-1] = jacobi(expected[1:-1, 1:-1], 9)
+    assert np.array_equal(grid, expected)
+
+
+def test_a_bad_cell_is_named_and_spoils_nothing(backend):
+    grid = noise(5, 6)
+    grid[3, 2] = np.inf
+    before = grid.copy()
+    with pytest.raises(pentad.DataError, match=r"grid\[3, 2\] is infinite"):
+        relax(grid, 4, out=grid, backend=backend)
+    assert np.array_equal(grid, before)
+
+
+def test_mistakes_are_named():
+    with pytest.raises(pentad.ArgumentError, match=r"grid has shape \(3\)"):
+        relax([1, 2, 3], 1)
+    with pytest.raises(pentad.ArgumentError, match="grid is of type complex128"):
+        relax([[1j]], 1)
+    with pytest.raises(pentad.ArgumentError, match="sweeps is 18446744073709551617"):
+        relax([[1]], 2**64 + 1)
+    with pytest.raises(pentad.ArgumentError, match="precision is 'f32', but out is float64"):
+        relax([[1]], 1, precision="f32", out=np.empty((1, 1)))
+
+
+def test_a_terrain_model(data, backend):
+    heights = np.load(data / "laplace/jacksboro_dem.npy")
+    result = relax(heights, sweeps=25, precision="f64", backend=backend)
+    assert np.array_equal(result, jacobi(heights.astype(float), 25))

@@ -1,0 +1,162 @@
+"""NumPy, PyTorch, JAX and CuPy: the same kind of array comes back, on the same device."""
+
+import numpy as np
+import pytest
+from libraries import cupy_library, jax_library, torch_library
+from oracles import (
+    CELLS,
+    GRID,
+    LAT,
+    LON,
+    PROBE,
+    decibels,
+    delay_and_sum,
+    exact_dot,
+    gravity,
+    jacobi,
+    noise,
+    relative_error,
+)
+
+import pentad
+
+
+def ran_where_the_arrays_are(library):
+    return pentad.last_report().backend == ("cuda" if library.on_gpu else "cpu")
+
+
+def test_reduce(library):
+    x, y = noise(5, 300), noise(5, 300, seed=2)
+    results = [pentad.reduce.dotu(library.array(x), library.array(v), verify=True) for v in (x, y)]
+    assert ran_where_the_arrays_are(library)
+    assert results[0].shape == ()
+    assert [library.numpy(result) for result in results] == [exact_dot(x, x), exact_dot(x, y)]
+    assert library.numpy(pentad.reduce.sum(library.array(x > 0))) == np.sum(x > 0)
+    assert library.numpy(pentad.reduce.sum(library.array(x[:0]))) == 0
+
+
+def test_qtm(library):
+    cells = pentad.qtm.index(lat=library.array(LAT), lon=library.array(LON), level=5, verify=True)
+    assert ran_where_the_arrays_are(library)
+    assert library.numpy(cells).tolist() == CELLS
+    around = library.numpy(pentad.qtm.neighbors(cells, verify=True))
+    assert np.array_equal(around, pentad.qtm.neighbors(CELLS, backend="reference"))
+    crossed = pentad.qtm.index(lat=library.array(LAT)[:, None], lon=library.array(LON), level=5)
+    assert library.numpy(crossed).diagonal().tolist() == CELLS
+
+
+def test_laplace(library):
+    grid = noise(37, 70, dtype=np.float32)
+    result = pentad.laplace.relax(library.array(grid).T, sweeps=20, verify=True)
+    assert ran_where_the_arrays_are(library)
+    assert library.numpy(result).dtype == np.float32
+    assert np.array_equal(library.numpy(result), jacobi(grid.T, 20))
+
+
+def test_nbody(library):
+    bodies = pentad.nbody.make("plummer", 200)
+    x, v, m = map(library.array, bodies)
+    expected = gravity(bodies.positions, bodies.masses, softening=0.01)
+    got = pentad.nbody.forces(x, m, softening=0.01, potentials=True, verify=True)
+    assert ran_where_the_arrays_are(library)
+    for one, other in zip(got, expected, strict=True):
+        assert relative_error(library.numpy(one), other) < 1e-14
+    assert pentad.nbody.energy(x, v, m) == pytest.approx(pentad.nbody.energy(*bodies), rel=1e-14)
+
+    options = {"dt": 0.01, "steps": 5, "softening": 0.1, "density": 4, "box": (-1, 1)}
+    end = pentad.nbody.run(x, v, m, **options, verify=True)
+    right = pentad.nbody.run(*bodies, **options, backend="reference")
+    assert relative_error(library.numpy(end.velocities), right.velocities) < 1e-14
+    assert relative_error(library.numpy(end.density_sum), right.density_sum) < 1e-14
+
+
+def test_beamform(library):
+    echoes = noise(3, 1, 16, 150, dtype=np.complex64)
+    images = pentad.beamform.image(library.array(echoes), **PROBE, **GRID, verify=True)
+    assert ran_where_the_arrays_are(library)
+    assert decibels(library.numpy(images), delay_and_sum(echoes)) < -70
+
+
+def test_a_plan_follows_its_arrays_to_the_gpu(library):
+    echoes = noise(2, 1, 16, 150, dtype=np.complex64)
+    plan = pentad.beamform.Plan(elements=16, samples=150, signal="iq", **PROBE, **GRID)
+    assert decibels(library.numpy(plan.image(library.array(echoes))), delay_and_sum(echoes)) < -70
+    assert plan.backend == ("cuda" if library.on_gpu else "cpu")
+    assert decibels(plan.image(echoes), delay_and_sum(echoes)) < -70
+
+
+def test_no_array_is_copied(library, spy):
+    calls, grid = spy("pentad_laplace_relax"), library.array(noise(8, 16))
+    result = pentad.laplace.relax(grid, sweeps=1)
+    _, source, _, target = calls[0]
+    assert (source.data, target.data) == (library.address(grid), library.address(result))
+
+
+def test_lists_and_numpy_arrays_may_stand_beside_the_others(library):
+    assert (
+        library.numpy(pentad.qtm.index(lat=LAT, lon=library.array(LON), level=5)).tolist() == CELLS
+    )
+    positions = noise(9, 3)
+    got = library.numpy(pentad.nbody.forces(library.array(positions), 2))
+    assert relative_error(got, gravity(positions, 2)[0]) < 1e-14
+
+
+def test_out_is_written_in_place_unless_the_library_forbids_it(library):
+    grid = library.array(noise(8, 16))
+    if library.name == "jax":
+        with pytest.raises(pentad.ArgumentError, match="cannot change"):
+            pentad.laplace.relax(grid, sweeps=5, out=grid)
+        return
+    assert pentad.laplace.relax(grid, sweeps=5, out=grid, verify=True) is grid
+    assert np.array_equal(library.numpy(grid), jacobi(noise(8, 16), 5))
+
+
+@pytest.mark.parametrize("backend", ["cpu", "reference"])
+def test_another_back_end_still_answers_on_the_gpu(gpu_library, backend):
+    result = pentad.laplace.relax(gpu_library.array(noise(9, 9)), sweeps=2, backend=backend)
+    assert pentad.last_report().backend == backend
+    assert np.array_equal(gpu_library.numpy(result), jacobi(noise(9, 9), 2))
+
+
+def test_bad_data_is_raised_by_its_own_call(library):
+    bad = library.array([[0.0, 91.0], [np.nan, 0.0]])
+    with pytest.raises(pentad.DataError, match="latitude"):
+        pentad.qtm.index(lat=bad[0], lon=bad[0], level=3)
+    with pytest.raises(pentad.DataError, match=r"grid\[1, 0\] is NaN"):
+        pentad.laplace.relax(bad, sweeps=1)
+    with pytest.raises(pentad.DataError, match="body 1"):
+        pentad.nbody.forces(bad, 1)
+    assert library.numpy(pentad.reduce.sum(bad[0], verify=True)) == 91
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_lazy_conjugates_of_pytorch_count(device):
+    library = torch_library(device)
+    x = library.array([1 + 2j, 3 - 5j])
+    assert library.numpy(pentad.reduce.sum(x.conj())) == 4 + 3j
+    assert library.numpy(pentad.reduce.sum(x.conj().imag)) == 3
+    with pytest.raises((BufferError, RuntimeError), match="detach"):
+        pentad.reduce.sum(x.requires_grad_())
+
+
+@pytest.mark.parametrize("platform", ["cpu", "gpu"])
+def test_jax_without_64_bits_gets_float32_and_no_truncated_ids(platform):
+    library = jax_library(platform)
+    jax = pytest.importorskip("jax")
+    jax.config.update("jax_enable_x64", False)
+    positions = library.array(noise(9, 3, dtype=np.float32))
+    assert pentad.nbody.forces(positions, 1, verify=True).dtype == np.float32
+    total = pentad.reduce.sum(positions, verify=True)
+    assert total != 0
+    assert jax.numpy.zeros((), total.dtype, device=total.device) == 0
+    with pytest.raises(pentad.ArgumentError, match="jax_enable_x64"):
+        pentad.qtm.index(lat=positions[0], lon=positions[1], level=20)
+
+
+def test_arrays_of_two_gpu_libraries_may_meet():
+    x, y = noise(1000), noise(1000, seed=2)
+    libraries = cupy_library(), torch_library("cuda"), jax_library("gpu")
+    for first in libraries:
+        for second in libraries:
+            result = pentad.reduce.dotu(first.array(x), second.array(y))
+            assert first.numpy(result) == exact_dot(x, y)

@@ -1,0 +1,172 @@
+"""What every engine shares: keywords, reports, errors, annotations and docstrings."""
+
+import ctypes
+import inspect
+import os
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import typing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from libraries import gpu_problem
+from oracles import CELLS, GRID, LAT, LON, PROBE, noise
+
+import pentad
+
+ENGINES = [pentad.beamform, pentad.laplace, pentad.nbody, pentad.qtm, pentad.reduce]
+BODIES = pentad.nbody.make("plummer", 10)
+
+# The C function that writes the result, the result's place among its arguments, and a call.
+COMPUTATIONS = {
+    "reduce": ("pentad_reduce", 4, lambda **k: pentad.reduce.sum([1.0, 2.0], **k)),
+    "index": ("pentad_qtm_index", 5, lambda **k: pentad.qtm.index(lat=LAT, lon=LON, level=5, **k)),
+    "neighbors": ("pentad_qtm_neighbors", 4, lambda **k: pentad.qtm.neighbors(CELLS, **k)),
+    "relax": ("pentad_laplace_relax", 3, lambda **k: pentad.laplace.relax(noise(4, 4), 2, **k)),
+    "forces": ("pentad_nbody_forces", 3, lambda **k: pentad.nbody.forces(BODIES[0], 1, **k)),
+    "energy": ("pentad_nbody_forces", 4, lambda **k: pentad.nbody.energy(*BODIES, **k)),
+    "run": (
+        "pentad_nbody_simulation_state",
+        1,
+        lambda **k: pentad.nbody.run(*BODIES, dt=0.01, steps=2, **k),
+    ),
+    "image": (
+        "pentad_beamform_image",
+        2,
+        lambda **k: pentad.beamform.image(noise(16, 150), **PROBE, **GRID, **k),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", COMPUTATIONS)
+def test_the_report_says_what_ran_and_what_the_check_found(name, backend):
+    compute = COMPUTATIONS[name][2]
+    compute(backend=backend, threads=1)
+    report, system = pentad.last_report(), pentad.system()
+    assert (report.backend, report.verify) == (backend, None)
+    assert report.device == (system.gpus[0].name if backend == "cuda" else system.cpu)
+
+    compute(backend=backend, verify=True)
+    verdict = pentad.last_report().verify
+    assert verdict.passed
+    assert verdict.error <= verdict.bound
+    assert verdict.checked > 0
+
+
+@pytest.mark.parametrize("name", COMPUTATIONS)
+def test_a_corrupted_result_fails_verification(name, backend, spy):
+    function, place, compute = COMPUTATIONS[name]
+
+    def corrupt(*arguments):
+        if arguments[place]:
+            ctypes.memset(arguments[place].data, 0x41, 8)
+
+    spy(function, corrupt)
+    with pytest.raises(pentad.VerificationError, match="failed verification") as caught:
+        compute(backend=backend, verify=True)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert error.verify == pentad.last_report().verify
+    assert error.verify.error > error.verify.bound
+    assert error.verify.worst == 0
+    assert type(error.result) is type(compute(backend=backend))
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "says"),
+    [
+        ({"backend": "gpu"}, ValueError, "backend is 'gpu'; use 'auto', 'cuda', 'cpu' or 'ref"),
+        ({"threads": -1}, ValueError, "threads is -1"),
+        ({"threads": 2**32 + 1}, ValueError, "threads is 4294967297"),
+        ({"threads": 1.5}, TypeError, "threads is 1.5"),
+    ],
+)
+def test_a_wrong_shared_keyword_is_named(options, error, says):
+    with pytest.raises(error, match=says):
+        pentad.reduce.sum([1], **options)
+
+
+def test_asking_for_an_absent_gpu_is_an_error(program):
+    printed = program("""
+        import os
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        import pentad
+        try:
+            pentad.reduce.sum([1], backend="cuda")
+        except pentad.DeviceError as error:
+            print(str(error) == pentad.system().gpu_problem, pentad.system().gpus)
+        """)
+    assert printed == "True ()\n"
+    assert bool(gpu_problem()) != bool(pentad.system().gpus)
+
+
+def test_a_job_beyond_any_memory_is_a_memory_error():
+    with pytest.raises(pentad.OutOfMemoryError, match="GB") as caught:
+        pentad.nbody.Simulation(*[np.broadcast_to(0.0, (2**30, 3))] * 2, 1, dt=1, backend="cpu")
+    assert isinstance(caught.value, MemoryError)
+
+
+def test_work_space_is_kept_until_it_is_freed(spy):
+    pentad.free_work_space()
+    made, freed = spy("pentad_nbody_create"), spy("pentad_nbody_destroy")
+    for _ in range(3):
+        pentad.nbody.forces(BODIES.positions, 1)
+    assert (len(made), len(freed)) == (1, 0)
+    pentad.free_work_space()
+    assert len(freed) == 1
+
+
+def test_importing_loads_no_array_library_but_numpy(program):
+    loaded = program("import sys, pentad; print(*sys.modules)").split()
+    assert not {"cupy", "jax", "torch", "scipy"} & set(loaded)
+
+
+def public_callables():
+    for module in (pentad, *ENGINES):
+        for value in map(vars(module).get, module.__all__):
+            if callable(value):
+                yield value
+            if inspect.isclass(value) and hasattr(value, "close"):
+                members = (v for name, v in inspect.getmembers(value) if not name.startswith("_"))
+                yield from (getattr(member, "fget", member) for member in members)
+
+
+def test_everything_public_is_annotated_and_documented():
+    assert (Path(pentad.__file__).parent / "py.typed").exists()
+    for value in public_callables():
+        assert value.__doc__, value
+        if inspect.isfunction(value):
+            expected = {*inspect.signature(value).parameters, "return"} - {"self"}
+            assert set(typing.get_type_hints(value)) == expected
+
+
+def command(*arguments):
+    folders = [os.environ.get("PENTAD_BUILD", ""), os.path.dirname(sys.executable)]
+    program = shutil.which("pentad", path=os.pathsep.join(folders))
+    if not program:
+        pytest.skip("the command was not built")
+    return subprocess.check_output([program, *arguments], text=True)
+
+
+ABOUT_FILES = {"json", "quiet", "column", "variable", "preset", "dynamic-range"}
+
+
+@pytest.mark.parametrize("engine", ENGINES, ids=lambda engine: engine.__name__)
+def test_each_verb_is_a_function_with_its_options_as_keywords(engine):
+    name = engine.__name__.removeprefix("pentad.")
+    verbs = re.findall(r"^  ([a-z]+)  ", command(name, "--help"), re.M)
+    assert verbs
+    for verb in verbs:
+        listing = command(name, verb, "--help").split("Options:")[1].split("\n\n")[0]
+        options = set(re.findall(r"^  --([\w-]+)", listing, re.M)) - ABOUT_FILES
+        # Nothing is computed in drawing bodies, and elsewhere the seed only fills in a file.
+        options -= {"backend", "threads", "verify"} if verb == "make" else {"seed"}
+        keywords = inspect.signature(getattr(engine, verb)).parameters
+        assert {option.replace("-", "_") for option in options} <= set(keywords)
+
+
+def test_the_version_is_the_commands():
+    assert command("--version").split()[-1] == pentad.__version__
