@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import TracebackType
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple
+
+from numpy import ndarray
 
 from . import _c, _dlpack
 from ._c import library
 from ._context import Context, idle
 from ._dlpack import HOST, Shape, View
-from ._errors import ArgumentError, Error, VerificationError
-from ._families import NUMPY, Array, Family, family_of
+from ._errors import ArgumentError, VerificationError
+from ._families import NUMPY, Array, Family, family_of, view_of_numpy
 from ._report import Verification, latest
 
 # As `stream` in DLPack.
@@ -37,8 +34,7 @@ def place_of(*arrays: Array) -> Place:
     """That of the first array on a GPU, or else of the first that is not NumPy's."""
     place = NUMPY_HOST
     for array in arrays:
-        family = family_of(array)
-        if family is NUMPY:
+        if type(array) is ndarray or array is None or (family := family_of(array)) is NUMPY:
             continue
         gpu = _dlpack.gpu_of(array)
         if place is NUMPY_HOST or place.gpu == HOST != gpu:
@@ -62,23 +58,26 @@ class Call:
         self._must_wait = False
 
     def __enter__(self) -> Call:
-        if self._stream:
-            _c.check(library.pentad_context_set_stream(self.ctx, self._stream))
+        if self._stream and (status := library.pentad_context_set_stream(self.ctx, self._stream)):
+            self.give_back()
+            _c.check(status)
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        exception: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        if self.place.gpu == HOST:
-            return
-        # After an interruption, kernels may still be at work, and leave a fault for another call.
-        status = library.pentad_wait(self.ctx) if self._must_wait or kind else 0
-        released = library.pentad_context_release_stream(self.ctx) if self._stream else 0
-        if kind is None:
-            _c.check(status or released)
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
+        status = 0
+        try:
+            if self.place.gpu != HOST:
+                # After an interruption, kernels may still be at work, and may yet find a fault.
+                status = library.pentad_wait(self.ctx) if self._must_wait or kind else 0
+            if self._stream:
+                status = library.pentad_context_release_stream(self.ctx) or status
+        finally:
+            self.give_back()
+        if status and kind is None:
+            _c.check(status)
+
+    def give_back(self) -> None:
+        """Lets another call have the context."""
 
     def _stream_for(self, array: Array, family: Family) -> int | None:
         if family is NUMPY or _dlpack.gpu_of(array) == HOST:
@@ -89,9 +88,10 @@ class Call:
         return self._stream or _DEFAULT_STREAM
 
     def input(self, array: Array, name: str) -> View:
+        if type(array) is ndarray:
+            return view_of_numpy(array, name)
         family = family_of(array)
-        stream = None if family is NUMPY else self._stream_for(array, family)
-        return _dlpack.view(family.export(array, name, stream), name)
+        return _dlpack.view(family.export(array, name, self._stream_for(array, family)), name)
 
     def flattened(self, view: View) -> View:
         """An input along one axis, copied if its strides leave no other way."""
@@ -107,8 +107,7 @@ class Call:
     ) -> tuple[Array, View]:
         family, device, _ = place or self.place
         array = family.empty(shape, _c.TYPES.names[element_type], device)
-        stream = None if family is NUMPY else self._stream_for(array, family)
-        return array, _dlpack.view(_dlpack.export(array, stream), "the result")
+        return array, self.input(array, "the result")
 
     def output(self, shape: Shape, element_type: int, out: Array | None) -> tuple[Array, View]:
         """`out` if there is one, whose type the library checks, and otherwise a new array."""
@@ -128,8 +127,7 @@ class Call:
         self.context.check(function(*arguments))
         if may_find_faults:
             self.raise_faults()
-        backend = library.pentad_context_backend(self.ctx)
-        latest.facts = (backend, library.pentad_context_device_name(self.ctx), self.precision, None)
+        latest.facts = (*self.context.processor(), self.precision, None)
 
     def raise_faults(self) -> None:
         """Otherwise, bad data on the GPU would surface in some later call, or in none."""
@@ -162,71 +160,12 @@ class PlainCall(Call):
         place = place_of(*arrays)
         settings = (backend, threads, place.gpu)
         context = idle.contexts.pop(settings, None)
-        super().__init__(context or Context(*settings), place)
+        Call.__init__(self, context or Context(*settings), place)
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        exception: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        if self.place.gpu != HOST:
-            super().__exit__(kind, exception, traceback)
+    def give_back(self) -> None:
         idle.contexts[self.context.settings] = self.context
-
-
-_Self = TypeVar("_Self", bound="Owner")
-
-
-class Owner:
-    """A plan or a simulation: it has a context of its own, which threads take turns in."""
-
-    def __init__(self, backend: str, threads: int | None, gpu: int = HOST) -> None:
-        self._context = Context(backend, threads, gpu)
-        self._lock = threading.Lock()
-        self._holder = (os.getpid(), 0)
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        me = (os.getpid(), threading.get_ident())
-        if self._lock.locked() and (self._holder == me or self._holder[0] != me[0]):
-            # Nobody would ever let go: this is a signal's handler, or a child forked in mid-call.
-            raise Error(f"this {type(self).__name__} is in the middle of a call; make another")
-        with self._lock:
-            self._holder = me
-            try:
-                yield
-            finally:
-                self._holder = (me[0], 0)
-
-    @contextmanager
-    def _call(self, place: Place = NUMPY_HOST) -> Iterator[Call]:
-        with self._turn():
-            if not self._context.handle:
-                raise ArgumentError(f"this {type(self).__name__} is closed")
-            if place.gpu not in (HOST, self._context.gpu):
-                backend, threads, _ = self._context.settings
-                self._context = Context(backend, threads, place.gpu)
-            with Call(self._context, place) as call:
-                yield call
-
-    def close(self) -> None:
-        """Frees its memory now, and not when it is collected. A `with` block calls this."""
-        with self._turn():
-            self._context.close()
-
-    def __enter__(self: _Self) -> _Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            f"a {type(self).__name__} cannot be pickled or copied; make one in each process"
-        )
 
 
 def unboxed(result: Array, out: Array | None = None) -> Array:
     """A NumPy result without axes is a scalar, as from NumPy's own functions."""
-    return result[()] if out is None and family_of(result) is NUMPY and not result.ndim else result
+    return result[()] if type(result) is ndarray and not result.ndim and out is None else result

@@ -13,9 +13,6 @@ from ._arguments import INT32, choice, integer
 from ._c import library
 from ._dlpack import HOST
 
-MANY_CALLS = 1000
-"""What `auto` expects of a plan or a simulation, whose purpose is repeated work."""
-
 # Each check for a signal waits for the interpreter's lock, which a busy thread keeps for 5 ms.
 _SECONDS_BETWEEN_CHECKS = 0.1
 
@@ -44,8 +41,8 @@ _RESUME_WATCHER = _c.ProgressCallback(next)
 class Recipe(Protocol):
     """All that defines a plan. Equal recipes share one."""
 
-    def create(self, context: Context) -> None:
-        """Calls `context.create_plan`."""
+    def create(self, context: Context) -> Any:
+        """Calls `context.create_plan`, and gives what the plan's describe call says."""
 
 
 class Context:
@@ -57,6 +54,8 @@ class Context:
         self._destroy = library.pentad_context_destroy  # Globals may be gone by __del__.
         self._destroy_plan: Any = None
         self._recipe: Recipe | None = None
+        self._processor = _c.BACKENDS["auto"], b""
+        self.plan_info: Any = None
         self.settings = (backend, threads, gpu)
         self.gpu = gpu
         self.expected_memory = _c.MEMORIES["host" if gpu == HOST else "device"]
@@ -83,15 +82,22 @@ class Context:
         if status:
             _c.check(status)
 
+    def processor(self) -> tuple[int, bytes]:
+        """The back end of the latest computation, and the name of its device."""
+        backend = library.pentad_context_backend(self.handle)
+        if backend != self._processor[0]:
+            self._processor = backend, library.pentad_context_device_name(self.handle)
+        return self._processor
+
     def create_plan(self, create: Any, destroy: Any, *arguments: Any) -> None:
         self._drop_plan()
         self._destroy_plan = destroy
         self.check(create(self.handle, *arguments, self.plan))
 
     def plan_for(self, recipe: Recipe) -> c_void_p:
-        """The plan, which is made only if the recipe differs from the last."""
+        """The plan, with `plan_info`. It is made only if the recipe differs from the last."""
         if type(recipe) is not type(self._recipe) or recipe != self._recipe:
-            recipe.create(self)
+            self.plan_info = recipe.create(self)
             self._recipe = recipe
         return self.plan
 

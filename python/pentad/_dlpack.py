@@ -15,6 +15,7 @@ HOST = -1
 
 # A DLTensor: data, device type and number, rank, type code, bits, lanes, shape, strides, offset.
 _TENSOR = Struct("PiiiBBHPPQ")
+_ADDRESS = Struct("P32xQ")  # Its data and offset alone.
 # What comes before it in a DLManagedTensorVersioned: major and minor version, two pointers, flags.
 _VERSIONED = Struct("IIPPQ")
 _READ_ONLY_OR_COPIED = 0b11
@@ -37,6 +38,7 @@ _ARRAYS = [
     Struct("Piii4x" + f"{rank}q{8 * (_c.MAX_RANK - rank)}x" * 2) for rank in range(_c.MAX_RANK + 1)
 ]
 
+_copy_array = _c.Array.from_buffer_copy
 _bytes_at = (ctypes.c_char * (_VERSIONED.size + _TENSOR.size)).from_address  # Reads nothing yet.
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -51,27 +53,33 @@ Shape = tuple[int, ...]
 class View:
     """A pentad_array, `c`, and the capsule that keeps its memory alive."""
 
-    __slots__ = ("c", "capsule", "data", "memory", "shape", "strides", "type")
+    __slots__ = ("c", "capsule", "shape", "type")
 
-    def __init__(
-        self, capsule: object, data: int, type: int, memory: int, shape: Shape, strides: Shape
-    ) -> None:
+    def __init__(self, c: _c.Array, capsule: object, shape: Shape, type: int) -> None:
+        self.c = c
         self.capsule = capsule
-        self.data = data
-        self.type = type
-        self.memory = memory
         self.shape = shape
-        self.strides = strides
-        rank = len(shape)
-        packed = _ARRAYS[rank].pack(data, type, memory, rank, *shape, *strides)
-        self.c = _c.Array.from_buffer_copy(packed)
+        self.type = type
+
+    @property
+    def strides(self) -> Shape:
+        return tuple(self.c.strides[: len(self.shape)])
 
     @property
     def is_on_gpu(self) -> bool:
-        return self.memory == _DEVICE_MEMORY
+        return bool(self.c.memory == _DEVICE_MEMORY)
 
     def with_axes(self, shape: Shape, strides: Shape) -> View:
-        return View(self.capsule, self.data, self.type, self.memory, shape, strides)
+        c = pack(self.c.data or 0, self.type, self.c.memory, shape, strides)
+        return View(c, self.capsule, shape, self.type)
+
+    def for_another(self, legacy_capsule: object) -> View:
+        """The view of a tensor that is known to differ from this one only in its address."""
+        tensor = _bytes_at(_capsule_pointer(legacy_capsule, b"dltensor"))
+        data, offset = _ADDRESS.unpack_from(tensor)
+        c = _copy_array(self.c)
+        c.data = data + offset
+        return View(c, legacy_capsule, self.shape, self.type)
 
     def with_new_axis(self, axis: int) -> View:
         shape, strides = self.shape, self.strides
@@ -90,14 +98,19 @@ class View:
         """The first `axes` axes as one, or None if no stride runs through them all."""
         if axes == 1:
             return self
-        count = math.prod(self.shape[:axes])
+        count, strides = math.prod(self.shape[:axes]), self.strides
         long_axes = [axis for axis in range(axes) if self.shape[axis] > 1 and count > 0]
-        stride = expected = self.strides[long_axes[-1]] if long_axes else 1
+        stride = expected = strides[long_axes[-1]] if long_axes else 1
         for axis in reversed(long_axes):
-            if self.strides[axis] != expected:
+            if strides[axis] != expected:
                 return None
             expected *= self.shape[axis]
-        return self.with_axes((count, *self.shape[axes:]), (stride, *self.strides[axes:]))
+        return self.with_axes((count, *self.shape[axes:]), (stride, *strides[axes:]))
+
+
+def pack(data: int, element_type: int, memory: int, shape: Shape, strides: Shape) -> _c.Array:
+    rank = len(shape)
+    return _copy_array(_ARRAYS[rank].pack(data, element_type, memory, rank, *shape, *strides))
 
 
 def gpu_of(array: Any) -> int:
@@ -147,7 +160,8 @@ def view(capsule: object, name: str, writable: bool = False) -> View:
         strides = read_axes(_bytes_at(strides_at))
     else:
         strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(rank))
-    return View(capsule, data + offset, element_type, memory, shape, strides)
+    c = pack(data + offset, element_type, memory, shape, strides)
+    return View(c, capsule, shape, element_type)
 
 
 def unsupported_type(name: str, type_name: object) -> TypeError:

@@ -10,9 +10,11 @@ from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _dlpack
-from ._dlpack import Shape
+from ._c import MEMORIES
+from ._dlpack import Shape, View
 from ._errors import ArgumentError
 
 Array: TypeAlias = Any
@@ -88,6 +90,29 @@ class NumPy(Family):
         # Before 2.1, NumPy exports no read-only array. The library never writes to an input.
         interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+
+
+_MOST_LAYOUTS = 256
+_layouts: dict[tuple[np.dtype[Any], Shape, Shape], View] = {}
+
+
+def view_of_numpy(array: NDArray[Any], name: str) -> View:
+    """The common case, at half the cost: a layout that was read before needs only its address."""
+    if not array.flags.behaved:  # Aligned and writable, as a legacy capsule must be.
+        return _dlpack.view(NUMPY.export(array, name, None), name)
+    layout = (array.dtype, array.shape, array.strides)
+    known = _layouts.get(layout)
+    if known:
+        return known.for_another(array.__dlpack__())
+    try:
+        view = _dlpack.view(array.__dlpack__(), name)
+    except (BufferError, TypeError):
+        return _dlpack.view(NUMPY.export(array, name, None), name)
+    if len(_layouts) >= _MOST_LAYOUTS:
+        _layouts.clear()
+    if view.c.memory == MEMORIES["host"]:  # NumPy may also wrap pinned or managed memory.
+        _layouts[layout] = View(view.c, None, view.shape, view.type)
+    return view
 
 
 class CuPy(Family):

@@ -24,11 +24,12 @@ from numpy.typing import NDArray
 from . import _c
 from ._arguments import PRECISION_NAMES, Backend, choice, integer, real
 from ._c import library
-from ._call import Call, Owner, PlainCall, place_of
-from ._context import MANY_CALLS, Context
+from ._call import Call, PlainCall, place_of
+from ._context import Context
 from ._dlpack import View
 from ._errors import ArgumentError
 from ._families import Array
+from ._owner import MANY_CALLS, Owner
 
 __all__ = ["Plan", "image"]
 
@@ -178,18 +179,15 @@ class Plan(Owner):
 
     def _info(self) -> Any:
         with self._call() as call:
-            return _describe(call.context.plan_for(self._recipe))
-
-
-def _describe(plan: Any) -> Any:
-    return _c.describe(library.pentad_beamform_describe, _c.BeamformInfo, plan)
+            call.context.plan_for(self._recipe)
+            return call.context.plan_info
 
 
 def _image(
     call: Call, recipe: _Recipe, traces: View, has_frames: bool, out: Array | None, verify: bool
 ) -> Array:
     plan = call.context.plan_for(recipe)
-    info = _describe(plan)
+    info = call.context.plan_info
     (_, _, columns), (_, _, rows) = recipe.axes
     shape = (traces.shape[0], rows, columns) if has_frames else (rows, columns)
     images, target = call.output(shape, info.image_type, out)
@@ -236,7 +234,7 @@ class _Recipe(NamedTuple):
     axes: tuple[tuple[float, float, int], tuple[float, float, int]]
     options: dict[str, float]
 
-    def create(self, context: Context) -> None:
+    def create(self, context: Context) -> Any:
         count = len(self.waves.angles)
         transmits = _c.make(
             _c.BeamformTransmits,
@@ -254,6 +252,7 @@ class _Recipe(NamedTuple):
             _c.make(_c.BeamformGrid, x=self.axes[0], z=self.axes[1]),
             _c.make(_c.BeamformOptions, **self.options, expected_memory=context.expected_memory),
         )
+        return _c.describe(library.pentad_beamform_describe, _c.BeamformInfo, context.plan)
 
 
 def _probe(elements: int, pitch: float) -> dict[str, float]:

@@ -120,6 +120,6 @@ def test_every_function_that_the_package_calls_has_its_prototype():
 @pytest.mark.parametrize("rank", range(_c.MAX_RANK + 1))
 def test_a_view_is_packed_as_a_pentad_array(rank):
     shape, strides = tuple(range(2, 2 + rank)), tuple(range(-9, -9 + rank))
-    array = _dlpack.View(None, 1 << 40, 11, 2, shape, strides).c
+    array = _dlpack.pack(1 << 40, 11, 2, shape, strides)
     assert (array.data, array.type, array.memory, array.rank) == (1 << 40, 11, 2, rank)
     assert (tuple(array.shape[:rank]), tuple(array.strides[:rank])) == (shape, strides)

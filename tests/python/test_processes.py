@@ -174,7 +174,7 @@ def test_a_child_forked_during_a_call_is_refused_that_plan(program):
         bodies = pentad.nbody.make("plummer", 9)
         simulation = pentad.nbody.Simulation(*bodies, dt=1e-9, backend="cpu")
         threading.Thread(target=simulation.advance, args=(10**14,), daemon=True).start()
-        while not simulation._lock.locked():
+        while not simulation._turn._lock.locked():
             time.sleep(0.01)
         if os.fork() == 0:
             try:

@@ -17,11 +17,12 @@ from .._arguments import (
     real,
 )
 from .._c import library
-from .._call import NUMPY_HOST, Call, Owner, PlainCall, place_of
-from .._context import MANY_CALLS, Context
+from .._call import NUMPY_HOST, Call, PlainCall, place_of
+from .._context import Context
 from .._dlpack import View
 from .._errors import ArgumentError
 from .._families import Array
+from .._owner import MANY_CALLS, Owner
 
 
 class Energy(NamedTuple):
@@ -55,12 +56,13 @@ class Gravity(NamedTuple):
             expected_calls=self.calls,
         )
 
-    def create(self, context: Context) -> None:
+    def create(self, context: Context) -> Any:
         context.create_plan(
             library.pentad_nbody_create,
             library.pentad_nbody_destroy,
             *(self.bodies, self.dimensions, self.options(context)),
         )
+        return _c.describe(library.pentad_nbody_describe, _c.NbodyInfo, context.plan)
 
 
 def gravity(
@@ -174,9 +176,8 @@ class Plan(Owner):
     def backend(self) -> str:
         """What it has settled on: "cuda", "cpu" or "reference"."""
         with self._call() as call:
-            plan = call.context.plan_for(self._recipe)
-            info = _c.describe(library.pentad_nbody_describe, _c.NbodyInfo, plan)
-        return _c.BACKENDS.names[info.backend]
+            call.context.plan_for(self._recipe)
+            return _c.BACKENDS.names[call.context.plan_info.backend]
 
     def forces(
         self,

@@ -10,10 +10,10 @@ from typing import Any, Literal
 from .. import _c
 from .._arguments import Backend, Precision, choice, default_precision, integer, real
 from .._c import library
-from .._call import NUMPY_HOST, Owner, place_of
-from .._context import MANY_CALLS
+from .._call import NUMPY_HOST, place_of
 from .._errors import ArgumentError, VerificationError
 from .._families import Array
+from .._owner import MANY_CALLS, Owner
 from ._forces import Energy, gravity, view_masses
 
 Integrator = Literal["leapfrog", "euler", "symplectic-euler"]
