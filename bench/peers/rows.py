@@ -1,0 +1,104 @@
+"""Turns a case into a row of results. Each has a process to itself, which a peer may crash."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from . import beamform, laplace, nbody, qtm, reduce
+from .case import Case, Setting
+from .timing import fastest, measure
+
+CASES = [case for engine in (beamform, nbody, laplace, qtm, reduce) for case in engine.CASES]
+
+Row = dict[str, Any]
+
+# Libraries read these once, as they load.
+THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")]
+LONGEST_SECONDS = 600
+
+
+def version_of(peer: str) -> str:
+    """Raises an error that says why, if the peer is not installed."""
+    for name in peer, f"{peer}-cuda13x", f"{peer}-cuda12x":
+        with suppress(metadata.PackageNotFoundError):
+            return metadata.version(name)
+    complaint = Path(sys.prefix, "uninstallable", peer)
+    why = f": {complaint.read_text().strip()}" if complaint.exists() else ""
+    raise ModuleNotFoundError(f"{peer} is not installed{why}")
+
+
+def compare(case: Case, setting: Setting) -> Row:
+    version, work = version_of(case.peer), case.workload(setting)
+    peer_way = fastest(list(case.ways(work, setting)), setting)
+    ours, theirs = measure([work.pentad(setting), peer_way], setting)
+    return {
+        "size": work.size,
+        "error_unit": work.error_unit,
+        "pentad": asdict(ours),
+        "peer": {"name": case.peer, "version": version, **asdict(theirs)},
+        "ratio": theirs.seconds / ours.seconds,
+    }
+
+
+def scale(case: Case, setting: Setting) -> Row:
+    """Pentad alone, on 1, 2, 4, ... threads."""
+    counts = sorted({1 << k for k in range(setting.threads.bit_length())} | {setting.threads})
+    work = case.workload(setting)
+    results = measure([work.pentad(replace(setting, threads=n)) for n in counts], setting)
+    return {
+        "size": work.size,
+        "error_unit": work.error_unit,
+        "scaling": [
+            {"threads": n, "speed_up": results[0].seconds / result.seconds, **asdict(result)}
+            for n, result in zip(counts, results, strict=True)
+        ],
+    }
+
+
+def last_words(done: subprocess.CompletedProcess[str]) -> str:
+    if done.returncode < 0:
+        return f"ended by {signal.Signals(-done.returncode).name}"
+    return done.stderr.strip().rpartition("\n")[2] or f"ended with status {done.returncode}"
+
+
+def row_of(case: Case, setting: Setting, is_scaling: bool) -> Row:
+    """Has `failure`, with the reason, in place of figures that could not be had."""
+    threads = 1 if case.is_serial and not is_scaling else setting.threads
+    setting = replace(setting, backend=case.backend, threads=threads)
+    row: Row = {"case": case.name, "backend": case.backend, "threads": threads}
+    if not is_scaling:
+        row |= {"target": case.target, "peer": {"name": case.peer}}
+
+    order = json.dumps([CASES.index(case), asdict(setting), is_scaling])
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__, order],
+            env=os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads)),
+            capture_output=True,
+            text=True,
+            timeout=LONGEST_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return row | {"failure": f"unfinished after {LONGEST_SECONDS} s"}
+    if done.returncode != 0 or not done.stdout:
+        return row | {"failure": last_words(done)}
+    return row | dict(json.loads(done.stdout))
+
+
+def main() -> None:
+    number, setting, is_scaling = json.loads(sys.argv[1])
+    with os.fdopen(os.dup(1), "w") as answer:
+        os.dup2(2, 1)  # What a peer prints is no part of the answer.
+        json.dump((scale if is_scaling else compare)(CASES[number], Setting(**setting)), answer)
+
+
+if __name__ == "__main__":
+    main()

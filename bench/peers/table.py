@@ -1,0 +1,40 @@
+"""Rows of results, as lines of text."""
+
+from .rows import Row
+
+PEER_LINE = "{:<18} {:<7} {:<20} {:>9} {:>9} {:>7} {:>7}  {:>8} {:>8} {:<9} {}"
+PEER_HEADING = PEER_LINE.format(
+    *("case", "on", "peer", "Pentad", "peer", "ratio", "target"),
+    *("error", "peer's", "", "size; precisions; the peer's usage"),
+)
+SCALING_HEADING = f"{'case':<18} {'1 thread':>9}  speed-up (threads)"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("s", 1), ("ms", 1e-3):
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.3g} us"
+
+
+def peer_line(row: Row) -> str:
+    place = f"cpu x{row['threads']}" if row["backend"] == "cpu" else row["backend"]
+    theirs = row["peer"]
+    if "failure" in row:
+        return f"{row['case']:<18} {place:<7} {theirs['name']:<20} no result: {row['failure']}"
+    ours, target = row["pentad"], row["target"]
+    return PEER_LINE.format(
+        *(row["case"], place, f"{theirs['name']} {theirs['version']}"),
+        *(duration(ours["seconds"]), duration(theirs["seconds"]), f"{row['ratio']:.2f}x"),
+        "" if target is None else f"{'<' if row['ratio'] < target else '>='} {target:g}x",
+        *(f"{ours['error']:.2g}", f"{theirs['error']:.2g}", row["error_unit"]),
+        f"{row['size']}; {ours['precision']}, {theirs['precision']}; {theirs['usage']}",
+    )
+
+
+def scaling_line(row: Row) -> str:
+    if "failure" in row:
+        return f"{row['case']:<18} no result: {row['failure']}"
+    alone, *shared = row["scaling"]
+    steps = "".join(f"{step['speed_up']:5.2f}x ({step['threads']})  " for step in shared)
+    return f"{row['case']:<18} {duration(alone['seconds']):>9}  {steps}{row['size']}"

@@ -1,0 +1,128 @@
+"""The harness that compares Pentad with its peers, at small sizes and with NumPy alone."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bench.peers import rows, table, timing
+from bench.peers.case import Setting, Way
+
+ROOT = Path(__file__).parents[2]
+SMALL = Setting("cpu", threads=1, small=True)
+
+
+def run(*args, packages=""):
+    path = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
+    return subprocess.run(
+        [ROOT / "bench/peers/run", "--small", "--backend=cpu", "--threads=1", *args],
+        env=os.environ | {"PEERS_PYTHON": sys.executable, "PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def fake_package(folder, name, source):
+    (folder / f"{name}.py").write_text(source)
+    (folder / f"{name}-1.0.dist-info").mkdir()
+    (folder / f"{name}-1.0.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+
+
+def test_a_row_has_both_times_and_both_errors():
+    [row] = json.loads(run("reduce-dot-c64", "--json").stdout)
+    ours, theirs = row["pentad"], row["peer"]
+    assert (theirs["name"], theirs["version"]) == ("numpy", np.__version__)
+    assert (row["threads"], row["target"], row["error_unit"]) == (1, 0.9, "ulp")
+    assert row["ratio"] == theirs["seconds"] / ours["seconds"]
+    assert ours["error"] <= 0.5 < theirs["error"] < 1e5
+
+    assert ">= 0.9x" in table.peer_line(row | {"ratio": 0.9})
+    assert "< 0.9x" in table.peer_line(row | {"ratio": 0.89})
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("raise OSError('no libgravity.so')", "OSError: no libgravity.so"),
+        ("import os; print('Welcome'); os.kill(os.getpid(), 9)", "ended by SIGKILL"),
+        ("import os; os._exit(0)", "ended with status 0"),
+    ],
+)
+def test_a_broken_peer_gets_a_reason_and_the_rest_go_on(tmp_path, source, reason):
+    fake_package(tmp_path, "rebound", source)
+    done = run("nbody", "reduce-dot-c128", packages=tmp_path)
+    broken, sound = done.stdout.splitlines()[-2:]
+    assert broken.split()[:4] == ["nbody-direct-f64", "cpu", "x1", "rebound"]
+    assert broken.endswith(f"no result: {reason}")
+    assert sound.startswith("reduce-dot-c128")
+    assert " ulp " in sound
+    assert done.returncode == 0
+    assert run("nbody", packages=tmp_path).returncode == 1
+
+
+def test_a_missing_peer_is_named_with_what_pip_said(tmp_path, monkeypatch):
+    case = replace(rows.CASES[0], peer="absent")
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    with pytest.raises(ModuleNotFoundError, match=r"^absent is not installed$"):
+        rows.compare(case, SMALL)
+    (tmp_path / "uninstallable").mkdir()
+    (tmp_path / "uninstallable/absent").write_text("ERROR: needs Python 4\n")
+    with pytest.raises(ModuleNotFoundError, match=r"not installed: ERROR: needs Python 4$"):
+        rows.compare(case, SMALL)
+
+
+# Pentad's promises in each workload's measure, and slips that are little larger.
+@pytest.mark.parametrize(
+    ("name", "bound", "spoil"),
+    [
+        ("beamform-disk-f32", 10 ** (-70 / 20), lambda images: images * np.exp(1e-3j)),
+        ("beamform-rf-f32", 10 ** (-70 / 20), lambda images: images * 1.001),
+        ("nbody-direct-f64", 1e-13, lambda accelerations: accelerations * (1 + 1e-12)),
+        ("laplace-relax", 48 * 2.0**-24, lambda grid: grid + 1e-5),
+        ("qtm-index", 10, lambda cells: cells ^ 1 << 21),
+        ("reduce-dot-c64", 0.5, lambda dot: dot + 2 * np.spacing(dot.real)),
+        ("reduce-dot-c128", 0.51, lambda dot: dot + 2j * np.spacing(dot.imag)),
+        ("reduce-sum-f64", 0.51, lambda total: total + 2 * np.spacing(total)),
+    ],
+)
+def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, bound, spoil):
+    case = next(case for case in rows.CASES if case.name == name)
+    way = case.workload(SMALL).pentad(SMALL)
+    result = way.call()
+    assert way.error(result) <= bound < way.error(spoil(result))
+
+
+def test_ways_take_turns_and_a_peer_is_shown_at_its_fastest(monkeypatch):
+    calls = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(calls))
+    slow, quick = (Way(f"{s} s", "", lambda s=s: calls.append(s), lambda _: 0) for s in (5, 2))
+    assert [result.seconds for result in timing.measure([slow, quick], SMALL)] == [5, 2]
+    assert calls == [5, 2] * (timing.ROUNDS + 2)  # With a warm-up, and a call for the error.
+    assert timing.fastest([slow, quick, slow], SMALL) is quick
+
+
+def test_scaling_doubles_the_threads_and_needs_no_peer():
+    [row] = json.loads(run("qtm", "--scaling", "--threads=3", "--json").stdout)
+    assert [step["threads"] for step in row["scaling"]] == [1, 2, 3]
+    assert len({step["error"] for step in row["scaling"]}) == 1
+    assert "x (3)" in table.scaling_line(row)
+
+
+@pytest.mark.parametrize(
+    ("args", "says"),
+    [
+        (["nbodies"], "no case starts with 'nbodies'; the cases are beamform-disk-f32, nbody-"),
+        (["--threads=0"], "use 1 or more"),
+        (["--scaling", "--backend=cuda"], "--scaling is for the CPU"),
+    ],
+)
+def test_bad_usage_is_explained(args, says):
+    done = run(*args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert says in done.stderr
