@@ -38,7 +38,7 @@ test:
 ## Every way to install the Python package. It downloads from PyPI, and builds several times.
 test-pip:
 	@scripts/install-packages build test venv
-	@$$(scripts/install-packages --python) -m pytest -rs -n$(JOBS) --dist=loadgroup tests/pip
+	@$$(scripts/install-packages --python) -m pytest -q -rsP -n$(JOBS) --dist=loadgroup tests/pip
 
 ## make bench [CASES="nbody qtm-index"] [BACKEND=cpu]
 bench: all

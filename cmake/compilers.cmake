@@ -35,8 +35,9 @@ if(PENTAD_CUDA)
                  PATH_SUFFIXES bin NO_CACHE)
     set(complaint "none is on the PATH, in CUDA_HOME or in /usr/local/cuda.")
     if(nvcc)
-      file(WRITE ${PROJECT_BINARY_DIR}/probe.cu "static_assert(__CUDACC_VER_MAJOR__ >= 12, \"old\");\n")
-      execute_process(COMMAND ${nvcc} -c probe.cu WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+      file(WRITE ${PROJECT_BINARY_DIR}/probe.cu
+           "static_assert(__CUDACC_VER_MAJOR__ >= 12, \"old\");\nint main() {}\n")
+      execute_process(COMMAND ${nvcc} probe.cu -o probe WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
                       RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
     endif()
     if(nvcc AND NOT failed)
