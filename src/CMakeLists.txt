@@ -31,6 +31,8 @@ if(PENTAD_HAVE_CUDA)
   target_compile_definitions(pentad_internal PRIVATE PENTAD_HAVE_CUDA)
   find_library(cuda_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}
                REQUIRED NO_CACHE)
+  # C++ section groups are dissolved, or a program's own copies would displace the hidden ones.
+  set(cuda_link ${cuda_runtime} -Wl,--force-group-allocation)
   list(APPEND PENTAD_SYSTEM_LIBRARIES dl rt)
   # The kernels need no C++ library, and nor does the runtime of every toolkit.
   execute_process(COMMAND ${CMAKE_NM} --undefined-only ${cuda_runtime} OUTPUT_VARIABLE wanted)
@@ -43,8 +45,8 @@ set(PENTAD_SYSTEM_LIBRARIES ${PENTAD_SYSTEM_LIBRARIES} PARENT_SCOPE)
 # Both libraries are this one object, in which only the public API is global. It holds the CUDA
 # runtime too, so that a program links it with no toolkit, or beside any version of its own.
 add_custom_command(OUTPUT pentad.o DEPENDS pentad_internal VERBATIM
-  COMMAND ${CMAKE_LINKER} --relocatable --force-group-allocation -o pentad.o
-          --whole-archive $<TARGET_FILE:pentad_internal> --no-whole-archive ${cuda_runtime}
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o pentad.o -Wl,--build-id=none
+          -Wl,--whole-archive $<TARGET_FILE:pentad_internal> -Wl,--no-whole-archive ${cuda_link}
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=pentad_* pentad.o)
 add_custom_target(pentad_object DEPENDS pentad.o)
 
