@@ -9,14 +9,10 @@ from numpy import ndarray
 from . import _c, _dlpack
 from ._c import library
 from ._context import Context, idle
-from ._dlpack import HOST, Shape, View
+from ._dlpack import DEFAULT_STREAM, HOST, NO_ORDERING, Shape, View
 from ._errors import ArgumentError, VerificationError
-from ._families import NUMPY, Array, Family, family_of, view_of_numpy
+from ._families import NUMPY, Array, Family, family_of
 from ._report import Verification, latest
-
-# As `stream` in DLPack.
-_DEFAULT_STREAM = 1
-_NO_ORDERING = -1
 
 
 class Place(NamedTuple):
@@ -36,7 +32,7 @@ def place_of(*arrays: Array) -> Place:
     for array in arrays:
         if type(array) is ndarray or array is None or (family := family_of(array)) is NUMPY:
             continue
-        gpu = _dlpack.gpu_of(array)
+        gpu = family.gpu_of(array)
         if place is NUMPY_HOST or place.gpu == HOST != gpu:
             place = Place(family, family.device_of(array), gpu)
         elif gpu not in (HOST, place.gpu):
@@ -80,17 +76,19 @@ class Call:
         """Lets another call have the context."""
 
     def _stream_for(self, array: Array, family: Family) -> int | None:
-        if family is NUMPY or _dlpack.gpu_of(array) == HOST:
+        if family.gpu_of(array) == HOST:
             return None
         if family is self.place.family and family.has_streams:
-            return _NO_ORDERING
+            return NO_ORDERING
         self._must_wait = True  # Its owner cannot know when our stream is done with it.
-        return self._stream or _DEFAULT_STREAM
+        return self._stream or DEFAULT_STREAM
 
     def input(self, array: Array, name: str) -> View:
         if type(array) is ndarray:
-            return view_of_numpy(array, name)
+            return NUMPY.view(array, name)
         family = family_of(array)
+        if family is self.place.family and family.has_streams:
+            return family.view(array, name)
         return _dlpack.view(family.export(array, name, self._stream_for(array, family)), name)
 
     def flattened(self, view: View) -> View:

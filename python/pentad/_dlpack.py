@@ -13,6 +13,10 @@ from ._errors import ArgumentError
 HOST = -1
 """In place of a GPU's number."""
 
+# As `stream`, where 0 is not allowed.
+DEFAULT_STREAM = 1
+NO_ORDERING = -1
+
 # A DLTensor: data, device type and number, rank, type code, bits, lanes, shape, strides, offset.
 _TENSOR = Struct("PiiiBBHPPQ")
 _ADDRESS = Struct("P32xQ")  # Its data and offset alone.

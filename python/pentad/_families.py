@@ -6,19 +6,22 @@ None of the libraries but NumPy is imported here. An array of one proves that it
 from __future__ import annotations
 
 import sys
+from collections.abc import Hashable
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _dlpack
 from ._c import MEMORIES
-from ._dlpack import Shape, View
+from ._dlpack import HOST, NO_ORDERING, Shape, View
 from ._errors import ArgumentError
 
 Array: TypeAlias = Any
 """A NumPy, CuPy, PyTorch or JAX array. As an input, also a list, a number or any DLPack array."""
+
+
+_MOST_LAYOUTS = 256
 
 
 class Family:
@@ -28,6 +31,42 @@ class Family:
     """Whether its own later work, and its reuse of memory, keep to the order of stream()."""
 
     is_mutable = True
+
+    def __init__(self) -> None:
+        self._views: dict[Hashable, View] = {}
+
+    def view(self, array: Any, name: str) -> View:
+        """Of an input on the host or on stream(). A layout seen before needs only its address."""
+        layout = self.layout(array)
+        if known := self._views.get(layout):
+            return known.for_another(self.legacy_capsule(array))
+        on_gpu = self.gpu_of(array) != HOST
+        view = _dlpack.view(self.export(array, name, NO_ORDERING if on_gpu else None), name)
+        if layout:
+            self._remember(layout, array, view, "device" if on_gpu else "host")
+        return view
+
+    def _remember(self, layout: Hashable, array: Any, view: View, memory: str) -> None:
+        try:
+            self.legacy_capsule(array)
+        except (BufferError, TypeError):  # So export() had to convert it.
+            return
+        if len(self._views) >= _MOST_LAYOUTS:
+            self._views.clear()
+        if view.c.memory == MEMORIES[memory]:  # NumPy can also wrap pinned or managed memory.
+            self._views[layout] = View(view.c, None, view.shape, view.type)
+
+    def layout(self, array: Any) -> Hashable:
+        """All that decides the array's view but its address; None if that is not known."""
+        return None
+
+    def legacy_capsule(self, array: Any) -> object:
+        """By the library's quickest way, for an array that has a layout."""
+        return array.__dlpack__()
+
+    def gpu_of(self, array: Any) -> int:
+        """The number of the GPU that holds the array, or HOST."""
+        return _dlpack.gpu_of(array)
 
     def export(self, array: Any, name: str, stream: int | None) -> object:
         """The capsule of an input, which is a copy only if DLPack cannot describe the array."""
@@ -50,6 +89,13 @@ class Family:
 
 class NumPy(Family):
     """NumPy's arrays, and whatever it turns into one."""
+
+    def layout(self, array: Any) -> Hashable:
+        is_plain = type(array) is np.ndarray and array.flags.behaved  # Aligned and writable.
+        return (array.dtype, array.shape, array.strides) if is_plain else None
+
+    def gpu_of(self, array: Any) -> int:
+        return HOST
 
     def export(self, array: Any, name: str, stream: int | None) -> object:
         if type(array) is not np.ndarray:
@@ -92,57 +138,64 @@ class NumPy(Family):
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
 
 
-_MOST_LAYOUTS = 256
-_layouts: dict[tuple[np.dtype[Any], Shape, Shape], View] = {}
-
-
-def view_of_numpy(array: NDArray[Any], name: str) -> View:
-    """The common case, at half the cost: a layout that was read before needs only its address."""
-    if not array.flags.behaved:  # Aligned and writable, as a legacy capsule must be.
-        return _dlpack.view(NUMPY.export(array, name, None), name)
-    layout = (array.dtype, array.shape, array.strides)
-    known = _layouts.get(layout)
-    if known:
-        return known.for_another(array.__dlpack__())
-    try:
-        view = _dlpack.view(array.__dlpack__(), name)
-    except (BufferError, TypeError):
-        return _dlpack.view(NUMPY.export(array, name, None), name)
-    if len(_layouts) >= _MOST_LAYOUTS:
-        _layouts.clear()
-    if view.c.memory == MEMORIES["host"]:  # NumPy may also wrap pinned or managed memory.
-        _layouts[layout] = View(view.c, None, view.shape, view.type)
-    return view
-
-
 class CuPy(Family):
     has_streams = True
 
+    def layout(self, array: Any) -> Hashable:
+        return array.dtype, array.shape, array.strides
+
+    def legacy_capsule(self, array: Any) -> object:
+        return array.__dlpack__(stream=NO_ORDERING)
+
+    def gpu_of(self, array: Any) -> int:
+        return int(array.data.device_id)
+
     def device_of(self, array: Any) -> Any:
-        return array.device.id
+        return array.data.device_id
 
     def stream(self, gpu: int) -> int:
         return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
 
     def empty(self, shape: Shape, type_name: str, device: Any) -> Any:
         cupy = sys.modules["cupy"]
+        if cupy.cuda.runtime.getDevice() == device:
+            return cupy.ndarray(shape, type_name)
         with cupy.cuda.Device(device):
-            return cupy.empty(shape, type_name)
+            return cupy.ndarray(shape, type_name)
 
 
 class PyTorch(Family):
     has_streams = True
 
+    def view(self, array: Any, name: str) -> View:
+        view = super().view(array, name)
+        if not array.is_cuda and array.is_pinned():  # The capsule does not say.
+            view.c.memory = MEMORIES["pinned"]
+        return view
+
+    def layout(self, array: Any) -> Hashable:
+        is_dense = array.is_cuda and array.layout is sys.modules["torch"].strided
+        if not is_dense or array.requires_grad or array.is_conj() or array.is_neg():
+            return None
+        return array.dtype, array.shape, array.stride()
+
+    def legacy_capsule(self, array: Any) -> object:
+        return sys.modules["torch"].to_dlpack(array)
+
+    def gpu_of(self, array: Any) -> int:
+        return int(array.get_device()) if array.is_cuda else HOST
+
     def export(self, array: Any, name: str, stream: int | None) -> object:
         # conj() only sets a flag, which DLPack cannot carry; so does taking its imaginary part.
         if array.is_conj() or array.is_neg():
             array = array.resolve_conj().resolve_neg()
-        return _dlpack.export(array, stream)
+        return self.export_output(array, name, stream)
 
     def export_output(self, array: Any, name: str, stream: int | None) -> object:
         if array.is_conj() or array.is_neg():
             raise ArgumentError(f"{name} is a conjugated or negated view; use a plain tensor")
-        return _dlpack.export(array, stream)
+        with sys.modules["torch"].cuda.device_of(array):  # It exports only from the current GPU.
+            return _dlpack.export(array, stream)
 
     def device_of(self, array: Any) -> Any:
         return array.device

@@ -69,14 +69,15 @@ def test_every_form_of_array_gives_its_values(form, backend):
 @pytest.mark.parametrize("form", VIEWS)
 def test_a_view_is_not_copied(form, spy):
     calls = spy("pentad_laplace_relax")
-    pentad.laplace.relax(VIEWS[form], sweeps=1)
-    assert calls[0][1].data == VIEWS[form].ctypes.data
+    for _ in range(2):  # The second time, its layout is known.
+        pentad.laplace.relax(VIEWS[form], sweeps=1)
+    assert calls[0][1].data == calls[1][1].data == VIEWS[form].ctypes.data
 
 
 def test_complex_values_between_the_fields_of_records():
     records = np.zeros(5, [("time", "f8"), ("value", "c16")])
     records["value"] = np.arange(5) * (1 + 2j)
-    assert pentad.reduce.sum(records["value"]) == 10 + 20j
+    assert pentad.reduce.sum(records["value"]) == pentad.reduce.sum(records["value"]) == 10 + 20j
 
 
 def test_a_mapped_file_is_read_in_place(tmp_path, spy):

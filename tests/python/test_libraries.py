@@ -133,6 +133,8 @@ def test_bad_data_is_raised_by_its_own_call(library):
 def test_the_lazy_conjugates_of_pytorch_count(device):
     library = torch_library(device)
     x = library.array([1 + 2j, 3 - 5j])
+    assert library.numpy(pentad.reduce.sum(x)) == 4 - 3j
+    assert library.numpy(pentad.reduce.sum(x.imag)) == -3
     assert library.numpy(pentad.reduce.sum(x.conj())) == 4 + 3j
     assert library.numpy(pentad.reduce.sum(x.conj().imag)) == 3
     with pytest.raises((BufferError, RuntimeError), match="detach"):
@@ -160,3 +162,17 @@ def test_arrays_of_two_gpu_libraries_may_meet():
         for second in libraries:
             result = pentad.reduce.dotu(first.array(x), second.array(y))
             assert first.numpy(result) == exact_dot(x, y)
+
+
+def test_arrays_of_one_layout_keep_their_own_values(library):
+    arrays = [library.array(np.full((3, 4), value + 1j))[:, 1::2] for value in range(4)]
+    totals = [pentad.reduce.sum(array) for array in arrays]
+    assert [library.numpy(total) for total in totals] == [6 * value + 6j for value in range(4)]
+
+
+def test_a_pinned_tensor_is_known_to_be_pinned(spy):
+    library = torch_library("cuda")
+    pinned, calls = library.array(np.arange(9.0)).cpu().pin_memory(), spy("pentad_reduce")
+    for tensor in (pinned, pinned.clone()):
+        assert pentad.reduce.sum(tensor, backend="cuda").item() == 36
+    assert [pentad._c.MEMORIES.names[call[1].memory] for call in calls] == ["pinned", "host"]
