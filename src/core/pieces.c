@@ -10,8 +10,11 @@
 /* Of all staged operands together. The host's pieces should still be in cache when used. */
 enum { HOST_PIECE_BYTES = 8 << 20, DEVICE_PIECE_BYTES = 32 << 20 };
 
-/* Host arrays that need no staging are cut only so that a callback can cancel. */
-enum { WATCHED_PIECE_BYTES = 32 << 20 };
+/*
+ * Host arrays that need no staging are cut only so that a callback can cancel. Each thread needs
+ * many huge pages of a piece, or the threads queue to fault in the same ones.
+ */
+enum { WATCHED_BYTES_PER_THREAD = 32 << 20, MOST_WATCHED_THREADS = 16 };
 
 typedef enum route {
     ROUTE_IN_PLACE,
@@ -49,6 +52,13 @@ static size_t bytes_of(const pentad_array *array)
     return (size_t)pentad_array_count(array) * pentad_type_size(array->type);
 }
 
+static int64_t watched_piece_bytes(const pentad_context *ctx)
+{
+    const bool is_shared = ctx->latest == PENTAD_BACKEND_CPU && !pentad_host_is_forked();
+    return WATCHED_BYTES_PER_THREAD *
+           pentad_min(is_shared ? ctx->threads : 1, MOST_WATCHED_THREADS);
+}
+
 static void plan_pieces(pipeline *p, int64_t row_multiple)
 {
     int64_t staged_bytes = 0, all_bytes = 0; /* Of one row. */
@@ -65,7 +75,7 @@ static void plan_pieces(pipeline *p, int64_t row_multiple)
     if (staged_bytes > 0)
         fitting = (on_device ? DEVICE_PIECE_BYTES : HOST_PIECE_BYTES) / staged_bytes;
     else if (all_bytes > 0 && !on_device && p->call->ctx->progress)
-        fitting = WATCHED_PIECE_BYTES / all_bytes;
+        fitting = watched_piece_bytes(p->call->ctx) / all_bytes;
     if (fitting < p->rows) fitting -= fitting % row_multiple;
     p->piece_rows = pentad_min(p->rows, pentad_max(fitting, row_multiple));
     p->pieces = pentad_ceil_div(p->rows, p->piece_rows);

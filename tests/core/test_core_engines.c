@@ -53,7 +53,8 @@ static bool cancel(void *user, double fraction)
 
 static void a_call_on_plain_host_arrays_can_be_cancelled_and_leaves_no_fault(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
+    context_or_skip(state);
+    pentad_context *ctx = extra_context(backend_under_test(), 1); /* More threads, larger pieces. */
     const pentad_array degrees =
         test_array(ctx, PENTAD_HOST, PENTAD_FLOAT64, 1, &(int64_t){3 << 20});
     const pentad_array cells = test_array(ctx, PENTAD_HOST, PENTAD_INT64, 1, degrees.shape);
