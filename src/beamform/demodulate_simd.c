@@ -163,9 +163,9 @@ static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan, 
     job.rf = rf;
     job.iq = iq;
     PENTAD_TRY(call->status);
-    pentad_parallel_for(call->ctx, frames * pentad_ceil_div(job.frame_traces, job.bundle), 1,
-                        demodulate_bundles, &job);
-    return PENTAD_OK;
+    return pentad_parallel_for_watched(call->ctx,
+                                       frames * pentad_ceil_div(job.frame_traces, job.bundle), 1,
+                                       demodulate_bundles, &job);
 }
 
 pentad_status PENTAD_FOR_THIS_ISA(pentad_beamform_butterworth)(pentad_call *call,

@@ -5,6 +5,8 @@
 /* The GPU and the CPU both run best on multiples of this many frames. */
 enum { FULL_BATCH = 32 };
 
+#define DEMODULATION_SHARE 0.25 /* Of the time, roughly, for reports of progress. */
+
 typedef struct imaging {
     const pentad_beamform *plan;
     int batch;
@@ -80,8 +82,14 @@ static pentad_status image_batch(const pentad_beamform *plan, const void *echoes
     if (is_misaligned(&call, images, beamform_image_type(&plan->setup)))
         sums = pentad_call_scratch(&call, frames, image_bytes(plan, 1));
 
+    const double demodulating = beamform_demodulates(&plan->setup) ? DEMODULATION_SHARE : 0;
+    const pentad_span whole = pentad_narrow_progress(plan->ctx, 0, demodulating);
     const float *traces = pentad_beamform_demodulated(&call, plan, kernels, echoes, frames);
+    plan->ctx->progress_span = whole;
+    pentad_narrow_progress(plan->ctx, demodulating, 1);
     if (call.status == PENTAD_OK) call.status = sum(&call, plan, traces, frames, sums);
+    plan->ctx->progress_span = whole;
+
     if (sums != images) copy_within(&call, sums, images, image_bytes(plan, frames));
     return pentad_call_end(&call);
 }
@@ -91,10 +99,16 @@ static pentad_status image_piece(pentad_context *ctx, const pentad_piece *piece,
     const imaging *job = user;
     for (int64_t done = 0; done < piece->rows;) {
         const int frames = (int)pentad_min(job->batch, piece->rows - done);
-        PENTAD_TRY(image_batch(job->plan, (char *)piece->data[0] + echo_bytes(job->plan, done),
-                               frames, (char *)piece->data[1] + image_bytes(job->plan, done)));
+        const double end = (double)(done + frames) / (double)piece->rows;
+        const pentad_span whole =
+            pentad_narrow_progress(ctx, (double)done / (double)piece->rows, end);
+        const pentad_status status =
+            image_batch(job->plan, (char *)piece->data[0] + echo_bytes(job->plan, done), frames,
+                        (char *)piece->data[1] + image_bytes(job->plan, done));
+        ctx->progress_span = whole;
+        PENTAD_TRY(status);
+        PENTAD_TRY(pentad_report_progress(ctx, end));
         done += frames;
-        PENTAD_TRY(pentad_report_progress(ctx, (double)done / (double)piece->rows));
     }
     return PENTAD_OK;
 }

@@ -104,9 +104,8 @@ static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const f
 {
     summing job = {.plan = plan, .traces = traces};
     job.images = images;
-    pentad_parallel_for(call->ctx, frames * beamform_frame_pixels(&plan->geometry), 64, sum_pixels,
-                        &job);
-    return PENTAD_OK;
+    return pentad_parallel_for_watched(call->ctx, frames * beamform_frame_pixels(&plan->geometry),
+                                       64, sum_pixels, &job);
 }
 
 /* ---- Demodulation ---- */
@@ -283,9 +282,9 @@ static pentad_status demodulate(pentad_call *call, const pentad_beamform *plan, 
     job.mixer = mixer;
     job.rf = rf;
     job.iq = iq;
-    pentad_parallel_for(call->ctx, frames * beamform_frame_samples(&plan->geometry) / samples, 4,
-                        demodulate_traces, &job);
-    return PENTAD_OK;
+    return pentad_parallel_for_watched(call->ctx,
+                                       frames * beamform_frame_samples(&plan->geometry) / samples,
+                                       4, demodulate_traces, &job);
 }
 
 static pentad_status butterworth(pentad_call *call, const pentad_beamform *plan, const float *rf,

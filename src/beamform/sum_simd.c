@@ -306,7 +306,13 @@ static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const f
         job.traces = traces + done * beamform_frame_samples(geometry) * job.parts;
         job.images = images + done * beamform_frame_pixels(geometry) * job.parts;
         if (job.frames > 0) pentad_parallel_for(call->ctx, frame_traces, 4, pack_traces, &job);
-        pentad_parallel_for(call->ctx, tiles, 1, sum_tiles, &job);
+
+        const pentad_span whole = pentad_narrow_progress(
+            call->ctx, (double)done / frames, (double)(done + pentad_max(job.frames, 1)) / frames);
+        const pentad_status status =
+            pentad_parallel_for_watched(call->ctx, tiles, 1, sum_tiles, &job);
+        call->ctx->progress_span = whole;
+        PENTAD_TRY(status);
     }
     return PENTAD_OK;
 }

@@ -99,9 +99,14 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
 
     const double decibels = plan->setup.options.precision == PENTAD_FLOAT16 ? -60 : -70;
     pentad_verification tally = pentad_tally_begin(pow(10, decibels / 20));
-    for (int64_t k = 0; k < frames; k++)
-        PENTAD_TRY(check_frame(check, echoes, images, pentad_sample_position(all_frames, frames, k),
-                               &tally));
+    for (int64_t k = 0; k < frames; k++) {
+        const pentad_span whole = pentad_narrow_progress(plan->ctx, (double)k / (double)frames,
+                                                         (double)(k + 1) / (double)frames);
+        const pentad_status status = check_frame(
+            check, echoes, images, pentad_sample_position(all_frames, frames, k), &tally);
+        plan->ctx->progress_span = whole;
+        PENTAD_TRY(status);
+    }
     pentad_tally_end(&tally, report);
     return PENTAD_OK;
 }

@@ -17,6 +17,13 @@ typedef void (*pentad_range_task)(void *user, int64_t begin, int64_t end, int th
 void pentad_parallel_for(const pentad_context *ctx, int64_t count, int64_t grain,
                          pentad_range_task task, void *user);
 
+/*
+ * The same for a loop that may be long. After each of its ranges the calling thread reports
+ * progress, unless there has just been a report. A cancellation leaves ranges undone.
+ */
+pentad_status pentad_parallel_for_watched(pentad_context *ctx, int64_t count, int64_t grain,
+                                          pentad_range_task task, void *user);
+
 int pentad_default_threads(void);
 
 PENTAD_END_C

@@ -77,13 +77,18 @@ static int64_t sweeps_between_reports(const pentad_relaxation *job)
     return (1LL << 26) / pentad_max(cells, 1 << 8);
 }
 
+static double share_done(const pentad_relaxation *job, int64_t sweeps)
+{
+    const int64_t total = job->sweeps_before + job->sweeps + job->sweeps_after;
+    return (double)(job->sweeps_before + sweeps) / (double)pentad_max(total, 1);
+}
+
 static pentad_status report_progress(pentad_context *ctx, const pentad_relaxation *job,
                                      int64_t done)
 {
     if (!ctx->progress) return PENTAD_OK;
     PENTAD_TRY(pentad_catch_up(ctx, job->backend));
-    const int64_t total = job->sweeps_before + job->sweeps + job->sweeps_after;
-    return pentad_report_progress(ctx, (double)(job->sweeps_before + done) / (double)total);
+    return pentad_report_progress(ctx, share_done(job, done));
 }
 
 /*
@@ -112,7 +117,10 @@ void pentad_relax(pentad_call *call, const pentad_relaxation *job)
     for (int64_t done = 0, reported = 0; passes-- > 0 && call->status == PENTAD_OK;) {
         pass.to = targets[passes % 2];
         pass.sweeps = (int)pentad_min(kernel.depth, job->sweeps - done);
+        const pentad_span whole = pentad_narrow_progress(call->ctx, share_done(job, done),
+                                                         share_done(job, done + pass.sweeps));
         call->status = kernel.run(call->ctx, &pass);
+        call->ctx->progress_span = whole;
         if (call->status == PENTAD_OK && pass.screen && job->stops_at_fault)
             call->status = pentad_catch_up(call->ctx, job->backend);
         pass.from = pass.to;

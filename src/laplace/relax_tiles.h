@@ -216,7 +216,9 @@ static pentad_status run_pass(pentad_context *ctx, const pentad_relax_pass *pass
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
     for (int k = 0; k < ctx->threads; k++) t.spaces[k].fault = PENTAD_NO_FAULT;
-    pentad_parallel_for(ctx, t.strips * pentad_ceil_div(t.rows, t.band_rows), 1, relax_tiles, &t);
+    const int64_t tiles = t.strips * pentad_ceil_div(t.rows, t.band_rows);
+    call.status = pentad_parallel_for_watched(ctx, tiles, 1, relax_tiles, &t);
+    if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
     uint64_t fault = PENTAD_NO_FAULT;
     for (int k = 0; k < ctx->threads; k++)

@@ -99,6 +99,25 @@ static void the_progress_callback_can_cancel(void **state)
     pentad_beamform_destroy(plan);
 }
 
+static void the_host_can_cancel_within_one_frame(void **state)
+{
+    context_or_skip(state);
+    if (backend_under_test() == PENTAD_BACKEND_CUDA) return;
+    for (chain kind = 0; kind < CHAIN_COUNT; kind++) {
+        pentad_context *ctx = extra_context(backend_under_test(), 1);
+        scene s = small_scene(kind);
+        s.grid.z.count = 100;
+        const pentad_array echoes = noise_echoes(&s, 1), images = blank_images(&s, 1);
+        int calls = 0;
+        pentad_context_set_progress(ctx, cancel, &calls);
+        pentad_beamform *plan = plan_of(ctx, &s);
+        assert_fails(pentad_beamform_image(plan, &echoes, &images), PENTAD_ERROR_CANCELLED, "");
+        assert_int_equal(calls, 1);
+        assert_true(isnan(((float *)images.data)[floats_in(&images) - 1]));
+        pentad_beamform_destroy(plan);
+    }
+}
+
 static void a_plan_says_what_it_settled(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -251,6 +270,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(arrays_of_any_layout_give_the_same_images),
         cmocka_unit_test(a_long_recording_streams_from_the_host),
         cmocka_unit_test(the_progress_callback_can_cancel),
+        cmocka_unit_test(the_host_can_cancel_within_one_frame),
         cmocka_unit_test(a_plan_says_what_it_settled),
         cmocka_unit_test(a_corrupted_image_fails_verification),
         cmocka_unit_test(a_large_job_is_sampled_and_a_wrong_gain_is_found),

@@ -124,6 +124,46 @@ static bool visits_each_once(const pentad_context *ctx)
     return true;
 }
 
+static void count_any_visits(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    for (int64_t k = begin; k < end; k++) ((int *)user)[k]++;
+}
+
+static void every_range_runs_once_on_any_number_of_threads(void **state)
+{
+    context_or_skip(state);
+    static const int teams[] = {1, 2, 7, 65}, counts[] = {0, 1, 3, 4, 20, 21, 22, 1000};
+    for (size_t team = 0; team < LENGTH(teams); team++) {
+        const pentad_context *ctx = extra_context(PENTAD_BACKEND_CPU, teams[team]);
+        for (size_t c = 0; c < LENGTH(counts); c++) {
+            int visits[1001] = {0};
+            pentad_parallel_for(ctx, counts[c], 3, count_any_visits, visits);
+            for (int k = 0; k < (int)LENGTH(visits); k++)
+                assert_int_equal(visits[k], k < counts[c]);
+        }
+    }
+}
+
+static bool note_and_cancel(void *heard, double fraction)
+{
+    *(double *)heard = fraction;
+    return false;
+}
+
+static void a_watched_loop_stops_when_it_is_cancelled(void **state)
+{
+    context_or_skip(state);
+    pentad_context *ctx = extra_context(PENTAD_BACKEND_CPU, 1);
+    double heard = 0;
+    int visits[8] = {0};
+    pentad_context_set_progress(ctx, note_and_cancel, &heard);
+    assert_fails(pentad_parallel_for_watched(ctx, 8, 2, count_any_visits, visits),
+                 PENTAD_ERROR_CANCELLED, "25 %");
+    assert_true(heard == 0.25);
+    for (int k = 0; k < 8; k++) assert_int_equal(visits[k], k < 2);
+}
+
 static void the_parallel_loop_also_runs_in_a_forked_child(void **state)
 {
     context_or_skip(state);
@@ -245,6 +285,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(pieces_deliver_every_row_by_every_route),
         cmocka_unit_test(a_cancelled_call_leaves_a_working_context),
         cmocka_unit_test(idle_work_space_gives_way_when_memory_runs_out),
+        cmocka_unit_test(every_range_runs_once_on_any_number_of_threads),
+        cmocka_unit_test(a_watched_loop_stops_when_it_is_cancelled),
         cmocka_unit_test(the_parallel_loop_also_runs_in_a_forked_child),
         cmocka_unit_test(the_callers_rounding_mode_neither_matters_nor_changes),
         cmocka_unit_test(options_of_an_older_or_newer_caller_work),
