@@ -176,6 +176,17 @@ PENTAD_INLINE bool vi32_any(vi32 mask)
 #endif
 }
 
+enum { PREFETCH_BYTES = 4096 };
+
+/*
+ * Asks for the line that a stream will soon reach, which may lie past its end. The processor's own
+ * prefetching falls behind a loop that has much to do.
+ */
+PENTAD_INLINE void prefetch_ahead(const void *data)
+{
+    __builtin_prefetch((const char *)data + PREFETCH_BYTES);
+}
+
 #define UNROLLED _Pragma("GCC unroll 16")
 
 #ifdef __clang__

@@ -58,39 +58,45 @@ PENTAD_INLINE real equal_area_distance(real x)
     return x * sum;
 }
 
-PENTAD_INLINE word word_min(word a, word b)
-{
-    return word_select(a < b, a, b);
-}
-
 /* A NaN is not out of range, though it has no cell either. */
 PENTAD_INLINE mask is_out_of_range(real latitude, real longitude)
 {
     return (real_abs(latitude) > 90) | (longitude < -180) | (longitude > 360);
 }
 
-PENTAD_INLINE bearing bearing_of_point(real latitude, real longitude)
+/* Beside this, a double counts in whole steps. */
+#define ROUNDER 0x1.8p52
+
+/*
+ * ROUNDER plus the right angles to the meridian on the west, whose low two bits wrap 180 to 360.
+ * The sum rounds to the nearest meridian, and an exact comparison steps back.
+ */
+PENTAD_INLINE real quadrant_of(real longitude)
 {
+    const real nearest = longitude * (1.0 / 90) + ROUNDER;
+    return real_select(longitude < (nearest - ROUNDER) * 90, nearest - 1, nearest);
+}
+
+/* `height` is the latitude's magnitude. */
+PENTAD_INLINE bearing bearing_in_quadrant(real quadrant, real height, real longitude, mask south,
+                                          mask valid)
+{
+    const real west = (quadrant - ROUNDER) * 90;
     bearing b;
-    b.valid = (real_abs(latitude) <= 90) & (longitude >= -180) & (longitude <= 360);
-    /* Other points stand in at a pole, where the arithmetic cannot overflow. */
-    const real height = real_select(b.valid, real_abs(latitude), real_of(90));
-    longitude = real_select(height == 90, real_of(0), longitude);
-
-    /*
-     * Adding `rounder` leaves the nearest whole number of right angles in the low bits, and an
-     * exact comparison steps back to the meridian on the west. Two bits of it wrap 180 to 360.
-     */
-    const double rounder = 0x1.8p52;
-    const real nearest = longitude * (1.0 / 90) + rounder;
-    const real quadrant = real_select(longitude < (nearest - rounder) * 90, nearest - 1, nearest);
-    const real west = (quadrant - rounder) * 90;
-
-    const mask south = latitude < 0;
+    b.valid = valid;
     b.octant = (real_bits(quadrant) & 3) | word_select(south, word_of(QTM_SOUTH), word_of(0));
     b.down = in_right_angles(90 - height);
     b.across = in_right_angles(real_select(south, west + 90 - longitude, longitude - west));
     return b;
+}
+
+PENTAD_INLINE bearing bearing_of_point(real latitude, real longitude)
+{
+    const mask valid = (real_abs(latitude) <= 90) & (longitude >= -180) & (longitude <= 360);
+    /* Other points stand in at a pole, where the arithmetic cannot overflow. */
+    const real height = real_select(valid, real_abs(latitude), real_of(90));
+    longitude = real_select(height == 90, real_of(0), longitude);
+    return bearing_in_quadrant(quadrant_of(longitude), height, longitude, latitude < 0, valid);
 }
 
 PENTAD_INLINE place equal_area_place(bearing b)

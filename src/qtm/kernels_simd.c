@@ -26,39 +26,79 @@ PENTAD_INLINE int first_true_lane(mask lanes)
 
 enum { BLOCK_VECTORS = 16, BLOCK = BLOCK_VECTORS * F64_LANES };
 
-/*
- * Indexes BLOCK points, the first of which is row `row`. One point's arithmetic is a chain too
- * long for the processor to overlap with the next, so each stage runs over the whole block.
- */
-PENTAD_INLINE void index_block(shared_work *work, int64_t row, qtm_points points,
-                               pentad_qtm_ids ids, uint64_t *cells)
+PENTAD_INLINE void load_points(qtm_points points, int64_t vector, real *latitude, real *longitude)
 {
-    bearing bearings[BLOCK_VECTORS];
+    if (points.paired) {
+        real_load_pairs(points.latitudes + 2 * vector * F64_LANES, latitude, longitude);
+    } else {
+        *latitude = vf64_load(points.latitudes + vector * F64_LANES);
+        *longitude = vf64_load(points.longitudes + vector * F64_LANES);
+    }
+}
+
+/* Gives false if the block has a pole, a NaN or a point out of range. */
+PENTAD_INLINE bool find_ordinary_bearings(qtm_points points, bearing bearings[BLOCK_VECTORS])
+{
+    real latitudes[BLOCK_VECTORS], longitudes[BLOCK_VECTORS], quadrants[BLOCK_VECTORS];
+    const mask everywhere = vi64_splat(-1);
+    mask ordinary = everywhere;
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
+        prefetch_ahead(points.latitudes + k * F64_LANES);
+        load_points(points, k, &latitudes[k], &longitudes[k]);
+        ordinary &=
+            (real_abs(latitudes[k]) < 90) & (longitudes[k] >= -180) & (longitudes[k] <= 360);
+        quadrants[k] = quadrant_of(longitudes[k]);
+    }
+    if (vi32_any((vi32)~ordinary)) return false;
+
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++)
+        bearings[k] = bearing_in_quadrant(quadrants[k], real_abs(latitudes[k]), longitudes[k],
+                                          latitudes[k] < 0, everywhere);
+    return true;
+}
+
+static void find_any_bearings(shared_work *work, int64_t row, qtm_points points,
+                              bearing bearings[BLOCK_VECTORS])
+{
     for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
         real latitude;
         real longitude;
-        if (points.paired) {
-            real_load_pairs(points.latitudes + 2 * k * F64_LANES, &latitude, &longitude);
-        } else {
-            latitude = vf64_load(points.latitudes + k * F64_LANES);
-            longitude = vf64_load(points.longitudes + k * F64_LANES);
-        }
+        load_points(points, k, &latitude, &longitude);
         bearings[k] = bearing_of_point(latitude, longitude);
 
         const mask bad = is_out_of_range(latitude, longitude);
-        if (__builtin_expect(vi32_any((vi32)bad), 0) && !work->batch.skip_invalid) {
+        if (vi32_any((vi32)bad) && !work->batch.skip_invalid) {
             const int lane = first_true_lane(bad);
             pentad_keep_lowest_fault(
                 &work->fault,
                 qtm_point_fault(&work->batch, row + k * F64_LANES + lane, latitude[lane]));
         }
     }
+}
+
+/*
+ * Indexes BLOCK points, the first of which is row `row`. One point's arithmetic is a chain too
+ * long for the processor to overlap with the next, so each stage runs over the whole block. The
+ * stages share the prefetching, which keeps memory busy throughout.
+ */
+PENTAD_INLINE void index_block(shared_work *work, int64_t row, qtm_points points,
+                               pentad_qtm_ids ids, uint64_t *cells)
+{
+    bearing bearings[BLOCK_VECTORS];
+    if (!find_ordinary_bearings(points, bearings)) find_any_bearings(work, row, points, bearings);
+
     place places[BLOCK_VECTORS];
-    for (int64_t k = 0; k < BLOCK_VECTORS; k++) places[k] = equal_area_place(bearings[k]);
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
+        prefetch_ahead((points.paired ? points.latitudes + BLOCK : points.longitudes) +
+                       k * F64_LANES);
+        places[k] = equal_area_place(bearings[k]);
+    }
 
     const int level = work->batch.level;
-    for (int64_t k = 0; k < BLOCK_VECTORS; k++)
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
+        prefetch_ahead(cells + k * F64_LANES);
         vu64_store(cells + k * F64_LANES, cell_at(bearings[k], places[k], level, ids));
+    }
 }
 
 PENTAD_INLINE void index_range_as(shared_work *work, int64_t begin, int64_t end, pentad_qtm_ids ids)
@@ -125,8 +165,11 @@ PENTAD_INLINE void neighbors_range_as(shared_work *work, int64_t begin, int64_t 
     uint64_t *const neighbors = work->output;
 
     int64_t row = begin;
-    for (; row + F64_LANES <= end; row += F64_LANES)
+    for (; row + F64_LANES <= end; row += F64_LANES) {
+        prefetch_ahead(cells + row);
+        for (int64_t k = 0; k < 3; k++) prefetch_ahead(neighbors + 3 * row + k * F64_LANES);
         neighbors_vector(work, &batch, row, vu64_load(cells + row), neighbors + 3 * row);
+    }
     if (row == end) return;
 
     /* The padding is 0, which is no fault in either spelling. */

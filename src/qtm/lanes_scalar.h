@@ -33,6 +33,11 @@ PENTAD_INLINE word word_select(mask condition, word if_true, word if_false)
     return condition ? if_true : if_false;
 }
 
+PENTAD_INLINE word word_min(word a, word b)
+{
+    return a < b ? a : b;
+}
+
 PENTAD_INLINE real real_abs(real x)
 {
     return fabs(x);

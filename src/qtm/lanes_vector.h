@@ -41,6 +41,15 @@ PENTAD_INLINE word real_truncate(real x)
 #endif
 }
 
+PENTAD_INLINE word word_min(word a, word b)
+{
+#ifdef PENTAD_SIMD_AVX512
+    return (word)_mm512_min_epu64((x86_integers)a, (x86_integers)b);
+#else
+    return word_select(a < b, a, b);
+#endif
+}
+
 /* Of a word below 2^32. */
 PENTAD_INLINE word word_square(word x)
 {

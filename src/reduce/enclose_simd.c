@@ -23,8 +23,7 @@ enum {
     SAMPLE = 128,  /* Components that the guess looks at. */
     HEADROOM = 14, /* Bits from the largest product up to the anchor: enough for a lane's share. */
     FRACTION_BITS = 52,
-    CACHE_LINE = 64,
-    PREFETCH_BYTES = 4096
+    CACHE_LINE = 64
 };
 
 /* The anchor is never chosen for less, which keeps its last place clear of slow subnormals. */
@@ -64,12 +63,11 @@ PENTAD_INLINE vf64 load(const void *data, int64_t first, int64_t count, lane_met
     return padded;
 }
 
-/* The processor's own prefetching falls behind a loop with this much to do. */
 PENTAD_INLINE void prefetch_step(const void *data, int64_t first, lane_method method)
 {
     const size_t size = method == FLOAT64_ANCHORED ? sizeof(double) : sizeof(float);
     for (size_t line = 0; line < STEP * size; line += CACHE_LINE)
-        __builtin_prefetch((const char *)data + (size_t)first * size + PREFETCH_BYTES + line);
+        prefetch_ahead((const char *)data + (size_t)first * size + line);
 }
 
 PENTAD_INLINE vf64 swap_pairs(vf64 v)

@@ -194,6 +194,21 @@ static void a_point_with_a_nan_gets_no_cell(void **state)
                         row_major, sizeof row_major);
 }
 
+/* The CPU has a quicker path for blocks without one. */
+static void a_lone_pole_or_nan_among_ordinary_points_is_noticed(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    const points p = random_points(20000);
+    for (int64_t k = 0; k * 131 < p.count; k++) {
+        const int64_t i = k * 131;
+        if (k % 5 == 0)
+            p.longitudes[i] = NAN;
+        else
+            p.latitudes[i] = k % 5 == 1 ? NAN : k % 2 ? 90 : -90;
+    }
+    assert_matches_reference(ctx, extra_context(PENTAD_BACKEND_REFERENCE, 1), p, 29);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +220,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_last_bit_beside_an_edge_matches_the_reference),
         cmocka_unit_test(longitudes_past_180_are_west),
         cmocka_unit_test(a_point_with_a_nan_gets_no_cell),
+        cmocka_unit_test(a_lone_pole_or_nan_among_ordinary_points_is_noticed),
     };
     return run_on_every_backend(tests, argc, argv);
 }
