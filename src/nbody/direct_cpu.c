@@ -11,8 +11,8 @@ enum {
     FEWEST_FOR_TILES = 16,
     FEWEST_MEETINGS = 512,    /* Between barriers, which are slow on a busy machine, */
     MEETINGS_PER_THREAD = 32, /* and enough that threads finish close together. */
-    BODIES_PER_TASK = 256,    /* In the passes that are linear, */
-    FEWEST_TO_SHARE = 2048    /* which below this cost less than waking the threads. */
+    BODIES_PER_PACKING = 1024,
+    FEWEST_TO_FOLD_APART = 512 /* Fewer bodies cost less than waking the threads. */
 };
 
 typedef struct tournament {
@@ -85,14 +85,21 @@ static int bodies_in(const tournament *all, int64_t tile)
     return (int)pentad_max(0, pentad_min(left, all->tile_size));
 }
 
+static double largest_magnitude(const double *values, int64_t count)
+{
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int64_t k = 0; k < count; k++)
+        largest = fabs(values[k]) > largest ? fabs(values[k]) : largest;
+    return largest;
+}
+
 static nbody_scales survey_bodies(const nbody_field *field)
 {
-    double farthest = 0, heaviest = 0;
-    for (int64_t k = 0; k < field->system.count * field->system.dimensions; k++)
-        if (fabs(field->positions[k]) > farthest) farthest = fabs(field->positions[k]);
-    for (int64_t body = 0; body < field->system.count; body++)
-        if (field->masses[body] > heaviest) heaviest = field->masses[body];
-    return nbody_choose_scales(&field->system, farthest, heaviest);
+    const double farthest =
+        largest_magnitude(field->positions, field->system.count * field->system.dimensions);
+    return nbody_choose_scales(&field->system, farthest,
+                               largest_magnitude(field->masses, field->system.count));
 }
 
 static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
@@ -122,7 +129,7 @@ static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
 static nbody_tile tile_in_round(const tournament *all, int tile, int round)
 {
     const int64_t pages_before = (int64_t)(round - all->first_round) * all->tiles;
-    return (nbody_tile){page(all, all->bodies, tile), bodies_in(all, tile),
+    return (nbody_tile){page(all, all->bodies, tile), bodies_in(all, tile), all->tile_size,
                         page(all, all->partials, pages_before + tile)};
 }
 
@@ -150,35 +157,37 @@ static void fold_row(const double *restrict partial, int count, double *restrict
     }
 }
 
+static void finish_tile(tournament *all, int64_t tile)
+{
+    const nbody_field field = *all->field;
+    const double *sums = page(all, all->totals, tile);
+    const int count = bodies_in(all, tile);
+    for (int k = 0; k < count; k++) {
+        const int64_t body = tile * all->tile_size + k;
+        double totals[NBODY_COMPONENTS];
+        for (int c = 0; c < NBODY_COMPONENTS; c++) totals[c] = sums[c * all->tile_size + k];
+        if (!nbody_store_scaled(&field, all->scales, body, totals) &&
+            __atomic_load_n(&all->fault, __ATOMIC_RELAXED) > nbody_fault(NBODY_COINCIDENT, body, 0))
+            pentad_keep_lowest_fault(&all->fault, sum_one_body(all->field, body));
+    }
+}
+
+/* After the last round, also stores the results. */
 static void fold_rounds(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
-    const tournament *all = user;
-    for (int64_t tile = begin; tile < end; tile++)
-        for (int round = all->first_round; round < all->first_round + all->rounds; round++) {
+    tournament *all = user;
+    const int end_round = all->first_round + all->rounds;
+    for (int64_t tile = begin; tile < end; tile++) {
+        for (int round = all->first_round; round < end_round; round++) {
             const nbody_tile held = tile_in_round(all, (int)tile, round);
             for (int c = 0, row = 0; c < NBODY_COMPONENTS; c++, row += all->tile_size)
                 if (nbody_is_summed(c, all->field->system.dimensions, all->field->potentials))
                     fold_row(held.sums + row, held.count, page(all, all->totals, tile) + row,
                              page(all, all->running, tile) + row);
         }
-}
-
-static void finish_tiles(void *user, int64_t begin, int64_t end, int thread)
-{
-    (void)thread;
-    tournament *all = user;
-    for (int64_t tile = begin; tile < end; tile++)
-        for (int k = 0; k < bodies_in(all, tile); k++) {
-            const int64_t body = tile * all->tile_size + k;
-            double totals[NBODY_COMPONENTS];
-            for (int c = 0; c < NBODY_COMPONENTS; c++)
-                totals[c] = page(all, all->totals, tile)[c * all->tile_size + k];
-            if (!nbody_store_scaled(all->field, all->scales, body, totals) &&
-                __atomic_load_n(&all->fault, __ATOMIC_RELAXED) >
-                    nbody_fault(NBODY_COINCIDENT, body, 0))
-                pentad_keep_lowest_fault(&all->fault, sum_one_body(all->field, body));
-        }
+        if (end_round == all->tiles) finish_tile(all, tile);
+    }
 }
 
 size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system *system,
@@ -195,8 +204,7 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
     if (field->system.count < FEWEST_FOR_TILES) return sum_each_body(field);
 
     const int tiles = nbody_tile_count(field->system.count, tile_size);
-    const int tiles_per_task =
-        field->system.count < FEWEST_TO_SHARE ? tiles : BODIES_PER_TASK / tile_size;
+    const int tiles_per_fold = field->system.count < FEWEST_TO_FOLD_APART ? tiles : 1;
     tournament all = {.field = field,
                       .meet = meet,
                       .scales = survey_bodies(field),
@@ -208,15 +216,14 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
     all.running = page(&all, all.totals, tiles);
     all.partials = page(&all, all.running, tiles);
 
-    pentad_parallel_for(ctx, tiles, tiles_per_task, pack_tiles, &all);
+    pentad_parallel_for(ctx, tiles, BODIES_PER_PACKING / tile_size, pack_tiles, &all);
     for (; all.first_round < tiles; all.first_round += all.rounds) {
         if (field->reports_progress)
             PENTAD_TRY(pentad_report_progress(ctx, (double)all.first_round / tiles));
         all.rounds = (int)pentad_min(rounds_at_once(ctx, tiles), tiles - all.first_round);
         pentad_parallel_for(ctx, (int64_t)all.rounds * nbody_meetings_per_round(tiles), 1,
                             hold_meetings, &all);
-        pentad_parallel_for(ctx, tiles, tiles_per_task, fold_rounds, &all);
+        pentad_parallel_for(ctx, tiles, tiles_per_fold, fold_rounds, &all);
     }
-    pentad_parallel_for(ctx, tiles, tiles_per_task, finish_tiles, &all);
     return pentad_nbody_report_fault(all.fault);
 }

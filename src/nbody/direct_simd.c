@@ -4,9 +4,10 @@
 #include "nbody/tiles.h"
 
 enum {
-    TILE = 16 * F32_LANES, /* So a lane adds no more float32 terms than the bound allows. */
+    LARGEST_TILE = 16 * F32_LANES, /* So a lane adds no more float32 terms than the bound allows. */
     TARGETS_AT_ONCE = VECTOR_BYTES == 64 ? 4 : 2, /* Their sums fill half of the registers. */
-    MASS_ROW = 3
+    MASS_ROW = 3,
+    FEWEST_LARGE_TILES = 8
 };
 
 /*
@@ -42,32 +43,11 @@ PENTAD_INLINE vf64 vf64_inverse_cube(vf64 r2)
 #endif
 }
 
-/* The sum of the lanes as a tree, which rounds less than adding them in order. */
-PENTAD_INLINE float vf32_tree_sum(vf32 v)
-{
-#if defined(PENTAD_SIMD_AVX512)
-    return _mm512_reduce_add_ps(v);
-#elif defined(PENTAD_SIMD_AVX2)
-    const __m128 half = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
-    return (half[0] + half[2]) + (half[1] + half[3]);
-#else
-    return (v[0] + v[2]) + (v[1] + v[3]);
-#endif
-}
-
-PENTAD_INLINE double vf64_tree_sum(vf64 v)
-{
-#if defined(PENTAD_SIMD_AVX512)
-    return _mm512_reduce_add_pd(v);
-#else
-    return vf64_sum(v);
-#endif
-}
-
 #define Real float
 #define Vector vf32
 #define TYPED(name) vf32_##name
 #define LANES F32_LANES
+#define LANE_NUMBERS vi32_lane_numbers()
 #define TARGETS_PER_FOLD 16
 #include "nbody/meet_simd.h"
 
@@ -75,17 +55,25 @@ PENTAD_INLINE double vf64_tree_sum(vf64 v)
 #define Vector vf64
 #define TYPED(name) vf64_##name
 #define LANES F64_LANES
+#define LANE_NUMBERS vi64_lane_numbers()
 #define TARGETS_PER_FOLD 32
 #include "nbody/meet_simd.h"
 
+/* Smaller tiles are a little slower, but give a few bodies enough meetings to share out. */
+static int tile_size(const nbody_system *system)
+{
+    return system->count < (int64_t)FEWEST_LARGE_TILES * LARGEST_TILE ? LARGEST_TILE / 2
+                                                                      : LARGEST_TILE;
+}
+
 static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
 {
-    return pentad_nbody_cpu_work_bytes(ctx, system, TILE);
+    return pentad_nbody_cpu_work_bytes(ctx, system, tile_size(system));
 }
 
 static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
 {
-    return pentad_nbody_cpu_sum_forces(ctx, field, TILE,
+    return pentad_nbody_cpu_sum_forces(ctx, field, tile_size(&field->system),
                                        field->system.single ? vf32_meet_tiles : vf64_meet_tiles);
 }
 

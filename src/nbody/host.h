@@ -13,11 +13,11 @@ pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_step *s
 
 /*
  * One tile's part in a meeting. `bodies` is rows of x, y, z and mass in the forces' precision, and
- * `sums` is a row for each of the NBODY_COMPONENTS. A row is a tile long.
+ * `sums` is a row for each of the NBODY_COMPONENTS. A row is `size` long.
  */
 typedef struct nbody_tile {
     const void *bodies;
-    int count;
+    int count, size;
     double *sums;
 } nbody_tile;
 

@@ -37,7 +37,8 @@ cluster random_cluster(int64_t count, int dimensions)
 
 int64_t tiled_count(void)
 {
-    return backend_under_test() == PENTAD_BACKEND_CUDA ? 3100 : 530;
+    if (backend_under_test() == PENTAD_BACKEND_CUDA) return 3100;
+    return backend_under_test() == PENTAD_BACKEND_CPU && !small_cases_only() ? 2066 : 530;
 }
 
 bool tiles_are_slow(void)

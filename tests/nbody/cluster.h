@@ -25,7 +25,7 @@ cluster empty_cluster(int64_t count, int dimensions);
 /* Normal positions and velocities, and unequal masses whose total is near 1. */
 cluster random_cluster(int64_t count, int dimensions);
 
-/* A count that the back end under test cuts into several tiles. */
+/* A count that the back end under test cuts into several tiles, of its largest size. */
 int64_t tiled_count(void);
 
 /* Whether so many would take seconds, as under compute-sanitizer, and are best used sparingly. */

@@ -61,6 +61,7 @@ static void any_count_meets_the_bound(void **state)
     for (size_t k = 0; k < LENGTH(counts); k += small_cases_only() ? 4 : 1)
         check_every_kernel(ctx, counts[k]);
 
+    if (backend_under_test() == PENTAD_BACKEND_CPU) check_every_kernel(ctx, tiled_count());
     if (backend_under_test() != PENTAD_BACKEND_CUDA) return;
     static const int64_t tiled[] = {3073, 3072, 3327, 3328, 3329, 3584};
     for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(tiled)); k++)
