@@ -169,7 +169,7 @@ def ffdas_das(work: Imaging, setting: Setting) -> Iterator[Way]:
         )
 
     # Its kernels prefer pixels that are neighbours in the list to be near in space.
-    for algorithm, tile_rows in product(algorithms, (1, 4, 8)):
+    for algorithm, tile_rows in product(algorithms, (1, 4)):
         yield way(algorithm, work.precision == "f16", tile_rows)
 
 

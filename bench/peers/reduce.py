@@ -24,7 +24,7 @@ class Reduction:
     def __init__(self, verb: str, dtype: str, setting: Setting, cuda_bits: int = 28) -> None:
         self.verb, self.dtype = verb, np.dtype(dtype)
         self.part = np.finfo(self.dtype).dtype
-        beyond_caches = (256 << 20) // self.dtype.itemsize
+        beyond_caches = (512 << 20) // self.dtype.itemsize
         count = setting.size(small=1 << 16, cpu=beyond_caches, cuda=1 << cuda_bits)
         self.size = f"2^{count.bit_length() - 1} {dtype}"
 
@@ -74,7 +74,8 @@ dot_c64 = partial(Reduction, "dotu", "complex64")
 dot_c128 = partial(Reduction, "dotu", "complex128")
 
 CASES = [
-    Case("reduce-dot-c64", dot_c64, "numpy", numpy_dot, target=0.9),
+    # OpenBLAS has threads for its complex128 dot, but none for complex64.
+    Case("reduce-dot-c64", dot_c64, "numpy", numpy_dot, target=0.9, is_serial=True),
     Case("reduce-dot-c128", dot_c128, "numpy", numpy_dot, target=0.9),
     Case("reduce-dot-c64", dot_c64, "cupy", cupy_dot, "cuda"),
     Case("reduce-dot-c128", dot_c128, "cupy", cupy_dot, "cuda"),

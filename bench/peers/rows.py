@@ -74,7 +74,7 @@ def row_of(case: Case, setting: Setting, is_scaling: bool) -> Row:
     setting = replace(setting, backend=case.backend, threads=threads)
     row: Row = {"case": case.name, "backend": case.backend, "threads": threads}
     if not is_scaling:
-        row |= {"target": case.target, "peer": {"name": case.peer}}
+        row |= {"target": None if setting.small else case.target, "peer": {"name": case.peer}}
 
     order = json.dumps([CASES.index(case), asdict(setting), is_scaling])
     try:

@@ -38,12 +38,12 @@ def test_a_row_has_both_times_and_both_errors():
     [row] = json.loads(run("reduce-dot-c64", "--json").stdout)
     ours, theirs = row["pentad"], row["peer"]
     assert (theirs["name"], theirs["version"]) == ("numpy", np.__version__)
-    assert (row["threads"], row["target"], row["error_unit"]) == (1, 0.9, "ulp")
+    assert (row["threads"], row["target"], row["error_unit"]) == (1, None, "ulp")
     assert row["ratio"] == theirs["seconds"] / ours["seconds"]
     assert ours["error"] <= 0.5 < theirs["error"] < 1e5
 
-    assert ">= 0.9x" in table.peer_line(row | {"ratio": 0.9})
-    assert "< 0.9x" in table.peer_line(row | {"ratio": 0.89})
+    assert ">= 0.9x" in table.peer_line(row | {"target": 0.9, "ratio": 0.9})
+    assert "< 0.9x" in table.peer_line(row | {"target": 0.9, "ratio": 0.89})
 
 
 @pytest.mark.parametrize(
