@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import zipfile
 from pathlib import Path
@@ -20,8 +21,11 @@ ROOT = Path(__file__).resolve().parents[2]
 VERSION = re.search(r'PENTAD_VERSION "(.*)"', (ROOT / "include/pentad/core.h").read_text())[1]
 NVCC_FOLDERS = [f for f in [*os.get_exec_path(), "/usr/local/cuda/bin"] if Path(f, "nvcc").exists()]
 UNOPTIMISED = "--config-settings=cmake.build-type=None"
-C_COMPILER = ["cc", "gcc", "as", "ld", "ar", "ranlib", "nm", "objcopy", "strip", "uname"]
-STEERING = re.compile(r"PYTHON.*|PENTAD_(LIBRARY|BUILD|CUDA|CLI)|CMAKE_ARGS|CUDA(ARCHS|CXX|_HOME)")
+PYTHONS_COMPILER = Path(sysconfig.get_config_var("CC").split()[0]).name  # The build asks for it.
+C_COMPILER = {PYTHONS_COMPILER, "cc", "as", "ld", "ar", "ranlib", "nm", "objcopy", "strip", "uname"}
+STEERING = re.compile(
+    r"PYT(HON|EST).*|PENTAD_(LIBRARY|BUILD|CUDA|CLI)|CMAKE_ARGS|CUDA(ARCHS|CXX|_HOME)"
+)
 CLEAN = {name: value for name, value in os.environ.items() if not STEERING.fullmatch(name)}
 
 
