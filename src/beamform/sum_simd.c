@@ -1,7 +1,7 @@
 /*
  * Delay-and-sum on the CPU. A pixel's delays are found a vector of elements at a time. For a
  * single frame the lanes then gather those elements' samples. Where there are more frames, they
- * are first transposed into the lanes, and one delay serves them all with whole loads.
+ * are first transposed into the lanes, and one delay serves up to 32 of them with whole loads.
  *
  * A thread takes a tile of pixels through each transmit, so its samples stay in the first cache.
  */
@@ -9,8 +9,8 @@
 
 enum { TILE_COLUMNS = 16, TILE_ROWS = 8, TILE_PIXELS = TILE_COLUMNS * TILE_ROWS };
 
-/* Fewer frames than this are quicker one by one. */
-enum { LEAST_IN_LANES = 3 };
+/* A group is a vector of frames. Fewer than the least are quicker one by one. */
+enum { LEAST_IN_LANES = 3, MOST_IN_LANES = 32, MOST_GROUPS = MOST_IN_LANES / F32_LANES };
 
 /* The most elements whose delays are found before any is used. */
 enum { RUN = 128 };
@@ -18,10 +18,11 @@ enum { RUN = 128 };
 typedef struct summing {
     const beamform_geometry *geometry;
     int parts;             /* Floats in a sample or a pixel: 2 if complex, else 1. */
-    int frames;            /* That share the lanes; 0 for a single frame, which is gathered. */
+    int frames;            /* That are in lanes; 0 for a single frame, which is gathered. */
     const float *traces;   /* Of the first of them. */
-    vf32 *packed;          /* (transmit, element, sample, part) */
-    int64_t trace_vectors; /* From one packed trace to the next. */
+    vf32 *packed;          /* (group, transmit, element, sample, part) */
+    int64_t trace_vectors; /* From one packed trace to the next, */
+    int64_t group_vectors; /* and from one group to the next. */
     float *images;
 } summing;
 
@@ -202,12 +203,17 @@ static void pack_traces(void *user, int64_t begin, int64_t end, int thread)
     (void)thread;
     const summing *job = user;
     const int64_t floats = (int64_t)job->geometry->samples * job->parts;
+    const int64_t frame_floats = beamform_frame_samples(job->geometry) * job->parts;
     for (int64_t trace = begin; trace < end; trace++)
-        to_lanes(job->traces + trace * floats, beamform_frame_samples(job->geometry) * job->parts,
-                 job->frames, floats, job->packed + trace * job->trace_vectors);
+        for (int frame = 0, group = 0; frame < job->frames; frame += F32_LANES, group++)
+            to_lanes(job->traces + frame * frame_floats + trace * floats, frame_floats,
+                     job->frames - frame, floats,
+                     job->packed + group * job->group_vectors + trace * job->trace_vectors);
 }
 
 /* ---- Tiles ---- */
+
+enum { GROUP_SUMS = 2 * TILE_PIXELS }; /* From one group's sums in a tile to the next one's. */
 
 PENTAD_INLINE void add_transmit(const summing *job, const beamform_pixel *pixel, int transmit,
                                 int parts, bool in_lanes, vf32 sums[])
@@ -230,12 +236,42 @@ PENTAD_INLINE void add_transmit(const summing *job, const beamform_pixel *pixel,
             else
                 found[k] = some;
         }
-        if (!in_lanes)
-            add_gathered(job->traces + start, found, vectors, parts, sums);
-        else if (parts == 2)
-            add_complex_taps(job->packed + start, &run, count, sums);
-        else
-            add_real_taps(job->packed + start, &run, count, sums);
+        if (!in_lanes) add_gathered(job->traces + start, found, vectors, parts, sums);
+        for (int64_t group = 0; in_lanes && group * F32_LANES < job->frames; group++) {
+            const vf32 *packed = job->packed + group * job->group_vectors + start;
+            if (parts == 2)
+                add_complex_taps(packed, &run, count, sums + group * GROUP_SUMS);
+            else
+                add_real_taps(packed, &run, count, sums + group * GROUP_SUMS);
+        }
+    }
+}
+
+/* A tile's place in the first frame's image, in floats. */
+typedef struct window {
+    float *corner;
+    int64_t rows, width, row_step, frame_step;
+} window;
+
+/* Asks for one of TILE_PIXELS shares of the window, whose scattered rows would stall the stores. */
+PENTAD_INLINE void prefetch_window(const window *to, int frames, int64_t share)
+{
+    const int64_t row = share / TILE_COLUMNS, line_floats = CACHE_LINE / sizeof(float);
+    for (int64_t frame = share % TILE_COLUMNS; frame < frames; frame += TILE_COLUMNS) {
+        const float *start = to->corner + frame * to->frame_step + row * to->row_step;
+        for (int64_t k = 0; k <= to->width; k += line_floats) __builtin_prefetch(start + k, 0, 2);
+    }
+}
+
+/* `frames` is as in `summing`. */
+PENTAD_INLINE void store_window(const vf32 *sums, int frames, const window *to)
+{
+    for (int64_t row = 0; row < to->rows; row++, sums += to->width) {
+        float *start = to->corner + row * to->row_step;
+        for (int64_t k = 0; frames == 0 && k < to->width; k++) start[k] = vf32_sum(sums[k]);
+        for (int64_t frame = 0, group = 0; frame < frames; frame += F32_LANES, group++)
+            from_lanes(sums + group * GROUP_SUMS, to->frame_step, frames - frame, to->width,
+                       start + frame * to->frame_step);
     }
 }
 
@@ -246,27 +282,25 @@ PENTAD_INLINE void sum_tile(const summing *job, int64_t tile, int parts, bool in
     const int left = (int)(tile % across) * TILE_COLUMNS, top = (int)(tile / across) * TILE_ROWS;
     const int columns = (int)pentad_min(TILE_COLUMNS, geometry->columns - left);
     const int rows = (int)pentad_min(TILE_ROWS, geometry->rows - top);
+    const window to = {job->images + ((int64_t)top * geometry->columns + left) * parts, rows,
+                       .width = (int64_t)columns * parts,
+                       .row_step = (int64_t)geometry->columns * parts,
+                       .frame_step = beamform_frame_pixels(geometry) * parts};
 
     beamform_pixel pixels[TILE_PIXELS];
-    vf32 sums[2 * TILE_PIXELS];
-    const int count = rows * columns;
+    const int count = rows * columns, frames = in_lanes ? job->frames : 0;
     for (int k = 0; k < count; k++)
         pixels[k] = beamform_pixel_at(geometry, left + k % columns, top + k / columns);
-    memset(sums, 0, (size_t)count * (size_t)parts * sizeof *sums);
+    vf32 sums[MOST_GROUPS * GROUP_SUMS];
+    for (int64_t group = 0; group == 0 || group * F32_LANES < frames; group++)
+        memset(sums + group * GROUP_SUMS, 0, (size_t)count * (size_t)parts * sizeof *sums);
 
     for (int transmit = 0; transmit < geometry->transmits; transmit++)
-        for (int64_t k = 0; k < count; k++)
+        for (int64_t k = 0; k < count; k++) {
+            if (transmit == geometry->transmits - 1) prefetch_window(&to, frames, k);
             add_transmit(job, &pixels[k], transmit, parts, in_lanes, sums + k * parts);
-
-    const int64_t width = (int64_t)columns * parts;
-    for (int64_t row = 0; row < rows; row++) {
-        float *to = job->images + ((top + row) * geometry->columns + left) * parts;
-        if (in_lanes)
-            from_lanes(sums + row * width, beamform_frame_pixels(geometry) * parts, job->frames,
-                       width, to);
-        else
-            for (int64_t k = 0; k < width; k++) to[k] = vf32_sum(sums[row * width + k]);
-    }
+        }
+    store_window(sums, frames, &to);
 }
 
 /* Each kind of tile is compiled apart. */
@@ -286,6 +320,13 @@ static void sum_tiles(void *user, int64_t begin, int64_t end, int thread)
     }
 }
 
+/* Of the frames that are left, those to take next. */
+static int frames_in_lanes(int left)
+{
+    if (left >= MOST_IN_LANES) return MOST_IN_LANES;
+    return left % F32_LANES < LEAST_IN_LANES ? left - left % F32_LANES : left;
+}
+
 static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const float *traces,
                          int frames, float *images)
 {
@@ -297,12 +338,14 @@ static pentad_status sum(pentad_call *call, const pentad_beamform *plan, const f
     /* An odd stride spreads the traces over the cache's sets. */
     summing job = {.geometry = geometry, .parts = beamform_is_complex(&plan->setup) ? 2 : 1};
     job.trace_vectors = (geometry->samples * job.parts) | 1;
-    if (frames >= LEAST_IN_LANES)
-        job.packed = pentad_call_scratch(call, frame_traces * job.trace_vectors, sizeof(vf32));
+    job.group_vectors = frame_traces * job.trace_vectors;
+    const int64_t groups = pentad_ceil_div(frames_in_lanes(frames), F32_LANES);
+    if (groups > 0)
+        job.packed = pentad_call_scratch(call, groups * job.group_vectors, sizeof(vf32));
     PENTAD_TRY(call->status);
 
     for (int done = 0; done < frames; done += job.frames > 0 ? job.frames : 1) {
-        job.frames = frames - done < LEAST_IN_LANES ? 0 : (int)pentad_min(frames - done, F32_LANES);
+        job.frames = frames_in_lanes(frames - done);
         job.traces = traces + done * beamform_frame_samples(geometry) * job.parts;
         job.images = images + done * beamform_frame_pixels(geometry) * job.parts;
         if (job.frames > 0) pentad_parallel_for(call->ctx, frame_traces, 4, pack_traces, &job);

@@ -176,7 +176,7 @@ PENTAD_INLINE bool vi32_any(vi32 mask)
 #endif
 }
 
-enum { PREFETCH_BYTES = 4096 };
+enum { CACHE_LINE = 64, PREFETCH_BYTES = 4096 };
 
 /*
  * Asks for the line that a stream will soon reach, which may lie past its end. The processor's own

@@ -26,7 +26,7 @@ enum {
     RING_ROWS = 2 * DEPTH + ROWS_AT_ONCE,
     NARROW_COLUMNS = 4 * LANES,
     LEAST_TASK_CELLS = 1 << 13,
-    CACHE_LINE_CELLS = 64 / sizeof(real)
+    CACHE_LINE_CELLS = CACHE_LINE / sizeof(real)
 };
 
 /* One thread's. */

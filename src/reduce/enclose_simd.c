@@ -22,8 +22,7 @@ enum {
     STEP = CHAINS * F64_LANES,
     SAMPLE = 128,  /* Components that the guess looks at. */
     HEADROOM = 14, /* Bits from the largest product up to the anchor: enough for a lane's share. */
-    FRACTION_BITS = 52,
-    CACHE_LINE = 64
+    FRACTION_BITS = 52
 };
 
 /* The anchor is never chosen for less, which keeps its last place clear of slow subnormals. */
