@@ -14,6 +14,7 @@ Every computation takes these keywords:
 """
 
 from . import beamform, laplace, nbody, qtm, reduce
+from ._arguments import Backend
 from ._c import library as _library
 from ._context import free_work_space
 from ._errors import (
@@ -31,6 +32,7 @@ __version__: str = _library.pentad_version().decode()
 
 __all__ = [
     "ArgumentError",
+    "Backend",
     "DataError",
     "DeviceError",
     "Error",
@@ -50,7 +52,6 @@ __all__ = [
     "system",
 ]
 
-# Tracebacks and pickles then name the public place, and not the private module.
-for _name in __all__:
-    if callable(globals()[_name]):
-        globals()[_name].__module__ = __name__
+# Tracebacks then name the public place, and not the private module.
+for _exception in (Error, *Error.__subclasses__()):
+    _exception.__module__ = __name__

@@ -43,10 +43,26 @@ def _load() -> ctypes.CDLL:
 library = _load()
 
 
+# A message starts with C's name for what is wrong.
+_KEYWORDS = {
+    "center_frequency": "fc",
+    "sampling_frequency": "fs",
+    "sound_speed": "c",
+    "start_time": "t0",
+    "gravity": "G",
+    "time_step": "dt",
+    "cells[0]": "density",
+    **dict.fromkeys(("accelerations", "images", "neighbors", "result"), "out"),
+}
+
+
 def check(status: int) -> None:
     """Raises the library's latest message unless `status` is PENTAD_OK."""
     if status:
-        raise _EXCEPTIONS[status](library.pentad_last_error().decode(errors="replace"))
+        message = library.pentad_last_error().decode(errors="replace")
+        if keyword := _KEYWORDS.get(message.partition(" ")[0]):
+            message += f" (the keyword is {keyword})"
+        raise _EXCEPTIONS[status](message)
 
 
 class Enum(dict[str, int]):

@@ -54,26 +54,22 @@ class Call:
         self._must_wait = False
 
     def __enter__(self) -> Call:
-        if self._stream and (status := library.pentad_context_set_stream(self.ctx, self._stream)):
-            self.give_back()
-            _c.check(status)
+        if self.context.caught:
+            self.context.watch_for_signals()
+        if self.context.gpu != HOST:  # Even for stream 0: Ctrl-C may have cut the last exit short.
+            _c.check(library.pentad_context_set_stream(self.ctx, self._stream))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
-        status = 0
+        if self.place.gpu == HOST:
+            return
         try:
-            if self.place.gpu != HOST:
-                # After an interruption, kernels may still be at work, and may yet find a fault.
-                status = library.pentad_wait(self.ctx) if self._must_wait or kind else 0
-            if self._stream:
-                status = library.pentad_context_release_stream(self.ctx) or status
+            # After an interruption, kernels may still be at work, and may yet find a fault.
+            waited = library.pentad_wait(self.ctx) if self._must_wait or kind else 0
         finally:
-            self.give_back()
-        if status and kind is None:
-            _c.check(status)
-
-    def give_back(self) -> None:
-        """Lets another call have the context."""
+            released = library.pentad_context_release_stream(self.ctx) if self._stream else 0
+        if kind is None:
+            _c.check(waited or released)
 
     def _stream_for(self, array: Array, family: Family) -> int | None:
         if family.gpu_of(array) == HOST:
@@ -114,8 +110,7 @@ class Call:
         family = family_of(out)
         if not family.is_mutable:
             raise ArgumentError("out is a JAX array, which cannot change; use the returned one")
-        capsule = family.export_output(out, "out", self._stream_for(out, family))
-        view = _dlpack.view(capsule, "out", writable=True)
+        view = family.view_output(out, "out", self._stream_for(out, family))
         if view.shape != shape:
             raise ArgumentError(f"out has shape {view.shape}; it must be {shape}")
         return out, view
@@ -160,7 +155,9 @@ class PlainCall(Call):
         context = idle.contexts.pop(settings, None)
         Call.__init__(self, context or Context(*settings), place)
 
-    def give_back(self) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
+        if self.place.gpu != HOST:
+            Call.__exit__(self, kind)
         idle.contexts[self.context.settings] = self.context
 
 

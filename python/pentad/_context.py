@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
 from ctypes import c_void_p
 from typing import Any, Protocol
 
@@ -17,7 +16,7 @@ from ._dlpack import HOST
 _SECONDS_BETWEEN_CHECKS = 0.1
 
 
-def _watch_for_signals(caught: list[BaseException]) -> Iterator[bool]:
+def _answer_reports(caught: list[BaseException]) -> Any:
     """Answers the library's progress reports: True until a signal's handler raises.
 
     Python runs handlers as soon as any of its code does, and ctypes drops what a callback raises.
@@ -54,7 +53,7 @@ class Context:
         self._destroy = library.pentad_context_destroy  # Globals may be gone by __del__.
         self._destroy_plan: Any = None
         self._recipe: Recipe | None = None
-        self._processor = _c.BACKENDS["auto"], b""
+        self._processors: dict[int, tuple[str, str]] = {}
         self.plan_info: Any = None
         self.settings = (backend, threads, gpu)
         self.gpu = gpu
@@ -68,26 +67,38 @@ class Context:
             progress_interval=_SECONDS_BETWEEN_CHECKS,
         )
         _c.check(library.pentad_context_create(options, self.handle))
-        self._caught: list[BaseException] = []
-        self._watcher = _watch_for_signals(self._caught)
-        next(self._watcher)
-        library.pentad_context_set_progress(self.handle, _RESUME_WATCHER, self._watcher)
+        self.watch_for_signals()
+
+    def watch_for_signals(self) -> None:
+        """Starts afresh, and forgets what was caught."""
+        caught: list[BaseException] = []
+        watcher = _answer_reports(caught)
+        next(watcher)
+        self._watcher = watcher  # The library holds no reference of its own.
+        library.pentad_context_set_progress(self.handle, _RESUME_WATCHER, watcher)
+        self.caught = caught
+
+    @property
+    def is_reporting(self) -> bool:
+        """Whether the present code runs inside one of its calls, as a signal's handler does."""
+        return bool(self._watcher.gi_running)
 
     def check(self, status: int) -> None:
         """Raises what interrupted a call, or else its failure."""
-        if self._caught:
-            exception = self._caught[-1]
-            self._caught.clear()
+        if self.caught:
+            exception = self.caught[-1]
+            self.watch_for_signals()
             raise exception
         if status:
             _c.check(status)
 
-    def processor(self) -> tuple[int, bytes]:
+    def processor(self) -> tuple[str, str]:
         """The back end of the latest computation, and the name of its device."""
         backend = library.pentad_context_backend(self.handle)
-        if backend != self._processor[0]:
-            self._processor = backend, library.pentad_context_device_name(self.handle)
-        return self._processor
+        if backend not in self._processors:
+            device = library.pentad_context_device_name(self.handle).decode(errors="replace")
+            self._processors[backend] = _c.BACKENDS.names[backend], device
+        return self._processors[backend]
 
     def create_plan(self, create: Any, destroy: Any, *arguments: Any) -> None:
         self._drop_plan()

@@ -1,11 +1,8 @@
 """The exceptions. Each is also the built-in one that Python would raise in its place."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from ._report import Verification
+from ._report import Verification
 
 
 class Error(Exception):

@@ -26,7 +26,7 @@ _MOST_LAYOUTS = 256
 
 
 class Family:
-    """Arrays of an unknown library that speaks DLPack. Their results are NumPy's."""
+    """The arrays of one library."""
 
     has_streams = False
     """Whether its own later work, and its reuse of memory, keep to the order of stream()."""
@@ -73,8 +73,8 @@ class Family:
         """The capsule of an input, which is a copy only if DLPack cannot describe the array."""
         return _dlpack.export(array, stream)
 
-    def export_output(self, array: Any, name: str, stream: int | None) -> object:
-        return _dlpack.export(array, stream)
+    def view_output(self, array: Any, name: str, stream: int | None) -> View:
+        return _dlpack.view(_dlpack.export(array, stream), name, writable=True)
 
     def device_of(self, array: Any) -> Any:
         """As empty() takes it."""
@@ -100,7 +100,7 @@ class NumPy(Family):
 
     def export(self, array: Any, name: str, stream: int | None) -> object:
         if type(array) is not np.ndarray:
-            array = self._as_array(array, name)
+            array = self.as_array(array, name)
         if array.flags.aligned:
             try:
                 return _dlpack.export(array, None)
@@ -108,20 +108,23 @@ class NumPy(Family):
                 pass
         return _dlpack.export(self._describable(array, name), None)
 
-    def export_output(self, array: Any, name: str, stream: int | None) -> object:
+    def view_output(self, array: Any, name: str, stream: int | None) -> View:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"{name} is a {type(array).__name__}; use an array")
         if not array.flags.writeable:
             raise ArgumentError(f"{name} is read-only")
         try:
-            return _dlpack.export(self._as_array(array, name), None)
+            return super().view_output(self.as_array(array, name), name, None)
         except (BufferError, TypeError) as error:
             raise ArgumentError(f"{name} cannot be written in place: {error}") from None
 
     @staticmethod
-    def _as_array(value: Any, name: str) -> Any:
-        if isinstance(value, np.ma.MaskedArray) and np.any(value.mask):
-            raise ArgumentError(f"{name} has masked elements; use its filled() or compressed()")
+    def as_array(value: Any, name: str) -> Any:
+        """Refuses the masks and units, of NumPy, Astropy or Pint, that this would drop."""
+        if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+            raise ArgumentError(f"{name} has masked elements; fill them, or leave them out")
+        if hasattr(type(value), "to_value") or hasattr(type(value), "m_as"):
+            raise TypeError(f"{name} has a unit; convert it, and give the bare numbers")
         return np.asarray(value)
 
     @staticmethod
@@ -137,6 +140,27 @@ class NumPy(Family):
         # Before 2.1, NumPy exports no read-only array. The library never writes to an input.
         interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+
+
+class Unknown(Family):
+    """Any other library that speaks DLPack. Its results are NumPy's.
+
+    NumPy may take an array that has no capsule, such as one of Arrow's with nulls.
+    """
+
+    def gpu_of(self, array: Any) -> int:
+        try:
+            return super().gpu_of(array)
+        except TypeError:
+            return HOST
+
+    def export(self, array: Any, name: str, stream: int | None) -> object:
+        try:
+            return super().export(array, name, stream)
+        except (BufferError, TypeError):
+            if stream is not None or not hasattr(array, "__array__"):
+                raise
+        return NUMPY.export(array, name, None)
 
 
 class CuPy(Family):
@@ -169,7 +193,20 @@ class PyTorch(Family):
     has_streams = True
 
     def view(self, array: Any, name: str) -> View:
-        view = super().view(array, name)
+        return self._marked_if_pinned(super().view(array, name), array)
+
+    def view_output(self, array: Any, name: str, stream: int | None) -> View:
+        if array.is_conj() or array.is_neg():
+            raise ArgumentError(f"{name} is a conjugated or negated view; use a plain tensor")
+        view = _dlpack.view(self.export(array, name, stream), name, writable=True)
+        # As after its own operations in place, autograd must refuse what it saved of the old.
+        graph = sys.modules["torch"].autograd.graph
+        if hasattr(graph, "increment_version") and not array.is_inference():
+            graph.increment_version(array)
+        return self._marked_if_pinned(view, array)
+
+    @staticmethod
+    def _marked_if_pinned(view: View, array: Any) -> View:
         if not array.is_cuda and array.is_pinned():  # The capsule does not say.
             view.c.memory = MEMORIES["pinned"]
         return view
@@ -190,11 +227,6 @@ class PyTorch(Family):
         # conj() only sets a flag, which DLPack cannot carry; so does taking its imaginary part.
         if array.is_conj() or array.is_neg():
             array = array.resolve_conj().resolve_neg()
-        return self.export_output(array, name, stream)
-
-    def export_output(self, array: Any, name: str, stream: int | None) -> object:
-        if array.is_conj() or array.is_neg():
-            raise ArgumentError(f"{name} is a conjugated or negated view; use a plain tensor")
         with sys.modules["torch"].cuda.device_of(array):  # It exports only from the current GPU.
             return _dlpack.export(array, stream)
 
@@ -217,6 +249,11 @@ class Jax(Family):
 
     is_mutable = False
 
+    def gpu_of(self, array: Any) -> int:
+        if isinstance(array, sys.modules["jax"].core.Tracer):
+            raise TypeError("JAX cannot trace Pentad; call it outside, or by jax.pure_callback")
+        return super().gpu_of(array)
+
     def device_of(self, array: Any) -> Any:
         return next(iter(array.devices()))
 
@@ -225,7 +262,8 @@ class Jax(Family):
         if jax.dtypes.canonicalize_dtype(type_name) != type_name:
             raise ArgumentError(
                 f"the result is {type_name}, which JAX would cut to 32 bits; "
-                "call jax.config.update('jax_enable_x64', True) first"
+                "call jax.config.update('jax_enable_x64', True), or ask for 'f32' where the "
+                "function has a result_type or a precision"
             )
         return self._zeros_on(device)(shape, type_name)
 
@@ -239,7 +277,7 @@ class Jax(Family):
 
 
 NUMPY = NumPy()
-_UNKNOWN = Family()
+_UNKNOWN = Unknown()
 _KNOWN = (("cupy", "ndarray", CuPy()), ("torch", "Tensor", PyTorch()), ("jax", "Array", Jax()))
 _family_of_class: dict[type, Family] = {}
 

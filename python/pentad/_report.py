@@ -5,8 +5,6 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass
 
-from ._c import BACKENDS
-
 
 @dataclass(frozen=True)
 class Verification:
@@ -39,7 +37,7 @@ class Report:
 
 
 class _Latest(threading.local):
-    facts: tuple[int, bytes, str | None, Verification | None] | None = None
+    facts: tuple[str, str, str | None, Verification | None] | None = None
 
 
 latest = _Latest()
@@ -47,7 +45,4 @@ latest = _Latest()
 
 def last_report() -> Report | None:
     """Describes this thread's latest finished computation. None before the first."""
-    if latest.facts is None:
-        return None
-    backend, device, precision, verification = latest.facts
-    return Report(BACKENDS.names[backend], device.decode(errors="replace"), precision, verification)
+    return Report(*latest.facts) if latest.facts else None

@@ -28,7 +28,7 @@ from ._call import Call, PlainCall, place_of
 from ._context import Context
 from ._dlpack import View
 from ._errors import ArgumentError
-from ._families import Array
+from ._families import NUMPY, Array, family_of
 from ._owner import MANY_CALLS, Owner
 
 __all__ = ["Plan", "image"]
@@ -114,7 +114,8 @@ class Plan(Owner):
 
     Each trace has `samples` samples from one of `elements` elements, and `signal` is "rf" for real
     echoes or "iq" for complex ones. The other keywords are those of `image`. "auto" expects many
-    frames, and moves to the GPU when it meets arrays that are there.
+    frames, and moves to the GPU when it meets arrays that are there. `gpu` is the number of the one
+    to prepare for from the start.
     """
 
     def __init__(
@@ -139,6 +140,7 @@ class Plan(Owner):
         precision: Precision = "f32",
         backend: Backend = "auto",
         threads: int | None = None,
+        gpu: int | None = None,
     ) -> None:
         self._recipe = _Recipe(
             _probe(elements, pitch),
@@ -147,12 +149,12 @@ class Plan(Owner):
             (_axis("x", x), _axis("z", z)),
             _options(f_number, demodulation, precision, MANY_CALLS),
         )
-        super().__init__(backend, threads)
+        super().__init__(backend, threads, gpu)
         self._context.plan_for(self._recipe)
 
     def image(self, echoes: Array, *, out: Array | None = None, verify: bool = False) -> Array:
         """As `pentad.beamform.image`: (frames, transmits, elements, samples) to (frames, z, x)."""
-        with self._call(place_of(out, echoes)) as call:
+        with self._lock, self._call(place_of(out, echoes)) as call:
             transmits = len(self._recipe.waves.angles)
             traces, has_frames = _with_four_axes(call.input(echoes, "echoes"), transmits)
             return _image(call, self._recipe, traces, has_frames, out, verify)
@@ -178,7 +180,7 @@ class Plan(Owner):
         return PRECISION_NAMES[self._info().precision]
 
     def _info(self) -> Any:
-        with self._call() as call:
+        with self._lock, self._call() as call:
             call.context.plan_for(self._recipe)
             return call.context.plan_info
 
@@ -222,8 +224,8 @@ def _with_four_axes(echoes: View, transmits: int) -> tuple[View, bool]:
 
 
 class _Waves(NamedTuple):
-    angles: tuple[float, ...]
-    time_offsets: tuple[float, ...]
+    angles: list[float]
+    time_offsets: list[float]
     clock: int
 
 
@@ -260,7 +262,8 @@ def _probe(elements: int, pitch: float) -> dict[str, float]:
 
 
 def _waves(angles: Numbers, time_offsets: Numbers, clock: Clock) -> _Waves:
-    degrees, offsets = _numbers("angles", angles), _numbers("time_offsets", time_offsets)
+    degrees = _for_each_transmit("angles", angles)
+    offsets = _for_each_transmit("time_offsets", time_offsets)
     if not degrees:
         raise ArgumentError("angles is empty; give one for each transmit")
     if len(offsets) == 1:
@@ -306,11 +309,17 @@ def _options(
     }
 
 
-def _numbers(name: str, values: Any) -> tuple[float, ...]:
-    if type(values) is float:
-        return (values,)
-    values = values.tolist() if hasattr(values, "tolist") else values  # From a GPU too.
-    return tuple(real(name, value) for value in np.ravel(values).tolist())
+def _numbers(name: str, values: Any) -> NDArray[np.float64]:
+    if family_of(values) is not NUMPY:
+        values = values.tolist()  # From a GPU too.
+    numbers = NUMPY.as_array(values, name)
+    if numbers.dtype.kind not in "iuf":
+        raise TypeError(f"{name} is {values!r}; use real numbers")
+    return np.asarray(numbers, np.float64).ravel()
+
+
+def _for_each_transmit(name: str, values: Numbers) -> list[float]:
+    return [values] if type(values) is float else list(_numbers(name, values).tolist())
 
 
 def _axis(name: str, axis: Axis) -> tuple[float, float, int]:
@@ -319,7 +328,7 @@ def _axis(name: str, axis: Axis) -> tuple[float, float, int]:
             raise ArgumentError(f"{name} is {axis!r}; a tuple must be (min, max, count)")
         return real(name, axis[0]), real(name, axis[1]), integer(f"the count of {name}", axis[2])
 
-    given = np.array(_numbers(name, axis))
+    given = _numbers(name, axis)
     if given.size:
         even = np.linspace(given[0], given[-1], given.size)
         if np.all(np.abs(given - even) <= 1e-6 * np.abs(given).max()):  # Float32's rounding.

@@ -11,7 +11,7 @@ cell. With `verify=True`, up to 2**20 rows must equal the reference's.
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def neighbors(
     return result
 
 
-def level(cell: int) -> int:
+def level(cell: SupportsIndex) -> int:
     """The level of one native id, or -1 if it is not the id of a cell."""
     return int(library.pentad_qtm_level(integer("cell", cell)))
 

@@ -29,7 +29,7 @@ typedef struct loop {
 
 int pentad_default_threads(void)
 {
-    return omp_get_max_threads();
+    return pentad_host_is_forked() ? 1 : omp_get_max_threads();
 }
 
 /* A cancellation leaves no range to take. */

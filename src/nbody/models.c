@@ -5,6 +5,8 @@
 #include "core/random.h"
 #include "nbody/plan.h"
 
+enum { BODIES_BETWEEN_REPORTS = 1 << 16 };
+
 typedef struct bodies {
     nbody_system system;
     double *positions, *velocities;
@@ -63,26 +65,42 @@ static void remove_mean(double *vectors, int64_t count)
     }
 }
 
-static void draw_plummer(draws *random, const bodies *out)
+/* Before each body, of which every so many are reported. */
+static pentad_status report_body(pentad_context *ctx, const bodies *out, int64_t body)
 {
-    for (int64_t body = 0; body < out->system.count; body++)
+    if (body % BODIES_BETWEEN_REPORTS != 0) return PENTAD_OK;
+    return pentad_report_progress(ctx, (double)body / (double)out->system.count);
+}
+
+static pentad_status draw_plummer(pentad_context *ctx, draws *random, const bodies *out)
+{
+    for (int64_t body = 0; body < out->system.count; body++) {
+        PENTAD_TRY(report_body(ctx, out, body));
         draw_plummer_body(random, out->positions + 3 * body, out->velocities + 3 * body);
+    }
     remove_mean(out->positions, out->system.count);
     remove_mean(out->velocities, out->system.count);
+    return PENTAD_OK;
 }
 
-static void draw_square(draws *random, const bodies *out)
+static pentad_status draw_square(pentad_context *ctx, draws *random, const bodies *out)
 {
     const int dimensions = out->system.dimensions;
-    for (int64_t k = 0; k < out->system.count * dimensions; k++) {
-        out->positions[k] = k % dimensions < 2 ? draw(random) : 0;
-        out->velocities[k] = 0;
+    for (int64_t body = 0; body < out->system.count; body++) {
+        PENTAD_TRY(report_body(ctx, out, body));
+        for (int axis = 0; axis < dimensions; axis++) {
+            out->positions[body * dimensions + axis] = axis < 2 ? draw(random) : 0;
+            out->velocities[body * dimensions + axis] = 0;
+        }
     }
+    return PENTAD_OK;
 }
 
-static pentad_status make(pentad_context *ctx, void (*model)(draws *, const bodies *),
-                          uint64_t seed, const pentad_array *positions,
-                          const pentad_array *velocities, const pentad_array *masses)
+typedef pentad_status model_drawer(pentad_context *ctx, draws *random, const bodies *out);
+
+static pentad_status make(pentad_context *ctx, model_drawer *model, uint64_t seed,
+                          const pentad_array *positions, const pentad_array *velocities,
+                          const pentad_array *masses)
 {
     PENTAD_REQUIRE(ctx);
     PENTAD_TRY(pentad_check_output(positions, "positions", PENTAD_FLOAT_TYPES));
@@ -104,11 +122,9 @@ static pentad_status make(pentad_context *ctx, void (*model)(draws *, const bodi
     out.positions = pentad_call_output(&call, positions, PENTAD_FLOAT64);
     out.velocities = pentad_call_output(&call, velocities, PENTAD_FLOAT64);
     double *m = pentad_call_output(&call, masses, PENTAD_FLOAT64);
-    if (call.status == PENTAD_OK) {
-        model(&(draws){seed, 0}, &out);
-        for (int64_t body = 0; body < out.system.count; body++)
-            m[body] = 1 / (double)out.system.count;
-    }
+    if (call.status == PENTAD_OK) call.status = model(ctx, &(draws){seed, 0}, &out);
+    for (int64_t body = 0; call.status == PENTAD_OK && body < out.system.count; body++)
+        m[body] = 1 / (double)out.system.count;
     return pentad_call_end(&call);
 }
 

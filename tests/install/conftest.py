@@ -49,7 +49,7 @@ class Tree:
             **os.environ,
             "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": str(self.lib / "pkgconfig"),
-            "LD_LIBRARY_PATH": str(self.lib),
+            "LD_LIBRARY_PATH": f"{self.lib}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":"),
             "CMAKE_PREFIX_PATH": str(prefix),
         }
 

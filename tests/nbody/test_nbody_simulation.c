@@ -179,6 +179,17 @@ static void a_cancelled_simulation_goes_on(void **state)
     pentad_nbody_simulation_destroy(simulation);
 }
 
+static void drawing_many_bodies_can_be_cancelled(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    const cluster c = empty_cluster(70000, 3);
+    pentad_context_set_progress(ctx, cancel_once_begun, NULL);
+    assert_fails(pentad_nbody_make_plummer(ctx, 0, &c.positions, &c.velocities, &c.masses),
+                 PENTAD_ERROR_CANCELLED, "");
+    assert_fails(pentad_nbody_make_square(ctx, 0, &c.positions, &c.velocities, &c.masses),
+                 PENTAD_ERROR_CANCELLED, "");
+}
+
 static bool cancel_in_the_second_of_two_steps(void *user, double fraction)
 {
     (void)user;
@@ -269,6 +280,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_state_verifies_unless_it_is_corrupted),
         cmocka_unit_test(cutting_a_run_and_looking_at_it_change_no_bit),
         cmocka_unit_test(a_cancelled_simulation_goes_on),
+        cmocka_unit_test(drawing_many_bodies_can_be_cancelled),
         cmocka_unit_test(a_long_step_that_is_cancelled_is_undone),
         cmocka_unit_test(a_collision_ends_the_simulation),
         cmocka_unit_test(bad_starts_are_named),

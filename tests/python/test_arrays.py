@@ -96,6 +96,8 @@ def test_a_mapped_file_is_read_in_place(tmp_path, spy):
         (np.ones(2, np.longdouble), TypeError, "x is of type float128"),
         (np.ones(2, "datetime64[s]"), TypeError, "x is of type datetime64"),
         (np.ones((1,) * 9), pentad.ArgumentError, "x has 9 axes"),
+        (GRID.view(type("Quantity", (np.ndarray,), {"to_value": 0})), TypeError, "x has a unit"),
+        (GRID.view(type("Masked", (np.ndarray,), {"mask": GRID < 5})), ValueError, "x has masked"),
         (np.ma.masked_less(GRID, 5), pentad.ArgumentError, "x has masked elements"),
     ],
 )
@@ -111,7 +113,7 @@ def test_what_is_no_array_of_numbers_is_refused(value, error, says):
         (GRID.tolist(), TypeError, "out is a list"),
         (np.empty((8, 6)), pentad.ArgumentError, r"out has shape \(8, 6\); it must be \(6, 8\)"),
         (GRID.astype(">f8"), pentad.ArgumentError, "out cannot be written in place"),
-        (GRID.astype(int), pentad.ArgumentError, "is of type int64"),
+        (GRID.astype(int), pentad.ArgumentError, r"is of type int64.*\(the keyword is out\)"),
     ],
 )
 def test_an_out_that_cannot_hold_the_result_is_refused(out, error, says):
@@ -191,3 +193,16 @@ def test_a_capsule_that_does_not_suit_is_refused(producer, error, says):
     with pytest.raises(error, match=says):
         pentad.laplace.relax(GRID, sweeps=1, out=producer)
     assert np.array_equal(producer.values, GRID)
+
+
+def test_numpy_takes_over_where_an_array_has_no_capsule():
+    class WithNulls:
+        def __dlpack__(self, **keywords):
+            raise TypeError("only without nulls")
+
+        __dlpack_device__ = __dlpack__
+
+        def __array__(self, *arguments, **keywords):
+            return GRID
+
+    assert pentad.reduce.sum(WithNulls()) == math.fsum(GRID.flat)

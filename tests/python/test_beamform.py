@@ -71,6 +71,8 @@ def test_float16_says_what_served(backend):
     [
         ({"fc": None}, pentad.ArgumentError, "need fc="),
         ({"angles": [1, 2, 3]}, pentad.ArgumentError, r"with 3 angles it must be \(frames, 3,"),
+        ({"c": 0}, pentad.ArgumentError, "keyword is c"),
+        ({"angles": ["1deg"]}, TypeError, "use real numbers"),
         ({"angles": []}, pentad.ArgumentError, "angles is empty"),
         ({"angles": 95}, pentad.ArgumentError, "95 degrees"),
         ({"time_offsets": [0, 0]}, pentad.ArgumentError, "2 time_offsets"),

@@ -176,3 +176,56 @@ def test_a_pinned_tensor_is_known_to_be_pinned(spy):
     for tensor in (pinned, pinned.clone()):
         assert pentad.reduce.sum(tensor, backend="cuda").item() == 36
     assert [pentad._c.MEMORIES.names[call[1].memory] for call in calls] == ["pinned", "host"]
+
+
+def test_reversed_and_broadcast_cupy_views():
+    library, cupy = cupy_library(), pytest.importorskip("cupy")
+    grid = noise(6, 8)
+    for part in (np.s_[::-1], np.s_[::2, ::-3]) * 2:
+        result = pentad.laplace.relax(library.array(grid)[part], sweeps=2)
+        assert np.array_equal(library.numpy(result), jacobi(grid[part], 2))
+    out = library.array(grid)[::-1, ::-1]
+    pentad.laplace.relax(cupy.broadcast_to(library.array(grid[0]), (6, 8)), sweeps=2, out=out)
+    assert np.array_equal(library.numpy(out), jacobi(np.broadcast_to(grid[0], (6, 8)), 2))
+
+
+def test_autograd_refuses_a_tensor_that_was_overwritten():
+    library = torch_library("cpu")
+    weights, grid = library.array(noise(3, 3)).requires_grad_(), library.array(noise(3, 3))
+    loss = (weights * grid).sum()
+    pentad.laplace.relax(grid, sweeps=1, out=grid)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_jax_reaches_pentad_only_through_a_callback():
+    library, jax = jax_library("cpu"), pytest.importorskip("jax")
+    x = library.array(np.arange(5, dtype=np.float32))
+    with pytest.raises(TypeError, match="pure_callback"):
+        jax.jit(pentad.reduce.sum)(x)
+    scalar = jax.ShapeDtypeStruct((), np.float32)
+    assert (
+        jax.jit(lambda v: jax.pure_callback(lambda a: pentad.reduce.sum(np.asarray(a)), scalar, v))(
+            x
+        )
+        == 10
+    )
+
+
+def test_both_results_follow_out(library):
+    out = np.empty((9, 3))
+    results = pentad.nbody.forces(library.array(noise(9, 3)), 1, potentials=True, out=out)
+    for got, expected in zip(results, gravity(noise(9, 3), 1), strict=True):
+        assert type(got) is np.ndarray
+        assert relative_error(got, expected) < 1e-14
+
+
+def test_a_plan_for_a_named_gpu_is_made_once(gpu_library, spy):
+    made = spy("pentad_nbody_create")
+    plan = pentad.nbody.Plan(9, gpu=0)
+    assert plan.backend == "cuda"
+    got = gpu_library.numpy(plan.forces(gpu_library.array(noise(9, 3)), 1))
+    assert relative_error(got, gravity(noise(9, 3), 1)[0]) < 1e-14
+    assert len(made) == 1
+    with pytest.raises(pentad.DeviceError, match="device is 99"):
+        pentad.nbody.Plan(9, gpu=99)

@@ -52,6 +52,7 @@ def test_a_circular_orbit_closes(backend):
     x, v = np.array([[0.0, 0], [1, 0]]), np.array([[0.0, 0], [0, 1]])
     end = nbody.run(x, v, [1, 0], dt=math.tau / 2000, steps=2000, backend=backend, verify=True)
     assert (end.steps, end.density, end.density_sum) == (2000, None, None)
+    assert end.positions.flags.writeable
     assert end.time == pytest.approx(math.tau)
     assert 0 < np.abs(end.positions - x).max() < 1e-4  # Second order: some dt^2.
 
@@ -118,9 +119,13 @@ X = noise(4, 3)
         (lambda: nbody.energy(X, X[:2], 1), pentad.ArgumentError, "velocities has shape"),
         (lambda: nbody.Plan(5).forces(X, [1] * 4), pentad.ArgumentError, r"it must be \(5, 3\)"),
         (lambda: nbody.Plan(5, dimensions=4), pentad.ArgumentError, "dimensions is 4"),
-        (lambda: nbody.run(X, X, 1, dt=0, steps=1), pentad.ArgumentError, "time_step is 0"),
+        (lambda: nbody.run(X, X, 1, dt=0, steps=1), pentad.ArgumentError, "keyword is dt"),
         (lambda: nbody.run(X, X, 1, dt=1, steps=-1), pentad.ArgumentError, "steps is -1"),
         (lambda: nbody.Simulation(X, X, 1, dt=1, box=(0, 1)), pentad.ArgumentError, "density="),
+        (lambda: nbody.Simulation(X, X, 1, dt=1, density=0), ValueError, "keyword is density"),
+        (lambda: nbody.forces(X, 1, G=0), pentad.ArgumentError, "keyword is G"),
+        (lambda: nbody.Simulation(X, X, 1, dt=1).velocities.fill(0), ValueError, "read-only"),
+        (lambda: nbody.Plan(5, gpu=-1), pentad.ArgumentError, "gpu is -1"),
         (lambda: nbody.make("disc", 5), pentad.ArgumentError, "use 'plummer' or 'square'"),
         (lambda: nbody.make("square", 5, seed=-1), pentad.ArgumentError, "seed is -1"),
     ],

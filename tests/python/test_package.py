@@ -127,7 +127,7 @@ def test_importing_loads_no_array_library_but_numpy(program):
 def public_callables():
     for module in (pentad, *ENGINES):
         for value in map(vars(module).get, module.__all__):
-            if callable(value):
+            if inspect.isfunction(value) or inspect.isclass(value):
                 yield value
             if inspect.isclass(value) and hasattr(value, "close"):
                 members = (v for name, v in inspect.getmembers(value) if not name.startswith("_"))
@@ -138,6 +138,8 @@ def test_everything_public_is_annotated_and_documented():
     assert (Path(pentad.__file__).parent / "py.typed").exists()
     for value in public_callables():
         assert value.__doc__, value
+        if inspect.isclass(value):
+            assert set(typing.get_type_hints(value)) >= set(getattr(value, "__match_args__", ()))
         if inspect.isfunction(value):
             expected = {*inspect.signature(value).parameters, "return"} - {"self"}
             assert set(typing.get_type_hints(value)) == expected

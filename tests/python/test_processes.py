@@ -83,6 +83,31 @@ def test_an_interrupted_simulation_raises_what_the_handler_did_and_goes_on(progr
     )
 
 
+def test_ctrl_c_at_any_moment_of_a_stepping_loop_leaves_the_simulation_usable(program):
+    program("""
+        import random, signal
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np, pentad
+
+        bodies, options = pentad.nbody.make("plummer", 3), {"dt": 1e-4, "softening": 1}
+        simulation = pentad.nbody.Simulation(*bodies, **options)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        with ThreadPoolExecutor(1) as another_thread:
+            for _ in range(1500):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 3e-4))
+                    for _ in iter(int, 1):
+                        simulation.advance()
+                        pentad.reduce.sum(simulation.positions)
+                except KeyboardInterrupt:
+                    pass
+                simulation.advance()
+                another_thread.submit(simulation.advance).result(30)
+        unbroken = pentad.nbody.run(*bodies, steps=simulation.steps, **options)
+        assert np.array_equal(simulation.positions, unbroken.positions)
+        """)
+
+
 def test_threads_compute_side_by_side(backend):
     def work(seed):
         grid = noise(60, 70, seed=seed)
@@ -157,6 +182,7 @@ def test_a_child_may_be_first_to_import_after_another_library_used_openmp(progra
 
         def work():
             import pentad
+            assert pentad.system().threads == 1
             return pentad.reduce.sum(np.ones(1 << 23), threads=2)
 
         idle = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
@@ -174,7 +200,8 @@ def test_a_child_forked_during_a_call_is_refused_that_plan(program):
         bodies = pentad.nbody.make("plummer", 9)
         simulation = pentad.nbody.Simulation(*bodies, dt=1e-9, backend="cpu")
         threading.Thread(target=simulation.advance, args=(10**14,), daemon=True).start()
-        while not simulation._turn._lock.locked():
+        while simulation._lock.acquire(blocking=False):
+            simulation._lock.release()
             time.sleep(0.01)
         if os.fork() == 0:
             try:

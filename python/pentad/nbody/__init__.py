@@ -18,6 +18,3 @@ from ._models import Bodies, make
 from ._simulation import Run, Simulation, run
 
 __all__ = ["Bodies", "Energy", "Plan", "Run", "Simulation", "energy", "forces", "make", "run"]
-
-for _name in __all__:
-    globals()[_name].__module__ = __name__

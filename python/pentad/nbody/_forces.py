@@ -152,7 +152,7 @@ class Plan(Owner):
     """Gravity among `n` bodies in 2 or 3 `dimensions`, prepared once for many evaluations.
 
     The keywords are those of `forces`. "auto" expects many calls, and moves to the GPU when it
-    meets arrays that are there.
+    meets arrays that are there. `gpu` is the number of the one to prepare for from the start.
     """
 
     def __init__(
@@ -165,17 +165,18 @@ class Plan(Owner):
         precision: Precision = "f64",
         backend: Backend = "auto",
         threads: int | None = None,
+        gpu: int | None = None,
     ) -> None:
         if integer("dimensions", dimensions, INT32) not in (2, 3):
             raise ArgumentError(f"dimensions is {dimensions}; use 2 or 3")
         self._recipe = gravity((integer("n", n), dimensions), G, softening, precision, MANY_CALLS)
-        super().__init__(backend, threads)
+        super().__init__(backend, threads, gpu)
         self._context.plan_for(self._recipe)
 
     @property
     def backend(self) -> str:
         """What it has settled on: "cuda", "cpu" or "reference"."""
-        with self._call() as call:
+        with self._lock, self._call() as call:
             call.context.plan_for(self._recipe)
             return _c.BACKENDS.names[call.context.plan_info.backend]
 
@@ -189,7 +190,7 @@ class Plan(Owner):
         verify: bool = False,
     ) -> Array:
         """As `pentad.nbody.forces`, for (n, dimensions) positions and (n,) masses."""
-        with self._call(place_of(out, positions, masses)) as call:
+        with self._lock, self._call(place_of(out, positions, masses)) as call:
             x = call.input(positions, "positions")
             return _forces(call, self._recipe, x, masses, potentials, out, verify)
 
@@ -205,7 +206,9 @@ def _forces(
 ) -> Array:
     m = view_masses(call, masses, recipe.bodies)
     accelerations, a = call.output(x.shape, default_precision(x.type), out)
-    potentials, phi = call.new(x.shape[:1], a.type) if with_potentials else (None, None)
+    potentials, phi = None, None
+    if with_potentials:
+        potentials, phi = call.new(x.shape[:1], a.type, place_of(accelerations))
     arguments = (call.context.plan_for(recipe), x.c, m.c, a.c, phi and phi.c)
     call.compute(library.pentad_nbody_forces, *arguments, may_find_faults=True)
     result = (accelerations, potentials) if with_potentials else accelerations

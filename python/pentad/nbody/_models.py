@@ -17,7 +17,7 @@ _MODELS = {"plummer": library.pentad_nbody_make_plummer, "square": library.penta
 
 
 class Bodies(NamedTuple):
-    """In the order that `run`, `energy` and `Simulation` take them."""
+    """It always unpacks to these three, as `run`, `energy` and `Simulation` take them."""
 
     positions: NDArray[np.float64]
     """(n, 3)."""

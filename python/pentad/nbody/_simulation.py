@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from ctypes import c_double
 from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
 
 from .. import _c
 from .._arguments import Backend, Precision, choice, default_precision, integer, real
 from .._c import library
 from .._call import NUMPY_HOST, place_of
+from .._dlpack import HOST
 from .._errors import ArgumentError, VerificationError
 from .._families import Array
 from .._owner import MANY_CALLS, Owner
@@ -23,7 +26,8 @@ class Simulation(Owner):
     """Bodies that move in equal steps. Their state is float64, and stays on the back end.
 
     The bodies are copied. Reading a property copies the present state out, into a new array of
-    the kind and on the device that they came from.
+    the kind and on the device that they came from. Changing that array moves no body, so a NumPy
+    one is read-only.
 
     Args:
         positions: (n, 3) or (n, 2).
@@ -39,6 +43,7 @@ class Simulation(Owner):
     """
 
     _expected_steps = MANY_CALLS
+    _gives_writable_copies = False
 
     def __init__(
         self,
@@ -52,7 +57,7 @@ class Simulation(Owner):
         softening: float = 0.0,
         precision: Precision = "f64",
         density: int | None = None,
-        box: Sequence[float] | None = None,
+        box: Iterable[float] | None = None,
         backend: Backend = "auto",
         threads: int | None = None,
     ) -> None:
@@ -63,8 +68,8 @@ class Simulation(Owner):
         )
         self._grid = _density_grid(density, box)
         self._place = place_of(positions, velocities, masses)
-        super().__init__(backend, threads, self._place.gpu)
-        with self._call(self._place) as call:
+        super().__init__(backend, threads, None if self._place.gpu == HOST else self._place.gpu)
+        with self._lock, self._call(self._place) as call:
             x, v = call.input(positions, "positions"), call.input(velocities, "velocities")
             recipe = gravity(x.shape, G, softening, precision, self._expected_steps)
             m = view_masses(call, masses, recipe.bodies)
@@ -84,7 +89,7 @@ class Simulation(Owner):
         `verify=True` retakes the last step with the reference: chaos rules out comparing runs.
         """
         steps = integer("steps", steps)
-        with self._call(self._place) as call:
+        with self._lock, self._call(self._place) as call:
             simulation = call.context.plan
             call.compute(library.pentad_nbody_simulation_advance, simulation, steps)
             if verify:
@@ -95,7 +100,7 @@ class Simulation(Owner):
     def energy(self) -> Energy:
         """The present energy, which costs one evaluation of the forces."""
         sums = c_double(), c_double()
-        with self._call(self._place) as call:
+        with self._lock, self._call(self._place) as call:
             call.compute(library.pentad_nbody_simulation_energy, call.context.plan, *sums)
         return Energy(sums[0].value, sums[1].value)
 
@@ -122,19 +127,19 @@ class Simulation(Owner):
     @property
     def steps(self) -> int:
         """How many have been taken."""
-        with self._call() as call:
+        with self._lock, self._call() as call:
             return int(library.pentad_nbody_simulation_steps(call.context.plan))
 
     @property
     def time(self) -> float:
         """The time that the steps span."""
-        with self._call() as call:
+        with self._lock, self._call() as call:
             return float(library.pentad_nbody_simulation_time(call.context.plan))
 
     @property
     def backend(self) -> str:
         """What it has settled on: "cuda", "cpu" or "reference"."""
-        with self._call() as call:
+        with self._lock, self._call() as call:
             describe = library.pentad_nbody_simulation_describe
             return _c.BACKENDS.names[_c.describe(describe, _c.NbodyInfo, call.context.plan).backend]
 
@@ -146,11 +151,13 @@ class Simulation(Owner):
 
     def _copy_out(self, function: Any, shape: tuple[int, ...], first: bool) -> Array:
         """One of the two arrays that `function` can give."""
-        with self._call(self._place) as call:
+        with self._lock, self._call(self._place) as call:
             array, view = call.new(shape, self._type)
             pair = (view.c, None) if first else (None, view.c)
             call.context.check(function(call.context.plan, *pair))
             call.raise_faults()
+        if isinstance(array, np.ndarray):
+            array.flags.writeable = self._gives_writable_copies
         return array
 
 
@@ -166,8 +173,10 @@ class Run:
     density_sum: Array | None
 
 
-class _CountedSimulation(Simulation):
-    """Tells `auto` the true length of the run."""
+class _WholeRun(Simulation):
+    """Tells `auto` the true length of the run, and leaves its results to the caller."""
+
+    _gives_writable_copies = True
 
     def __init__(self, steps: int, *bodies: Array, **options: Any) -> None:
         self._expected_steps = max(steps, 1)
@@ -189,7 +198,7 @@ def run(
     softening: float = 0.0,
     precision: Precision = "f64",
     density: int | None = None,
-    box: Sequence[float] | None = None,
+    box: Iterable[float] | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
     verify: bool = False,
@@ -199,7 +208,7 @@ def run(
     The arguments are those of `Simulation`: (n, 3) or (n, 2) positions and velocities, and (n,)
     masses. `verify=True` retakes the last step with the reference.
     """
-    with _CountedSimulation(
+    with _WholeRun(
         integer("steps", steps),
         *(positions, velocities, masses),
         dt=dt,
@@ -220,7 +229,7 @@ def run(
         return simulation.snapshot()
 
 
-def _density_grid(density: int | None, box: Sequence[float] | None) -> Any:
+def _density_grid(density: int | None, box: Iterable[float] | None) -> Any:
     if density is None:
         if box is not None:
             raise ArgumentError("box needs density=, the map's cells along each side")
