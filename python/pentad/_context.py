@@ -77,6 +77,8 @@ class Context:
         self._watcher = watcher  # The library holds no reference of its own.
         library.pentad_context_set_progress(self.handle, _RESUME_WATCHER, watcher)
         self.caught = caught
+        if caught:  # A signal came just now.
+            raise caught.pop()
 
     @property
     def is_reporting(self) -> bool:
@@ -85,10 +87,9 @@ class Context:
 
     def check(self, status: int) -> None:
         """Raises what interrupted a call, or else its failure."""
-        if self.caught:
-            exception = self.caught[-1]
+        if caught := self.caught:
             self.watch_for_signals()
-            raise exception
+            raise caught.pop()
         if status:
             _c.check(status)
 
@@ -123,7 +124,9 @@ class Context:
         handle, self.handle.value = self.handle.value, None
         self._destroy(handle)
 
-    __del__ = close
+    def __del__(self) -> None:
+        if hasattr(self, "settings"):  # Ctrl-C may have come before it had anything to free.
+            self.close()
 
 
 class _Idle(threading.local):

@@ -123,12 +123,20 @@ def gpu_of(array: Any) -> int:
     return int(number) if _MEMORY_OF_DEVICE.get(device) == _DEVICE_MEMORY else HOST
 
 
+# Each is asked only once. Old NumPy loses a Ctrl-C that comes while it words the refusal.
+_older_than_versions: set[type] = set()
+
+
 def export(array: Any, stream: int | None) -> object:
     """The array's capsule, once `stream` has been made to wait for its contents."""
+    if type(array) in _older_than_versions:
+        return array.__dlpack__(stream=stream)
     try:
         return array.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # The array's library is older than the keyword.
-        return array.__dlpack__(stream=stream)
+    except TypeError:
+        capsule = array.__dlpack__(stream=stream)
+    _older_than_versions.add(type(array))
+    return capsule
 
 
 def view(capsule: object, name: str, writable: bool = False) -> View:

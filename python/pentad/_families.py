@@ -24,6 +24,9 @@ Array: TypeAlias = Any
 
 _MOST_LAYOUTS = 256
 
+# Only the first is DLPack's own way to refuse.
+_EXPORT_ERRORS = (BufferError, TypeError, RuntimeError)
+
 
 class Family:
     """The arrays of one library."""
@@ -50,7 +53,7 @@ class Family:
     def _remember(self, layout: Hashable, array: Any, view: View, memory: str) -> None:
         try:
             self.legacy_capsule(array)
-        except (BufferError, TypeError):  # So export() had to convert it.
+        except _EXPORT_ERRORS:  # So export() had to convert it.
             return
         if len(self._views) >= _MOST_LAYOUTS:
             self._views.clear()
@@ -104,7 +107,7 @@ class NumPy(Family):
         if array.flags.aligned:
             try:
                 return _dlpack.export(array, None)
-            except (BufferError, TypeError):
+            except _EXPORT_ERRORS:
                 pass
         return _dlpack.export(self._describable(array, name), None)
 
@@ -115,7 +118,7 @@ class NumPy(Family):
             raise ArgumentError(f"{name} is read-only")
         try:
             return super().view_output(self.as_array(array, name), name, None)
-        except (BufferError, TypeError) as error:
+        except _EXPORT_ERRORS as error:
             raise ArgumentError(f"{name} cannot be written in place: {error}") from None
 
     @staticmethod
@@ -157,7 +160,7 @@ class Unknown(Family):
     def export(self, array: Any, name: str, stream: int | None) -> object:
         try:
             return super().export(array, name, stream)
-        except (BufferError, TypeError):
+        except _EXPORT_ERRORS:
             if stream is not None or not hasattr(array, "__array__"):
                 raise
         return NUMPY.export(array, name, None)

@@ -133,6 +133,9 @@ def test_calls_keep_no_reference_to_their_arrays():
 class Producer:
     """Another library's array: GRID, in a capsule laid out here byte by byte."""
 
+    def __new__(cls, major=None, **layout):
+        return super().__new__(LegacyProducer if major is None else cls)
+
     def __init__(self, major=None, flags=0, device=1, dtype=(2, 64, 1), strided=True, offset=0):
         self.values = GRID.copy()
         self.axes = np.array([*GRID.shape, 8, 1], np.int64)
@@ -155,12 +158,16 @@ class Producer:
         return self.device, 0
 
     def __dlpack__(self, stream=None, **later_keywords):
-        if later_keywords and self.name == b"dltensor":
-            raise TypeError("unexpected keyword")
+        assert bool(later_keywords) == (self.name != b"dltensor")
         prototype = ctypes.PYFUNCTYPE(
             ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
         )
         return prototype(("PyCapsule_New", ctypes.pythonapi))(self.managed, self.name, None)
+
+
+class LegacyProducer(Producer):
+    def __dlpack__(self, stream=None):
+        return super().__dlpack__(stream)
 
 
 @pytest.mark.parametrize("major", [None, 1], ids=["legacy", "versioned"])

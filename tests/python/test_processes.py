@@ -91,6 +91,7 @@ def test_ctrl_c_at_any_moment_of_a_stepping_loop_leaves_the_simulation_usable(pr
 
         bodies, options = pentad.nbody.make("plummer", 3), {"dt": 1e-4, "softening": 1}
         simulation = pentad.nbody.Simulation(*bodies, **options)
+        pentad.reduce.sum(simulation.positions)
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         with ThreadPoolExecutor(1) as another_thread:
             for _ in range(1500):
