@@ -170,6 +170,10 @@ def view(capsule: object, name: str, writable: bool = False) -> View:
     shape = read_axes(_bytes_at(shape_at)) if rank else ()
     if rank and strides_at:
         strides = read_axes(_bytes_at(strides_at))
+        # CuPy divides a negative stride by the element's size as if it had no sign.
+        if max(strides) >= 1 << 59:
+            wrap = (1 << 64) // (bits // 8)
+            strides = tuple(s - wrap if s >= wrap // 2 else s for s in strides)
     else:
         strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(rank))
     c = pack(data + offset, element_type, memory, shape, strides)

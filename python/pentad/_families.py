@@ -175,6 +175,14 @@ class CuPy(Family):
     def legacy_capsule(self, array: Any) -> object:
         return array.__dlpack__(stream=NO_ORDERING)
 
+    def export(self, array: Any, name: str, stream: int | None) -> object:
+        if any(stride % array.itemsize for stride in array.strides):  # CuPy would round them.
+            raise ArgumentError(f"{name} has strides that are not whole elements; use a copy")
+        return _dlpack.export(array, stream)
+
+    def view_output(self, array: Any, name: str, stream: int | None) -> View:
+        return _dlpack.view(self.export(array, name, stream), name, writable=True)
+
     def gpu_of(self, array: Any) -> int:
         return int(array.data.device_id)
 

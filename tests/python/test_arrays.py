@@ -213,3 +213,10 @@ def test_numpy_takes_over_where_an_array_has_no_capsule():
             return GRID
 
     assert pentad.reduce.sum(WithNulls()) == math.fsum(GRID.flat)
+
+
+def test_a_negative_stride_that_lost_its_sign_is_restored():
+    producer = Producer(1)
+    producer.managed[32:40] = struct.pack("P", producer.values[-1].ctypes.data)
+    producer.axes[2] = (2**64 - 64) // 8
+    assert np.array_equal(pentad.laplace.relax(producer, sweeps=1), jacobi(GRID[::-1], 1))

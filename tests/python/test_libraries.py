@@ -189,6 +189,13 @@ def test_reversed_and_broadcast_cupy_views():
     assert np.array_equal(library.numpy(out), jacobi(np.broadcast_to(grid[0], (6, 8)), 2))
 
 
+def test_cupy_strides_that_dlpack_cannot_hold_are_refused():
+    pairs = cupy_library().array(noise(4, 3))[:, :2].view(complex)
+    for _ in range(2):
+        with pytest.raises(pentad.ArgumentError, match="not whole elements"):
+            pentad.reduce.sum(pairs)
+
+
 def test_autograd_refuses_a_tensor_that_was_overwritten():
     library = torch_library("cpu")
     weights, grid = library.array(noise(3, 3)).requires_grad_(), library.array(noise(3, 3))
