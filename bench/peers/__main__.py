@@ -50,7 +50,7 @@ def choose_cases(args: argparse.Namespace, has_gpu: bool) -> list[Case]:
 
 def main() -> int:
     parser = make_parser()
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if args.scaling and args.backend == "cuda":
         parser.error("--scaling is for the CPU's threads; leave out --backend cuda")
     system = pentad.system()

@@ -108,7 +108,7 @@ def test_ways_take_turns_and_a_peer_is_shown_at_its_fastest(monkeypatch):
 
 
 def test_scaling_doubles_the_threads_and_needs_no_peer():
-    [row] = json.loads(run("qtm", "--scaling", "--threads=3", "--json").stdout)
+    [row] = json.loads(run("qtm", "--scaling", "qtm-index", "--threads=3", "--json").stdout)
     assert [step["threads"] for step in row["scaling"]] == [1, 2, 3]
     assert len({step["error"] for step in row["scaling"]}) == 1
     assert "x (3)" in table.scaling_line(row)
