@@ -11,29 +11,29 @@ MAKEFLAGS += --no-print-directory
 ## The library and the command, as build/pentad.
 all:
 	@scripts/install-packages build
-	@cmake -S . -B $(BUILD) --log-level=WARNING -DPENTAD_TESTS=OFF $(CMAKE_FLAGS)
-	@cmake --build $(BUILD)
+	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DPENTAD_TESTS=OFF $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)"
 
 ## make install [PREFIX=/usr/local] [DESTDIR=], and uninstall with the same.
 install uninstall: all
-	@DESTDIR="$(DESTDIR)" scripts/install $@ $(BUILD) "$(PREFIX)"
+	@DESTDIR="$(DESTDIR)" scripts/install $@ "$(BUILD)" "$(PREFIX)"
 
 ## The same files as a Debian package, in build/.
 package: all
 	@scripts/install-packages package
-	@cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr
-	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr
+	@cpack --config "$(BUILD)/CPackConfig.cmake" -B "$(BUILD)"
 
 ## All five engines, verified, and a page of figures.
 demo: all
-	@$(BUILD)/pentad demo -o $(BUILD)/demo.html
+	@"$(BUILD)/pentad" demo -o "$(BUILD)/demo.html"
 
 ## Every test. Those that need a GPU are skipped without one.
 test:
 	@scripts/install-packages build test
-	@cmake -S . -B $(BUILD) --log-level=WARNING -DPENTAD_TESTS=ON $(CMAKE_FLAGS)
-	@cmake --build $(BUILD)
-	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD) --jobs $(JOBS)
+	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DPENTAD_TESTS=ON $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)"
+	@$$(scripts/install-packages --python) scripts/run_tests.py "$(BUILD)" --jobs $(JOBS)
 
 ## Every way to install the Python package. It downloads from PyPI, and builds several times.
 test-pip:
@@ -42,22 +42,23 @@ test-pip:
 
 ## make bench [CASES="nbody qtm-index"] [BACKEND=cpu]
 bench: all
-	@$(BUILD)/pentad bench $(CASES) --backend $(or $(BACKEND),auto)
+	@"$(BUILD)/pentad" bench $(CASES) --backend $(or $(BACKEND),auto)
 
 ## make peers [PEERS=...]: the same work by Pentad and by other libraries, side by side.
-peers: all
-	@PENTAD_BUILD=$(abspath $(BUILD)) bench/peers/run $(PEERS)
+peers: $(if $(PEERS_PYTHON),all)
+	@$(if $(PEERS_PYTHON),,scripts/install-packages build venv)
+	@PENTAD_BUILD="$$(realpath "$(BUILD)")" CMAKE_ARGS="$(CMAKE_FLAGS)" bench/peers/run $(PEERS)
 
 ## make gpu-check [ENGINE=qtm]: the tests on this GPU, then under compute-sanitizer. Offline.
 gpu-check:
-	@cmake -S . -B $(BUILD)-gpu --log-level=WARNING -DPENTAD_CUDA=ON \
+	@cmake -S . -B "$(BUILD)-gpu" --log-level=WARNING -DPENTAD_CUDA=ON \
 		-DCMAKE_CUDA_ARCHITECTURES=native $(CMAKE_FLAGS)
-	@cmake --build $(BUILD)-gpu
-	@$$(scripts/install-packages --python) scripts/run_tests.py $(BUILD)-gpu --jobs $(JOBS) --gpu $(ENGINE)
+	@cmake --build "$(BUILD)-gpu"
+	@$$(scripts/install-packages --python) scripts/run_tests.py "$(BUILD)-gpu" --jobs $(JOBS) --gpu $(ENGINE)
 
 lint:
 	@scripts/install-packages build test venv lint
 	@scripts/lint
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-gpu build-sanitize build-lint
+	rm -rf "$(BUILD)" "$(BUILD)-gpu" build-sanitize build-lint build-peers

@@ -56,7 +56,7 @@ foreach(library pentad pentad_static)
   add_dependencies(${library} pentad_object)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME pentad LINKER_LANGUAGE C)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${PENTAD_SYSTEM_LIBRARIES})
+  target_link_libraries(${library} PRIVATE ${PENTAD_SYSTEM_LIBRARIES} INTERFACE m)
 endforeach()
 set_target_properties(pentad PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 # OpenMP's threads outlive a call, and would crash if dlclose() took their code away.

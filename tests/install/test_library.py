@@ -1,5 +1,6 @@
 """The installed libraries and headers, as a C programmer meets them."""
 
+import os
 import re
 import subprocess
 
@@ -59,9 +60,7 @@ def test_an_example_builds_with_pkg_config(tree, tmp_path, example, static):
     if static:
         flags[flags.index("-lpentad")] = "-l:libpentad.a"
     program = tmp_path / "example"
-    run(
-        "cc", tree.prefix / "share/doc/pentad/examples" / example.name, *flags, "-lm", "-o", program
-    )
+    run("cc", tree.prefix / "share/doc/pentad/examples" / example.name, *flags, "-o", program)
     assert (f"libpentad.so.{MAJOR}" in libraries_needed(program)) != static
     assert tree.run(program)  # An example verifies its result, and fails if that is wrong.
 
@@ -70,9 +69,9 @@ def configure(tree, folder, version):
     (folder / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.22)
         project(user C)
-        find_package(pentad {version} REQUIRED NO_DEFAULT_PATH PATHS {tree.prefix})
+        find_package(pentad {version} REQUIRED NO_DEFAULT_PATH PATHS "{tree.prefix}")
         foreach(library pentad pentad_static)
-          add_executable(with_${{library}} {ROOT}/examples/qtm.c)
+          add_executable(with_${{library}} "{ROOT}/examples/qtm.c")
           target_link_libraries(with_${{library}} PRIVATE pentad::${{library}})
         endforeach()
     """)
@@ -97,7 +96,8 @@ def test_find_package_refuses_another_major_version(tree, tmp_path):
 
 
 def test_the_installed_command_checks_every_engine(tree):
-    assert "reduce     " in run(tree.prefix / "bin/pentad", "doctor", env={})
+    assert not any("pentad" in name for name in libraries_needed(tree.prefix / "bin/pentad"))
+    assert "reduce     " in run(tree.prefix / "bin/pentad", "doctor")
 
 
 def test_no_installed_text_names_the_checkout_or_the_prefix(tree):
@@ -115,3 +115,16 @@ def test_uninstall_removes_what_install_added_and_nothing_else(tmp_path):
     make("uninstall", *place)
     assert files_under(tmp_path) == others
     assert not (tmp_path / "my tools/include/pentad").exists()
+
+
+def test_installing_as_root_leaves_the_build_to_its_owner(tmp_path):
+    if os.geteuid() != 0:
+        pytest.skip("only root can install as root")
+    build = tmp_path / "build"
+    build.mkdir()
+    (build / "CMakeCache.txt").write_text("PENTAD_CUDA:STRING=OFF\nPENTAD_TESTS:BOOL=OFF\n")
+    os.chown(build, 1234, 1234)
+    script = [ROOT / "scripts/install", "install", build, tmp_path / "prefix"]
+    subprocess.run(script, capture_output=True, check=False)  # It configures, and finds no library.
+    assert (build / "pentad.pc").exists()
+    assert {path.stat().st_uid for path in build.rglob("*")} == {1234}
