@@ -1,6 +1,7 @@
 /* What the core does for an engine's call: staging, threads, options and verdicts. */
 #include <fenv.h>
 #include <math.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -164,6 +165,31 @@ static void a_watched_loop_stops_when_it_is_cancelled(void **state)
     for (int k = 0; k < 8; k++) assert_int_equal(visits[k], k < 2);
 }
 
+static bool note_report(void *was_reported, double fraction)
+{
+    (void)fraction;
+    __atomic_store_n((bool *)was_reported, true, __ATOMIC_SEQ_CST);
+    return false;
+}
+
+/* The other threads hold back until the calling one has been told to stop. */
+static void await_report(void *was_reported, int64_t begin, int64_t end, int thread)
+{
+    (void)begin, (void)end;
+    while (thread != 0 && !__atomic_load_n((bool *)was_reported, __ATOMIC_SEQ_CST)) sched_yield();
+}
+
+static void a_cancellation_stops_the_whole_team(void **state)
+{
+    context_or_skip(state);
+    pentad_context *ctx = extra_context(PENTAD_BACKEND_CPU, 4);
+    bool was_reported = false;
+    pentad_context_set_progress(ctx, note_report, &was_reported);
+    /* So many ranges that a thread which went on would never end. */
+    assert_fails(pentad_parallel_for_watched(ctx, INT64_C(1) << 50, 1, await_report, &was_reported),
+                 PENTAD_ERROR_CANCELLED, "");
+}
+
 static void the_parallel_loop_also_runs_in_a_forked_child(void **state)
 {
     context_or_skip(state);
@@ -287,6 +313,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(idle_work_space_gives_way_when_memory_runs_out),
         cmocka_unit_test(every_range_runs_once_on_any_number_of_threads),
         cmocka_unit_test(a_watched_loop_stops_when_it_is_cancelled),
+        cmocka_unit_test(a_cancellation_stops_the_whole_team),
         cmocka_unit_test(the_parallel_loop_also_runs_in_a_forked_child),
         cmocka_unit_test(the_callers_rounding_mode_neither_matters_nor_changes),
         cmocka_unit_test(options_of_an_older_or_newer_caller_work),
