@@ -71,7 +71,8 @@ def main() -> int:
             print((table.scaling_line if args.scaling else table.peer_line)(row), flush=True)
     if args.json:
         print(json.dumps(rows, indent=2))
-    return 1 if all("failure" in row for row in rows) else 0
+    failed = [row.get("failed") for row in rows]
+    return 1 if "pentad" in failed or all(failed) else 0
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ Each peer gets its echoes in the layout that it wants, and its tables, before th
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from itertools import product
 from typing import Any, Literal
@@ -48,6 +48,7 @@ class Imaging:
         if setting.small:
             scan = replace(scan, x=(*scan.x[:2], 33), z=(*scan.z[:2], 37))
         self.scan, self.precision = scan, precision
+        self.bound = 10 ** ((-60 if precision == "f16" else -70) / 20)
         self.size = f"{scan.frames} x {scan.z[2]} x {scan.x[2]} pixels"
         self.x, self.z = (
             a.ravel() for a in np.meshgrid(np.linspace(*scan.x), np.linspace(*scan.z))
@@ -59,13 +60,15 @@ class Imaging:
         noise = np.random.default_rng(1).standard_normal(shape, np.float32)
         self.echoes: Array = noise.view(np.complex64) if is_iq else noise
 
-    @cached_property
-    def truth(self) -> tuple[Array, Array]:
+    def truth(self, sources: Array | None) -> tuple[Array, Array]:
         """Pixel numbers, and their values in each frame."""
         pixels = np.random.default_rng(2).choice(len(self.x), SAMPLE, replace=False)
         aside, depth = self.x[pixels, None] - ELEMENT_X, self.z[pixels, None]
         margin = depth / (2 * F_NUMBER) - np.abs(aside)
-        delay = (depth + np.hypot(aside, depth)) / self.scan.c
+        outward = depth
+        if sources is not None:
+            outward = np.hypot(self.x[pixels, None] - sources, depth).min(axis=1, keepdims=True)
+        delay = (outward + np.hypot(aside, depth)) / self.scan.c
         place = np.where(margin > 0, (delay - self.scan.t0) * self.scan.fs, 0)
         early, element = place.astype(int), np.arange(ELEMENTS)
         terms = self.echoes[:, element, early] * (early + 1 - place)
@@ -74,9 +77,9 @@ class Imaging:
         is_clear = np.abs(margin).min(axis=1) > 1e-6
         return pixels[is_clear], values[:, is_clear]
 
-    def error(self, images: Any) -> float:
-        """Of images that are frames, then z, then x."""
-        pixels, values = self.truth
+    def error(self, images: Any, sources: Array | None = None) -> float:
+        """Of (frames, z, x) images. The wave is plane, or comes from the nearest of `sources`."""
+        pixels, values = self.truth(sources)
         miss = on_host(images).reshape(self.scan.frames, -1)[:, pixels] - values
         return float(np.linalg.norm(miss) / np.linalg.norm(values))
 
@@ -112,10 +115,11 @@ def pymust_product(work: Imaging, _: Setting) -> Iterator[Way]:
 
     # It comes as complex128 coordinates. Compressed and narrowed, it multiplies faster.
     columns = np.ascontiguousarray(work.echoes.reshape(scan.frames, -1).T)
+    sources = np.linspace(ELEMENT_X[0], ELEMENT_X[-1], 4 * ELEMENTS)  # Its model of the wave.
     for layout in "csr", "csc":
         call = partial(matrix.asformat(layout).astype(np.complex64).dot, columns)
         usage = f"dasmtx as {layout.upper()}, times all frames"
-        yield Way(usage, "float32", call, lambda images: work.error(images.T))
+        yield Way(usage, "float32", call, lambda images: work.error(images.T, sources))
 
 
 def mach_beamform(work: Imaging, setting: Setting) -> Iterator[Way]:

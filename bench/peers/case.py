@@ -50,6 +50,7 @@ class Workload(Protocol):
 
     size: str
     error_unit: str
+    bound: float  # On Pentad's error. Beyond it, a time is no result.
 
     def pentad(self, setting: Setting) -> Way: ...
 

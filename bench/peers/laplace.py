@@ -18,6 +18,7 @@ class Grid:
     """Uniform in [-1, 1). The truth is two opposite corners, swept by NumPy in float64."""
 
     error_unit = "absolute"  # Of the worst cell.
+    bound = 48 * 2.0**-24
 
     def __init__(self, setting: Setting) -> None:
         side = setting.size(small=2 * PATCH, cpu=8192)

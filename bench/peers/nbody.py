@@ -20,6 +20,7 @@ class Cluster:
     """Plummer bodies of unequal mass. The truth is a sample's accelerations in long double."""
 
     error_unit = "relative"  # Of the worst body.
+    bound = 1e-13
 
     def __init__(self, setting: Setting) -> None:
         count = setting.size(small=SAMPLE, cpu=4096)

@@ -31,20 +31,22 @@ def qtm_centres(cells: Array) -> tuple[Array, Array]:
 
 
 class Points:
-    """Uniform on the sphere. Each side allocates its result, since neither peer can be given one.
+    """Uniform on the sphere. Both sides allocate their results, or else neither does.
 
     The grids differ, so the error is the greatest distance from a point to its cell's centre.
     """
 
     error_unit = "m"
+    bound = 10.0
 
-    def __init__(self, setting: Setting, bits: int = 24) -> None:
+    def __init__(self, setting: Setting, bits: int = 24, allocates: bool = True) -> None:
         count = setting.size(small=SAMPLE, cpu=1 << bits)
         self.size = f"2^{count.bit_length() - 1} points"
         random = np.random.default_rng(1)
         self.lat = np.degrees(np.arcsin(random.uniform(-1, 1, count)))
         self.lon = random.uniform(-180, 180, count)
         self.sample = slice(None, None, count // SAMPLE)
+        self.out = None if allocates else np.empty(count, np.int64)
 
     def farthest(self, lat: Array, lon: Array) -> float:
         """Of the sample's centres, in radians, from their points."""
@@ -54,10 +56,11 @@ class Points:
         return float(2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine.max())))
 
     def pentad(self, setting: Setting) -> Way:
+        index = partial(pentad.qtm.index, lat=self.lat, lon=self.lon, level=LEVEL, out=self.out)
         return Way(
             f"index, level {LEVEL}",
             "float64",
-            partial(pentad.qtm.index, lat=self.lat, lon=self.lon, level=LEVEL, **setting.keywords),
+            partial(index, **setting.keywords),
             lambda cells: self.farthest(*qtm_centres(cells[self.sample])),
         )
 
@@ -71,8 +74,22 @@ def cdshealpix_index(work: Points, setting: Setting) -> Iterator[Way]:
         centre_lon, centre_lat = nested.healpix_to_lonlat(cells[work.sample], HEALPIX_DEPTH)
         return work.farthest(centre_lat.rad, centre_lon.rad)
 
-    call = partial(nested.lonlat_to_healpix, lon, lat, HEALPIX_DEPTH, num_threads=setting.threads)
-    yield Way(f"lonlat_to_healpix, depth {HEALPIX_DEPTH}", "float64", call, error)
+    if work.out is None:
+        call = partial(
+            nested.lonlat_to_healpix, lon, lat, HEALPIX_DEPTH, num_threads=setting.threads
+        )
+        yield Way(f"lonlat_to_healpix, depth {HEALPIX_DEPTH}", "float64", call, error)
+        return
+
+    binding, count = import_module("cdshealpix.cdshealpix"), len(work.out)
+    inputs = np.full(count, HEALPIX_DEPTH, np.uint8), lon.rad, lat.rad
+    cells, offsets = np.empty(count, np.uint64), np.empty((2, count))
+
+    def fill() -> Array:
+        binding.lonlat_to_healpix(*inputs, cells, *offsets, np.uint16(setting.threads))
+        return cells
+
+    yield Way(f"its bare binding, into given arrays, depth {HEALPIX_DEPTH}", "float64", fill, error)
 
 
 def h3_index(work: Points, _: Setting) -> Iterator[Way]:
@@ -92,5 +109,6 @@ def h3_index(work: Points, _: Setting) -> Iterator[Way]:
 
 CASES = [
     Case("qtm-index", Points, "cdshealpix", cdshealpix_index, target=10),
+    Case("qtm-index", partial(Points, allocates=False), "cdshealpix", cdshealpix_index, target=10),
     Case("qtm-index", partial(Points, bits=18), "h3", h3_index, is_serial=True),
 ]

@@ -20,6 +20,7 @@ class Reduction:
     """Normal values. The truth is summed pairwise in long double, to about 0.01 ulp of float64."""
 
     error_unit = "ulp"  # Of the worse part. A correctly rounded result has at most 0.5.
+    bound = 0.51  # With the truth's own error.
 
     def __init__(self, verb: str, dtype: str, setting: Setting, cuda_bits: int = 28) -> None:
         self.verb, self.dtype = verb, np.dtype(dtype)

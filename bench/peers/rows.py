@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import beamform, laplace, nbody, qtm, reduce
-from .case import Case, Setting
+from .case import Case, Setting, Workload
 from .timing import fastest, measure
 
 CASES = [case for engine in (beamform, nbody, laplace, qtm, reduce) for case in engine.CASES]
@@ -34,23 +34,31 @@ def version_of(peer: str) -> str:
     raise ModuleNotFoundError(f"{peer} is not installed{why}")
 
 
-def compare(case: Case, setting: Setting) -> Row:
-    version, work = version_of(case.peer), case.workload(setting)
+def checked_workload(case: Case, setting: Setting) -> Workload:
+    """Tries Pentad before the peer is loaded, so that a failure is laid at the right door."""
+    work = case.workload(setting)
+    way = work.pentad(setting)
+    error = way.error(way.call())
+    if not error <= work.bound:
+        raise ArithmeticError(f"its error is {error:.3g} {work.error_unit}, over {work.bound:.3g}")
+    return work
+
+
+def compare(case: Case, work: Workload, setting: Setting) -> Row:
     peer_way = fastest(list(case.ways(work, setting)), setting)
     ours, theirs = measure([work.pentad(setting), peer_way], setting)
     return {
         "size": work.size,
         "error_unit": work.error_unit,
         "pentad": asdict(ours),
-        "peer": {"name": case.peer, "version": version, **asdict(theirs)},
+        "peer": {"name": case.peer, "version": version_of(case.peer), **asdict(theirs)},
         "ratio": theirs.seconds / ours.seconds,
     }
 
 
-def scale(case: Case, setting: Setting) -> Row:
+def scale(work: Workload, setting: Setting) -> Row:
     """Pentad alone, on 1, 2, 4, ... threads."""
     counts = sorted({1 << k for k in range(setting.threads.bit_length())} | {setting.threads})
-    work = case.workload(setting)
     results = measure([work.pentad(replace(setting, threads=n)) for n in counts], setting)
     return {
         "size": work.size,
@@ -69,12 +77,16 @@ def last_words(done: subprocess.CompletedProcess[str]) -> str:
 
 
 def row_of(case: Case, setting: Setting, is_scaling: bool) -> Row:
-    """Has `failure`, with the reason, in place of figures that could not be had."""
+    """In place of figures that could not be had, `failure` has the reason and `failed` the side."""
     threads = 1 if case.is_serial and not is_scaling else setting.threads
     setting = replace(setting, backend=case.backend, threads=threads)
     row: Row = {"case": case.name, "backend": case.backend, "threads": threads}
     if not is_scaling:
         row |= {"target": None if setting.small else case.target, "peer": {"name": case.peer}}
+        try:
+            version_of(case.peer)
+        except ModuleNotFoundError as error:
+            return row | {"failure": str(error), "failed": "peer"}
 
     order = json.dumps([CASES.index(case), asdict(setting), is_scaling])
     try:
@@ -86,18 +98,24 @@ def row_of(case: Case, setting: Setting, is_scaling: bool) -> Row:
             timeout=LONGEST_SECONDS,
             check=False,
         )
-    except subprocess.TimeoutExpired:
-        return row | {"failure": f"unfinished after {LONGEST_SECONDS} s"}
-    if done.returncode != 0 or not done.stdout:
-        return row | {"failure": last_words(done)}
-    return row | dict(json.loads(done.stdout))
+        answer, why = done.stdout.splitlines(), last_words(done)
+    except subprocess.TimeoutExpired as timeout:
+        answer = (timeout.stdout or b"").decode().splitlines()
+        why = f"unfinished after {LONGEST_SECONDS} s"
+    if len(answer) == 2:
+        return row | dict(json.loads(answer[1]))
+    return row | {"failure": why, "failed": "peer" if answer and not is_scaling else "pentad"}
 
 
 def main() -> None:
-    number, setting, is_scaling = json.loads(sys.argv[1])
+    """Answers with one line once Pentad has passed, and then with the figures."""
+    number, fields, is_scaling = json.loads(sys.argv[1])
+    case, setting = CASES[number], Setting(**fields)
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)  # What a peer prints is no part of the answer.
-        json.dump((scale if is_scaling else compare)(CASES[number], Setting(**setting)), answer)
+        work = checked_workload(case, setting)
+        print("passed", file=answer, flush=True)
+        json.dump(scale(work, setting) if is_scaling else compare(case, work, setting), answer)
 
 
 if __name__ == "__main__":

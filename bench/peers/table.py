@@ -17,11 +17,15 @@ def duration(seconds: float) -> str:
     return f"{seconds / 1e-6:.3g} us"
 
 
+def excuse(row: Row) -> str:
+    return f"{'Pentad FAILED' if row['failed'] == 'pentad' else 'no result'}: {row['failure']}"
+
+
 def peer_line(row: Row) -> str:
     place = f"cpu x{row['threads']}" if row["backend"] == "cpu" else row["backend"]
     theirs = row["peer"]
     if "failure" in row:
-        return f"{row['case']:<18} {place:<7} {theirs['name']:<20} no result: {row['failure']}"
+        return f"{row['case']:<18} {place:<7} {theirs['name']:<20} {excuse(row)}"
     ours, target = row["pentad"], row["target"]
     return PEER_LINE.format(
         *(row["case"], place, f"{theirs['name']} {theirs['version']}"),
@@ -34,7 +38,7 @@ def peer_line(row: Row) -> str:
 
 def scaling_line(row: Row) -> str:
     if "failure" in row:
-        return f"{row['case']:<18} no result: {row['failure']}"
+        return f"{row['case']:<18} {excuse(row)}"
     alone, *shared = row["scaling"]
     steps = "".join(f"{step['speed_up']:5.2f}x ({step['threads']})  " for step in shared)
     return f"{row['case']:<18} {duration(alone['seconds']):>9}  {steps}{row['size']}"

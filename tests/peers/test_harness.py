@@ -70,32 +70,48 @@ def test_a_missing_peer_is_named_with_what_pip_said(tmp_path, monkeypatch):
     case = replace(rows.CASES[0], peer="absent")
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     with pytest.raises(ModuleNotFoundError, match=r"^absent is not installed$"):
-        rows.compare(case, SMALL)
+        rows.version_of(case.peer)
     (tmp_path / "uninstallable").mkdir()
     (tmp_path / "uninstallable/absent").write_text("ERROR: needs Python 4\n")
-    with pytest.raises(ModuleNotFoundError, match=r"not installed: ERROR: needs Python 4$"):
-        rows.compare(case, SMALL)
+    row = rows.row_of(case, SMALL, is_scaling=False)
+    assert table.peer_line(row).endswith(
+        "no result: absent is not installed: ERROR: needs Python 4"
+    )
 
 
-# Pentad's promises in each workload's measure, and slips that are little larger.
 @pytest.mark.parametrize(
-    ("name", "bound", "spoil"),
+    ("stand_in", "reason"),
+    [("lambda *_, **__: np.complex64('nan')", "its error is nan"), ("os.abort", "TypeError")],
+)
+def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reason):
+    source = f"import os, numpy as np, pentad\npentad.reduce.dotu = {stand_in}\n"
+    (tmp_path / "sitecustomize.py").write_text(source)
+    done = run("reduce-dot-c64", packages=tmp_path)
+    assert "Pentad FAILED: " in done.stdout
+    assert reason in done.stdout
+    assert done.returncode == 1
+
+
+# Slips that are little larger than each workload's bound.
+@pytest.mark.parametrize(
+    ("name", "spoil"),
     [
-        ("beamform-disk-f32", 10 ** (-70 / 20), lambda images: images * np.exp(1e-3j)),
-        ("beamform-rf-f32", 10 ** (-70 / 20), lambda images: images * 1.001),
-        ("nbody-direct-f64", 1e-13, lambda accelerations: accelerations * (1 + 1e-12)),
-        ("laplace-relax", 48 * 2.0**-24, lambda grid: grid + 1e-5),
-        ("qtm-index", 10, lambda cells: cells ^ 1 << 21),
-        ("reduce-dot-c64", 0.5, lambda dot: dot + 2 * np.spacing(dot.real)),
-        ("reduce-dot-c128", 0.51, lambda dot: dot + 2j * np.spacing(dot.imag)),
-        ("reduce-sum-f64", 0.51, lambda total: total + 2 * np.spacing(total)),
+        ("beamform-disk-f32", lambda images: images * np.exp(1e-3j)),
+        ("beamform-rf-f32", lambda images: images * 1.001),
+        ("nbody-direct-f64", lambda accelerations: accelerations * (1 + 1e-12)),
+        ("laplace-relax", lambda grid: grid + 1e-5),
+        ("qtm-index", lambda cells: cells ^ 1 << 21),
+        ("reduce-dot-c64", lambda dot: dot + 2 * np.spacing(dot.real)),
+        ("reduce-dot-c128", lambda dot: dot + 2j * np.spacing(dot.imag)),
+        ("reduce-sum-f64", lambda total: total + 2 * np.spacing(total)),
     ],
 )
-def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, bound, spoil):
+def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, spoil):
     case = next(case for case in rows.CASES if case.name == name)
-    way = case.workload(SMALL).pentad(SMALL)
+    work = case.workload(SMALL)
+    way = work.pentad(SMALL)
     result = way.call()
-    assert way.error(result) <= bound < way.error(spoil(result))
+    assert way.error(result) <= work.bound < way.error(spoil(result))
 
 
 def test_ways_take_turns_and_a_peer_is_shown_at_its_fastest(monkeypatch):
