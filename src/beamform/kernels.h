@@ -24,6 +24,8 @@ typedef struct pentad_beamform_kernels {
 
 PENTAD_DECLARE_KERNELS(pentad_beamform_kernels);
 
+beamform_stage pentad_beamform_butterworth_reference, pentad_beamform_analytic_reference;
+
 /* The traces to sum: `echoes` themselves, or their IQ in work space of `call`. */
 const float *pentad_beamform_demodulated(pentad_call *call, const pentad_beamform *plan,
                                          const pentad_beamform_kernels *kernels,

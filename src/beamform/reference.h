@@ -6,6 +6,12 @@
 
 #include "beamform/plan.h"
 
+static inline double complex beamform_phasor(double cycles)
+{
+    const double angle = 2 * BEAMFORM_PI * (cycles - rint(cycles));
+    return cos(angle) + I * sin(angle);
+}
+
 typedef struct beamform_exact_pixel {
     double complex value;
     bool is_on_an_edge; /* Rounding may decide whether one of its terms counts. */
