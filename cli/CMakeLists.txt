@@ -35,7 +35,7 @@ elseif(missing)
                       "Install them, or set PENTAD_CLI to OFF.")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(pentad_commands STATIC ${sources})
 target_include_directories(pentad_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)

@@ -66,6 +66,7 @@ static bool map_or_read(int descriptor, input_file *file)
     if (mapping->bytes == MAP_FAILED) return read_stream(descriptor, file);
     file->bytes = mapping->bytes;
     file->size = mapping->size;
+    file->is_mapped = true;
     return cli_defer(unmap, mapping);
 }
 
@@ -116,6 +117,7 @@ static bool inflate_gzip(input_file *file)
     inflateEnd(&stream);
     file->bytes = inflated.bytes;
     file->size = inflated.size;
+    file->is_mapped = false;
     return ok;
 }
 
@@ -155,6 +157,11 @@ bool input_open(const char *path, input_file *out)
     if (is_gzip(out->bytes, out->size) && !inflate_gzip(out)) return false;
     if (out->size == 0) return cli_fail("%s: is empty", out->name);
     return true;
+}
+
+void input_release_pages(const input_file *file)
+{
+    if (file->is_mapped) madvise((void *)file->bytes, file->size, MADV_DONTNEED);
 }
 
 const char *input_short_name(const char *name)

@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/packed.h"
 #include "formats/text.h"
 
 static const char magic[] = "\x93NUMPY";
@@ -202,12 +203,18 @@ static bool lay_out(header *h, size_t available)
     return true;
 }
 
+static bool read_header(const input_file *file, header *h, size_t *bytes)
+{
+    if (!locate_header(file, h) || !parse_header(h)) return false;
+    *bytes = file->size - (size_t)(h->end - (const char *)file->bytes);
+    return lay_out(h, *bytes);
+}
+
 bool npy_read(const input_file *file, pentad_array *out)
 {
     header h;
-    if (!locate_header(file, &h) || !parse_header(&h)) return false;
-    size_t bytes = file->size - (size_t)(h.end - (const char *)file->bytes);
-    if (!lay_out(&h, bytes)) return false;
+    size_t bytes;
+    if (!read_header(file, &h, &bytes)) return false;
 
     *out = h.array;
     out->data = (void *)h.end;
@@ -220,6 +227,45 @@ bool npy_read(const input_file *file, pentad_array *out)
     for (size_t i = 0; i < bytes; i++) copy[i] = h.end[i ^ mirror];
     out->data = copy;
     return true;
+}
+
+static bool read_c_order(const tree_node *node, const int64_t *start, const pentad_array *to)
+{
+    return packed_read(node->state, node->layout.shape, start, to);
+}
+
+static bool read_fortran_order(const tree_node *node, const int64_t *start, const pentad_array *to)
+{
+    int64_t shape[PENTAD_MAX_RANK], corner[PENTAD_MAX_RANK];
+    pentad_array reversed = *to;
+    for (int axis = 0, mirror = to->rank - 1; axis < to->rank; axis++, mirror--) {
+        shape[axis] = node->layout.shape[mirror];
+        corner[axis] = start[mirror];
+        reversed.shape[axis] = to->shape[mirror];
+        reversed.strides[axis] = to->strides[mirror];
+    }
+    return packed_read(node->state, shape, corner, &reversed);
+}
+
+bool npy_open(const input_file *file, tree_node *out)
+{
+    static const tree_format formats[] = {{.read = read_c_order}, {.read = read_fortran_order}};
+
+    header h;
+    size_t bytes;
+    packed_numbers *numbers = cli_alloc(1, sizeof *numbers);
+    if (!numbers || !read_header(file, &h, &bytes)) return false;
+    *numbers = (packed_numbers){.stream = stream_open(file, (const uint8_t *)h.end, bytes, false),
+                                .type = h.array.type,
+                                .is_big_endian = h.big_endian};
+    *out = (tree_node){.kind = TREE_NUMBERS,
+                       .file = file->name,
+                       .path = "",
+                       .name = "",
+                       .layout = h.array,
+                       .format = &formats[h.fortran_order],
+                       .state = numbers};
+    return numbers->stream != NULL;
 }
 
 static void write_header(FILE *stream, const pentad_array *array)

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "formats/input.h"
+#include "formats/tree.h"
 
 /* Whether the file starts like one, or is named like one. */
 bool npy_matches(const input_file *file);
@@ -14,6 +14,9 @@ bool npy_matches(const input_file *file);
  * byte order. Fortran order shows in the strides, and booleans read as uint8.
  */
 bool npy_read(const input_file *file, pentad_array *out);
+
+/* The same array as a node, whose parts are read on demand. */
+bool npy_open(const input_file *file, tree_node *out);
 
 /* Writes a host array of any strides, in C order. The caller checks the stream for errors. */
 bool npy_write(FILE *stream, const pentad_array *array);

@@ -1,0 +1,133 @@
+/* Echoes or images as one bare array, in a .npy file or in MATLAB's. */
+#include <inttypes.h>
+
+#include "beamform/readers/readers.h"
+#include "formats/element.h"
+
+typedef struct array_reader {
+    tree_node array;
+    int axes[4]; /* For each axis of the array, the axis of the frames that it is. */
+} array_reader;
+
+static bool read_frames(source *self, int64_t first, const pentad_array *to)
+{
+    const array_reader *reader = self->reader;
+    int64_t start[4];
+    pentad_array box = *to;
+    box.rank = reader->array.layout.rank;
+    for (int axis = 0; axis < box.rank; axis++) {
+        start[axis] = reader->axes[axis] == 0 ? first : 0;
+        box.shape[axis] = to->shape[reader->axes[axis]];
+        box.strides[axis] = to->strides[reader->axes[axis]];
+    }
+    return tree_read(&reader->array, start, &box);
+}
+
+static array_reader *attach_reader(tree_node array, source *out)
+{
+    array_reader *reader = cli_alloc(1, sizeof *reader);
+    if (reader) reader->array = array;
+    out->reader = reader;
+    out->read = read_frames;
+    out->type = array.layout.type;
+    return reader;
+}
+
+/* ---- Echoes ---- */
+
+static bool is_unsigned(pentad_type type)
+{
+    return type == PENTAD_UINT8 || type == PENTAD_UINT16 || type == PENTAD_UINT32 ||
+           type == PENTAD_UINT64;
+}
+
+/* Unsigned samples swing about an offset. MATLAB's are often doubles, so there the sign tells. */
+static bool find_offset(bool is_matlab, source *s)
+{
+    if (pentad_type_is_complex(s->type) || (!is_matlab && !is_unsigned(s->type))) return true;
+    pentad_array frame = source_layout(s, 1);
+    if (!cli_array(frame.type, frame.rank, frame.shape, &frame)) return false;
+
+    const int64_t count = pentad_array_count(&frame);
+    double sum = 0;
+    bool is_signed = false;
+    for (int64_t f = 0; f < s->frames && !is_signed; f++) {
+        if (!source_read(s, f, &frame)) return false;
+        for (int64_t k = 0; k < count && !is_signed; k++) {
+            const double value = element_real(&frame, k);
+            is_signed = value < 0;
+            sum += value;
+        }
+    }
+    cli_free(frame.data);
+    if (is_signed || sum == 0) return true;
+    s->recording.offset = sum / ((double)count * (double)s->frames);
+    report_note("no sample is negative, so their mean of %.5g was taken for an offset and removed",
+                s->recording.offset);
+    return true;
+}
+
+bool array_open_echoes(tree_node array, const source_hints *hints, source *out)
+{
+    const int rank = array.layout.rank;
+    if (rank < 2 || rank > 4 || pentad_array_count(&array.layout) == 0)
+        return cli_fail(
+            "%s: the echoes are %s; they should be (frame, transmit, element, sample)%s", out->name,
+            cli_shape_text(&array.layout), array.is_matlab ? ", reversed in MATLAB" : "");
+    array_reader *reader = attach_reader(array, out);
+    if (!reader) return false;
+
+    const int64_t stated = out->states & STATES_WAVES ? out->transmits.count : 0;
+    const int64_t described = hints->transmits ? hints->transmits : stated;
+    int64_t shape[] = {1, 1, 1, 1};
+    for (int axis = 0; axis < rank; axis++) {
+        reader->axes[axis] = rank == 3 && axis == 0 && described <= 1 ? 0 : 4 - rank + axis;
+        shape[reader->axes[axis]] = array.layout.shape[axis];
+    }
+    if (rank == 3 && described == 0 && shape[0] > 1)
+        report_note("took the third axis for %" PRId64 " frames; --angles makes it transmits",
+                    shape[0]);
+    if (stated && stated != shape[1])
+        return cli_fail("%s: the echoes have %" PRId64 " transmit%s but the file describes %" PRId64
+                        "; give --angles, one for each",
+                        out->name, shape[1], shape[1] == 1 ? "" : "s", stated);
+
+    out->frames = shape[0];
+    out->transmits.count = shape[1];
+    out->probe.elements = shape[2];
+    out->recording.samples = shape[3];
+    if (pentad_type_is_complex(out->type)) out->recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
+    return find_offset(array.is_matlab, out);
+}
+
+/* ---- Images ---- */
+
+static pentad_beamform_axis pixel_axis(int64_t count)
+{
+    return (pentad_beamform_axis){0, (double)(count - 1), count};
+}
+
+bool array_open_images(tree_node array, source *out)
+{
+    const int rank = array.layout.rank;
+    const char *order = array.is_matlab ? "(z, x, frame)" : "(frame, z, x)";
+    if (rank < 3 || rank > 4 || pentad_array_count(&array.layout) == 0)
+        return cli_fail("%s: the images should be %s, but have %d axes or are empty", out->name,
+                        order, rank);
+    array_reader *reader = attach_reader(array, out);
+    if (!reader) return false;
+
+    int64_t shape[4];
+    for (int axis = 0; axis < rank; axis++) {
+        /* MATLAB's depth varies fastest, and ours slowest. */
+        reader->axes[axis] = !array.is_matlab || axis == 0 ? axis : axis % (rank - 1) + 1;
+        shape[reader->axes[axis]] = array.layout.shape[axis];
+    }
+    out->is_beamformed = true;
+    out->frames = shape[0];
+    out->grid.z = pixel_axis(shape[1]);
+    out->grid.x = pixel_axis(shape[rank - 1]);
+    if (rank == 4) out->grid.y = pixel_axis(shape[2]);
+    report_note("took the array for %" PRId64 " beamformed images; --fs makes it echoes", shape[0]);
+    return true;
+}

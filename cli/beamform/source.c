@@ -1,0 +1,108 @@
+#include "beamform/source.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+#include "beamform/readers/readers.h"
+#include "formats/element.h"
+#include "formats/mat5.h"
+#include "formats/npy.h"
+
+/* ---- Opening ---- */
+
+static bool open_npy(const input_file *file, const source_hints *hints, source *out)
+{
+    tree_node array;
+    out->format = ".npy";
+    if (hints->variable) return cli_fail_usage("--variable is for .mat files, not %s", file->name);
+    if (!npy_open(file, &array)) return false;
+    const bool holds_images = hints->wants_images && pentad_type_is_complex(array.layout.type) &&
+                              !(hints->overridden & STATES_FS);
+    return holds_images ? array_open_images(array, out) : array_open_echoes(array, hints, out);
+}
+
+static bool open_by_content(const input_file *file, const source_hints *hints, source *out)
+{
+    if (npy_matches(file)) return open_npy(file, hints, out);
+    if (!mat_is_claimed(file))
+        return cli_fail("%s: is neither .mat nor .npy; save the echoes as one of them", file->name);
+    tree_node root;
+    return mat5_open(file, &root) && must_open(root, hints, out);
+}
+
+bool source_open(const char *path, const source_hints *hints, source *out)
+{
+    input_file file;
+    if (!input_open(path, &file)) return false;
+    *out = (source){.name = file.name};
+    pentad_beamform_probe_init(&out->probe, sizeof out->probe);
+    pentad_beamform_transmits_init(&out->transmits, sizeof out->transmits);
+    pentad_beamform_recording_init(&out->recording, sizeof out->recording);
+    pentad_beamform_grid_init(&out->grid, sizeof out->grid);
+    pentad_beamform_options_init(&out->options, sizeof out->options);
+    return open_by_content(&file, hints, out) && tree_is_sound();
+}
+
+/* ---- Reading ---- */
+
+static int image_shape(const pentad_beamform_grid *grid, int64_t *shape)
+{
+    int rank = 0;
+    if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
+        shape[rank++] = grid->point_count;
+    } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
+        shape[rank++] = grid->range.count;
+        shape[rank++] = grid->angle.count;
+    } else {
+        shape[rank++] = grid->z.count;
+        if (grid->y.count > 0) shape[rank++] = grid->y.count;
+        shape[rank++] = grid->x.count;
+    }
+    return rank;
+}
+
+pentad_array source_layout(const source *self, int64_t frames)
+{
+    const bool is_paired =
+        self->recording.signal != PENTAD_BEAMFORM_SIGNAL_RF && !pentad_type_is_complex(self->type);
+    int64_t shape[] = {frames, self->transmits.count, self->probe.elements,
+                       self->recording.samples * (is_paired ? 2 : 1)};
+    const int rank = self->is_beamformed ? 1 + image_shape(&self->grid, shape + 1) : 4;
+    return pentad_array_view(NULL, self->type, rank, shape);
+}
+
+/* The first value that float32 cannot hold, or -1. */
+static int64_t find_misfit(const pentad_array *values, int64_t count)
+{
+    for (int64_t k = 0; k < count; k++)
+        if (!(fabs(element_real(values, k)) <= FLT_MAX)) return k;
+    return -1;
+}
+
+static bool check_finite(const source *self, int64_t first, const pentad_array *frames)
+{
+    if (pentad_type_is_integer(frames->type)) return true;
+    const int64_t parts = pentad_type_is_complex(frames->type) ? 2 : 1;
+    const pentad_array values = parts == 2 ? tree_part(frames, 0) : *frames;
+    const int64_t count = pentad_array_count(frames), misfit = find_misfit(&values, count * parts);
+    if (misfit < 0) return true;
+
+    const int64_t *shape = frames->shape, per_frame = count / shape[0];
+    const int64_t frame = first + misfit / parts / per_frame, at = misfit / parts % per_frame;
+    const char *place =
+        self->is_beamformed
+            ? cli_format("pixel %" PRId64, at)
+            : cli_format("transmit %" PRId64 ", element %" PRId64 ", sample %" PRId64,
+                         at / shape[3] / shape[2], at / shape[3] % shape[2], at % shape[3]);
+    return cli_fail("%s: frame %" PRId64 ", %s (from 0) is %g; %s must be finite float32",
+                    self->name, frame, place, element_real(&values, misfit),
+                    self->is_beamformed ? "images" : "echoes");
+}
+
+bool source_read(source *self, int64_t first, const pentad_array *to)
+{
+    const cli_arena_mark mark = cli_mark();
+    const bool ok = self->read(self, first, to) && tree_is_sound() && check_finite(self, first, to);
+    cli_release_to(mark);
+    return ok;
+}
