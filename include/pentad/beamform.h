@@ -272,8 +272,9 @@ PENTAD_API void pentad_beamform_options_init(pentad_beamform_options *options, s
 /**
  * Gives each axis that the grid's kind needs, and that has no count, one that covers the recording
  * finely enough to show it. A grid of kind `auto` first becomes the kind whose axes it has; with
- * none, a sector for a convex probe or for waves that fan out, and otherwise Cartesian, with a y
- * axis if the elements spread in y. `options` may be NULL.
+ * none, a volume if the elements spread in y, a sector for a convex probe or for waves that fan
+ * out, and otherwise Cartesian. A sector with no range and an apex of zeros gets the probe's own
+ * apex: its centre, or its centre of curvature. `options` may be NULL.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT or PENTAD_ERROR_MEMORY.
  */
@@ -352,7 +353,8 @@ PENTAD_API pentad_status pentad_beamform_demodulate(pentad_beamform *plan,
  * The error is the RMS difference over the reference's RMS, in the frame where that is largest.
  * The bound is 10^-3.5 (-70 dB), or 10^-3 (-60 dB) if the plan runs in float16. `worst` is that
  * frame's most different pixel, counted through `images`. A pixel with a term within rounding of
- * the edge of its aperture, of the recording or of a nearest sample is skipped and counted.
+ * the edge of its aperture, of the recording or of a nearest sample may differ by that term, and is
+ * counted as skipped.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY or PENTAD_ERROR_DEVICE.
  */
@@ -423,7 +425,9 @@ PENTAD_API pentad_status pentad_beamform_doppler_verify(
 /**
  * Makes the echoes of point scatterers, on the host's threads. Every firing element sends a
  * Gaussian pulse of the recording's carrier and bandwidth (0.6 if unknown), so the wave is their
- * sum and owes nothing to the beamformer's model of it. A table of times cannot be simulated.
+ * sum and owes nothing to the beamformer's model of it. A table of times cannot be simulated. The
+ * pulse peaks, with a cosine's phase, at the delay that the beamformer assumes. On each way its
+ * amplitude falls as 10 mm / distance (no nearer than a wavelength), times the probe's sensitivity.
  *
  * `scatterers` is real (frames, count, 3), and `amplitudes` real (count), or NULL for ones.
  * `echoes` is (frames, transmits, elements, samples), floating or complex as the signal needs.

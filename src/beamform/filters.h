@@ -13,23 +13,35 @@ typedef struct __attribute__((aligned(8))) beamform_complex {
 } beamform_complex;
 
 enum {
-    LOW_PASS_ORDER = 5,
     LOW_PASS_PADDING = 18, /* Samples of odd reflection at each end of a trace. */
-    LOW_PASS_POWERS = 7
+    LOW_PASS_PAIRS = 2,    /* Of conjugate poles. The fifth pole is real. */
+    LOW_PASS_RUN = 13,     /* Consecutive samples that a GPU's thread filters. */
+    LOW_PASS_LEAPS = 5,
+    QUADRATURE_REACH = 8, /* Pairs on either side from which Q is brought to I's instant. */
+    DECIMATION_REACH = 8  /* Kept samples on either side that the decimator's taps span. */
 };
 
+/* Decimation's low-pass halves the amplitude at this share of the band that the new rate holds. */
+#define DECIMATION_CUT_OFF 0.8
+
 /*
- * The Butterworth low-pass in partial fractions, one first-order recurrence for each pole:
+ * The Butterworth low-pass of a real signal, in partial fractions:
  *
- *     y[n] = direct x[n] + sum of residue u[n],    u[n + 1] = pole u[n] + x[n]
+ *     y[n] = direct x[n] + sum over poles of Re(residue u[n]),    u[n + 1] = pole u[n] + x[n]
  *
- * Unlike a polynomial or biquads, this stays accurate in float32 at a low cut-off, and a GPU can
- * run it as a scan.
+ * One pole of each conjugate pair stands for both. Unlike a polynomial or biquads, this stays
+ * accurate in float32 at a low cut-off, and a GPU can run it as a scan.
  */
+typedef struct beamform_pole {
+    beamform_complex residue;
+    beamform_complex steady;                /* u for an input that has always been 1. */
+    beamform_complex powers[LOW_PASS_RUN];  /* [k] is the pole to the k. */
+    beamform_complex leaps[LOW_PASS_LEAPS]; /* [k] is the pole to the LOW_PASS_RUN 2^k. */
+} beamform_pole;
+
 typedef struct beamform_low_pass {
     float direct;
-    beamform_complex residues[LOW_PASS_ORDER];
-    beamform_complex poles[LOW_PASS_ORDER][LOW_PASS_POWERS]; /* [j][k] is pole j to the 2^k. */
+    beamform_pole pairs[LOW_PASS_PAIRS], real;
 } beamform_low_pass;
 
 /*
@@ -48,12 +60,14 @@ typedef struct beamform_filters {
     const beamform_complex *mixer; /* exp(-2 pi i fc t) at each sample. */
     beamform_low_pass low_pass;
     beamform_hilbert hilbert;
+    float quadrature_taps[2 * QUADRATURE_REACH]; /* [QUADRATURE_REACH + k] weighs Q[n + k]. */
+    const float *decimation_taps;                /* [|k|] weighs sample n + k. */
 } beamform_filters;
 
 /* The Butterworth cut-off, as a fraction of half the sampling frequency. */
-double pentad_beamform_cut_off(const pentad_beamform_recording *recording);
+double pentad_beamform_cut_off(const pentad_beamform_recording *recording, int64_t decimation);
 
-/* Fills what the plan's demodulation needs of its filters. */
+/* Fills what the plan's front end needs of its filters. */
 void pentad_beamform_design_filters(pentad_beamform *plan, pentad_call *call);
 
 PENTAD_END_C

@@ -1,4 +1,4 @@
-/* What each back end does for the beamformer. */
+/* What each back end does to sum traces into images. */
 #ifndef PENTAD_BEAMFORM_KERNELS_H
 #define PENTAD_BEAMFORM_KERNELS_H
 
@@ -6,30 +6,28 @@
 
 PENTAD_BEGIN_C
 
-/* The most frames in one call of a stage. */
+/* The most frames in one batch. */
 enum { BEAMFORM_MOST_FRAMES = 1024 };
 
-/*
- * Turns whole frames into whole frames. Both sides are contiguous, and complex values are aligned
- * as pairs. Work space comes from `call`.
- */
-typedef pentad_status beamform_stage(pentad_call *call, const pentad_beamform *plan,
-                                     const float *from, int frames, float *to);
+/* Both arrays are contiguous, in the back end's memory, with complex values aligned as pairs. */
+typedef struct beamform_batch {
+    const float *traces; /* (frames, all transmits, elements, samples). */
+    float *images;       /* (frames, pixels): overwritten, and complex if the traces are. */
+    int frames;
+    int first_transmit, end_transmit; /* Those to sum. */
+} beamform_batch;
+
+/* Work space comes from `call`. */
+typedef pentad_status beamform_sum(pentad_call *call, const pentad_beamform *plan,
+                                   const beamform_batch *batch);
 
 typedef struct pentad_beamform_kernels {
-    beamform_stage *butterworth, *analytic; /* RF to IQ. */
-    beamform_stage *sum;                    /* Traces to images. */
-    beamform_stage *sum_float16;            /* NULL where there is none. */
+    beamform_sum *sum;
 } pentad_beamform_kernels;
 
 PENTAD_DECLARE_KERNELS(pentad_beamform_kernels);
 
-beamform_stage pentad_beamform_butterworth_reference, pentad_beamform_analytic_reference;
-
-/* The traces to sum: `echoes` themselves, or their IQ in work space of `call`. */
-const float *pentad_beamform_demodulated(pentad_call *call, const pentad_beamform *plan,
-                                         const pentad_beamform_kernels *kernels,
-                                         const float *echoes, int frames);
+beamform_sum pentad_beamform_sum_reference;
 
 PENTAD_END_C
 

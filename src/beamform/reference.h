@@ -14,11 +14,13 @@ static inline double complex beamform_phasor(double cycles)
 
 typedef struct beamform_exact_pixel {
     double complex value;
-    bool is_on_an_edge; /* Rounding may decide whether one of its terms counts. */
+    bool is_on_an_edge; /* Rounding may decide whether a term counts, or which sample it reads. */
+    double leeway;      /* The most that those decisions could change the value. */
 } beamform_exact_pixel;
 
-/* `traces` is one frame, ready to sum, and `pixel` counts through (z, x). */
+/* What one transmit adds to a pixel. `traces` is a whole frame, ready to sum. */
 beamform_exact_pixel pentad_beamform_reference_pixel(const beamform_setup *setup,
-                                                     const float *traces, int64_t pixel);
+                                                     const float *traces, int64_t transmit,
+                                                     int64_t pixel);
 
 #endif

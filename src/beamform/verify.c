@@ -1,15 +1,17 @@
 /* Compares images with the reference, frame by frame. */
 #include "core/verify.h"
 
-#include "beamform/kernels.h"
+#include "beamform/checks.h"
+#include "beamform/front.h"
 #include "beamform/reference.h"
+#include "beamform/taps.h"
 #include "core/parallel.h"
 
 /* How many terms to sum, and as many samples to demodulate: each a fraction of a second. */
 enum { TERM_BUDGET = 1 << 24, SAMPLE_BUDGET = 1 << 22 };
 
-/* However large the job. Fewer pixels would not give a steady RMS. */
-enum { LEAST_FRAMES = 2, LEAST_PIXELS = 512 };
+/* A steady RMS wants this many pixels. If each costs too much, they shrink to the least. */
+enum { LEAST_FRAMES = 2, STEADY_PIXELS = 512, LEAST_PIXELS = 64 };
 
 typedef struct frame_check {
     const pentad_beamform *plan;
@@ -23,13 +25,25 @@ static int64_t sampled_pixel(const frame_check *check, int64_t k)
     return pentad_sample_position(beamform_frame_pixels(&check->plan->geometry), check->pixels, k);
 }
 
+static beamform_exact_pixel compound(const beamform_setup *setup, const float *traces,
+                                     int64_t pixel)
+{
+    beamform_exact_pixel total = {0};
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
+        const beamform_exact_pixel part = pentad_beamform_reference_pixel(setup, traces, t, pixel);
+        total.value += beamform_is_incoherent(setup) ? cabs(part.value) : part.value;
+        total.is_on_an_edge |= part.is_on_an_edge;
+        total.leeway += part.leeway;
+    }
+    return total;
+}
+
 static void find_exact_pixels(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     const frame_check *check = user;
     for (int64_t k = begin; k < end; k++)
-        check->exact[k] = pentad_beamform_reference_pixel(&check->plan->setup, check->traces,
-                                                          sampled_pixel(check, k));
+        check->exact[k] = compound(&check->plan->setup, check->traces, sampled_pixel(check, k));
 }
 
 static double power_of(double complex value)
@@ -37,25 +51,34 @@ static double power_of(double complex value)
     return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
+static double share(double noise, double signal)
+{
+    return noise == 0 ? 0 : noise / signal;
+}
+
+/*
+ * A pixel on an edge is skipped but for any difference past its leeway. So a job in which every
+ * pixel has such a term can still fail.
+ */
 static void tally_frame(const frame_check *check, const double complex *image, int64_t frame,
                         pentad_verification *tally)
 {
     pentad_verification differences = pentad_tally_begin(0);
-    double noise = 0, signal = 0;
+    double noise[2] = {0}, signal[2] = {0}; /* Of pixels off the edges, and on them. */
     for (int64_t k = 0; k < check->pixels; k++) {
-        if (check->exact[k].is_on_an_edge) continue;
+        const beamform_exact_pixel *exact = &check->exact[k];
         const int64_t pixel = sampled_pixel(check, k);
-        const double difference = power_of(image[pixel] - check->exact[k].value);
-        pentad_tally_add(&differences, pixel, difference);
-        noise += difference;
-        signal += power_of(check->exact[k].value);
+        const double excess = cabs(image[pixel] - exact->value) - exact->leeway;
+        const double power = excess < 0 ? 0 : excess * excess;
+        pentad_tally_note(&differences, pixel, power);
+        noise[exact->is_on_an_edge] += power;
+        signal[exact->is_on_an_edge] += power_of(exact->value);
+        tally->skipped += exact->is_on_an_edge;
+        tally->checked += !exact->is_on_an_edge;
     }
-
     pentad_tally_note(tally,
                       frame * beamform_frame_pixels(&check->plan->geometry) + differences.worst,
-                      noise == 0 ? 0 : sqrt(noise / signal));
-    tally->checked += differences.checked;
-    tally->skipped += check->pixels - differences.checked;
+                      sqrt(share(noise[0], signal[0]) + share(noise[1], signal[0] + signal[1])));
 }
 
 static pentad_status check_frame(frame_check check, const pentad_array *echoes,
@@ -68,14 +91,11 @@ static pentad_status check_frame(frame_check check, const pentad_array *echoes,
 
     pentad_call call;
     pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
-    const float *recorded =
-        pentad_call_input(&call, &frame_echoes, beamform_echo_type(&plan->setup));
     const double complex *image = pentad_call_input(&call, &frame_image, PENTAD_COMPLEX128);
     check.exact = pentad_call_scratch(&call, check.pixels, sizeof *check.exact);
-    check.traces =
-        pentad_beamform_demodulated(&call, plan, &pentad_beamform_kernels_reference, recorded, 1);
+    check.traces = pentad_beamform_exact_traces(&call, plan, &frame_echoes);
     if (call.status == PENTAD_OK) {
-        pentad_parallel_for(plan->ctx, check.pixels, 16, find_exact_pixels, &check);
+        pentad_parallel_for(plan->ctx, check.pixels, 4, find_exact_pixels, &check);
         tally_frame(&check, image, frame, tally);
     }
     return pentad_call_end(&call);
@@ -88,13 +108,17 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
     PENTAD_TRY(pentad_beamform_check_arrays(&plan->setup, echoes, images));
     PENTAD_TRY(pentad_check_report(report));
 
-    const beamform_geometry *geometry = &plan->geometry;
-    const int64_t all_frames = echoes->shape[0], all_pixels = beamform_frame_pixels(geometry);
-    const int64_t pixel_budget = TERM_BUDGET / ((int64_t)geometry->transmits * geometry->elements);
-    const int64_t frame_budget = pentad_min(SAMPLE_BUDGET / beamform_frame_samples(geometry),
-                                            pixel_budget / pentad_min(all_pixels, LEAST_PIXELS));
+    const beamform_setup *setup = &plan->setup;
+    const int64_t all_frames = echoes->shape[0], all_pixels = beamform_grid_pixels(&setup->grid);
+    const int64_t traces = beamform_frame_traces(setup);
+    const int64_t pixel_budget =
+        TERM_BUDGET / (traces * beamform_taps(setup->options.interpolation) / 2);
+    const int64_t least_pixels =
+        pentad_min(pentad_max(pixel_budget, LEAST_PIXELS), STEADY_PIXELS);
+    const int64_t frame_budget = pentad_min(SAMPLE_BUDGET / (traces * setup->recording.samples),
+                                            pixel_budget / pentad_min(all_pixels, least_pixels));
     const int64_t frames = pentad_min(all_frames, pentad_max(frame_budget, LEAST_FRAMES));
-    const int64_t pixels = pentad_max(pixel_budget / pentad_max(frames, 1), LEAST_PIXELS);
+    const int64_t pixels = pentad_max(pixel_budget / pentad_max(frames, 1), least_pixels);
     const frame_check check = {.plan = plan, .pixels = pentad_min(pixels, all_pixels)};
 
     const double decibels = plan->setup.options.precision == PENTAD_FLOAT16 ? -60 : -70;
@@ -106,6 +130,10 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
             check, echoes, images, pentad_sample_position(all_frames, frames, k), &tally);
         plan->ctx->progress_span = whole;
         PENTAD_TRY(status);
+    }
+    if (tally.checked == 0) { /* Then the leeways alone have judged them. */
+        tally.checked = tally.skipped;
+        tally.skipped = 0;
     }
     pentad_tally_end(&tally, report);
     return PENTAD_OK;

@@ -92,11 +92,20 @@ typedef pentad_status (*pentad_piece_kernel)(pentad_context *ctx, const pentad_p
                                              void *user);
 
 /*
- * Runs `kernel` over all rows, in order, in pieces of a multiple of `row_multiple` rows. Operands
- * that cannot be used in place are staged piece by piece, so the job needs little memory, and on
- * the GPU the upload of one piece overlaps the work on the last. Device operands that are all used
- * in place make one piece. A kernel's own progress reports count within its piece. No rows, no
- * pieces.
+ * How many parts of `size` rows there are, if the last also takes a remainder of under half a
+ * `multiple`, which would run badly alone.
+ */
+static inline int64_t pentad_count_parts(int64_t rows, int64_t size, int64_t multiple)
+{
+    return pentad_max(pentad_ceil_div(rows - (multiple - 1) / 2, size), 1);
+}
+
+/*
+ * Runs `kernel` over all rows, in order, in pieces of a multiple of `row_multiple` rows but for the
+ * last, as pentad_count_parts() cuts them. Operands that cannot be used in place are staged piece
+ * by piece, so the job needs little memory, and on the GPU the work on a piece overlaps the upload
+ * of the next and the download of the one before. Device operands that are all used in place make
+ * one piece. A kernel's own progress reports count within its piece. No rows, no pieces.
  */
 void pentad_call_in_pieces(pentad_call *call, const pentad_operand *operands, int operand_count,
                            int64_t row_multiple, pentad_piece_kernel kernel, void *user);

@@ -73,7 +73,8 @@ void stop(pentad_context *ctx)
     pentad_gpu_state *state = gpu_state(ctx);
     if (!cuda_is_inherited()) {
         cudaFree(state->words);
-        if (state->upload_stream) cudaStreamDestroy(state->upload_stream);
+        for (cudaStream_t stream : {state->upload_stream, state->download_stream})
+            if (stream) cudaStreamDestroy(stream);
         for (cudaEvent_t event :
              {state->uploaded, state->released, state->timer_start, state->timer_stop})
             if (event) cudaEventDestroy(event);
@@ -159,6 +160,7 @@ void drain(const pentad_context *ctx, unsigned kept)
         if (!(kept >> kind & 1) && stop_watching(state, kind)) clear_faults(ctx, kind, 1);
     cudaStreamSynchronize(state->upload_stream);
     cudaStreamSynchronize(pentad_stream(ctx));
+    cudaStreamSynchronize(state->download_stream);
 }
 
 pentad_status start_timer(const pentad_context *ctx)
@@ -193,6 +195,16 @@ pentad_status mark_slot(const pentad_context *ctx, int slot)
     return PENTAD_OK;
 }
 
+pentad_status download(const pentad_context *ctx, int slot, const void *from, void *to,
+                       size_t bytes)
+{
+    const pentad_gpu_state *state = gpu_state(ctx);
+    PENTAD_CUDA_TRY(cudaStreamWaitEvent(state->download_stream, state->slot_done[slot]));
+    PENTAD_TRY(copy_on(state->download_stream, from, to, bytes));
+    PENTAD_CUDA_TRY(cudaEventRecord(state->slot_done[slot], state->download_stream));
+    return PENTAD_OK;
+}
+
 pentad_status await_slot(const pentad_context *ctx, int slot)
 {
     PENTAD_CUDA_TRY(cudaEventSynchronize(gpu_state(ctx)->slot_done[slot]));
@@ -214,6 +226,7 @@ pentad_status build_state(pentad_context *ctx)
     state->architecture = attributes.ptxVersion;
 
     PENTAD_CUDA_TRY(cudaStreamCreateWithFlags(&state->upload_stream, cudaStreamNonBlocking));
+    PENTAD_CUDA_TRY(cudaStreamCreateWithFlags(&state->download_stream, cudaStreamNonBlocking));
     PENTAD_CUDA_TRY(cudaEventCreate(&state->timer_start));
     PENTAD_CUDA_TRY(cudaEventCreate(&state->timer_stop));
     PENTAD_CUDA_TRY(cudaEventCreateWithFlags(&state->uploaded, cudaEventDisableTiming));
@@ -244,6 +257,7 @@ void fill_operations(pentad_gpu *gpu)
     gpu->stop_timer = stop_timer;
     gpu->upload = upload;
     gpu->mark_slot = mark_slot;
+    gpu->download = download;
     gpu->await_slot = await_slot;
 }
 

@@ -7,8 +7,8 @@
 
 PENTAD_BEGIN_C
 
-/* Staged pieces take turns in this many sets of buffers. */
-#define PENTAD_PIECE_SLOTS 2
+/* Staged pieces take turns in sets of buffers: one goes up, one is worked on, one comes down. */
+#define PENTAD_PIECE_SLOTS 3
 
 /* Work is ordered on the context's stream, and lies between enter() and leave(). */
 struct pentad_gpu {
@@ -38,7 +38,11 @@ struct pentad_gpu {
 
     /* An upload runs beside the stream, whose later work waits for it. */
     pentad_status (*upload)(const pentad_context *ctx, const void *from, void *to, size_t bytes);
+
+    /* A slot is done when the stream reaches its mark, and its downloads have run from there. */
     pentad_status (*mark_slot)(const pentad_context *ctx, int slot);
+    pentad_status (*download)(const pentad_context *ctx, int slot, const void *from, void *to,
+                              size_t bytes);
     pentad_status (*await_slot)(const pentad_context *ctx, int slot);
 
     const void *zero_byte;   /* On the device. */

@@ -27,7 +27,7 @@ struct pentad_gpu_state : pentad_gpu {
 
     pentad_fault_reporter reporters[FAULT_KINDS];
 
-    cudaStream_t upload_stream;
+    cudaStream_t upload_stream, download_stream;
     cudaEvent_t uploaded, released, timer_start, timer_stop, slot_done[PENTAD_PIECE_SLOTS];
     bool is_released; // No stream has yet been made to wait for `released`.
 

@@ -1,7 +1,7 @@
 /*
- * Stages a job piece by piece. For the GPU a host operand goes through two sets of pinned and
+ * Stages a job piece by piece. For the GPU a host operand goes through three sets of pinned and
  * device buffers: while the stream works on one piece, the host's threads pack the next and the
- * link carries it.
+ * link carries it up, and carries the results of the one before down.
  */
 #include "core/array.h"
 #include "core/call.h"
@@ -78,17 +78,23 @@ static void plan_pieces(pipeline *p, int64_t row_multiple)
         fitting = watched_piece_bytes(p->call->ctx) / all_bytes;
     if (fitting < p->rows) fitting -= fitting % row_multiple;
     p->piece_rows = pentad_min(p->rows, pentad_max(fitting, row_multiple));
-    p->pieces = pentad_ceil_div(p->rows, p->piece_rows);
+    p->pieces = pentad_count_parts(p->rows, p->piece_rows, row_multiple);
+}
+
+static int64_t rows_in(const pipeline *p, int64_t piece)
+{
+    return piece + 1 < p->pieces ? p->piece_rows : p->rows - piece * p->piece_rows;
 }
 
 static void borrow_buffers(pipeline *p)
 {
     pentad_call *call = p->call;
+    const int64_t most_rows = pentad_max(p->piece_rows, rows_in(p, p->pieces - 1));
     for (stage *s = p->stages; s < p->stages + p->stage_count; s++) {
         if (s->route == ROUTE_IN_PLACE) continue;
-        const pentad_array like = pentad_array_slice(s->operand.array, 0, 0, p->piece_rows);
+        const pentad_array like = pentad_array_slice(s->operand.array, 0, 0, most_rows);
         for (int slot = 0; slot < PENTAD_PIECE_SLOTS; slot++) {
-            if (slot > 0 && (s->route == ROUTE_COPY || p->pieces == 1)) {
+            if (slot > 0 && (s->route == ROUTE_COPY || slot >= p->pieces)) {
                 s->staged[slot] = s->staged[0];
                 continue;
             }
@@ -108,7 +114,7 @@ typedef struct stops {
 static stops stops_of(const pipeline *p, const stage *s, int64_t piece)
 {
     const int64_t first = piece * p->piece_rows, slot = piece % PENTAD_PIECE_SLOTS;
-    const int64_t rows = pentad_min(p->piece_rows, p->rows - first);
+    const int64_t rows = rows_in(p, piece);
     const pentad_array callers = pentad_array_slice(s->operand.array, 0, first, rows);
     stops at = {callers, callers, callers};
     if (s->route == ROUTE_PACK_LINK) at.pinned = pentad_array_slice(&s->pinned[slot], 0, 0, rows);
@@ -125,19 +131,19 @@ static void bring_input(pentad_call *call, route way, const stops *at)
                                               bytes_of(&at->staged));
 }
 
-static void send_output(pentad_call *call, route way, const stops *at)
+static void send_output(pentad_call *call, route way, const stops *at, int slot)
 {
     if (way == ROUTE_COPY) pentad_call_copy(call, &at->staged, &at->callers);
     if (way >= ROUTE_LINK && call->status == PENTAD_OK)
-        call->status = call->ctx->gpu->copy(call->ctx, at->staged.data, at->pinned.data,
-                                            bytes_of(&at->staged));
+        call->status = call->ctx->gpu->download(call->ctx, slot, at->staged.data, at->pinned.data,
+                                                bytes_of(&at->staged));
 }
 
 static void start_piece(pipeline *p, int64_t index, pentad_piece_kernel kernel, void *user)
 {
     pentad_call *call = p->call;
-    pentad_piece piece = {.first = index * p->piece_rows};
-    piece.rows = pentad_min(p->piece_rows, p->rows - piece.first);
+    pentad_piece piece = {.first = index * p->piece_rows, .rows = rows_in(p, index)};
+    const int slot = (int)(index % PENTAD_PIECE_SLOTS);
 
     stops at[PENTAD_MAX_OPERANDS];
     for (int k = 0; k < p->stage_count; k++) {
@@ -148,18 +154,18 @@ static void start_piece(pipeline *p, int64_t index, pentad_piece_kernel kernel, 
         if (!s->operand.is_output) bring_input(call, s->route, &at[k]);
     }
     if (call->status == PENTAD_OK) call->status = kernel(call->ctx, &piece, user);
+    if (p->uses_link && call->status == PENTAD_OK)
+        call->status = call->ctx->gpu->mark_slot(call->ctx, slot);
     for (int k = 0; k < p->stage_count; k++)
         if (p->stages[k].operand.array && p->stages[k].operand.is_output)
-            send_output(call, p->stages[k].route, &at[k]);
-    if (p->uses_link && call->status == PENTAD_OK)
-        call->status = call->ctx->gpu->mark_slot(call->ctx, (int)(index % PENTAD_PIECE_SLOTS));
+            send_output(call, p->stages[k].route, &at[k], slot);
 }
 
 /* Waits for a piece and unpacks its outputs, which frees its slot. */
 static void finish_piece(pipeline *p, int64_t index)
 {
     pentad_call *call = p->call;
-    if (!p->uses_link || call->status != PENTAD_OK) return;
+    if (index < 0 || !p->uses_link || call->status != PENTAD_OK) return;
     call->status = call->ctx->gpu->await_slot(call->ctx, (int)(index % PENTAD_PIECE_SLOTS));
     for (const stage *s = p->stages; s < p->stages + p->stage_count; s++) {
         if (s->route != ROUTE_PACK_LINK || !s->operand.is_output) continue;
@@ -195,9 +201,9 @@ void pentad_call_in_pieces(pentad_call *call, const pentad_operand *operands, in
         const pentad_span whole = pentad_narrow_progress(ctx, begin, end);
         start_piece(&p, k, kernel, user);
         ctx->progress_span = whole;
-        if (k > 0) finish_piece(&p, k - 1);
+        finish_piece(&p, k + 1 - PENTAD_PIECE_SLOTS);
         if (p.pieces > 1 && call->status == PENTAD_OK)
             call->status = pentad_report_progress(ctx, end);
     }
-    finish_piece(&p, p.pieces - 1);
+    for (int64_t k = p.pieces + 1 - PENTAD_PIECE_SLOTS; k < p.pieces; k++) finish_piece(&p, k);
 }

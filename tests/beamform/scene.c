@@ -77,10 +77,23 @@ pentad_array noise_echoes(const scene *s, int64_t frames)
 
 pentad_array blank_images(const scene *s, int64_t frames)
 {
-    const bool is_real = s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF &&
-                         s->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_NONE;
-    const pentad_array images =
-        host_array(!is_real, 3, (int64_t[]){frames, s->grid.z.count, s->grid.x.count});
+    const bool is_real = (s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF &&
+                          s->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_NONE) ||
+                         s->options.compounding == PENTAD_BEAMFORM_COMPOUNDING_INCOHERENT;
+    const pentad_beamform_grid *grid = &s->grid;
+    int64_t shape[4] = {frames};
+    int rank = 1;
+    if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
+        shape[rank++] = grid->point_count;
+    } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
+        shape[rank++] = grid->range.count;
+        shape[rank++] = grid->angle.count;
+    } else {
+        shape[rank++] = grid->z.count;
+        if (grid->y.count > 0) shape[rank++] = grid->y.count;
+        shape[rank++] = grid->x.count;
+    }
+    const pentad_array images = host_array(!is_real, rank, shape);
     float *values = images.data;
     for (int64_t k = 0, count = floats_in(&images); k < count; k++) values[k] = NAN;
     return images;

@@ -178,13 +178,18 @@ static void a_pixel_on_the_edge_of_the_recording_is_skipped(void **state)
     pentad_beamform_transmits_init(&s.transmits, sizeof s.transmits);
     s.grid.x = (pentad_beamform_axis){0, 0, 1};
     s.grid.z.first = s.recording.start_time * s.recording.sound_speed / 2;
-    const pentad_array echoes = noise_echoes(&s, 1), images = image_of(ctx, &s, &echoes);
-    *(float *)images.data += 1;
+    const pentad_array echoes = noise_echoes(&s, 1);
+    ((float *)echoes.data)[10 * s.recording.samples] = 2; /* The term in doubt. */
+    const pentad_array images = image_of(ctx, &s, &echoes);
+    *(float *)images.data += 2;
 
     const pentad_verification report = verification_of(ctx, &s, &echoes, &images);
     assert_true(report.passed);
     assert_int_equal(report.skipped, 1);
     assert_int_equal(report.checked, s.grid.z.count - 1);
+
+    *(float *)images.data += 3;
+    assert_false(verification_of(ctx, &s, &echoes, &images).passed);
 }
 
 /* ---- Refusals ---- */

@@ -1,0 +1,176 @@
+/* The setup in the kernels' units, with its tables in the back end's memory. */
+#include "beamform/plan.h"
+
+enum { LEAST_RAMPS = 16, MOST_RAMPS = 1 << 13 };
+
+/* The RMS error of the ramps, as a share of the weights' RMS. */
+#define RAMP_TOLERANCE 1.5e-5
+
+/* The float32 margin takes some eight roundings of lengths up to the farthest pixel's. */
+#define MARGIN_ERROR 1e-6
+
+beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
+{
+    const pentad_beamform_recording *recording = &setup->recording;
+    const beamform_extent extent = pentad_beamform_grid_extent(&setup->grid);
+    const double rate = setup->trace_frequency, per_metre = rate / recording->sound_speed;
+    const double carrier = beamform_is_complex(setup) ? recording->center_frequency : 0;
+    const double radians = 2 * BEAMFORM_PI * carrier / rate;
+    const double delays = setup->probe.lens_delay + setup->transmits.pulse_delay;
+    const bool has_edge = isfinite(setup->half_angle);
+
+    const beamform_box box = pentad_beamform_grid_box(&setup->grid);
+    const double farthest = beamform_distance(setup->centre, beamform_box_centre(&box)) +
+                            beamform_distance(box.low, box.high) / 2;
+
+    /* The steepest signal is the carrier on interpolated white noise, of slope sqrt(3). */
+    const double longest_lag = setup->radius * per_metre * hypot(radians, sqrt(3));
+    return (beamform_geometry){
+        .transmits = (int)setup->transmits.count,
+        .elements = (int)setup->probe.elements,
+        .samples = (int)setup->trace_samples,
+        .samples_per_metre = per_metre,
+        .centre = setup->centre,
+        .grid_kind = setup->grid.kind,
+        .columns = (int)extent.columns,
+        .lines = (int)extent.lines,
+        .rows = (int)extent.rows,
+        .samples_per_second = rate,
+        .zero_sample = (delays - recording->start_time) * rate,
+        .cycles_per_sample = carrier / rate,
+        .cycles_at_start = carrier * recording->start_time,
+        .radians_per_sample = (float)radians,
+        .largest_weight = 1,
+        .has_long_lags = longest_lag > BEAMFORM_LONGEST_SHORT_LAG,
+        .edge_cosine = has_edge ? (float)cos(setup->half_angle) : -2,
+        .doubt = (float)(MARGIN_ERROR * (farthest + setup->radius) * per_metre +
+                         2 * BEAMFORM_APERTURE_SLACK),
+        .exact_edge_cosine = has_edge ? cos(setup->half_angle) : -2,
+        .exact_edge_sine = has_edge ? sin(setup->half_angle) : 0,
+        .interpolation = setup->options.interpolation,
+    };
+}
+
+/* One of the setup's own tables, or NULL. Only the GPU needs a copy. */
+static const void *share_table(pentad_beamform *plan, pentad_call *call, int table,
+                               const void *values, int64_t count, size_t size)
+{
+    if (!values || call->memory == PENTAD_HOST) return values;
+    return pentad_beamform_keep_table(plan, call, table, values, count, size);
+}
+
+static void place_sector(pentad_beamform *plan, pentad_call *call)
+{
+    const pentad_beamform_grid *grid = &plan->setup.grid;
+    beamform_geometry *geometry = &plan->geometry;
+    beamform_point *rays = pentad_call_scratch_in(call, PENTAD_HOST, geometry->columns, sizeof *rays);
+    if (call->status != PENTAD_OK) return;
+    for (int k = 0; k < geometry->columns; k++) {
+        const double angle = grid->angle.first + k * beamform_axis_step(&grid->angle);
+        rays[k] = (beamform_point){sin(angle), 0, cos(angle)};
+    }
+    geometry->first = beamform_point_at(grid->apex, 0);
+    geometry->first_range = grid->range.first;
+    geometry->step.z = beamform_axis_step(&grid->range);
+    geometry->points =
+        pentad_beamform_keep_table(plan, call, TABLE_POINTS, rays, geometry->columns, sizeof *rays);
+}
+
+static void place_pixels(pentad_beamform *plan, pentad_call *call)
+{
+    const pentad_beamform_grid *grid = &plan->setup.grid;
+    beamform_geometry *geometry = &plan->geometry;
+    if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
+        place_sector(plan, call);
+    } else if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
+        geometry->points = share_table(plan, call, TABLE_POINTS, grid->points,
+                                                       grid->point_count, sizeof(beamform_point));
+    } else {
+        geometry->first = pentad_beamform_pixel_position(grid, 0);
+        geometry->step = (beamform_point){beamform_axis_step(&grid->x), beamform_axis_step(&grid->y),
+                                          beamform_axis_step(&grid->z)};
+    }
+}
+
+static void place_waves(pentad_beamform *plan, pentad_call *call)
+{
+    const beamform_setup *setup = &plan->setup;
+    beamform_geometry *geometry = &plan->geometry;
+    const int64_t entries = geometry->transmits * beamform_frame_pixels(geometry);
+    geometry->waves = share_table(plan, call, TABLE_WAVES, setup->waves,
+                                                  geometry->transmits, sizeof *setup->waves);
+    geometry->times =
+        share_table(plan, call, TABLE_TIMES, setup->times, entries, sizeof(double));
+    geometry->weights = share_table(plan, call, TABLE_WEIGHTS, setup->weights,
+                                                    entries, sizeof(double));
+    double largest = 0;
+    for (int64_t k = 0; k < entries && setup->weights; k++)
+        if (fabs(setup->weights[k]) > largest) largest = fabs(setup->weights[k]);
+    if (largest > 0) geometry->largest_weight *= (float)largest;
+}
+
+static void place_elements(pentad_beamform *plan, pentad_call *call)
+{
+    const beamform_element *elements = plan->setup.elements;
+    beamform_geometry *geometry = &plan->geometry;
+    beamform_receiver *receivers =
+        pentad_call_scratch_in(call, PENTAD_HOST, geometry->elements, sizeof *receivers);
+    if (call->status != PENTAD_OK) return;
+    for (int e = 0; e < geometry->elements; e++) {
+        const beamform_point normal = elements[e].normal;
+        const beamform_point r =
+            beamform_moved((beamform_point){0}, geometry->samples_per_metre,
+                           beamform_between(geometry->centre, elements[e].position));
+        receivers[e] = (beamform_receiver){(float)r.x, (float)r.y, (float)r.z,
+            (float)beamform_dot(r, r), (float)normal.x, (float)normal.y, (float)normal.z, 0};
+    }
+    geometry->receivers = pentad_beamform_keep_table(plan, call, TABLE_RECEIVERS, receivers,
+                                                     geometry->elements, sizeof *receivers);
+    geometry->exact_elements = share_table(plan, call, TABLE_ELEMENTS, elements,
+                                                           geometry->elements, sizeof *elements);
+}
+
+/* Fills `count` ramps, and says whether they are close enough. */
+static bool fill_ramps(const beamform_setup *setup, int count, beamform_ramp *ramps)
+{
+    enum { PROBES = 4 };
+
+    const double step = tan(setup->half_angle / 2) / count;
+    double noise = 0, signal = 0, value = pentad_beamform_receive_weight(setup, 0);
+    for (int k = 0; k < count; k++) {
+        const double next = pentad_beamform_receive_weight(setup, 2 * atan((k + 1) * step));
+        ramps[k] = (beamform_ramp){(float)value, (float)(next - value)};
+        for (int j = 0; j < PROBES; j++) {
+            const double part = (j + 0.5) / PROBES;
+            const double exact = pentad_beamform_receive_weight(setup, 2 * atan((k + part) * step));
+            noise += pow(value + part * (next - value) - exact, 2);
+            signal += exact * exact;
+        }
+        value = next;
+    }
+    return noise <= RAMP_TOLERANCE * RAMP_TOLERANCE * signal;
+}
+
+static void place_ramps(pentad_beamform *plan, pentad_call *call)
+{
+    beamform_geometry *geometry = &plan->geometry;
+    beamform_ramp *ramps = pentad_call_scratch_in(call, PENTAD_HOST, MOST_RAMPS, sizeof *ramps);
+    if (call->status != PENTAD_OK) return;
+    int count = LEAST_RAMPS;
+    while (!fill_ramps(&plan->setup, count, ramps) && count < MOST_RAMPS) count *= 2;
+
+    float largest = 0;
+    for (int k = 0; k < count; k++) largest = fmaxf(largest, ramps[k].value + fmaxf(ramps[k].rise, 0));
+    geometry->largest_weight *= largest;
+    geometry->ramps_per_tangent = (float)(count / tan(plan->setup.half_angle / 2));
+    geometry->last_ramp = count - 1;
+    geometry->ramps = pentad_beamform_keep_table(plan, call, TABLE_RAMPS, ramps, count, sizeof *ramps);
+}
+
+void pentad_beamform_place_geometry(pentad_beamform *plan, pentad_call *call)
+{
+    place_pixels(plan, call);
+    place_waves(plan, call);
+    place_elements(plan, call);
+    if (beamform_weighs_elements(&plan->setup)) place_ramps(plan, call);
+}

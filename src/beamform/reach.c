@@ -1,0 +1,175 @@
+/*
+ * Whether any echo from the grid lies in the recording. Blocks of pixels are halved until bounds
+ * on their echoes' times rule them out, or one pixel is heard.
+ */
+#include "beamform/checks.h"
+#include "core/buffer.h"
+
+/* Within this, a sample's number is exact in a float with bits to spare. */
+enum { FARTHEST_SAMPLE = 1 << 21 };
+
+/* A grid that is still in doubt after so many distances lies on the recording's very edge. */
+enum { SEARCH_BUDGET = 1 << 23 };
+
+typedef struct span {
+    double low, high;
+} span;
+
+typedef struct ball {
+    beamform_point centre;
+    double radius;
+} ball;
+
+/* Times are in metres, from the first sample. */
+typedef struct search {
+    const beamform_setup *setup;
+    span *tables; /* Of each transmit's row of the times. */
+    double length; /* Of the recording. */
+    int64_t budget;
+} search;
+
+static ball ball_round(beamform_box box)
+{
+    return (ball){beamform_box_centre(&box), beamform_distance(box.low, box.high) / 2};
+}
+
+static span path_span(const beamform_wave *wave, ball block)
+{
+    const double along =
+        beamform_dot(beamform_between(wave->source, block.centre), wave->direction);
+    const double distance = beamform_distance(wave->source, block.centre), r = block.radius;
+    if (wave->front == FRONT_PLANE) return (span){along - r, along + r};
+    if (wave->front == FRONT_DIVERGING) return (span){fmax(distance - r, 0), distance + r};
+    return (span){along > r ? along - r : -distance - r, along < -r ? along + r : distance + r};
+}
+
+/* When a transmit reaches the block. `pixel` is its only one, or -1. */
+static span outward_span(const search *s, int64_t transmit, ball block, int64_t pixel)
+{
+    const beamform_setup *setup = s->setup;
+    const beamform_wave *wave = &setup->waves[transmit];
+    const double speed = setup->recording.sound_speed;
+    const double late = speed * (wave->time + setup->probe.lens_delay +
+                                 setup->transmits.pulse_delay - setup->recording.start_time);
+    span path = wave->front == FRONT_TABLE ? s->tables[transmit] : path_span(wave, block);
+    if (wave->front == FRONT_TABLE && pixel >= 0)
+        path.low = path.high =
+            speed * setup->times[transmit * beamform_grid_pixels(&setup->grid) + pixel];
+    return (span){path.low + late, path.high + late};
+}
+
+/* From the block to the elements that may hear it. Empty if none may. */
+static span return_span(const beamform_setup *setup, ball block)
+{
+    const double edge = isfinite(setup->half_angle) ? cos(setup->half_angle) : -2;
+    const double slack = 2 * block.radius + 1e-6 * beamform_wavelength(&setup->recording);
+    span back = {INFINITY, -INFINITY};
+    for (int64_t e = 0; e < setup->probe.elements; e++) {
+        const beamform_point step = beamform_between(setup->elements[e].position, block.centre);
+        const double distance = sqrt(beamform_dot(step, step));
+        if (beamform_dot(step, setup->elements[e].normal) - edge * distance < -slack) continue;
+        back.low = fmin(back.low, distance - block.radius);
+        back.high = fmax(back.high, distance + block.radius);
+    }
+    return back;
+}
+
+static bool may_be_heard(search *s, ball block, int64_t pixel)
+{
+    const span back = return_span(s->setup, block);
+    s->budget -= s->setup->probe.elements;
+    for (int64_t t = 0; t < s->setup->transmits.count && back.low <= back.high; t++, s->budget--) {
+        const span out = outward_span(s, t, block, pixel);
+        if (out.high + back.high >= 0 && out.low + back.low < s->length) return true;
+    }
+    return false;
+}
+
+static bool is_heard(search *s, beamform_extent first, beamform_extent end)
+{
+    const pentad_beamform_grid *grid = &s->setup->grid;
+    const beamform_extent all = pentad_beamform_grid_extent(grid);
+    const int64_t rows = end.rows - first.rows, lines = end.lines - first.lines;
+    const int64_t columns = end.columns - first.columns;
+    const int64_t longest = pentad_max(pentad_max(rows, lines), columns);
+    const int64_t pixel = (first.rows * all.lines + first.lines) * all.columns + first.columns;
+    const ball block = ball_round(pentad_beamform_block_box(grid, first, end));
+    if (!may_be_heard(s, block, longest == 1 ? pixel : -1)) return false;
+    if (longest == 1 || s->budget < 0) return true;
+
+    beamform_extent first_end = end, second = first;
+    if (rows == longest)
+        first_end.rows = second.rows += rows / 2;
+    else if (lines == longest)
+        first_end.lines = second.lines += lines / 2;
+    else
+        first_end.columns = second.columns += columns / 2;
+    return is_heard(s, first, first_end) || is_heard(s, second, end);
+}
+
+static void span_tables(const beamform_setup *setup, span *tables)
+{
+    const int64_t pixels = beamform_grid_pixels(&setup->grid);
+    for (int64_t t = 0; t < setup->transmits.count && setup->times; t++) {
+        span row = {INFINITY, -INFINITY};
+        for (int64_t k = t * pixels; k < (t + 1) * pixels; k++) {
+            const double path = setup->times[k] * setup->recording.sound_speed;
+            if (path < row.low) row.low = path;
+            if (path > row.high) row.high = path;
+        }
+        tables[t] = row;
+    }
+}
+
+/* Refuses times and lengths that the kernels cannot hold. */
+static pentad_status check_extent(const search *s, ball grid)
+{
+    const beamform_setup *setup = s->setup;
+    const double back = beamform_distance(setup->centre, grid.centre) + grid.radius + setup->radius;
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
+        const span out = outward_span(s, t, grid, -1);
+        const double samples = (fmax(fabs(out.low), fabs(out.high)) + back) *
+                               setup->trace_frequency / setup->recording.sound_speed;
+        if (!(samples <= FARTHEST_SAMPLE))
+            return REFUSE("the grid, the probe and the times of transmit %d span %.3g samples, and "
+                          "at most %d are allowed; check the units",
+                          (int)t, samples, FARTHEST_SAMPLE);
+    }
+    return PENTAD_OK;
+}
+
+static pentad_status refuse_unheard(const search *s, const beamform_box *grid)
+{
+    const beamform_setup *setup = s->setup;
+    beamform_box probe = beamform_empty_box();
+    for (int64_t e = 0; e < setup->probe.elements; e++)
+        beamform_enclose(&probe, setup->elements[e].position);
+    const double start = -outward_span(s, 0, (ball){setup->centre, 0}, -1).low;
+    const double nearest = setup->waves[0].front == FRONT_TABLE
+                               ? setup->recording.start_time * setup->recording.sound_speed
+                               : start;
+    return REFUSE("the grid (x %.5g to %.5g mm, z %.5g to %.5g mm) is outside the recording "
+                  "(x %.5g to %.5g mm, z %.5g to %.5g mm); move it, or check the units",
+                  1e3 * grid->low.x, 1e3 * grid->high.x, 1e3 * grid->low.z, 1e3 * grid->high.z,
+                  1e3 * probe.low.x, 1e3 * probe.high.x, 1e3 * (setup->centre.z + nearest / 2),
+                  1e3 * (setup->centre.z + (nearest + s->length) / 2));
+}
+
+pentad_status pentad_beamform_check_reach(const beamform_setup *setup)
+{
+    search s = {.setup = setup,
+                .tables = pentad_calloc((size_t)setup->transmits.count, sizeof *s.tables),
+                .length = (double)(setup->trace_samples - 1) / setup->trace_frequency *
+                          setup->recording.sound_speed,
+                .budget = SEARCH_BUDGET};
+    if (!s.tables) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a beamforming plan");
+    span_tables(setup, s.tables);
+
+    const beamform_box box = pentad_beamform_grid_box(&setup->grid);
+    const ball grid = ball_round(box);
+    const bool is_outside = isfinite(grid.radius) &&
+                            !is_heard(&s, (beamform_extent){0}, pentad_beamform_grid_extent(&setup->grid));
+    const pentad_status status = is_outside ? refuse_unheard(&s, &box) : check_extent(&s, grid);
+    pentad_free(s.tables);
+    return status;
+}
