@@ -89,14 +89,14 @@ PENTAD_INLINE beamform_path beamform_path_to(const beamform_wave *wave, beamform
     if (wave->front != FRONT_FOCUSED) return path;
 
     /* A Gaussian beam's wavefront near the focus, and a sphere far from it. */
-    const double along = path.length, across2 = fmax(beamform_dot(step, step) - along * along, 0);
+    const double along = path.length, across2 = fmax(beamform_dot(step, step) - along * along, 0.0);
     path.length *=
         sqrt(1 + across2 / (along * along + wave->depth_of_focus * wave->depth_of_focus));
 
     /* Weighing by the beam's own amplitude keeps overlapping beams equally bright at any depth. */
     const double flare = along * wave->spread;
     const double width = sqrt(flare * flare + wave->waist * wave->waist);
-    const double inside = fmax(1 - sqrt(across2) / width, 0), strength = wave->waist / width;
+    const double inside = fmax(1 - sqrt(across2) / width, 0.0), strength = wave->waist / width;
     path.weight = inside * inside * (3 - 2 * inside) * (wave->is_round ? strength : sqrt(strength));
     return path;
 }
