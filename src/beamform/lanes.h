@@ -1,13 +1,9 @@
-/* What the CPU's kernels share: their stages, and putting whole traces or frames in lanes. */
+/* Putting whole traces or frames in the lanes of the CPU's vectors. */
 #ifndef PENTAD_BEAMFORM_LANES_H
 #define PENTAD_BEAMFORM_LANES_H
 
-#include "beamform/kernels.h"
 #include "core/parallel.h"
 #include "core/simd.h"
-
-beamform_stage PENTAD_FOR_THIS_ISA(pentad_beamform_butterworth),
-    PENTAD_FOR_THIS_ISA(pentad_beamform_analytic);
 
 /* to[k][lane] = from[lane stride + k] for k < count and lane < lanes. Other lanes are zero. */
 static inline void to_lanes(const float *from, int64_t stride, int64_t lanes, int64_t count,

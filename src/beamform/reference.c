@@ -66,8 +66,9 @@ static reception receive(const beamform_setup *setup, const beamform_element *el
         beamform_moved(element->position, along, element->normal), point);
     heard.margin = (along * edge[1] - aside * edge[0]) * samples_per_metre(setup) +
                    BEAMFORM_APERTURE_SLACK;
+    const bool is_on_it = heard.distance * samples_per_metre(setup) < BEAMFORM_APERTURE_SLACK;
     if (beamform_weighs_elements(setup) && heard.margin > -BEAMFORM_APERTURE_SLACK)
-        heard.weight = pentad_beamform_receive_weight(setup, atan2(aside, along));
+        heard.weight = pentad_beamform_receive_weight(setup, is_on_it ? 0 : atan2(aside, along));
     return heard;
 }
 

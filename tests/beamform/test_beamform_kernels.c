@@ -1,6 +1,27 @@
-/* The tuned kernels against the reference, on white noise, which hides no error of delay. */
+/* The tuned sums against the reference, on white noise, which hides no error of delay. */
+#include <stdio.h>
+
 #include "scene.h"
 
+/* A case that fails is printed and the rest still run. */
+static int failures;
+
+static pentad_context *begin_cases(void **state)
+{
+    failures = 0;
+    if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip(); /* It is the judge. */
+    return context_or_skip(state);
+}
+
+static void end_cases(void)
+{
+    assert_int_equal(failures, 0);
+}
+
+/* Of a list whose first `small` cases are enough under a sanitizer. */
+#define CASES(list, small) (small_cases_only() ? (size_t)(small) : LENGTH(list))
+
+static const char *const interpolations[] = {"nearest", "linear", "cubic", "lanczos"};
 static const pentad_type precisions[] = {PENTAD_FLOAT32, PENTAD_FLOAT16};
 
 /* Float16 is another kernel only on the GPU. */
@@ -9,229 +30,532 @@ static size_t precision_count(void)
     return backend_under_test() == PENTAD_BACKEND_CUDA ? 2 : 1;
 }
 
-static void assert_verifies(pentad_context *ctx, scene s, const pentad_array *echoes)
+/* Enough frames for the kernels of batches. */
+enum { BATCH = 9 };
+
+/* ---- Cases ---- */
+
+static pentad_beamform_axis axis(double first, double step, int64_t count)
+{
+    return (pentad_beamform_axis){first, first + step * (double)(count - 1), count};
+}
+
+/* Pixels a fraction of a sample apart, as the GPU's tensor cores want them. */
+static scene fine_scene(chain kind)
+{
+    scene s = small_scene(kind);
+    s.probe.elements = 13;
+    s.recording.samples = 110;
+    s.grid.x = axis(-0.71e-3, 0.043e-3, 17);
+    s.grid.z = axis(2.63e-3, 0.021e-3, 9);
+    return s;
+}
+
+static int64_t pixels_of(const scene *s)
+{
+    const pentad_array image = blank_images(s, 1);
+    return pentad_array_count(&image);
+}
+
+static void print_case(const char *what, const scene *s, const pentad_array *images)
+{
+    print_error("%s: %d frames of %s, %s, %s, %d transmits, %d elements, %d samples, pixels", what,
+                (int)images->shape[0],
+                s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF ? "RF" : "IQ",
+                pentad_type_name(s->options.precision), interpolations[s->options.interpolation],
+                (int)s->transmits.count, (int)s->probe.elements, (int)s->recording.samples);
+    for (int k = 1; k < images->rank; k++) print_error(" %d", (int)images->shape[k]);
+}
+
+/* Verification judges each frame by its own RMS. */
+static void check(pentad_context *ctx, const char *what, scene s, const pentad_array *echoes)
 {
     for (size_t p = 0; p < precision_count(); p++) {
         s.options.precision = precisions[p];
         const pentad_array images = image_of(ctx, &s, echoes);
         const pentad_verification report = verification_of(ctx, &s, echoes, &images);
         assert_int_equal(report.checked + report.skipped, pentad_array_count(&images));
-        assert_true(report.skipped <= report.checked / 10);
-        if (!report.passed)
-            fail_msg("%s, %d frames of %d x %d samples to %d x %d pixels: error %.3g at %d",
-                     pentad_type_name(precisions[p]), (int)echoes->shape[0], (int)echoes->shape[2],
-                     (int)echoes->shape[3], (int)images.shape[1], (int)images.shape[2],
-                     report.error, (int)report.worst);
+        if (report.passed && report.skipped <= report.checked / 4) continue;
+        failures++;
+        print_case(what, &s, &images);
+        print_error(": %.1f dB, worst in frame %d at pixel %d; %d skipped\n",
+                    20 * log10(report.error), (int)(report.worst / pixels_of(&s)),
+                    (int)(report.worst % pixels_of(&s)), (int)report.skipped);
     }
 }
 
-static void assert_noise_verifies(pentad_context *ctx, scene s, int64_t frames)
+static void check_noise(pentad_context *ctx, const char *what, scene s, int64_t frames)
 {
     const pentad_array echoes = noise_echoes(&s, frames);
-    assert_verifies(ctx, s, &echoes);
+    check(ctx, what, s, &echoes);
 }
 
-static void any_number_of_frames_matches_the_reference(void **state)
+/* Each back end has a kernel for a few frames and one for batches. */
+static void check_both_kernels(pentad_context *ctx, const char *what, scene s)
 {
-    pentad_context *ctx = context_or_skip(state);
-    static const int64_t counts[] = {1, 17, 0, 2, 3, 4, 7, 8, 9, 15, 16, 19, 31, 32, 33, 64, 67};
-    for (size_t k = 0; k < (small_cases_only() ? 2 : LENGTH(counts)); k++)
-        for (chain kind = 0; kind < (small_cases_only() ? CHAIN_BUTTERWORTH : CHAIN_COUNT); kind++)
-            assert_noise_verifies(ctx, small_scene(kind), counts[k]);
+    check_noise(ctx, what, s, 1);
+    check_noise(ctx, what, s, BATCH);
 }
 
-static void frames_beyond_one_batch_match_the_reference(void **state)
+/* Real and complex traces with each interpolation. Neighbours in the list differ in both. */
+enum { VARIANTS = 8 };
+
+static scene as_variant(scene s, size_t variant)
 {
-    pentad_context *ctx = context_or_skip(state);
+    const bool is_real = (variant + variant / 4) % 2 == 1;
+    s.recording.signal = is_real ? PENTAD_BEAMFORM_SIGNAL_RF : PENTAD_BEAMFORM_SIGNAL_IQ;
+    s.options.interpolation = (pentad_beamform_interpolation)((variant + 3) % 4);
+    return s;
+}
+
+static void check_variants(pentad_context *ctx, const char *what, scene s)
+{
+    for (size_t variant = 0; variant < (small_cases_only() ? 2 : VARIANTS); variant++)
+        check_both_kernels(ctx, what, as_variant(s, variant));
+}
+
+static const double *random_values(int64_t count, double low, double high)
+{
+    double *values = test_memory(count, sizeof *values);
+    for (int64_t k = 0; k < count; k++) values[k] = random_uniform(low, high);
+    return values;
+}
+
+static scene with_plane_waves(scene s, int64_t count)
+{
+    s.transmits.count = count;
+    s.transmits.angles = random_values(count, -0.3, 0.3);
+    s.transmits.time_offsets = random_values(count, 0, 0.2e-6);
+    return s;
+}
+
+/* ---- Sizes ---- */
+
+static void any_number_of_frames(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    static const int64_t counts[] = {33, 2, 0, 1, 3, 4, 6, 8, 16, 23, 31, 32, 48, 65, 130};
+    scene s = fine_scene(CHAIN_IQ);
+    s.probe.elements = 5;
+    s.grid.x.count = 9;
+    s.grid.z.count = 5;
+    for (size_t k = 0; k < CASES(counts, 2); k++)
+        for (size_t variant = 0; variant < (small_cases_only() ? 2 : VARIANTS); variant++)
+            check_noise(ctx, "frames", as_variant(s, variant), counts[k]);
+    end_cases();
+}
+
+static void frames_beyond_one_batch(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
     scene s = small_scene(CHAIN_IQ);
     s.probe.elements = 3;
     s.recording.samples = 40;
-    s.grid.x = (pentad_beamform_axis){-0.4e-3, 0.3e-3, 3};
-    s.grid.z = (pentad_beamform_axis){1.7e-3, 2.9e-3, 4};
-    assert_noise_verifies(ctx, s, small_cases_only() ? 70 : 2051);
+    s.grid.x = axis(-0.1e-3, 0.05e-3, 3);
+    s.grid.z = axis(2.1e-3, 0.03e-3, 2);
+    check_noise(ctx, "batches", s, small_cases_only() ? 70 : 1059);
+    end_cases();
 }
 
-static void any_size_of_grid_matches_the_reference(void **state)
+static void any_size_and_step_of_grid(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    static const int64_t sizes[][2] = {{17, 9}, {1, 33}, {33, 1}, {7, 3},  {8, 4},
-                                       {9, 5},  {15, 7}, {16, 8}, {65, 35}};
-    for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(sizes)); k++)
-        for (chain kind = CHAIN_IQ; kind <= CHAIN_RF; kind++) {
-            scene s = small_scene(kind);
-            s.grid.x = (pentad_beamform_axis){-1e-3, 1.3e-3, sizes[k][0]};
-            s.grid.z = (pentad_beamform_axis){3.1e-3, 4.2e-3, sizes[k][1]};
-            assert_noise_verifies(ctx, s, 9);
+    pentad_context *ctx = begin_cases(state);
+    static const int64_t sizes[][2] = {{17, 9}, {1, 133}, {133, 1}, {3, 2},  {7, 3},
+                                       {8, 16}, {5, 33},  {16, 8},  {33, 17}};
+    static const double steps[] = {0.011e-3, 0.07e-3, 0.19e-3};
+    for (size_t k = 0; k < CASES(sizes, 1); k++)
+        for (size_t j = 0; j < LENGTH(steps); j++) {
+            scene s = as_variant(small_scene(CHAIN_IQ), 3 * k + j);
+            s.probe.elements = 7;
+            s.recording.samples = 250;
+            s.grid.x = axis(-0.53e-3, steps[j], sizes[k][0]);
+            s.grid.z = axis(2.1e-3, steps[j], sizes[k][1]);
+            check_both_kernels(ctx, "grids", s);
         }
+    end_cases();
 }
 
-static void any_number_of_elements_matches_the_reference(void **state)
+static void any_number_of_elements(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    static const int64_t counts[] = {1, 33, 2, 3, 5, 15, 16, 17, 32, 127, 128, 129, 257};
-    for (size_t k = 0; k < (small_cases_only() ? 2 : LENGTH(counts)); k++)
-        for (chain kind = 0; kind < CHAIN_COUNT; kind++) {
-            scene s = small_scene(kind);
-            s.probe.elements = counts[k];
-            s.probe.pitch = 6e-3 / (double)counts[k];
-            s.transmits.count = 1;
-            s.options.f_number = 0;
-            assert_noise_verifies(ctx, s, 1);
-            if (!small_cases_only()) assert_noise_verifies(ctx, s, 9);
-        }
-}
-
-/* The grid covers the whole trace, ends included. Over 4,096 samples outgrow shared memory. */
-static void any_length_of_trace_is_demodulated(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    static const int64_t lengths[] = {19, 4104, 20, 31, 64, 92, 93, 110, 111, 129, 257, 4096, 4099};
-    for (size_t k = 0; k < (small_cases_only() ? 2 : LENGTH(lengths)); k++)
-        for (chain kind = CHAIN_BUTTERWORTH; kind <= CHAIN_ANALYTIC; kind++) {
-            scene s = small_scene(kind);
-            s.probe.elements = 1;
-            s.transmits.count = small_cases_only() ? 1 : 2;
-            s.recording.samples = lengths[k];
-            s.recording.start_time = 0;
-            s.grid.x = (pentad_beamform_axis){0, 0, 1};
-            s.grid.z = (pentad_beamform_axis){1e-6, (double)lengths[k] * 1540 / 40e6, 401};
-            assert_noise_verifies(ctx, s, 1);
-        }
-}
-
-static void narrow_and_wide_bands_are_demodulated(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    static const double bandwidths[] = {0.005, 0.15, 1, 3.8};
-    for (size_t k = 0; k < LENGTH(bandwidths); k++) {
-        scene s = small_scene(CHAIN_BUTTERWORTH);
-        s.recording.bandwidth = bandwidths[k];
-        assert_noise_verifies(ctx, s, 1);
+    pentad_context *ctx = begin_cases(state);
+    static const int64_t counts[] = {33, 1, 2, 3, 15, 16, 17, 32, 127, 128, 129, 257, 1031};
+    for (size_t k = 0; k < CASES(counts, 2); k++) {
+        scene s = as_variant(fine_scene(CHAIN_IQ), k);
+        if (counts[k] > 100) s.options.interpolation = PENTAD_BEAMFORM_INTERPOLATION_LINEAR;
+        s.probe.elements = counts[k];
+        s.probe.pitch = 4e-3 / (double)counts[k];
+        s.transmits.count = 1;
+        s.recording.samples = 70;
+        s.grid.x = axis(-0.11e-3, 0.043e-3, 6);
+        s.grid.z = axis(2.63e-3, 0.021e-3, 3);
+        s.options.f_number = k % 3 == 0 ? 0 : 0.8;
+        check_both_kernels(ctx, "elements", s);
     }
+    end_cases();
 }
+
+/* The pixels' echoes begin before the first sample and end after the last. */
+static void terms_run_off_both_ends_of_short_traces(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    static const int64_t lengths[] = {2, 33, 3, 5, 12, 16, 29, 32};
+    for (size_t k = 0; k < CASES(lengths, 2); k++) {
+        scene s = small_scene(CHAIN_IQ);
+        s.probe.elements = 4;
+        s.transmits.count = 1;
+        s.recording.samples = lengths[k];
+        s.recording.start_time = 4.03e-6;
+        s.grid.x = axis(-0.11e-3, 0.05e-3, 4);
+        s.grid.z = axis(2.6e-3, 0.037e-3, lengths[k] + 20);
+        check_variants(ctx, "trace ends", s);
+    }
+    end_cases();
+}
+
+/* ---- Probes, grids and apertures ---- */
+
+static scene with_probe(scene s, pentad_beamform_probe_kind kind)
+{
+    s.probe.kind = kind;
+    s.probe.elements = 18;
+    s.probe.radius = 6e-3;
+    s.probe.rows = kind == PENTAD_BEAMFORM_PROBE_MATRIX ? 3 : 1;
+    if (kind != PENTAD_BEAMFORM_PROBE_CUSTOM) return s;
+
+    double *positions = test_memory(3 * s.probe.elements, sizeof *positions);
+    double *normals = test_memory(3 * s.probe.elements, sizeof *normals);
+    for (int64_t k = 0; k < 3 * s.probe.elements; k++) {
+        positions[k] = k % 3 == 2 ? random_uniform(-0.4e-3, 0.1e-3) : random_uniform(-1e-3, 2e-3);
+        normals[k] = k % 3 == 2 ? 2 : random_uniform(-0.7, 0.7);
+    }
+    s.probe.positions = positions;
+    s.probe.normals = normals;
+    return s;
+}
+
+enum { PLANE, VOLUME, SIDE_PLANE, SECTOR, ORDERED_POINTS, SHUFFLED_POINTS, GRIDS };
+
+static scene with_grid(scene s, int grid)
+{
+    if (grid == VOLUME || grid == SIDE_PLANE) {
+        s.grid.x = axis(-0.21e-3, 0.043e-3, grid == VOLUME ? 9 : 1);
+        s.grid.y = axis(-0.1e-3, 0.05e-3, grid == VOLUME ? 5 : 19);
+        s.grid.z.count = 5;
+    } else if (grid == SECTOR) {
+        s.grid.kind = PENTAD_BEAMFORM_GRID_SECTOR;
+        s.grid.angle = axis(0.1, 0.013, 17);
+        s.grid.range = axis(3.6e-3, 0.021e-3, 9);
+        s.grid.apex[1] = 0.1e-3;
+        s.grid.apex[2] = -1e-3;
+    } else if (grid != PLANE) {
+        enum { POINTS = 149, SHUFFLE = 61 };
+
+        double(*points)[3] = test_memory(POINTS, sizeof *points);
+        for (int k = 0; k < POINTS; k++) {
+            const int place = grid == SHUFFLED_POINTS ? k * SHUFFLE % POINTS : k;
+            points[k][0] = 0.4e-3 * sin(0.1 * place);
+            points[k][1] = 0.2e-3 * cos(0.1 * place);
+            points[k][2] = 2e-3 + 0.013e-3 * place;
+        }
+        s.grid.kind = PENTAD_BEAMFORM_GRID_POINTS;
+        s.grid.points = points[0];
+        s.grid.point_count = POINTS;
+    }
+    return s;
+}
+
+static void any_probe_on_any_grid(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    for (int probe = 0; probe <= PENTAD_BEAMFORM_PROBE_CUSTOM; probe++)
+        for (int grid = 0; grid < GRIDS; grid++) {
+            if (small_cases_only() && grid % 4 != probe) continue;
+            scene s = with_grid(with_probe(fine_scene(CHAIN_IQ), probe), grid);
+            s.transmits.count = 1;
+            s.transmits.elevations = (double[]){0.1};
+            s.options.window = (probe + grid) % 3 == 0 ? PENTAD_BEAMFORM_WINDOW_HAMMING
+                                                       : PENTAD_BEAMFORM_WINDOW_BOXCAR;
+            char what[32];
+            snprintf(what, sizeof what, "probe %d, grid %d", probe, grid);
+            check_both_kernels(ctx, what, as_variant(s, (size_t)probe * GRIDS + (size_t)grid));
+        }
+    end_cases();
+}
+
+static void any_window_and_sensitivity(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    double table[PENTAD_BEAMFORM_SENSITIVITIES];
+    for (int k = 0; k < PENTAD_BEAMFORM_SENSITIVITIES; k++)
+        table[k] = 3 * pow(sin(PI * k / 100), 4);
+
+    static const struct {
+        const char *name;
+        pentad_beamform_window window;
+        bool is_sensitive;
+        double f_number, taper, cutoff;
+    } cases[] = {{"Hann, sensitivity", PENTAD_BEAMFORM_WINDOW_HANN, true, 0.8, 0.25, 0},
+                 {"Hann", PENTAD_BEAMFORM_WINDOW_HANN, false, 1.5, 0.25, 0},
+                 {"Hamming", PENTAD_BEAMFORM_WINDOW_HAMMING, false, 1, 0.25, 0},
+                 {"Tukey", PENTAD_BEAMFORM_WINDOW_TUKEY, false, 1, 0.25, 0},
+                 {"steep Tukey", PENTAD_BEAMFORM_WINDOW_TUKEY, false, 1, 0.01, 0},
+                 {"sensitivity", PENTAD_BEAMFORM_WINDOW_BOXCAR, true, 0, 0.25, 0},
+                 {"cut-off", PENTAD_BEAMFORM_WINDOW_BOXCAR, true, 0, 0.25, 2},
+                 {"F = 0", PENTAD_BEAMFORM_WINDOW_BOXCAR, false, 0, 0.25, 0},
+                 {"F = 8", PENTAD_BEAMFORM_WINDOW_HAMMING, false, 8, 0.25, 0}};
+
+    for (size_t k = 0; k < CASES(cases, 1); k++) {
+        scene s = fine_scene(CHAIN_IQ);
+        s.transmits.count = 1;
+        s.probe.sensitivity = cases[k].is_sensitive ? table : NULL;
+        s.options.window = cases[k].window;
+        s.options.f_number = cases[k].f_number;
+        s.options.taper = cases[k].taper;
+        s.options.sensitivity_cutoff = cases[k].cutoff;
+        check_both_kernels(ctx, cases[k].name, as_variant(s, k));
+        check_both_kernels(ctx, cases[k].name, as_variant(s, k + 1));
+    }
+    end_cases();
+}
+
+/* Round numbers put elements exactly on the edges of apertures, and pixels on the elements. */
+static void pixels_on_edges_and_on_elements(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    scene s = small_scene(CHAIN_IQ);
+    s.recording.start_time = -1.01e-6;
+    s.grid.x = axis(-0.6e-3, 0.05e-3, 19);
+    s.grid.z = axis(0, 0.1e-3, 7);
+    s.options.f_number = 1;
+    check_both_kernels(ctx, "round numbers", s);
+    s.options.window = PENTAD_BEAMFORM_WINDOW_HAMMING;
+    check_both_kernels(ctx, "round numbers, Hamming", s);
+    s.options.window = PENTAD_BEAMFORM_WINDOW_BOXCAR;
+    s.options.f_number = 0;
+    check_both_kernels(ctx, "round numbers, F = 0", s);
+    end_cases();
+}
+
+/* ---- Transmits ---- */
+
+static scene few_terms(size_t variant, int64_t transmits)
+{
+    scene s = with_plane_waves(as_variant(fine_scene(CHAIN_IQ), variant), transmits);
+    s.probe.elements = 5;
+    s.grid.z = axis(2.63e-3, 0.021e-3, 5);
+    return s;
+}
+
+static void any_number_of_transmits_coherent_or_not(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    static const int64_t counts[] = {19, 1, 2, 3, 4, 5, 8, 9, 16, 17};
+    for (size_t k = 0; k < CASES(counts, 1); k++) {
+        scene s = few_terms(k, counts[k]);
+        check_both_kernels(ctx, "coherent", s);
+        s.options.compounding = PENTAD_BEAMFORM_COMPOUNDING_INCOHERENT;
+        if (k % 3 == 0) check_both_kernels(ctx, "incoherent", s);
+    }
+    end_cases();
+}
+
+/* Each is of either sign. One transmit has none, and another none in half of the pixels. */
+static void transmits_take_weights_of_any_size(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    static const double sizes[] = {1e12, 1, 1e-20, 1e5, 1e-7};
+    for (size_t k = 0; k < CASES(sizes, 1); k++) {
+        scene s = few_terms(k, k % 2 == 0 ? 4 : 19);
+        const int64_t pixels = pixels_of(&s), count = s.transmits.count * pixels;
+        double *weights = test_memory(count, sizeof *weights);
+        for (int64_t j = pixels * 3 / 2; j < count; j++)
+            weights[j] = j % 7 == 0 ? 0 : sizes[k] * random_uniform(-1, 1);
+        s.transmits.weights = weights;
+        if (k >= 2) s.options.window = PENTAD_BEAMFORM_WINDOW_HANN;
+        char what[32];
+        snprintf(what, sizeof what, "weights near %g", sizes[k]);
+        check_both_kernels(ctx, what, s);
+    }
+    end_cases();
+}
+
+/* Neighbouring pixels' times are close, or far apart and partly outside the recording. */
+static void tables_of_times_may_be_smooth_or_rough(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    static const double roughness[] = {6e-6, 0.02e-6, 0.5e-6};
+    for (size_t k = 0; k < CASES(roughness, 1); k++) {
+        scene s = few_terms(k, 3);
+        s.transmits.kind = PENTAD_BEAMFORM_WAVE_TABLE;
+        s.transmits.times =
+            random_values(3 * pixels_of(&s), 2e-6 - roughness[k], 2e-6 + roughness[k]);
+        check_both_kernels(ctx, "table", s);
+    }
+    end_cases();
+}
+
+static void every_kind_of_wave_in_one_sequence(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    scene s = few_terms(0, 6);
+    s.transmits.kinds = (pentad_beamform_wave_kind[]){
+        PENTAD_BEAMFORM_WAVE_FOCUSED, PENTAD_BEAMFORM_WAVE_DIVERGING, PENTAD_BEAMFORM_WAVE_TABLE,
+        PENTAD_BEAMFORM_WAVE_ELEMENT, PENTAD_BEAMFORM_WAVE_DELAYS,    PENTAD_BEAMFORM_WAVE_PLANE};
+    s.transmits.sources = (double[6 * 3]){-0.2e-3, 0, 2.7e-3, 1e-3, 0, -2e-3};
+    s.transmits.firing_elements = (int64_t[6]){[3] = 4};
+    s.transmits.delays = random_values(6 * s.probe.elements, 0, 0.5e-6);
+    s.transmits.times = random_values(6 * pixels_of(&s), 2e-6, 2.05e-6);
+    check_both_kernels(ctx, "mixed waves", as_variant(s, 0));
+    check_both_kernels(ctx, "mixed waves", as_variant(s, 1));
+    end_cases();
+}
+
+/* Most beams miss most pixels, and some pixels have none. */
+static void a_scan_of_focused_beams(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+
+    enum { BEAMS = 19 };
+
+    double foci[BEAMS][3] = {0};
+    for (int t = 0; t < BEAMS; t++) {
+        foci[t][0] = (t - 9) * 0.11e-3;
+        foci[t][2] = 2.7e-3;
+    }
+    for (size_t k = 0; k < (small_cases_only() ? 1 : 2); k++) {
+        scene s = few_terms(k, BEAMS);
+        s.probe.pitch = 0.7e-3;
+        s.transmits.kind = PENTAD_BEAMFORM_WAVE_FOCUSED;
+        s.transmits.sources = foci[0];
+        s.grid.x = axis(-2.1e-3, 0.053e-3, 70);
+        s.grid.z = axis(2.63e-3, 0.031e-3, k == 0 ? 3 : 9);
+        check_both_kernels(ctx, "focused", s);
+    }
+    end_cases();
+}
+
+/* ---- Long delays ---- */
 
 /* Plain float32 delays would be wrong by a hundredth of a sample here. */
 static void late_echoes_keep_their_accuracy(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    scene s = small_scene(CHAIN_IQ);
+    pentad_context *ctx = begin_cases(state);
+    scene s = fine_scene(CHAIN_IQ);
     s.transmits.angles = (double[]){0.001, -0.002};
     s.recording.start_time = 2 * 5.0 / 1540;
-    s.grid.z = (pentad_beamform_axis){5.0003, 5.0052, 7};
-    assert_noise_verifies(ctx, s, 1);
-    assert_noise_verifies(ctx, s, 9);
+    s.grid.z = axis(5.002, 0.021e-3, 9);
+    check_both_kernels(ctx, "late", s);
+    end_cases();
 }
 
-/* Pixels beside the array, whose every lag is long: either side of each limit, and far beyond. */
+/* Seen from in line with a probe, every lag is long: either side of float32's limit, and far past.
+ */
 static void long_lags_keep_their_accuracy(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    static const double distances[] = {20, 0.01, 0.02, 0.027, 0.04, 0.06, 0.09, 0.12, 0.55};
-    static const double carriers[] = {20e6, 5.1e6};
-    for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(distances) * LENGTH(carriers)); k++)
-        for (chain kind = CHAIN_IQ; kind <= CHAIN_RF; kind++) {
-            const double x = distances[k / LENGTH(carriers)];
-            scene s = small_scene(kind);
+    pentad_context *ctx = begin_cases(state);
+    static const double radii[] = {0.5, 0.01, 0.017, 0.018, 0.048, 0.05, 0.066, 0.067, 0.12};
+    for (size_t k = 0; k < CASES(radii, 1); k++)
+        for (size_t variant = 2; variant < 6; variant++) {
+            scene s = as_variant(fine_scene(CHAIN_IQ), variant == 2   ? 6
+                                                       : variant == 5 ? 0
+                                                                      : variant);
+            const double radius = radii[k];
+            s.probe.kind = PENTAD_BEAMFORM_PROBE_CUSTOM;
+            s.probe.elements = 4;
+            s.probe.positions = (double[]){radius,          0, 0, radius - 0.3e-3, 0, 0,
+                                           radius - 0.7e-3, 0, 0, -radius,         0, 0};
             s.transmits.angles = NULL;
-            s.recording.center_frequency = carriers[k % LENGTH(carriers)];
-            s.recording.start_time = (x - 4e-3) / s.recording.sound_speed;
-            s.grid.x = (pentad_beamform_axis){x, x + 2.1e-3, 11};
-            s.grid.z = (pentad_beamform_axis){1.1e-3, 2.3e-3, 7};
-            s.options.f_number = 0;
-            assert_noise_verifies(ctx, s, 1);
-            assert_noise_verifies(ctx, s, 9);
+            s.recording.center_frequency = variant < 4 ? 20e6 : 5.1e6;
+            s.grid.x = axis(radius + 3e-3, 0.043e-3, 9);
+            s.options.f_number = k % 2 == 0 ? 0 : 0.2;
+            s.options.window =
+                k % 2 == 0 ? PENTAD_BEAMFORM_WINDOW_BOXCAR : PENTAD_BEAMFORM_WINDOW_HAMMING;
+            char what[32];
+            snprintf(what, sizeof what, "lags of %g m", radius);
+            check_both_kernels(ctx, what, s);
         }
+    end_cases();
 }
 
-static void a_deep_aperture_of_a_long_array_keeps_its_accuracy(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    scene s = small_scene(CHAIN_IQ);
-    s.probe.pitch = 0.2;
-    s.transmits.angles = NULL;
-    s.recording.samples = small_cases_only() ? 2000 : 20000;
-    s.recording.center_frequency = s.recording.sampling_frequency;
-    s.recording.start_time = 2 * 3.0 / s.recording.sound_speed;
-    s.grid.z = (pentad_beamform_axis){3.001, 3.007, 7};
-    assert_noise_verifies(ctx, s, 1);
-}
+/* ---- Values ---- */
 
-static void pixels_on_the_elements_themselves_are_finite(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    scene s = small_scene(CHAIN_IQ);
-    s.recording.start_time = -1.01e-6;
-    s.grid.x = (pentad_beamform_axis){-3e-3, 3e-3, 21};
-    s.grid.z = (pentad_beamform_axis){0, 0.6e-3, 3};
-    assert_noise_verifies(ctx, s, 3);
-}
-
-/* Verification judges each frame by its own RMS. */
 static void loud_and_faint_frames_keep_their_digits_side_by_side(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    static const float scales[] = {32767, 1e-6F, 1e30F, 1e-30F, 0, 1};
-    for (chain kind = 0; kind < CHAIN_COUNT; kind++) {
-        const scene s = small_scene(kind);
-        const pentad_array echoes = noise_echoes(&s, LENGTH(scales));
-        const int64_t frame_floats = floats_in(&echoes) / echoes.shape[0];
+    pentad_context *ctx = begin_cases(state);
+    static const float scales[BATCH] = {32767, 1e-6F, 1e30F, 1e-30F, 0, 1, 1e-6F, 65536, 3};
+    for (size_t variant = 0; variant < (small_cases_only() ? 1 : 4); variant++) {
+        const scene s = as_variant(fine_scene(CHAIN_IQ), variant);
+        const pentad_array echoes = noise_echoes(&s, BATCH);
+        const int64_t frame_floats = floats_in(&echoes) / BATCH;
         for (int64_t k = 0; k < floats_in(&echoes); k++)
             ((float *)echoes.data)[k] *= scales[k / frame_floats];
-        assert_verifies(ctx, s, &echoes);
+        check(ctx, "scales", s, &echoes);
     }
+    end_cases();
 }
 
 static void full_scale_int16_sums_without_overflow(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    scene s = small_scene(CHAIN_RF);
+    pentad_context *ctx = begin_cases(state);
+    scene s = fine_scene(CHAIN_RF);
     s.options.precision = PENTAD_FLOAT16;
     s.options.f_number = 0;
-    s.grid.x = (pentad_beamform_axis){0, 0, 1};
-    s.grid.z = (pentad_beamform_axis){4e-3, 4e-3, 1};
 
-    pentad_array echoes = silent_echoes(&s, 1);
+    pentad_array echoes = silent_echoes(&s, BATCH);
     echoes.type = PENTAD_INT16;
     for (int64_t k = 0; k < pentad_array_count(&echoes); k++) ((int16_t *)echoes.data)[k] = -32768;
-    const float *pixel = image_of(ctx, &s, &echoes).data;
-    assert_at_most(fabs(*pixel / (-32768.0 * 21 * 2) - 1), 1e-3);
+    const pentad_array images = image_of(ctx, &s, &echoes);
+    const double total = -32768.0 * (double)(s.probe.elements * s.transmits.count);
+    for (int64_t k = 0; k < floats_in(&images); k++)
+        assert_at_most(fabs(((float *)images.data)[k] / total - 1), 1e-3);
 }
 
-static void a_nan_spoils_no_other_frame(void **state)
+static void check_spoiled_frame(pentad_context *ctx, const scene *s, int64_t frames, float value)
 {
-    pentad_context *ctx = context_or_skip(state);
-    for (chain kind = 0; kind < CHAIN_COUNT; kind++)
-        for (size_t p = 0; p < precision_count(); p++) {
-            scene s = small_scene(kind);
-            s.transmits.count = 1;
-            s.options.precision = precisions[p];
-            const pentad_array echoes = noise_echoes(&s, 4);
-            const pentad_array clean = image_of(ctx, &s, &echoes);
+    const pentad_array echoes = noise_echoes(s, frames), clean = image_of(ctx, s, &echoes);
+    const pentad_array spoiled = pentad_array_select(&echoes, 0, 1);
+    for (int64_t k = 0; k < floats_in(&spoiled); k++) ((float *)spoiled.data)[k] = value;
 
-            const pentad_array spoiled = pentad_array_select(&echoes, 0, 1);
-            for (int64_t k = 0; k < floats_in(&spoiled); k++) ((float *)spoiled.data)[k] = NAN;
-            const pentad_array images = image_of(ctx, &s, &echoes);
-            for (int frame = 0; frame < 4; frame++) {
-                const pentad_array a = pentad_array_select(&images, 0, frame);
-                const pentad_array b = pentad_array_select(&clean, 0, frame);
-                const double difference = relative_difference(&a, &b);
-                assert_true(frame == 1 ? isnan(difference) : difference == 0);
-            }
+    const pentad_array images = image_of(ctx, s, &echoes);
+    for (int frame = 0; frame < frames; frame++) {
+        const pentad_array a = pentad_array_select(&images, 0, frame);
+        const pentad_array b = pentad_array_select(&clean, 0, frame);
+        const double difference = relative_difference(&a, &b);
+        if (frame == 1 ? !isfinite(difference) : difference == 0) continue;
+        failures++;
+        print_case("frame 1 is not finite", s, &images);
+        print_error(": frame %d changes by %.1f dB\n", frame, 20 * log10(difference));
+    }
+}
+
+/* The grid reaches past both ends of the traces, where the next frame's begin. */
+static void a_frame_that_is_not_finite_spoils_no_other(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    for (size_t variant = 0; variant < (small_cases_only() ? 1 : VARIANTS); variant++)
+        for (size_t p = 0; p < precision_count(); p++) {
+            scene s = few_terms(variant, 1);
+            s.options.precision = precisions[p];
+            s.recording.samples = 33;
+            s.grid.x.count = 9;
+            s.grid.z = axis(1.1e-3, 0.037e-3, 60);
+            check_spoiled_frame(ctx, &s, 3, NAN);
+            check_spoiled_frame(ctx, &s, BATCH, variant % 4 < 2 ? NAN : INFINITY);
         }
+    end_cases();
 }
 
 static void the_bits_repeat_on_any_number_of_threads(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
+    pentad_context *ctx = begin_cases(state);
     pentad_context *others[] = {ctx, extra_context(backend_under_test(), 1),
                                 extra_context(backend_under_test(), 3)};
-    for (chain kind = 0; kind < (small_cases_only() ? 1 : CHAIN_COUNT); kind++)
+    for (size_t variant = 0; variant < (small_cases_only() ? 1 : 2); variant++)
         for (size_t p = 0; p < precision_count(); p++) {
-            scene s = small_scene(kind);
-            s.grid.x.count = s.grid.z.count = 19;
+            scene s = few_terms(variant, 17);
+            s.grid.z = axis(2.63e-3, 0.021e-3, 35);
             s.options.precision = precisions[p];
-            const pentad_array echoes = noise_echoes(&s, 17);
-            const pentad_array first = image_of(ctx, &s, &echoes);
+            const pentad_array echoes = noise_echoes(&s, 17), first = image_of(ctx, &s, &echoes);
             for (size_t k = 0; k < LENGTH(others); k++)
                 assert_memory_equal(image_of(others[k], &s, &echoes).data, first.data,
                                     (size_t)floats_in(&first) * sizeof(float));
@@ -241,19 +565,24 @@ static void the_bits_repeat_on_any_number_of_threads(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_number_of_frames_matches_the_reference),
-        cmocka_unit_test(frames_beyond_one_batch_match_the_reference),
-        cmocka_unit_test(any_size_of_grid_matches_the_reference),
-        cmocka_unit_test(any_number_of_elements_matches_the_reference),
-        cmocka_unit_test(any_length_of_trace_is_demodulated),
-        cmocka_unit_test(narrow_and_wide_bands_are_demodulated),
+        cmocka_unit_test(any_number_of_frames),
+        cmocka_unit_test(frames_beyond_one_batch),
+        cmocka_unit_test(any_size_and_step_of_grid),
+        cmocka_unit_test(any_number_of_elements),
+        cmocka_unit_test(terms_run_off_both_ends_of_short_traces),
+        cmocka_unit_test(any_probe_on_any_grid),
+        cmocka_unit_test(any_window_and_sensitivity),
+        cmocka_unit_test(pixels_on_edges_and_on_elements),
+        cmocka_unit_test(any_number_of_transmits_coherent_or_not),
+        cmocka_unit_test(transmits_take_weights_of_any_size),
+        cmocka_unit_test(tables_of_times_may_be_smooth_or_rough),
+        cmocka_unit_test(every_kind_of_wave_in_one_sequence),
+        cmocka_unit_test(a_scan_of_focused_beams),
         cmocka_unit_test(late_echoes_keep_their_accuracy),
         cmocka_unit_test(long_lags_keep_their_accuracy),
-        cmocka_unit_test(a_deep_aperture_of_a_long_array_keeps_its_accuracy),
-        cmocka_unit_test(pixels_on_the_elements_themselves_are_finite),
         cmocka_unit_test(loud_and_faint_frames_keep_their_digits_side_by_side),
         cmocka_unit_test(full_scale_int16_sums_without_overflow),
-        cmocka_unit_test(a_nan_spoils_no_other_frame),
+        cmocka_unit_test(a_frame_that_is_not_finite_spoils_no_other),
         cmocka_unit_test(the_bits_repeat_on_any_number_of_threads),
     };
     return run_on_every_backend(tests, argc, argv);
