@@ -33,7 +33,8 @@ template <typename Move> __device__ __forceinline__ State moved(const State &u, 
 {
     State to;
 #pragma unroll
-    for (int j = 0; j < LOW_PASS_PAIRS; j++) to.pairs[j] = {move(u.pairs[j].re), move(u.pairs[j].im)};
+    for (int j = 0; j < LOW_PASS_PAIRS; j++)
+        to.pairs[j] = {move(u.pairs[j].re), move(u.pairs[j].im)};
     to.real = move(u.real);
     return to;
 }
@@ -152,7 +153,8 @@ template <typename Sample> struct Trace {
         __syncwarp();
         if (first >= 0 && first + SEGMENT <= job.samples) {
 #pragma unroll
-            for (int k = 0; k < SEGMENT; k += WARP_SIZE) staging[lane + k] = mixed(first + lane + k);
+            for (int k = 0; k < SEGMENT; k += WARP_SIZE)
+                staging[lane + k] = mixed(first + lane + k);
         } else {
             const Complex near_end = mixed(0), far_end = mixed(job.samples - 1);
 #pragma unroll
@@ -240,7 +242,9 @@ pentad_status pentad_beamform_butterworth_cuda(pentad_call *call, const pentad_b
                                                const beamform_frames *from, float *iq)
 {
     const beamform_setup &setup = plan->setup;
-    Job job = {plan->filters.low_pass, plan->filters.mixer};
+    Job job = {};
+    job.filter = plan->filters.low_pass;
+    job.mixer = plan->filters.mixer;
     job.traces = from->count * beamform_frame_traces(&setup);
     job.samples = static_cast<int>(setup.recording.samples);
     job.decimation = static_cast<int>(setup.options.decimation);
