@@ -199,7 +199,8 @@ typedef enum pentad_beamform_demodulation {
     /**
      * As MUST's rf2iq: mix down, filter forwards and backwards with a fifth-order low-pass, and
      * double. The cut-off is half the bandwidth or, if that is unknown, the lesser of the carrier
-     * and a quarter of the sampling frequency. Needs 19 samples or more.
+     * and a quarter of the sampling frequency. It is lowered where the band's mirror image, or
+     * decimation, would alias. Needs 19 samples or more.
      */
     PENTAD_BEAMFORM_DEMODULATION_BUTTERWORTH = 1,
 
@@ -249,7 +250,10 @@ typedef struct pentad_beamform_options {
     pentad_beamform_compounding compounding;   /**< Default: coherent. */
     pentad_beamform_demodulation demodulation; /**< Default: auto. */
 
-    /** Demodulation keeps every so many samples, from the first. Default: 1. */
+    /**
+     * Keeps every so many samples of IQ, from the first, after a low-pass with no delay that halves
+     * the amplitude at 0.4 times the new rate. 1, the default, to 256.
+     */
     int64_t decimation;
 
     bool remove_mean; /**< Subtracts each trace's own mean first. Default: false. */

@@ -18,12 +18,19 @@ static double cycles_per_sample(const pentad_beamform_recording *recording)
     return recording->center_frequency / recording->sampling_frequency;
 }
 
+double pentad_beamform_mirror_distance(const pentad_beamform_recording *recording)
+{
+    return fabs(remainder(2 * cycles_per_sample(recording), 1));
+}
+
 double pentad_beamform_cut_off(const pentad_beamform_recording *recording, int64_t decimation)
 {
     const double carrier = cycles_per_sample(recording);
     const double band =
         recording->bandwidth > 0 ? carrier * recording->bandwidth : fmin(2 * carrier, 0.5);
-    return decimation > 1 ? fmin(band, DECIMATION_CUT_OFF / (double)decimation) : band;
+    const double clear =
+        fmin(band, 2 * MIRROR_CUT_OFF * pentad_beamform_mirror_distance(recording));
+    return fmin(clear, DECIMATION_CUT_OFF / (double)decimation);
 }
 
 /* Everything follows the pole as it is rounded, so the gain at zero frequency stays 1. */
@@ -43,6 +50,7 @@ static beamform_pole design_pole(double complex exact, double complex residue)
 static beamform_low_pass design_low_pass(double cut_off)
 {
     enum { ORDER = 2 * LOW_PASS_PAIRS + 1 };
+
     const double radius = tan(BEAMFORM_PI * cut_off / 2);
     double complex analogue[ORDER];
     for (int j = 0; j < ORDER; j++) analogue[j] = radius * turn(0.25 + (j + 0.5) / (2 * ORDER));
@@ -89,7 +97,7 @@ static void transform(double complex *values, int length)
 static void design_hilbert(pentad_beamform *plan, pentad_call *call)
 {
     const int samples = (int)plan->setup.recording.samples;
-    int length = 2;
+    int length = HILBERT_LEAST_LENGTH;
     while (length < 2 * samples) length *= 2;
 
     double complex *response = pentad_call_scratch_in(call, PENTAD_HOST, length, sizeof *response);

@@ -17,12 +17,16 @@ enum {
     LOW_PASS_PAIRS = 2,    /* Of conjugate poles. The fifth pole is real. */
     LOW_PASS_RUN = 13,     /* Consecutive samples that a GPU's thread filters. */
     LOW_PASS_LEAPS = 5,
+    HILBERT_LEAST_LENGTH = 32,
     QUADRATURE_REACH = 8, /* Pairs on either side from which Q is brought to I's instant. */
     DECIMATION_REACH = 8  /* Kept samples on either side that the decimator's taps span. */
 };
 
 /* Decimation's low-pass halves the amplitude at this share of the band that the new rate holds. */
 #define DECIMATION_CUT_OFF 0.8
+
+/* A cut-off at this share of the way to the mirror image leaves at most -35 dB of its carrier. */
+#define MIRROR_CUT_OFF (2.0 / 3)
 
 /*
  * The Butterworth low-pass of a real signal, in partial fractions:
@@ -63,6 +67,12 @@ typedef struct beamform_filters {
     float quadrature_taps[2 * QUADRATURE_REACH]; /* [QUADRATURE_REACH + k] weighs Q[n + k]. */
     const float *decimation_taps;                /* [|k|] weighs sample n + k. */
 } beamform_filters;
+
+/*
+ * Mixing RF down leaves a mirror image of its band at twice the carrier. This is how far from zero
+ * sampling folds that, in cycles a sample, and so the widest band that stays clear of its image.
+ */
+double pentad_beamform_mirror_distance(const pentad_beamform_recording *recording);
 
 /* The Butterworth cut-off, as a fraction of half the sampling frequency. */
 double pentad_beamform_cut_off(const pentad_beamform_recording *recording, int64_t decimation);

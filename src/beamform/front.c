@@ -11,6 +11,10 @@ enum { MOST_DECIMATION = 256, MOST_STAGES = 3 };
 /* Rates that are quoted to four digits are still whole multiples of each other. */
 #define QUADRATURE_TOLERANCE 1e-3
 
+#define NARROW_BANDWIDTH 0.1 /* Of the carrier. Echoes are wider unless they are said not to be.   \
+                              */
+#define LEAST_CUT_OFF 1e-3   /* Below it float32 cannot place the filter's poles. */
+
 /* ---- Checks ---- */
 
 static pentad_status check_butterworth(const beamform_setup *setup)
@@ -20,13 +24,25 @@ static pentad_status check_butterworth(const beamform_setup *setup)
         return REFUSE("traces have %" PRId64 " samples; the Butterworth filter needs %d or more",
                       recording->samples, LOW_PASS_PADDING + 1);
     const double cut_off = pentad_beamform_cut_off(recording, setup->options.decimation);
-    if (!(cut_off >= 1e-3 && cut_off < 1))
-        return REFUSE(
-            "the carrier and bandwidth give a band of %g Hz; the Butterworth filter needs "
-            "one between a thousandth of the sampling frequency and all of its %g Hz, "
-            "so check them, or use analytic demodulation",
-            cut_off * recording->sampling_frequency, recording->sampling_frequency);
-    return PENTAD_OK;
+    if (cut_off >= LEAST_CUT_OFF) return PENTAD_OK;
+    return REFUSE("the carrier and bandwidth give a band of %g Hz; the Butterworth filter needs a "
+                  "thousandth of the sampling frequency, %g Hz, so check them, or use analytic "
+                  "demodulation",
+                  cut_off * recording->sampling_frequency, recording->sampling_frequency);
+}
+
+/* No filter can tell I from Q where the band lies on its own mirror image. */
+static pentad_status check_mirror(const pentad_beamform_recording *recording)
+{
+    const double carrier = recording->center_frequency, rate = recording->sampling_frequency;
+    const double room = pentad_beamform_mirror_distance(recording) * rate / carrier;
+    const double stated = recording->bandwidth;
+    if (room >= (stated > 0 ? fmin(stated, NARROW_BANDWIDTH) : NARROW_BANDWIDTH)) return PENTAD_OK;
+    return REFUSE(
+        "sampling at %g Hz folds the carrier, %g Hz, to %.3g Hz from its mirror image, so "
+        "the echoes cannot be demodulated; check both, and whether the echoes are IQ or "
+        "quadrature pairs",
+        rate, carrier, room * carrier);
 }
 
 static pentad_status check_quadrature(const pentad_beamform_recording *recording)
@@ -51,6 +67,7 @@ static pentad_status check_demodulation(const beamform_setup *setup)
     if (recording->center_frequency == 0 && (is_quadrature || beamform_demodulates(setup)))
         return REFUSE("center_frequency is 0; demodulation needs the carrier");
     if (is_quadrature) return check_quadrature(recording);
+    if (beamform_demodulates(setup)) PENTAD_TRY(check_mirror(recording));
     return method == PENTAD_BEAMFORM_DEMODULATION_BUTTERWORTH ? check_butterworth(setup)
                                                               : PENTAD_OK;
 }
@@ -157,8 +174,9 @@ const float *pentad_beamform_traces(pentad_call *call, const pentad_beamform *pl
     for (int k = first; k < end; k++) {
         const int64_t floats = echoes.count * beamform_frame_traces(setup) * steps[k].trace_floats;
         float *next = to && k == end - 1 ? to : pentad_call_scratch(call, floats, sizeof *next);
-        const pentad_span whole = pentad_narrow_progress(
-            call->ctx, (double)(k - first) / (end - first), (double)(k + 1 - first) / (end - first));
+        const pentad_span whole =
+            pentad_narrow_progress(call->ctx, (double)(k - first) / (end - first),
+                                   (double)(k + 1 - first) / (end - first));
         if (call->status == PENTAD_OK) call->status = steps[k].stage(call, plan, &echoes, next);
         call->ctx->progress_span = whole;
         echoes = (beamform_frames){next, PENTAD_FLOAT32, echoes.count};
@@ -169,7 +187,8 @@ const float *pentad_beamform_traces(pentad_call *call, const pentad_beamform *pl
 const float *pentad_beamform_exact_traces(pentad_call *call, const pentad_beamform *plan,
                                           const pentad_array *frame)
 {
-    const pentad_type type = pentad_type_is_complex(frame->type) ? PENTAD_COMPLEX64 : PENTAD_FLOAT32;
+    const pentad_type type =
+        pentad_type_is_complex(frame->type) ? PENTAD_COMPLEX64 : PENTAD_FLOAT32;
     const beamform_frames echoes = {pentad_call_input(call, frame, type), PENTAD_FLOAT32, 1};
     return pentad_beamform_traces(call, plan, &pentad_beamform_front_kernels_reference, echoes,
                                   NULL);

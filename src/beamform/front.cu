@@ -166,5 +166,10 @@ pentad_status add_magnitudes(pentad_context *ctx, const float *values, int parts
 } // namespace
 
 const pentad_beamform_front_kernels pentad_beamform_front_kernels_cuda = {
-    level,    pentad_beamform_butterworth_cuda, pentad_beamform_analytic_cuda, quadrature,
-    decimate, add_magnitudes,                   true};
+    level,
+    pentad_beamform_butterworth_cuda,
+    pentad_beamform_analytic_cuda,
+    quadrature,
+    decimate,
+    add_magnitudes,
+    true};

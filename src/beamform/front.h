@@ -71,7 +71,8 @@ pentad_status pentad_beamform_settle_front(beamform_setup *setup);
 
 pentad_status pentad_beamform_check_echoes(const beamform_setup *setup, const pentad_array *echoes);
 
-/* The traces to sum. They are in `to`, or if that is NULL in work space of `call` or in `echoes`. */
+/* The traces to sum. They are in `to`, or if that is NULL in work space of `call` or in `echoes`.
+ */
 const float *pentad_beamform_traces(pentad_call *call, const pentad_beamform *plan,
                                     const pentad_beamform_front_kernels *kernels,
                                     beamform_frames echoes, float *to);

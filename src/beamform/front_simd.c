@@ -72,7 +72,8 @@ PENTAD_INLINE vf32 filter_sample(const beamform_low_pass *filter, filter_state *
     u->real = scale_add(filter->real.powers[1].re, u->real, x);
     UNROLLED for (int j = 0; j < LOW_PASS_PAIRS; j++)
     {
-        const beamform_complex pole = filter->pairs[j].powers[1], residue = filter->pairs[j].residue;
+        const beamform_complex pole = filter->pairs[j].powers[1],
+                               residue = filter->pairs[j].residue;
         const vcomplex old = u->pairs[j];
         y = scale_add(residue.re, old.re, scale_add(-residue.im, old.im, y));
         u->pairs[j] = (vcomplex){scale_add(pole.re, old.re, scale_add(-pole.im, old.im, x)),
@@ -141,8 +142,8 @@ static void convolve(const beamform_complex *twiddles, const float *gains, vcomp
 }
 
 /* The first vector of traces is the transform's real part, and the second its imaginary part. */
-static void analytic_bundle(const filtering *job, const float *rf, int64_t traces,
-                            vcomplex *work, float *iq)
+static void analytic_bundle(const filtering *job, const float *rf, int64_t traces, vcomplex *work,
+                            float *iq)
 {
     const beamform_hilbert *hilbert = &job->filters->hilbert;
     const beamform_complex *mixer = job->filters->mixer;
@@ -203,7 +204,8 @@ static void decimate_bundle(const filtering *job, const float *from, int64_t tra
         vcomplex sum = {taps[0] * x->re, taps[0] * x->im};
         for (int64_t k = 1; k < reach; k++) {
             const vcomplex both = add(x[-k], x[k]);
-            sum = (vcomplex){scale_add(taps[k], both.re, sum.re), scale_add(taps[k], both.im, sum.im)};
+            sum = (vcomplex){scale_add(taps[k], both.re, sum.re),
+                             scale_add(taps[k], both.im, sum.im)};
         }
         work[n] = sum;
     }

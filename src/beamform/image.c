@@ -1,4 +1,5 @@
-/* Runs the chain a batch of frames at a time, so that work space does not grow with their number. */
+/* Runs the chain a batch of frames at a time, so that work space does not grow with their number.
+ */
 #include "beamform/checks.h"
 #include "beamform/front.h"
 #include "beamform/kernels.h"
@@ -77,7 +78,8 @@ static void sum_magnitudes(pentad_call *call, const pentad_beamform *plan, beamf
     float *totals = batch.images;
     batch.images = pentad_call_scratch(call, pixels * parts, sizeof(float));
     if (call->status == PENTAD_OK)
-        call->status = pentad_zero_bytes(ctx, totals, call->memory, (size_t)pixels * sizeof *totals);
+        call->status =
+            pentad_zero_bytes(ctx, totals, call->memory, (size_t)pixels * sizeof *totals);
 
     for (int t = 0; t < transmits && call->status == PENTAD_OK; t++) {
         batch.first_transmit = t;
@@ -139,7 +141,8 @@ static pentad_status run_piece(pentad_context *ctx, const pentad_piece *piece, v
     const chain *job = user;
     const int64_t batches = pentad_count_parts(piece->rows, job->batch, job->batch);
     for (int64_t k = 0; k < batches; k++) {
-        const int64_t first = k * job->batch, end = k + 1 < batches ? first + job->batch : piece->rows;
+        const int64_t first = k * job->batch,
+                      end = k + 1 < batches ? first + job->batch : piece->rows;
         const beamform_frames echoes = {(char *)piece->data[0] + first * job->echo_bytes,
                                         pentad_component_type(job->echo_type), (int)(end - first)};
         const double done = (double)end / (double)piece->rows;
