@@ -19,15 +19,21 @@ static void free_array(void *object)
     pentad_array_free(held->ctx, &held->array);
 }
 
-bool bench_array(bench_run *run, pentad_type type, int rank, const int64_t *shape,
-                 pentad_array *out)
+bool bench_array_in(bench_run *run, pentad_memory memory, pentad_type type, int rank,
+                    const int64_t *shape, pentad_array *out)
 {
     held_array *held = cli_alloc(1, sizeof *held);
-    const pentad_memory memory = run->backend == PENTAD_BACKEND_CUDA ? PENTAD_DEVICE : PENTAD_HOST;
     if (!held || !cli_check(pentad_array_alloc(run->ctx, memory, type, rank, shape, out), NULL))
         return false;
     *held = (held_array){run->ctx, *out};
     return cli_defer(free_array, held);
+}
+
+bool bench_array(bench_run *run, pentad_type type, int rank, const int64_t *shape,
+                 pentad_array *out)
+{
+    const pentad_memory memory = run->backend == PENTAD_BACKEND_CUDA ? PENTAD_DEVICE : PENTAD_HOST;
+    return bench_array_in(run, memory, type, rank, shape, out);
 }
 
 bool bench_upload(bench_run *run, const pentad_array *host, pentad_array *out)

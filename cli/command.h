@@ -96,7 +96,11 @@ typedef struct bench_case {
     bool (*run)(bench_run *run);
 } bench_case;
 
-/* An array in the back end's own memory, released after the case. */
+/* An array that is released after the case. */
+bool bench_array_in(bench_run *run, pentad_memory memory, pentad_type type, int rank,
+                    const int64_t *shape, pentad_array *out);
+
+/* The same in the back end's own memory. */
 bool bench_array(bench_run *run, pentad_type type, int rank, const int64_t *shape,
                  pentad_array *out);
 

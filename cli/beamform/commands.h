@@ -12,4 +12,9 @@ bool beamform_bench(bench_run *run);
 bool beamform_check(pentad_context *ctx, pentad_verification *verification);
 bool beamform_demo(demo_run *run);
 
+enum { BEAMFORM_STREAM_LINK, BEAMFORM_STREAM_KERNEL, BEAMFORM_BUTTERWORTH, BEAMFORM_ANALYTIC };
+
+bool beamform_bench_stream(bench_run *run);
+bool beamform_bench_demodulation(bench_run *run);
+
 #endif

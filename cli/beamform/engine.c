@@ -64,6 +64,10 @@ static const bench_case benchmarks[] = {
     {"beamform-disk-f16", "points/s", BEAMFORM_DISK_F16, beamform_bench},
     {"beamform-disk-f32", "points/s", BEAMFORM_DISK_F32, beamform_bench},
     {"beamform-rf-f32", "points/s", BEAMFORM_RF_F32, beamform_bench},
+    {"beamform-stream-link", "B/s", BEAMFORM_STREAM_LINK, beamform_bench_stream},
+    {"beamform-stream-kernel", "B/s", BEAMFORM_STREAM_KERNEL, beamform_bench_stream},
+    {"beamform-butterworth", "samples/s", BEAMFORM_BUTTERWORTH, beamform_bench_demodulation},
+    {"beamform-analytic", "samples/s", BEAMFORM_ANALYTIC, beamform_bench_demodulation},
     {0}};
 
 const cli_engine beamform_engine = {.name = "beamform",
