@@ -103,6 +103,17 @@ void cli_release_to(cli_arena_mark mark)
     while (newest && newest->serial >= mark) cli_free(newest + 1);
 }
 
+void cli_release_between(cli_arena_mark first, cli_arena_mark end)
+{
+    const header *kept = NULL;
+    for (header *h = newest; h && h->serial >= first; h = kept ? kept->older : newest) {
+        if (h->serial < end)
+            cli_free(h + 1);
+        else
+            kept = h;
+    }
+}
+
 const char *cli_format_list(const char *format, va_list arguments)
 {
     va_list again;

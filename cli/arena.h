@@ -38,4 +38,7 @@ typedef uint64_t cli_arena_mark;
 cli_arena_mark cli_mark(void);
 void cli_release_to(cli_arena_mark mark);
 
+/* Releases what was made between two marks, and keeps what is newer. */
+void cli_release_between(cli_arena_mark first, cli_arena_mark end);
+
 #endif

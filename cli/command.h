@@ -29,7 +29,8 @@ enum {
     FORMAT_TABLE = 2,   /* .csv, .tsv, .txt */
     FORMAT_PICTURE = 4, /* .png, .svg */
     FORMAT_FILM = 8,    /* .gif */
-    FORMAT_PAGE = 16    /* .html */
+    FORMAT_PAGE = 16,   /* .html */
+    FORMAT_UFF = 32     /* .uff, which only job_take_path() gives out */
 };
 
 /* Something that a command can write. -o FILE means the first, and -o NAME=FILE any. */
@@ -48,10 +49,14 @@ struct cli_command {
     const char *details; /* A paragraph or two, wrapped by --help. */
     const char *example;
     const option *options; /* Beside --backend, --threads, --verify, --json, --quiet and -o. */
+    const option *const *shared_options; /* More tables, which other verbs take too; then NULL. */
     const cli_result *results;
     int variant; /* For verbs that share a `run`. */
     bool (*run)(cli_job *job);
 };
+
+/* Its own options and then the shared ones, as one table. */
+const option *command_options(const cli_command *command);
 
 /* Brackets the computation, without reading and writing files. May be repeated. */
 bool job_start_clock(cli_job *job);
@@ -70,6 +75,20 @@ bool job_wants(const cli_job *job, const char *result, unsigned formats);
 
 /* Writes the result to each file that asks for it. They get their names if the job succeeds. */
 bool job_write(cli_job *job, const char *result, const cli_content *content);
+
+/* The same, but only to files of some `formats`. */
+bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_content *content);
+
+/* Writes the next frames of a result that has `total` of them, to each .npy that asks for it. */
+bool job_write_frames(cli_job *job, const char *result, const pentad_array *frames, int64_t total);
+
+/* An empty file, for a writer that opens its own. */
+typedef struct job_path {
+    const char *path; /* NULL if no other file asks for the result in that format. */
+    const char *name; /* What it will be called, for messages. */
+} job_path;
+
+job_path job_take_path(cli_job *job, const char *result, unsigned format);
 
 /* ---- pentad bench ---- */
 

@@ -115,7 +115,7 @@ void help_command(FILE *stream, const cli_command *command, const char *name)
     }
 
     fputs("Options:\n", stream);
-    print_options(stream, command->options);
+    print_options(stream, command_options(command));
     if (command->results) print_options(stream, output_options);
     print_options(stream, common_options);
 

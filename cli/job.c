@@ -33,6 +33,28 @@ const option output_options[] = {
      .one_dash = true},
     {0}};
 
+static int count_options(const option *table)
+{
+    int count = 0;
+    while (table && table[count].name) count++;
+    return count;
+}
+
+const option *command_options(const cli_command *command)
+{
+    if (!command->shared_options) return command->options;
+    int count = count_options(command->options);
+    for (const option *const *table = command->shared_options; *table; table++)
+        count += count_options(*table);
+    option *all = cli_alloc(count + 1, sizeof *all), *next = all;
+    if (!all) return NULL;
+
+    for (const option *o = command->options; o && o->name; o++) *next++ = *o;
+    for (const option *const *table = command->shared_options; *table; table++)
+        for (const option *o = *table; o->name; o++) *next++ = *o;
+    return all;
+}
+
 static void destroy_context(void *ctx)
 {
     pentad_context_destroy(ctx);
@@ -76,7 +98,7 @@ bool job_stop_clock(cli_job *job)
     double seconds;
     if (!cli_check(pentad_timer_stop(job->ctx, &seconds), NULL)) return false;
     job->seconds += seconds;
-    progress_clear();
+    progress_end_call();
     return true;
 }
 
@@ -129,7 +151,7 @@ static bool finish(cli_job *job)
 
 bool job_run(const cli_command *command, const char *name, int argc, char **argv)
 {
-    const option *const tables[] = {common_options, output_options, command->options, NULL};
+    const option *const tables[] = {common_options, output_options, command_options(command), NULL};
     cli_job job = {.command = command, .options = options_parse(tables, name, argc, argv)};
     if (!job.options || !check_operands(&job, name) || !outputs_open(&job)) return false;
 

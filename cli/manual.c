@@ -114,7 +114,7 @@ static void print_command(FILE *stream, const cli_command *command, const char *
     print_text(stream, command->summary);
     print_paragraph(stream, cli_format("Usage: %s", help_usage(command, name)));
     if (command->details) print_paragraph(stream, command->details);
-    print_options(stream, command->options);
+    print_options(stream, command_options(command));
 
     if (command->results) print_paragraph(stream, "Results:");
     for (const cli_result *r = command->results; r && r->name; r++)

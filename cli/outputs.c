@@ -67,6 +67,7 @@ typedef struct file_format {
 } file_format;
 
 static const file_format file_formats[] = {{".npy", FORMAT_ARRAY, write_npy},
+                                           {".uff", FORMAT_UFF, NULL},
                                            {".csv", FORMAT_TABLE, write_csv},
                                            {".tsv", FORMAT_TABLE, write_tsv},
                                            {".txt", FORMAT_TABLE, write_txt},
@@ -102,6 +103,7 @@ typedef struct output_files {
     const char *target;    /* With links resolved; NULL for standard output. */
     const char *temporary; /* NULL once renamed. */
     FILE *stream;          /* NULL once written. */
+    int64_t frames;        /* That job_write_frames() has written. */
 } output_file;
 
 static output_file *volatile files_to_remove;
@@ -138,17 +140,24 @@ static bool cannot_write(const output_file *file)
                     strerror(errno));
 }
 
+static bool is_named_by(const struct stat *existing, const char *name)
+{
+    struct stat input;
+    const int found = strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input);
+    return found == 0 && input.st_dev == existing->st_dev && input.st_ino == existing->st_ino;
+}
+
+/* The inputs are the operands, and the values of options that take a FILE. */
 static bool check_not_an_input(const cli_job *job, const char *path, const struct stat *existing)
 {
-    for (int k = 0; option_operand(job->options, k); k++) {
-        const char *name = option_operand(job->options, k);
-        struct stat input;
-        const int found = strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input);
-        if (found == 0 && input.st_dev == existing->st_dev && input.st_ino == existing->st_ino)
-            return cli_fail("%s: is also an input, which is never overwritten; use another name",
-                            path);
-    }
-    return true;
+    bool is_input = false;
+    for (int k = 0; option_operand(job->options, k); k++)
+        is_input |= is_named_by(existing, option_operand(job->options, k));
+    for (const option *o = command_options(job->command); o && o->name; o++)
+        if (option_given(job->options, o->name) && o->value && strcmp(o->value, "FILE") == 0)
+            is_input |= is_named_by(existing, option_text(job->options, o->name));
+    return !is_input ||
+           cli_fail("%s: is also an input, which is never overwritten; use another name", path);
 }
 
 /* The real path of the file, or of its folder if it is new, so that two spellings compare equal. */
@@ -281,24 +290,61 @@ bool outputs_use_stdout(const cli_job *job)
     return false;
 }
 
+static bool asks_for(const output_file *file, const char *result, unsigned formats)
+{
+    return strcmp(file->result->name, result) == 0 && file->format->kind & formats;
+}
+
 bool job_wants(const cli_job *job, const char *result, unsigned formats)
 {
     for (const output_file *file = job->outputs; file; file = file->next)
-        if (strcmp(file->result->name, result) == 0 && file->format->kind & formats) return true;
+        if (asks_for(file, result, formats)) return true;
     return false;
+}
+
+static bool finish_file(output_file *file)
+{
+    FILE *stream = file->stream;
+    if (fflush(stream) != 0 || ferror(stream)) return cannot_write(file);
+    file->stream = NULL;
+    return !file->target || fclose(stream) == 0 || cannot_write(file);
+}
+
+bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_content *content)
+{
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!asks_for(file, result, formats) || !file->stream || !file->format->write) continue;
+        if (!file->format->write(file->stream, content) || !finish_file(file)) return false;
+    }
+    return true;
 }
 
 bool job_write(cli_job *job, const char *result, const cli_content *content)
 {
+    return job_write_as(job, result, ~0U, content);
+}
+
+bool job_write_frames(cli_job *job, const char *result, const pentad_array *frames, int64_t total)
+{
+    pentad_array whole = *frames;
+    whole.shape[0] = total;
     for (output_file *file = job->outputs; file; file = file->next) {
-        if (strcmp(file->result->name, result) != 0 || !file->stream) continue;
-        FILE *stream = file->stream;
-        if (!file->format->write(stream, content)) return false;
-        if (fflush(stream) != 0 || ferror(stream)) return cannot_write(file);
-        file->stream = NULL;
-        if (file->target && fclose(stream) != 0) return cannot_write(file);
+        if (!asks_for(file, result, FORMAT_ARRAY) || !file->stream) continue;
+        if (file->frames == 0 && !npy_write_header(file->stream, &whole)) return false;
+        npy_write_values(file->stream, frames);
+        if (ferror(file->stream)) return cannot_write(file);
+        file->frames += frames->shape[0];
+        if (file->frames == total && !finish_file(file)) return false;
     }
     return true;
+}
+
+job_path job_take_path(cli_job *job, const char *result, unsigned format)
+{
+    for (output_file *file = job->outputs; file; file = file->next)
+        if (asks_for(file, result, format) && file->stream && finish_file(file))
+            return (job_path){file->temporary, file->path};
+    return (job_path){0};
 }
 
 bool outputs_commit(cli_job *job)

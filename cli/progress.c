@@ -7,11 +7,13 @@
 static const double first_delay = 1, interval = 0.2;
 
 static double started, next_update, last_fraction = 1;
-static bool is_shown;
+static double part_first, part_last = 1;
+static bool is_watching, is_shown;
 
 static bool show_progress(void *user, double fraction)
 {
     (void)user;
+    fraction = part_first + fraction * (part_last - part_first);
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -32,7 +34,20 @@ static bool show_progress(void *user, double fraction)
 
 void progress_watch(pentad_context *ctx)
 {
-    if (isatty(STDERR_FILENO)) pentad_context_set_progress(ctx, show_progress, NULL);
+    is_watching = isatty(STDERR_FILENO);
+    if (is_watching) pentad_context_set_progress(ctx, show_progress, NULL);
+}
+
+void progress_part(double first, double last)
+{
+    part_first = first;
+    part_last = last;
+    if (is_watching) show_progress(NULL, 0);
+}
+
+void progress_end_call(void)
+{
+    if (part_last >= 1) progress_clear();
 }
 
 void progress_clear(void)

@@ -7,6 +7,12 @@
 /* Shows the progress of the context's calls, if standard error is a terminal. */
 void progress_watch(pentad_context *ctx);
 
+/* For a job of many calls: those that follow do its share from `first` to `last`, of 0 to 1. */
+void progress_part(double first, double last);
+
+/* Clears the line, unless more parts are to come. */
+void progress_end_call(void);
+
 void progress_clear(void);
 
 #endif

@@ -10,6 +10,7 @@
 
 /* Kept by Jansson and not the arena, since they outlive the marks that commands release to. */
 static json_t *values, *lines, *notes;
+static bool notes_are_muted;
 
 static void check_stored(int result)
 {
@@ -42,8 +43,14 @@ void report_line(const char *format, ...)
     va_end(arguments);
 }
 
+void report_mute_notes(bool is_muted)
+{
+    notes_are_muted = is_muted;
+}
+
 void report_note(const char *format, ...)
 {
+    if (notes_are_muted) return;
     va_list arguments;
     va_start(arguments, format);
     append(&notes, report_text(cli_format_list(format, arguments)));

@@ -15,6 +15,9 @@ void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Something assumed or worth a warning: a line, or an item of the JSON `notes`. */
 void report_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Drops the notes that follow, or with false stops doing so. */
+void report_mute_notes(bool is_muted);
+
 /* One value of the JSON object, which takes ownership of it. */
 void report_value(const char *key, json_t *value);
 

@@ -36,6 +36,11 @@ typedef struct figure {
     figure_colors colors;
     bool y_down; /* Row 0, which is always at y.low, is drawn at the top. */
 
+    /* For a film too long to hold: `image` is one frame, which `load_frame` fills, in order. */
+    int64_t frame_count;
+    bool (*load_frame)(void *user);
+    void *user;
+
     /* Or a plot, if there are any series. */
     const figure_series *series;
     int series_count;

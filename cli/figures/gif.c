@@ -52,11 +52,13 @@ bool figure_write_gif(FILE *stream, const figure *f)
     if (!gif) return cli_fail("cannot encode a GIF: %s", GifErrorString(error));
 
     /* About three seconds a loop, at 4 to 25 frames a second. */
-    int centiseconds = (int)fmin(fmax(300 / (double)p.frames.shape[0], 4), 25);
+    const int64_t count = f->load_frame ? f->frame_count : p.frames.shape[0];
+    int centiseconds = (int)fmin(fmax(300 / (double)count, 4), 25);
     bool ok = put_screen(gif, &r, f->colors);
-    for (int64_t frame = 0; ok && frame < p.frames.shape[0]; frame++) {
-        raster_draw(&p, frame, &r);
-        ok = put_frame(gif, &r, centiseconds);
+    for (int64_t frame = 0; ok && frame < count; frame++) {
+        ok = !f->load_frame || f->load_frame(f->user);
+        raster_draw(&p, f->load_frame ? 0 : frame, &r);
+        ok = ok && put_frame(gif, &r, centiseconds);
     }
     error = gif->Error;
     ok &= EGifCloseFile(gif, NULL) == GIF_OK;

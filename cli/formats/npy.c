@@ -268,8 +268,10 @@ bool npy_open(const input_file *file, tree_node *out)
     return numbers->stream != NULL;
 }
 
-static void write_header(FILE *stream, const pentad_array *array)
+bool npy_write_header(FILE *stream, const pentad_array *array)
 {
+    if (pentad_type_size(array->type) == 0 || array->rank < 0 || array->rank > PENTAD_MAX_RANK)
+        return cli_fail("an array to write has no valid type and shape");
     size_t k = 0;
     while (types[k].type != array->type) k++;
     char text[128 + 24 * PENTAD_MAX_RANK];
@@ -284,6 +286,7 @@ static void write_header(FILE *stream, const pentad_array *array)
     const int prefix = MAGIC_BYTES + 4;
     int padded = ((prefix + length) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT - prefix;
     fprintf(stream, "%s%c%c%c%c%-*s\n", magic, 1, 0, padded & 255, padded >> 8, padded - 1, text);
+    return true;
 }
 
 static bool is_contiguous(const pentad_array *array)
@@ -315,15 +318,18 @@ static void write_gathered(FILE *stream, const pentad_array *array, int64_t coun
     }
 }
 
-bool npy_write(FILE *stream, const pentad_array *array)
+void npy_write_values(FILE *stream, const pentad_array *array)
 {
-    if (pentad_type_size(array->type) == 0 || array->rank < 0 || array->rank > PENTAD_MAX_RANK)
-        return cli_fail("an array to write has no valid type and shape");
-    write_header(stream, array);
     int64_t count = pentad_array_count(array);
     if (count > 0 && is_contiguous(array))
         fwrite(array->data, pentad_type_size(array->type), (size_t)count, stream);
     else
         write_gathered(stream, array, count);
+}
+
+bool npy_write(FILE *stream, const pentad_array *array)
+{
+    if (!npy_write_header(stream, array)) return false;
+    npy_write_values(stream, array);
     return true;
 }

@@ -21,4 +21,8 @@ bool npy_open(const input_file *file, tree_node *out);
 /* Writes a host array of any strides, in C order. The caller checks the stream for errors. */
 bool npy_write(FILE *stream, const pentad_array *array);
 
+/* Its two halves, for an array whose values come in runs along its first axis. */
+bool npy_write_header(FILE *stream, const pentad_array *array);
+void npy_write_values(FILE *stream, const pentad_array *array);
+
 #endif
