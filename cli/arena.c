@@ -142,6 +142,11 @@ const char *cli_shape_text(const pentad_array *array)
     return cli_format("(%s)", lengths);
 }
 
+const char *cli_counted(int64_t count, const char *noun)
+{
+    return cli_format("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
 bool cli_array(pentad_type type, int rank, const int64_t *shape, pentad_array *out)
 {
     pentad_array array = pentad_array_view(NULL, type, rank, shape);

@@ -31,6 +31,9 @@ bool cli_array_as(const pentad_array *array, pentad_type type, pentad_array *out
 /* "(3, 4)", for messages. */
 const char *cli_shape_text(const pentad_array *array);
 
+/* "1 frame" or "3 frames". */
+const char *cli_counted(int64_t count, const char *noun);
+
 /* Has `release(object)` called with the rest, newest first; at once if this fails. */
 bool cli_defer(void (*release)(void *object), void *object);
 

@@ -33,10 +33,10 @@ const option output_options[] = {
      .one_dash = true},
     {0}};
 
-static int count_options(const option *table)
+static int count_options(const option *rows)
 {
     int count = 0;
-    while (table && table[count].name) count++;
+    while (rows && rows[count].name) count++;
     return count;
 }
 
@@ -44,14 +44,14 @@ const option *command_options(const cli_command *command)
 {
     if (!command->shared_options) return command->options;
     int count = count_options(command->options);
-    for (const option *const *table = command->shared_options; *table; table++)
-        count += count_options(*table);
+    for (const option *const *shared = command->shared_options; *shared; shared++)
+        count += count_options(*shared);
     option *all = cli_alloc(count + 1, sizeof *all), *next = all;
     if (!all) return NULL;
 
     for (const option *o = command->options; o && o->name; o++) *next++ = *o;
-    for (const option *const *table = command->shared_options; *table; table++)
-        for (const option *o = *table; o->name; o++) *next++ = *o;
+    for (const option *const *shared = command->shared_options; *shared; shared++)
+        for (const option *o = *shared; o->name; o++) *next++ = *o;
     return all;
 }
 

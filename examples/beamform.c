@@ -8,15 +8,12 @@
 
 enum { ELEMENTS = 128, SAMPLES = 2792, ROWS = 374, COLUMNS = 124, WIRES = 3 };
 
-#define PI 3.14159265358979323846
 #define PITCH 0.298e-3
-#define SAMPLING_FREQUENCY 20e6
 #define CARRIER 5e6
-#define SOUND_SPEED 1540.0
-#define WAVELENGTH (SOUND_SPEED / CARRIER)
+#define WAVELENGTH (1540 / CARRIER)
 
-static const double wire_x[WIRES] = {-7.6e-3, 0.15e-3, 9.1e-3};
-static const double wire_z[WIRES] = {15.1e-3, 30.0e-3, 45.0e-3};
+static const double wires[WIRES][3] = {
+    {-7.6e-3, 0, 15.1e-3}, {0.15e-3, 0, 30.0e-3}, {9.1e-3, 0, 45.0e-3}};
 
 static float echoes[ELEMENTS][SAMPLES];
 static float complex image[ROWS][COLUMNS];
@@ -31,19 +28,9 @@ static double z_of(int row)
     return (5 + row / 2.0) * WAVELENGTH;
 }
 
-/* The wave goes straight down to the wire, and a short burst comes back to each element. */
-static void record_wire(double x, double z)
-{
-    for (int element = 0; element < ELEMENTS; element++) {
-        const double path = z + hypot(x - (element - (ELEMENTS - 1) / 2.0) * PITCH, z);
-        for (int n = 0; n < SAMPLES; n++) {
-            const double cycles = CARRIER * (n / SAMPLING_FREQUENCY - path / SOUND_SPEED);
-            echoes[element][n] += (float)(exp(-cycles * cycles) * cos(2 * PI * cycles));
-        }
-    }
-}
-
-static pentad_status make_plan(pentad_context *ctx, pentad_beamform **plan)
+/* One description of the scanner serves to simulate the echoes and to plan their image. */
+static pentad_status record_and_plan(pentad_context *ctx, const pentad_array *recorded,
+                                     pentad_beamform **plan)
 {
     pentad_beamform_probe probe;
     pentad_beamform_probe_init(&probe, sizeof probe);
@@ -56,9 +43,14 @@ static pentad_status make_plan(pentad_context *ctx, pentad_beamform **plan)
     pentad_beamform_recording recording;
     pentad_beamform_recording_init(&recording, sizeof recording);
     recording.samples = SAMPLES;
-    recording.sampling_frequency = SAMPLING_FREQUENCY;
+    recording.sampling_frequency = 4 * CARRIER;
     recording.center_frequency = CARRIER;
-    recording.sound_speed = SOUND_SPEED;
+
+    const pentad_array scatterers =
+        pentad_array_view(wires, PENTAD_FLOAT64, 3, (int64_t[]){1, WIRES, 3});
+    const pentad_status status =
+        pentad_beamform_simulate(ctx, &scatterers, NULL, &probe, &transmits, &recording, recorded);
+    if (status != PENTAD_OK) return status;
 
     pentad_beamform_grid grid;
     pentad_beamform_grid_init(&grid, sizeof grid);
@@ -74,13 +66,12 @@ static void print_wire(int wire)
     for (int r = wire * ROWS / WIRES; r < (wire + 1) * ROWS / WIRES; r++)
         for (int c = 0; c < COLUMNS; c++)
             if (cabsf(image[r][c]) > cabsf(image[row][column])) row = r, column = c;
-    printf("the wire at (%5.2f, %5.2f) mm is seen at (%5.2f, %5.2f) mm\n", 1e3 * wire_x[wire],
-           1e3 * wire_z[wire], 1e3 * x_of(column), 1e3 * z_of(row));
+    printf("the wire at (%5.2f, %5.2f) mm is seen at (%5.2f, %5.2f) mm\n", 1e3 * wires[wire][0],
+           1e3 * wires[wire][2], 1e3 * x_of(column), 1e3 * z_of(row));
 }
 
 int main(void)
 {
-    for (int wire = 0; wire < WIRES; wire++) record_wire(wire_x[wire], wire_z[wire]);
     const pentad_array in =
         pentad_array_view(echoes, PENTAD_FLOAT32, 4, (int64_t[]){1, 1, ELEMENTS, SAMPLES});
     const pentad_array out =
@@ -91,7 +82,7 @@ int main(void)
     pentad_context *ctx = NULL;
     pentad_beamform *plan = NULL;
     pentad_status status = pentad_context_create(NULL, &ctx);
-    if (status == PENTAD_OK) status = make_plan(ctx, &plan);
+    if (status == PENTAD_OK) status = record_and_plan(ctx, &in, &plan);
     if (status == PENTAD_OK) status = pentad_beamform_image(plan, &in, &out);
     if (status == PENTAD_OK) status = pentad_beamform_image_verify(plan, &in, &out, &verdict);
     pentad_beamform_destroy(plan);

@@ -65,8 +65,8 @@ static double active_share(const scan *s)
     double active = 0;
     for (int64_t row = 0; row < z->count; row++)
         for (int64_t column = 0; column < x->count; column++) {
-            const double centre = scan_position(x, column) / pitch + last / 2;
-            const double reach = scan_position(z, row) / pitch / (2 * s->options.f_number);
+            const double centre = axis_position(x, column) / pitch + last / 2;
+            const double reach = axis_position(z, row) / pitch / (2 * s->options.f_number);
             active += fmin(floor(centre + reach), last) - fmax(ceil(centre - reach), 0) + 1;
         }
     return active / (double)(x->count * z->count * s->probe.elements);

@@ -4,7 +4,11 @@
 
 #include "command.h"
 
+extern const option beamform_simulate_options[];
+
 bool beamform_run_image(cli_job *job);
+bool beamform_run_info(cli_job *job);
+bool beamform_run_simulate(cli_job *job);
 
 enum { BEAMFORM_DISK_F16, BEAMFORM_DISK_F32, BEAMFORM_RF_F32 };
 

@@ -1,63 +1,66 @@
 /* What `pentad beamform` offers. */
-#include "beamform/commands.h"
+#include <limits.h>
 
-/* The choices of --clock and --demodulation are in the order of the library's enumerators. */
-static const option image_options[] = {
-    {"x", OPTION_RANGE, "MIN:MAX:N",
-     "positions along the array, from its centre; without it, every half pitch under the array",
-     .unit = "m"},
-    {"z", OPTION_RANGE, "MIN:MAX:N", "depths; without it, every half wavelength of the recording",
-     .unit = "m"},
-    {"f-number", OPTION_NUMBER, "F",
-     "depth over the width of the aperture, or 0 for every element; the file's, else 1.5",
-     .limit = OPTION_NOT_NEGATIVE},
-    {"demodulation", OPTION_CHOICE, "butterworth|analytic|none",
-     .help = "how RF becomes IQ; without it, butterworth as in MUST for RF, and none for IQ"},
-    {"precision", OPTION_CHOICE, "f32|f16",
-     "f16 allows -60 dB where that is faster: on a GPU, for many frames", .preset = "f32"},
-    {"dynamic-range", OPTION_NUMBER, "DB", "from white to black in a picture", .preset = "60",
-     .unit = "dB", .limit = OPTION_BETWEEN, .least = 1, .most = 200},
-    {"fs", OPTION_NUMBER, "FREQUENCY", "the sampling frequency", .unit = "Hz",
-     .limit = OPTION_POSITIVE},
-    {"fc", OPTION_NUMBER, "FREQUENCY", "the carrier; for IQ, the frequency it was mixed down by",
-     .unit = "Hz", .limit = OPTION_NOT_NEGATIVE},
-    {"bandwidth", OPTION_NUMBER, "PERCENT", "of the carrier; it sets the Butterworth cut-off",
-     .unit = "%", .limit = OPTION_BETWEEN, .least = 1, .most = 200},
-    {"pitch", OPTION_NUMBER, "LENGTH", "from one element to the next", .unit = "m",
-     .limit = OPTION_POSITIVE},
-    {"c", OPTION_NUMBER, "SPEED", "the speed of sound; the file's, else 1540", .unit = "m/s",
-     .limit = OPTION_POSITIVE},
-    {"t0", OPTION_NUMBER, "TIME", "the time of the first sample; the file's, else 0", .unit = "s"},
-    {"angles", OPTION_NUMBERS, "A,B,...|MIN:MAX:N", "each transmit's steering; positive is to +x",
-     .unit = "deg", .limit = OPTION_BETWEEN, .least = -89, .most = 89},
-    {"clock", OPTION_CHOICE, "first-fire|origin",
-     "time starts when the first element fires, or when the wave passes the array's centre",
-     .preset = "first-fire"},
-    {"variable", OPTION_TEXT, "NAME", .help = "which array of a .mat file holds the echoes"},
-    {0}};
+#include "beamform/commands.h"
+#include "beamform/map_writer.h"
+#include "beamform/option_tables.h"
 
 static const cli_result image_results[] = {
-    {"images", FORMAT_ARRAY | FORMAT_PICTURE | FORMAT_FILM,
-     "(frame, z, x) complex64, or float32 for RF without demodulation; as a picture, the B-mode "
-     "of the first frame, and in .gif of all"},
+    {"images", MAP_FORMATS,
+     "(frame, z, x), (frame, z, y, x), (frame, range, azimuth) or (frame, point): complex64, or "
+     "float32 if incoherent or not demodulated; as a picture, the B-mode of the first frame, and "
+     "in .gif of all"},
+    {"envelope", FORMAT_ARRAY,
+     "float32 magnitudes of what the pictures show, as (frame, row, column): a sector is "
+     "scan-converted, with NaN outside it"},
+    {0}};
+
+static const cli_result simulate_results[] = {
+    {"echoes", FORMAT_ARRAY | FORMAT_UFF,
+     "(frame, transmit, element, sample); UFF also holds the probe, the waves and the frequencies"},
     {0}};
 
 static const cli_command commands[] = {
     {.verb = "image",
-     .operands = "FILE",
+     .operands = "FILE...",
      .least_operands = 1,
-     .most_operands = 1,
-     .summary = "form images from the echoes of plane waves on a linear array",
-     .details = "FILE holds real RF or complex IQ. It is a .mat as users of MUST save it, with a "
-                "(sample, element, transmit, frame) array and a struct of parameters, or a (frame, "
-                "transmit, element, sample) .npy. With three axes, the extra one is the transmits "
-                "if there are several angles, and otherwise the frames. Options fill in what the "
-                "file lacks, and override what it has. The transmits of each frame are compounded "
-                "coherently.",
-     .example = "pentad beamform image scan.mat --x -19mm:19mm:255 --z 5mm:50mm:300 -o scan.svg",
-     .options = image_options,
+     .most_operands = INT_MAX,
+     .summary = "form images from a scanner's echoes",
+     .details = "FILE holds RF or IQ, as UFF, PICMUS, a MUST .mat, a Verasonics workspace, an "
+                "exp_data capture, or a (frame, transmit, element, sample) .npy. Several files of "
+                "one sequence are joined end to end. Options fill in what the file lacks and "
+                "override what it has, and whatever is assumed is said. Without a grid from "
+                "either, one is chosen that covers the recording.\n"
+                "A table is text or .npy, in SI units unless a heading gives another, as in "
+                "\"x (mm)\". Frames, transmits and elements are numbered from 0.",
+     .example = "pentad beamform image scan.uff -o scan.svg",
+     .shared_options = beamform_imaging_options,
      .results = image_results,
      .run = beamform_run_image},
+    {.verb = "info",
+     .operands = "FILE...",
+     .least_operands = 1,
+     .most_operands = INT_MAX,
+     .summary = "show what a recording holds, and what image would assume",
+     .details = "Takes the options of image, and forms no images. A parameter that neither the "
+                "file nor an option gives is listed with the option that supplies it.",
+     .example = "pentad beamform info scan.mat",
+     .shared_options = beamform_imaging_options,
+     .run = beamform_run_info},
+    {.verb = "simulate",
+     .operands = "[FILE]",
+     .most_operands = 1,
+     .summary = "make the echoes of point scatterers",
+     .details = "FILE is a table of scatterers, with the columns x and z, and optionally y, "
+                "amplitude, and velocities vx, vy and vz. Without it there is a cross of wires. "
+                "Without options the probe is a linear array of 5 MHz, with a pitch of one "
+                "wavelength, that sends one unsteered plane wave.",
+     .example = "pentad beamform simulate --angles -10:10:5 -o wires.uff",
+     .options = beamform_simulate_options,
+     .shared_options = (const option *const[]){beamform_recording_options, beamform_probe_options,
+                                               beamform_wave_options, NULL},
+     .results = simulate_results,
+     .run = beamform_run_simulate},
     {0}};
 
 static const bench_case benchmarks[] = {

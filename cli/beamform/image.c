@@ -3,184 +3,125 @@
 #include <math.h>
 
 #include "beamform/commands.h"
-#include "beamform/scan.h"
+#include "beamform/grids.h"
+#include "beamform/map_writer.h"
+#include "beamform/pipeline.h"
+#include "beamform/summary.h"
+#include "formats/input.h"
 
-static bool is_real_rf(const scan *s)
+typedef struct brightest {
+    double power;
+    int64_t index; /* Counted through all the images. */
+} brightest;
+
+/* Also refuses sums that overflowed. `first` is the number of the first of `images`. */
+static bool find_brightest(const source *s, const pentad_array *images, int64_t first,
+                           brightest *peak)
 {
-    return s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF &&
-           s->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_NONE;
-}
-
-static bool float16_repays(const scan *s)
-{
-    return !is_real_rf(s) && s->echoes.shape[0] >= 8;
-}
-
-/* ---- The grid ---- */
-
-/* Under the array: at each element, and half way between. */
-static pentad_beamform_axis default_x(const scan *s)
-{
-    const double edge = (double)(s->probe.elements - 1) * s->probe.pitch / 2;
-    return (pentad_beamform_axis){-edge, edge, 2 * s->probe.elements - 1};
-}
-
-/* The depths recorded: every half wavelength for an envelope, and every sample for real RF. */
-static pentad_beamform_axis default_z(const scan *s)
-{
-    enum { MOST_ROWS = 4096 };
-
-    const pentad_beamform_recording *r = &s->recording;
-    const double start = fmax(r->start_time, 0);
-    const double end =
-        fmax(r->start_time + (double)(r->samples - 1) / r->sampling_frequency, start);
-    const bool has_envelope = !is_real_rf(s) && r->center_frequency > 0;
-    const double steps =
-        (end - start) * (has_envelope ? r->center_frequency : r->sampling_frequency);
-    return (pentad_beamform_axis){r->sound_speed * start / 2, r->sound_speed * end / 2,
-                                  (int64_t)fmin(fmax(round(steps), 1) + 1, MOST_ROWS)};
-}
-
-static const char *axis_text(const pentad_beamform_axis *axis)
-{
-    return cli_format("%.6gmm:%.6gmm:%" PRId64, 1e3 * axis->first, 1e3 * axis->last, axis->count);
-}
-
-static pentad_beamform_axis chosen_axis(const cli_job *job, const char *name,
-                                        pentad_beamform_axis fallback)
-{
-    if (!option_given(job->options, name)) return fallback;
-    const option_range range = option_span(job->options, name);
-    return (pentad_beamform_axis){range.first, range.last, range.count};
-}
-
-/* ---- The report ---- */
-
-static const char *counted(int64_t count, const char *noun)
-{
-    return cli_format("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-static json_t *axis_value(const pentad_beamform_axis *axis)
-{
-    return json_pack("{so so sI}", "min", report_number(axis->first), "max",
-                     report_number(axis->last), "count", (json_int_t)axis->count);
-}
-
-static const char *precision_name(pentad_type type)
-{
-    return cli_format("f%zu", 8 * pentad_type_size(type));
-}
-
-static const char *demodulation_name(const scan *s)
-{
-    static const char *const names[] = {"auto", "butterworth", "analytic", "none"};
-    return names[s->info.demodulation];
-}
-
-static void report_echoes(const scan *s)
-{
-    const pentad_beamform_recording *r = &s->recording;
-    const bool is_iq = r->signal == PENTAD_BEAMFORM_SIGNAL_IQ;
-    report_line("%s of %s, %s and %s of %s at %.5g MHz", counted(s->echoes.shape[0], "frame"),
-                counted(s->transmits.count, "transmit"), counted(s->probe.elements, "element"),
-                counted(r->samples, "sample"), is_iq ? "IQ" : "RF", r->sampling_frequency / 1e6);
-    report_value("frames", json_integer(s->echoes.shape[0]));
-    report_value("transmits", json_integer(s->transmits.count));
-    report_value("elements", json_integer(s->probe.elements));
-    report_value("samples", json_integer(r->samples));
-    report_value("signal", json_string(is_iq ? "iq" : "rf"));
-    report_value("fs", report_number(r->sampling_frequency));
-    report_value("fc", report_number(r->center_frequency > 0 ? r->center_frequency : NAN));
-    report_value("c", report_number(r->sound_speed));
-    report_value("t0", report_number(r->start_time));
-    report_value("pitch", report_number(s->probe.pitch));
-}
-
-static void report_images(const scan *s)
-{
-    report_line("%s %s images at --x %s --z %s", cli_shape_text(&s->images),
-                pentad_type_name(s->images.type), axis_text(&s->grid.x), axis_text(&s->grid.z));
-    report_line("f-number %g, demodulation %s, precision %s", s->options.f_number,
-                demodulation_name(s), precision_name(s->info.precision));
-    report_value("shape", report_shape(&s->images));
-    report_value("x", axis_value(&s->grid.x));
-    report_value("z", axis_value(&s->grid.z));
-    report_value("f_number", report_number(s->options.f_number));
-    report_value("demodulation", json_string(demodulation_name(s)));
-    report_value("precision", json_string(precision_name(s->info.precision)));
-
-    if (is_real_rf(s) && s->recording.center_frequency > s->recording.sampling_frequency / 2)
-        report_note("this RF is band-pass sampled, and its image is wrong without demodulation");
-}
-
-static void explain_lack_of_float16(const scan *s)
-{
-    const char *reason = "float16 cannot keep its accuracy over so wide an aperture";
-    if (!float16_repays(s)) reason = "float16 is faster only for eight or more complex images";
-    if (s->info.backend != PENTAD_BACKEND_CUDA) reason = "float16 runs only on the GPU";
-    report_note("%s, so %s served", reason, pentad_type_name(s->info.precision));
-}
-
-/* Also refuses sums that overflowed. */
-static bool report_peak(const scan *s)
-{
-    const float *values = s->images.data;
-    const int64_t parts = pentad_type_is_complex(s->images.type) ? 2 : 1;
-    int64_t brightest = 0;
-    double peak = 0;
-    for (int64_t k = 0, count = pentad_array_count(&s->images); k < count; k++) {
+    const float *values = images->data;
+    const int64_t parts = pentad_type_is_complex(images->type) ? 2 : 1;
+    for (int64_t k = 0, count = pentad_array_count(images); k < count; k++) {
         const double re = values[k * parts], im = parts == 2 ? values[2 * k + 1] : 0;
         const double power = re * re + im * im;
+        if (power <= peak->power) continue;
         if (!isfinite(power))
             return cli_fail("%s: the sums overflow float32; scale the echoes down", s->name);
-        if (power > peak) peak = power, brightest = k;
+        *peak = (brightest){power, first * images->strides[0] + k};
     }
-    const int64_t row = brightest / s->grid.x.count, frame = row / s->grid.z.count;
-    const double x = scan_position(&s->grid.x, brightest % s->grid.x.count);
-    const double z = scan_position(&s->grid.z, row % s->grid.z.count);
-    report_line("the peak is %.5g, at x = %.2f mm and z = %.2f mm in frame %" PRId64, sqrt(peak),
-                1e3 * x, 1e3 * z, frame);
-    report_value("peak",
-                 json_pack("{so sI so so}", "value", report_number(sqrt(peak)), "frame",
-                           (json_int_t)frame, "x", report_number(x), "z", report_number(z)));
     return true;
 }
 
-/* ---- The command ---- */
-
-static bool write_images(cli_job *job, const scan *s)
+static void report_brightest(const reading *input, brightest peak)
 {
-    const bool wants_film = job_wants(job, "images", FORMAT_FILM);
-    figure picture = {0};
-    if (wants_film || job_wants(job, "images", FORMAT_PICTURE)) {
-        if (!scan_b_mode(s, wants_film ? s->images.shape[0] : 1,
-                         option_number(job->options, "dynamic-range"), &picture))
+    const source *s = &input->source;
+    const int64_t pixels = grid_pixels(&s->grid);
+    const int64_t frame = selection_at(&input->frames, peak.index / pixels);
+    double at[3] = {NAN, NAN, NAN};
+    if (!s->is_beamformed || s->states & STATES_GRID)
+        grid_position(&s->grid, peak.index % pixels, at);
+
+    const char *y = at[1] != 0 ? cli_format(", y = %.2f mm", 1e3 * at[1]) : "";
+    const char *place =
+        isnan(at[0]) ? ""
+                     : cli_format(" at x = %.2f mm%s and z = %.2f mm", 1e3 * at[0], y, 1e3 * at[2]);
+    if (peak.power > 0)
+        report_line("the peak is %.5g,%s in frame %" PRId64, sqrt(peak.power), place, frame);
+    else
+        report_note("every pixel is 0");
+    report_value("peak", json_pack("{so sI so so so}", "value", report_number(sqrt(peak.power)),
+                                   "frame", (json_int_t)frame, "x", report_number(at[0]), "y",
+                                   report_number(at[1]), "z", report_number(at[2])));
+}
+
+static map_writer *begin_images(cli_job *job, const pipeline *p)
+{
+    const source *s = &p->input.source;
+    if (sums_real_rf(s) && job_wants(job, "images", FORMAT_PICTURE | FORMAT_FILM))
+        report_note("without demodulation, the picture is of rectified RF");
+    const bool has_range = option_given(job->options, "dynamic-range");
+    const map_style b_mode = {.title = input_short_name(s->name),
+                              .label = "echo (dB)",
+                              .colors = FIGURE_GRAY,
+                              .decibels = 20,
+                              .range =
+                                  has_range ? option_number(job->options, "dynamic-range") : 60};
+    return map_writer_begin(job, &(map_series){.result = "images",
+                                               .source = s,
+                                               .count = s->frames,
+                                               .rate = s->frame_rate,
+                                               .type = p->info.image_type,
+                                               .style = b_mode});
+}
+
+static bool begin_envelope(const cli_job *job, const source *s, view *out)
+{
+    *out = (view){0};
+    if (!job_wants(job, "envelope", FORMAT_ARRAY)) return true;
+    if (!view_begin(job, s, out)) return false;
+    report_value("envelope", json_pack("{so so}", "columns", summary_axis(&out->axes[out->across], 1),
+                                       "rows", summary_axis(&out->axes[out->down], 1)));
+    return true;
+}
+
+static bool append_envelope(cli_job *job, const view *v, const pentad_array *images, int64_t total)
+{
+    const pentad_array *picture = &v->picture;
+    const pentad_array frame = pentad_array_view(
+        picture->data, PENTAD_FLOAT32, 3, (int64_t[]){1, picture->shape[0], picture->shape[1]});
+    for (int64_t k = 0; picture->data && k < images->shape[0]; k++) {
+        const pentad_array image = pentad_array_select(images, 0, k);
+        if (!view_draw(v, &image, true) || !job_write_frames(job, "envelope", &frame, total))
             return false;
-        if (is_real_rf(s)) report_note("without demodulation, the picture is of rectified RF");
     }
-    return job_write(job, "images", &(cli_content){.array = &s->images, .figure = &picture});
+    return true;
 }
 
 bool beamform_run_image(cli_job *job)
 {
-    scan s;
-    if (!scan_read(job, &s)) return false;
-    s.grid.x = chosen_axis(job, "x", default_x(&s));
-    s.grid.z = chosen_axis(job, "z", default_z(&s));
-    const bool wants_float16 = option_precision(job->options, "precision") == PENTAD_FLOAT16;
-    if (wants_float16 && float16_repays(&s)) s.options.precision = PENTAD_FLOAT16;
-    if (!scan_form_images(job, &s)) return false;
+    pipeline p;
+    if (!pipeline_open(job, false, &p)) return false;
+    const source *s = &p.input.source;
+    if (job->verify && !p.plan)
+        return cli_fail("%s: holds images, so there is no sum to verify; leave --verify out",
+                        s->name);
+    view envelope;
+    map_writer *writer = begin_images(job, &p);
+    if (!writer || !begin_envelope(job, s, &envelope)) return false;
 
-    report_echoes(&s);
-    report_images(&s);
-    if (wants_float16 && s.info.precision != PENTAD_FLOAT16) explain_lack_of_float16(&s);
-    if (!report_peak(&s)) return false;
-    if (job->verify) {
-        pentad_verification verification;
-        pentad_verification_init(&verification, sizeof verification);
-        if (!scan_verify(&s, &verification)) return false;
-        report_verification(&verification, "pixels");
-    }
-    return write_images(job, &s);
+    brightest peak = {0};
+    pentad_array images;
+    for (int64_t done = 0; done < s->frames; done += images.shape[0])
+        if (!pipeline_next(&p, s->frames, &images) || !find_brightest(s, &images, done, &peak) ||
+            !map_writer_append(writer, &images) ||
+            !append_envelope(job, &envelope, &images, s->frames))
+            return false;
+    if (!map_writer_finish(writer)) return false;
+
+    const pentad_array all = pipeline_layout(&p, s->frames);
+    pipeline_report(&p);
+    report_line("images: %s %s", cli_shape_text(&all), pentad_type_name(all.type));
+    report_value("shape", report_shape(&all));
+    report_brightest(&p.input, peak);
+    if (job->verify) report_verification(&p.verification, "pixels");
+    return true;
 }

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "beamform/grids.h"
 #include "beamform/readers/readers.h"
 #include "formats/element.h"
 #include "formats/mat5.h"
@@ -30,36 +31,26 @@ static bool open_by_content(const input_file *file, const source_hints *hints, s
     return mat5_open(file, &root) && must_open(root, hints, out);
 }
 
+source source_blank(const char *name)
+{
+    source s = {.name = name};
+    pentad_beamform_probe_init(&s.probe, sizeof s.probe);
+    pentad_beamform_transmits_init(&s.transmits, sizeof s.transmits);
+    pentad_beamform_recording_init(&s.recording, sizeof s.recording);
+    pentad_beamform_grid_init(&s.grid, sizeof s.grid);
+    pentad_beamform_options_init(&s.options, sizeof s.options);
+    return s;
+}
+
 bool source_open(const char *path, const source_hints *hints, source *out)
 {
     input_file file;
     if (!input_open(path, &file)) return false;
-    *out = (source){.name = file.name};
-    pentad_beamform_probe_init(&out->probe, sizeof out->probe);
-    pentad_beamform_transmits_init(&out->transmits, sizeof out->transmits);
-    pentad_beamform_recording_init(&out->recording, sizeof out->recording);
-    pentad_beamform_grid_init(&out->grid, sizeof out->grid);
-    pentad_beamform_options_init(&out->options, sizeof out->options);
+    *out = source_blank(file.name);
     return open_by_content(&file, hints, out) && tree_is_sound();
 }
 
 /* ---- Reading ---- */
-
-static int image_shape(const pentad_beamform_grid *grid, int64_t *shape)
-{
-    int rank = 0;
-    if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
-        shape[rank++] = grid->point_count;
-    } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        shape[rank++] = grid->range.count;
-        shape[rank++] = grid->angle.count;
-    } else {
-        shape[rank++] = grid->z.count;
-        if (grid->y.count > 0) shape[rank++] = grid->y.count;
-        shape[rank++] = grid->x.count;
-    }
-    return rank;
-}
 
 pentad_array source_layout(const source *self, int64_t frames)
 {
@@ -67,7 +58,7 @@ pentad_array source_layout(const source *self, int64_t frames)
         self->recording.signal != PENTAD_BEAMFORM_SIGNAL_RF && !pentad_type_is_complex(self->type);
     int64_t shape[] = {frames, self->transmits.count, self->probe.elements,
                        self->recording.samples * (is_paired ? 2 : 1)};
-    const int rank = self->is_beamformed ? 1 + image_shape(&self->grid, shape + 1) : 4;
+    const int rank = self->is_beamformed ? 1 + grid_shape(&self->grid, shape + 1) : 4;
     return pentad_array_view(NULL, self->type, rank, shape);
 }
 

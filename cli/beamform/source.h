@@ -62,6 +62,9 @@ typedef struct source_hints {
     bool wants_images;
 } source_hints;
 
+/* It states nothing, and has the library's defaults. */
+source source_blank(const char *name);
+
 /* Knows the format by the file's content. Says what it assumes with report_note(). */
 bool source_open(const char *path, const source_hints *hints, source *out);
 

@@ -12,7 +12,7 @@ static const char *spelled(double value, const char *unit)
 }
 
 /* Suggests the value, times a power of a thousand, that is nearest to `typical`. */
-static bool suggest(const scan *s, const char *flag, double value, const char *unit, double typical,
+static bool suggest(const source *s, const char *flag, double value, const char *unit, double typical,
                     const char *fault)
 {
     const double meant = value * pow(1000, round(log10(typical / fabs(value)) / 3));
@@ -23,14 +23,14 @@ static bool suggest(const scan *s, const char *flag, double value, const char *u
                     advice);
 }
 
-static bool check_sound_speed(const scan *s)
+static bool check_sound_speed(const source *s)
 {
     const double speed = s->recording.sound_speed;
     return (speed >= 20 && speed <= 30e3) ||
            suggest(s, "c", speed, "m/s", 1540, "no speed of sound (20 to 30000 m/s)");
 }
 
-static bool check_carrier(const scan *s)
+static bool check_carrier(const source *s)
 {
     const double fs = s->recording.sampling_frequency, fc = s->recording.center_frequency;
     if (fc == 0) return true;
@@ -41,17 +41,36 @@ static bool check_carrier(const scan *s)
                                      cli_format("far below the carrier of %s", spelled(fc, "Hz")));
 }
 
+/* Between elements that follow each other and differ; or 0. */
+static double least_gap(const pentad_beamform_probe *probe)
+{
+    double least = 0;
+    for (int64_t e = 1; e < probe->elements; e++) {
+        const double *a = probe->positions + 3 * e, *b = a - 3;
+        const double gap = hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+        if (gap > 0 && (least == 0 || gap < least)) least = gap;
+    }
+    return least;
+}
+
 /* Against the wavelength or, without a carrier, the way that sound goes in one sample. */
-static bool check_pitch(const scan *s)
+static bool check_pitch(const source *s)
 {
     const pentad_beamform_recording *r = &s->recording;
     const bool has_carrier = r->center_frequency > 0;
     const double frequency = has_carrier ? r->center_frequency : r->sampling_frequency;
-    const double pitch = s->probe.pitch, steps = pitch * frequency / r->sound_speed;
-    if (s->probe.elements == 1 || (steps >= 0.005 && steps <= (has_carrier ? 50 : 1000)))
+    const bool is_custom = s->probe.kind == PENTAD_BEAMFORM_PROBE_CUSTOM;
+    const double pitch = is_custom ? least_gap(&s->probe) : s->probe.pitch;
+    const double steps = pitch * frequency / r->sound_speed;
+    if (s->probe.elements == 1 || pitch == 0 ||
+        (steps >= 0.005 && steps <= (has_carrier ? 50 : 1000)))
         return true;
 
     const char *measure = cli_format("%.4g %s", steps, has_carrier ? "wavelengths" : "samples");
+    if (is_custom)
+        return cli_fail("%s: neighbouring elements are %g m apart, which is %s at %s; positions "
+                        "are in metres unless a heading gives a unit, as in \"x (mm)\"",
+                        s->name, pitch, measure, spelled(frequency, "Hz"));
     if (steps > 1 || pitch < 1e-5)
         return suggest(s, "pitch", pitch, "m", pitch / steps,
                        cli_format("%s at %s", measure, spelled(frequency, "Hz")));
@@ -59,16 +78,27 @@ static bool check_pitch(const scan *s)
                    cli_format("so low that the pitch of %s is %s", spelled(pitch, "m"), measure));
 }
 
-static bool check_start_time(const scan *s)
+static bool check_radius(const source *s)
 {
-    const pentad_beamform_recording *r = &s->recording;
-    const double skipped = fabs(r->start_time) * r->sampling_frequency;
-    return skipped < 1e6 ||
-           suggest(s, "t0", r->start_time, "s", (double)r->samples / r->sampling_frequency,
-                   cli_format("%.3g samples", skipped));
+    const pentad_beamform_probe *probe = &s->probe;
+    const double pitches = probe->radius / probe->pitch;
+    return probe->kind != PENTAD_BEAMFORM_PROBE_CONVEX || pitches < 1e4 ||
+           suggest(s, "radius", probe->radius, "m", 100 * probe->pitch,
+                   cli_format("%.3g pitches", pitches));
 }
 
-bool scan_check_units(const scan *s)
+static bool check_time(const source *s, const char *flag, double time, double most_samples)
 {
-    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_start_time(s);
+    const pentad_beamform_recording *r = &s->recording;
+    const double samples = fabs(time) * r->sampling_frequency;
+    return samples < most_samples || suggest(s, flag, time, "s", 100 / r->sampling_frequency,
+                                             cli_format("%.3g samples", samples));
+}
+
+bool check_units(const source *s)
+{
+    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_radius(s) &&
+           check_time(s, "t0", s->recording.start_time, 1e6) &&
+           check_time(s, "lens-delay", s->probe.lens_delay, 1e5) &&
+           check_time(s, "pulse-delay", s->transmits.pulse_delay, 1e5);
 }

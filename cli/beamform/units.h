@@ -2,9 +2,9 @@
 #ifndef CLI_BEAMFORM_UNITS_H
 #define CLI_BEAMFORM_UNITS_H
 
-#include "beamform/scan.h"
+#include "beamform/source.h"
 
 /* Refuses parameters that no real recording has together, and suggests what was meant. */
-bool scan_check_units(const scan *s);
+bool check_units(const source *s);
 
 #endif

@@ -1,0 +1,21 @@
+/* Where the pixels of a grid are. */
+#ifndef CLI_BEAMFORM_GRIDS_H
+#define CLI_BEAMFORM_GRIDS_H
+
+#include <pentad/beamform.h>
+
+/* From one position to the next; 0 for a single one. */
+double axis_step(const pentad_beamform_axis *axis);
+
+double axis_position(const pentad_beamform_axis *axis, int64_t index);
+
+/* Fills the shape of one image, of up to three axes, and gives its rank. */
+int grid_shape(const pentad_beamform_grid *grid, int64_t *shape);
+
+/* 0 while an axis has no count. */
+int64_t grid_pixels(const pentad_beamform_grid *grid);
+
+/* The x, y and z of a pixel, counted through the image. */
+void grid_position(const pentad_beamform_grid *grid, int64_t pixel, double position[3]);
+
+#endif

@@ -1,0 +1,265 @@
+#include "beamform/view.h"
+
+#include <math.h>
+
+#include "beamform/grids.h"
+
+enum { X, Y, Z, NO_SLICE = -1, MOST_BINS = 2048 };
+
+static const char letters[] = "xyz";
+
+/* ---- The plane and its axes ---- */
+
+static void face(view *v, int along)
+{
+    v->along = along;
+    v->across = along == X ? Y : X;
+    v->down = along == Z ? Y : Z;
+}
+
+static bool has_extent(const view *v, int axis)
+{
+    return v->axes[axis].last > v->axes[axis].first;
+}
+
+/* A plane is seen from the front, whichever way it lies. */
+static void choose_plane(const option_values *options, view *v)
+{
+    static const int along_choice[] = {Y, X, Z};
+    if (option_given(options, "view"))
+        face(v, along_choice[option_choice(options, "view")]);
+    else
+        face(v, !has_extent(v, Y) ? Y : !has_extent(v, X) ? X : !has_extent(v, Z) ? Z : Y);
+}
+
+static bool choose_slice(const option_values *options, view *v)
+{
+    if (!option_given(options, "slice")) return true;
+    const pentad_beamform_axis *axis = &v->axes[v->along];
+    const double steps = (option_number(options, "slice") - axis->first) / axis_step(axis);
+    if (!(steps >= -0.5 && steps < (double)axis->count - 0.5))
+        return cli_fail("--slice is '%s', but %c runs from %.6gmm to %.6gmm",
+                        option_text(options, "slice"), letters[v->along], 1e3 * axis->first,
+                        1e3 * axis->last);
+    v->slice = (int64_t)floor(steps + 0.5);
+    return true;
+}
+
+static pentad_beamform_axis typed_axis(const option_values *options, const char *name)
+{
+    const option_range range = option_span(options, name);
+    return (pentad_beamform_axis){range.first, range.last, range.count};
+}
+
+static pentad_beamform_grid raster_of(const view *v)
+{
+    pentad_beamform_grid raster;
+    pentad_beamform_grid_init(&raster, sizeof raster);
+    raster.x = v->axes[X];
+    raster.z = v->axes[Z];
+    return raster;
+}
+
+static bool enclose_sector(const option_values *options, view *v)
+{
+    v->axes[X] = typed_axis(options, "x");
+    v->axes[Z] = typed_axis(options, "z");
+    pentad_beamform_grid raster = raster_of(v);
+    if (!cli_check(pentad_beamform_enclose_sector(v->grid, &raster), NULL)) return false;
+    v->axes[X] = raster.x;
+    v->axes[Z] = raster.z;
+    return true;
+}
+
+/* Square bins, a little larger than the share of the points' box that each has. */
+static void enclose_points(view *v)
+{
+    const pentad_beamform_grid *grid = v->grid;
+    double volume = 1, longest = 0;
+    int dimensions = 0;
+    for (int axis = X; axis <= Z; axis++) {
+        pentad_beamform_axis *a = &v->axes[axis];
+        *a = (pentad_beamform_axis){INFINITY, -INFINITY, 1};
+        for (int64_t k = 0; k < grid->point_count; k++) {
+            a->first = fmin(a->first, grid->points[3 * k + axis]);
+            a->last = fmax(a->last, grid->points[3 * k + axis]);
+        }
+        longest = fmax(longest, a->last - a->first);
+    }
+    for (int axis = X; axis <= Z; axis++) {
+        pentad_beamform_axis *a = &v->axes[axis];
+        if (a->last - a->first > longest / MOST_BINS)
+            volume *= a->last - a->first, dimensions++;
+        else
+            a->last = a->first;
+    }
+    const double share = pow(volume / (double)grid->point_count, 1 / fmax(dimensions, 1));
+    const double bin = fmax(1.1 * share, longest / MOST_BINS);
+    for (int axis = X; axis <= Z; axis++)
+        if (has_extent(v, axis))
+            v->axes[axis].count = (int64_t)fmax((v->axes[axis].last - v->axes[axis].first) / bin, 1) + 1;
+}
+
+bool view_begin(const cli_job *job, const source *from, view *out)
+{
+    const pentad_beamform_grid *grid = &from->grid;
+    *out = (view){.ctx = job->ctx,
+                  .grid = grid,
+                  .counts_pixels = from->is_beamformed && !(from->states & STATES_GRID),
+                  .axes = {grid->x, grid->y, grid->z},
+                  .slice = NO_SLICE};
+    if (grid->y.count == 0) out->axes[Y] = (pentad_beamform_axis){.count = 1};
+    if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) enclose_points(out);
+    if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR && !enclose_sector(job->options, out))
+        return false;
+
+    choose_plane(job->options, out);
+    const bool is_volume = has_extent(out, X) && has_extent(out, Y) && has_extent(out, Z);
+    if (!is_volume && (option_given(job->options, "view") || option_given(job->options, "slice")))
+        return cli_fail_usage("--view and --slice are for volumes, and this grid is flat");
+
+    int64_t shape[4] = {1};
+    const int rank = 1 + grid_shape(grid, shape + 1);
+    const int64_t sides[] = {out->axes[out->down].count, out->axes[out->across].count};
+    return choose_slice(job->options, out) &&
+           cli_array(PENTAD_FLOAT32, rank, shape, &out->values) &&
+           cli_array(PENTAD_FLOAT32, 2, sides, &out->picture);
+}
+
+/* ---- Drawing ---- */
+
+static void take_values(const view *v, const pentad_array *map, bool takes_magnitudes)
+{
+    const float *from = map->data;
+    float *to = v->values.data;
+    const bool is_complex = pentad_type_is_complex(map->type);
+    for (int64_t k = 0, count = pentad_array_count(map); k < count; k++)
+        to[k] = is_complex         ? hypotf(from[2 * k], from[2 * k + 1])
+                : takes_magnitudes ? fabsf(from[k])
+                                   : from[k];
+}
+
+static bool convert_sector(const view *v)
+{
+    const pentad_beamform_grid raster = raster_of(v);
+    const pentad_array converted = pentad_array_view(
+        v->picture.data, PENTAD_FLOAT32, 3, (int64_t[]){1, raster.z.count, raster.x.count});
+    return cli_check(
+        pentad_beamform_scan_convert(v->ctx, &v->values, v->grid, &raster, NAN, &converted), NULL);
+}
+
+/* A pixel of the picture keeps the strongest of the values that land on it. */
+static void land(const view *v, const int64_t at[3], float value)
+{
+    if (v->slice != NO_SLICE && at[v->along] != v->slice) return;
+    float *pixel = (float *)v->picture.data + at[v->down] * v->picture.shape[1] + at[v->across];
+    if (isnan(*pixel) || fabsf(value) > fabsf(*pixel)) *pixel = value;
+}
+
+static void project_box(const view *v)
+{
+    const float *value = v->values.data;
+    int64_t at[3];
+    for (at[Z] = 0; at[Z] < v->axes[Z].count; at[Z]++)
+        for (at[Y] = 0; at[Y] < v->axes[Y].count; at[Y]++)
+            for (at[X] = 0; at[X] < v->axes[X].count; at[X]++) land(v, at, *value++);
+}
+
+static void project_points(const view *v)
+{
+    for (int64_t k = 0; k < v->grid->point_count; k++) {
+        int64_t at[3] = {0};
+        for (int axis = X; axis <= Z; axis++)
+            if (has_extent(v, axis))
+                at[axis] = llround((v->grid->points[3 * k + axis] - v->axes[axis].first) /
+                                   axis_step(&v->axes[axis]));
+        land(v, at, ((const float *)v->values.data)[k]);
+    }
+}
+
+/* Points are never spread as evenly as bins, so an empty one between two others takes their mean. */
+static void close_gaps(const view *v)
+{
+    float *pixels = v->picture.data;
+    const int64_t rows = v->picture.shape[0], columns = v->picture.shape[1];
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t column = 0; column < columns; column++) {
+            float *pixel = pixels + row * columns + column;
+            if (isnan(*pixel) && column > 0 && column < columns - 1)
+                *pixel = (pixel[-1] + pixel[1]) / 2;
+            if (isnan(*pixel) && row > 0 && row < rows - 1)
+                *pixel = (pixel[-columns] + pixel[columns]) / 2;
+        }
+}
+
+bool view_draw(const view *v, const pentad_array *map, bool takes_magnitudes)
+{
+    take_values(v, map, takes_magnitudes);
+    if (v->grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) return convert_sector(v);
+
+    float *pixels = v->picture.data;
+    for (int64_t k = 0, count = pentad_array_count(&v->picture); k < count; k++) pixels[k] = NAN;
+    if (v->grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
+        project_box(v);
+    } else {
+        project_points(v);
+        close_gaps(v);
+    }
+    return true;
+}
+
+double view_peak(const view *v)
+{
+    const float *pixels = v->picture.data;
+    float peak = 0;
+    for (int64_t k = 0, count = pentad_array_count(&v->picture); k < count; k++)
+        if (fabsf(pixels[k]) > peak) peak = fabsf(pixels[k]);
+    return peak;
+}
+
+/* ---- The figure ---- */
+
+/* It runs to the outer edges of its pixels. A lone pixel is a tenth of a mm wide. */
+static figure_axis figure_axis_of(const view *v, int axis)
+{
+    static const char *const names[] = {"x", "y", "depth"};
+    const pentad_beamform_axis *a = &v->axes[axis];
+    if (v->counts_pixels) return (figure_axis){.label = cli_format("%s (pixels)", names[axis])};
+    const double margin = (has_extent(v, axis) ? axis_step(a) : 1e-4) / 2;
+    return (figure_axis){cli_format("%s (mm)", names[axis]), 1e3 * (a->first - margin),
+                         1e3 * (a->last + margin), false};
+}
+
+static const char *title_of(const view *v, const char *title)
+{
+    const char along = letters[v->along];
+    if (v->slice == NO_SLICE)
+        return has_extent(v, v->along) ? cli_format("%s, strongest along %c", title, along) : title;
+    const double position = axis_position(&v->axes[v->along], v->slice);
+    return v->counts_pixels ? cli_format("%s, at %c = %g", title, along, position)
+                            : cli_format("%s, at %c = %.2f mm", title, along, 1e3 * position);
+}
+
+void view_to_levels(const view *v, const map_style *style, double peak)
+{
+    if (style->decibels == 0) return;
+    float *pixels = v->picture.data;
+
+    /* fmaxf() also turns the NaN of a silent image into black. */
+    for (int64_t k = 0, count = pentad_array_count(&v->picture); k < count; k++)
+        if (!isnan(pixels[k]))
+            pixels[k] = fmaxf((float)style->decibels * log10f(pixels[k] / (float)peak),
+                              (float)-style->range);
+}
+
+figure view_figure(const view *v, const map_style *style, double peak)
+{
+    const double limit = style->range > 0 ? style->range : peak > 0 ? peak : 1;
+    return (figure){.title = title_of(v, style->title),
+                    .x = figure_axis_of(v, v->across),
+                    .y = figure_axis_of(v, v->down),
+                    .image = v->picture,
+                    .value = {style->label, -limit, style->decibels != 0 ? 0 : limit, false},
+                    .colors = style->colors,
+                    .y_down = v->down == Z};
+}
