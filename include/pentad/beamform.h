@@ -376,8 +376,7 @@ PENTAD_API pentad_status pentad_beamform_image_verify(pentad_beamform *plan,
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY or PENTAD_ERROR_DEVICE.
  */
-PENTAD_API pentad_status pentad_beamform_scan_convert(pentad_context *ctx,
-                                                      const pentad_array *maps,
+PENTAD_API pentad_status pentad_beamform_scan_convert(pentad_context *ctx, const pentad_array *maps,
                                                       const pentad_beamform_grid *sector,
                                                       const pentad_beamform_grid *cartesian,
                                                       double fill, const pentad_array *converted);
@@ -439,12 +438,9 @@ PENTAD_API pentad_status pentad_beamform_doppler_verify(
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_DATA, PENTAD_ERROR_MEMORY,
  *         PENTAD_ERROR_DEVICE or PENTAD_ERROR_CANCELLED.
  */
-PENTAD_API pentad_status pentad_beamform_simulate(pentad_context *ctx,
-                                                  const pentad_array *scatterers,
-                                                  const pentad_array *amplitudes,
-                                                  const pentad_beamform_probe *probe,
-                                                  const pentad_beamform_transmits *transmits,
-                                                  const pentad_beamform_recording *recording,
-                                                  const pentad_array *echoes);
+PENTAD_API pentad_status pentad_beamform_simulate(
+    pentad_context *ctx, const pentad_array *scatterers, const pentad_array *amplitudes,
+    const pentad_beamform_probe *probe, const pentad_beamform_transmits *transmits,
+    const pentad_beamform_recording *recording, const pentad_array *echoes);
 
 #endif

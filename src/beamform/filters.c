@@ -71,8 +71,7 @@ static beamform_low_pass design_low_pass(double cut_off)
     return filter;
 }
 
-/* The response at `lag`, not a multiple of `period`, to an impulse that repeats with that period.
- */
+/* The response to an impulse that repeats every `period`, at a `lag` between two of them. */
 static double hilbert_response(int lag, int period)
 {
     const int harmonics = (period - 1) / 2;

@@ -11,9 +11,10 @@ enum { MOST_DECIMATION = 256, MOST_STAGES = 3 };
 /* Rates that are quoted to four digits are still whole multiples of each other. */
 #define QUADRATURE_TOLERANCE 1e-3
 
-#define NARROW_BANDWIDTH 0.1 /* Of the carrier. Echoes are wider unless they are said not to be.   \
-                              */
-#define LEAST_CUT_OFF 1e-3   /* Below it float32 cannot place the filter's poles. */
+#define NARROW_BANDWIDTH                                                                           \
+    0.1                    /* Of the carrier. Echoes are wider unless they are said not to be.     \
+                            */
+#define LEAST_CUT_OFF 1e-3 /* Below it float32 cannot place the filter's poles. */
 
 /* ---- Checks ---- */
 
@@ -146,17 +147,17 @@ static bool needs_levelling(const pentad_call *call, const beamform_setup *setup
 static int list_filters(const beamform_setup *setup, const pentad_beamform_front_kernels *kernels,
                         step *steps)
 {
-    int count = 0;
+    const int64_t all = 2 * setup->recording.samples, kept = 2 * setup->trace_samples;
     if (setup->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_BUTTERWORTH) {
-        steps[count++] = (step){kernels->butterworth, 2 * setup->trace_samples};
-        return count;
+        steps[0] = (step){kernels->butterworth, kept};
+        return 1;
     }
+    int count = 0;
     if (setup->options.demodulation == PENTAD_BEAMFORM_DEMODULATION_ANALYTIC)
-        steps[count++] = (step){kernels->analytic, 2 * setup->recording.samples};
-    if (setup->recording.signal == PENTAD_BEAMFORM_SIGNAL_QUADRATURE)
-        steps[count++] = (step){kernels->quadrature, 2 * setup->recording.samples};
-    if (setup->options.decimation > 1)
-        steps[count++] = (step){kernels->decimate, 2 * setup->trace_samples};
+        steps[count++] = (step){kernels->analytic, all};
+    else if (setup->recording.signal == PENTAD_BEAMFORM_SIGNAL_QUADRATURE)
+        steps[count++] = (step){kernels->quadrature, all};
+    if (setup->options.decimation > 1) steps[count++] = (step){kernels->decimate, kept};
     return count;
 }
 

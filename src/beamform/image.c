@@ -1,5 +1,4 @@
-/* Runs the chain a batch of frames at a time, so that work space does not grow with their number.
- */
+/* Runs the chain on a batch of frames at a time, so that work space does not grow with them. */
 #include "beamform/checks.h"
 #include "beamform/front.h"
 #include "beamform/kernels.h"

@@ -1,67 +1,5 @@
-/* The front end: each stage against the reference, and the reference against mathematics. */
-#include <stdlib.h>
-
-#include "scene.h"
-
-#define CARRIER 5e6
-
-typedef enum front { BUTTERWORTH, ANALYTIC, QUADRATURE, IQ, FRONT_COUNT } front;
-
-/* Three traces a frame, and one pixel, which hears the middle of the middle one. */
-static scene scene_of_traces(front kind, double rate, int64_t samples)
-{
-    static const chain chains[] = {CHAIN_BUTTERWORTH, CHAIN_ANALYTIC, CHAIN_IQ, CHAIN_IQ};
-    scene s = small_scene(chains[kind]);
-    s.probe.elements = 3;
-    pentad_beamform_transmits_init(&s.transmits, sizeof s.transmits);
-    if (kind == QUADRATURE) s.recording.signal = PENTAD_BEAMFORM_SIGNAL_QUADRATURE;
-    s.recording.center_frequency = CARRIER;
-    s.recording.sampling_frequency = rate;
-    s.recording.samples = samples;
-    const double depth = (s.recording.start_time + 0.3 / rate) * s.recording.sound_speed / 2;
-    s.grid.x = (pentad_beamform_axis){0, 0, 1};
-    s.grid.z = (pentad_beamform_axis){depth, depth, 1};
-    return s;
-}
-
-static scene usual_traces(front kind, int64_t samples)
-{
-    return scene_of_traces(kind, kind == QUADRATURE ? CARRIER : 3.9 * CARRIER, samples);
-}
-
-static int64_t parts_of(const scene *s)
-{
-    return s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF ? 1 : 2;
-}
-
-/* Float32 zeros, in pairs if the signal has two parts. */
-static pentad_array real_echoes(pentad_context *ctx, const scene *s, int64_t frames)
-{
-    const int64_t shape[] = {frames, s->transmits.count, s->probe.elements,
-                             parts_of(s) * s->recording.samples};
-    return test_array(ctx, PENTAD_HOST, PENTAD_FLOAT32, 4, shape);
-}
-
-/* Whole numbers that every type holds. */
-static pentad_array real_noise(pentad_context *ctx, const scene *s, int64_t frames)
-{
-    const pentad_array echoes = real_echoes(ctx, s, frames);
-    for (int64_t k = 0, count = floats_in(&echoes); k < count; k++)
-        ((float *)echoes.data)[k] = (float)(random_bits() % 128) - 64;
-    return echoes;
-}
-
-static pentad_array iq_of(pentad_context *ctx, const scene *s, const pentad_array *echoes)
-{
-    const int64_t step = s->options.decimation;
-    const int64_t shape[] = {echoes->shape[0], s->transmits.count, s->probe.elements,
-                             (s->recording.samples + step - 1) / step};
-    const pentad_array iq = test_array(ctx, PENTAD_HOST, PENTAD_COMPLEX64, 4, shape);
-    pentad_beamform *plan = plan_of(ctx, s);
-    assert_ok(pentad_beamform_demodulate(plan, echoes, &iq));
-    pentad_beamform_destroy(plan);
-    return iq;
-}
+/* The front end: each stage against the reference, every type of sample, and what it refuses. */
+#include "traces.h"
 
 /* ---- Against the reference ---- */
 
@@ -81,8 +19,8 @@ static void assert_matches_the_reference(pentad_context *ctx, const scene *s)
 static void any_length_of_trace_matches_the_reference(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    static const int64_t lengths[] = {19,  381, 4099, 20,  31,  32,  33,  64,   129,  256, 380,
-                                      398, 399, 416,  512, 796, 797, 900, 1300, 2048, 4096};
+    static const int64_t lengths[] = {19,  381, 4099, 20,  31,  32,  33,  64,  128,  129,  256,
+                                      380, 398, 399,  416, 512, 796, 797, 900, 1300, 2048, 4096};
     for (size_t k = 0; k < (small_cases_only() ? 3 : LENGTH(lengths)); k++)
         for (front kind = 0; kind < FRONT_COUNT; kind++) {
             scene s = usual_traces(kind, lengths[k]);
@@ -113,6 +51,39 @@ static void narrow_and_wide_bands_match_the_reference(void **state)
         scene s = usual_traces(BUTTERWORTH, 900);
         s.recording.bandwidth = bandwidths[k];
         assert_matches_the_reference(ctx, &s);
+    }
+}
+
+/* Powers of two change no digit. Each frame has an odd trace, which the FFT must not pair. */
+static void a_frame_owes_nothing_to_loud_faint_or_spoiled_neighbours(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    static const float scales[] = {0x1p90F, 0x1p-70F, NAN, 1, INFINITY, 0x1p-20F};
+    for (front kind = 0; kind < FRONT_COUNT; kind++) {
+        scene s = usual_traces(kind, 500);
+        s.options.decimation = 2;
+        const pentad_array echoes = real_noise(ctx, &s, LENGTH(scales));
+        const pentad_array plain = iq_of(ctx, &s, &echoes);
+        for (int64_t k = 0; k < floats_in(&echoes); k++)
+            ((float *)echoes.data)[k] *= scales[k / echoes.strides[0]];
+        const float *got = iq_of(ctx, &s, &echoes).data, *wanted = plain.data;
+        for (int64_t k = 0; k < floats_in(&plain); k++) {
+            const float scale = scales[k / (2 * plain.strides[0])];
+            assert_true(isfinite(scale) ? got[k] == scale * wanted[k] : !isfinite(got[k]));
+        }
+    }
+}
+
+static void the_bits_repeat_on_any_number_of_threads(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    pentad_context *other = extra_context(backend_under_test(), pentad_context_threads(ctx) + 1);
+    for (front kind = 0; kind < FRONT_COUNT; kind++) {
+        scene s = usual_traces(kind, 100);
+        s.options.remove_mean = true;
+        const pentad_array echoes = real_noise(ctx, &s, 9);
+        const pentad_array a = iq_of(ctx, &s, &echoes), b = iq_of(other, &s, &echoes);
+        assert_at_most(relative_difference(&a, &b), 0);
     }
 }
 
@@ -189,170 +160,6 @@ static void each_trace_loses_its_own_mean(void **state)
         const pentad_array got = iq_of(ctx, &s, &stored);
         assert_at_most(relative_difference(&got, &wanted), 1e-6);
     }
-}
-
-/* ---- Against mathematics ---- */
-
-/* Records, as the scene's signal, the wave whose analytic signal is `wave`. */
-static void record(const scene *s, double complex (*wave)(double time, double parameter),
-                   double parameter, float *trace)
-{
-    const pentad_beamform_recording *r = &s->recording;
-    for (int64_t n = 0; n < r->samples; n++) {
-        const double time = r->start_time + (double)n / r->sampling_frequency;
-        double complex value = wave(time, parameter);
-        if (r->signal == PENTAD_BEAMFORM_SIGNAL_IQ) value *= cexp(-2 * PI * I * CARRIER * time);
-        *trace++ = (float)creal(value);
-        if (r->signal == PENTAD_BEAMFORM_SIGNAL_IQ) *trace++ = (float)cimag(value);
-        if (r->signal == PENTAD_BEAMFORM_SIGNAL_QUADRATURE)
-            *trace++ = (float)creal(wave(time + 0.25 / CARRIER, parameter));
-    }
-}
-
-static double complex tone(double time, double frequency)
-{
-    return cexp(I * (2 * PI * frequency * time + 1));
-}
-
-/* How far the middle fifth of the IQ of a tone, `shift` above the carrier, is from that gain. */
-static double tone_error(pentad_context *ctx, const scene *s, double shift, double gain)
-{
-    const pentad_array echoes = real_echoes(ctx, s, 1);
-    record(s, tone, CARRIER + shift, echoes.data);
-    const pentad_array iq = iq_of(ctx, s, &echoes);
-    const double period = (double)s->options.decimation / s->recording.sampling_frequency;
-    double worst = 0;
-    for (int64_t n = iq.shape[3] * 2 / 5; n <= iq.shape[3] * 3 / 5; n++) {
-        const double time = s->recording.start_time + (double)n * period;
-        const double error = cabs(((float complex *)iq.data)[n] - gain * tone(time, shift));
-        if (isnan(error) || error > worst) worst = error;
-    }
-    return worst;
-}
-
-/* Two of the rates fold the carrier onto a negative frequency. */
-static void the_analytic_signal_of_a_cosine_is_an_exponential(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    static const int64_t lengths[] = {16, 45, 97, 210};
-    static const double carriers[] = {0.25, 0.75, 1.25, 1.75}; /* Cycles a sample. */
-    for (size_t k = 0; k < LENGTH(lengths) * LENGTH(carriers); k++) {
-        const double rate = CARRIER / carriers[k / LENGTH(lengths)];
-        const scene s = scene_of_traces(ANALYTIC, rate, lengths[k % LENGTH(lengths)]);
-        const double bin = rate / (double)s.recording.samples;
-        assert_at_most(tone_error(ctx, &s, (rint(CARRIER / bin) + 2) * bin - CARRIER, 1), 2e-6);
-    }
-}
-
-static void the_low_pass_has_butterworths_gain_and_no_delay(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    scene s = scene_of_traces(BUTTERWORTH, 4 * CARRIER, 600);
-    s.recording.bandwidth = 0.4;
-    static const double shifts[] = {0, 0.03, -0.05, 0.05, 0.08}; /* The cut-off is 0.05. */
-    for (size_t k = 0; k < 2 * LENGTH(shifts); k++) {
-        const double shift = shifts[k / 2];
-        const double gain = 1 / (1 + pow(tan(PI * shift) / tan(PI * 0.05), 10));
-        s.options.decimation = k % 2 ? 3 : 1;
-        assert_at_most(tone_error(ctx, &s, shift * 4 * CARRIER, gain), 3e-6);
-    }
-}
-
-/* Taking Q as if it were at I's instant would be wrong by 0.25 to 0.5 here. */
-static void quadrature_pairs_are_brought_to_one_instant(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    for (int periods = 1; periods <= 2; periods++)
-        for (int sign = -1; sign <= 1; sign++) {
-            const scene s = scene_of_traces(QUADRATURE, CARRIER / periods, 100);
-            assert_at_most(tone_error(ctx, &s, sign * 0.33 * CARRIER / periods, 1), 0.01);
-        }
-}
-
-/* Shifts are in units of the new rate, so 0.6 would alias to -0.4. */
-static void decimation_keeps_the_band_and_stops_what_would_alias(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    for (front kind = 0; kind < FRONT_COUNT; kind++)
-        for (int step = 5; step <= 10; step += 5) {
-            scene s = scene_of_traces(kind, kind == QUADRATURE ? CARRIER : 4 * CARRIER, 600);
-            s.options.decimation = step;
-            const double rate = s.recording.sampling_frequency / step;
-            assert_at_most(tone_error(ctx, &s, 0.2 * rate, 1), 0.01);
-            assert_at_most(tone_error(ctx, &s, -0.6 * rate, 0), 0.02);
-            assert_at_most(tone_error(ctx, &s, rate, 0), 0.002);
-        }
-}
-
-/* Mixing leaves a mirror image of the band at twice the carrier, wherever sampling folds that. */
-static void the_mirror_image_is_stopped_at_any_rate_or_the_rate_is_refused(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    static const double rates[] = {8, 3, 2.5, 2.2, 1.8, 4 / 3.0, 1.1, 0.8}; /* Over the carrier. */
-    for (size_t k = 0; k < 2 * LENGTH(rates); k++) {
-        scene s = scene_of_traces(BUTTERWORTH, rates[k / 2] * CARRIER, 400);
-        s.recording.bandwidth = k % 2 ? 0.8 : 0;
-        assert_at_most(tone_error(ctx, &s, 0, 1), 0.02);
-    }
-    static const double hopeless[] = {2, 2.05, 1, 2 / 3.0};
-    for (size_t k = 0; k < 2 * LENGTH(hopeless); k++) {
-        const scene s = scene_of_traces(k % 2, hopeless[k / 2] * CARRIER, 400);
-        pentad_beamform *plan;
-        assert_fails(try_plan(ctx, &s, &plan), PENTAD_ERROR_ARGUMENT, "mirror image");
-    }
-}
-
-static double complex burst(double time, double peak)
-{
-    return cexp(-pow((time - peak) / 0.6e-6, 2) + 2 * PI * I * CARRIER * (time - peak));
-}
-
-/* The brightest of pixels a twentieth of a wavelength deep is the point's own, and in phase. */
-static void assert_point_lands(pentad_context *ctx, scene s)
-{
-    enum { COLUMNS = 5, ROWS = 41, ELEMENTS = 24 };
-
-    const double x = 1.3e-3, z = 15.1e-3, c = s.recording.sound_speed, wavelength = c / CARRIER;
-    s.probe.elements = ELEMENTS;
-    s.grid.x = (pentad_beamform_axis){x - wavelength / 2, x + wavelength / 2, COLUMNS};
-    s.grid.z = (pentad_beamform_axis){z - wavelength, z + wavelength, ROWS};
-    s.options.f_number = 0;
-    s.options.interpolation = PENTAD_BEAMFORM_INTERPOLATION_LANCZOS;
-
-    const pentad_array echoes = real_echoes(ctx, &s, 1);
-    for (int e = 0; e < ELEMENTS; e++)
-        record(&s, burst, (z + hypot(x - (e - (ELEMENTS - 1) / 2.0) * s.probe.pitch, z)) / c,
-               (float *)echoes.data + e * echoes.shape[3]);
-    const float complex *image = image_of(ctx, &s, &echoes).data;
-
-    int peak = 0;
-    for (int k = 0; k < ROWS * COLUMNS; k++)
-        if (cabsf(image[k]) > cabsf(image[peak])) peak = k;
-    const float complex on_point = image[ROWS * COLUMNS / 2] / ELEMENTS;
-    if (peak % COLUMNS != COLUMNS / 2 || abs(peak / COLUMNS - ROWS / 2) > 2 ||
-        !(fabsf(cargf(on_point)) < 0.02 && cabsf(on_point) > 0.35 && cabsf(on_point) < 1.02))
-        fail_msg("signal %d at %g Hz, decimation %d: peak at (%d, %d), and %g%+gi on the point",
-                 s.recording.signal, s.recording.sampling_frequency, (int)s.options.decimation,
-                 peak % COLUMNS, peak / COLUMNS, creal(on_point), cimag(on_point));
-}
-
-static void a_point_lands_in_its_place_from_any_signal_at_any_decimation(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-
-    static const struct {
-        front kind;
-        double rate; /* Over the carrier. */
-    } cases[] = {{BUTTERWORTH, 4}, {ANALYTIC, 4},   {BUTTERWORTH, 4 / 3.0}, {ANALYTIC, 4 / 3.0},
-                 {IQ, 1.7},        {QUADRATURE, 1}, {QUADRATURE, 0.5}};
-
-    for (size_t k = 0; k < LENGTH(cases); k++)
-        for (int step = 1; step <= 4 && cases[k].rate / step > 0.2; step *= 2) {
-            scene s = scene_of_traces(cases[k].kind, cases[k].rate * CARRIER,
-                                      (int64_t)(180 * cases[k].rate));
-            s.options.decimation = step;
-            assert_point_lands(ctx, s);
-        }
 }
 
 /* ---- Compounding ---- */
@@ -439,15 +246,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_length_of_trace_matches_the_reference),
         cmocka_unit_test(any_number_of_traces_and_decimation_matches_the_reference),
         cmocka_unit_test(narrow_and_wide_bands_match_the_reference),
+        cmocka_unit_test(a_frame_owes_nothing_to_loud_faint_or_spoiled_neighbours),
+        cmocka_unit_test(the_bits_repeat_on_any_number_of_threads),
         cmocka_unit_test(every_type_less_its_offset_gives_the_same_iq),
         cmocka_unit_test(iq_in_real_pairs_is_the_same_as_complex),
         cmocka_unit_test(each_trace_loses_its_own_mean),
-        cmocka_unit_test(the_analytic_signal_of_a_cosine_is_an_exponential),
-        cmocka_unit_test(the_low_pass_has_butterworths_gain_and_no_delay),
-        cmocka_unit_test(quadrature_pairs_are_brought_to_one_instant),
-        cmocka_unit_test(decimation_keeps_the_band_and_stops_what_would_alias),
-        cmocka_unit_test(the_mirror_image_is_stopped_at_any_rate_or_the_rate_is_refused),
-        cmocka_unit_test(a_point_lands_in_its_place_from_any_signal_at_any_decimation),
         cmocka_unit_test(incoherent_compounding_sums_each_transmits_magnitude),
         cmocka_unit_test(a_front_end_that_cannot_work_is_refused),
         cmocka_unit_test(arrays_that_do_not_fit_the_front_end_are_refused),
