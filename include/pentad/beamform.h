@@ -410,6 +410,10 @@ PENTAD_API void pentad_beamform_doppler_options_init(pentad_beamform_doppler_opt
  * float64 of (1 + (frames - ensemble) / stride, image shape). Map k stands for the time
  * (k stride + (ensemble - 1) / 2) / prf after the first frame.
  *
+ * Images are rounded to complex64, and all else is float64. Images that need staging are staged a
+ * batch of whole ensembles at a time. The filter needs `clutter` < `ensemble` <= 4096, refuses a
+ * value that is not finite, and waits for the stream. Without it such a value spoils its own pixel.
+ *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_DATA, PENTAD_ERROR_MEMORY,
  *         PENTAD_ERROR_DEVICE or PENTAD_ERROR_CANCELLED.
  */
@@ -418,7 +422,16 @@ PENTAD_API pentad_status pentad_beamform_doppler(pentad_context *ctx, const pent
                                                  const pentad_array *power,
                                                  const pentad_array *velocity);
 
-/** Checks those maps against the float64 reference. */
+/**
+ * Checks those maps against the float64 reference: all of a small job, else a seeded sample.
+ *
+ * A pixel's error is that of its power, or of its velocity as a phase times the size of its lag-1
+ * correlation. It is divided by the true power plus 1e-6 of the unfiltered power, the pixel's and
+ * the image's mean together. The bound is 1e-5. A map whose filter cuts between two components
+ * that are equal within rounding has no one answer, and its pixels are skipped and counted.
+ *
+ * @return As pentad_beamform_doppler().
+ */
 PENTAD_API pentad_status pentad_beamform_doppler_verify(
     pentad_context *ctx, const pentad_array *images, const pentad_beamform_doppler_options *options,
     const pentad_array *power, const pentad_array *velocity, pentad_verification *report);
