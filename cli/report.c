@@ -114,6 +114,18 @@ void report_verification(const pentad_verification *v, const char *items)
         cli_error(CLI_EXIT_UNVERIFIED, "the result failed verification: %s", verdict);
 }
 
+void report_join_verifications(pentad_verification *all, const pentad_verification *part,
+                               int64_t first)
+{
+    const int64_t checked = all->checked, skipped = all->skipped;
+    if (checked + skipped == 0 || (all->passed && (!part->passed || part->error > all->error))) {
+        *all = *part;
+        if (part->worst >= 0) all->worst += first;
+    }
+    all->checked = checked + part->checked;
+    all->skipped = skipped + part->skipped;
+}
+
 const char *report_duration(double seconds)
 {
     if (seconds < 999.5e-6) return cli_format("%.3g us", seconds * 1e6);

@@ -36,7 +36,11 @@ json_t *report_shape(const pentad_array *array);
  */
 void report_verification(const pentad_verification *verification, const char *items);
 
-/* The same as JSON, with no effect on the status. */
+/* Adds the verdict on a part of a result, which starts at element `first`, to that on the rest. */
+void report_join_verifications(pentad_verification *all, const pentad_verification *part,
+                               int64_t first);
+
+/* A verdict as JSON, with no effect on the status. */
 json_t *report_verdict(const pentad_verification *verification);
 
 /* "error 1e-07, bound 2e-06" and the like. */

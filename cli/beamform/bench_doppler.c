@@ -1,6 +1,7 @@
 /* Doppler's benchmarks: ensembles of speckle that fades slowly, over blood 60 dB under it. */
 #include <inttypes.h>
 #include <math.h>
+#include <pentad/beamform.h>
 
 #include "beamform/commands.h"
 #include "random.h"

@@ -4,9 +4,10 @@
 
 #include "command.h"
 
-extern const option beamform_simulate_options[];
+extern const option beamform_doppler_options[], beamform_simulate_options[];
 
 bool beamform_run_image(cli_job *job);
+bool beamform_run_doppler(cli_job *job);
 bool beamform_run_info(cli_job *job);
 bool beamform_run_simulate(cli_job *job);
 
@@ -20,5 +21,7 @@ enum { BEAMFORM_STREAM_LINK, BEAMFORM_STREAM_KERNEL, BEAMFORM_BUTTERWORTH, BEAMF
 
 bool beamform_bench_stream(bench_run *run);
 bool beamform_bench_demodulation(bench_run *run);
+
+bool beamform_bench_doppler(bench_run *run);
 
 #endif

@@ -15,6 +15,15 @@ static const cli_result image_results[] = {
      "scan-converted, with NaN outside it"},
     {0}};
 
+static const cli_result doppler_results[] = {
+    {"power", MAP_FORMATS,
+     "float32 (time, z, x), or the shape of another grid: the mean of the filtered images' squared "
+     "magnitudes; as a picture, the first map in dB, and in .gif all"},
+    {"velocity", MAP_FORMATS, "the same shape, in m/s along the beam and positive towards the probe"},
+    {"times", FORMAT_ARRAY | FORMAT_TABLE,
+     "seconds from the recording's first frame to the middle of each ensemble"},
+    {0}};
+
 static const cli_result simulate_results[] = {
     {"echoes", FORMAT_ARRAY | FORMAT_UFF,
      "(frame, transmit, element, sample); UFF also holds the probe, the waves and the frequencies"},
@@ -37,6 +46,21 @@ static const cli_command commands[] = {
      .shared_options = beamform_imaging_options,
      .results = image_results,
      .run = beamform_run_image},
+    {.verb = "doppler",
+     .operands = "FILE...",
+     .least_operands = 1,
+     .most_operands = INT_MAX,
+     .summary = "map the power and velocity of flow",
+     .details = "FILE holds echoes, as for image, or beamformed IQ: UFF, a (z, x, frame) .mat or a "
+                "(frame, z, x) .npy. Several files are one recording. Each ensemble of frames "
+                "loses its largest singular components, which are the tissue, and gives one map "
+                "of power and one of Kasai's velocity.",
+     .example = "pentad beamform doppler scan.uff --ensemble 200 --clutter 20 -o power.svg "
+                "-o velocity=v.npy",
+     .options = beamform_doppler_options,
+     .shared_options = beamform_imaging_options,
+     .results = doppler_results,
+     .run = beamform_run_doppler},
     {.verb = "info",
      .operands = "FILE...",
      .least_operands = 1,
@@ -71,6 +95,8 @@ static const bench_case benchmarks[] = {
     {"beamform-stream-kernel", "B/s", BEAMFORM_STREAM_KERNEL, beamform_bench_stream},
     {"beamform-butterworth", "samples/s", BEAMFORM_BUTTERWORTH, beamform_bench_demodulation},
     {"beamform-analytic", "samples/s", BEAMFORM_ANALYTIC, beamform_bench_demodulation},
+    {"beamform-doppler-32", "samples/s", 32, beamform_bench_doppler},
+    {"beamform-doppler-200", "samples/s", 200, beamform_bench_doppler},
     {0}};
 
 const cli_engine beamform_engine = {.name = "beamform",

@@ -117,7 +117,7 @@ const option beamform_method_options[] = {
 
 const option beamform_picture_options[] = {
     {"dynamic-range", OPTION_NUMBER, "DB",
-     "from a picture's peak down to black; else 60 for B-mode", .unit = "dB",
+     "from a picture's peak down to black; else 60 for B-mode and 40 for power Doppler", .unit = "dB",
      .limit = OPTION_BETWEEN, .least = 1, .most = 200},
     {"view", OPTION_CHOICE, "xz|yz|xy",
      .help = "the plane in which a picture shows a volume's strongest values; else xz"},

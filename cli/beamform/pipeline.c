@@ -165,18 +165,12 @@ static bool is_to_verify(const pipeline *p)
 
 static bool verify_batch(pipeline *p, const imaging *work)
 {
-    pentad_verification batch, *all = &p->verification;
+    pentad_verification batch;
     pentad_verification_init(&batch, sizeof batch);
     if (!cli_check(pentad_beamform_image_verify(p->plan, &work->echoes, &work->images, &batch),
                    p->input.source.name))
         return false;
-    if (batch.worst >= 0) batch.worst += p->frames_formed * work->images.strides[0];
-
-    const int64_t checked = all->checked + batch.checked, skipped = all->skipped + batch.skipped;
-    if (p->frames_formed == 0 || (all->passed && (!batch.passed || batch.error > all->error)))
-        *all = batch;
-    all->checked = checked;
-    all->skipped = skipped;
+    report_join_verifications(&p->verification, &batch, p->frames_formed * work->images.strides[0]);
     return true;
 }
 

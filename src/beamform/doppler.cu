@@ -283,12 +283,12 @@ __device__ __forceinline__ void find_shares(const strip &s, int first)
             x[k / TALL][k % TALL] = sample(s, k % TALL, top + k / TALL * DEPTH + lane_member());
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
-            if (top + step * DEPTH >= s.frames) break;
+            if (top + step * DEPTH >= s.frames) continue;
             const double2 *u =
                 s.basis + (top + step * DEPTH + lane_member()) * s.columns + first + lane_group();
 #pragma unroll
             for (int j = 0; j < ACROSS; j++) {
-                if (first + j * SIDE >= s.columns) break;
+                if (first + j * SIDE >= s.columns) continue;
 #pragma unroll
                 for (int t = 0; t < TALL; t++)
                     add_product(sums[j][t], widen(x[step][t]), __ldg(u + j * SIDE));
@@ -323,7 +323,7 @@ __device__ __forceinline__ void filter_frames(const strip &s, int first, tile (&
             for (int t = 0; t < TALL; t++) shares[t] = share(s, column, h, t);
 #pragma unroll
             for (int j = 0; j < ACROSS; j++) {
-                if (first + j * SIDE >= s.frames) break;
+                if (first + j * SIDE >= s.frames) continue;
 #pragma unroll
                 for (int t = 0; t < TALL; t++)
                     add_product(y[j][t], shares[t], __ldg(u + j * SIDE * s.columns));
