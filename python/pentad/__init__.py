@@ -25,6 +25,7 @@ from ._errors import (
     OutOfMemoryError,
     VerificationError,
 )
+from ._memory import pinned_empty
 from ._report import Report, Verification, last_report
 from ._system import Gpu, System, system
 
@@ -47,6 +48,7 @@ __all__ = [
     "laplace",
     "last_report",
     "nbody",
+    "pinned_empty",
     "qtm",
     "reduce",
     "system",

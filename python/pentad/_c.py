@@ -1,4 +1,7 @@
-"""The C library and what its headers declare. tests/python/test_headers.py compares the two."""
+"""The C library and what its headers declare. tests/python/test_headers.py compares the two.
+
+beamform.h is in beamform/_header.py.
+"""
 
 from __future__ import annotations
 
@@ -168,14 +171,14 @@ _report = POINTER(Verification)
 _double = POINTER(c_double)
 
 
-def _declare(name: str, *parameters: Any, result: Any = c_int) -> None:
+def declare(name: str, *parameters: Any, result: Any = c_int) -> None:
     function = getattr(library, f"pentad_{name}")
     function.argtypes = parameters
     function.restype = result
 
 
-def _declare_init(name: str, struct: type[Struct]) -> None:
-    _declare(f"{name}_init", POINTER(struct), c_size_t, result=None)
+def declare_init(name: str, struct: type[Struct]) -> None:
+    declare(f"{name}_init", POINTER(struct), c_size_t, result=None)
     _INITS[struct] = getattr(library, f"pentad_{name}_init")
 
 
@@ -198,21 +201,24 @@ def describe(function: Any, struct: type[Struct], *arguments: Any) -> Any:
     return info
 
 
-_declare("version", result=c_char_p)
-_declare("last_error", result=c_char_p)
-_declare("array_copy", _handle, _array, _array)
-_declare_init("context_options", ContextOptions)
-_declare("context_create", POINTER(ContextOptions), _new_handle)
-_declare("context_destroy", _handle, result=None)
-_declare("context_set_stream", _handle, c_void_p)
-_declare("context_release_stream", _handle)
-_declare("context_set_progress", _handle, ProgressCallback, py_object, result=None)
-_declare("context_backend", _handle)
-_declare("context_device_name", _handle, result=c_char_p)
-_declare("wait", _handle)
-_declare_init("verification", Verification)
-_declare("describe_system", POINTER(SystemInfo), c_size_t)
-_declare("describe_gpu", c_int, POINTER(GpuInfo), c_size_t)
+declare("version", result=c_char_p)
+declare("last_error", result=c_char_p)
+declare("array_slice", _array, c_int, c_int64, c_int64, result=Array)
+declare("array_alloc", _handle, c_int, c_int, c_int, POINTER(c_int64), _array)
+declare("array_free", _handle, _array, result=None)
+declare("array_copy", _handle, _array, _array)
+declare_init("context_options", ContextOptions)
+declare("context_create", POINTER(ContextOptions), _new_handle)
+declare("context_destroy", _handle, result=None)
+declare("context_set_stream", _handle, c_void_p)
+declare("context_release_stream", _handle)
+declare("context_set_progress", _handle, ProgressCallback, py_object, result=None)
+declare("context_backend", _handle)
+declare("context_device_name", _handle, result=c_char_p)
+declare("wait", _handle)
+declare_init("verification", Verification)
+declare("describe_system", POINTER(SystemInfo), c_size_t)
+declare("describe_gpu", c_int, POINTER(GpuInfo), c_size_t)
 
 # ---- reduce.h ----
 
@@ -223,10 +229,10 @@ class ReduceOptions(Struct):
     _fields_ = (("size", c_size_t), ("operation", c_int), ("reserved", c_int32))
 
 
-_declare_init("reduce_options", ReduceOptions)
-_declare("reduce_result_type", c_int, c_int, c_int, c_int)
-_declare("reduce", _handle, _array, _array, POINTER(ReduceOptions), _array)
-_declare("reduce_verify", _handle, _array, _array, POINTER(ReduceOptions), _array, _report)
+declare_init("reduce_options", ReduceOptions)
+declare("reduce_result_type", c_int, c_int, c_int, c_int)
+declare("reduce", _handle, _array, _array, POINTER(ReduceOptions), _array)
+declare("reduce_verify", _handle, _array, _array, POINTER(ReduceOptions), _array, _report)
 
 # ---- qtm.h ----
 
@@ -245,18 +251,18 @@ class QtmOptions(Struct):
     )
 
 
-_declare_init("qtm_options", QtmOptions)
-_declare("qtm_no_cell", c_int, result=c_int64)
-_declare("qtm_level", c_int64)
-_declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array)
-_declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
-_declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
-_declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)
+declare_init("qtm_options", QtmOptions)
+declare("qtm_no_cell", c_int, result=c_int64)
+declare("qtm_level", c_int64)
+declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array)
+declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
+declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
+declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)
 
 # ---- laplace.h ----
 
-_declare("laplace_relax", _handle, _array, c_int64, _array)
-_declare("laplace_relax_verify", _handle, _array, c_int64, _array, _report)
+declare("laplace_relax", _handle, _array, c_int64, _array)
+declare("laplace_relax_verify", _handle, _array, c_int64, _array, _report)
 
 # ---- nbody.h ----
 
@@ -293,107 +299,28 @@ class NbodyGrid(Struct):
     )
 
 
-_declare_init("nbody_options", NbodyOptions)
-_declare_init("nbody_stepping", NbodyStepping)
-_declare_init("nbody_grid", NbodyGrid)
-_declare("nbody_create", _handle, c_int64, c_int, POINTER(NbodyOptions), _new_handle)
-_declare("nbody_destroy", _handle, result=None)
-_declare("nbody_describe", _handle, POINTER(NbodyInfo), c_size_t)
-_declare("nbody_forces", _handle, _array, _array, _array, _array)
-_declare("nbody_forces_verify", _handle, _array, _array, _array, _array, _report)
-_declare("nbody_energy", _handle, _array, _array, _array, _double, _double)
-_declare(
+declare_init("nbody_options", NbodyOptions)
+declare_init("nbody_stepping", NbodyStepping)
+declare_init("nbody_grid", NbodyGrid)
+declare("nbody_create", _handle, c_int64, c_int, POINTER(NbodyOptions), _new_handle)
+declare("nbody_destroy", _handle, result=None)
+declare("nbody_describe", _handle, POINTER(NbodyInfo), c_size_t)
+declare("nbody_forces", _handle, _array, _array, _array, _array)
+declare("nbody_forces_verify", _handle, _array, _array, _array, _array, _report)
+declare("nbody_energy", _handle, _array, _array, _array, _double, _double)
+declare(
     "nbody_simulation_create",
     *(_handle, _array, _array, _array, POINTER(NbodyOptions), POINTER(NbodyStepping), _new_handle),
 )
-_declare("nbody_simulation_destroy", _handle, result=None)
-_declare("nbody_simulation_advance", _handle, c_int64)
-_declare("nbody_simulation_describe", _handle, POINTER(NbodyInfo), c_size_t)
-_declare("nbody_simulation_steps", _handle, result=c_int64)
-_declare("nbody_simulation_time", _handle, result=c_double)
-_declare("nbody_simulation_state", _handle, _array, _array)
-_declare("nbody_simulation_energy", _handle, _double, _double)
-_declare("nbody_simulation_verify", _handle, _array, _array, _report)
-_declare("nbody_simulation_set_grid", _handle, POINTER(NbodyGrid))
-_declare("nbody_simulation_density", _handle, _array, _array)
-_declare("nbody_make_plummer", _handle, c_uint64, _array, _array, _array)
-_declare("nbody_make_square", _handle, c_uint64, _array, _array, _array)
-
-# ---- beamform.h ----
-
-BEAMFORM_CLOCKS = Enum("PENTAD_BEAMFORM_CLOCK_", "first-fire origin")
-BEAMFORM_SIGNALS = Enum("PENTAD_BEAMFORM_SIGNAL_", "rf iq")
-BEAMFORM_DEMODULATIONS = Enum("PENTAD_BEAMFORM_DEMODULATION_", "auto butterworth analytic none")
-
-
-class BeamformProbe(Struct):
-    _fields_ = (("size", c_size_t), ("kind", c_int), ("elements", c_int64), ("pitch", c_double))
-
-
-class BeamformTransmits(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("kind", c_int),
-        ("clock", c_int),
-        ("count", c_int64),
-        ("angles", _double),
-        ("time_offsets", _double),
-    )
-
-
-class BeamformRecording(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("signal", c_int),
-        ("samples", c_int64),
-        ("sampling_frequency", c_double),
-        ("center_frequency", c_double),
-        ("bandwidth", c_double),
-        ("start_time", c_double),
-        ("sound_speed", c_double),
-    )
-
-
-class BeamformAxis(Struct):
-    _fields_ = (("first", c_double), ("last", c_double), ("count", c_int64))
-
-
-class BeamformGrid(Struct):
-    _fields_ = (("size", c_size_t), ("kind", c_int), ("x", BeamformAxis), ("z", BeamformAxis))
-
-
-class BeamformOptions(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("f_number", c_double),
-        ("demodulation", c_int),
-        ("precision", c_int),
-        ("expected_memory", c_int),
-        ("expected_frames", c_int64),
-    )
-
-
-class BeamformInfo(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("backend", c_int),
-        ("precision", c_int),
-        ("demodulation", c_int),
-        ("image_type", c_int),
-    )
-
-
-_declare_init("beamform_probe", BeamformProbe)
-_declare_init("beamform_transmits", BeamformTransmits)
-_declare_init("beamform_recording", BeamformRecording)
-_declare_init("beamform_grid", BeamformGrid)
-_declare_init("beamform_options", BeamformOptions)
-_declare(
-    "beamform_create",
-    *(_handle, POINTER(BeamformProbe), POINTER(BeamformTransmits), POINTER(BeamformRecording)),
-    *(POINTER(BeamformGrid), POINTER(BeamformOptions), _new_handle),
-)
-_declare("beamform_destroy", _handle, result=None)
-_declare("beamform_describe", _handle, POINTER(BeamformInfo), c_size_t)
-_declare("beamform_image", _handle, _array, _array)
-_declare("beamform_image_verify", _handle, _array, _array, _report)
+declare("nbody_simulation_destroy", _handle, result=None)
+declare("nbody_simulation_advance", _handle, c_int64)
+declare("nbody_simulation_describe", _handle, POINTER(NbodyInfo), c_size_t)
+declare("nbody_simulation_steps", _handle, result=c_int64)
+declare("nbody_simulation_time", _handle, result=c_double)
+declare("nbody_simulation_state", _handle, _array, _array)
+declare("nbody_simulation_energy", _handle, _double, _double)
+declare("nbody_simulation_verify", _handle, _array, _array, _report)
+declare("nbody_simulation_set_grid", _handle, POINTER(NbodyGrid))
+declare("nbody_simulation_density", _handle, _array, _array)
+declare("nbody_make_plummer", _handle, c_uint64, _array, _array, _array)
+declare("nbody_make_square", _handle, c_uint64, _array, _array, _array)

@@ -91,6 +91,11 @@ class View:
             (*shape[:axis], 1, *shape[axis:]), (*strides[:axis], 0, *strides[axis:])
         )
 
+    def rows(self, first: int, count: int) -> View:
+        """A range of the first axis, which is known to hold it."""
+        c = _c.library.pentad_array_slice(self.c, 0, first, count)
+        return View(c, self.capsule, (count, *self.shape[1:]), self.type)
+
     def broadcast_to(self, shape: Shape) -> View:
         """As NumPy's, for a shape that is known to suit."""
         if shape == self.shape:

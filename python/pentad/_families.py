@@ -24,6 +24,8 @@ Array: TypeAlias = Any
 
 _MOST_LAYOUTS = 256
 
+_PINNED_OWNERS = ("PinnedMemory", "PinnedMemoryPointer")  # Ours, and CuPy's.
+
 # Only the first is DLPack's own way to refuse.
 _EXPORT_ERRORS = (BufferError, TypeError, RuntimeError)
 
@@ -35,6 +37,9 @@ class Family:
     """Whether its own later work, and its reuse of memory, keep to the order of stream()."""
 
     is_mutable = True
+
+    module = "numpy"
+    """Whose functions work on its results."""
 
     def __init__(self) -> None:
         self._views: dict[Hashable, View] = {}
@@ -79,6 +84,10 @@ class Family:
     def view_output(self, array: Any, name: str, stream: int | None) -> View:
         return _dlpack.view(_dlpack.export(array, stream), name, writable=True)
 
+    def on_host(self, array: Any, name: str) -> Any:
+        """As NumPy's array, for parameters that the library reads on the host."""
+        return NUMPY.as_array(array, name)
+
     def device_of(self, array: Any) -> Any:
         """As empty() takes it."""
         return None
@@ -93,6 +102,23 @@ class Family:
 
 class NumPy(Family):
     """NumPy's arrays, and whatever it turns into one."""
+
+    def view(self, array: Any, name: str) -> View:
+        view = Family.view(self, array, name)
+        return view if array.base is None else self._marked_if_pinned(view, array)
+
+    @staticmethod
+    def _marked_if_pinned(view: View, array: Any) -> View:
+        """Only the memory's owner knows. A copy that export() made has another address."""
+        owner = array.base
+        while isinstance(owner, np.ndarray | memoryview):
+            owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+        is_pinned = type(owner).__name__ in _PINNED_OWNERS or (
+            hasattr(owner, "is_pinned") and owner.is_pinned()  # A tensor of PyTorch.
+        )
+        if is_pinned and view.c.data == array.ctypes.data:
+            view.c.memory = MEMORIES["pinned"]
+        return view
 
     def layout(self, array: Any) -> Hashable:
         is_plain = type(array) is np.ndarray and array.flags.behaved  # Aligned and writable.
@@ -117,9 +143,10 @@ class NumPy(Family):
         if not array.flags.writeable:
             raise ArgumentError(f"{name} is read-only")
         try:
-            return super().view_output(self.as_array(array, name), name, None)
+            view = super().view_output(self.as_array(array, name), name, None)
         except _EXPORT_ERRORS as error:
             raise ArgumentError(f"{name} cannot be written in place: {error}") from None
+        return view if array.base is None else self._marked_if_pinned(view, array)
 
     @staticmethod
     def as_array(value: Any, name: str) -> Any:
@@ -168,6 +195,7 @@ class Unknown(Family):
 
 class CuPy(Family):
     has_streams = True
+    module = "cupy"
 
     def layout(self, array: Any) -> Hashable:
         return array.dtype, array.shape, array.strides
@@ -186,6 +214,9 @@ class CuPy(Family):
     def gpu_of(self, array: Any) -> int:
         return int(array.data.device_id)
 
+    def on_host(self, array: Any, name: str) -> Any:
+        return array.get()
+
     def device_of(self, array: Any) -> Any:
         return array.data.device_id
 
@@ -202,6 +233,7 @@ class CuPy(Family):
 
 class PyTorch(Family):
     has_streams = True
+    module = "torch"
 
     def view(self, array: Any, name: str) -> View:
         return self._marked_if_pinned(super().view(array, name), array)
@@ -241,6 +273,9 @@ class PyTorch(Family):
         with sys.modules["torch"].cuda.device_of(array):  # It exports only from the current GPU.
             return _dlpack.export(array, stream)
 
+    def on_host(self, array: Any, name: str) -> Any:
+        return array.numpy(force=True)
+
     def device_of(self, array: Any) -> Any:
         return array.device
 
@@ -259,6 +294,7 @@ class Jax(Family):
     """
 
     is_mutable = False
+    module = "jax.numpy"
 
     def gpu_of(self, array: Any) -> int:
         if isinstance(array, sys.modules["jax"].core.Tracer):

@@ -2,10 +2,15 @@
 
 from fractions import Fraction
 
+import beamform_oracles as ultrasound
 import numpy as np
 
 PROBE = {"fs": 20e6, "fc": 5e6, "pitch": 0.3e-3, "t0": 3.01e-6}
 GRID = {"x": (-2.05e-3, 2.2e-3, 9), "z": (3.1e-3, 7.3e-3, 11)}
+
+# That of PWI_disk.mat, and the grid of PyMUST's results for it.
+DISK = {"fs": 20e6 / 3, "fc": 5e6, "bandwidth": 15, "pitch": 0.298e-3, "c": 1480, "t0": 9.95e-6}
+DISK |= {"x": (-12.5e-3, 12.5e-3, 126), "z": (10e-3, 35e-3, 126), "f_number": 1}
 
 # Greenwich and Sydney, with their ids at level 5.
 LAT, LON, CELLS = [51.4779, -33.8568], [-0.0015, 151.2153], [0x1BFB << 48, 0x29A1 << 48]
@@ -37,21 +42,13 @@ def gravity(positions, masses, G=1.0, softening=0.0):
     return (apart * (pull / distance**2)[..., None]).sum(1), -pull.sum(1)
 
 
-def delay_and_sum(traces, angles=(0,), delays=(0,), first_fire=True, f_number=1.5, c=1540):
+def delay_and_sum(traces, angles=(0,)):
     """Of (frames, transmits, elements, samples), with PROBE and GRID."""
-    x, z = np.meshgrid(np.linspace(*GRID["x"]), np.linspace(*GRID["z"]))
-    elements = (np.arange(traces.shape[2]) - (traces.shape[2] - 1) / 2) * PROBE["pitch"]
-    images = np.zeros((len(traces), *x.shape), traces.dtype)
-    for frame, transmit, element in np.ndindex(traces.shape[:3]):
-        angle = np.radians(angles[transmit])
-        out = x * np.sin(angle) + z * np.cos(angle) + first_fire * elements[-1] * abs(np.sin(angle))
-        tau = (out + np.hypot(x - elements[element], z)) / c + delays[transmit % len(delays)]
-        trace = traces[frame, transmit, element]
-        term = np.interp((tau - PROBE["t0"]) * PROBE["fs"], np.arange(len(trace)), trace, 0, 0)
-        if np.iscomplexobj(traces):
-            term *= np.exp(2j * np.pi * PROBE["fc"] * tau)
-        images[frame] += term * (abs(x - elements[element]) <= z / (2 * f_number))
-    return images
+    probe = ultrasound.linear(traces.shape[2], PROBE["pitch"])
+    waves = [ultrasound.from_first_fire(ultrasound.plane(a), probe.positions) for a in angles]
+    pixels = ultrasound.cartesian(*(np.linspace(*axis) for axis in GRID.values()))
+    recording = {name: PROBE[name] for name in ("fs", "fc", "t0")}
+    return ultrasound.delay_and_sum(traces, probe, waves, pixels, **recording)
 
 
 def relative_error(got, expected):

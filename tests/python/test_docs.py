@@ -8,6 +8,7 @@ import pytest
 from libraries import cupy_library
 
 ROOT = Path(__file__).parents[2]
+NEEDS_MORE = re.compile("import (cupy|scipy.io|pyuff_ustb)")
 
 
 def samples(page):
@@ -24,9 +25,19 @@ def run(page, blocks):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_samples_for_the_host(page):
-    run(page, [block for block in samples(page) if "cupy" not in block])
+    run(page, [block for block in samples(page) if not NEEDS_MORE.search(block)])
+
+
+@pytest.mark.parametrize("reader", ["scipy.io", "pyuff_ustb"])
+def test_samples_that_read_real_files(data, monkeypatch, reader):
+    pytest.importorskip(reader, reason=f"{reader} is not installed")
+    monkeypatch.chdir(data / "beamform")
+    first, *others = samples("docs/python.md")
+    [block] = [block for block in others if f"import {reader}" in block]
+    run("docs/python.md", [first, block])
 
 
 def test_samples_for_the_gpu():
     cupy_library()
-    run("docs/python.md", samples("docs/python.md"))
+    first, *others = samples("docs/python.md")
+    run("docs/python.md", [first, *(block for block in others if "import cupy" in block)])

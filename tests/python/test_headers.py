@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pentad import _c, _dlpack
+from pentad.beamform import _header
 
 INCLUDE = Path(__file__).parents[2] / "include"
 HEADERS = re.sub(
@@ -68,7 +69,7 @@ def test_a_struct_has_the_fields_and_layout_of_its_header(name):
     for line in re.sub(r"\[\w+\]", "", body).split(";")[:-1]:
         first, *others = line.split(",")
         c_type, field = declared(first)
-        in_header += [(each.strip(), c_type) for each in (field, *others)]
+        in_header += [(each.strip(" *"), c_type) for each in (field, *others)]
     in_binding = [
         (field, c_type._type_ if issubclass(c_type, ctypes.Array) else c_type)
         for field, c_type in STRUCTS[name]._fields_
@@ -89,17 +90,23 @@ def test_every_struct_of_the_headers_is_bound():
 
 
 def test_enumerators_and_constants_have_their_values():
+    bound = vars(_c) | vars(_header)
     claims = [
         f"{enum.prefix}{name.upper().replace('-', '_')} == {value}"
-        for enum in vars(_c).values()
+        for enum in bound.values()
         if isinstance(enum, _c.Enum)
         for name, value in enum.items()
     ]
-    claims += [
-        f"PENTAD_{name} == {value}" for name, value in vars(_c).items() if type(value) is int
-    ]
+    claims += [f"PENTAD_{name} == {value}" for name, value in bound.items() if type(value) is int]
     assert len(claims) > 40
     assert compiler_complaints(claims) == ""
+    ours = {claim.split()[0] for claim in claims}
+    assert set(re.findall(r"(PENTAD_BEAMFORM_\w+) =", HEADERS)) <= ours
+
+
+def test_every_function_of_the_beamformer_is_bound():
+    for name in re.findall(r"\b(pentad_beamform_\w+)\(", HEADERS):
+        assert getattr(_c.library, name).argtypes, name
 
 
 def test_every_function_that_the_package_calls_has_its_prototype():

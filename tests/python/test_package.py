@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from libraries import gpu_problem
-from oracles import CELLS, GRID, LAT, LON, PROBE, noise
+from oracles import CELLS, GRID, LAT, LON, PROBE, decibels, noise
 
 import pentad
 
@@ -38,6 +38,11 @@ COMPUTATIONS = {
         "pentad_beamform_image",
         2,
         lambda **k: pentad.beamform.image(noise(16, 150), **PROBE, **GRID, **k),
+    ),
+    "doppler": (
+        "pentad_beamform_doppler",
+        3,
+        lambda **k: pentad.beamform.doppler(noise(6, 9, dtype=np.complex64), prf=1e3, fc=5e6, **k),
     ),
 }
 
@@ -141,7 +146,8 @@ def test_everything_public_is_annotated_and_documented():
         if inspect.isclass(value):
             assert set(typing.get_type_hints(value)) >= set(getattr(value, "__match_args__", ()))
         if inspect.isfunction(value):
-            expected = {*inspect.signature(value).parameters, "return"} - {"self"}
+            named, _, rest = inspect.getargs(value.__code__)  # As written, with any `**keywords`.
+            expected = {*named, rest, "return"} - {"self", None}
             assert set(typing.get_type_hints(value)) == expected
 
 
@@ -154,6 +160,18 @@ def command(*arguments):
 
 
 ABOUT_FILES = {"json", "quiet", "column", "variable", "preset", "dynamic-range"}
+ABOUT_FILES |= {"scan", "frames", "transmits", "view", "slice"}  # An array is sliced.
+
+# No keyword stands for these, since the function computes nothing that they could change.
+WITHOUT_EFFECT = {
+    ("nbody", "make"): {"backend", "threads", "verify"},
+    ("nbody", "forces"): {"seed"},
+    ("nbody", "energy"): {"seed"},
+    ("nbody", "run"): {"seed"},
+    ("beamform", "image"): {"prf"},
+    ("beamform", "info"): {"prf", "backend", "threads", "verify"},
+    ("beamform", "simulate"): {"backend", "verify"},
+}
 
 
 @pytest.mark.parametrize("engine", ENGINES, ids=lambda engine: engine.__name__)
@@ -164,10 +182,35 @@ def test_each_verb_is_a_function_with_its_options_as_keywords(engine):
     for verb in verbs:
         listing = command(name, verb, "--help").split("Options:")[1].split("\n\n")[0]
         options = set(re.findall(r"^  --([\w-]+)", listing, re.M)) - ABOUT_FILES
-        # Nothing is computed in drawing bodies, and elsewhere the seed only fills in a file.
-        options -= {"backend", "threads", "verify"} if verb == "make" else {"seed"}
+        options -= WITHOUT_EFFECT.get((name, verb), set())
         keywords = inspect.signature(getattr(engine, verb)).parameters
         assert {option.replace("-", "_") for option in options} <= set(keywords)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"angles": [-5, 5]},
+        {"angles": [-5, 5], "focus": -4e-3, "window": "hann"},
+        {"angles": [-5, 5], "focus": -4e-3, "x": (-3e-3, 3e-3, 9), "z": (3e-3, 6e-3, 7)},
+        {"angles": [-5, 5], "azimuth": (-40, 40, 9)},
+        {"angles": [-5, 5], "radius": 9e-3, "range": (12e-3, 15e-3, 7)},
+        {"angles": [-5, 5], "rows": 4, "interpolation": "cubic", "decimation": 2},
+        {"firing_elements": [3, 9], "compounding": "incoherent"},
+    ],
+    ids=str,
+)
+def test_the_beamformer_has_the_commands_defaults(tmp_path, keywords):
+    rf, keywords = noise(3, 2, 16, 150, dtype=np.float32), PROBE | keywords | {"backend": "cpu"}
+    np.save(tmp_path / "rf.npy", rf)
+    options = [
+        f"--{name.replace('_', '-')}=" + {tuple: ":", list: ","}[type(value)].join(map(str, value))
+        if isinstance(value, tuple | list)
+        else f"--{name}={value}"
+        for name, value in keywords.items()
+    ]
+    command("beamform", "image", tmp_path / "rf.npy", *options, "-o", tmp_path / "images.npy")
+    assert decibels(pentad.beamform.image(rf, **keywords), np.load(tmp_path / "images.npy")) < -100
 
 
 def test_the_version_is_the_commands():

@@ -1,0 +1,171 @@
+"""From keywords, and the shape of the echoes, to a plan."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .. import _c
+from .._arguments import PRECISION_NAMES
+from .._c import library
+from .._context import Context
+from .._dlpack import Shape, View
+from .._errors import ArgumentError
+from .._owner import MANY_CALLS
+from ._given import Given, frozen
+from ._grid import image_shape, make_grid, with_grid_spelled_out
+from ._header import GRIDS, PROBES, WINDOWS, BeamformGrid, BeamformInfo, BeamformTransmits
+from ._keywords import ImageKeywords
+from ._structs import elements_of, make_options, make_probe, make_recording, make_transmits
+
+COMPLEX_TYPES = (_c.TYPES["complex64"], _c.TYPES["complex128"])
+
+
+class Structs(NamedTuple):
+    """In the order of pentad_beamform_create()."""
+
+    probe: Any
+    transmits: Any
+    recording: Any
+    grid: Any
+    options: Any
+
+    def fan_out_from_a_flat_probe(self) -> bool:
+        """Whether the grid does, or the one that the waves would get by default."""
+        positions, normals = elements_of(self.probe)
+        if normals[:, 2].min() < 0.999:
+            return False
+        natural = _c.make(BeamformGrid, kind=GRIDS["auto"])
+        if not self.transmits.times:
+            waves = BeamformTransmits.from_buffer_copy(self.transmits)
+            waves.weights = None  # They are for the other grid.
+            scene = self.probe, waves, self.recording, self.options
+            _c.check(library.pentad_beamform_complete_grid(*scene, natural))
+        x = natural.x
+        is_wider = (
+            x.count > 1 and x.last - (x.last - x.first) / (x.count - 1) > positions[:, 0].max()
+        )
+        return is_wider or GRIDS["sector"] in (self.grid.kind, natural.kind)
+
+
+class Prepared(NamedTuple):
+    """What calls need to know of a plan."""
+
+    info: Any
+    grid: Any
+    transmits: int
+    image_shape: Shape
+
+    def precision_of(self, frames: int) -> str:
+        is_too_few = frames < self.info.least_float16_frames
+        return "f32" if is_too_few else PRECISION_NAMES[self.info.precision]
+
+
+class Recipe(NamedTuple):
+    keywords: dict[str, Any]
+    shape: Shape | None = None
+    """Of the echoes of a plain function."""
+    is_complex: bool = False
+
+    def structs(self) -> Structs:
+        given = Given(self.keywords)
+        if self.shape is not None:
+            read_off_echoes(given, self.shape, self.is_complex)
+        recording, probe, options = make_recording(given), make_probe(given), make_options(given)
+        grid = make_grid(given)
+        if (probe.kind, grid.kind) == (PROBES["convex"], GRIDS["sector"]) and "apex" not in given:
+            grid.apex[2] = -probe.radius
+        shape, tables = image_shape(grid), given.among("times", "weights")
+        if tables and not shape:
+            raise ArgumentError(f"{tables[0]} is for each pixel, so give all the axes of the grid")
+        transmits = make_transmits(given, probe.elements, shape)
+
+        _c.check(library.pentad_beamform_complete_grid(probe, transmits, recording, options, grid))
+        if tables and shape != image_shape(grid):  # The library would read past their ends.
+            raise ArgumentError(f"{tables[0]} is for each pixel, so give the grid's y= too")
+        structs = Structs(probe, transmits, recording, grid, options)
+        # The usual f-number takes only 18 degrees about each normal, and a fan's sides need more.
+        if "f_number" not in given and structs.fan_out_from_a_flat_probe():
+            options.f_number = 0 if options.window == WINDOWS["boxcar"] else 0.25
+        options.expected_frames = MANY_CALLS
+        if self.shape is not None:
+            has_frames = 0 not in missing_axes(self.shape, transmits.count)
+            options.expected_frames = self.shape[0] if has_frames else 1
+        return structs
+
+    def create(self, context: Context) -> Prepared:
+        structs = self.structs()
+        structs.options.expected_memory = context.expected_memory
+        context.create_plan(
+            library.pentad_beamform_create, library.pentad_beamform_destroy, *structs
+        )
+        info = _c.describe(library.pentad_beamform_describe, BeamformInfo, context.plan)
+        shape = tuple(info.image_shape[: info.image_rank])
+        return Prepared(info, structs.grid, structs.transmits.count, shape)
+
+
+def recipe_for(keywords: Mapping[str, Any], echoes: View | None = None) -> Recipe:
+    copy = frozen(
+        with_grid_spelled_out(keywords) if "grid" in keywords else keywords, ImageKeywords
+    )
+    if echoes is None:
+        return Recipe(copy)
+    shape = echoes.shape
+    if len(shape) > 1 and shape[0] > shape[-1] and copy.get("samples") is None:
+        _warn_if_in_matlabs_order(echoes)
+    return Recipe(copy, shape, echoes.type in COMPLEX_TYPES)
+
+
+def _warn_if_in_matlabs_order(echoes: View) -> None:
+    strides = [step for step, n in zip(echoes.strides, echoes.shape, strict=True) if n > 1]
+    if len(strides) > 1 and strides[0] == 1 and strides == sorted(set(strides)):
+        warnings.warn(
+            f"echoes of shape {echoes.shape} seem to have their samples first, as in MATLAB; "
+            f"pass their .T, or confirm samples={echoes.shape[-1]}",
+            stacklevel=4,
+        )
+
+
+def read_off_echoes(given: Given, shape: Shape, is_complex: bool) -> None:
+    """Adds the signal, the elements and the samples, or checks those that were given."""
+    if len(shape) not in (2, 3, 4):
+        raise ArgumentError(
+            f"echoes has shape {shape}; it must be (frames, transmits, elements, samples), "
+            "with or without the frames or a single transmit"
+        )
+    signal = given.setdefault("signal", "iq" if is_complex else "rf")
+    elements, samples = shape[-2:]
+    if not is_complex and signal in ("iq", "quadrature"):
+        if samples % 2 or samples == 2:
+            raise ArgumentError(
+                f"echoes has shape {shape}; real {signal!r} traces hold all their pairs in turn, "
+                "along the last axis"
+            )
+        samples //= 2
+    for name, count in ("elements", elements), ("samples", samples):
+        given.setdefault(name, count)
+        if given.integer(name) != count:
+            raise ArgumentError(f"echoes of shape {shape} has {count} {name}, not {given[name]}")
+
+
+def missing_axes(shape: Shape, transmits: int) -> tuple[int, ...]:
+    """Those of (frames, transmits, elements, samples) that the echoes leave out."""
+    if len(shape) == 4:
+        if shape[1] == transmits:
+            return ()
+    elif transmits > 1:
+        if len(shape) == 3 and shape[0] == transmits:
+            return (0,)
+    elif len(shape) in (2, 3):
+        return (1,) if len(shape) == 3 else (0, 1)
+    raise ArgumentError(
+        f"echoes has shape {shape}; with {transmits} transmit{'s' * (transmits != 1)} it must be "
+        f"(frames, {transmits}, elements, samples), with or without the frames"
+    )
+
+
+def with_axes(view: View, axes: tuple[int, ...]) -> View:
+    for axis in axes:
+        view = view.with_new_axis(axis)
+    return view
