@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.peers import rows, table, timing
+from bench.peers import beamform, rows, table, timing
 from bench.peers.case import Setting, Way
 
 ROOT = Path(__file__).parents[2]
@@ -97,6 +97,8 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
     ("name", "spoil"),
     [
         ("beamform-disk-f32", lambda images: images * np.exp(1e-3j)),
+        ("beamform-compound-f32", lambda images: images * np.exp(1e-3j)),
+        ("beamform-volume-f16", lambda images: images * 1.002),
         ("beamform-rf-f32", lambda images: images * 1.001),
         ("nbody-direct-f64", lambda accelerations: accelerations * (1 + 1e-12)),
         ("laplace-relax", lambda grid: grid + 1e-5),
@@ -112,6 +114,18 @@ def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, spoil):
     way = work.pentad(SMALL)
     result = way.call()
     assert way.error(result) <= work.bound < way.error(spoil(result))
+
+
+def test_a_beamformer_is_timed_only_in_ways_that_give_the_same_images():
+    def refuse():
+        raise RuntimeError("needs a batch")
+
+    work = beamform.Imaging(beamform.RF, "f32", SMALL)
+    right = work.pentad(SMALL)
+    wrong = [replace(right, call=lambda: 1.02 * right.call()), replace(right, call=refuse)]
+    assert beamform.agreeing(lambda *_: [*wrong, right], work, SMALL) == [right]
+    with pytest.raises(ArithmeticError, match=r"its error is 0\.02"):
+        beamform.agreeing(lambda *_: wrong, work, SMALL)
 
 
 def test_ways_take_turns_and_a_peer_is_shown_at_its_fastest(monkeypatch):
