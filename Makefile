@@ -61,4 +61,4 @@ lint:
 	@scripts/lint
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-gpu" build-sanitize build-lint build-peers
+	rm -rf "$(BUILD)" "$(BUILD)-gpu" build-sanitize build-lint build-peers build-test-tools

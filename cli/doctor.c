@@ -5,10 +5,10 @@ static const struct {
     const char *extension, *library;
     bool is_built;
 } optional_formats[] = {
-#ifdef PENTAD_HAVE_MATIO
-    {".mat", "matio", true},
+#ifdef PENTAD_HAVE_HDF5
+    {".hdf5", "libhdf5", true}, /* With it come UFF, PICMUS and .mat of version 7.3. */
 #else
-    {".mat", "matio", false},
+    {".hdf5", "libhdf5", false},
 #endif
 #ifdef PENTAD_HAVE_GIF
     {".gif", "giflib", true},
@@ -26,7 +26,7 @@ static void describe_build(const pentad_system_info *system)
     report_value("version", json_string(pentad_version()));
     report_value("cuda", cuda ? json_string(toolkit) : json_null());
 
-    const char *present = "tables, .npy, .png, .svg", *absent = "";
+    const char *present = "tables, .npy, .mat, .png, .svg", *absent = "";
     json_t *formats = json_object();
     for (size_t k = 0; k < sizeof optional_formats / sizeof *optional_formats; k++) {
         const char *extension = optional_formats[k].extension;

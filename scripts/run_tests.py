@@ -110,7 +110,7 @@ def main() -> int:
     build = args.build.resolve()
     os.environ["PENTAD_BUILD"] = str(build)
     os.environ["PENTAD_LIBRARY"] = str(build / "src/libpentad.so")
-    os.environ["PYTHONPATH"] = str(ROOT / "python")
+    os.environ["PYTHONPATH"] = f"{ROOT / 'python'}:{ROOT / 'build-test-tools/packages'}"
     # Tests run side by side, so a thread that spins while it waits takes another test's core.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if args.gpu:

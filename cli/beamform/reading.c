@@ -58,7 +58,9 @@ static const char *difference(const source *first, const source *later, unsigned
     } facts[] = {
         {"signal", 0, a->signal == b->signal},
         {"sampling frequency", STATES_FS, a->sampling_frequency == b->sampling_frequency},
-        {"centre frequency", STATES_FC, a->center_frequency == b->center_frequency},
+        {"centre frequency", STATES_FC,
+         a->center_frequency == b->center_frequency ||
+             (first->is_carrier_measured && later->is_carrier_measured)},
         {"sound speed", STATES_C, a->sound_speed == b->sound_speed},
         {"start time", STATES_T0, a->start_time == b->start_time},
         {"frame rate", STATES_FRAME_RATE, first->frame_rate == later->frame_rate},

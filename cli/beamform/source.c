@@ -2,33 +2,84 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "beamform/grids.h"
 #include "beamform/readers/readers.h"
 #include "formats/element.h"
+#include "formats/h5.h"
 #include "formats/mat5.h"
 #include "formats/npy.h"
 
 /* ---- Opening ---- */
 
-static bool open_npy(const input_file *file, const source_hints *hints, source *out)
+static bool open_bare(tree_node array, const source_hints *hints, source *out)
 {
-    tree_node array;
-    out->format = ".npy";
-    if (hints->variable) return cli_fail_usage("--variable is for .mat files, not %s", file->name);
-    if (!npy_open(file, &array)) return false;
     const bool holds_images = hints->wants_images && pentad_type_is_complex(array.layout.type) &&
                               !(hints->overridden & STATES_FS);
     return holds_images ? array_open_images(array, out) : array_open_echoes(array, hints, out);
 }
 
+static bool open_npy(const input_file *file, const source_hints *hints, source *out)
+{
+    tree_node array;
+    out->format = ".npy";
+    if (hints->variable)
+        return cli_fail_usage("--variable is for .mat and HDF5 files, not %s", file->name);
+    return npy_open(file, &array) && open_bare(array, hints, out);
+}
+
+static bool open_matlab(tree_node root, const source_hints *hints, source *out)
+{
+    if (verasonics_matches(root)) return verasonics_open(root, hints, out);
+    const tree_node capture = capture_find(root, hints->variable);
+    return capture.kind == TREE_GROUP ? capture_open(capture, hints, out)
+                                      : must_open(root, hints, out);
+}
+
+static bool open_hdf5(tree_node root, const source_hints *hints, source *out)
+{
+    if (root.is_matlab) return open_matlab(root, hints, out);
+    if (picmus_matches(root)) return picmus_open(root, hints, out);
+    if (pybf_matches(root)) return pybf_open(root, hints, out);
+    if (uff_matches(root)) return uff_open(root, hints, out);
+    out->format = "HDF5";
+    if (!hints->variable)
+        return cli_fail("%s: is HDF5, but not UFF, PICMUS or pybf's; name the dataset of echoes "
+                        "with --variable",
+                        out->name);
+    return open_bare(tree_join_parts(tree_find(root, hints->variable)), hints, out);
+}
+
+static bool is_named_like_hdf5(const input_file *file)
+{
+    return strcmp(file->extension, ".uff") == 0 || strcmp(file->extension, ".hdf5") == 0 ||
+           strcmp(file->extension, ".h5") == 0;
+}
+
 static bool open_by_content(const input_file *file, const source_hints *hints, source *out)
 {
-    if (npy_matches(file)) return open_npy(file, hints, out);
-    if (!mat_is_claimed(file))
-        return cli_fail("%s: is neither .mat nor .npy; save the echoes as one of them", file->name);
     tree_node root;
-    return mat5_open(file, &root) && must_open(root, hints, out);
+    if (npy_matches(file)) return open_npy(file, hints, out);
+    if (h5_matches(file)) return h5_open(file, &root) && open_hdf5(root, hints, out);
+    if (mat_is_claimed(file)) return mat5_open(file, &root) && open_matlab(root, hints, out);
+    if (is_named_like_hdf5(file))
+        return cli_fail("%s: is not HDF5, as UFF and PICMUS files are; copy the file again",
+                        file->name);
+    return cli_fail("%s: is not UFF, HDF5, .mat or .npy; save the echoes as one of them",
+                    file->name);
+}
+
+bool scan_file_read(const char *path, source *out)
+{
+    input_file file;
+    tree_node root;
+    if (!input_open(path, &file)) return false;
+    if (!h5_matches(&file)) return cli_fail("%s: is not a PICMUS or UFF file with a scan", path);
+    if (!h5_open(&file, &root)) return false;
+    const tree_node scan = picmus_matches(root) ? picmus_dataset(root) : uff_find_scan(root);
+    if (scan.kind != TREE_GROUP) return cli_fail("%s: holds no scan", file.name);
+    return scan_read(scan, out);
 }
 
 source source_blank(const char *name)
@@ -47,7 +98,11 @@ bool source_open(const char *path, const source_hints *hints, source *out)
     input_file file;
     if (!input_open(path, &file)) return false;
     *out = source_blank(file.name);
-    return open_by_content(&file, hints, out) && tree_is_sound();
+    if (!open_by_content(&file, hints, out) || !tree_is_sound()) return false;
+    if (!hints->scan) return true;
+    if (out->is_beamformed)
+        return cli_fail("%s: holds images, and --scan is for echoes; leave it out", file.name);
+    return scan_file_read(hints->scan, out) && tree_is_sound();
 }
 
 /* ---- Reading ---- */

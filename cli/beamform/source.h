@@ -29,14 +29,16 @@ struct source {
     const char *format; /* Such as "UFF". */
     unsigned states;
 
-    /* These start as the library's defaults. A format may also set options that its users expect. */
+    /* These start as the library's defaults. A format may also set options that its users expect.
+     */
     pentad_beamform_probe probe;
     pentad_beamform_transmits transmits;
     pentad_beamform_recording recording;
     pentad_beamform_grid grid;
     pentad_beamform_options options;
-    double frame_rate;      /* Or 0. */
-    double pulse_frequency; /* The true carrier where it is not the mixer's; or 0. */
+    double frame_rate;        /* Or 0. */
+    double pulse_frequency;   /* The true carrier where it is not the mixer's; or 0. */
+    bool is_carrier_measured; /* On the echoes, since the file does not give it. */
 
     /* It holds images on `grid`, and no echoes. Without STATES_GRID the axes count pixels. */
     bool is_beamformed;

@@ -181,8 +181,9 @@ static bool parse_matrix(span *rest, int depth, matrix *out)
         count = (double)out->count;
     } else if ((class >= CLASS_DOUBLE && class <= CLASS_UINT64) || (class == CLASS_CHAR && count)) {
         out->kind = class == CLASS_CHAR ? TREE_TEXT : TREE_NUMBERS;
-        is_whole = take_numbers(rest, count, out) &&
-                   (class == CLASS_CHAR || !(flags & FLAG_COMPLEX) || take_numbers(rest, count, out));
+        is_whole =
+            take_numbers(rest, count, out) &&
+            (class == CLASS_CHAR || !(flags & FLAG_COMPLEX) || take_numbers(rest, count, out));
     }
     if (count == 0 || out->rank > PENTAD_MAX_RANK || (out->kind == TREE_TEXT && !out->shape[0]))
         out->kind = TREE_ABSENT;
@@ -211,10 +212,8 @@ static bool parse_variable(const input_file *file, element e, matrix *out)
 static pentad_type type_of(const matrix *m)
 {
     if (m->part_count == 1) return m->parts[0].type;
-    for (int part = 0; part < 2; part++)
-        if (m->parts[part].type != PENTAD_FLOAT32 && pentad_type_size(m->parts[part].type) > 2)
-            return PENTAD_COMPLEX128;
-    return PENTAD_COMPLEX64;
+    const pentad_type type = tree_complex_type(m->parts[0].type);
+    return type == tree_complex_type(m->parts[1].type) ? type : PENTAD_COMPLEX128;
 }
 
 static void describe(matrix *m, tree_node *out)

@@ -33,7 +33,8 @@ byte_stream *stream_open(const input_file *file, const uint8_t *bytes, size_t si
 {
     byte_stream *stream = cli_alloc(1, sizeof *stream);
     if (!stream || !cli_defer(end_stream, stream)) return NULL;
-    *stream = (byte_stream){.file = *file, .bytes = bytes, .size = size, .is_deflated = is_deflated};
+    *stream =
+        (byte_stream){.file = *file, .bytes = bytes, .size = size, .is_deflated = is_deflated};
     return stream;
 }
 

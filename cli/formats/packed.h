@@ -1,4 +1,5 @@
-/* Numbers that lie one after another in a file, plain or deflated, and are read in bounded memory. */
+/* Numbers that lie one after another in a file, plain or deflated, and are read in bounded memory.
+ */
 #ifndef CLI_FORMATS_PACKED_H
 #define CLI_FORMATS_PACKED_H
 

@@ -42,7 +42,7 @@ static const char *field_path(const tree_node *group, const char *name)
 
 tree_node tree_find(tree_node node, const char *path)
 {
-    while (*path) {
+    for (path += *path == '/'; *path;) {
         const size_t length = strcspn(path, "/");
         tree_node field = absent_below(&node);
         field.name = cli_format("%.*s", (int)length, path);
@@ -101,12 +101,51 @@ pentad_array tree_part(const pentad_array *array, int part)
     return parts;
 }
 
+pentad_type tree_complex_type(pentad_type part)
+{
+    const bool is_narrow = part == PENTAD_FLOAT32 || pentad_type_size(part) <= 2;
+    return is_narrow ? PENTAD_COMPLEX64 : PENTAD_COMPLEX128;
+}
+
+static bool read_parts(const tree_node *node, const int64_t *start, const pentad_array *to)
+{
+    const tree_node *parts = node->state;
+    const pentad_array real = tree_part(to, 0), imaginary = tree_part(to, 1);
+    return tree_read(&parts[0], start, &real) && tree_read(&parts[1], start, &imaginary);
+}
+
+tree_node tree_join_parts(tree_node node)
+{
+    static const tree_format format = {.read = read_parts};
+
+    if (node.kind != TREE_GROUP) return node;
+    tree_node joined = absent_below(&node), *parts = cli_alloc(2, sizeof *parts);
+    if (!parts) return joined;
+    parts[0] = tree_find(node, "real");
+    parts[1] = tree_find(node, "imag");
+    const pentad_array *real = &parts[0].layout, *imaginary = &parts[1].layout;
+    if (parts[0].kind != TREE_NUMBERS) return node;
+    if (real->rank != imaginary->rank ||
+        memcmp(real->shape, imaginary->shape, sizeof real->shape) != 0) {
+        tree_error(&node, "has real parts of shape %s, but imaginary parts of %s",
+                   cli_shape_text(real), cli_shape_text(imaginary));
+        return joined;
+    }
+    joined.kind = TREE_NUMBERS;
+    joined.layout = *real;
+    joined.layout.type = tree_complex_type(real->type);
+    joined.format = &format;
+    joined.state = parts;
+    return joined;
+}
+
 static pentad_array read_whole(const tree_node *node)
 {
     const int64_t start[PENTAD_MAX_RANK] = {0};
     pentad_array values;
-    const bool is_read = cli_array(PENTAD_FLOAT64, node->layout.rank, node->layout.shape, &values) &&
-                         tree_read(node, start, &values);
+    const bool is_read =
+        cli_array(PENTAD_FLOAT64, node->layout.rank, node->layout.shape, &values) &&
+        tree_read(node, start, &values);
     return is_read ? values : (pentad_array){.rank = 1};
 }
 

@@ -39,7 +39,6 @@ struct tree_node {
 
     const tree_format *format;
     void *state;
-    uint64_t place;
     int64_t element; /* Which of an array of structs it is, or -1. */
 };
 
@@ -64,6 +63,12 @@ bool tree_read(const tree_node *node, const int64_t *start, const pentad_array *
 
 /* The real (0) or imaginary (1) parts of a complex array, as a view. */
 pentad_array tree_part(const pentad_array *array, int part);
+
+/* The complex type that holds two of `part` exactly, where one can. */
+pentad_type tree_complex_type(pentad_type part);
+
+/* One complex array from the fields `real` and `imag` of a group. Anything else stays as it is. */
+tree_node tree_join_parts(tree_node node);
 
 /* All of a real array as float64. The data is NULL, and the shape (0), if it is absent. */
 pentad_array tree_values(tree_node node);

@@ -67,9 +67,10 @@ static bool find_offset(bool is_matlab, source *s)
     return true;
 }
 
-bool array_open_echoes(tree_node array, const source_hints *hints, source *out)
+static bool attach_echoes(tree_node array, bool has_transmits, source *out)
 {
     const int rank = array.layout.rank;
+    if (array.kind != TREE_NUMBERS) return tree_fail(&array, "is missing, or is not numbers");
     if (rank < 2 || rank > 4 || pentad_array_count(&array.layout) == 0)
         return cli_fail(
             "%s: the echoes are %s; they should be (frame, transmit, element, sample)%s", out->name,
@@ -77,27 +78,37 @@ bool array_open_echoes(tree_node array, const source_hints *hints, source *out)
     array_reader *reader = attach_reader(array, out);
     if (!reader) return false;
 
-    const int64_t stated = out->states & STATES_WAVES ? out->transmits.count : 0;
-    const int64_t described = hints->transmits ? hints->transmits : stated;
     int64_t shape[] = {1, 1, 1, 1};
     for (int axis = 0; axis < rank; axis++) {
-        reader->axes[axis] = rank == 3 && axis == 0 && described <= 1 ? 0 : 4 - rank + axis;
+        reader->axes[axis] = rank == 3 && axis == 0 && !has_transmits ? 0 : 4 - rank + axis;
         shape[reader->axes[axis]] = array.layout.shape[axis];
     }
-    if (rank == 3 && described == 0 && shape[0] > 1)
-        report_note("took the third axis for %" PRId64 " frames; --angles makes it transmits",
-                    shape[0]);
-    if (stated && stated != shape[1])
-        return cli_fail("%s: the echoes have %" PRId64 " transmit%s but the file describes %" PRId64
-                        "; give --angles, one for each",
-                        out->name, shape[1], shape[1] == 1 ? "" : "s", stated);
-
     out->frames = shape[0];
     out->transmits.count = shape[1];
     out->probe.elements = shape[2];
     out->recording.samples = shape[3];
     if (pentad_type_is_complex(out->type)) out->recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
     return find_offset(array.is_matlab, out);
+}
+
+bool array_open_transmits(tree_node array, source *out)
+{
+    return attach_echoes(array, true, out);
+}
+
+bool array_open_echoes(tree_node array, const source_hints *hints, source *out)
+{
+    const int64_t stated = out->states & STATES_WAVES ? out->transmits.count : 0;
+    const int64_t described = hints->transmits ? hints->transmits : stated;
+    if (!attach_echoes(array, described > 1, out)) return false;
+    if (array.layout.rank == 3 && described == 0 && out->frames > 1)
+        report_note("took the third axis for %" PRId64 " frames; --angles makes it transmits",
+                    out->frames);
+    const int64_t count = out->transmits.count;
+    return !stated || stated == count ||
+           cli_fail("%s: the echoes have %" PRId64 " transmit%s but the file describes %" PRId64
+                    "; give --angles, one for each",
+                    out->name, count, count == 1 ? "" : "s", stated);
 }
 
 /* ---- Images ---- */

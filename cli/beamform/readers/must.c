@@ -140,7 +140,8 @@ typedef struct must_number {
     const char *limits;
 } must_number;
 
-/* One finite number, which may be repeated. Leaves `value` alone if an option or nothing gives it. */
+/* One finite number, which may be repeated. Leaves `value` alone if an option or nothing gives it.
+ */
 static bool read_number(const must_file *file, must_number number, double *value)
 {
     if (file->hints->overridden & number.state) return true;
@@ -178,14 +179,14 @@ static bool read_recording(const must_file *file)
     source *s = file->source;
     pentad_beamform_recording *r = &s->recording;
     double percent = 0;
-    const bool ok =
-        read_number(file, positive("fs", "fs", STATES_FS), &r->sampling_frequency) &&
-        read_number(file, not_negative("fc", "fc", STATES_FC), &r->center_frequency) &&
-        read_number(file, positive("c", "c", STATES_C), &r->sound_speed) &&
-        read_number(file, start, &r->start_time) && read_number(file, bandwidth, &percent) &&
-        read_number(file, not_negative("fnumber", "f-number", STATES_F_NUMBER),
-                    &s->options.f_number) &&
-        read_number(file, positive("PRF", "prf", STATES_FRAME_RATE), &s->frame_rate);
+    const bool ok = read_number(file, positive("fs", "fs", STATES_FS), &r->sampling_frequency) &&
+                    read_number(file, not_negative("fc", "fc", STATES_FC), &r->center_frequency) &&
+                    read_number(file, positive("c", "c", STATES_C), &r->sound_speed) &&
+                    read_number(file, start, &r->start_time) &&
+                    read_number(file, bandwidth, &percent) &&
+                    read_number(file, not_negative("fnumber", "f-number", STATES_F_NUMBER),
+                                &s->options.f_number) &&
+                    read_number(file, positive("PRF", "prf", STATES_FRAME_RATE), &s->frame_rate);
     r->bandwidth = percent / 100;
     return ok;
 }
@@ -262,7 +263,7 @@ static bool read_radius(const must_file *file)
 
 /* ---- Transmits ---- */
 
-static bool take_angles(const pentad_array *angles, source *s)
+static bool keep_angles(const pentad_array *angles, source *s)
 {
     s->transmits.count = pentad_array_count(angles);
     s->transmits.angles = angles->data;
@@ -280,7 +281,7 @@ static bool read_waves(const must_file *file)
     source *s = file->source;
     pentad_array values;
     if (!read_field(file, "TXangle", "give --angles", &values)) return false;
-    if (values.data) return take_angles(&values, s);
+    if (values.data) return keep_angles(&values, s);
     if (!read_rows(file, "TXdelay", "give --angles", &values)) return false;
     if (!values.data) return true;
     s->transmits.kind = PENTAD_BEAMFORM_WAVE_DELAYS;
@@ -320,7 +321,8 @@ bool must_open(tree_node root, const source_hints *hints, source *out)
 
     const int64_t elements = array.layout.rank < 2 ? 1 : array.layout.shape[array.layout.rank - 2];
     const bool fits_probe = !stated.data || *(const double *)stated.data == (double)elements;
-    const bool is_sampled = hints->overridden & STATES_FS || (out->states & STATES_FS && fits_probe);
+    const bool is_sampled =
+        hints->overridden & STATES_FS || (out->states & STATES_FS && fits_probe);
     if (hints->wants_images && could_be_images(&array) && !is_sampled)
         return array_open_images(array, out);
     if (!fits_probe)

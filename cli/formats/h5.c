@@ -1,0 +1,438 @@
+#include "formats/h5.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/packed.h"
+
+bool h5_matches(const input_file *file)
+{
+    static const char signature[] = "\x89HDF\r\n\x1A\n";
+    for (size_t at = 0; at + strlen(signature) <= file->size; at = at ? 2 * at : 512)
+        if (memcmp(file->bytes + at, signature, strlen(signature)) == 0) return true;
+    return false;
+}
+
+#ifndef PENTAD_HAVE_HDF5
+
+bool h5_start(const char *name)
+{
+    return cli_fail("%s: this build lacks HDF5; install libhdf5 and build again, or use .npy or "
+                    "a .mat file saved with -v7",
+                    name);
+}
+
+bool h5_open(const input_file *file, tree_node *root)
+{
+    (void)root;
+    return h5_start(file->name);
+}
+
+const char *h5_attribute(const tree_node *node, const char *name)
+{
+    (void)node, (void)name;
+    return "";
+}
+
+#else
+
+#include <hdf5.h>
+
+enum { CHUNK_CACHE_BYTES = 1 << 24, CHUNK_CACHE_SLOTS = 10007, LONGEST_NAME = 256 };
+
+/* ---- The library ---- */
+
+static char fault[160];
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *user)
+{
+    (void)depth, (void)user;
+    if (*fault || !error->desc) return 0;
+
+    /* The system's words lie deep in a list of the call's arguments. */
+    static const char opening[] = "error message = '";
+    const char *quoted = strstr(error->desc, opening);
+    const char *cause = quoted ? quoted + strlen(opening) : error->desc;
+    snprintf(fault, sizeof fault, "%.*s", (int)strcspn(cause, quoted ? "'" : "\n"), cause);
+    return 0;
+}
+
+static herr_t keep_fault(hid_t stack, void *user)
+{
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_innermost, user);
+}
+
+bool h5_start(const char *name)
+{
+    /* After a failure, the library's clean-up at exit prints lines of its own, or crashes. */
+    H5dont_atexit();
+    return H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) >= 0 ||
+           cli_fail("%s: libhdf5 does not start", name);
+}
+
+const char *h5_fault(void)
+{
+    return *fault ? fault : NULL;
+}
+
+int64_t h5_file_access(void)
+{
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    H5Pset_file_locking(access, true, true); /* Go on where the file system has no locks. */
+#endif
+    return access;
+}
+
+static void release(void *id)
+{
+    H5Idec_ref(*(hid_t *)id);
+}
+
+/* Gives an identifier to the arena. NULL if it is a failure's. */
+static hid_t *hold(hid_t id)
+{
+    hid_t *held = id < 0 ? NULL : cli_alloc(1, sizeof *held);
+    if (!held) return NULL;
+    *held = id;
+    return cli_defer(release, held) ? held : NULL;
+}
+
+/* The same as a value. The library refuses a failure's, so a chain of calls needs one check. */
+static hid_t held(hid_t id)
+{
+    return hold(id) ? id : H5I_INVALID_HID;
+}
+
+static hid_t id_of(const tree_node *node)
+{
+    return *(const hid_t *)node->state;
+}
+
+static bool fail_damaged(const tree_node *node)
+{
+    return cli_fail("%s: is damaged%s%s (%s); copy the file again", node->file,
+                    *node->path ? " at " : "", node->path,
+                    *fault ? fault : "it is not as the format has it");
+}
+
+/* ---- Attributes ---- */
+
+static bool has_attribute(const tree_node *node, const char *name)
+{
+    const htri_t exists = H5Aexists(id_of(node), name);
+    return exists < 0 ? fail_damaged(node) : exists;
+}
+
+static const char *read_string(hid_t attribute, hid_t type)
+{
+    if (H5Tis_variable_str(type) > 0) {
+        char *text = NULL;
+        if (H5Aread(attribute, type, &text) < 0) return NULL;
+        const char *copy = cli_format("%s", text ? text : "");
+        H5free_memory(text);
+        return copy;
+    }
+    char *text = cli_alloc((int64_t)H5Tget_size(type) + 1, 1);
+    return text && H5Aread(attribute, type, text) >= 0 ? text : NULL;
+}
+
+static const char *read_attribute(hid_t attribute)
+{
+    const hid_t type = held(H5Aget_type(attribute));
+    const H5T_class_t class = H5Tget_class(type);
+    if (class == H5T_NO_CLASS) return NULL;
+    if (H5Sget_simple_extent_npoints(held(H5Aget_space(attribute))) != 1) return "";
+    if (class == H5T_STRING) return read_string(attribute, type);
+
+    long long number = 0;
+    char name[LONGEST_NAME];
+    if (class == H5T_INTEGER)
+        return H5Aread(attribute, H5T_NATIVE_LLONG, &number) < 0 ? NULL
+                                                                 : cli_format("%lld", number);
+    if (class != H5T_ENUM || H5Tget_size(type) > sizeof number) return "";
+    if (H5Aread(attribute, type, &number) < 0 ||
+        H5Tenum_nameof(type, &number, name, sizeof name) < 0)
+        return NULL;
+    return cli_format("%s", name);
+}
+
+static const char *attribute_text(const tree_node *node, const char *name)
+{
+    if (!has_attribute(node, name)) return "";
+    const char *text = read_attribute(held(H5Aopen(id_of(node), name, H5P_DEFAULT)));
+    if (!text) fail_damaged(node);
+    return text ? text : "";
+}
+
+const char *h5_attribute(const tree_node *node, const char *name)
+{
+    return node->kind == TREE_ABSENT ? "" : attribute_text(node, name);
+}
+
+/* ---- Types ---- */
+
+static const char *member_name(hid_t compound, unsigned index)
+{
+    char *name = H5Tget_member_name(compound, index);
+    const char *copy = cli_format("%s", name ? name : "");
+    H5free_memory(name);
+    return copy;
+}
+
+static pentad_type real_type_of(hid_t type)
+{
+    static const pentad_type integers[][2] = {[1] = {PENTAD_UINT8, PENTAD_INT8},
+                                              [2] = {PENTAD_UINT16, PENTAD_INT16},
+                                              [4] = {PENTAD_UINT32, PENTAD_INT32},
+                                              [8] = {PENTAD_UINT64, PENTAD_INT64}};
+    const size_t size = H5Tget_size(type);
+    switch (H5Tget_class(type)) {
+    case H5T_FLOAT: return size <= 4 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+    case H5T_ENUM: return PENTAD_INT64;
+    case H5T_INTEGER:
+        return size <= 8 ? integers[size][H5Tget_sign(type) == H5T_SGN_2] : PENTAD_TYPE_AUTO;
+    default: return PENTAD_TYPE_AUTO;
+    }
+}
+
+/* Complex numbers are pairs: `real` and `imag` from MATLAB, `r` and `i` from h5py. */
+static pentad_type type_of(hid_t type)
+{
+    if (H5Tget_class(type) != H5T_COMPOUND) return real_type_of(type);
+    if (H5Tget_nmembers(type) != 2 || *member_name(type, 0) != 'r' || *member_name(type, 1) != 'i')
+        return PENTAD_TYPE_AUTO;
+    const pentad_type part = real_type_of(held(H5Tget_member_type(type, 0)));
+    return part == PENTAD_TYPE_AUTO ? part : tree_complex_type(part);
+}
+
+static hid_t native_type(pentad_type type, hid_t dataset)
+{
+    if (!pentad_type_is_complex(type)) {
+        const hid_t reals[] = {
+            [PENTAD_INT8] = H5T_NATIVE_INT8,     [PENTAD_UINT8] = H5T_NATIVE_UINT8,
+            [PENTAD_INT16] = H5T_NATIVE_INT16,   [PENTAD_UINT16] = H5T_NATIVE_UINT16,
+            [PENTAD_INT32] = H5T_NATIVE_INT32,   [PENTAD_UINT32] = H5T_NATIVE_UINT32,
+            [PENTAD_INT64] = H5T_NATIVE_INT64,   [PENTAD_UINT64] = H5T_NATIVE_UINT64,
+            [PENTAD_FLOAT32] = H5T_NATIVE_FLOAT, [PENTAD_FLOAT64] = H5T_NATIVE_DOUBLE};
+        return reals[type];
+    }
+    const size_t size = pentad_type_size(type);
+    const hid_t stored = held(H5Dget_type(dataset)), pair = held(H5Tcreate(H5T_COMPOUND, size));
+    for (unsigned part = 0; part < 2; part++)
+        H5Tinsert(pair, member_name(stored, part), part * size / 2,
+                  type == PENTAD_COMPLEX64 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
+    return pair;
+}
+
+/* ---- Nodes ---- */
+
+/* Without a type. The rank is negative if the dataset is damaged, or has too many axes or values.
+ */
+static pentad_array shape_of(hid_t dataset)
+{
+    const hid_t space = held(H5Dget_space(dataset));
+    hsize_t lengths[H5S_MAX_RANK];
+    int64_t shape[PENTAD_MAX_RANK] = {0};
+    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    if (H5Sget_simple_extent_type(space) == H5S_NULL) return (pentad_array){.rank = 1};
+    double count = 1;
+    for (int axis = 0; axis < rank && axis < PENTAD_MAX_RANK; axis++) {
+        shape[axis] = (int64_t)lengths[axis];
+        count *= (double)(lengths[axis] ? lengths[axis] : 1);
+    }
+    if (rank < 0 || rank > PENTAD_MAX_RANK || count > 0x1p56) return (pentad_array){.rank = -1};
+    return pentad_array_view(NULL, PENTAD_TYPE_AUTO, rank, shape);
+}
+
+static bool holds_references(hid_t dataset)
+{
+    return H5Iget_type(dataset) == H5I_DATASET &&
+           H5Tequal(held(H5Dget_type(dataset)), H5T_STD_REF_OBJ) > 0;
+}
+
+static void describe_dataset(const char *class, tree_node *out)
+{
+    const hid_t dataset = id_of(out);
+    pentad_array layout = shape_of(dataset);
+    if (layout.rank < 0 || pentad_array_count(&layout) == 0) return;
+    out->layout = layout;
+    if (holds_references(dataset)) {
+        out->kind = TREE_LIST;
+        out->count = pentad_array_count(&layout);
+        out->is_cell = true;
+        return;
+    }
+    out->layout.type = type_of(held(H5Dget_type(dataset)));
+    if (out->layout.type != PENTAD_TYPE_AUTO)
+        out->kind = strcmp(class, "char") == 0 ? TREE_TEXT : TREE_NUMBERS;
+}
+
+static const char *link_name(hid_t group, int64_t index)
+{
+    char name[LONGEST_NAME];
+    const ssize_t length = H5Lget_name_by_idx(group, ".", H5_INDEX_NAME, H5_ITER_INC,
+                                              (hsize_t)index, name, sizeof name, H5P_DEFAULT);
+    return length < 0 ? NULL : cli_format("%s", name);
+}
+
+static int64_t count_links(const tree_node *group)
+{
+    H5G_info_t info;
+    return H5Gget_info(id_of(group), &info) < 0 ? fail_damaged(group) : (int64_t)info.nlinks;
+}
+
+/* In an array of structs each field is references without a class, one for each struct. */
+static void describe_group(const char *class, tree_node *out)
+{
+    if (*class && strcmp(class, "struct") != 0) return;
+    out->kind = TREE_GROUP;
+    out->count = count_links(out);
+    if (!*class || out->count == 0) return;
+
+    const char *name = link_name(id_of(out), 0);
+    const hid_t first = name ? held(H5Oopen(id_of(out), name, H5P_DEFAULT)) : H5I_INVALID_HID;
+    if (first < 0) fail_damaged(out);
+    if (first < 0 || !holds_references(first) || H5Aexists(first, "MATLAB_class") != 0) return;
+    const pentad_array structs = shape_of(first);
+    out->kind = TREE_LIST;
+    out->count = structs.rank < 0 ? 0 : pentad_array_count(&structs);
+}
+
+static void describe(hid_t object, tree_node *out)
+{
+    hid_t *state = hold(object);
+    if (!state) {
+        fail_damaged(out);
+        return;
+    }
+    out->state = state;
+    const char *class = "";
+    if (out->is_matlab) {
+        if (has_attribute(out, "MATLAB_empty") || has_attribute(out, "MATLAB_object_decode"))
+            return;
+        class = attribute_text(out, "MATLAB_class");
+    }
+    if (H5Iget_type(object) == H5I_DATASET) describe_dataset(class, out);
+    if (H5Iget_type(object) == H5I_GROUP) describe_group(class, out);
+}
+
+static hid_t dereference(hid_t references, int64_t index)
+{
+    const pentad_array all = shape_of(references);
+    if (all.rank < 0 || index >= pentad_array_count(&all)) return H5I_INVALID_HID;
+    const hsize_t one = 1;
+    hsize_t place[PENTAD_MAX_RANK];
+    for (int axis = all.rank - 1; axis >= 0; index /= all.shape[axis--])
+        place[axis] = (hsize_t)(index % all.shape[axis]);
+
+    const hid_t space = held(H5Dget_space(references));
+    hobj_ref_t reference;
+    if ((all.rank > 0 && H5Sselect_elements(space, H5S_SELECT_SET, 1, place) < 0) ||
+        H5Dread(references, H5T_STD_REF_OBJ, held(H5Screate_simple(1, &one, NULL)), space,
+                H5P_DEFAULT, &reference) < 0)
+        return H5I_INVALID_HID;
+    return H5Rdereference2(references, H5P_DEFAULT, H5R_OBJECT, &reference);
+}
+
+/* MATLAB keeps what its references point to under names that start with '#'. */
+static void find_field(const tree_node *group, const char *name, tree_node *out)
+{
+    if (!*name || (group->is_matlab && *name == '#')) return;
+    const htri_t exists = H5Lexists(id_of(group), name, H5P_DEFAULT);
+    if (exists == 0) return;
+    const hid_t field = exists < 0 ? H5I_INVALID_HID : H5Oopen(id_of(group), name, H5P_DEFAULT);
+    describe(group->element < 0 ? field : dereference(held(field), group->element), out);
+}
+
+static void find_child(const tree_node *parent, int64_t index, tree_node *out)
+{
+    if (parent->kind == TREE_GROUP) {
+        const char *name = link_name(id_of(parent), index);
+        if (!name) fail_damaged(parent);
+        out->name = name ? name : "";
+        find_field(parent, out->name, out);
+    } else if (parent->is_cell) {
+        describe(dereference(id_of(parent), index), out);
+    } else {
+        out->kind = TREE_GROUP;
+        out->count = count_links(parent);
+        out->element = index;
+    }
+}
+
+static bool read_packed(const tree_node *node, const int64_t *start, const pentad_array *to)
+{
+    hsize_t offsets[PENTAD_MAX_RANK], lengths[PENTAD_MAX_RANK];
+    for (int axis = 0; axis < to->rank; axis++) {
+        offsets[axis] = (hsize_t)start[axis];
+        lengths[axis] = (hsize_t)to->shape[axis];
+    }
+    const hid_t dataset = id_of(node), space = held(H5Dget_space(dataset));
+    const bool is_read =
+        (to->rank == 0 ||
+         H5Sselect_hyperslab(space, H5S_SELECT_SET, offsets, NULL, lengths, NULL) >= 0) &&
+        H5Dread(dataset, native_type(to->type, dataset),
+                held(H5Screate_simple(to->rank, lengths, NULL)), space, H5P_DEFAULT, to->data) >= 0;
+    if (is_read) return true;
+    if (strstr(fault, "plugin") || strstr(fault, "not registered"))
+        return tree_fail(node, "is compressed in a way that libhdf5 lacks; save it with gzip");
+    return fail_damaged(node);
+}
+
+static bool read_box(const tree_node *node, const int64_t *start, const pentad_array *to)
+{
+    const cli_arena_mark mark = cli_mark();
+    pentad_array packed = pentad_array_view(to->data, to->type, to->rank, to->shape);
+    bool is_packed = true;
+    for (int axis = 0; axis < to->rank; axis++)
+        is_packed &= to->shape[axis] == 1 || to->strides[axis] == packed.strides[axis];
+
+    const int64_t zeros[PENTAD_MAX_RANK] = {0};
+    const bool ok =
+        (is_packed || cli_array(to->type, to->rank, to->shape, &packed)) &&
+        read_packed(node, start, &packed) &&
+        (is_packed || packed_read(&(packed_numbers){.bytes = packed.data, .type = to->type},
+                                  to->shape, zeros, to));
+    cli_release_to(mark);
+    return ok;
+}
+
+/* ---- The file ---- */
+
+bool h5_open(const input_file *file, tree_node *root)
+{
+    static const tree_format format = {find_field, find_child, read_box};
+
+    if (!h5_start(file->name)) return false;
+    const hid_t access = held(h5_file_access());
+    H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
+    if (!file->is_mapped) {
+        H5Pset_fapl_core(access, 1, false);
+        H5Pset_file_image(access, (void *)file->bytes, file->size);
+    }
+
+    /* An image in memory needs a name that no file has. */
+    const hid_t opened =
+        held(H5Fopen(file->is_mapped ? file->name : "/dev/null/image", H5F_ACC_RDONLY, access));
+    if (opened < 0 && (strstr(fault, "lock file") || strstr(fault, strerror(EWOULDBLOCK))))
+        return cli_fail("%s: another program has it open for writing; close it there", file->name);
+    if (opened < 0)
+        return cli_fail("%s: is %s; copy the file again", file->name,
+                        strstr(fault, "truncated")
+                            ? "truncated"
+                            : cli_format("truncated or damaged (%s)", fault));
+    *root = (tree_node){.file = file->name,
+                        .path = "",
+                        .name = "",
+                        .is_matlab = memcmp(file->bytes, "MATLAB", strlen("MATLAB")) == 0,
+                        .format = &format,
+                        .element = -1};
+    describe(H5Oopen(opened, "/", H5P_DEFAULT), root);
+    return tree_is_sound();
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* HDF5 files, which include MATLAB's of version 7.3, through libhdf5. */
+#ifndef CLI_FORMATS_H5_H
+#define CLI_FORMATS_H5_H
+
+#include "formats/tree.h"
+
+/* Whether the file has HDF5's signature, at its start or behind a block of its writer's. */
+bool h5_matches(const input_file *file);
+
+/* Fails in a build without HDF5. MATLAB's cells and arrays of structs become lists. */
+bool h5_open(const input_file *file, tree_node *root);
+
+/* An attribute that is text, an enumerator or one integer, as text; or "". */
+const char *h5_attribute(const tree_node *node, const char *name);
+
+/* ---- For writers ---- */
+
+/* Readies libhdf5, and keeps it from printing. `name` is of the file that needs it. */
+bool h5_start(const char *name);
+
+/* A new list of file access properties, which the caller closes. */
+int64_t h5_file_access(void);
+
+/* The cause of the first call that failed, or NULL. */
+const char *h5_fault(void);
+
+#endif
