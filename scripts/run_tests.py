@@ -45,19 +45,18 @@ def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Count
     return counts
 
 
-def pytest_paths(build: Path, engine: str | None, gpu: bool) -> list[Path]:
+def pytest_paths(build: Path, engine: str | None, gpu: bool) -> list[list[Path]]:
+    """The files of each folder that has any."""
     folders = ["cli"]
     # A sanitized library loads only into a sanitized program.
     if "PENTAD_SANITIZE:BOOL=ON" not in (build / "CMakeCache.txt").read_text():
         folders += ["python", "peers"] if gpu else ["python", "peers", "install"]
-    paths = [
-        ROOT / "tests" / folder / (f"test_{engine}.py" if engine else "") for folder in folders
-    ]
-    return [path for path in paths if path.exists()]
+    pattern = f"test_{engine or ''}*.py"
+    return [files for name in folders if (files := sorted((ROOT / "tests" / name).glob(pattern)))]
 
 
-def run_pytest(tests: Path, jobs: int, report: Path) -> Counter[str]:
-    command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", str(tests)]
+def run_pytest(tests: list[Path], jobs: int, report: Path) -> Counter[str]:
+    command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", *map(str, tests)]
     status = subprocess.call([*command, f"--junit-xml={report}"], cwd=ROOT)
     counts: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
