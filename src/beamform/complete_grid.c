@@ -6,10 +6,6 @@ enum { MOST_PICTURE_SIDE = 2048, MOST_VOLUME_SIDE = 64, MOST_VOLUME_ROWS = 512, 
 
 #define DEGREE (BEAMFORM_PI / 180)
 
-typedef struct span {
-    double low, high;
-} span;
-
 /* What the probe sees. */
 typedef struct view {
     beamform_box probe;
@@ -17,13 +13,13 @@ typedef struct view {
     bool surrounds;    /* They face each other, as in a ring. */
     bool fans_out;     /* Wider than the probe, over `angles`. */
     beamform_point apex;
-    span angles;
-    span depths; /* That were recorded, from the probe's face. */
+    beamform_span angles;
+    beamform_span depths; /* That were recorded, from the probe's face. */
 } view;
 
-static span widened(span s, double value)
+static beamform_span widened(beamform_span s, double value)
 {
-    return (span){fmin(s.low, value), fmax(s.high, value)};
+    return (beamform_span){fmin(s.low, value), fmax(s.high, value)};
 }
 
 static double azimuth(beamform_point step)
@@ -47,7 +43,7 @@ static double launch_time(const beamform_setup *setup, int64_t transmit)
     return total / count;
 }
 
-static span recorded_depths(const beamform_setup *setup)
+static beamform_span recorded_depths(const beamform_setup *setup)
 {
     const pentad_beamform_recording *recording = &setup->recording;
     double launch = INFINITY;
@@ -56,7 +52,7 @@ static span recorded_depths(const beamform_setup *setup)
     const double first =
         recording->start_time - launch - setup->probe.lens_delay - setup->transmits.pulse_delay;
     const double last = first + (double)(recording->samples - 1) / recording->sampling_frequency;
-    return (span){fmax(first, 0) * recording->sound_speed / 2, last * recording->sound_speed / 2};
+    return (beamform_span){fmax(first, 0) * recording->sound_speed / 2, last * recording->sound_speed / 2};
 }
 
 /* A convex probe's outermost normals meet behind it, whatever kind describes it. */
@@ -67,7 +63,7 @@ static void view_convex(const beamform_setup *setup, view *v)
         if (azimuth(e->normal) < azimuth(left->normal)) left = e;
         if (azimuth(e->normal) > azimuth(right->normal)) right = e;
     }
-    const span angles = {azimuth(left->normal), azimuth(right->normal)};
+    const beamform_span angles = {azimuth(left->normal), azimuth(right->normal)};
     const double least = setup->probe.kind == PENTAD_BEAMFORM_PROBE_CONVEX ? 0 : 5 * DEGREE;
     if (angles.high - angles.low <= least || left->position.x >= right->position.x) return;
 
@@ -81,9 +77,9 @@ static void view_convex(const beamform_setup *setup, view *v)
 }
 
 /* The directions of a diverging wave's rays, out to where elements still radiate well. */
-static span diverging_angles(const beamform_setup *setup, int64_t transmit)
+static beamform_span diverging_angles(const beamform_setup *setup, int64_t transmit)
 {
-    span angles = {INFINITY, -INFINITY};
+    beamform_span angles = {INFINITY, -INFINITY};
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const double angle =
             azimuth(beamform_between(setup->waves[transmit].source, setup->elements[e].position));
@@ -97,7 +93,7 @@ static span diverging_angles(const beamform_setup *setup, int64_t transmit)
 static void view_waves(const beamform_setup *setup, view *v)
 {
     const double margin = (v->probe.high.x - v->probe.low.x) / 20;
-    span angles = {INFINITY, -INFINITY};
+    beamform_span angles = {INFINITY, -INFINITY};
     for (int64_t t = 0; t < setup->transmits.count; t++) {
         const beamform_wave *wave = &setup->waves[t];
         if (wave->front == FRONT_PLANE) {
@@ -108,7 +104,7 @@ static void view_waves(const beamform_setup *setup, view *v)
             v->fans_out |= wave->source.x < v->probe.low.x - margin ||
                            wave->source.x > v->probe.high.x + margin;
         } else if (wave->front == FRONT_DIVERGING) {
-            const span rays = diverging_angles(setup, t);
+            const beamform_span rays = diverging_angles(setup, t);
             angles = widened(widened(angles, rays.low), rays.high);
             v->fans_out |= rays.high - rays.low > 20 * DEGREE;
         }
@@ -136,7 +132,7 @@ static view view_of(const beamform_setup *setup)
 
 /* ---- Axes ---- */
 
-static void complete_axis(pentad_beamform_axis *axis, span extent, double step, int most)
+static void complete_axis(pentad_beamform_axis *axis, beamform_span extent, double step, int most)
 {
     if (axis->count != 0) return;
     const double steps = ceil((extent.high - extent.low) / step - 1e-6);
@@ -161,7 +157,7 @@ static void complete_sector(const beamform_setup *setup, const view *v, pentad_b
     const double step = beamform_wavelength(&setup->recording) / 2;
     const double face = v->probe.high.z - grid->apex[2];
     const int rows = rows_per_step(setup);
-    complete_axis(&grid->range, (span){fmax(face + v->depths.low, 0), face + v->depths.high},
+    complete_axis(&grid->range, (beamform_span){fmax(face + v->depths.low, 0), face + v->depths.high},
                   step / rows, MOST_PICTURE_SIDE * rows);
     complete_axis(&grid->angle, v->angles, 2 * step / (grid->range.first + grid->range.last),
                   MOST_RAYS);
@@ -191,12 +187,12 @@ static void complete_cartesian(const beamform_setup *setup, const view *v, bool 
                                pentad_beamform_grid *grid)
 {
     const beamform_box field = cartesian_field(setup, v);
-    const span x = {field.low.x, field.high.x}, z = {field.low.z, field.high.z};
+    const beamform_span x = {field.low.x, field.high.x}, z = {field.low.z, field.high.z};
     const int rows = rows_per_step(setup);
     double step = beamform_wavelength(&setup->recording) / 2;
     if (wants_y || grid->y.count > 1) {
         complete_axis(&grid->x, x, step, MOST_VOLUME_SIDE);
-        complete_axis(&grid->y, (span){field.low.y, field.high.y}, step, MOST_VOLUME_SIDE);
+        complete_axis(&grid->y, (beamform_span){field.low.y, field.high.y}, step, MOST_VOLUME_SIDE);
         complete_axis(&grid->z, z, step / rows, MOST_VOLUME_ROWS * rows);
         return;
     }

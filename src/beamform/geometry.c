@@ -20,8 +20,7 @@ beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
     const bool has_edge = isfinite(setup->half_angle);
 
     const beamform_box box = pentad_beamform_grid_box(&setup->grid);
-    const double farthest = beamform_distance(setup->centre, beamform_box_centre(&box)) +
-                            beamform_distance(box.low, box.high) / 2;
+    const double farthest = beamform_farthest(&box, setup->centre);
 
     /* The steepest signal is the carrier on interpolated white noise, of slope sqrt(3). */
     const double longest_lag = setup->radius * per_metre * hypot(radians, sqrt(3));
@@ -92,6 +91,25 @@ static void place_pixels(pentad_beamform *plan, pentad_call *call)
     }
 }
 
+/* A bound, and never 0. */
+static double largest_transmit_weight(const beamform_setup *setup)
+{
+    double largest = 0;
+    if (setup->weights) {
+        const int64_t entries = setup->transmits.count * beamform_grid_pixels(&setup->grid);
+        for (int64_t k = 0; k < entries; k++)
+            if (fabs(setup->weights[k]) > largest) largest = fabs(setup->weights[k]);
+        return largest > 0 ? largest : 1;
+    }
+    const beamform_box box = pentad_beamform_grid_box(&setup->grid);
+    for (const beamform_wave *wave = setup->waves; wave < setup->waves + setup->transmits.count;
+         wave++) {
+        const double farthest = beamform_farthest(&box, wave->source);
+        largest = fmax(largest, pow(1 + farthest * wave->fanning, wave->is_round ? 2 : 1));
+    }
+    return largest;
+}
+
 static void place_waves(pentad_beamform *plan, pentad_call *call)
 {
     const beamform_setup *setup = &plan->setup;
@@ -103,10 +121,7 @@ static void place_waves(pentad_beamform *plan, pentad_call *call)
         share_table(plan, call, TABLE_TIMES, setup->times, entries, sizeof(double));
     geometry->weights = share_table(plan, call, TABLE_WEIGHTS, setup->weights,
                                                     entries, sizeof(double));
-    double largest = 0;
-    for (int64_t k = 0; k < entries && setup->weights; k++)
-        if (fabs(setup->weights[k]) > largest) largest = fabs(setup->weights[k]);
-    if (largest > 0) geometry->largest_weight *= (float)largest;
+    geometry->largest_weight *= (float)largest_transmit_weight(setup);
 }
 
 static void place_elements(pentad_beamform *plan, pentad_call *call)

@@ -11,10 +11,6 @@ enum { FARTHEST_SAMPLE = 1 << 21 };
 /* A grid that is still in doubt after so many distances lies on the recording's very edge. */
 enum { SEARCH_BUDGET = 1 << 23 };
 
-typedef struct span {
-    double low, high;
-} span;
-
 typedef struct ball {
     beamform_point centre;
     double radius;
@@ -23,7 +19,7 @@ typedef struct ball {
 /* Times are in metres, from the first sample. */
 typedef struct search {
     const beamform_setup *setup;
-    span *tables; /* Of each transmit's row of the times. */
+    beamform_span *tables; /* Of each transmit's row of the times. */
     double length; /* Of the recording. */
     int64_t budget;
 } search;
@@ -33,37 +29,37 @@ static ball ball_round(beamform_box box)
     return (ball){beamform_box_centre(&box), beamform_distance(box.low, box.high) / 2};
 }
 
-static span path_span(const beamform_wave *wave, ball block)
+static beamform_span path_span(const beamform_wave *wave, ball block)
 {
     const double along =
         beamform_dot(beamform_between(wave->source, block.centre), wave->direction);
     const double distance = beamform_distance(wave->source, block.centre), r = block.radius;
-    if (wave->front == FRONT_PLANE) return (span){along - r, along + r};
-    if (wave->front == FRONT_DIVERGING) return (span){fmax(distance - r, 0), distance + r};
-    return (span){along > r ? along - r : -distance - r, along < -r ? along + r : distance + r};
+    if (wave->front == FRONT_PLANE) return (beamform_span){along - r, along + r};
+    if (wave->front == FRONT_DIVERGING) return (beamform_span){fmax(distance - r, 0), distance + r};
+    return (beamform_span){along > r ? along - r : -distance - r, along < -r ? along + r : distance + r};
 }
 
 /* When a transmit reaches the block. `pixel` is its only one, or -1. */
-static span outward_span(const search *s, int64_t transmit, ball block, int64_t pixel)
+static beamform_span outward_span(const search *s, int64_t transmit, ball block, int64_t pixel)
 {
     const beamform_setup *setup = s->setup;
     const beamform_wave *wave = &setup->waves[transmit];
     const double speed = setup->recording.sound_speed;
     const double late = speed * (wave->time + setup->probe.lens_delay +
                                  setup->transmits.pulse_delay - setup->recording.start_time);
-    span path = wave->front == FRONT_TABLE ? s->tables[transmit] : path_span(wave, block);
+    beamform_span path = wave->front == FRONT_TABLE ? s->tables[transmit] : path_span(wave, block);
     if (wave->front == FRONT_TABLE && pixel >= 0)
         path.low = path.high =
             speed * setup->times[transmit * beamform_grid_pixels(&setup->grid) + pixel];
-    return (span){path.low + late, path.high + late};
+    return (beamform_span){path.low + late, path.high + late};
 }
 
 /* From the block to the elements that may hear it. Empty if none may. */
-static span return_span(const beamform_setup *setup, ball block)
+static beamform_span return_span(const beamform_setup *setup, ball block)
 {
     const double edge = isfinite(setup->half_angle) ? cos(setup->half_angle) : -2;
     const double slack = 2 * block.radius + 1e-6 * beamform_wavelength(&setup->recording);
-    span back = {INFINITY, -INFINITY};
+    beamform_span back = {INFINITY, -INFINITY};
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const beamform_point step = beamform_between(setup->elements[e].position, block.centre);
         const double distance = sqrt(beamform_dot(step, step));
@@ -74,12 +70,23 @@ static span return_span(const beamform_setup *setup, ball block)
     return back;
 }
 
+static bool may_be_lit(const beamform_setup *setup, const beamform_wave *wave, ball block)
+{
+    if (wave->front != FRONT_FOCUSED || setup->weights) return true;
+    const double along =
+        beamform_dot(beamform_between(wave->source, block.centre), wave->direction);
+    const double across =
+        beamform_distance(beamform_moved(wave->source, along, wave->direction), block.centre);
+    return across - block.radius < hypot((fabs(along) + block.radius) * wave->spread, wave->waist);
+}
+
 static bool may_be_heard(search *s, ball block, int64_t pixel)
 {
-    const span back = return_span(s->setup, block);
+    const beamform_span back = return_span(s->setup, block);
     s->budget -= s->setup->probe.elements;
     for (int64_t t = 0; t < s->setup->transmits.count && back.low <= back.high; t++, s->budget--) {
-        const span out = outward_span(s, t, block, pixel);
+        if (!may_be_lit(s->setup, &s->setup->waves[t], block)) continue;
+        const beamform_span out = outward_span(s, t, block, pixel);
         if (out.high + back.high >= 0 && out.low + back.low < s->length) return true;
     }
     return false;
@@ -107,11 +114,11 @@ static bool is_heard(search *s, beamform_extent first, beamform_extent end)
     return is_heard(s, first, first_end) || is_heard(s, second, end);
 }
 
-static void span_tables(const beamform_setup *setup, span *tables)
+static void span_tables(const beamform_setup *setup, beamform_span *tables)
 {
     const int64_t pixels = beamform_grid_pixels(&setup->grid);
     for (int64_t t = 0; t < setup->transmits.count && setup->times; t++) {
-        span row = {INFINITY, -INFINITY};
+        beamform_span row = {INFINITY, -INFINITY};
         for (int64_t k = t * pixels; k < (t + 1) * pixels; k++) {
             const double path = setup->times[k] * setup->recording.sound_speed;
             if (path < row.low) row.low = path;
@@ -127,7 +134,7 @@ static pentad_status check_extent(const search *s, ball grid)
     const beamform_setup *setup = s->setup;
     const double back = beamform_distance(setup->centre, grid.centre) + grid.radius + setup->radius;
     for (int64_t t = 0; t < setup->transmits.count; t++) {
-        const span out = outward_span(s, t, grid, -1);
+        const beamform_span out = outward_span(s, t, grid, -1);
         const double samples = (fmax(fabs(out.low), fabs(out.high)) + back) *
                                setup->trace_frequency / setup->recording.sound_speed;
         if (!(samples <= FARTHEST_SAMPLE))
@@ -149,7 +156,7 @@ static pentad_status refuse_unheard(const search *s, const beamform_box *grid)
                                ? setup->recording.start_time * setup->recording.sound_speed
                                : start;
     return REFUSE("the grid (x %.5g to %.5g mm, z %.5g to %.5g mm) is outside the recording "
-                  "(x %.5g to %.5g mm, z %.5g to %.5g mm); move it, or check the units",
+                  "(x %.5g to %.5g mm, z %.5g to %.5g mm, within the beams and the f-number's aperture); move it, or check the units",
                   1e3 * grid->low.x, 1e3 * grid->high.x, 1e3 * grid->low.z, 1e3 * grid->high.z,
                   1e3 * probe.low.x, 1e3 * probe.high.x, 1e3 * (setup->centre.z + nearest / 2),
                   1e3 * (setup->centre.z + (nearest + s->length) / 2));

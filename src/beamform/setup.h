@@ -62,7 +62,11 @@ pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_bea
 
 void pentad_beamform_release_setup(beamform_setup *setup);
 
-/* ---- Boxes ---- */
+/* ---- Bounds ---- */
+
+typedef struct beamform_span {
+    double low, high;
+} beamform_span;
 
 typedef struct beamform_box {
     beamform_point low, high;
@@ -87,6 +91,13 @@ static inline beamform_point beamform_box_centre(const beamform_box *box)
     return beamform_moved(box->low, 0.5, beamform_between(box->low, box->high));
 }
 
+/* No point of the box is farther than this from `point`. */
+static inline double beamform_farthest(const beamform_box *box, beamform_point point)
+{
+    return beamform_distance(point, beamform_box_centre(box)) +
+           beamform_distance(box->low, box->high) / 2;
+}
+
 /* ---- Waves ---- */
 
 typedef struct beamform_firing {
@@ -102,6 +113,9 @@ beamform_firing pentad_beamform_firing(const beamform_setup *setup, int64_t tran
 
 /* Fills `waves`, which is `setup->waves`. Delays that make no simple wave get FRONT_TABLE. */
 pentad_status pentad_beamform_shape_waves(const beamform_setup *setup, beamform_wave *waves);
+
+/* Gives the focused ones among `waves`, which is `setup->waves`, their beams. */
+void pentad_beamform_shape_beams(const beamform_setup *setup, beamform_wave *waves);
 
 /* The front, time, source and direction of the wave that a transmit's delays make. */
 beamform_wave pentad_beamform_fit_wave(const beamform_setup *setup, int64_t transmit);

@@ -84,11 +84,15 @@ static double path_at_zero(const beamform_setup *setup, int64_t transmit, const 
 }
 
 /* A source on the wrong side is most often a slip of sign, and would make a wrong image. */
-static pentad_status check_side(const beamform_setup *setup, int64_t transmit,
+static pentad_status check_source(const beamform_setup *setup, int64_t transmit,
                                 const beamform_wave *wave)
 {
     const bool is_focused = wave->front == FRONT_FOCUSED;
-    const double face = 1e-3 * beamform_wavelength(&setup->recording);
+    const double wavelength = beamform_wavelength(&setup->recording), face = 1e-3 * wavelength;
+    const double distance = beamform_distance(setup->centre, wave->source);
+    if (distance > 1e8 * wavelength) /* Its times would drown in rounding. */
+        return REFUSE("source %" PRId64 " is %g m from the probe; use one within %.3g m, or a "
+                      "plane wave", transmit, distance, 1e8 * wavelength);
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const beamform_element *element = &setup->elements[e];
         const double ahead =
@@ -126,61 +130,7 @@ static pentad_status shape_wave(const beamform_setup *setup, int64_t transmit, b
     wave->time = -path_at_zero(setup, transmit, wave) / setup->recording.sound_speed;
     const bool has_source =
         kind == PENTAD_BEAMFORM_WAVE_DIVERGING || kind == PENTAD_BEAMFORM_WAVE_FOCUSED;
-    return has_source ? check_side(setup, transmit, wave) : PENTAD_OK;
-}
-
-/* ---- Focused beams ---- */
-
-static beamform_point ray_to_focus(const beamform_setup *setup, const beamform_wave *wave,
-                                   int64_t element)
-{
-    return beamform_unit(beamform_between(setup->elements[element].position, wave->source));
-}
-
-/* The axis is the mean of the rays, and the spread that of an even aperture of their variance. */
-static void aim_beam(const beamform_setup *setup, int64_t transmit, beamform_wave *wave)
-{
-    beamform_point rays = {0};
-    beamform_box aperture = beamform_empty_box();
-    double total = 0;
-    for (int64_t e = 0; e < setup->probe.elements; e++) {
-        const double strength = fabs(pentad_beamform_firing_strength(setup, transmit, e));
-        if (strength == 0) continue;
-        rays = beamform_moved(rays, strength, ray_to_focus(setup, wave, e));
-        beamform_enclose(&aperture, setup->elements[e].position);
-        total += strength;
-    }
-    const beamform_point size = beamform_between(aperture.low, aperture.high);
-    wave->direction = beamform_unit(rays);
-    wave->is_round = fmin(size.x, size.y) > fmax(size.x, size.y) / 4;
-
-    const double variance = 2 * fmax(1 - beamform_dot(rays, wave->direction) / total, 0);
-    const double half_angle = sqrt((wave->is_round ? 2 : 3) * variance);
-    wave->spread = tan(fmin(fmax(half_angle, 0.01), 1.2));
-}
-
-/* To the nearest other focus among the transmits round this one; or 0. */
-static double line_spacing(const beamform_setup *setup, int64_t transmit)
-{
-    enum { NEIGHBOURS = 256 };
-
-    const double same = 0.05 * beamform_wavelength(&setup->recording);
-    const int64_t end = pentad_min(transmit + NEIGHBOURS + 1, setup->transmits.count);
-    double least = INFINITY;
-    for (int64_t t = pentad_max(transmit - NEIGHBOURS, 0); t < end; t++) {
-        const double apart = beamform_distance(setup->waves[t].source, setup->waves[transmit].source);
-        if (setup->waves[t].front == FRONT_FOCUSED && apart > same && apart < least) least = apart;
-    }
-    return isfinite(least) ? least : 0;
-}
-
-static void shape_beam(const beamform_setup *setup, int64_t transmit, beamform_wave *wave)
-{
-    aim_beam(setup, transmit, wave);
-    const double wavelength = beamform_wavelength(&setup->recording);
-    const double main_lobe = wavelength / (2 * wave->spread);
-    wave->waist = fmin(fmax(main_lobe, line_spacing(setup, transmit)), 4 * main_lobe);
-    wave->depth_of_focus = wavelength / (BEAMFORM_PI * wave->spread * wave->spread);
+    return has_source ? check_source(setup, transmit, wave) : PENTAD_OK;
 }
 
 pentad_status pentad_beamform_shape_waves(const beamform_setup *setup, beamform_wave *waves)
@@ -189,8 +139,7 @@ pentad_status pentad_beamform_shape_waves(const beamform_setup *setup, beamform_
         PENTAD_TRY(shape_wave(setup, t, &waves[t]));
         waves[t].time += time_offset(&setup->transmits, t);
     }
-    for (int64_t t = 0; t < setup->transmits.count; t++)
-        if (waves[t].front == FRONT_FOCUSED) shape_beam(setup, t, &waves[t]);
+    pentad_beamform_shape_beams(setup, waves);
     return PENTAD_OK;
 }
 

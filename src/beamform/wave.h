@@ -72,6 +72,7 @@ typedef struct beamform_wave {
     double spread;         /* The tangent of its half-angle. */
     double waist;          /* Its half-width at the focus. */
     double depth_of_focus; /* Rayleigh's range. */
+    double fanning;        /* How fast the scan's beams part, as a share of their gap at the foci. */
     bool is_round;         /* It narrows in y as well as in x. */
 } beamform_wave;
 
@@ -93,11 +94,15 @@ PENTAD_INLINE beamform_path beamform_path_to(const beamform_wave *wave, beamform
     path.length *=
         sqrt(1 + across2 / (along * along + wave->depth_of_focus * wave->depth_of_focus));
 
-    /* Weighing by the beam's own amplitude keeps overlapping beams equally bright at any depth. */
+    /*
+     * A pixel lies in as many beams as their width holds gaps. Weighing each by its own amplitude
+     * and by the gap keeps their sum equally bright at any depth.
+     */
     const double flare = along * wave->spread;
     const double width = sqrt(flare * flare + wave->waist * wave->waist);
-    const double inside = fmax(1 - sqrt(across2) / width, 0.0), strength = wave->waist / width;
-    path.weight = inside * inside * (3 - 2 * inside) * (wave->is_round ? strength : sqrt(strength));
+    const double inside = fmax(1 - sqrt(across2) / width, 0.0);
+    const double gain = sqrt(wave->waist / width) * fmax(1 + along * wave->fanning, 0.1);
+    path.weight = inside * inside * (3 - 2 * inside) * (wave->is_round ? gain * gain : gain);
     return path;
 }
 
