@@ -82,7 +82,11 @@ typedef enum pentad_beamform_wave_kind {
      */
     PENTAD_BEAMFORM_WAVE_DELAYS = 4,
 
-    PENTAD_BEAMFORM_WAVE_TABLE = 5 /**< The wave reaches each pixel at `times`. */
+    /**
+     * The wave reaches each pixel at `times`. If that is NULL it reaches all at time zero, as light
+     * does in photoacoustics.
+     */
+    PENTAD_BEAMFORM_WAVE_TABLE = 5
 } pentad_beamform_wave_kind;
 
 /**

@@ -323,7 +323,6 @@ pentad_status pentad_beamform_check_tables(const beamform_setup *setup)
     for (int64_t t = 0; t < transmits->count; t++) {
         PENTAD_TRY(check_row("weights", transmits->weights, t, pixels, LARGEST_WEIGHT));
         if (beamform_wave_kind(transmits, t) != PENTAD_BEAMFORM_WAVE_TABLE) continue;
-        PENTAD_TRY(check_given("times", transmits->times, "a wave of the kind table"));
         PENTAD_TRY(check_row("times", transmits->times, t, pixels, INFINITY));
     }
     return PENTAD_OK;

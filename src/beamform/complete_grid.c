@@ -29,11 +29,15 @@ static double azimuth(beamform_point step)
 
 /* ---- The view ---- */
 
+static bool is_table(const beamform_setup *setup, int64_t transmit)
+{
+    return beamform_wave_kind(&setup->transmits, transmit) == PENTAD_BEAMFORM_WAVE_TABLE;
+}
+
 /* The mean time at which a transmit's elements fire. */
 static double launch_time(const beamform_setup *setup, int64_t transmit)
 {
-    if (beamform_wave_kind(&setup->transmits, transmit) == PENTAD_BEAMFORM_WAVE_TABLE)
-        return setup->waves[transmit].time;
+    if (is_table(setup, transmit)) return setup->waves[transmit].time;
     double total = 0, count = 0;
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const beamform_firing firing = pentad_beamform_firing(setup, transmit, e);
@@ -46,13 +50,15 @@ static double launch_time(const beamform_setup *setup, int64_t transmit)
 static beamform_span recorded_depths(const beamform_setup *setup)
 {
     const pentad_beamform_recording *recording = &setup->recording;
-    double launch = INFINITY;
-    for (int64_t t = 0; t < setup->transmits.count; t++)
+    double launch = INFINITY, ways = 1;
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
         launch = fmin(launch, launch_time(setup, t));
+        if (!is_table(setup, t) || setup->transmits.times) ways = 2;
+    }
     const double first =
         recording->start_time - launch - setup->probe.lens_delay - setup->transmits.pulse_delay;
     const double last = first + (double)(recording->samples - 1) / recording->sampling_frequency;
-    return (beamform_span){fmax(first, 0) * recording->sound_speed / 2, last * recording->sound_speed / 2};
+    return (beamform_span){fmax(first, 0) * recording->sound_speed / ways, last * recording->sound_speed / ways};
 }
 
 /* A convex probe's outermost normals meet behind it, whatever kind describes it. */

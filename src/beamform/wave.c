@@ -118,7 +118,9 @@ static pentad_status check_fires(const beamform_setup *setup, int64_t transmit)
 static pentad_status shape_wave(const beamform_setup *setup, int64_t transmit, beamform_wave *wave)
 {
     const pentad_beamform_wave_kind kind = beamform_wave_kind(&setup->transmits, transmit);
-    *wave = (beamform_wave){.front = FRONT_TABLE};
+
+    /* A plane wave with no direction is everywhere at once. */
+    *wave = (beamform_wave){.front = setup->transmits.times ? FRONT_TABLE : FRONT_PLANE};
     if (kind == PENTAD_BEAMFORM_WAVE_TABLE) return PENTAD_OK;
 
     PENTAD_TRY(check_fires(setup, transmit));
@@ -191,10 +193,11 @@ pentad_status pentad_beamform_tabulate_waves(pentad_context *ctx, const beamform
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
     wavelet *wavelets = pentad_call_scratch(&call, setup->probe.elements, sizeof *wavelets);
     for (int64_t t = 0; t < setup->transmits.count && call.status == PENTAD_OK; t++) {
+        if (setup->waves[t].front != FRONT_TABLE) continue;
         double *row = times + t * pixels;
         if (beamform_wave_kind(&setup->transmits, t) == PENTAD_BEAMFORM_WAVE_TABLE) {
             memcpy(row, setup->transmits.times + t * pixels, (size_t)pixels * sizeof *row);
-        } else if (setup->waves[t].front == FRONT_TABLE) {
+        } else {
             tabulating job = {setup, wavelets, list_wavelets(setup, t, wavelets), row};
             pentad_parallel_for(ctx, pixels, 1024, find_first_arrivals, &job);
         }

@@ -339,7 +339,7 @@ static void a_phased_array_finds_a_point_at_40_degrees(void **state)
     const trial job = {.probe = PHASED,
                        .target = {12.856, 0, 15.321},
                        .count = 4,
-                       .waves = {PLANE(40), {FROM(-2, 0, -3.5)}, {FROM(1, 0, -6)}, {FROM(0, 0, 0)}}};
+                       .waves = {PLANE(40), {FROM(-2, 0, -3.5)}, {FROM(1, 0, -6)}, {FROM(0, 0, -1)}}};
     assert_right(state, job, EXACT);
 }
 
@@ -371,7 +371,10 @@ static void matrix_and_scattered_probes_find_a_point_in_a_volume(void **state)
     for (job.probe = MATRIX; job.probe <= SCATTERED; job.probe++) assert_right(state, job, EXACT);
 }
 
-/* A beam's wavefront is flatter than a sphere round the focus, here by under a 25th of a period. */
+/*
+ * The echoes come from a sphere, and a beam is flatter within its Rayleigh range r. At x from its
+ * axis and z from its focus they differ by x^2 r^2 / (2 z (z^2 + r^2)): here under 0.1 wavelength.
+ */
 static void a_point_lands_on_either_side_of_a_focus_and_off_its_axis(void **state)
 {
     static const trial jobs[] = {
@@ -383,7 +386,7 @@ static void a_point_lands_on_either_side_of_a_focus_and_off_its_axis(void **stat
         {PHASED, {10.7, 0, 12.5}, 1, {{ONTO(9.642, 0, 11.491)}}, 0, 0},
         {CONVEX, {15, 0, 16.5}, 1, {{ONTO(11.6, 0, 7.7), .first = 34}}, 0, 0},
         {MATRIX, {1.3, -0.9, 12}, 1, {{ONTO(0.5, -0.5, 5)}}, 0, 0}};
-    for (size_t k = 0; k < LENGTH(jobs); k++) assert_right(state, jobs[k], 0.04);
+    for (size_t k = 0; k < LENGTH(jobs); k++) assert_right(state, jobs[k], 0.1);
 }
 
 /* ---- Delays that make no simple wave ---- */
