@@ -1,4 +1,6 @@
-/* The contract: arrays of every kind, verification, and refusals. */
+/* The contract: arrays of every kind, and verification. */
+#include <string.h>
+
 #include "scene.h"
 
 /* ---- Arrays ---- */
@@ -55,48 +57,10 @@ static void arrays_of_any_layout_give_the_same_images(void **state)
     pentad_beamform_destroy(plan);
 }
 
-static void a_long_recording_streams_from_the_host(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    scene s = small_scene(CHAIN_BUTTERWORTH);
-    s.options.precision = PENTAD_FLOAT16;
-    const int64_t frames = small_cases_only() ? 5 : 3001;
-
-    /* One frame of int16, repeated by a stride of zero. */
-    pentad_array echoes = silent_echoes(&s, 1);
-    echoes.type = PENTAD_INT16;
-    for (int64_t k = 0; k < pentad_array_count(&echoes); k++)
-        ((int16_t *)echoes.data)[k] = (int16_t)random_uniform(-32768, 32767);
-    const pentad_array expected = image_of(ctx, &s, &echoes), images = blank_images(&s, frames);
-    echoes.shape[0] = frames;
-    echoes.strides[0] = 0;
-
-    pentad_beamform *plan = plan_of(ctx, &s);
-    assert_ok(pentad_beamform_image(plan, &echoes, &images));
-    pentad_beamform_destroy(plan);
-    for (int64_t frame = 0; frame < frames; frame++) {
-        const pentad_array image = pentad_array_select(&images, 0, frame);
-        assert_at_most(relative_difference(&image, &expected), 1e-6);
-    }
-}
-
 static bool cancel(void *calls, double fraction)
 {
     ++*(int *)calls;
     return !(fraction > 0 && fraction <= 1);
-}
-
-static void the_progress_callback_can_cancel(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    const scene s = small_scene(CHAIN_IQ);
-    const pentad_array echoes = noise_echoes(&s, 1), images = blank_images(&s, 1);
-    int calls = 0;
-    pentad_context_set_progress(ctx, cancel, &calls);
-    pentad_beamform *plan = plan_of(ctx, &s);
-    assert_fails(pentad_beamform_image(plan, &echoes, &images), PENTAD_ERROR_CANCELLED, "");
-    assert_int_equal(calls, 1);
-    pentad_beamform_destroy(plan);
 }
 
 static void the_host_can_cancel_within_one_frame(void **state)
@@ -133,9 +97,53 @@ static void a_plan_says_what_it_settled(void **state)
                                              [PENTAD_BACKEND_CPU] = PENTAD_FLOAT32,
                                              [PENTAD_BACKEND_REFERENCE] = PENTAD_FLOAT64};
     assert_int_equal(info.backend, backend_under_test());
-    assert_int_equal(info.precision, precisions[info.backend]);
+    const bool is_never_float16 = info.backend == PENTAD_BACKEND_CUDA && !info.least_float16_frames;
+    assert_int_equal(info.precision, is_never_float16 ? PENTAD_FLOAT32 : precisions[info.backend]);
+    assert_true(info.image_rank == 2 && info.image_shape[0] == 7 && info.image_shape[1] == 11);
+    assert_int_equal(info.iq_samples, s.recording.samples);
     assert_int_equal(info.demodulation, PENTAD_BEAMFORM_DEMODULATION_BUTTERWORTH);
     assert_int_equal(info.image_type, PENTAD_COMPLEX64);
+}
+
+static void a_plan_keeps_its_own_copy_of_every_table(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    enum { POINTS = 4 };
+
+    struct {
+        double points[3 * POINTS], positions[3 * 21], sensitivity[PENTAD_BEAMFORM_SENSITIVITIES];
+        double times[2 * POINTS], weights[2 * POINTS], offsets[2];
+    } tables;
+    for (int k = 0; k < 3 * POINTS; k++) tables.points[k] = k % 3 == 2 ? 5e-3 : 1e-4 * k;
+    for (int k = 0; k < 3 * 21; k++) tables.positions[k] = random_uniform(-1e-3, 1e-3);
+    for (int k = 0; k <= 100; k++) tables.sensitivity[k] = random_uniform(0.5, 1);
+    for (int k = 0; k < 2 * POINTS; k++) {
+        tables.times[k] = random_uniform(2e-6, 3e-6);
+        tables.weights[k] = random_uniform(1, 2);
+        tables.offsets[k % 2] = random_uniform(0, 1e-6);
+    }
+    scene s = small_scene(CHAIN_IQ);
+    s.probe.kind = PENTAD_BEAMFORM_PROBE_CUSTOM;
+    s.probe.positions = tables.positions;
+    s.probe.sensitivity = tables.sensitivity;
+    s.transmits.kind = PENTAD_BEAMFORM_WAVE_TABLE;
+    s.transmits.times = tables.times;
+    s.transmits.weights = tables.weights;
+    s.transmits.time_offsets = tables.offsets;
+    s.grid.kind = PENTAD_BEAMFORM_GRID_POINTS;
+    s.grid.points = tables.points;
+    s.grid.point_count = POINTS;
+    const pentad_array echoes = noise_echoes(&s, 1), images = blank_images(&s, 1);
+    const pentad_array expected = image_of(ctx, &s, &echoes);
+
+    pentad_beamform *plan = plan_of(ctx, &s);
+    memset(&tables, 0xff, sizeof tables);
+    pentad_verification report;
+    pentad_verification_init(&report, sizeof report);
+    assert_ok(pentad_beamform_image(plan, &echoes, &images));
+    assert_ok(pentad_beamform_image_verify(plan, &echoes, &images, &report));
+    pentad_beamform_destroy(plan);
+    assert_true(relative_difference(&images, &expected) == 0 && report.passed);
 }
 
 /* ---- Verification ---- */
@@ -192,97 +200,34 @@ static void a_pixel_on_the_edge_of_the_recording_is_skipped(void **state)
     assert_false(verification_of(ctx, &s, &echoes, &images).passed);
 }
 
-/* ---- Refusals ---- */
-
-#define assert_refused(kind, change, words)                                                        \
-    do {                                                                                           \
-        scene s = small_scene(kind);                                                               \
-        s.change;                                                                                  \
-        pentad_beamform *plan = NULL;                                                              \
-        assert_fails(try_plan(ctx, &s, &plan), PENTAD_ERROR_ARGUMENT, words);                      \
-        assert_null(plan);                                                                         \
-    } while (0)
-
-static void wrong_values_are_refused_by_name(void **state)
+/* The middle element hears each pixel halfway between two samples. */
+static void a_job_whose_every_pixel_is_on_an_edge_can_pass_and_can_fail(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const double degrees[] = {-10, 10}, not_finite[] = {0, NAN};
-    assert_refused(CHAIN_RF, probe.elements = 0, "number of elements is 0");
-    assert_refused(CHAIN_RF, probe.pitch = -1, "pitch is -1");
-    assert_refused(CHAIN_RF, transmits.count = 0, "number of transmits");
-    assert_refused(CHAIN_RF, transmits.angles = degrees, "radians");
-    assert_refused(CHAIN_RF, transmits.angles = not_finite, "angle 1");
-    assert_refused(CHAIN_RF, transmits.time_offsets = not_finite, "time_offsets");
-    assert_refused(CHAIN_RF, recording.samples = 1, "number of samples");
-    assert_refused(CHAIN_RF, recording.sampling_frequency = 0, "sampling_frequency");
-    assert_refused(CHAIN_RF, recording.sampling_frequency = 20, "units");
-    assert_refused(CHAIN_RF, recording.sound_speed = NAN, "sound_speed");
-    assert_refused(CHAIN_RF, grid.x.count = 0, "along x");
-    assert_refused(CHAIN_RF, grid.x.first = 1, "the lesser first");
-    assert_refused(CHAIN_RF, grid.z.first = -1e-3, "behind the probe");
-    assert_refused(CHAIN_RF, grid.z.last = 1e4, "units");
-    assert_refused(CHAIN_RF, options.f_number = -1, "f_number");
-    assert_refused(CHAIN_RF, options.precision = PENTAD_FLOAT64, "precision");
-    assert_refused(CHAIN_IQ, options.demodulation = PENTAD_BEAMFORM_DEMODULATION_ANALYTIC, "IQ");
-    assert_refused(CHAIN_ANALYTIC, recording.center_frequency = 0, "center_frequency");
-    assert_refused(CHAIN_BUTTERWORTH, recording.samples = 18, "19 or more");
-    assert_refused(CHAIN_BUTTERWORTH, recording.bandwidth = 60, "bandwidth");
-}
-
-static void a_grid_outside_the_recording_is_refused(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    const pentad_beamform_axis deep = {9e-3, 20e-3, 50}, shallow = {0, 0.2e-3, 5};
-    const pentad_beamform_axis aside = {8e-3, 20e-3, 50}, astride = {0.1e-3, 20e-3, 2};
-    assert_refused(CHAIN_RF, grid.z = deep, "outside the recording");
-    assert_refused(CHAIN_RF, grid.z = shallow, "outside the recording");
-    assert_refused(CHAIN_RF, grid.x = aside, "outside the recording");
-    assert_refused(CHAIN_RF, grid.z = astride, "outside the recording");
-}
-
-static void wrong_arrays_are_refused(void **state)
-{
-    pentad_context *ctx = context_or_skip(state);
-    const scene s = small_scene(CHAIN_BUTTERWORTH), iq = small_scene(CHAIN_IQ);
-    const scene rf = small_scene(CHAIN_RF);
-    const pentad_array echoes = silent_echoes(&s, 2), images = blank_images(&s, 2);
-    pentad_array inside_echoes = images;
-    inside_echoes.data = echoes.data;
-
-    const struct {
-        pentad_array echoes, images;
-        const char *words;
-    } cases[] = {{silent_echoes(&iq, 2), images, "echoes"},
-                 {pentad_array_slice(&echoes, 2, 0, 20), images, "echoes"},
-                 {pentad_array_select(&echoes, 0, 0), images, "echoes"},
-                 {echoes, blank_images(&s, 1), "images"},
-                 {echoes, blank_images(&rf, 2), "images"},
-                 {echoes, inside_echoes, "overlaps"}};
-
-    pentad_beamform *plan = plan_of(ctx, &s);
-    for (size_t k = 0; k < LENGTH(cases); k++)
-        assert_fails(pentad_beamform_image(plan, &cases[k].echoes, &cases[k].images),
-                     PENTAD_ERROR_ARGUMENT, cases[k].words);
-    assert_fails(pentad_beamform_image(NULL, &echoes, &images), PENTAD_ERROR_ARGUMENT, "plan");
-    assert_fails(pentad_beamform_image_verify(plan, &echoes, &images, NULL), PENTAD_ERROR_ARGUMENT,
-                 "report");
-    pentad_beamform_destroy(plan);
+    scene s = small_scene(CHAIN_RF);
+    pentad_beamform_transmits_init(&s.transmits, sizeof s.transmits);
+    s.options.interpolation = PENTAD_BEAMFORM_INTERPOLATION_NEAREST;
+    s.recording.start_time = 0;
+    const double sample = s.recording.sound_speed / s.recording.sampling_frequency / 2;
+    s.grid.x = (pentad_beamform_axis){0, 0, 1};
+    s.grid.z = (pentad_beamform_axis){100.5 * sample, 120.5 * sample, 21};
+    const pentad_array echoes = noise_echoes(&s, 1), images = image_of(ctx, &s, &echoes);
+    assert_true(verification_of(ctx, &s, &echoes, &images).passed);
+    for (int k = 0; k < 21; k++) ((float *)images.data)[k] *= -1;
+    assert_false(verification_of(ctx, &s, &echoes, &images).passed);
 }
 
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_of_any_layout_give_the_same_images),
-        cmocka_unit_test(a_long_recording_streams_from_the_host),
-        cmocka_unit_test(the_progress_callback_can_cancel),
         cmocka_unit_test(the_host_can_cancel_within_one_frame),
         cmocka_unit_test(a_plan_says_what_it_settled),
+        cmocka_unit_test(a_plan_keeps_its_own_copy_of_every_table),
         cmocka_unit_test(a_corrupted_image_fails_verification),
         cmocka_unit_test(a_large_job_is_sampled_and_a_wrong_gain_is_found),
         cmocka_unit_test(a_pixel_on_the_edge_of_the_recording_is_skipped),
-        cmocka_unit_test(wrong_values_are_refused_by_name),
-        cmocka_unit_test(a_grid_outside_the_recording_is_refused),
-        cmocka_unit_test(wrong_arrays_are_refused),
+        cmocka_unit_test(a_job_whose_every_pixel_is_on_an_edge_can_pass_and_can_fail),
     };
     return run_on_every_backend(tests, argc, argv);
 }

@@ -2,217 +2,14 @@
  * Time zero, units and geometry: every probe and wave against arrival times in closed form. Each
  * wave is given in four ways, which must all mean the same.
  */
-#include "scene.h"
-
-#define MM 1e-3
-#define DEGREE (PI / 180)
-
-enum { MOST_ELEMENTS = 48, MOST_WAVES = 5 };
-
-static const double speed = 1540, carrier = 5e6, wavelength = speed / carrier;
-
-typedef struct point {
-    double x, y, z;
-} point;
-
-static double distance(point a, point b)
-{
-    return hypot(hypot(a.x - b.x, a.y - b.y), a.z - b.z);
-}
-
-/* ---- Probes and waves, apart from the library's ---- */
-
-typedef enum layout { LINEAR, PHASED, CONVEX, MATRIX, SCATTERED } layout;
-
-static const double convex_radius = 20 * MM;
-
-static point element_at(layout probe, int64_t e)
-{
-    const double k = (double)e - (MOST_ELEMENTS - 1) / 2.0, turn = k * 0.45 * MM / convex_radius;
-    const int64_t column = e % 8, row = e / 8;
-    switch (probe) {
-    case LINEAR: return (point){k * 0.3 * MM, 0, 0};
-    case PHASED: return (point){k * 0.15 * MM, 0, 0};
-    case CONVEX: return (point){convex_radius * sin(turn), 0, convex_radius * (cos(turn) - 1)};
-    case MATRIX: return (point){((double)column - 3.5) * 0.5 * MM, ((double)row - 2.5) * 0.7 * MM, 0};
-    default: /* Off the origin, and not flat. */
-        return (point){2 * MM + 4 * MM * sin(2.4 * k), -MM + 3 * MM * cos(1.7 * k),
-                       MM + 0.3 * MM * sin(k)};
-    }
-}
-
-static void describe_probe(layout kind, pentad_beamform_probe *probe)
-{
-    static const pentad_beamform_probe_kind kinds[] = {
-        PENTAD_BEAMFORM_PROBE_LINEAR, PENTAD_BEAMFORM_PROBE_LINEAR, PENTAD_BEAMFORM_PROBE_CONVEX,
-        PENTAD_BEAMFORM_PROBE_MATRIX, PENTAD_BEAMFORM_PROBE_CUSTOM};
-    static const double pitches[] = {0.3 * MM, 0.15 * MM, 0.45 * MM, 0.5 * MM, 0};
-    point *positions = test_memory(MOST_ELEMENTS, sizeof *positions);
-    for (int e = 0; e < MOST_ELEMENTS; e++) positions[e] = element_at(SCATTERED, e);
-    probe->kind = kinds[kind];
-    probe->elements = MOST_ELEMENTS;
-    probe->pitch = pitches[kind];
-    probe->radius = convex_radius;
-    probe->rows = 6;
-    probe->row_pitch = 0.7 * MM;
-    probe->positions = &positions->x;
-}
-
-typedef struct wave {
-    pentad_beamform_wave_kind kind;
-    double angle, elevation;
-    point source;
-    int first, idle; /* The first element that fires, and how many at the far end do not. */
-} wave;
-
-#define PLANE(degrees) {.kind = PENTAD_BEAMFORM_WAVE_PLANE, .angle = (degrees)*DEGREE}
-#define FROM(x, y, z) .kind = PENTAD_BEAMFORM_WAVE_DIVERGING, .source = {(x)*MM, (y)*MM, (z)*MM}
-#define ONTO(x, y, z) .kind = PENTAD_BEAMFORM_WAVE_FOCUSED, .source = {(x)*MM, (y)*MM, (z)*MM}
-#define ELEMENT(e) {.kind = PENTAD_BEAMFORM_WAVE_ELEMENT, .first = (e), .idle = MOST_ELEMENTS - 1 - (e)}
-
-typedef struct trial {
-    layout probe;
-    point target; /* In millimetres. */
-    int count;
-    wave waves[MOST_WAVES];
-    double lens_delay, pulse_delay;
-} trial;
-
-typedef enum form { FIRST_FIRE, ORIGIN, DELAYS, TABLE, FORM_COUNT } form;
-
-static bool fires(const wave *w, int e)
-{
-    return e >= w->first && e < MOST_ELEMENTS - w->idle;
-}
-
-static double time_since_origin(layout probe, const wave *w, point p)
-{
-    const point origin = {0}, middle = element_at(probe, (w->first + MOST_ELEMENTS - w->idle) / 2);
-    const point v = w->kind == PENTAD_BEAMFORM_WAVE_ELEMENT ? element_at(probe, w->first) : w->source;
-    if (w->kind == PENTAD_BEAMFORM_WAVE_PLANE)
-        return ((p.x * sin(w->angle) + p.z * cos(w->angle)) * cos(w->elevation) +
-                p.y * sin(w->elevation)) / speed;
-    if (w->kind != PENTAD_BEAMFORM_WAVE_FOCUSED) return (distance(p, v) - distance(origin, v)) / speed;
-    const double past = (p.x - v.x) * (v.x - middle.x) + (p.y - v.y) * (v.y - middle.y) +
-                        (p.z - v.z) * (v.z - middle.z);
-    return (distance(origin, v) + copysign(distance(p, v), past)) / speed;
-}
-
-/* On the form's clock, and without the transmit's offset. */
-static double time_at(const trial *job, int transmit, form way, point p)
-{
-    const wave *w = &job->waves[transmit];
-    double first = INFINITY;
-    for (int e = 0; e < MOST_ELEMENTS; e++)
-        if (fires(w, e)) first = fmin(first, time_since_origin(job->probe, w, element_at(job->probe, e)));
-    const double zeros[] = {[FIRST_FIRE] = first, [ORIGIN] = 0, [DELAYS] = first - 1e-6, [TABLE] = 2e-7};
-    return time_since_origin(job->probe, w, p) - zeros[way];
-}
-
-static const double time_offsets[MOST_WAVES] = {0.21e-6, 0, -0.4e-6, 0.05e-6, 1.3e-6};
-
-static double echo_time(const trial *job, int transmit, form way, point p, int element)
-{
-    return time_at(job, transmit, way, p) + time_offsets[transmit] + job->pulse_delay +
-           distance(p, element_at(job->probe, element)) / speed + job->lens_delay;
-}
-
-/* ---- The same, as the library takes them ---- */
-
-static void describe_waves(const trial *job, form way, const point *pixels, int64_t pixel_count,
-                           pentad_beamform_transmits *transmits)
-{
-    struct {
-        pentad_beamform_wave_kind kinds[MOST_WAVES];
-        double angles[MOST_WAVES], elevations[MOST_WAVES];
-        point sources[MOST_WAVES];
-        int64_t elements[MOST_WAVES];
-        double apodization[MOST_WAVES][MOST_ELEMENTS], delays[MOST_WAVES][MOST_ELEMENTS];
-    } *lists = test_memory(1, sizeof *lists);
-    double *times = test_memory(job->count * pixel_count, sizeof *times);
-    for (int t = 0; t < job->count; t++) {
-        const wave *w = &job->waves[t];
-        lists->kinds[t] = w->kind;
-        lists->angles[t] = w->angle;
-        lists->elevations[t] = w->elevation;
-        lists->sources[t] = w->source;
-        lists->elements[t] = w->first;
-        for (int e = 0; e < MOST_ELEMENTS; e++) {
-            lists->apodization[t][e] = fires(w, e) || w->kind == PENTAD_BEAMFORM_WAVE_ELEMENT;
-            if (way == DELAYS)
-                lists->delays[t][e] = fires(w, e) ? time_at(job, t, way, element_at(job->probe, e)) : NAN;
-        }
-        for (int64_t k = 0; k < pixel_count && way == TABLE; k++)
-            times[t * pixel_count + k] = time_at(job, t, way, pixels[k]);
-    }
-    *transmits = (pentad_beamform_transmits){
-        .size = sizeof *transmits,
-        .kind = way == DELAYS ? PENTAD_BEAMFORM_WAVE_DELAYS : PENTAD_BEAMFORM_WAVE_TABLE,
-        .clock = way == FIRST_FIRE ? PENTAD_BEAMFORM_CLOCK_FIRST_FIRE : PENTAD_BEAMFORM_CLOCK_ORIGIN,
-        .count = job->count,
-        .kinds = way < DELAYS ? lists->kinds : NULL,
-        .angles = lists->angles,
-        .elevations = lists->elevations,
-        .sources = &lists->sources->x,
-        .firing_elements = lists->elements,
-        .delays = lists->delays[0],
-        .apodization = way < DELAYS ? lists->apodization[0] : NULL,
-        .times = times,
-        .time_offsets = time_offsets,
-        .pulse_delay = job->pulse_delay};
-}
-
-/* The pixels are the target, then its neighbours along each axis of the probe's field. */
-enum { PIXELS = 9 };
-
-static scene scene_of(const trial *job, form way, chain kind)
-{
-    point *pixels = test_memory(PIXELS, sizeof *pixels);
-    const point target = {job->target.x * MM, job->target.y * MM, job->target.z * MM};
-    const bool is_volume = job->probe >= MATRIX;
-    for (int k = 0; k < PIXELS; k++) {
-        const double step = k ? wavelength / 4 : 0, turn = k * PI / 4;
-        pixels[k] = (point){target.x + step * cos(turn), target.y, target.z + step * sin(turn)};
-        if (is_volume && k % 2) pixels[k] = (point){target.x, target.y + step * cos(turn), pixels[k].z};
-    }
-
-    scene s = small_scene(kind);
-    describe_probe(job->probe, &s.probe);
-    s.probe.lens_delay = job->lens_delay;
-    describe_waves(job, way, pixels, PIXELS, &s.transmits);
-    s.grid = (pentad_beamform_grid){.size = sizeof s.grid,
-                                    .kind = PENTAD_BEAMFORM_GRID_POINTS,
-                                    .points = &pixels->x,
-                                    .point_count = PIXELS};
-    s.options.f_number = 0;
-    s.options.interpolation = PENTAD_BEAMFORM_INTERPOLATION_CUBIC;
-
-    /* The recording just holds the echoes, so no two start alike. */
-    double first = INFINITY, last = -INFINITY;
-    for (int t = 0; t < job->count; t++) {
-        const double lit = echo_time(job, t, way, target, 0) - distance(target, element_at(job->probe, 0)) / speed;
-        for (int e = 0; e < MOST_ELEMENTS; e++) {
-            first = fmin(first, lit + distance(target, element_at(job->probe, e)) / speed);
-            last = fmax(last, lit + distance(target, element_at(job->probe, e)) / speed);
-        }
-    }
-    s.recording.center_frequency = carrier;
-    s.recording.start_time = first - 1.5e-6;
-    s.recording.samples = (int64_t)((last - first + 3e-6) * s.recording.sampling_frequency);
-    return s;
-}
-
-static point pixel_of(const scene *s, int k)
-{
-    return (point){s->grid.points[3L * k], s->grid.points[3L * k + 1], s->grid.points[3L * k + 2]};
-}
+#include "trial.h"
 
 /* ---- Times, read from ramps ---- */
 
 /* A trace that holds its own sample numbers tells where it was read, and one of ones how heavily. */
 static void assert_times(pentad_context *ctx, const trial *job, form way, double periods)
 {
-    const scene s = scene_of(job, way, CHAIN_RF);
+    const scene s = trial_scene(job, way, CHAIN_RF);
     const int64_t samples = s.recording.samples, frame = (int64_t)job->count * MOST_ELEMENTS * samples;
     const pentad_array echoes = silent_echoes(&s, 2L * job->count);
     for (int64_t t = 0; t < job->count; t++) {
@@ -224,34 +21,11 @@ static void assert_times(pentad_context *ctx, const trial *job, form way, double
         for (int k = 0; k < PIXELS; k++) {
             const double time = s.recording.start_time +
                                 images[t][0][k] / images[t][1][k] / s.recording.sampling_frequency;
-            assert_at_most(fabs(time - echo_time(job, t, way, pixel_of(&s, k), 11 * t + 1)) * carrier, periods);
+            assert_at_most(fabs(time - trial_echo_time(job, t, way, trial_pixel(&s, k), 11 * t + 1)) * carrier, periods);
         }
 }
 
 /* ---- Points ---- */
-
-/* The target returns a Gaussian burst of unit height, whose carrier peaks with it. */
-static pentad_array echoes_of(const trial *job, form way, const scene *s)
-{
-    const pentad_beamform_recording *r = &s->recording;
-    const pentad_array echoes = silent_echoes(s, 1);
-    const bool is_rf = r->signal == PENTAD_BEAMFORM_SIGNAL_RF;
-    const double turns = 2 * PI * carrier, width = 0.3e-6;
-    for (int64_t trace = 0; trace < (int64_t)job->count * MOST_ELEMENTS; trace++) {
-        const double heard = echo_time(job, (int)(trace / MOST_ELEMENTS), way, pixel_of(s, 0), trace % MOST_ELEMENTS);
-        for (int64_t n = 0; n < r->samples; n++) {
-            const double late = r->start_time + (double)n / r->sampling_frequency - heard;
-            if (fabs(late) > 4 * width) continue;
-            const double envelope = exp(-pow(late / width, 2));
-            const int64_t k = trace * r->samples + n;
-            if (is_rf)
-                ((float *)echoes.data)[k] = (float)(envelope * cos(turns * late));
-            else
-                ((float complex *)echoes.data)[k] = (float complex)(envelope * cexp(-I * turns * heard));
-        }
-    }
-    return echoes;
-}
 
 /* The target outshines all that lies a quarter wavelength from it. Gives its mean term. */
 static double complex assert_lands(pentad_context *ctx, const trial *job, form way, scene s)
@@ -260,7 +34,7 @@ static double complex assert_lands(pentad_context *ctx, const trial *job, form w
     for (int k = 0; k < job->count * PIXELS; k++) weights[k] = 1;
     s.transmits.weights = weights; /* A lone focused beam's own slope would draw the peak. */
 
-    const pentad_array echoes = echoes_of(job, way, &s);
+    const pentad_array echoes = trial_echoes(job, way, &s);
     const float complex *image = image_of(ctx, &s, &echoes).data;
     for (int k = 1; k < PIXELS; k++) assert_true(cabsf(image[k]) < cabsf(image[0]));
     return image[0] / (double)(job->count * MOST_ELEMENTS);
@@ -274,7 +48,7 @@ static void assert_right(void **state, trial job, double periods)
         assert_times(ctx, &job, way, periods);
         const chain kinds[] = {CHAIN_IQ, way % 2 ? CHAIN_ANALYTIC : CHAIN_BUTTERWORTH};
         for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(kinds)); k++) {
-            const double complex term = assert_lands(ctx, &job, way, scene_of(&job, way, kinds[k]));
+            const double complex term = assert_lands(ctx, &job, way, trial_scene(&job, way, kinds[k]));
             assert_at_most(cabs(term - 1), 0.005 + 2 * PI * periods);
         }
     }
@@ -311,8 +85,8 @@ static void dropping_samples_and_raising_the_start_time_does_not_move_a_point(vo
 {
     pentad_context *ctx = context_or_skip(state);
     for (chain kind = CHAIN_BUTTERWORTH; kind <= CHAIN_ANALYTIC; kind++) {
-        scene s = scene_of(&steered, FIRST_FIRE, kind);
-        pentad_array echoes = echoes_of(&steered, FIRST_FIRE, &s);
+        scene s = trial_scene(&steered, FIRST_FIRE, kind);
+        pentad_array echoes = trial_echoes(&steered, FIRST_FIRE, &s);
         const pentad_array whole = image_of(ctx, &s, &echoes);
         s.recording.samples -= 7;
         s.recording.start_time += 7 / s.recording.sampling_frequency;
@@ -327,7 +101,7 @@ static void a_point_stays_put_when_decimated_or_band_pass_sampled(void **state)
     pentad_context *ctx = context_or_skip(state);
     for (chain kind = CHAIN_BUTTERWORTH; kind <= CHAIN_ANALYTIC; kind++)
         for (int decimation = 1; decimation <= 4; decimation *= 2) {
-            scene s = scene_of(&steered, FIRST_FIRE, kind);
+            scene s = trial_scene(&steered, FIRST_FIRE, kind);
             s.options.decimation = decimation;
             if (decimation == 1) s.recording.sampling_frequency = carrier * 4 / 3;
             assert_at_most(fabs(carg(assert_lands(ctx, &steered, FIRST_FIRE, s))), 0.02);
@@ -389,14 +163,80 @@ static void a_point_lands_on_either_side_of_a_focus_and_off_its_axis(void **stat
     for (size_t k = 0; k < LENGTH(jobs); k++) assert_right(state, jobs[k], 0.1);
 }
 
-/* ---- Delays that make no simple wave ---- */
+/* Real beams, summed from the elements' wavelets, of one scan across the target. */
+static pentad_array scan_of(pentad_context *ctx, scene *s, bool is_phased, point target)
+{
+    enum { BEAMS = 21 };
+
+    point *foci = test_memory(BEAMS, sizeof *foci);
+    double *apodization = test_memory((int64_t)BEAMS * MOST_ELEMENTS, sizeof *apodization);
+    for (int t = 0; t < BEAMS; t++) {
+        const double step = t - (BEAMS - 1) / 2.0;
+        foci[t] = is_phased ? (point){12 * MM * sin(0.04 * step), 0, 12 * MM * cos(0.04 * step)}
+                            : (point){0.3 * MM * step, 0, 12 * MM};
+        for (int e = 0; e < MOST_ELEMENTS; e++)
+            apodization[t * MOST_ELEMENTS + e] =
+                is_phased || fabs(layout_element(LINEAR, e).x - foci[t].x) < 3 * MM;
+    }
+    pentad_beamform_transmits_init(&s->transmits, sizeof s->transmits);
+    s->transmits.kind = PENTAD_BEAMFORM_WAVE_FOCUSED;
+    s->transmits.count = BEAMS;
+    s->transmits.sources = &foci->x;
+    s->transmits.apodization = apodization;
+
+    const pentad_array scatterer = pentad_array_view(&target, PENTAD_FLOAT64, 3, (int64_t[]){1, 1, 3});
+    const pentad_array echoes = silent_echoes(s, 1);
+    assert_ok(pentad_beamform_simulate(ctx, &scatterer, NULL, &s->probe, &s->transmits,
+                                       &s->recording, &echoes));
+    return echoes;
+}
+
+static void a_focused_scan_has_no_seam_and_no_band_at_its_focus(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    static const double depths[] = {7, 11.95, 12.05, 10, 11, 13, 14, 17};
+    for (layout probe = LINEAR; probe <= PHASED; probe++) {
+        double least = INFINITY, most = 0;
+        for (size_t k = 0; k < (small_cases_only() ? 3 : LENGTH(depths)); k++) {
+            const trial job = {probe, {0.13, 0, depths[k]}, 1, {{ONTO(0, 0, 12)}}, 0, 0};
+            scene s = trial_scene(&job, FIRST_FIRE, CHAIN_IQ);
+            const pentad_array echoes = scan_of(ctx, &s, probe == PHASED, trial_pixel(&s, 0));
+            const float complex *image = image_of(ctx, &s, &echoes).data;
+            for (int j = 1; j < PIXELS; j++) assert_true(cabsf(image[j]) < cabsf(image[0]));
+
+            /* The simulator's wavelets lose 1 / z on the way back, and a flat wave 1 / sqrt(z). */
+            const double decibels = 20 * log10(cabsf(image[0]) * pow(depths[k], 1.5));
+            least = fmin(least, decibels);
+            most = fmax(most, decibels);
+        }
+        assert_at_most(most - least, 1.5);
+    }
+}
+
+/* ---- Other waves ---- */
+
+static void light_reaches_every_pixel_at_time_zero(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    scene s = trial_scene(&steered, TABLE, CHAIN_RF);
+    s.transmits.count = 1;
+    s.transmits.times = NULL;
+    s.recording.start_time = 0;
+    s.recording.samples = 200;
+    const pentad_array echoes = silent_echoes(&s, 1);
+    for (int n = 0; n < 200; n++) ((float *)echoes.data)[n] = (float)n;
+
+    const float *image = image_of(ctx, &s, &echoes).data;
+    const double heard = time_offsets[0] + distance(trial_pixel(&s, 0), layout_element(LINEAR, 0)) / speed;
+    assert_at_most(fabs(*image / s.recording.sampling_frequency - heard) * carrier, EXACT);
+}
 
 static void other_delays_give_the_first_arrival(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     trial job = steered;
     job.count = 1;
-    scene s = scene_of(&job, DELAYS, CHAIN_RF);
+    scene s = trial_scene(&job, DELAYS, CHAIN_RF);
     double delays[MOST_ELEMENTS];
     for (int e = 0; e < MOST_ELEMENTS; e++) delays[e] = e % 7 ? random_uniform(0, 2e-6) : NAN;
     s.transmits.delays = delays;
@@ -407,11 +247,11 @@ static void other_delays_give_the_first_arrival(void **state)
 
     const float *image = image_of(ctx, &s, &echoes).data;
     for (int k = 0; k < PIXELS; k++) {
-        const point p = pixel_of(&s, k);
+        const point p = trial_pixel(&s, k);
         double first = INFINITY;
         for (int e = 0; e < MOST_ELEMENTS; e++)
-            first = fmin(first, delays[e] + distance(element_at(LINEAR, e), p) / speed);
-        const double heard = first + time_offsets[0] + distance(p, element_at(LINEAR, 0)) / speed;
+            first = fmin(first, delays[e] + distance(layout_element(LINEAR, e), p) / speed);
+        const double heard = first + time_offsets[0] + distance(p, layout_element(LINEAR, 0)) / speed;
         assert_at_most(fabs(image[k] / s.recording.sampling_frequency - heard) * carrier, EXACT);
     }
 }
@@ -420,7 +260,7 @@ static void delays_that_a_scanners_clock_rounds_are_still_a_focus(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const trial job = {LINEAR, {2.5, 0, 20}, 1, {{ONTO(1, 0, 12), .first = 7}}, 0, 0};
-    scene s = scene_of(&job, DELAYS, CHAIN_IQ);
+    scene s = trial_scene(&job, DELAYS, CHAIN_IQ);
     double delays[MOST_ELEMENTS];
     for (int e = 0; e < MOST_ELEMENTS; e++) delays[e] = 16e-9 * rint(s.transmits.delays[e] / 16e-9);
     s.transmits.delays = delays;
@@ -440,6 +280,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(lone_elements_make_a_synthetic_aperture),
         cmocka_unit_test(matrix_and_scattered_probes_find_a_point_in_a_volume),
         cmocka_unit_test(a_point_lands_on_either_side_of_a_focus_and_off_its_axis),
+        cmocka_unit_test(a_focused_scan_has_no_seam_and_no_band_at_its_focus),
+        cmocka_unit_test(light_reaches_every_pixel_at_time_zero),
         cmocka_unit_test(other_delays_give_the_first_arrival),
         cmocka_unit_test(delays_that_a_scanners_clock_rounds_are_still_a_focus),
     };
