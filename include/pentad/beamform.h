@@ -157,7 +157,7 @@ typedef struct pentad_beamform_recording {
     double sampling_frequency;
     double center_frequency; /**< The true carrier, even above half the sampling frequency. It may
                                   be 0, the default, where the plan does not demodulate. */
-    double bandwidth;        /**< As a fraction of the carrier. Default: 0, for unknown. */
+    double bandwidth;        /**< As a fraction of the carrier, up to 2. Default: 0, for unknown. */
     double start_time;       /**< Of each trace's first sample. Default: 0. */
     double sound_speed;      /**< Default: 1540. */
     double offset;           /**< The value of silence, such as 128 in uint8. Default: 0. */
@@ -244,7 +244,7 @@ typedef struct pentad_beamform_options {
      */
     double f_number;
 
-    pentad_beamform_window window;               /**< Default: boxcar. Others need an f_number. */
+    pentad_beamform_window window;               /**< Default: boxcar. Others: 0 < f_number <= 10. */
     pentad_beamform_interpolation interpolation; /**< Default: linear. */
     double taper;                                /**< Tukey's: 0.01 to 1. Default: 0.25. */
 

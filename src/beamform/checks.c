@@ -11,6 +11,9 @@ enum { MOST_CHANNELS = 1 << 16, MOST_SAMPLES = 1 << 20, MOST_TRANSMIT_SAMPLES = 
 
 enum { MOST_AXIS_PIXELS = 1 << 17, MOST_PIXELS = 1 << 30 };
 
+/* Across a narrower aperture float32 could not tell the angles apart. */
+enum { MOST_WINDOW_F_NUMBER = 10 };
+
 /* Weights stay far within float32's range. */
 #define LARGEST_WEIGHT 1e12
 
@@ -194,6 +197,9 @@ static pentad_status check_recording(const pentad_beamform_recording *recording,
     PENTAD_TRY(check_positive("sampling_frequency", recording->sampling_frequency));
     PENTAD_TRY(check_not_negative("center_frequency", recording->center_frequency));
     PENTAD_TRY(check_not_negative("bandwidth", recording->bandwidth));
+    if (recording->bandwidth > 2)
+        return REFUSE("bandwidth is %g (%g %%); use a fraction of the carrier, up to 2",
+                      recording->bandwidth, 100 * recording->bandwidth);
     PENTAD_TRY(check_finite("start_time", recording->start_time));
     PENTAD_TRY(check_positive("sound_speed", recording->sound_speed));
 
@@ -228,8 +234,10 @@ static pentad_status check_aperture(const pentad_beamform_options *options, cons
 {
     PENTAD_TRY(check_not_negative("f_number", options->f_number));
     PENTAD_TRY(check_choice("window", options->window, PENTAD_BEAMFORM_WINDOW_TUKEY));
-    if (options->window != PENTAD_BEAMFORM_WINDOW_BOXCAR && options->f_number == 0)
-        return REFUSE("f_number is 0, which leaves the window no width; use one > 0, or a boxcar");
+    if (options->window != PENTAD_BEAMFORM_WINDOW_BOXCAR &&
+        !(options->f_number > 0 && options->f_number <= MOST_WINDOW_F_NUMBER))
+        return REFUSE("f_number is %g, which leaves the window no width; use one > 0 and up to %d, "
+                      "or a boxcar", options->f_number, MOST_WINDOW_F_NUMBER);
     if (options->window == PENTAD_BEAMFORM_WINDOW_TUKEY &&
         !(options->taper >= 0.01 && options->taper <= 1))
         return REFUSE("taper is %g; use 0.01 to 1", options->taper);

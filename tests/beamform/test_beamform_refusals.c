@@ -101,6 +101,7 @@ static void wrong_options_and_grids_are_refused(void **state)
     scene tukey = small_scene(CHAIN_RF), sector = tukey;
     tukey.options.window = PENTAD_BEAMFORM_WINDOW_TUKEY;
     assert_spoils(tukey, options.f_number = 0, "leaves the window no width");
+    assert_spoils(tukey, options.f_number = 11, "up to 10");
     assert_spoils(tukey, options.taper = 25, "taper is 25");
     assert_spoils(tukey, options.window = 4, "window is 4");
     assert_spoils(tukey, options.interpolation = 4, "interpolation is 4");
@@ -130,6 +131,22 @@ static void a_grid_outside_the_recording_is_refused(void **state)
     assert_refused(CHAIN_RF, grid.z = shallow, "outside the recording");
     assert_refused(CHAIN_RF, grid.x = aside, "outside the recording");
     assert_refused(CHAIN_RF, grid.z = astride, "outside the recording");
+}
+
+static void a_table_that_no_memory_could_hold_is_an_error(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only()) skip(); /* A sanitizer's allocator would end the program. */
+    scene s = small_scene(CHAIN_RF);
+    s.probe.elements = 2;
+    s.transmits = (pentad_beamform_transmits){.size = sizeof s.transmits,
+                                              .kind = PENTAD_BEAMFORM_WAVE_DELAYS,
+                                              .count = 1 << 16,
+                                              .delays = test_memory(2 << 16, sizeof(double))};
+    s.grid.x.count = s.grid.z.count = 1 << 15;
+    pentad_beamform *plan = NULL;
+    assert_fails(try_plan(ctx, &s, &plan), PENTAD_ERROR_MEMORY, "no memory");
+    assert_null(plan);
 }
 
 static void wrong_arrays_are_refused(void **state)
@@ -169,6 +186,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(wrong_waves_are_refused),
         cmocka_unit_test(wrong_options_and_grids_are_refused),
         cmocka_unit_test(a_grid_outside_the_recording_is_refused),
+        cmocka_unit_test(a_table_that_no_memory_could_hold_is_an_error),
         cmocka_unit_test(wrong_arrays_are_refused),
     };
     return run_on_every_backend(tests, argc, argv);
