@@ -47,12 +47,12 @@ def test_parameters_may_be_arrays_of_any_library(library):
 
 
 def test_demodulation_keeps_the_shape_and_the_library_of_its_traces(library):
-    rf, recording = noise(2, 3, 16, 150), {"fs": 20e6, "fc": 5e6, "t0": 3.01e-6, "decimation": 2}
-    plan = beamform.Plan(elements=16, samples=150, angles=ANGLES, **PROBE | GRID | recording)
+    rf, scan = noise(2, 3, 16, 150), PROBE | GRID | {"angles": ANGLES, "decimation": 2}
+    plan = beamform.Plan(elements=16, samples=150, **scan)
     expected = plan.demodulate(rf)
     assert expected.shape == (2, 3, 16, 75)
     for part in np.s_[:], 1, (1, 2), (1, 2, 3):
-        got = library.numpy(beamform.demodulate(library.array(rf[part]), **recording))
+        got = library.numpy(beamform.demodulate(library.array(rf[part]), **scan))
         assert decibels(got, expected[part]) < -100
 
 
@@ -64,6 +64,7 @@ def test_demodulation_keeps_the_shape_and_the_library_of_its_traces(library):
         ({"rows": 4}, "z y x"),
         ({"radius": 9e-3}, "range azimuth"),
         ({"radius": 9e-3, "grid": "cartesian"}, "z x"),
+        ({"radius": 0}, "z x"),
         ({"grid": "sector"}, "range azimuth"),
         ({"points": [(0, 5e-3), (1e-3, 6e-3)]}, "points"),
     ],
@@ -170,6 +171,8 @@ def test_float16_says_what_served(backend):
         ({"points": [0, 5e-3]}, pentad.ArgumentError, "points= and x="),
         ({"firing_elements": 16}, pentad.ArgumentError, "firing_elements"),
         ({"firing_elements": 0.5}, pentad.ArgumentError, "numbers of elements"),
+        ({"delays": [0] * 16, "clock": "origin"}, pentad.ArgumentError, "clock= and delays="),
+        ({"remove_mean": "no"}, TypeError, "True or False"),
         # The library cannot know the lengths of these.
         ({"pitch": None, "positions": noise(15, 3)}, pentad.ArgumentError, "but 15 positions"),
         ({"pitch": None, "positions": noise(3, 16)}, pentad.ArgumentError, "rows of x, y, z"),
@@ -186,10 +189,11 @@ def test_mistakes_are_named(change, error, says):
 
 
 def test_radians_and_matlabs_order_of_axes_get_a_warning():
-    with pytest.warns(UserWarning, match="np.degrees"):
+    with pytest.warns(UserWarning, match="np.degrees") as radians:
         beamform.image(IQ, **PROBE, **GRID, angles=np.radians(ANGLES))
-    with pytest.warns(UserWarning, match="pass their .T"):
+    with pytest.warns(UserWarning, match="pass their .T") as order:
         beamform.info(IQ[0, 0].T, **PROBE)
+    assert radians[0].filename == order[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -199,6 +203,7 @@ def test_radians_and_matlabs_order_of_axes_get_a_warning():
         ({"elements": None}, "give elements="),
         ({"amplitudes": [1, 2]}, "there are 3 scatterers"),
         ({"velocities": [0, 1]}, "need frame_count="),
+        ({"velocities": [0, 20], "frame_count": 2, "prf": 1}, "positions are in metres"),
     ],
 )
 def test_mistakes_in_a_simulation_are_named(change, says):

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import os
+import sys
+import traceback
 import warnings
 from collections.abc import Mapping
 from ctypes import c_double
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +21,8 @@ from .._errors import ArgumentError
 from .._families import family_of
 
 Doubles: TypeAlias = NDArray[np.float64]
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 _IMMUTABLE = frozenset((float, int, str, bool, type(None)))
 
@@ -84,11 +90,17 @@ def for_c(values: NDArray[Any], c_type: Any = c_double) -> Any:
     return (c_type * values.size).from_buffer_copy(np.ascontiguousarray(values, c_type))
 
 
+def warn(message: str) -> None:
+    """At the caller's own line, however deep in the package this is."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    inside = takewhile(lambda file: file.startswith(_PACKAGE), files)
+    warnings.warn(message, stacklevel=1 + sum(1 for _ in inside))
+
+
 def warn_of_radians(name: str, degrees: Any, least: float) -> None:
     largest = np.abs(degrees).max()
     if 1e-3 < largest < least:
-        message = f"{name} reaches only {largest:.3g} degrees; if that is radians, use np.degrees()"
-        warnings.warn(message, stacklevel=1)
+        warn(f"{name} reaches only {largest:.3g} degrees; if that is radians, use np.degrees()")
 
 
 class Given(dict[str, Any]):
@@ -120,6 +132,11 @@ class Given(dict[str, Any]):
 
     def integer(self, name: str) -> int:
         return integer(name, self._scalar(name))
+
+    def flag(self, name: str) -> bool:
+        if name in self and self._scalar(name) not in (False, True):
+            raise TypeError(f"{name} is {self[name]!r}; use True or False")
+        return bool(self.get(name))
 
     def reals(self, *names: str, **renamed: str) -> dict[str, float]:
         """Those that were given, by the names of their fields."""

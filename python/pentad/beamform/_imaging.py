@@ -12,7 +12,7 @@ from .._c import library
 from .._call import Call, PlainCall
 from .._dlpack import View
 from .._families import Array
-from ._given import Given, frozen
+from ._given import Given
 from ._grid import Grid, grid_from
 from ._header import SIGNALS
 from ._keywords import DemodulationKeywords, ImageKeywords, Unpack, takes
@@ -54,7 +54,7 @@ def image(
 
     The probe, by its pitch or by its positions:
         pitch: From one element to the next.
-        radius: Of a convex probe, whose middle is at the origin. Infinity is flat.
+        radius: Of a convex probe, whose middle is at the origin. 0 or infinity is flat.
         rows, row_pitch: Of a matrix, whose elements are numbered along x first; 1, and `pitch`.
         positions, normals: A point and a direction for each element. Normals default to +z.
         sensitivity: An element's response at 101 angles from -90 to 90, which weighs its echoes.
@@ -72,7 +72,7 @@ def image(
         time_offsets: How much later the wave is than all that says; 0.
         pulse_delay: One time, from the start of the pulse to its envelope's peak; 0.
         clock: Time starts when the first element fires ("first-fire": MUST, Verasonics), or when
-            the wave passes the origin ("origin": UFF, PICMUS). `delays` and `times` need none.
+            the wave passes the origin ("origin": UFF, PICMUS). `delays` and `times` take none.
 
     The grid. An axis that is left out covers the recording, and `info` gives it:
         x, y, z: For (z, x) images, or (z, y, x) volumes.
@@ -150,16 +150,16 @@ def info(echoes: Array, **keywords: Unpack[ImageKeywords]) -> Info:
     )
 
 
-@takes(DemodulationKeywords)
+@takes(ImageKeywords)
 def demodulate(
     echoes: Array,
     *,
     out: Array | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
-    **keywords: Unpack[DemodulationKeywords],
+    **keywords: Unpack[ImageKeywords],
 ) -> Array:
-    """The IQ that `image` would sum, for the keywords that it shares with that.
+    """The IQ that `image` would sum. Only the recording, `demodulation` and `decimation` count.
 
     Args:
         echoes: Traces along the last of up to four axes.
@@ -168,14 +168,15 @@ def demodulate(
     Returns:
         Complex64 traces, sampled at `fs / decimation` from `t0`.
     """
-    recording = frozen(keywords, DemodulationKeywords)
+    given = Given(recipe_for(keywords).keywords)
+    recording = {name: given[name] for name in given.among(*DemodulationKeywords.__annotations__)}
     with PlainCall(backend, threads, out, echoes) as call:
         traces = call.input(echoes, "echoes")
         shape = traces.shape
         if len(shape) == 1:
             traces = traces.with_new_axis(0)
-        scene = _any_scene(Given(recording), traces)
-        return form_iq(call, recipe_for({**keywords, **scene}, traces), traces, out, shape[:-1])
+        scene = _any_scene(given, traces)
+        return form_iq(call, recipe_for(recording | scene, traces), traces, out, shape[:-1])
 
 
 def _any_scene(given: Given, traces: View) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from .._context import Context
 from .._dlpack import Shape, View
 from .._errors import ArgumentError
 from .._owner import MANY_CALLS
-from ._given import Given, frozen
+from ._given import Given, frozen, warn
 from ._grid import image_shape, make_grid, with_grid_spelled_out
 from ._header import GRIDS, PROBES, WINDOWS, BeamformGrid, BeamformInfo, BeamformTransmits
 from ._keywords import ImageKeywords
@@ -120,10 +119,9 @@ def recipe_for(keywords: Mapping[str, Any], echoes: View | None = None) -> Recip
 def _warn_if_in_matlabs_order(echoes: View) -> None:
     strides = [step for step, n in zip(echoes.strides, echoes.shape, strict=True) if n > 1]
     if len(strides) > 1 and strides[0] == 1 and strides == sorted(set(strides)):
-        warnings.warn(
+        warn(
             f"echoes of shape {echoes.shape} seem to have their samples first, as in MATLAB; "
-            f"pass their .T, or confirm samples={echoes.shape[-1]}",
-            stacklevel=4,
+            f"pass their .T, or confirm samples={echoes.shape[-1]}"
         )
 
 

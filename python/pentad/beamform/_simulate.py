@@ -19,6 +19,8 @@ from ._header import SIGNALS
 from ._keywords import ProbeKeywords, SceneKeywords, Unpack, takes
 from ._structs import elements_of, make_probe, make_recording, make_transmits
 
+_MOST_DEFAULT_SAMPLES = 1 << 16
+
 
 class Elements(NamedTuple):
     """Those of a probe, as `image` takes them."""
@@ -144,4 +146,9 @@ def _samples_to_reach(places: Doubles, elements: Doubles, given: Given, recordin
         last += sum(np.nanmax(given.array(name), initial=0) for name in waits)
         last += np.divide(2, recording.center_frequency * (recording.bandwidth or 0.6))
         samples = (last - recording.start_time) * recording.sampling_frequency
-    return max(math.ceil(samples), 2) if samples < 2**31 and math.isfinite(samples) else 2
+    if _MOST_DEFAULT_SAMPLES < samples < math.inf:
+        raise ArgumentError(
+            f"a scatterer is {farthest:.4g} m away, so a trace needs {samples:.0f} samples; "
+            "positions are in metres, and if they are right, give samples="
+        )
+    return max(math.ceil(samples), 2) if math.isfinite(samples) else 2

@@ -48,7 +48,7 @@ def make_probe(given: Given) -> Any:
 
 
 def _probe_kind(fields: dict[str, Any]) -> str:
-    is_curved = fields.get("radius", math.inf) != math.inf
+    is_curved = fields.get("radius", 0) not in (0, math.inf)
     has_rows = fields.get("rows", 1) != 1
     if is_curved and has_rows:
         raise ArgumentError("a probe with both a radius and rows needs positions= and normals=")
@@ -73,6 +73,7 @@ def make_transmits(given: Given, elements: int, image: Shape = ()) -> Any:
     given.refuse_together(
         "angles elevations focus", "sources", "firing_elements", "delays", "times"
     )
+    given.refuse_together("clock", "delays times")
     rows = {name: _angles(given, name) for name in given.among("angles", "elevations")}
     rows |= {name: given.vector(name) for name in given.among("focus")}
     rows |= {name: given.points(name) for name in given.among("sources")}
@@ -179,6 +180,7 @@ def make_options(given: Given) -> Any:
     return _c.make(
         _header.BeamformOptions,
         **choices,
-        **given.reals("f_number", "taper", "sensitivity_cutoff", "remove_mean"),
+        **given.reals("f_number", "taper", "sensitivity_cutoff"),
+        remove_mean=given.flag("remove_mean"),
         **{name: given.integer(name) for name in given.among("decimation")},
     )
