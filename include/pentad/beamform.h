@@ -244,7 +244,7 @@ typedef struct pentad_beamform_options {
      */
     double f_number;
 
-    pentad_beamform_window window;               /**< Default: boxcar. Others: 0 < f_number <= 10. */
+    pentad_beamform_window window; /**< Default: boxcar. Others: 0 < f_number <= 10. */
     pentad_beamform_interpolation interpolation; /**< Default: linear. */
     double taper;                                /**< Tukey's: 0.01 to 1. Default: 0.25. */
 

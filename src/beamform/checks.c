@@ -87,7 +87,8 @@ static pentad_status check_custom(const pentad_beamform_probe *probe)
     for (int64_t e = 0; e < probe->elements && probe->normals; e++) {
         const beamform_point normal = beamform_point_at(probe->normals, e);
         if (normal.x == 0 && normal.y == 0 && normal.z == 0)
-            return REFUSE("normal %" PRId64 " is (0, 0, 0); give the way that the element faces", e);
+            return REFUSE("normal %" PRId64 " is (0, 0, 0); give the way that the element faces",
+                          e);
     }
     return PENTAD_OK;
 }
@@ -98,7 +99,8 @@ static pentad_status check_convex(const pentad_beamform_probe *probe)
     const double length = (double)(probe->elements - 1) * probe->pitch;
     if (length < 2 * BEAMFORM_PI * probe->radius) return PENTAD_OK;
     return REFUSE("the array, %g m long, goes more than once round its radius of %g m; check the "
-                  "units of the pitch and the radius", length, probe->radius);
+                  "units of the pitch and the radius",
+                  length, probe->radius);
 }
 
 static pentad_status check_matrix(const pentad_beamform_probe *probe)
@@ -115,7 +117,8 @@ static pentad_status check_sensitivity(const double *table)
     const double ahead = table ? table[PENTAD_BEAMFORM_SENSITIVITIES / 2] : 1;
     if (ahead > 0) return PENTAD_OK;
     return REFUSE("the sensitivity along the normal, its middle entry, is %g; use amplitudes, not "
-                  "decibels, with one > 0 there", ahead);
+                  "decibels, with one > 0 there",
+                  ahead);
 }
 
 pentad_status pentad_beamform_check_probe(const pentad_beamform_probe *probe)
@@ -146,7 +149,8 @@ static pentad_status check_firing_element(const pentad_beamform_transmits *trans
     const int64_t element = beamform_lone_element(transmits, transmit);
     if (element >= 0 && element < elements) return PENTAD_OK;
     return REFUSE("transmit %" PRId64 " fires element %" PRId64
-                  "; use firing_elements from 0 to %" PRId64, transmit, element, elements - 1);
+                  "; use firing_elements from 0 to %" PRId64,
+                  transmit, element, elements - 1);
 }
 
 static pentad_status check_delays(const double *delays, int64_t transmit, int64_t elements)
@@ -155,7 +159,8 @@ static pentad_status check_delays(const double *delays, int64_t transmit, int64_
     for (int64_t e = 0; e < elements; e++)
         if (isinf(delays[transmit * elements + e]))
             return REFUSE("delays[%" PRId64 ", %" PRId64 "] is infinite; use a finite time, or NaN "
-                          "for an idle element", transmit, e);
+                          "for an idle element",
+                          transmit, e);
     return PENTAD_OK;
 }
 
@@ -166,7 +171,8 @@ static pentad_status check_wave(const pentad_beamform_transmits *transmits, int6
     PENTAD_TRY(check_choice(transmits->kinds ? "one of transmits.kinds" : "transmits.kind", kind,
                             PENTAD_BEAMFORM_WAVE_TABLE));
     if (kind == PENTAD_BEAMFORM_WAVE_TABLE) return PENTAD_OK; /* It waits for the grid. */
-    PENTAD_TRY(check_row("apodization", transmits->apodization, transmit, elements, LARGEST_WEIGHT));
+    PENTAD_TRY(
+        check_row("apodization", transmits->apodization, transmit, elements, LARGEST_WEIGHT));
 
     switch (kind) {
     case PENTAD_BEAMFORM_WAVE_PLANE:
@@ -237,7 +243,8 @@ static pentad_status check_aperture(const pentad_beamform_options *options, cons
     if (options->window != PENTAD_BEAMFORM_WINDOW_BOXCAR &&
         !(options->f_number > 0 && options->f_number <= MOST_WINDOW_F_NUMBER))
         return REFUSE("f_number is %g, which leaves the window no width; use one > 0 and up to %d, "
-                      "or a boxcar", options->f_number, MOST_WINDOW_F_NUMBER);
+                      "or a boxcar",
+                      options->f_number, MOST_WINDOW_F_NUMBER);
     if (options->window == PENTAD_BEAMFORM_WINDOW_TUKEY &&
         !(options->taper >= 0.01 && options->taper <= 1))
         return REFUSE("taper is %g; use 0.01 to 1", options->taper);
@@ -247,11 +254,13 @@ static pentad_status check_aperture(const pentad_beamform_options *options, cons
     if (cutoff == 0) return PENTAD_OK;
     if (!table)
         return REFUSE("sensitivity_cutoff is %g, but the probe has no sensitivity table; give one, "
-                      "or use 0", cutoff);
+                      "or use 0",
+                      cutoff);
     const double ahead = table[PENTAD_BEAMFORM_SENSITIVITIES / 2];
     if (cutoff < ahead) return PENTAD_OK;
     return REFUSE("sensitivity_cutoff is %g, which leaves no aperture; use less than %g, the "
-                  "sensitivity along the normal", cutoff, ahead);
+                  "sensitivity along the normal",
+                  cutoff, ahead);
 }
 
 pentad_status pentad_beamform_check_options(const beamform_setup *setup)
@@ -319,8 +328,9 @@ pentad_status pentad_beamform_check_grid(const beamform_setup *setup)
         PENTAD_TRY(check_given("points", grid->points, "a grid of that kind"));
         return check_points("points", grid->points, grid->point_count);
     }
-    PENTAD_TRY(grid->kind == PENTAD_BEAMFORM_GRID_SECTOR ? check_sector(grid)
-                                                         : check_cartesian(grid, setup->probe.kind));
+    PENTAD_TRY(grid->kind == PENTAD_BEAMFORM_GRID_SECTOR
+                   ? check_sector(grid)
+                   : check_cartesian(grid, setup->probe.kind));
     return check_count("pixels", beamform_grid_pixels(grid), 1, MOST_PIXELS);
 }
 

@@ -9,9 +9,9 @@ enum { MOST_PICTURE_SIDE = 2048, MOST_VOLUME_SIDE = 64, MOST_VOLUME_ROWS = 512, 
 /* What the probe sees. */
 typedef struct view {
     beamform_box probe;
-    bool is_volume;    /* The elements spread in y. */
-    bool surrounds;    /* They face each other, as in a ring. */
-    bool fans_out;     /* Wider than the probe, over `angles`. */
+    bool is_volume; /* The elements spread in y. */
+    bool surrounds; /* They face each other, as in a ring. */
+    bool fans_out;  /* Wider than the probe, over `angles`. */
     beamform_point apex;
     beamform_span angles;
     beamform_span depths; /* That were recorded, from the probe's face. */
@@ -58,7 +58,8 @@ static beamform_span recorded_depths(const beamform_setup *setup)
     const double first =
         recording->start_time - launch - setup->probe.lens_delay - setup->transmits.pulse_delay;
     const double last = first + (double)(recording->samples - 1) / recording->sampling_frequency;
-    return (beamform_span){fmax(first, 0) * recording->sound_speed / ways, last * recording->sound_speed / ways};
+    return (beamform_span){fmax(first, 0) * recording->sound_speed / ways,
+                           last * recording->sound_speed / ways};
 }
 
 /* A convex probe's outermost normals meet behind it, whatever kind describes it. */
@@ -142,7 +143,8 @@ static void complete_axis(pentad_beamform_axis *axis, beamform_span extent, doub
 {
     if (axis->count != 0) return;
     const double steps = ceil((extent.high - extent.low) / step - 1e-6);
-    *axis = (pentad_beamform_axis){extent.low, extent.high, (int64_t)fmin(fmax(steps + 1, 1), most)};
+    *axis =
+        (pentad_beamform_axis){extent.low, extent.high, (int64_t)fmin(fmax(steps + 1, 1), most)};
 }
 
 /* An envelope shows at half a wavelength. RF needs four rows to a period of its echo. */
@@ -163,7 +165,8 @@ static void complete_sector(const beamform_setup *setup, const view *v, pentad_b
     const double step = beamform_wavelength(&setup->recording) / 2;
     const double face = v->probe.high.z - grid->apex[2];
     const int rows = rows_per_step(setup);
-    complete_axis(&grid->range, (beamform_span){fmax(face + v->depths.low, 0), face + v->depths.high},
+    complete_axis(&grid->range,
+                  (beamform_span){fmax(face + v->depths.low, 0), face + v->depths.high},
                   step / rows, MOST_PICTURE_SIDE * rows);
     complete_axis(&grid->angle, v->angles, 2 * step / (grid->range.first + grid->range.last),
                   MOST_RAYS);
@@ -252,7 +255,8 @@ pentad_status pentad_beamform_complete_grid(const pentad_beamform_probe *probe,
 {
     PENTAD_REQUIRE(grid);
     beamform_setup setup;
-    pentad_status status = pentad_beamform_begin_setup(probe, transmits, recording, options, &setup);
+    pentad_status status =
+        pentad_beamform_begin_setup(probe, transmits, recording, options, &setup);
     if (status == PENTAD_OK) status = complete(&setup, grid);
     pentad_beamform_release_setup(&setup);
     return status;

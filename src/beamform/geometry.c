@@ -62,7 +62,8 @@ static void place_sector(pentad_beamform *plan, pentad_call *call)
 {
     const pentad_beamform_grid *grid = &plan->setup.grid;
     beamform_geometry *geometry = &plan->geometry;
-    beamform_point *rays = pentad_call_scratch_in(call, PENTAD_HOST, geometry->columns, sizeof *rays);
+    beamform_point *rays =
+        pentad_call_scratch_in(call, PENTAD_HOST, geometry->columns, sizeof *rays);
     if (call->status != PENTAD_OK) return;
     for (int k = 0; k < geometry->columns; k++) {
         const double angle = grid->angle.first + k * beamform_axis_step(&grid->angle);
@@ -82,12 +83,13 @@ static void place_pixels(pentad_beamform *plan, pentad_call *call)
     if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
         place_sector(plan, call);
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
-        geometry->points = share_table(plan, call, TABLE_POINTS, grid->points,
-                                                       grid->point_count, sizeof(beamform_point));
+        geometry->points = share_table(plan, call, TABLE_POINTS, grid->points, grid->point_count,
+                                       sizeof(beamform_point));
     } else {
         geometry->first = pentad_beamform_pixel_position(grid, 0);
-        geometry->step = (beamform_point){beamform_axis_step(&grid->x), beamform_axis_step(&grid->y),
-                                          beamform_axis_step(&grid->z)};
+        geometry->step =
+            (beamform_point){beamform_axis_step(&grid->x), beamform_axis_step(&grid->y),
+                             beamform_axis_step(&grid->z)};
     }
 }
 
@@ -115,12 +117,11 @@ static void place_waves(pentad_beamform *plan, pentad_call *call)
     const beamform_setup *setup = &plan->setup;
     beamform_geometry *geometry = &plan->geometry;
     const int64_t entries = geometry->transmits * beamform_frame_pixels(geometry);
-    geometry->waves = share_table(plan, call, TABLE_WAVES, setup->waves,
-                                                  geometry->transmits, sizeof *setup->waves);
-    geometry->times =
-        share_table(plan, call, TABLE_TIMES, setup->times, entries, sizeof(double));
-    geometry->weights = share_table(plan, call, TABLE_WEIGHTS, setup->weights,
-                                                    entries, sizeof(double));
+    geometry->waves = share_table(plan, call, TABLE_WAVES, setup->waves, geometry->transmits,
+                                  sizeof *setup->waves);
+    geometry->times = share_table(plan, call, TABLE_TIMES, setup->times, entries, sizeof(double));
+    geometry->weights =
+        share_table(plan, call, TABLE_WEIGHTS, setup->weights, entries, sizeof(double));
     geometry->largest_weight *= (float)largest_transmit_weight(setup);
 }
 
@@ -136,13 +137,14 @@ static void place_elements(pentad_beamform *plan, pentad_call *call)
         const beamform_point r =
             beamform_moved((beamform_point){0}, geometry->samples_per_metre,
                            beamform_between(geometry->centre, elements[e].position));
-        receivers[e] = (beamform_receiver){(float)r.x, (float)r.y, (float)r.z,
-            (float)beamform_dot(r, r), (float)normal.x, (float)normal.y, (float)normal.z, 0};
+        receivers[e] = (beamform_receiver){
+            (float)r.x,      (float)r.y,      (float)r.z,      (float)beamform_dot(r, r),
+            (float)normal.x, (float)normal.y, (float)normal.z, 0};
     }
     geometry->receivers = pentad_beamform_keep_table(plan, call, TABLE_RECEIVERS, receivers,
                                                      geometry->elements, sizeof *receivers);
-    geometry->exact_elements = share_table(plan, call, TABLE_ELEMENTS, elements,
-                                                           geometry->elements, sizeof *elements);
+    geometry->exact_elements =
+        share_table(plan, call, TABLE_ELEMENTS, elements, geometry->elements, sizeof *elements);
 }
 
 /* Fills `count` ramps, and says whether they are close enough. */
@@ -175,11 +177,13 @@ static void place_ramps(pentad_beamform *plan, pentad_call *call)
     while (!fill_ramps(&plan->setup, count, ramps) && count < MOST_RAMPS) count *= 2;
 
     float largest = 0;
-    for (int k = 0; k < count; k++) largest = fmaxf(largest, ramps[k].value + fmaxf(ramps[k].rise, 0));
+    for (int k = 0; k < count; k++)
+        largest = fmaxf(largest, ramps[k].value + fmaxf(ramps[k].rise, 0));
     geometry->largest_weight *= largest;
     geometry->ramps_per_tangent = (float)(count / tan(plan->setup.half_angle / 2));
     geometry->last_ramp = count - 1;
-    geometry->ramps = pentad_beamform_keep_table(plan, call, TABLE_RAMPS, ramps, count, sizeof *ramps);
+    geometry->ramps =
+        pentad_beamform_keep_table(plan, call, TABLE_RAMPS, ramps, count, sizeof *ramps);
 }
 
 void pentad_beamform_place_geometry(pentad_beamform *plan, pentad_call *call)

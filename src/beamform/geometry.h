@@ -46,12 +46,14 @@ typedef struct beamform_geometry {
     double samples_per_metre;
     beamform_point centre; /* Of the probe. */
 
-    /* Pixels count through (rows, lines, columns): (z, y, x), (range, 1, angle) or (1, 1, points). */
+    /* Pixels count through (rows, lines, columns): (z, y, x), (range, 1, angle) or (1, 1, points).
+     */
     pentad_beamform_grid_kind grid_kind;
     int columns, lines, rows;
-    beamform_point first, step;   /* For a sector: its apex, and in step.z the step in range. */
+    beamform_point first, step; /* For a sector: its apex, and in step.z the step in range. */
     double first_range;
-    const beamform_point *points; /* A list's pixels, or the direction of each column of a sector. */
+    const beamform_point
+        *points; /* A list's pixels, or the direction of each column of a sector. */
 
     const beamform_wave *waves;
     const double *times, *weights; /* (transmit, pixel), or NULL. */
@@ -75,8 +77,8 @@ typedef struct beamform_geometry {
 
     /*
      * The window times the sensitivity, or NULL for 1. It is read at ramps_per_tangent times the
-     * tangent of half the angle from the normal, which is sqrt((|d| - d.normal) / (|d| + d.normal)).
-     * Clamp the whole part to `last_ramp`.
+     * tangent of half the angle from the normal, which is sqrt((|d| - d.normal) / (|d| +
+     * d.normal)). Clamp the whole part to `last_ramp`.
      */
     const beamform_ramp *ramps;
     float ramps_per_tangent;

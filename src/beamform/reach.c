@@ -20,7 +20,7 @@ typedef struct ball {
 typedef struct search {
     const beamform_setup *setup;
     beamform_span *tables; /* Of each transmit's row of the times. */
-    double length; /* Of the recording. */
+    double length;         /* Of the recording. */
     int64_t budget;
 } search;
 
@@ -36,7 +36,8 @@ static beamform_span path_span(const beamform_wave *wave, ball block)
     const double distance = beamform_distance(wave->source, block.centre), r = block.radius;
     if (wave->front == FRONT_PLANE) return (beamform_span){along - r, along + r};
     if (wave->front == FRONT_DIVERGING) return (beamform_span){fmax(distance - r, 0), distance + r};
-    return (beamform_span){along > r ? along - r : -distance - r, along < -r ? along + r : distance + r};
+    return (beamform_span){along > r ? along - r : -distance - r,
+                           along < -r ? along + r : distance + r};
 }
 
 /* When a transmit reaches the block. `pixel` is its only one, or -1. */
@@ -156,7 +157,8 @@ static pentad_status refuse_unheard(const search *s, const beamform_box *grid)
                                ? setup->recording.start_time * setup->recording.sound_speed
                                : start;
     return REFUSE("the grid (x %.5g to %.5g mm, z %.5g to %.5g mm) is outside the recording "
-                  "(x %.5g to %.5g mm, z %.5g to %.5g mm, within the beams and the f-number's aperture); move it, or check the units",
+                  "(x %.5g to %.5g mm, z %.5g to %.5g mm, within the beams and the f-number's "
+                  "aperture); move it, or check the units",
                   1e3 * grid->low.x, 1e3 * grid->high.x, 1e3 * grid->low.z, 1e3 * grid->high.z,
                   1e3 * probe.low.x, 1e3 * probe.high.x, 1e3 * (setup->centre.z + nearest / 2),
                   1e3 * (setup->centre.z + (nearest + s->length) / 2));
@@ -174,8 +176,9 @@ pentad_status pentad_beamform_check_reach(const beamform_setup *setup)
 
     const beamform_box box = pentad_beamform_grid_box(&setup->grid);
     const ball grid = ball_round(box);
-    const bool is_outside = isfinite(grid.radius) &&
-                            !is_heard(&s, (beamform_extent){0}, pentad_beamform_grid_extent(&setup->grid));
+    const bool is_outside =
+        isfinite(grid.radius) &&
+        !is_heard(&s, (beamform_extent){0}, pentad_beamform_grid_extent(&setup->grid));
     const pentad_status status = is_outside ? refuse_unheard(&s, &box) : check_extent(&s, grid);
     pentad_free(s.tables);
     return status;

@@ -62,10 +62,10 @@ static reception receive(const beamform_setup *setup, const beamform_element *el
     if (!isfinite(setup->half_angle)) return heard;
 
     const double along = beamform_dot(step, element->normal);
-    const double aside = beamform_distance(
-        beamform_moved(element->position, along, element->normal), point);
-    heard.margin = (along * edge[1] - aside * edge[0]) * samples_per_metre(setup) +
-                   BEAMFORM_APERTURE_SLACK;
+    const double aside =
+        beamform_distance(beamform_moved(element->position, along, element->normal), point);
+    heard.margin =
+        (along * edge[1] - aside * edge[0]) * samples_per_metre(setup) + BEAMFORM_APERTURE_SLACK;
     const bool is_on_it = heard.distance * samples_per_metre(setup) < BEAMFORM_APERTURE_SLACK;
     if (beamform_weighs_elements(setup) && heard.margin > -BEAMFORM_APERTURE_SLACK)
         heard.weight = pentad_beamform_receive_weight(setup, is_on_it ? 0 : atan2(aside, along));

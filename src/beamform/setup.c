@@ -235,8 +235,8 @@ pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_bea
     PENTAD_TRY(pentad_beamform_check_tables(setup));
 
     if (setup->grid.kind != PENTAD_BEAMFORM_GRID_POINTS) setup->grid.points = NULL;
-    PENTAD_TRY(own_copy(setup, OWNED_POINTS, 3 * beamform_grid_pixels(&setup->grid),
-                        &setup->grid.points));
+    PENTAD_TRY(
+        own_copy(setup, OWNED_POINTS, 3 * beamform_grid_pixels(&setup->grid), &setup->grid.points));
     PENTAD_TRY(own_copy(setup, OWNED_SENSITIVITY, PENTAD_BEAMFORM_SENSITIVITIES,
                         &setup->probe.sensitivity));
     PENTAD_TRY(own_tables(ctx, setup));

@@ -12,8 +12,15 @@ typedef struct beamform_element {
     beamform_point position, normal; /* The normal has length 1. */
 } beamform_element;
 
-enum { OWNED_ELEMENTS, OWNED_WAVES, OWNED_SENSITIVITY, OWNED_POINTS, OWNED_TIMES, OWNED_WEIGHTS,
-       OWNED_COUNT };
+enum {
+    OWNED_ELEMENTS,
+    OWNED_WAVES,
+    OWNED_SENSITIVITY,
+    OWNED_POINTS,
+    OWNED_TIMES,
+    OWNED_WEIGHTS,
+    OWNED_COUNT
+};
 
 /* Nothing is left as `auto`. The reference reads only this. */
 typedef struct beamform_setup {
@@ -56,7 +63,8 @@ pentad_status pentad_beamform_begin_bare_setup(const pentad_beamform_probe *prob
                                                const pentad_beamform_recording *recording,
                                                beamform_setup *setup);
 
-/* Adds the grid and the tables, once the front end is settled. All that the setup then points to is its own. */
+/* Adds the grid and the tables, once the front end is settled. All that the setup then points to is
+ * its own. */
 pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_beamform_grid *grid,
                                            beamform_setup *setup);
 
@@ -130,7 +138,8 @@ static inline pentad_beamform_wave_kind beamform_wave_kind(const pentad_beamform
     return waves->kinds ? waves->kinds[transmit] : waves->kind;
 }
 
-static inline int64_t beamform_lone_element(const pentad_beamform_transmits *waves, int64_t transmit)
+static inline int64_t beamform_lone_element(const pentad_beamform_transmits *waves,
+                                            int64_t transmit)
 {
     return waves->firing_elements ? waves->firing_elements[transmit] : transmit;
 }

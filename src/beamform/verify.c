@@ -113,8 +113,7 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
     const int64_t traces = beamform_frame_traces(setup);
     const int64_t pixel_budget =
         TERM_BUDGET / (traces * beamform_taps(setup->options.interpolation) / 2);
-    const int64_t least_pixels =
-        pentad_min(pentad_max(pixel_budget, LEAST_PIXELS), STEADY_PIXELS);
+    const int64_t least_pixels = pentad_min(pentad_max(pixel_budget, LEAST_PIXELS), STEADY_PIXELS);
     const int64_t frame_budget = pentad_min(SAMPLE_BUDGET / (traces * setup->recording.samples),
                                             pixel_budget / pentad_min(all_pixels, least_pixels));
     const int64_t frames = pentad_min(all_frames, pentad_max(frame_budget, LEAST_FRAMES));

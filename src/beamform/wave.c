@@ -19,7 +19,8 @@ double pentad_beamform_firing_strength(const beamform_setup *setup, int64_t tran
     const pentad_beamform_transmits *transmits = &setup->transmits;
     const pentad_beamform_wave_kind kind = beamform_wave_kind(transmits, transmit);
     const int64_t entry = transmit * setup->probe.elements + element;
-    if (kind == PENTAD_BEAMFORM_WAVE_ELEMENT && element != beamform_lone_element(transmits, transmit))
+    if (kind == PENTAD_BEAMFORM_WAVE_ELEMENT &&
+        element != beamform_lone_element(transmits, transmit))
         return 0;
     if (kind == PENTAD_BEAMFORM_WAVE_DELAYS && isnan(transmits->delays[entry])) return 0;
     return transmits->apodization ? transmits->apodization[entry] : 1;
@@ -85,19 +86,21 @@ static double path_at_zero(const beamform_setup *setup, int64_t transmit, const 
 
 /* A source on the wrong side is most often a slip of sign, and would make a wrong image. */
 static pentad_status check_source(const beamform_setup *setup, int64_t transmit,
-                                const beamform_wave *wave)
+                                  const beamform_wave *wave)
 {
     const bool is_focused = wave->front == FRONT_FOCUSED;
     const double wavelength = beamform_wavelength(&setup->recording), face = 1e-3 * wavelength;
     const double distance = beamform_distance(setup->centre, wave->source);
     if (distance > 1e8 * wavelength) /* Its times would drown in rounding. */
         return REFUSE("source %" PRId64 " is %g m from the probe; use one within %.3g m, or a "
-                      "plane wave", transmit, distance, 1e8 * wavelength);
+                      "plane wave",
+                      transmit, distance, 1e8 * wavelength);
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const beamform_element *element = &setup->elements[e];
         const double ahead =
             beamform_dot(beamform_between(element->position, wave->source), element->normal);
-        if ((ahead > face) == is_focused && pentad_beamform_firing_strength(setup, transmit, e) != 0)
+        if ((ahead > face) == is_focused &&
+            pentad_beamform_firing_strength(setup, transmit, e) != 0)
             return PENTAD_OK;
     }
     return REFUSE("source %" PRId64 ", at (%.5g, %.5g, %.5g) mm, is %s", transmit,
@@ -112,7 +115,8 @@ static pentad_status check_fires(const beamform_setup *setup, int64_t transmit)
     for (int64_t e = 0; e < setup->probe.elements; e++)
         if (pentad_beamform_firing_strength(setup, transmit, e) != 0) return PENTAD_OK;
     return REFUSE("no element fires in transmit %" PRId64 "; check its apodization and delays, or "
-                  "leave it out", transmit);
+                  "leave it out",
+                  transmit);
 }
 
 static pentad_status shape_wave(const beamform_setup *setup, int64_t transmit, beamform_wave *wave)

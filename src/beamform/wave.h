@@ -72,8 +72,8 @@ typedef struct beamform_wave {
     double spread;         /* The tangent of its half-angle. */
     double waist;          /* Its half-width at the focus. */
     double depth_of_focus; /* Rayleigh's range. */
-    double fanning;        /* How fast the scan's beams part, as a share of their gap at the foci. */
-    bool is_round;         /* It narrows in y as well as in x. */
+    double fanning; /* How fast the scan's beams part, as a share of their gap at the foci. */
+    bool is_round;  /* It narrows in y as well as in x. */
 } beamform_wave;
 
 typedef struct beamform_path {

@@ -27,7 +27,7 @@ typedef struct aperture {
 
 typedef struct fit {
     double unknowns[UNKNOWNS];
-    double squares, worst;                   /* Of the residuals. */
+    double squares, worst;                    /* Of the residuals. */
     double equations[UNKNOWNS][UNKNOWNS + 1]; /* The normal equations for the next step. */
 } fit;
 
@@ -152,8 +152,10 @@ beamform_wave pentad_beamform_fit_wave(const beamform_setup *setup, int64_t tran
     const aperture a = aperture_of(setup, transmit);
     const beamform_wave table = {.front = FRONT_TABLE};
     if (a.count == 1)
-        return (beamform_wave){
-            .front = FRONT_DIVERGING, .time = a.mean_delay, .source = a.middle, .direction = a.ahead};
+        return (beamform_wave){.front = FRONT_DIVERGING,
+                               .time = a.mean_delay,
+                               .source = a.middle,
+                               .direction = a.ahead};
     if (a.count == 2 || a.size == 0) return table; /* Any two delays lie on a plane. */
 
     const fit plane = refine(&a, measure(&a, (double[UNKNOWNS]){0}), CURVATURE);

@@ -33,7 +33,8 @@ static beamform_point aim_beam(const beamform_setup *setup, int64_t transmit, be
         const double strength = fabs(pentad_beamform_firing_strength(setup, transmit, e));
         if (strength == 0) continue;
         total += strength;
-        rays = beamform_moved(rays, strength, beamform_unit(beamform_between(element, wave->source)));
+        rays =
+            beamform_moved(rays, strength, beamform_unit(beamform_between(element, wave->source)));
         middle = beamform_moved(middle, strength / total, beamform_between(middle, element));
         beamform_enclose(&aperture, element);
     }
@@ -56,7 +57,8 @@ static double gap_at_focus(const beamform_setup *setup, int64_t transmit)
     const int64_t end = pentad_min(transmit + NEIGHBOURS + 1, setup->transmits.count);
     double least = INFINITY;
     for (int64_t t = pentad_max(transmit - NEIGHBOURS, 0); t < end; t++) {
-        const double apart = beamform_distance(setup->waves[t].source, setup->waves[transmit].source);
+        const double apart =
+            beamform_distance(setup->waves[t].source, setup->waves[transmit].source);
         if (setup->waves[t].front == FRONT_FOCUSED && apart > same && apart < least) least = apart;
     }
     return isfinite(least) ? least : 0;

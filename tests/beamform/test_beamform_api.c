@@ -108,12 +108,14 @@ static void a_plan_says_what_it_settled(void **state)
 static void a_plan_keeps_its_own_copy_of_every_table(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+
     enum { POINTS = 4 };
 
     struct {
         double points[3 * POINTS], positions[3 * 21], sensitivity[PENTAD_BEAMFORM_SENSITIVITIES];
         double times[2 * POINTS], weights[2 * POINTS], offsets[2];
     } tables;
+
     for (int k = 0; k < 3 * POINTS; k++) tables.points[k] = k % 3 == 2 ? 5e-3 : 1e-4 * k;
     for (int k = 0; k < 3 * 21; k++) tables.positions[k] = random_uniform(-1e-3, 1e-3);
     for (int k = 0; k <= 100; k++) tables.sensitivity[k] = random_uniform(0.5, 1);

@@ -29,6 +29,7 @@ static double along(pentad_beamform_axis axis, int64_t k)
 static void volumes_and_sectors_are_their_lists_of_points(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+
     enum { ROWS = 5, LINES = 3, COLUMNS = 4, POINTS = ROWS * LINES * COLUMNS };
 
     scene s = small_scene(CHAIN_IQ);
@@ -48,9 +49,11 @@ static void volumes_and_sectors_are_their_lists_of_points(void **state)
         for (int k = 0; k < POINTS; k++) {
             const int row = k / (LINES * COLUMNS), rest = k % (LINES * COLUMNS);
             const double range = along(g.range, row), angle = along(g.angle, rest);
-            points[k] = (point){along(g.x, k % COLUMNS), along(g.y, rest / COLUMNS), along(g.z, row)};
+            points[k] =
+                (point){along(g.x, k % COLUMNS), along(g.y, rest / COLUMNS), along(g.z, row)};
             if (kind == PENTAD_BEAMFORM_GRID_SECTOR)
-                points[k] = (point){g.apex[0] + range * sin(angle), g.apex[1], g.apex[2] + range * cos(angle)};
+                points[k] = (point){g.apex[0] + range * sin(angle), g.apex[1],
+                                    g.apex[2] + range * cos(angle)};
         }
         s.grid = g;
         s.grid.kind = (pentad_beamform_grid_kind)kind;
@@ -81,7 +84,8 @@ static scene open_scene(trial job, form way)
 
 static pentad_status complete(scene *s)
 {
-    return pentad_beamform_complete_grid(&s->probe, &s->transmits, &s->recording, &s->options, &s->grid);
+    return pentad_beamform_complete_grid(&s->probe, &s->transmits, &s->recording, &s->options,
+                                         &s->grid);
 }
 
 static void assert_axis(pentad_beamform_axis axis, double first, double last, double step)
@@ -90,7 +94,8 @@ static void assert_axis(pentad_beamform_axis axis, double first, double last, do
     assert_at_most(fabs((last - first) / (double)(axis.count - 1) / step - 0.95), 0.051);
 }
 
-static const trial compound = {.probe = LINEAR, .count = 3, .waves = {PLANE(-16), PLANE(0), PLANE(16)}};
+static const trial compound = {
+    .probe = LINEAR, .count = 3, .waves = {PLANE(-16), PLANE(0), PLANE(16)}};
 
 static void a_linear_array_gets_its_own_strip_down_to_the_last_sample(void **state)
 {
@@ -137,15 +142,23 @@ static void a_convex_array_gets_a_sector_from_its_centre_however_it_is_given(voi
 static void only_waves_that_fan_out_get_a_sector(void **state)
 {
     context_or_skip(state);
+
     static const struct {
         trial job;
         double first, last; /* Degrees, or 0 for no sector. */
     } cases[] = {
-        {{.probe = PHASED, .count = 2, .waves = {{ONTO(-10, 0, 17.3205)}, {ONTO(12.8558, 0, 15.3209)}}}, -30, 40},
+        {{.probe = PHASED,
+          .count = 2,
+          .waves = {{ONTO(-10, 0, 17.3205)}, {ONTO(12.8558, 0, 15.3209)}}},
+         -30,
+         40},
         {{.probe = PHASED, .count = 1, .waves = {{FROM(0, 0, -2)}}}, -45, 45},
         {{.probe = PHASED, .count = 2, .waves = {PLANE(-35), PLANE(35)}}, -35, 35},
-        {{.probe = LINEAR, .count = 2, .waves = {{ONTO(-7, 0, 9), .idle = 30}, {ONTO(7, 0, 9)}}}, 0, 0},
+        {{.probe = LINEAR, .count = 2, .waves = {{ONTO(-7, 0, 9), .idle = 30}, {ONTO(7, 0, 9)}}},
+         0,
+         0},
         {{.probe = LINEAR, .count = 2, .waves = {ELEMENT(0), ELEMENT(47)}}, 0, 0}};
+
     for (size_t k = 0; k < LENGTH(cases); k++)
         for (form way = FIRST_FIRE; way <= DELAYS; way++) {
             scene s = open_scene(cases[k].job, way);

@@ -13,8 +13,7 @@ static scene scene_of_one_trace(int64_t samples, int64_t pixels)
     s.recording.start_time = 0;
     const double step = s.recording.sound_speed / s.recording.sampling_frequency / 2;
     s.grid.x = (pentad_beamform_axis){0, 0, 1};
-    s.grid.z =
-        (pentad_beamform_axis){0, (double)(pixels - 1) * step, pixels};
+    s.grid.z = (pentad_beamform_axis){0, (double)(pixels - 1) * step, pixels};
     return s;
 }
 
@@ -85,19 +84,20 @@ static void assert_weights(pentad_context *ctx, layout probe, scene s, weight_fo
 
     point points[POINTS];
     for (int k = 0; k < POINTS; k++)
-        points[k] = (point){random_uniform(-12, 12) * MM, random_uniform(-3, 3) * MM * (probe >= MATRIX),
-                            random_uniform(-1, 12) * MM};
+        points[k] =
+            (point){random_uniform(-12, 12) * MM, random_uniform(-3, 3) * MM * (probe >= MATRIX),
+                    random_uniform(-1, 12) * MM};
     s.grid.points = &points->x;
     s.grid.point_count = POINTS;
     s.recording.sampling_frequency = 2e6;
     s.recording.start_time = -2e-6;
     s.recording.samples = 60;
     const pentad_array echoes = silent_echoes(&s, FRAMES);
-    float(*traces)[MOST_ELEMENTS][60] = echoes.data;
+    float (*traces)[MOST_ELEMENTS][60] = echoes.data;
     for (int64_t f = 0; f < FRAMES; f++)
         for (int n = 0; n < 60; n++) traces[f][f * STRIDE][n] = 1;
 
-    const float(*images)[POINTS] = image_of(ctx, &s, &echoes).data;
+    const float (*images)[POINTS] = image_of(ctx, &s, &echoes).data;
     int heard = 0;
     for (int64_t f = 0; f < FRAMES; f++) {
         const point r = layout_element(probe, f * STRIDE);
@@ -151,7 +151,7 @@ static void windows_span_the_f_numbers_cone_about_each_elements_normal(void **st
 
 static double sensitivity(double angle, const pentad_beamform_options *options)
 {
-    const double response = 2 - 2 * angle / (PI / 2);
+    const double response = fmin(2 - 2 * angle / (PI / 2), 1.8);
     if (response < options->sensitivity_cutoff) return 0;
     return options->f_number > 0 ? response * window(angle, options) : response;
 }
@@ -159,8 +159,13 @@ static double sensitivity(double angle, const pentad_beamform_options *options)
 static void the_sensitivity_weighs_echoes_and_its_cutoff_ends_the_aperture(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    double table[PENTAD_BEAMFORM_SENSITIVITIES]; /* A tent, and a tilt that averages away. */
-    for (int k = 0; k <= 100; k++) table[k] = 2 - fabs(k - 50.0) / 25 + (k - 50) * 1e-3;
+
+    /*
+     * A tent, and a tilt that averages away. Its top is flat, as a real element's is: next to the
+     * normal, float32 knows the angle only to 5e-4.
+     */
+    double table[PENTAD_BEAMFORM_SENSITIVITIES];
+    for (int k = 0; k <= 100; k++) table[k] = fmin(2 - fabs(k - 50.0) / 25, 1.8) + (k - 50) * 1e-3;
 
     scene s = scene_of_one_wave(CONVEX);
     s.probe.sensitivity = table;

@@ -52,7 +52,8 @@ static void wrong_probes_are_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const wave flat = PLANE(0);
-    const scene convex = scene_under(CONVEX, flat, ORIGIN), matrix = scene_under(MATRIX, flat, ORIGIN);
+    const scene convex = scene_under(CONVEX, flat, ORIGIN),
+                matrix = scene_under(MATRIX, flat, ORIGIN);
     const scene custom = scene_under(SCATTERED, flat, ORIGIN);
     assert_spoils(convex, probe.kind = 4, "probe.kind is 4");
     assert_spoils(convex, probe.radius = 0, "radius is 0");
@@ -71,12 +72,16 @@ static void wrong_probes_are_refused(void **state)
 static void wrong_waves_are_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const wave flat = PLANE(0), lone = ELEMENT(3), behind = {FROM(0, 0, -5)}, ahead = {ONTO(0, 0, 9)};
-    const scene plane = scene_under(LINEAR, flat, ORIGIN), element = scene_under(LINEAR, lone, ORIGIN);
+    const wave flat = PLANE(0), lone = ELEMENT(3), behind = {FROM(0, 0, -5)},
+               ahead = {ONTO(0, 0, 9)};
+    const scene plane = scene_under(LINEAR, flat, ORIGIN),
+                element = scene_under(LINEAR, lone, ORIGIN);
     const scene diverging = scene_under(LINEAR, behind, ORIGIN);
     const scene focused = scene_under(LINEAR, ahead, ORIGIN);
-    const scene delays = scene_under(LINEAR, flat, DELAYS), table = scene_under(LINEAR, flat, TABLE);
-    const double far[] = {0, 0, -1e30}, aside[] = {20e-3, 0, 4e-3}, endless[MOST_ELEMENTS] = {INFINITY};
+    const scene delays = scene_under(LINEAR, flat, DELAYS),
+                table = scene_under(LINEAR, flat, TABLE);
+    const double far[] = {0, 0, -1e30}, aside[] = {20e-3, 0, 4e-3},
+                 endless[MOST_ELEMENTS] = {INFINITY};
     assert_spoils(plane, transmits.clock = 2, "clock is 2");
     assert_spoils(plane, transmits.elevations = &(double){10}, "elevation 0 is 10 radians");
     assert_spoils(plane, transmits.apodization = zeros, "no element fires in transmit 0");

@@ -6,22 +6,27 @@
 
 /* ---- Times, read from ramps ---- */
 
-/* A trace that holds its own sample numbers tells where it was read, and one of ones how heavily. */
+/* A trace that holds its own sample numbers tells where it was read, and one of ones how heavily.
+ */
 static void assert_times(pentad_context *ctx, const trial *job, form way, double periods)
 {
     const scene s = trial_scene(job, way, CHAIN_RF);
-    const int64_t samples = s.recording.samples, frame = (int64_t)job->count * MOST_ELEMENTS * samples;
+    const int64_t samples = s.recording.samples,
+                  frame = (int64_t)job->count * MOST_ELEMENTS * samples;
     const pentad_array echoes = silent_echoes(&s, 2L * job->count);
     for (int64_t t = 0; t < job->count; t++) {
-        float *trace = (float *)echoes.data + 2 * t * frame + (t * MOST_ELEMENTS + 11 * t + 1) * samples;
+        float *trace =
+            (float *)echoes.data + 2 * t * frame + (t * MOST_ELEMENTS + 11 * t + 1) * samples;
         for (int64_t n = 0; n < samples; n++) trace[n] = (float)n, trace[frame + n] = 1;
     }
-    const float(*images)[2][PIXELS] = image_of(ctx, &s, &echoes).data;
+    const float (*images)[2][PIXELS] = image_of(ctx, &s, &echoes).data;
     for (int t = 0; t < job->count; t++)
         for (int k = 0; k < PIXELS; k++) {
             const double time = s.recording.start_time +
                                 images[t][0][k] / images[t][1][k] / s.recording.sampling_frequency;
-            assert_at_most(fabs(time - trial_echo_time(job, t, way, trial_pixel(&s, k), 11 * t + 1)) * carrier, periods);
+            assert_at_most(
+                fabs(time - trial_echo_time(job, t, way, trial_pixel(&s, k), 11 * t + 1)) * carrier,
+                periods);
         }
 }
 
@@ -48,7 +53,8 @@ static void assert_right(void **state, trial job, double periods)
         assert_times(ctx, &job, way, periods);
         const chain kinds[] = {CHAIN_IQ, way % 2 ? CHAIN_ANALYTIC : CHAIN_BUTTERWORTH};
         for (size_t k = 0; k < (small_cases_only() ? 1 : LENGTH(kinds)); k++) {
-            const double complex term = assert_lands(ctx, &job, way, trial_scene(&job, way, kinds[k]));
+            const double complex term =
+                assert_lands(ctx, &job, way, trial_scene(&job, way, kinds[k]));
             assert_at_most(cabs(term - 1), 0.005 + 2 * PI * periods);
         }
     }
@@ -110,10 +116,11 @@ static void a_point_stays_put_when_decimated_or_band_pass_sampled(void **state)
 
 static void a_phased_array_finds_a_point_at_40_degrees(void **state)
 {
-    const trial job = {.probe = PHASED,
-                       .target = {12.856, 0, 15.321},
-                       .count = 4,
-                       .waves = {PLANE(40), {FROM(-2, 0, -3.5)}, {FROM(1, 0, -6)}, {FROM(0, 0, -1)}}};
+    const trial job = {
+        .probe = PHASED,
+        .target = {12.856, 0, 15.321},
+        .count = 4,
+        .waves = {PLANE(40), {FROM(-2, 0, -3.5)}, {FROM(1, 0, -6)}, {FROM(0, 0, -1)}}};
     assert_right(state, job, EXACT);
 }
 
@@ -122,8 +129,11 @@ static void a_convex_array_finds_a_point_at_its_edge(void **state)
     const trial job = {.probe = CONVEX,
                        .target = {17.5, 0, 10.3}, /* 30 degrees round, and 15 mm out. */
                        .count = 5,
-                       .waves = {{FROM(0, 0, -20)}, {FROM(-3, 0, -30)}, PLANE(20),
-                                 {FROM(4, 0, -10), .first = 30}, ELEMENT(47)}};
+                       .waves = {{FROM(0, 0, -20)},
+                                 {FROM(-3, 0, -30)},
+                                 PLANE(20),
+                                 {FROM(4, 0, -10), .first = 30},
+                                 ELEMENT(47)}};
     assert_right(state, job, EXACT);
 }
 
@@ -140,8 +150,10 @@ static void matrix_and_scattered_probes_find_a_point_in_a_volume(void **state)
 {
     trial job = {.target = {0.9, -1.4, 8.2},
                  .count = 4,
-                 .waves = {{.angle = 0.2, .elevation = -0.15}, {.angle = -0.1, .elevation = 0.25},
-                           {FROM(1, -2, -5)}, ELEMENT(13)}};
+                 .waves = {{.angle = 0.2, .elevation = -0.15},
+                           {.angle = -0.1, .elevation = 0.25},
+                           {FROM(1, -2, -5)},
+                           ELEMENT(13)}};
     for (job.probe = MATRIX; job.probe <= SCATTERED; job.probe++) assert_right(state, job, EXACT);
 }
 
@@ -184,7 +196,8 @@ static pentad_array scan_of(pentad_context *ctx, scene *s, bool is_phased, point
     s->transmits.sources = &foci->x;
     s->transmits.apodization = apodization;
 
-    const pentad_array scatterer = pentad_array_view(&target, PENTAD_FLOAT64, 3, (int64_t[]){1, 1, 3});
+    const pentad_array scatterer =
+        pentad_array_view(&target, PENTAD_FLOAT64, 3, (int64_t[]){1, 1, 3});
     const pentad_array echoes = silent_echoes(s, 1);
     assert_ok(pentad_beamform_simulate(ctx, &scatterer, NULL, &s->probe, &s->transmits,
                                        &s->recording, &echoes));
@@ -227,7 +240,8 @@ static void light_reaches_every_pixel_at_time_zero(void **state)
     for (int n = 0; n < 200; n++) ((float *)echoes.data)[n] = (float)n;
 
     const float *image = image_of(ctx, &s, &echoes).data;
-    const double heard = time_offsets[0] + distance(trial_pixel(&s, 0), layout_element(LINEAR, 0)) / speed;
+    const double heard =
+        time_offsets[0] + distance(trial_pixel(&s, 0), layout_element(LINEAR, 0)) / speed;
     assert_at_most(fabs(*image / s.recording.sampling_frequency - heard) * carrier, EXACT);
 }
 
@@ -251,7 +265,8 @@ static void other_delays_give_the_first_arrival(void **state)
         double first = INFINITY;
         for (int e = 0; e < MOST_ELEMENTS; e++)
             first = fmin(first, delays[e] + distance(layout_element(LINEAR, e), p) / speed);
-        const double heard = first + time_offsets[0] + distance(p, layout_element(LINEAR, 0)) / speed;
+        const double heard =
+            first + time_offsets[0] + distance(p, layout_element(LINEAR, 0)) / speed;
         assert_at_most(fabs(image[k] / s.recording.sampling_frequency - heard) * carrier, EXACT);
     }
 }

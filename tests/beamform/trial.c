@@ -12,7 +12,8 @@ point layout_element(layout probe, int64_t e)
     case LINEAR: return (point){k * 0.3 * MM, 0, 0};
     case PHASED: return (point){k * 0.15 * MM, 0, 0};
     case CONVEX: return (point){convex_radius * sin(turn), 0, convex_radius * (cos(turn) - 1)};
-    case MATRIX: return (point){((double)column - 3.5) * 0.5 * MM, ((double)row - 2.5) * 0.7 * MM, 0};
+    case MATRIX:
+        return (point){((double)column - 3.5) * 0.5 * MM, ((double)row - 2.5) * 0.7 * MM, 0};
     default: /* Off the origin, and not flat. */
         return (point){2 * MM + 4 * MM * sin(2.4 * k), -MM + 3 * MM * cos(1.7 * k),
                        MM + 0.3 * MM * sin(k)};
@@ -43,12 +44,16 @@ static bool fires(const wave *w, int e)
 
 static double time_since_origin(layout probe, const wave *w, point p)
 {
-    const point origin = {0}, middle = layout_element(probe, (w->first + MOST_ELEMENTS - w->idle) / 2);
-    const point v = w->kind == PENTAD_BEAMFORM_WAVE_ELEMENT ? layout_element(probe, w->first) : w->source;
+    const point origin = {0},
+                middle = layout_element(probe, (w->first + MOST_ELEMENTS - w->idle) / 2);
+    const point v =
+        w->kind == PENTAD_BEAMFORM_WAVE_ELEMENT ? layout_element(probe, w->first) : w->source;
     if (w->kind == PENTAD_BEAMFORM_WAVE_PLANE)
         return ((p.x * sin(w->angle) + p.z * cos(w->angle)) * cos(w->elevation) +
-                p.y * sin(w->elevation)) / speed;
-    if (w->kind != PENTAD_BEAMFORM_WAVE_FOCUSED) return (distance(p, v) - distance(origin, v)) / speed;
+                p.y * sin(w->elevation)) /
+               speed;
+    if (w->kind != PENTAD_BEAMFORM_WAVE_FOCUSED)
+        return (distance(p, v) - distance(origin, v)) / speed;
     const double past = (p.x - v.x) * (v.x - middle.x) + (p.y - v.y) * (v.y - middle.y) +
                         (p.z - v.z) * (v.z - middle.z);
     return (distance(origin, v) + copysign(distance(p, v), past)) / speed;
@@ -60,8 +65,10 @@ static double time_at(const trial *job, int transmit, form way, point p)
     const wave *w = &job->waves[transmit];
     double first = INFINITY;
     for (int e = 0; e < MOST_ELEMENTS; e++)
-        if (fires(w, e)) first = fmin(first, time_since_origin(job->probe, w, layout_element(job->probe, e)));
-    const double zeros[] = {[FIRST_FIRE] = first, [ORIGIN] = 0, [DELAYS] = first - 1e-6, [TABLE] = 2e-7};
+        if (fires(w, e))
+            first = fmin(first, time_since_origin(job->probe, w, layout_element(job->probe, e)));
+    const double zeros[] = {
+        [FIRST_FIRE] = first, [ORIGIN] = 0, [DELAYS] = first - 1e-6, [TABLE] = 2e-7};
     return time_since_origin(job->probe, w, p) - zeros[way];
 }
 
@@ -83,6 +90,7 @@ static void describe_waves(const trial *job, form way, const point *pixels, int6
         int64_t elements[MOST_WAVES];
         double apodization[MOST_WAVES][MOST_ELEMENTS], delays[MOST_WAVES][MOST_ELEMENTS];
     } *lists = test_memory(1, sizeof *lists);
+
     double *times = test_memory(job->count * pixel_count, sizeof *times);
     for (int t = 0; t < job->count; t++) {
         const wave *w = &job->waves[t];
@@ -94,7 +102,8 @@ static void describe_waves(const trial *job, form way, const point *pixels, int6
         for (int e = 0; e < MOST_ELEMENTS; e++) {
             lists->apodization[t][e] = fires(w, e) || w->kind == PENTAD_BEAMFORM_WAVE_ELEMENT;
             if (way == DELAYS)
-                lists->delays[t][e] = fires(w, e) ? time_at(job, t, way, layout_element(job->probe, e)) : NAN;
+                lists->delays[t][e] =
+                    fires(w, e) ? time_at(job, t, way, layout_element(job->probe, e)) : NAN;
         }
         for (int64_t k = 0; k < pixel_count && way == TABLE; k++)
             times[t * pixel_count + k] = time_at(job, t, way, pixels[k]);
@@ -102,7 +111,8 @@ static void describe_waves(const trial *job, form way, const point *pixels, int6
     *transmits = (pentad_beamform_transmits){
         .size = sizeof *transmits,
         .kind = way == DELAYS ? PENTAD_BEAMFORM_WAVE_DELAYS : PENTAD_BEAMFORM_WAVE_TABLE,
-        .clock = way == FIRST_FIRE ? PENTAD_BEAMFORM_CLOCK_FIRST_FIRE : PENTAD_BEAMFORM_CLOCK_ORIGIN,
+        .clock =
+            way == FIRST_FIRE ? PENTAD_BEAMFORM_CLOCK_FIRST_FIRE : PENTAD_BEAMFORM_CLOCK_ORIGIN,
         .count = job->count,
         .kinds = way < DELAYS ? lists->kinds : NULL,
         .angles = lists->angles,
@@ -124,7 +134,8 @@ scene trial_scene(const trial *job, form way, chain kind)
     for (int k = 0; k < PIXELS; k++) {
         const double step = k ? speed / carrier / 4 : 0, turn = k * PI / 4;
         pixels[k] = (point){target.x + step * cos(turn), target.y, target.z + step * sin(turn)};
-        if (is_volume && k % 2) pixels[k] = (point){target.x, target.y + step * cos(turn), pixels[k].z};
+        if (is_volume && k % 2)
+            pixels[k] = (point){target.x, target.y + step * cos(turn), pixels[k].z};
     }
 
     scene s = small_scene(kind);
@@ -141,7 +152,8 @@ scene trial_scene(const trial *job, form way, chain kind)
     /* The recording just holds the echoes, so no two start alike. */
     double first = INFINITY, last = -INFINITY;
     for (int t = 0; t < job->count; t++) {
-        const double lit = trial_echo_time(job, t, way, target, 0) - distance(target, layout_element(job->probe, 0)) / speed;
+        const double lit = trial_echo_time(job, t, way, target, 0) -
+                           distance(target, layout_element(job->probe, 0)) / speed;
         for (int e = 0; e < MOST_ELEMENTS; e++) {
             first = fmin(first, lit + distance(target, layout_element(job->probe, e)) / speed);
             last = fmax(last, lit + distance(target, layout_element(job->probe, e)) / speed);
@@ -167,7 +179,8 @@ pentad_array trial_echoes(const trial *job, form way, const scene *s)
     const bool is_rf = r->signal == PENTAD_BEAMFORM_SIGNAL_RF;
     const double turns = 2 * PI * carrier, width = 0.3e-6;
     for (int64_t trace = 0; trace < (int64_t)job->count * MOST_ELEMENTS; trace++) {
-        const double heard = trial_echo_time(job, (int)(trace / MOST_ELEMENTS), way, trial_pixel(s, 0), trace % MOST_ELEMENTS);
+        const double heard = trial_echo_time(job, (int)(trace / MOST_ELEMENTS), way,
+                                             trial_pixel(s, 0), (int)(trace % MOST_ELEMENTS));
         for (int64_t n = 0; n < r->samples; n++) {
             const double late = r->start_time + (double)n / r->sampling_frequency - heard;
             if (fabs(late) > 4 * width) continue;
@@ -176,7 +189,8 @@ pentad_array trial_echoes(const trial *job, form way, const scene *s)
             if (is_rf)
                 ((float *)echoes.data)[k] = (float)(envelope * cos(turns * late));
             else
-                ((float complex *)echoes.data)[k] = (float complex)(envelope * cexp(-I * turns * heard));
+                ((float complex *)echoes.data)[k] =
+                    (float complex)(envelope * cexp(-I * turns * heard));
         }
     }
     return echoes;

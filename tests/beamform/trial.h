@@ -30,10 +30,12 @@ typedef struct wave {
     int first, idle; /* The first element that fires, and how many at the far end do not. */
 } wave;
 
-#define PLANE(degrees) {.kind = PENTAD_BEAMFORM_WAVE_PLANE, .angle = (degrees)*DEGREE}
-#define FROM(x, y, z) .kind = PENTAD_BEAMFORM_WAVE_DIVERGING, .source = {(x)*MM, (y)*MM, (z)*MM}
-#define ONTO(x, y, z) .kind = PENTAD_BEAMFORM_WAVE_FOCUSED, .source = {(x)*MM, (y)*MM, (z)*MM}
-#define ELEMENT(e) {.kind = PENTAD_BEAMFORM_WAVE_ELEMENT, .first = (e), .idle = MOST_ELEMENTS - 1 - (e)}
+#define PLANE(degrees) {.kind = PENTAD_BEAMFORM_WAVE_PLANE, .angle = (degrees) * DEGREE}
+#define FROM(x, y, z)                                                                              \
+    .kind = PENTAD_BEAMFORM_WAVE_DIVERGING, .source = {(x) * MM, (y) * MM, (z) * MM}
+#define ONTO(x, y, z) .kind = PENTAD_BEAMFORM_WAVE_FOCUSED, .source = {(x) * MM, (y) * MM, (z) * MM}
+#define ELEMENT(e)                                                                                 \
+    {.kind = PENTAD_BEAMFORM_WAVE_ELEMENT, .first = (e), .idle = MOST_ELEMENTS - 1 - (e)}
 
 typedef struct trial {
     layout probe;
