@@ -44,6 +44,59 @@ static scan rf_scan(void)
     return s;
 }
 
+/* The size of PICMUS's recordings: 75 steered waves, in IQ at one sample a cycle. */
+static scan compound_scan(void)
+{
+    enum { ANGLES = 75 };
+
+    static double angles[ANGLES];
+    for (int k = 0; k < ANGLES; k++) angles[k] = (32.0 * k / (ANGLES - 1) - 16) * acos(-1) / 180;
+
+    scan s = plain_scan();
+    s.probe.pitch = 0.3e-3;
+    s.transmits.count = ANGLES;
+    s.transmits.angles = angles;
+    s.transmits.clock = PENTAD_BEAMFORM_CLOCK_ORIGIN;
+    s.recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
+    s.recording.samples = 832;
+    s.recording.sampling_frequency = s.recording.center_frequency = 5.208e6;
+    s.grid.x = (pentad_beamform_axis){-19e-3, 19e-3, 387};
+    s.grid.z = (pentad_beamform_axis){5e-3, 50e-3, 609};
+    s.options.f_number = 1.75;
+    return s;
+}
+
+/* A matrix of 32 x 32 elements, to voxels of half its pitch. */
+static scan volume_scan(void)
+{
+    scan s = plain_scan();
+    s.probe.kind = PENTAD_BEAMFORM_PROBE_MATRIX;
+    s.probe.elements = 1024;
+    s.probe.rows = 32;
+    s.probe.pitch = 0.3e-3;
+    s.recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
+    s.recording.samples = 256;
+    s.recording.sampling_frequency = s.recording.center_frequency = 7.8e6;
+    s.grid.x = s.grid.y = (pentad_beamform_axis){-4.725e-3, 4.725e-3, 64};
+    s.grid.z = (pentad_beamform_axis){5e-3, 14.45e-3, 64};
+    return s;
+}
+
+static scan scan_of(int variant, int64_t *frames)
+{
+    *frames = variant & BEAMFORM_BENCH_ODD ? 1 : 0;
+    if (variant & BEAMFORM_BENCH_DISK) {
+        *frames += 32;
+        return disk_scan();
+    }
+    if (variant & BEAMFORM_BENCH_VOLUME) {
+        *frames += 128;
+        return volume_scan();
+    }
+    *frames += 1;
+    return variant & BEAMFORM_BENCH_COMPOUND ? compound_scan() : rf_scan();
+}
+
 static bool make_noise(scan *s, int64_t frames)
 {
     if (!scan_make_echoes(s, frames)) return false;
@@ -57,34 +110,53 @@ static pentad_status form_images(void *user)
     return pentad_beamform_image(s->plan, &s->echoes, &s->images);
 }
 
-/* Of all pairs of pixel and element, those within the aperture. */
+/* Of all pairs of pixel and element of a flat probe, those within the aperture. */
 static double active_share(const scan *s)
 {
-    const pentad_beamform_axis *x = &s->grid.x, *z = &s->grid.z;
-    const double last = (double)(s->probe.elements - 1), pitch = s->probe.pitch;
+    const pentad_beamform_grid *grid = &s->grid;
+    const int64_t rows = s->probe.rows, across = s->probe.elements / rows;
+    const int64_t lines = grid->y.count ? grid->y.count : 1;
+    const int64_t pixels = grid->x.count * lines * grid->z.count;
+    const double last = (double)(across - 1), pitch = s->probe.pitch;
     double active = 0;
-    for (int64_t row = 0; row < z->count; row++)
-        for (int64_t column = 0; column < x->count; column++) {
-            const double centre = axis_position(x, column) / pitch + last / 2;
-            const double reach = axis_position(z, row) / pitch / (2 * s->options.f_number);
-            active += fmin(floor(centre + reach), last) - fmax(ceil(centre - reach), 0) + 1;
+    for (int64_t k = 0; k < pixels; k++) {
+        const double x = axis_position(&grid->x, k % grid->x.count) / pitch + last / 2;
+        const double y = axis_position(&grid->y, k / grid->x.count % lines) / pitch;
+        const double z = axis_position(&grid->z, k / grid->x.count / lines) / pitch;
+        const double radius = z / (2 * s->options.f_number);
+        for (int64_t row = 0; row < rows; row++) {
+            const double aside = y + (double)(rows - 1) / 2 - (double)row;
+            if (fabs(aside) > radius) continue;
+            const double reach = sqrt(radius * radius - aside * aside);
+            active += fmax(fmin(floor(x + reach), last) - fmax(ceil(x - reach), 0) + 1, 0);
         }
-    return active / (double)(x->count * z->count * s->probe.elements);
+    }
+    return active / (double)(pixels * s->probe.elements);
 }
 
-/* A point is one pixel, element and frame, whether or not the element is in the aperture. */
+/* A point is one pixel, element, transmit and frame, whether or not it is in the aperture. */
 bool beamform_bench(bench_run *run)
 {
-    const bool is_disk = run->variant != BEAMFORM_RF_F32;
-    const int64_t frames = is_disk && run->backend != PENTAD_BACKEND_REFERENCE ? 32 : 1;
-    scan s = is_disk ? disk_scan() : rf_scan();
-    if (run->variant == BEAMFORM_DISK_F16) s.options.precision = PENTAD_FLOAT16;
+    int64_t frames;
+    scan s = scan_of(run->variant, &frames);
+    if (run->variant & BEAMFORM_BENCH_F16) s.options.precision = PENTAD_FLOAT16;
+    if (run->variant & BEAMFORM_BENCH_HANN) s.options.window = PENTAD_BEAMFORM_WINDOW_HANN;
+    if (run->variant & BEAMFORM_BENCH_LANCZOS)
+        s.options.interpolation = PENTAD_BEAMFORM_INTERPOLATION_LANCZOS;
+    if (run->backend == PENTAD_BACKEND_REFERENCE) { /* Or it would take hours. */
+        frames = 1;
+        if (run->variant & (BEAMFORM_BENCH_COMPOUND | BEAMFORM_BENCH_VOLUME)) s.grid.z.count = 3;
+    }
     if (!make_noise(&s, frames) || !scan_plan(run->ctx, &s)) return false;
 
-    run->work = (double)(pentad_array_count(&s.images) * s.probe.elements);
-    run->size = cli_format("%" PRId64 " x %" PRId64 " x %" PRId64 " pixels in %s, %.0f%% active",
-                           frames, s.grid.z.count, s.grid.x.count,
-                           pentad_type_name(s.info.precision), 100 * active_share(&s));
+    const bool is_rounded = s.info.least_float16_frames && frames >= s.info.least_float16_frames;
+    const pentad_type precision = s.info.precision == PENTAD_FLOAT16 && !is_rounded
+                                      ? PENTAD_FLOAT32
+                                      : s.info.precision;
+    const int64_t values = pentad_array_count(&s.images);
+    run->work = (double)(values * s.probe.elements * s.transmits.count);
+    run->size = cli_format("%" PRId64 " x %" PRId64 " pixels in %s, %.0f%% active", frames,
+                           values / frames, pentad_type_name(precision), 100 * active_share(&s));
     return bench_upload(run, &s.echoes, &s.echoes) && bench_upload(run, &s.images, &s.images) &&
            bench_time(run, form_images, &s) && scan_verify(&s, &run->verification);
 }

@@ -11,7 +11,17 @@ bool beamform_run_doppler(cli_job *job);
 bool beamform_run_info(cli_job *job);
 bool beamform_run_simulate(cli_job *job);
 
-enum { BEAMFORM_DISK_F16, BEAMFORM_DISK_F32, BEAMFORM_RF_F32 };
+/* A benchmark's variant is one of the four scans, with any of the changes that follow. */
+enum {
+    BEAMFORM_BENCH_DISK = 1 << 0,
+    BEAMFORM_BENCH_COMPOUND = 1 << 1,
+    BEAMFORM_BENCH_VOLUME = 1 << 2,
+    BEAMFORM_BENCH_RF = 1 << 3,
+    BEAMFORM_BENCH_F16 = 1 << 4,
+    BEAMFORM_BENCH_HANN = 1 << 5,
+    BEAMFORM_BENCH_LANCZOS = 1 << 6,
+    BEAMFORM_BENCH_ODD = 1 << 7 /* One frame more. */
+};
 
 bool beamform_bench(bench_run *run);
 bool beamform_check(pentad_context *ctx, pentad_verification *verification);

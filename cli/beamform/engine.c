@@ -88,9 +88,19 @@ static const cli_command commands[] = {
     {0}};
 
 static const bench_case benchmarks[] = {
-    {"beamform-disk-f16", "points/s", BEAMFORM_DISK_F16, beamform_bench},
-    {"beamform-disk-f32", "points/s", BEAMFORM_DISK_F32, beamform_bench},
-    {"beamform-rf-f32", "points/s", BEAMFORM_RF_F32, beamform_bench},
+    {"beamform-disk-f16", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-disk-f32", "points/s", BEAMFORM_BENCH_DISK, beamform_bench},
+    {"beamform-compound-f16", "points/s", BEAMFORM_BENCH_COMPOUND | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-compound-f32", "points/s", BEAMFORM_BENCH_COMPOUND, beamform_bench},
+    {"beamform-volume-f16", "points/s", BEAMFORM_BENCH_VOLUME | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-volume-f32", "points/s", BEAMFORM_BENCH_VOLUME, beamform_bench},
+    {"beamform-rf-f32", "points/s", BEAMFORM_BENCH_RF, beamform_bench},
+    {"beamform-disk-hann-f16", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_HANN | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-disk-hann-f32", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_HANN, beamform_bench},
+    {"beamform-disk-lanczos-f16", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_LANCZOS | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-disk-lanczos-f32", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_LANCZOS, beamform_bench},
+    {"beamform-disk-33-f16", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_ODD | BEAMFORM_BENCH_F16, beamform_bench},
+    {"beamform-disk-33-f32", "points/s", BEAMFORM_BENCH_DISK | BEAMFORM_BENCH_ODD, beamform_bench},
     {"beamform-stream-link", "B/s", BEAMFORM_STREAM_LINK, beamform_bench_stream},
     {"beamform-stream-kernel", "B/s", BEAMFORM_STREAM_KERNEL, beamform_bench_stream},
     {"beamform-butterworth", "samples/s", BEAMFORM_BUTTERWORTH, beamform_bench_demodulation},

@@ -41,6 +41,7 @@ static pentad_status prepare(pentad_beamform *plan)
     pentad_call_begin_in(&call, plan->ctx, pentad_backend_memory(plan->backend));
     pentad_beamform_place_geometry(plan, &call);
     pentad_beamform_design_filters(plan, &call);
+    if (plan->backend == PENTAD_BACKEND_CUDA) pentad_beamform_choose_tiling(plan, &call);
     return pentad_call_end(&call);
 }
 

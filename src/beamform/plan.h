@@ -4,6 +4,7 @@
 
 #include "beamform/filters.h"
 #include "beamform/geometry.h"
+#include "beamform/tiling.h"
 #include "core/call.h"
 
 PENTAD_BEGIN_C
@@ -20,6 +21,7 @@ enum {
     TABLE_TWIDDLES,
     TABLE_GAINS,
     TABLE_TAPS,
+    TABLE_ORDER,
     TABLE_COUNT
 };
 
@@ -29,6 +31,7 @@ struct pentad_beamform {
     beamform_setup setup;
     beamform_geometry geometry;
     beamform_filters filters;
+    beamform_tiling tiling;            /* On the GPU. */
     int least_float16_frames;          /* 0 if every batch runs in float32. */
     pentad_buffer tables[TABLE_COUNT]; /* What `geometry` and `filters` point to. */
 };
@@ -41,6 +44,9 @@ const void *pentad_beamform_keep_table(pentad_beamform *plan, pentad_call *call,
 beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup);
 
 void pentad_beamform_place_geometry(pentad_beamform *plan, pentad_call *call);
+
+/* For the GPU. It also settles whether float16 is worth using, and from how many frames. */
+void pentad_beamform_choose_tiling(pentad_beamform *plan, pentad_call *call);
 
 PENTAD_END_C
 
