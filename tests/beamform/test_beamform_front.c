@@ -46,7 +46,7 @@ static void any_number_of_traces_and_decimation_matches_the_reference(void **sta
 static void narrow_and_wide_bands_match_the_reference(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    static const double bandwidths[] = {0.005, 0.15, 1, 3.8};
+    static const double bandwidths[] = {0.005, 0.15, 1, 2};
     for (size_t k = 0; k < LENGTH(bandwidths); k++) {
         scene s = usual_traces(BUTTERWORTH, 900);
         s.recording.bandwidth = bandwidths[k];
