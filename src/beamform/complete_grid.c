@@ -4,6 +4,9 @@
 /* Coarser steps keep a picture, or a volume, within these. Real RF has four times the rows. */
 enum { MOST_PICTURE_SIDE = 2048, MOST_VOLUME_SIDE = 64, MOST_VOLUME_ROWS = 512, MOST_RAYS = 1024 };
 
+/* Finer ones keep a small picture from looking blocky. */
+enum { LEAST_PICTURE_SIDE = 256 };
+
 #define DEGREE (BEAMFORM_PI / 180)
 
 /* What the probe sees. */
@@ -147,7 +150,15 @@ static void complete_axis(pentad_beamform_axis *axis, beamform_span extent, doub
         (pentad_beamform_axis){extent.low, extent.high, (int64_t)fmin(fmax(steps + 1, 1), most)};
 }
 
-/* An envelope shows at half a wavelength. RF needs four rows to a period of its echo. */
+/* An envelope shows at half a wavelength. */
+static double picture_step(const beamform_setup *setup, double longest_side)
+{
+    const double step = beamform_wavelength(&setup->recording) / 2;
+    const double finer = longest_side > 0 ? longest_side / (LEAST_PICTURE_SIDE - 1) : step;
+    return fmax(fmin(step, finer), longest_side / (MOST_PICTURE_SIDE - 1));
+}
+
+/* RF needs four rows to a period of its echo. */
 static int rows_per_step(const beamform_setup *setup)
 {
     const bool stays_real = setup->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF &&
@@ -162,7 +173,7 @@ static void complete_sector(const beamform_setup *setup, const view *v, pentad_b
         grid->apex[1] = v->apex.y;
         grid->apex[2] = v->apex.z;
     }
-    const double step = beamform_wavelength(&setup->recording) / 2;
+    const double step = picture_step(setup, v->depths.high - v->depths.low);
     const double face = v->probe.high.z - grid->apex[2];
     const int rows = rows_per_step(setup);
     complete_axis(&grid->range,
@@ -198,14 +209,14 @@ static void complete_cartesian(const beamform_setup *setup, const view *v, bool 
     const beamform_box field = cartesian_field(setup, v);
     const beamform_span x = {field.low.x, field.high.x}, z = {field.low.z, field.high.z};
     const int rows = rows_per_step(setup);
-    double step = beamform_wavelength(&setup->recording) / 2;
     if (wants_y || grid->y.count > 1) {
+        const double step = beamform_wavelength(&setup->recording) / 2;
         complete_axis(&grid->x, x, step, MOST_VOLUME_SIDE);
         complete_axis(&grid->y, (beamform_span){field.low.y, field.high.y}, step, MOST_VOLUME_SIDE);
         complete_axis(&grid->z, z, step / rows, MOST_VOLUME_ROWS * rows);
         return;
     }
-    step = fmax(step, fmax(x.high - x.low, z.high - z.low) / (MOST_PICTURE_SIDE - 1));
+    const double step = picture_step(setup, fmax(x.high - x.low, z.high - z.low));
     complete_axis(&grid->x, x, step, MOST_PICTURE_SIDE);
     complete_axis(&grid->z, z, step / rows, MOST_PICTURE_SIDE * rows);
 }

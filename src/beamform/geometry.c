@@ -3,8 +3,9 @@
 
 enum { LEAST_RAMPS = 16, MOST_RAMPS = 1 << 13 };
 
-/* The RMS error of the ramps, as a share of the weights' RMS. */
+/* The ramps' error as a share of the weights' RMS: its own RMS, and at a corner that one cuts. */
 #define RAMP_TOLERANCE 1.5e-5
+#define CORNER_TOLERANCE 1e-4
 
 /* The float32 margin takes some eight roundings of lengths up to the farthest pixel's. */
 #define MARGIN_ERROR 1e-6
@@ -153,19 +154,22 @@ static bool fill_ramps(const beamform_setup *setup, int count, beamform_ramp *ra
     enum { PROBES = 4 };
 
     const double step = tan(setup->half_angle / 2) / count;
-    double noise = 0, signal = 0, value = pentad_beamform_receive_weight(setup, 0);
+    double noise = 0, signal = 0, worst = 0, value = pentad_beamform_receive_weight(setup, 0);
     for (int k = 0; k < count; k++) {
         const double next = pentad_beamform_receive_weight(setup, 2 * atan((k + 1) * step));
         ramps[k] = (beamform_ramp){(float)value, (float)(next - value)};
         for (int j = 0; j < PROBES; j++) {
             const double part = (j + 0.5) / PROBES;
             const double exact = pentad_beamform_receive_weight(setup, 2 * atan((k + part) * step));
-            noise += pow(value + part * (next - value) - exact, 2);
+            const double error = fabs(value + part * (next - value) - exact);
+            worst = fmax(worst, error);
+            noise += error * error;
             signal += exact * exact;
         }
         value = next;
     }
-    return noise <= RAMP_TOLERANCE * RAMP_TOLERANCE * signal;
+    return sqrt(noise) <= RAMP_TOLERANCE * sqrt(signal) &&
+           worst <= CORNER_TOLERANCE * sqrt(signal / (count * PROBES));
 }
 
 static void place_ramps(pentad_beamform *plan, pentad_call *call)

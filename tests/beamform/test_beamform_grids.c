@@ -1,7 +1,7 @@
 /* Where elements and pixels are, and the grid that a recording gets when none is chosen. */
 #include "trial.h"
 
-static const double half_wavelength = 1540 / 5e6 / 2;
+static const double half_wavelength = 1540 / 15e6 / 2;
 
 static void a_probe_says_where_its_elements_are_and_face(void **state)
 {
@@ -76,6 +76,7 @@ static scene open_scene(trial job, form way)
     scene s = trial_scene(&job, way, CHAIN_IQ);
     s.transmits.time_offsets = NULL;
     s.recording.sampling_frequency = 200 / (2 * 18 * MM / speed);
+    s.recording.center_frequency = 15e6;
     s.recording.samples = 201;
     s.recording.start_time = job.lens_delay + 2 * 2 * MM / speed;
     s.grid = (pentad_beamform_grid){.size = sizeof s.grid, .kind = PENTAD_BEAMFORM_GRID_AUTO};
@@ -169,13 +170,18 @@ static void only_waves_that_fan_out_get_a_sector(void **state)
         }
 }
 
-static void a_matrix_gets_a_volume_and_no_grid_is_huge(void **state)
+static void a_matrix_gets_a_volume_and_no_grid_is_huge_or_tiny(void **state)
 {
     context_or_skip(state);
     const trial job = {.probe = MATRIX, .count = 1};
     scene small = open_scene(job, ORIGIN), large = small;
+    small.recording.center_frequency /= 3;
+    scene flat = small;
+    flat.probe.rows = 1;
     assert_ok(complete(&small));
-    assert_axis(small.grid.y, -1.75 * MM, 1.75 * MM, half_wavelength);
+    assert_ok(complete(&flat));
+    assert_axis(small.grid.y, -1.75 * MM, 1.75 * MM, 3 * half_wavelength);
+    assert_int_equal(flat.grid.x.count, 256);
 
     large.probe.pitch = large.probe.row_pitch = 10 * MM;
     large.recording.samples = 100000;
@@ -229,7 +235,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(real_images_get_finer_rows_and_light_reaches_twice_as_deep),
         cmocka_unit_test(a_convex_array_gets_a_sector_from_its_centre_however_it_is_given),
         cmocka_unit_test(only_waves_that_fan_out_get_a_sector),
-        cmocka_unit_test(a_matrix_gets_a_volume_and_no_grid_is_huge),
+        cmocka_unit_test(a_matrix_gets_a_volume_and_no_grid_is_huge_or_tiny),
         cmocka_unit_test(a_ring_gets_the_square_that_it_encloses),
         cmocka_unit_test(axes_that_are_given_stay_and_choose_the_kind),
     };
