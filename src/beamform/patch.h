@@ -36,10 +36,12 @@ typedef struct leg {
 /* The sample of a leg that has no weight. Added to any other, it is before the trace. */
 enum { NEVER = -(1 << 29) };
 
+_Static_assert(PATCH_VECTORS <= 32, "a route has a bit for each vector");
+
 /* A transmit's or an element's legs. */
 typedef struct route {
     int index;
-    uint32_t live; /* A bit for each vector with any weight. The others are undefined. */
+    uint32_t live; /* A bit for each vector with any weight. The others are not to be used. */
     int middles[PATCH_VECTORS]; /* About where each vector's samples are centred. */
     leg legs[PATCH_VECTORS];
 } route;
@@ -65,9 +67,9 @@ static inline patchwork cut_patches(const beamform_geometry *geometry, int width
                         pentad_ceil_div(geometry->columns, size.columns)}};
 }
 
-static inline void enclose_patch(const beamform_geometry *geometry, patch *p)
+static inline void enclose_patch(const beamform_geometry *geometry, beamform_point last, patch *p)
 {
-    const beamform_point first = p->places[0].point, last = p->places[p->pixels - 1].point;
+    const beamform_point first = p->places[0].point;
     p->middle = beamform_moved(first, 0.5, beamform_between(first, last));
     double square = 0;
     for (int k = 0; k < p->pixels; k++) {
@@ -89,13 +91,17 @@ static inline void find_patch(const beamform_geometry *geometry, const patchwork
                                 pentad_min(full.columns, geometry->columns - first.columns)};
 
     int count = 0;
+    beamform_place place = {0};
     for (int64_t row = first.rows; row < first.rows + p->size.rows; row++)
         for (int64_t line = first.lines; line < first.lines + p->size.lines; line++)
-            for (int64_t column = first.columns; column < first.columns + p->size.columns; column++)
-                p->places[count++] = beamform_place_at(geometry, (int)column, (int)line, (int)row);
+            for (int64_t column = first.columns; column < first.columns + p->size.columns;
+                 column++) {
+                place = beamform_place_at(geometry, (int)column, (int)line, (int)row);
+                p->places[count++] = place;
+            }
     p->pixels = count;
     p->vectors = (int)pentad_ceil_div(count, F32_LANES);
-    for (; count < p->vectors * F32_LANES; count++) p->places[count] = p->places[count - 1];
+    for (; count < p->vectors * F32_LANES; count++) p->places[count] = place;
 
     for (int k = 0; k < count; k++) {
         const beamform_pixel pixel = beamform_pixel_at(geometry, &p->places[k]);
@@ -104,7 +110,7 @@ static inline void find_patch(const beamform_geometry *geometry, const patchwork
         ((float *)p->z)[k] = pixel.z;
         ((float *)p->range)[k] = pixel.range;
     }
-    enclose_patch(geometry, p);
+    enclose_patch(geometry, place.point, p);
 }
 
 /* ---- Legs ---- */
@@ -143,19 +149,33 @@ PENTAD_INLINE arrivals arrivals_in_lanes(const beamform_arrival each[F32_LANES])
     return (arrivals){(vi32)fields[0], fields[1], fields[2], fields[3]};
 }
 
-PENTAD_INLINE void set_leg(route *out, int vector, arrivals way, vi32 counts, int parts)
+PENTAD_INLINE uint32_t all_vectors(const patch *p)
 {
-    leg *found = &out->legs[vector];
-    out->live |= 1U << vector;
-    out->middles[vector] = (way.sample[0] + way.sample[F32_LANES - 1]) / 2;
-    found->sample = vi32_select(counts, way.sample, vi32_splat(NEVER));
-    found->fraction = way.fraction;
-    found->re = way.weight;
-    if (parts == 1) return;
-    vf32 sine, cosine;
-    sine_and_cosine(way.phase, &sine, &cosine);
-    found->re = cosine * way.weight;
-    found->im = sine * way.weight;
+    return (uint32_t)((UINT64_C(1) << p->vectors) - 1);
+}
+
+/* Until turn_gains(), the gain's two parts are the weight and the phase. */
+PENTAD_INLINE void set_leg(route *out, int vector, arrivals way)
+{
+    out->middles[vector] = (way.sample[0] + way.sample[F32_LANES - 1]) >> 1;
+    out->legs[vector] = (leg){way.sample, way.fraction, way.weight, way.phase};
+}
+
+PENTAD_INLINE void keep_lanes(route *out, int vector, vi32 kept)
+{
+    out->legs[vector].sample = vi32_select(kept, out->legs[vector].sample, vi32_splat(NEVER));
+    out->live &= ~((uint32_t)!vi32_any(kept) << vector);
+}
+
+PENTAD_INLINE void turn_gains(route *out)
+{
+    for (uint32_t live = out->live; live != 0; live &= live - 1) {
+        leg *turned = &out->legs[__builtin_ctz(live)];
+        vf32 sine, cosine;
+        sine_and_cosine(turned->im, &sine, &cosine);
+        turned->im = turned->re * sine;
+        turned->re *= cosine;
+    }
 }
 
 /* ---- Transmits ---- */
@@ -181,11 +201,13 @@ static inline bool find_transmit_route(const beamform_geometry *restrict geometr
     for (int k = 0; k < p->vectors * F32_LANES; k++)
         each[k] = beamform_arrival_at(geometry, &p->places[k], transmit);
     out->index = transmit;
-    out->live = 0;
+    out->live = all_vectors(p);
     for (int v = 0; v < p->vectors; v++) {
         const arrivals way = arrivals_in_lanes(&each[(int64_t)v * F32_LANES]);
-        if (vi32_any(way.weight != 0)) set_leg(out, v, way, way.weight != 0, parts);
+        set_leg(out, v, way);
+        keep_lanes(out, v, way.weight != 0);
     }
+    if (parts == 2) turn_gains(out);
     return out->live != 0;
 }
 
@@ -193,7 +215,7 @@ static inline bool find_transmit_route(const beamform_geometry *restrict geometr
 
 typedef enum audibility { HEARS_NONE, HEARS_SOME, HEARS_ALL } audibility;
 
-/* `inside` is how far the patch's middle is within the aperture's cone, or at least outside it. */
+/* The patch's middle is `ahead - aside` inside the aperture's cone. Squares spare a root. */
 static inline audibility audibility_of(const beamform_geometry *geometry, const patch *p,
                                        int element)
 {
@@ -201,10 +223,11 @@ static inline audibility audibility_of(const beamform_geometry *geometry, const 
     const beamform_element *e = &geometry->exact_elements[element];
     const beamform_point step = beamform_between(e->position, p->middle);
     const double along = beamform_dot(step, e->normal);
-    const double aside =
-        beamform_distance(beamform_moved(e->position, along, e->normal), p->middle);
-    const double inside = along * geometry->exact_edge_sine - aside * geometry->exact_edge_cosine;
-    return inside > p->radius ? HEARS_ALL : inside < -p->radius ? HEARS_NONE : HEARS_SOME;
+    const double cosine = geometry->exact_edge_cosine, ahead = along * geometry->exact_edge_sine;
+    const double aside_square = (beamform_dot(step, step) - along * along) * cosine * cosine;
+    const double most = ahead + p->radius, least = ahead - p->radius;
+    if (most < 0 || most * most < aside_square) return HEARS_NONE;
+    return least > 0 && least * least > aside_square ? HEARS_ALL : HEARS_SOME;
 }
 
 __attribute__((noinline, unused)) static vi32
@@ -253,7 +276,46 @@ PENTAD_INLINE vf32 receive_weights(const beamform_geometry *geometry, vf32 dista
     return vf32_madd(ramp[1], position - __builtin_convertvector(whole, vf32), ramp[0]);
 }
 
-/* Gives whether the element hears any of the patch. */
+/* How an element sees a vector of pixels. */
+typedef struct bearing {
+    vf32 distance, along; /* The second is along its normal. */
+} bearing;
+
+/* As if the element heard every pixel, with a weight of 1. */
+PENTAD_INLINE void find_lags(const beamform_geometry *geometry, const patch *p, route *out,
+                             bearing *bearings)
+{
+    const beamform_receiver r = geometry->receivers[out->index];
+    const float radians_per_sample = geometry->radians_per_sample;
+    const int vectors = p->vectors;
+    for (int v = 0; v < vectors; v++) {
+        const vf32 x = p->x[v], y = p->y[v], z = p->z[v], dx = x - r.x, dy = y - r.y, dz = z - r.z;
+        const vf32 distance = vf32_sqrt(vf32_madd(dx, dx, vf32_madd(dy, dy, dz * dz)));
+        const vf32 excess = dot(x, y, z, -2 * r.x, -2 * r.y, -2 * r.z) + r.square;
+        bearings[v] = (bearing){distance, dot(dx, dy, dz, r.normal_x, r.normal_y, r.normal_z)};
+        set_leg(out, v, short_lags(excess / (distance + p->range[v]), radians_per_sample));
+    }
+    for (int v = 0; v < vectors && geometry->has_long_lags; v++)
+        set_leg(out, v, long_lags(geometry, &p->places[(int64_t)v * F32_LANES], out->index));
+    out->live = all_vectors(p);
+}
+
+PENTAD_INLINE void close_aperture(const beamform_geometry *geometry, const patch *p,
+                                  const bearing *bearings, route *out)
+{
+    for (int v = 0; v < p->vectors; v++) {
+        const vf32 margin = bearings[v].along - geometry->edge_cosine * bearings[v].distance;
+        vi32 hears = margin > 0;
+        if (vi32_any(vf32_abs(margin) <= geometry->doubt))
+            hears = hears_exactly(geometry, &p->places[(int64_t)v * F32_LANES], out->index);
+        keep_lanes(out, v, hears);
+    }
+}
+
+/*
+ * Gives whether the element hears any of the patch. Each step is a loop of its own: the processor
+ * overlaps short chains of dependent operations better than one long one.
+ */
 PENTAD_INLINE bool find_element_route(const beamform_geometry *restrict geometry,
                                       const patch *restrict p, int element, int parts,
                                       route *restrict out)
@@ -261,32 +323,15 @@ PENTAD_INLINE bool find_element_route(const beamform_geometry *restrict geometry
     const audibility audible = audibility_of(geometry, p, element);
     if (audible == HEARS_NONE) return false;
 
-    const beamform_receiver r = geometry->receivers[element];
+    bearing bearings[PATCH_VECTORS];
     out->index = element;
-    out->live = 0;
-    for (int v = 0; v < p->vectors; v++) {
-        const beamform_place *places = &p->places[(int64_t)v * F32_LANES];
-        const vf32 dx = p->x[v] - r.x, dy = p->y[v] - r.y, dz = p->z[v] - r.z;
-        const vf32 distance = vf32_sqrt(vf32_madd(dx, dx, vf32_madd(dy, dy, dz * dz)));
-        const vf32 along = dot(dx, dy, dz, r.normal_x, r.normal_y, r.normal_z);
-
-        vi32 hears = vi32_splat(-1);
-        if (audible == HEARS_SOME) {
-            const vf32 margin = along - geometry->edge_cosine * distance;
-            hears = margin > 0;
-            if (vi32_any(vf32_abs(margin) <= geometry->doubt))
-                hears = hears_exactly(geometry, places, element);
-            if (!vi32_any(hears)) continue;
-        }
-
-        const vf32 toward = dot(p->x[v], p->y[v], p->z[v], r.x, r.y, r.z);
-        const vf32 lag =
-            vf32_madd(toward, vf32_splat(-2), vf32_splat(r.square)) / (distance + p->range[v]);
-        arrivals way = geometry->has_long_lags ? long_lags(geometry, places, element)
-                                               : short_lags(lag, geometry->radians_per_sample);
-        if (geometry->ramps) way.weight = receive_weights(geometry, distance, along);
-        set_leg(out, v, way, hears, parts);
+    find_lags(geometry, p, out, bearings);
+    if (audible == HEARS_SOME) close_aperture(geometry, p, bearings, out);
+    for (uint32_t live = out->live; live != 0 && geometry->ramps; live &= live - 1) {
+        const int v = __builtin_ctz(live);
+        out->legs[v].re = receive_weights(geometry, bearings[v].distance, bearings[v].along);
     }
+    if (parts == 2) turn_gains(out);
     return out->live != 0;
 }
 

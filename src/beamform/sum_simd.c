@@ -15,7 +15,7 @@
 #include "core/parallel.h"
 
 /* Fewer frames than this are quicker with pixels in the lanes. */
-enum { LEAST_IN_LANES = F32_LANES / 2 - 1 };
+enum { LEAST_IN_LANES = F32_LANES / 4 + 2 };
 
 /* A pass's transmits share the elements' routes, and the copy of their traces is of bounded size.
  */
@@ -25,7 +25,8 @@ enum { MOST_TRANSMITS = 16, MOST_PACKED_BYTES = 128 << 20 };
 typedef struct workspace {
     patch pixels;
     route transmits[MOST_TRANSMITS], elements[RUN];
-    vf32 sums[MOST_GROUPS * 2 * PATCH_PIXELS];
+    vf32 sums[MOST_GROUPS * GROUP_SUMS];
+    int prefetched; /* Frames. */
 } workspace;
 
 typedef struct pass {
@@ -51,9 +52,15 @@ static int64_t sample_floats(variant kind)
     return kind.parts * pentad_max((int64_t)kind.groups * F32_LANES, 1);
 }
 
+/* The zeros at each end of one. */
+static int64_t margin_floats(variant kind)
+{
+    return (kind.taps / 2 - 1) * sample_floats(kind);
+}
+
 static void pad_trace(const pass *job, float *trace)
 {
-    const int64_t margin = (job->kind.taps / 2 - 1) * sample_floats(job->kind);
+    const int64_t margin = margin_floats(job->kind);
     memset(trace, 0, (size_t)margin * sizeof *trace);
     memset(trace + margin + job->geometry->samples * sample_floats(job->kind), 0,
            (size_t)margin * sizeof *trace);
@@ -79,7 +86,7 @@ static void pack_traces(void *user, int64_t begin, int64_t end, int thread)
     const pass *job = user;
     const int64_t floats = (int64_t)job->geometry->samples * job->kind.parts;
     const int64_t frame_floats = beamform_frame_samples(job->geometry) * job->kind.parts;
-    const int64_t margin = (job->kind.taps / 2 - 1) * sample_floats(job->kind);
+    const int64_t margin = margin_floats(job->kind);
     for (int64_t trace = begin; trace < end; trace++) {
         const float *from = job->recorded + trace * floats;
         float *to = job->packed + trace * job->trace_floats;
@@ -100,7 +107,7 @@ static void pack_traces(void *user, int64_t begin, int64_t end, int thread)
 static void store_pixel_lanes(const pass *job, const patch *p, const vf32 *sums)
 {
     const int64_t parts = job->kind.parts;
-    for (int64_t frame = 0; frame < job->frames; frame++, sums += 2 * PATCH_VECTORS) {
+    for (int64_t frame = 0; frame < job->frames; frame++, sums += FRAME_SUMS) {
         float *image = job->images + frame * beamform_frame_pixels(job->geometry) * parts;
         for (int k = 0; k < p->pixels; k++)
             for (int part = 0; part < parts; part++) {
@@ -115,10 +122,10 @@ static void store_frame_lanes(const pass *job, const patch *p, vf32 *sums)
 {
     const int64_t parts = job->kind.parts, width = p->size.columns * parts;
     const int64_t image_floats = beamform_frame_pixels(job->geometry) * parts;
-    for (int64_t frame = 0; frame < job->frames; frame += F32_LANES, sums += 2 * PATCH_PIXELS)
+    for (int64_t frame = 0; frame < job->frames; frame += F32_LANES, sums += GROUP_SUMS)
         for (int64_t k = 0; k < p->pixels; k += p->size.columns) {
             float *row = job->images + frame * image_floats + p->places[k].index * parts;
-            vf32 *totals = sums + k * parts, earlier[2 * PATCH_PIXELS];
+            vf32 *totals = sums + k * parts, earlier[GROUP_SUMS];
             if (job->adds) {
                 to_lanes(row, image_floats, job->frames - frame, width, earlier);
                 for (int64_t j = 0; j < width; j++) totals[j] += earlier[j];
@@ -127,14 +134,28 @@ static void store_frame_lanes(const pass *job, const patch *p, vf32 *sums)
         }
 }
 
+/* The scattered rows of many frames would stall the stores, so each is asked for beforehand. */
+static void prefetch_image(const pass *job, const patch *p, int frame)
+{
+    const int64_t parts = job->kind.parts, line_floats = CACHE_LINE / sizeof(float);
+    const float *image = job->images + frame * beamform_frame_pixels(job->geometry) * parts;
+    for (int64_t k = 0; k < p->pixels; k += p->size.columns)
+        for (int64_t j = 0; j <= p->size.columns * parts; j += line_floats)
+            __builtin_prefetch(image + p->places[k].index * parts + j, 0, 2);
+}
+
 /* ---- Patches ---- */
 
 /* Routes the next run of elements that hear the patch. Gives the element to go on from. */
 static int find_run(const pass *job, workspace *space, int element, run *found)
 {
-    for (found->count = 0; found->count < RUN && element < job->geometry->elements; element++)
-        found->count += find_element_route(job->geometry, &space->pixels, element, job->kind.parts,
-                                           &space->elements[found->count]);
+    const patch *p = &space->pixels;
+    for (found->count = 0; found->count < RUN && element < job->geometry->elements; element++) {
+        route *next = &space->elements[found->count];
+        if (!find_element_route(job->geometry, p, element, job->kind.parts, next)) continue;
+        found->count++;
+        if (space->prefetched < job->frames) prefetch_image(job, p, space->prefetched++);
+    }
     return element;
 }
 
@@ -172,8 +193,9 @@ static void sum_patch(const pass *job, int64_t index, workspace *space)
     if (transmits == 0 && job->adds) return;
 
     const int64_t sums =
-        job->kind.groups > 0 ? job->kind.groups * PATCH_PIXELS : job->frames * PATCH_VECTORS;
-    memset(space->sums, 0, (size_t)sums * 2 * sizeof(vf32));
+        job->kind.groups > 0 ? job->kind.groups * GROUP_SUMS : job->frames * FRAME_SUMS;
+    memset(space->sums, 0, (size_t)sums * sizeof(vf32));
+    space->prefetched = 0;
     add_transmits(job, space, transmits);
     if (job->kind.groups > 0)
         store_frame_lanes(job, p, space->sums);
@@ -233,13 +255,13 @@ static pentad_status sum_frames(const pentad_beamform *plan, const beamform_batc
         job.kind.groups = (int)pentad_ceil_div(batch->frames, F32_LANES);
 
     /* A square of pixels has the closest samples, but a transposed row must fill a vector. */
-    job.patches = cut_patches(geometry, job.kind.groups > 0 ? 16 / parts : 4);
+    job.patches = cut_patches(geometry, job.kind.groups > 0 ? 16 : 4);
 
     pentad_call call;
     pentad_call_begin(&call, ctx, PENTAD_BACKEND_CPU);
     job.spaces = pentad_call_scratch(&call, ctx->threads, sizeof *job.spaces);
-    const int all = batch->end_transmit - batch->first_transmit,
-              step = lay_traces(&call, &job, all);
+    const int all = batch->end_transmit - batch->first_transmit;
+    const int step = lay_traces(&call, &job, all);
     for (int done = 0; done < all && call.status == PENTAD_OK; done += step) {
         const int end = (int)pentad_min(done + step, all);
         job.first_transmit = batch->first_transmit + done;
@@ -258,7 +280,7 @@ static pentad_status sum_frames(const pentad_beamform *plan, const beamform_batc
 /* Of the frames that are left, those to take next. */
 static int frames_in_pass(int left, int parts)
 {
-    const int most = (int)pentad_min(MOST_GROUPS * F32_LANES, 64 / parts);
+    const int most = most_groups(parts) * F32_LANES;
     if (left >= most) return most;
     const int odd = left % F32_LANES;
     return left > odd && odd < LEAST_IN_LANES ? left - odd : left;

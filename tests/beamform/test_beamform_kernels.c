@@ -1,133 +1,7 @@
-/* The tuned sums against the reference, on white noise, which hides no error of delay. */
+/* The tuned sums against the reference, for every size and geometry. */
 #include <stdio.h>
 
-#include "scene.h"
-
-/* A case that fails is printed and the rest still run. */
-static int failures;
-
-static pentad_context *begin_cases(void **state)
-{
-    failures = 0;
-    if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip(); /* It is the judge. */
-    return context_or_skip(state);
-}
-
-static void end_cases(void)
-{
-    assert_int_equal(failures, 0);
-}
-
-/* Of a list whose first `small` cases are enough under a sanitizer. */
-#define CASES(list, small) (small_cases_only() ? (size_t)(small) : LENGTH(list))
-
-static const char *const interpolations[] = {"nearest", "linear", "cubic", "lanczos"};
-static const pentad_type precisions[] = {PENTAD_FLOAT32, PENTAD_FLOAT16};
-
-/* Float16 is another kernel only on the GPU. */
-static size_t precision_count(void)
-{
-    return backend_under_test() == PENTAD_BACKEND_CUDA ? 2 : 1;
-}
-
-/* Enough frames for the kernels of batches. */
-enum { BATCH = 9 };
-
-/* ---- Cases ---- */
-
-static pentad_beamform_axis axis(double first, double step, int64_t count)
-{
-    return (pentad_beamform_axis){first, first + step * (double)(count - 1), count};
-}
-
-/* Pixels a fraction of a sample apart, as the GPU's tensor cores want them. */
-static scene fine_scene(chain kind)
-{
-    scene s = small_scene(kind);
-    s.probe.elements = 13;
-    s.recording.samples = 110;
-    s.grid.x = axis(-0.71e-3, 0.043e-3, 17);
-    s.grid.z = axis(2.63e-3, 0.021e-3, 9);
-    return s;
-}
-
-static int64_t pixels_of(const scene *s)
-{
-    const pentad_array image = blank_images(s, 1);
-    return pentad_array_count(&image);
-}
-
-static void print_case(const char *what, const scene *s, const pentad_array *images)
-{
-    print_error("%s: %d frames of %s, %s, %s, %d transmits, %d elements, %d samples, pixels", what,
-                (int)images->shape[0],
-                s->recording.signal == PENTAD_BEAMFORM_SIGNAL_RF ? "RF" : "IQ",
-                pentad_type_name(s->options.precision), interpolations[s->options.interpolation],
-                (int)s->transmits.count, (int)s->probe.elements, (int)s->recording.samples);
-    for (int k = 1; k < images->rank; k++) print_error(" %d", (int)images->shape[k]);
-}
-
-/* Verification judges each frame by its own RMS. */
-static void check(pentad_context *ctx, const char *what, scene s, const pentad_array *echoes)
-{
-    for (size_t p = 0; p < precision_count(); p++) {
-        s.options.precision = precisions[p];
-        const pentad_array images = image_of(ctx, &s, echoes);
-        const pentad_verification report = verification_of(ctx, &s, echoes, &images);
-        assert_int_equal(report.checked + report.skipped, pentad_array_count(&images));
-        if (report.passed && report.skipped <= report.checked / 4) continue;
-        failures++;
-        print_case(what, &s, &images);
-        print_error(": %.1f dB, worst in frame %d at pixel %d; %d skipped\n",
-                    20 * log10(report.error), (int)(report.worst / pixels_of(&s)),
-                    (int)(report.worst % pixels_of(&s)), (int)report.skipped);
-    }
-}
-
-static void check_noise(pentad_context *ctx, const char *what, scene s, int64_t frames)
-{
-    const pentad_array echoes = noise_echoes(&s, frames);
-    check(ctx, what, s, &echoes);
-}
-
-/* Each back end has a kernel for a few frames and one for batches. */
-static void check_both_kernels(pentad_context *ctx, const char *what, scene s)
-{
-    check_noise(ctx, what, s, 1);
-    check_noise(ctx, what, s, BATCH);
-}
-
-/* Real and complex traces with each interpolation. Neighbours in the list differ in both. */
-enum { VARIANTS = 8 };
-
-static scene as_variant(scene s, size_t variant)
-{
-    const bool is_real = (variant + variant / 4) % 2 == 1;
-    s.recording.signal = is_real ? PENTAD_BEAMFORM_SIGNAL_RF : PENTAD_BEAMFORM_SIGNAL_IQ;
-    s.options.interpolation = (pentad_beamform_interpolation)((variant + 3) % 4);
-    return s;
-}
-
-static void check_variants(pentad_context *ctx, const char *what, scene s)
-{
-    for (size_t variant = 0; variant < (small_cases_only() ? 2 : VARIANTS); variant++)
-        check_both_kernels(ctx, what, as_variant(s, variant));
-}
-
-static const double *random_values(int64_t count, double low, double high)
-{
-    double *values = test_memory(count, sizeof *values);
-    for (int64_t k = 0; k < count; k++) values[k] = random_uniform(low, high);
-    return values;
-}
-
-static scene with_plane_waves(scene s, int64_t count)
-{
-    s.transmits.count = count;
-    s.transmits.angles = random_values(count, -0.3, 0.3);
-    s.transmits.time_offsets = random_values(count, 0, 0.2e-6);
-    return s;
-}
+#include "cases.h"
 
 /* ---- Sizes ---- */
 
@@ -151,8 +25,8 @@ static void frames_beyond_one_batch(void **state)
     scene s = small_scene(CHAIN_IQ);
     s.probe.elements = 3;
     s.recording.samples = 40;
-    s.grid.x = axis(-0.1e-3, 0.05e-3, 3);
-    s.grid.z = axis(2.1e-3, 0.03e-3, 2);
+    s.grid.x = axis_from(-0.1e-3, 0.05e-3, 3);
+    s.grid.z = axis_from(2.1e-3, 0.03e-3, 2);
     check_noise(ctx, "batches", s, small_cases_only() ? 70 : 1059);
     end_cases();
 }
@@ -168,8 +42,8 @@ static void any_size_and_step_of_grid(void **state)
             scene s = as_variant(small_scene(CHAIN_IQ), 3 * k + j);
             s.probe.elements = 7;
             s.recording.samples = 250;
-            s.grid.x = axis(-0.53e-3, steps[j], sizes[k][0]);
-            s.grid.z = axis(2.1e-3, steps[j], sizes[k][1]);
+            s.grid.x = axis_from(-0.53e-3, steps[j], sizes[k][0]);
+            s.grid.z = axis_from(2.1e-3, steps[j], sizes[k][1]);
             check_both_kernels(ctx, "grids", s);
         }
     end_cases();
@@ -186,8 +60,8 @@ static void any_number_of_elements(void **state)
         s.probe.pitch = 4e-3 / (double)counts[k];
         s.transmits.count = 1;
         s.recording.samples = 70;
-        s.grid.x = axis(-0.11e-3, 0.043e-3, 6);
-        s.grid.z = axis(2.63e-3, 0.021e-3, 3);
+        s.grid.x = axis_from(-0.11e-3, 0.043e-3, 6);
+        s.grid.z = axis_from(2.63e-3, 0.021e-3, 3);
         s.options.f_number = k % 3 == 0 ? 0 : 0.8;
         check_both_kernels(ctx, "elements", s);
     }
@@ -205,9 +79,10 @@ static void terms_run_off_both_ends_of_short_traces(void **state)
         s.transmits.count = 1;
         s.recording.samples = lengths[k];
         s.recording.start_time = 4.03e-6;
-        s.grid.x = axis(-0.11e-3, 0.05e-3, 4);
-        s.grid.z = axis(2.6e-3, 0.037e-3, lengths[k] + 20);
-        check_variants(ctx, "trace ends", s);
+        s.grid.x = axis_from(-0.11e-3, 0.05e-3, 4);
+        s.grid.z = axis_from(2.6e-3, 0.037e-3, lengths[k] + 20);
+        for (size_t variant = 0; variant < (small_cases_only() ? 2 : VARIANTS); variant++)
+            check_both_kernels(ctx, "trace ends", as_variant(s, variant));
     }
     end_cases();
 }
@@ -238,19 +113,19 @@ enum { PLANE, VOLUME, SIDE_PLANE, SECTOR, ORDERED_POINTS, SHUFFLED_POINTS, GRIDS
 static scene with_grid(scene s, int grid)
 {
     if (grid == VOLUME || grid == SIDE_PLANE) {
-        s.grid.x = axis(-0.21e-3, 0.043e-3, grid == VOLUME ? 9 : 1);
-        s.grid.y = axis(-0.1e-3, 0.05e-3, grid == VOLUME ? 5 : 19);
+        s.grid.x = axis_from(-0.21e-3, 0.043e-3, grid == VOLUME ? 9 : 1);
+        s.grid.y = axis_from(-0.1e-3, 0.05e-3, grid == VOLUME ? 5 : 19);
         s.grid.z.count = 5;
     } else if (grid == SECTOR) {
         s.grid.kind = PENTAD_BEAMFORM_GRID_SECTOR;
-        s.grid.angle = axis(0.1, 0.013, 17);
-        s.grid.range = axis(3.6e-3, 0.021e-3, 9);
+        s.grid.angle = axis_from(0.1, 0.013, 17);
+        s.grid.range = axis_from(3.6e-3, 0.021e-3, 9);
         s.grid.apex[1] = 0.1e-3;
         s.grid.apex[2] = -1e-3;
     } else if (grid != PLANE) {
         enum { POINTS = 149, SHUFFLE = 61 };
 
-        double(*points)[3] = test_memory(POINTS, sizeof *points);
+        double (*points)[3] = test_memory(POINTS, sizeof *points);
         for (int k = 0; k < POINTS; k++) {
             const int place = grid == SHUFFLED_POINTS ? k * SHUFFLE % POINTS : k;
             points[k][0] = 0.4e-3 * sin(0.1 * place);
@@ -275,7 +150,7 @@ static void any_probe_on_any_grid(void **state)
             s.transmits.elevations = (double[]){0.1};
             s.options.window = (probe + grid) % 3 == 0 ? PENTAD_BEAMFORM_WINDOW_HAMMING
                                                        : PENTAD_BEAMFORM_WINDOW_BOXCAR;
-            char what[32];
+            char what[64];
             snprintf(what, sizeof what, "probe %d, grid %d", probe, grid);
             check_both_kernels(ctx, what, as_variant(s, (size_t)probe * GRIDS + (size_t)grid));
         }
@@ -324,8 +199,8 @@ static void pixels_on_edges_and_on_elements(void **state)
     pentad_context *ctx = begin_cases(state);
     scene s = small_scene(CHAIN_IQ);
     s.recording.start_time = -1.01e-6;
-    s.grid.x = axis(-0.6e-3, 0.05e-3, 19);
-    s.grid.z = axis(0, 0.1e-3, 7);
+    s.grid.x = axis_from(-0.6e-3, 0.05e-3, 19);
+    s.grid.z = axis_from(0, 0.1e-3, 7);
     s.options.f_number = 1;
     check_both_kernels(ctx, "round numbers", s);
     s.options.window = PENTAD_BEAMFORM_WINDOW_HAMMING;
@@ -338,14 +213,6 @@ static void pixels_on_edges_and_on_elements(void **state)
 
 /* ---- Transmits ---- */
 
-static scene few_terms(size_t variant, int64_t transmits)
-{
-    scene s = with_plane_waves(as_variant(fine_scene(CHAIN_IQ), variant), transmits);
-    s.probe.elements = 5;
-    s.grid.z = axis(2.63e-3, 0.021e-3, 5);
-    return s;
-}
-
 static void any_number_of_transmits_coherent_or_not(void **state)
 {
     pentad_context *ctx = begin_cases(state);
@@ -353,6 +220,7 @@ static void any_number_of_transmits_coherent_or_not(void **state)
     for (size_t k = 0; k < CASES(counts, 1); k++) {
         scene s = few_terms(k, counts[k]);
         check_both_kernels(ctx, "coherent", s);
+        if (counts[k] > 16) check_noise(ctx, "coherent", s, 2);
         s.options.compounding = PENTAD_BEAMFORM_COMPOUNDING_INCOHERENT;
         if (k % 3 == 0) check_both_kernels(ctx, "incoherent", s);
     }
@@ -372,7 +240,7 @@ static void transmits_take_weights_of_any_size(void **state)
             weights[j] = j % 7 == 0 ? 0 : sizes[k] * random_uniform(-1, 1);
         s.transmits.weights = weights;
         if (k >= 2) s.options.window = PENTAD_BEAMFORM_WINDOW_HANN;
-        char what[32];
+        char what[64];
         snprintf(what, sizeof what, "weights near %g", sizes[k]);
         check_both_kernels(ctx, what, s);
     }
@@ -427,8 +295,8 @@ static void a_scan_of_focused_beams(void **state)
         s.probe.pitch = 0.7e-3;
         s.transmits.kind = PENTAD_BEAMFORM_WAVE_FOCUSED;
         s.transmits.sources = foci[0];
-        s.grid.x = axis(-2.1e-3, 0.053e-3, 70);
-        s.grid.z = axis(2.63e-3, 0.031e-3, k == 0 ? 3 : 9);
+        s.grid.x = axis_from(-2.1e-3, 0.053e-3, 70);
+        s.grid.z = axis_from(2.63e-3, 0.031e-3, k == 0 ? 3 : 9);
         check_both_kernels(ctx, "focused", s);
     }
     end_cases();
@@ -443,7 +311,7 @@ static void late_echoes_keep_their_accuracy(void **state)
     scene s = fine_scene(CHAIN_IQ);
     s.transmits.angles = (double[]){0.001, -0.002};
     s.recording.start_time = 2 * 5.0 / 1540;
-    s.grid.z = axis(5.002, 0.021e-3, 9);
+    s.grid.z = axis_from(5.002, 0.021e-3, 9);
     check_both_kernels(ctx, "late", s);
     end_cases();
 }
@@ -466,100 +334,15 @@ static void long_lags_keep_their_accuracy(void **state)
                                            radius - 0.7e-3, 0, 0, -radius,         0, 0};
             s.transmits.angles = NULL;
             s.recording.center_frequency = variant < 4 ? 20e6 : 5.1e6;
-            s.grid.x = axis(radius + 3e-3, 0.043e-3, 9);
+            s.grid.x = axis_from(radius + 3e-3, 0.043e-3, 9);
             s.options.f_number = k % 2 == 0 ? 0 : 0.2;
             s.options.window =
                 k % 2 == 0 ? PENTAD_BEAMFORM_WINDOW_BOXCAR : PENTAD_BEAMFORM_WINDOW_HAMMING;
-            char what[32];
+            char what[64];
             snprintf(what, sizeof what, "lags of %g m", radius);
             check_both_kernels(ctx, what, s);
         }
     end_cases();
-}
-
-/* ---- Values ---- */
-
-static void loud_and_faint_frames_keep_their_digits_side_by_side(void **state)
-{
-    pentad_context *ctx = begin_cases(state);
-    static const float scales[BATCH] = {32767, 1e-6F, 1e30F, 1e-30F, 0, 1, 1e-6F, 65536, 3};
-    for (size_t variant = 0; variant < (small_cases_only() ? 1 : 4); variant++) {
-        const scene s = as_variant(fine_scene(CHAIN_IQ), variant);
-        const pentad_array echoes = noise_echoes(&s, BATCH);
-        const int64_t frame_floats = floats_in(&echoes) / BATCH;
-        for (int64_t k = 0; k < floats_in(&echoes); k++)
-            ((float *)echoes.data)[k] *= scales[k / frame_floats];
-        check(ctx, "scales", s, &echoes);
-    }
-    end_cases();
-}
-
-static void full_scale_int16_sums_without_overflow(void **state)
-{
-    pentad_context *ctx = begin_cases(state);
-    scene s = fine_scene(CHAIN_RF);
-    s.options.precision = PENTAD_FLOAT16;
-    s.options.f_number = 0;
-
-    pentad_array echoes = silent_echoes(&s, BATCH);
-    echoes.type = PENTAD_INT16;
-    for (int64_t k = 0; k < pentad_array_count(&echoes); k++) ((int16_t *)echoes.data)[k] = -32768;
-    const pentad_array images = image_of(ctx, &s, &echoes);
-    const double total = -32768.0 * (double)(s.probe.elements * s.transmits.count);
-    for (int64_t k = 0; k < floats_in(&images); k++)
-        assert_at_most(fabs(((float *)images.data)[k] / total - 1), 1e-3);
-}
-
-static void check_spoiled_frame(pentad_context *ctx, const scene *s, int64_t frames, float value)
-{
-    const pentad_array echoes = noise_echoes(s, frames), clean = image_of(ctx, s, &echoes);
-    const pentad_array spoiled = pentad_array_select(&echoes, 0, 1);
-    for (int64_t k = 0; k < floats_in(&spoiled); k++) ((float *)spoiled.data)[k] = value;
-
-    const pentad_array images = image_of(ctx, s, &echoes);
-    for (int frame = 0; frame < frames; frame++) {
-        const pentad_array a = pentad_array_select(&images, 0, frame);
-        const pentad_array b = pentad_array_select(&clean, 0, frame);
-        const double difference = relative_difference(&a, &b);
-        if (frame == 1 ? !isfinite(difference) : difference == 0) continue;
-        failures++;
-        print_case("frame 1 is not finite", s, &images);
-        print_error(": frame %d changes by %.1f dB\n", frame, 20 * log10(difference));
-    }
-}
-
-/* The grid reaches past both ends of the traces, where the next frame's begin. */
-static void a_frame_that_is_not_finite_spoils_no_other(void **state)
-{
-    pentad_context *ctx = begin_cases(state);
-    for (size_t variant = 0; variant < (small_cases_only() ? 1 : VARIANTS); variant++)
-        for (size_t p = 0; p < precision_count(); p++) {
-            scene s = few_terms(variant, 1);
-            s.options.precision = precisions[p];
-            s.recording.samples = 33;
-            s.grid.x.count = 9;
-            s.grid.z = axis(1.1e-3, 0.037e-3, 60);
-            check_spoiled_frame(ctx, &s, 3, NAN);
-            check_spoiled_frame(ctx, &s, BATCH, variant % 4 < 2 ? NAN : INFINITY);
-        }
-    end_cases();
-}
-
-static void the_bits_repeat_on_any_number_of_threads(void **state)
-{
-    pentad_context *ctx = begin_cases(state);
-    pentad_context *others[] = {ctx, extra_context(backend_under_test(), 1),
-                                extra_context(backend_under_test(), 3)};
-    for (size_t variant = 0; variant < (small_cases_only() ? 1 : 2); variant++)
-        for (size_t p = 0; p < precision_count(); p++) {
-            scene s = few_terms(variant, 17);
-            s.grid.z = axis(2.63e-3, 0.021e-3, 35);
-            s.options.precision = precisions[p];
-            const pentad_array echoes = noise_echoes(&s, 17), first = image_of(ctx, &s, &echoes);
-            for (size_t k = 0; k < LENGTH(others); k++)
-                assert_memory_equal(image_of(others[k], &s, &echoes).data, first.data,
-                                    (size_t)floats_in(&first) * sizeof(float));
-        }
 }
 
 int main(int argc, char **argv)
@@ -580,10 +363,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_scan_of_focused_beams),
         cmocka_unit_test(late_echoes_keep_their_accuracy),
         cmocka_unit_test(long_lags_keep_their_accuracy),
-        cmocka_unit_test(loud_and_faint_frames_keep_their_digits_side_by_side),
-        cmocka_unit_test(full_scale_int16_sums_without_overflow),
-        cmocka_unit_test(a_frame_that_is_not_finite_spoils_no_other),
-        cmocka_unit_test(the_bits_repeat_on_any_number_of_threads),
     };
     return run_on_every_backend(tests, argc, argv);
 }

@@ -253,6 +253,23 @@ static void no_scatterer_within_reach_gives_silence(void **state)
     }
 }
 
+static bool cancel(void *user, double fraction)
+{
+    *(double *)user = fraction;
+    return false;
+}
+
+static void a_simulation_can_be_cancelled_within_a_transmit(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    const phantom p = phantom_of(CHAIN_RF, 1, 300);
+    const pentad_array echoes = silent_echoes(&p.s, 1);
+    double fraction = NAN;
+    pentad_context_set_progress(ctx, cancel, &fraction);
+    assert_fails(simulate(ctx, &p, &echoes), PENTAD_ERROR_CANCELLED, "cancel");
+    assert_at_most(fraction, 0.5);
+}
+
 static void what_cannot_be_simulated_is_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -287,6 +304,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_delays_and_lone_elements_fire_as_told),
         cmocka_unit_test(speckle_matches_the_model_and_repeats_on_any_threads),
         cmocka_unit_test(no_scatterer_within_reach_gives_silence),
+        cmocka_unit_test(a_simulation_can_be_cancelled_within_a_transmit),
         cmocka_unit_test(what_cannot_be_simulated_is_refused),
     };
     return run_on_every_backend(tests, argc, argv);
