@@ -11,6 +11,9 @@ bool beamform_run_doppler(cli_job *job);
 bool beamform_run_info(cli_job *job);
 bool beamform_run_simulate(cli_job *job);
 
+/* The sensitivity of an element that is so many wavelengths wide, in the arena. */
+const double *beamform_directivity(double width);
+
 /* A benchmark's variant is one of the four scans, with any of the changes that follow. */
 enum {
     BEAMFORM_BENCH_DISK = 1 << 0,

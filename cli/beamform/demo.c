@@ -6,10 +6,10 @@
 #include "beamform/view.h"
 #include "random.h"
 
-enum { ELEMENTS = 128, TRANSMITS = 5, SAMPLES = 1100, SPECKLE = 9000, WIRES = 12 };
+enum { ELEMENTS = 96, TRANSMITS = 3, SAMPLES = 1100, SPECKLE = 6000, WIRES = 12 };
 
 /* The phantom is in millimetres. */
-static const double half_width = 16, top = 4, bottom = 32;
+static const double half_width = 14.5, top = 5.5, bottom = 30.5;
 
 typedef struct scatterer {
     double x, y, z, strength;
@@ -22,7 +22,7 @@ static const struct {
 /* A column down the middle, and a row across it. */
 static scatterer wire(int k)
 {
-    const double strength = 20;
+    const double strength = 18;
     if (k < 6) return (scatterer){0, 0, 8 + 4 * k, strength};
     return (scatterer){(k % 2 ? 1 : -1) * (1.5 + 1.5 * floor((k - 6) / 2.0)), 0, 16, strength};
 }
@@ -52,14 +52,16 @@ static scatterer *make_phantom(void)
 
 static bool record_phantom(pentad_context *ctx, scan *s)
 {
+    pentad_beamform_probe probe = s->probe;
+    probe.sensitivity = beamform_directivity(1);
     const scatterer *phantom = make_phantom();
-    if (!phantom || !scan_make_echoes(s, 1)) return false;
+    if (!probe.sensitivity || !phantom || !scan_make_echoes(s, 1)) return false;
     const pentad_array rows =
         pentad_array_view(phantom, PENTAD_FLOAT64, 3, (int64_t[]){1, SPECKLE + WIRES, 4});
     const pentad_array frame = pentad_array_select(&rows, 0, 0);
     const pentad_array positions = pentad_array_slice(&rows, 2, 0, 3);
     const pentad_array strengths = pentad_array_select(&frame, 1, 3);
-    return cli_check(pentad_beamform_simulate(ctx, &positions, &strengths, &s->probe, &s->transmits,
+    return cli_check(pentad_beamform_simulate(ctx, &positions, &strengths, &probe, &s->transmits,
                                               &s->recording, &s->echoes),
                      NULL);
 }
@@ -78,22 +80,23 @@ static bool draw_b_mode(const cli_job *job, const scan *s, figure *out)
 
 bool beamform_demo(demo_run *run)
 {
-    static const double angles[TRANSMITS] = {-0.16, -0.08, 0, 0.08, 0.16};
-    run->task = "5 plane waves to a B-mode image";
-    run->caption = "A phantom of 9,000 point scatterers, with two cysts, two bright lesions and a "
-                   "cross of wires, as a 5 MHz probe of 128 elements hears it. The echoes of five "
+    static const double angles[TRANSMITS] = {-0.1, 0, 0.1};
+    run->task = "3 plane waves to a B-mode image";
+    run->caption = "A phantom of 6,000 point scatterers, with two cysts, two bright lesions and a "
+                   "cross of wires, as a 5 MHz probe of 96 elements hears it. The echoes of three "
                    "steered plane waves are demodulated, delayed and summed into one image.";
     scan s = scan_blank();
     s.probe.elements = ELEMENTS;
-    s.probe.pitch = 0.26e-3;
+    s.probe.pitch = 0.3e-3;
     s.transmits.count = TRANSMITS;
     s.transmits.angles = angles;
     s.recording.samples = SAMPLES;
     s.recording.sampling_frequency = 20e6;
     s.recording.center_frequency = 5e6;
-    s.grid.x = (pentad_beamform_axis){-15e-3, 15e-3, 481};
+    s.grid.x = (pentad_beamform_axis){-14e-3, 14e-3, 449};
     s.grid.z = (pentad_beamform_axis){6e-3, 30e-3, 385};
-    s.options.f_number = 1.2;
+    s.options.f_number = 1;
+    s.options.window = PENTAD_BEAMFORM_WINDOW_HANN;
 
     cli_job *job = run->job;
     return record_phantom(job->ctx, &s) && scan_plan(job->ctx, &s) && job_start_clock(job) &&

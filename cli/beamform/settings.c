@@ -279,6 +279,22 @@ static bool apply_layout(settings *s)
            cli_fail_usage("--row-pitch is for a matrix probe; add --rows");
 }
 
+/* Leaves the second of two columns, if the first is the angles in degrees or radians. */
+static bool drop_angles(number_table *t)
+{
+    enum { ROWS = PENTAD_BEAMFORM_SENSITIVITIES };
+    if (t->rows != ROWS || t->columns != 2) return true;
+    const double right_angle = t->values[0] < -2 ? 90 : M_PI / 2;
+    double *responses = cli_alloc(ROWS, sizeof *responses);
+    if (!responses) return false;
+    for (int k = 0; k < ROWS; k++) {
+        if (fabs(t->values[2 * k] / right_angle - (2.0 * k / (ROWS - 1) - 1)) > 0.01) return true;
+        responses[k] = t->values[2 * k + 1];
+    }
+    *t = (number_table){t->name, 1, ROWS, responses};
+    return true;
+}
+
 static bool apply_sensitivity(const settings *s)
 {
     const char *path = option_text(s->options, "sensitivity");
@@ -288,6 +304,7 @@ static bool apply_sensitivity(const settings *s)
                cli_fail_usage("--sensitivity-cutoff needs a table to cut; add --sensitivity");
     number_table t;
     if (!number_table_read(path, NULL, false, &t)) return false;
+    if (!drop_angles(&t)) return false;
     s->source->probe.sensitivity = t.values;
     return (t.rows == 1 && t.columns == PENTAD_BEAMFORM_SENSITIVITIES) ||
            cli_fail("%s: has %s of %s; it needs one row or column of %d, from -90 to 90 degrees",

@@ -53,9 +53,15 @@ static bool become_spherical(const settings *s, const double *sources, const dou
     pentad_beamform_transmits *t = &s->source->transmits;
     pentad_beamform_wave_kind *kinds = cli_alloc(t->count, sizeof *kinds);
     if (!kinds) return false;
-    for (int64_t k = 0; k < t->count; k++)
-        kinds[k] =
-            sides[k * stride] > 0 ? PENTAD_BEAMFORM_WAVE_FOCUSED : PENTAD_BEAMFORM_WAVE_DIVERGING;
+    const pentad_beamform_recording *r = &s->source->recording;
+    for (int64_t k = 0; k < t->count; k++) {
+        const double side = sides[k * stride];
+        if (fabs(side) * r->center_frequency / r->sound_speed > 1e4)
+            return cli_fail("a wave's focus is %g m away, or over 10,000 wavelengths; give a unit, "
+                            "as in --focus 30mm, or in a table \"x (mm)\"",
+                            fabs(side));
+        kinds[k] = side > 0 ? PENTAD_BEAMFORM_WAVE_FOCUSED : PENTAD_BEAMFORM_WAVE_DIVERGING;
+    }
     t->kinds = kinds;
     t->sources = sources;
     return true;

@@ -25,6 +25,7 @@ const option beamform_simulate_options[] = {
 typedef struct simulation {
     cli_job *job;
     source setup;
+    pentad_beamform_probe probe; /* The set-up's, with the directivity that is simulated. */
     point_table scatterers;
     pentad_array positions; /* (1, count, 3), in the current frame. */
     pentad_array echoes;    /* Of one frame. */
@@ -38,6 +39,17 @@ typedef struct simulation {
 static double wavelength_of(const pentad_beamform_recording *r)
 {
     return r->sound_speed / r->center_frequency;
+}
+
+const double *beamform_directivity(double width)
+{
+    double *response = cli_alloc(PENTAD_BEAMFORM_SENSITIVITIES, sizeof *response);
+    for (int k = 0; response && k < PENTAD_BEAMFORM_SENSITIVITIES; k++) {
+        const double angle = M_PI * (k / (PENTAD_BEAMFORM_SENSITIVITIES - 1.0) - 0.5);
+        const double phase = M_PI * width * sin(angle);
+        response[k] = fabs(cos(angle) * (phase == 0 ? 1 : sin(phase) / phase));
+    }
+    return response;
 }
 
 /* Stands where a file would, so that the options override it in the same way. */
@@ -74,8 +86,16 @@ static bool describe(simulation *sim)
     sim->setup.format = "simulated";
     s.source = &sim->setup;
     choose_defaults(&s);
-    return settings_apply_recording(&s) && settings_apply_probe(&s) && settings_apply_waves(&s) &&
-           settings_check_complete(&s) && check_units(&sim->setup);
+    if (!settings_apply_recording(&s) || !settings_apply_probe(&s) || !settings_apply_waves(&s) ||
+        !settings_check_complete(&s) || !check_units(&sim->setup))
+        return false;
+
+    pentad_beamform_probe *probe = &sim->probe;
+    *probe = sim->setup.probe;
+    if (probe->sensitivity || probe->kind == PENTAD_BEAMFORM_PROBE_CUSTOM) return true;
+    report_note("assumed elements as wide as their pitch; --sensitivity changes their directivity");
+    probe->sensitivity = beamform_directivity(probe->pitch / wavelength_of(&sim->setup.recording));
+    return probe->sensitivity != NULL;
 }
 
 /* A column and a row, at distances in wavelengths that scale with the probe. */
@@ -211,7 +231,7 @@ static bool make_frame(simulation *sim, int64_t frame)
     progress_part((double)frame / (double)s->frames, (double)(frame + 1) / (double)s->frames);
     if (!job_start_clock(sim->job) ||
         !cli_check(pentad_beamform_simulate(sim->job->ctx, &sim->positions,
-                                            t->amplitudes ? &amplitudes : NULL, &s->probe,
+                                            t->amplitudes ? &amplitudes : NULL, &sim->probe,
                                             &s->transmits, &s->recording, &sim->echoes),
                    t->name) ||
         !job_stop_clock(sim->job))

@@ -1,5 +1,6 @@
 #include "beamform/tables.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -44,6 +45,15 @@ static bool has_header(const sheet *s)
     return s->text && table_has_header(s->text);
 }
 
+/* Headings come in any letter case, and no table here is in megametres. */
+static bool parse_unit(const char *written, const char *unit, quantity *one)
+{
+    char text[32];
+    snprintf(text, sizeof text, "1 %s", written);
+    for (char *c = text; *c; c++) *c = (char)tolower((unsigned char)*c);
+    return parse_quantity(text, unit, one);
+}
+
 /* From "x (mm)", "x [mm]", "x_mm" or a row of units. */
 static const char *written_unit(const sheet *s, int column, const char *unit)
 {
@@ -54,7 +64,7 @@ static const char *written_unit(const sheet *s, int column, const char *unit)
 
     const char *suffix = strpbrk(heading, "_ /");
     quantity unused;
-    if (suffix && parse_quantity(cli_format("1 %s", suffix + 1), unit, &unused) && unused.has_unit)
+    if (suffix && parse_unit(suffix + 1, unit, &unused) && unused.has_unit)
         return suffix + 1;
     const char *below = table_unit(s->text, column);
     below += strspn(below, "([");
@@ -65,7 +75,7 @@ static bool column_scale(const sheet *s, int column, const char *unit, double *s
 {
     const char *written = unit ? written_unit(s, column, unit) : "";
     quantity one = {.value = 1};
-    if (*written && !parse_quantity(cli_format("1 %s", written), unit, &one))
+    if (*written && !parse_unit(written, unit, &one))
         return cli_fail("%s: column %d is in '%s'; use %s, m%s or u%s", s->name, column + 1,
                         written, unit, unit, unit);
     *scale = one.value;
@@ -94,19 +104,29 @@ static bool read_column(const sheet *s, int64_t column, const char *unit, bool *
     return true;
 }
 
+/* Rather than remarks, which cannot be told from a column of missing values. */
+static bool holds_values(const sheet *s, int64_t column, bool may_be_missing)
+{
+    return may_be_missing || !has_header(s) || s->columns == 1 || table_column_seems_numeric(s->text, (int)column);
+}
+
 bool number_table_read(const char *path, const char *unit, bool may_be_missing, number_table *out)
 {
     sheet s;
     if (!open_sheet(path, &s)) return false;
-    double *values = cli_alloc(s.rows * s.columns, sizeof *values);
+    int64_t columns = 0;
+    for (int64_t column = 0; column < s.columns; column++)
+        columns += holds_values(&s, column, may_be_missing);
+    double *values = cli_alloc(s.rows * columns, sizeof *values), *next = values;
     bool *missing = cli_alloc(s.rows, sizeof *missing);
     if (!values || !missing) return false;
+
     for (int64_t column = 0; column < s.columns; column++)
-        if (!read_column(&s, column, unit, may_be_missing ? missing : NULL, values + column,
-                         s.columns))
+        if (holds_values(&s, column, may_be_missing) &&
+            !read_column(&s, column, unit, may_be_missing ? missing : NULL, next++, columns))
             return false;
-    *out = s.columns == 1 ? (number_table){s.name, 1, s.rows, values}
-                          : (number_table){s.name, s.rows, s.columns, values};
+    *out = columns == 1 ? (number_table){s.name, 1, s.rows, values}
+                        : (number_table){s.name, s.rows, columns, values};
     return true;
 }
 
@@ -147,6 +167,8 @@ static bool find_by_name(const sheet *s, point_table_kind kind, int columns[FIEL
         const char *name = kinds[kind].names[field];
         if (name && !find_field(s, field, name, &columns[field])) return false;
     }
+    if (kind == TABLE_OF_ELEMENTS && columns[VECTOR_X] != ABSENT && columns[VECTOR_Z] == ABSENT)
+        return cli_fail("%s: has a column nx but none named nz; give both", s->name);
     if (columns[X] == ABSENT || columns[Z] == ABSENT)
         return cli_fail("%s: has no column named %s; name the columns %s", s->name,
                         columns[X] == ABSENT ? "x" : "z", kinds[kind].layouts);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "beamform/settings.h"
+
 /* With a prefix, as an option takes it: 5MHz, 300um. */
 static const char *spelled(double value, const char *unit)
 {
@@ -95,9 +97,27 @@ static bool check_time(const source *s, const char *flag, double time, double mo
                                              cli_format("%.3g samples", samples));
 }
 
+static bool check_waves(const source *s)
+{
+    const pentad_beamform_transmits *t = &s->transmits;
+    const pentad_beamform_recording *r = &s->recording;
+    const int64_t elements = s->probe.elements;
+    for (int64_t k = 0; k < t->count; k++) {
+        const pentad_beamform_wave_kind kind = wave_kind(t, k);
+        if (t->time_offsets && !check_time(s, "time-offsets", t->time_offsets[k], 1e6))
+            return false;
+        for (int64_t e = 0; kind == PENTAD_BEAMFORM_WAVE_DELAYS && e < elements; e++)
+            if (fabs(t->delays[k * elements + e]) * r->sampling_frequency > 1e6)
+                return cli_fail("%s: a firing delay is %g s, or over a million samples; delays "
+                                "are in seconds unless a heading gives a unit, as in \"(us)\"",
+                                s->name, t->delays[k * elements + e]);
+    }
+    return true;
+}
+
 bool check_units(const source *s)
 {
-    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_radius(s) &&
+    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_radius(s) && check_waves(s) &&
            check_time(s, "t0", s->recording.start_time, 1e6) &&
            check_time(s, "lens-delay", s->probe.lens_delay, 1e5) &&
            check_time(s, "pulse-delay", s->transmits.pulse_delay, 1e5);

@@ -1,6 +1,7 @@
 #include "beamform/view.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "beamform/grids.h"
 
@@ -121,6 +122,10 @@ bool view_begin(const cli_job *job, const source *from, view *out)
     int64_t shape[4] = {1};
     const int rank = 1 + grid_shape(grid, shape + 1);
     const int64_t sides[] = {out->axes[out->down].count, out->axes[out->across].count};
+    if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
+        out->bins = cli_alloc(sides[0] * sides[1], sizeof *out->bins);
+        if (!out->bins) return false;
+    }
     return choose_slice(job->options, out) &&
            cli_array(PENTAD_FLOAT32, rank, shape, &out->values) &&
            cli_array(PENTAD_FLOAT32, 2, sides, &out->picture);
@@ -177,19 +182,33 @@ static void project_points(const view *v)
     }
 }
 
-/* Points are never spread as evenly as bins, so an empty one between two others takes their mean. */
+/* The nearest of the bins within reach that is not empty, or NaN. */
+static float nearest_bin(const view *v, int64_t row, int64_t column)
+{
+    enum { REACH = 2 };
+    const int64_t rows = v->picture.shape[0], columns = v->picture.shape[1];
+    float value = NAN;
+    int64_t least = INT64_MAX;
+    for (int64_t r = row - REACH; r <= row + REACH; r++)
+        for (int64_t c = column - REACH; c <= column + REACH; c++) {
+            const int64_t square = (r - row) * (r - row) + (c - column) * (c - column);
+            if (r < 0 || r >= rows || c < 0 || c >= columns || square >= least ||
+                isnan(v->bins[r * columns + c]))
+                continue;
+            least = square;
+            value = v->bins[r * columns + c];
+        }
+    return value;
+}
+
+/* Points are never spread as evenly as bins, and a blank among them would pass for an echo. */
 static void close_gaps(const view *v)
 {
-    float *pixels = v->picture.data;
-    const int64_t rows = v->picture.shape[0], columns = v->picture.shape[1];
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t column = 0; column < columns; column++) {
-            float *pixel = pixels + row * columns + column;
-            if (isnan(*pixel) && column > 0 && column < columns - 1)
-                *pixel = (pixel[-1] + pixel[1]) / 2;
-            if (isnan(*pixel) && row > 0 && row < rows - 1)
-                *pixel = (pixel[-columns] + pixel[columns]) / 2;
-        }
+    float *pixel = v->picture.data;
+    memcpy(v->bins, pixel, (size_t)pentad_array_count(&v->picture) * sizeof *pixel);
+    for (int64_t row = 0; row < v->picture.shape[0]; row++)
+        for (int64_t column = 0; column < v->picture.shape[1]; column++, pixel++)
+            if (isnan(*pixel)) *pixel = nearest_bin(v, row, column);
 }
 
 bool view_draw(const view *v, const pentad_array *map, bool takes_magnitudes)

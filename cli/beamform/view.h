@@ -29,6 +29,7 @@ typedef struct view {
     int64_t slice;                /* Of `along`; or -1, for the strongest value along it. */
     pentad_array values;          /* One map, as float32. */
     pentad_array picture;         /* Float32 (down, across). A NaN is blank. */
+    float *bins; /* For points: the picture before its gaps are closed. */
 } view;
 
 /* Follows the job's --view and --slice and, for a sector, --x and --z. */

@@ -79,6 +79,8 @@ void svg_axis_fit(const scale *s, svg_side side, const char *label, int length, 
     out->side = side;
     out->label = label && *label ? label : NULL;
     int wanted = larger(length / (side == SVG_BOTTOM ? 60 : 48), 4);
+    scale_ticks(s, wanted, &out->ticks);
+    if (out->ticks.count < 2) wanted++; /* One tick gives no scale. */
     do scale_ticks(s, wanted, &out->ticks);
     while (labels_collide(&out->ticks, side, length) && --wanted >= 2);
     out->tick_depth =

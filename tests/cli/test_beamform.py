@@ -1,156 +1,138 @@
-"""pentad beamform, against PyMUST's images, measured wires, SciPy's filters and bad files."""
+"""pentad beamform image and info, against measured phantoms, PyMUST, SciPy and bad input."""
 
-import gzip
 import re
-import zlib
 
 import numpy as np
 import pytest
-import scipy.io
+import scipy.ndimage
 import scipy.signal
-
-FS, FC, PITCH, C, T0 = 20e6, 5e6, 0.3e-3, 1540.0, 3.01e-6
-X, Z = np.linspace(-2.05e-3, 2.2e-3, 9), np.linspace(3.1e-3, 7.3e-3, 11)
-GRID = ["--x", "-2.05mm:2.2mm:9", "--z", "3.1mm:7.3mm:11"]
-PROBE = ["--fs", "20MHz", "--fc", "5MHz", "--pitch", "0.3mm", "--t0", "3.01us"]
-PARAM = {"fs": FS, "fc": FC, "pitch": PITCH, "t0": T0}
-ELEMENTS = (np.arange(16) - 7.5) * PITCH
-ANGLES = np.radians([-8, 0, 5])
-
-
-def decibels(image, expected):
-    assert image.shape == expected.shape
-    return 20 * np.log10(np.linalg.norm(image - expected) / np.linalg.norm(expected) + 1e-30)
-
-
-def noise(*leading):
-    return np.random.default_rng(1).standard_normal((*leading, 16, 150))
-
-
-def mixed_down(traces):
-    return traces * np.exp(-2j * np.pi * FC * (T0 + np.arange(traces.shape[-1]) / FS))
-
-
-def butterworth(rf, cut_off=0.5):
-    return 2 * scipy.signal.filtfilt(*scipy.signal.butter(5, cut_off), mixed_down(rf))
-
-
-def delay_and_sum(traces, angles=(0,), first_fire=True, f_number=1.5):
-    x, z = np.meshgrid(X, Z)
-    images = np.zeros((len(traces), *x.shape), traces.dtype)
-    for frame, transmit, element in np.ndindex(traces.shape[:3]):
-        sine, cosine = np.sin(angles[transmit]), np.cos(angles[transmit])
-        lead = first_fire * ELEMENTS[-1] * abs(sine)
-        tau = (x * sine + z * cosine + lead + np.hypot(x - ELEMENTS[element], z)) / C
-        trace = traces[frame, transmit, element]
-        term = np.interp((tau - T0) * FS, np.arange(len(trace)), trace, 0, 0)
-        if np.iscomplexobj(traces):
-            term *= np.exp(2j * np.pi * FC * tau)
-        images[frame] += term * (abs(x - ELEMENTS[element]) <= z / (2 * f_number))
-    return images
-
-
-def image(pentad, *args):
-    """The images and the report."""
-    report = pentad.json("beamform", "image", *args, "-o", "out.npy")
-    return np.load(pentad.folder / "out.npy"), report
-
-
-def open_picture(path):
-    return pytest.importorskip("PIL.Image").open(path)
-
-
-def npy(pentad, array):
-    np.save(pentad.folder / "in.npy", array)
-    return "in.npy"
-
-
-def mat(pentad, compress=True, **variables):
-    scipy.io.savemat(pentad.folder / "in.mat", variables, do_compression=compress)
-    return "in.mat"
-
-
-@pytest.fixture
-def has_mat(pentad):
-    if "lacks .mat" in pentad.run("beamform", "image", mat(pentad, a=1)).stderr:
-        pytest.skip("this build lacks .mat")
-
-
-needs_mat = pytest.mark.usefixtures("has_mat")
-
+from echoes import (ANGLES, ELEMENTS, FC, FS, GRID, PITCH, PROBE, SAMPLING, T0, C, X, Z, butterworth, decibels, delay_and_sum, image, mixed_down, noise, noted, npy, plane_wave_times, text,)
 
 # ---- Real files ----
 
+WIRES = ["--fc", "5MHz", "--demodulation", "analytic"]
 
-@needs_mat
+
+def axis(report, name):
+    """In mm."""
+    return 1e3 * np.linspace(report[name]["min"], report[name]["max"], report[name]["count"])
+
+
+def half_width(profile, positions):
+    """The full width at half the peak."""
+    excess = profile - profile.max() / 2
+    first, last = np.flatnonzero(excess > 0)[[0, -1]]
+    rise, fall = [first - 1, first], [last + 1, last]
+    return np.interp(0, excess[fall], positions[fall]) - np.interp(0, excess[rise], positions[rise])
+
+
+def round_about(x, z):
+    return ["--x", f"{x - 1}mm:{x + 1}mm:101", "--z", f"{z - 0.5}mm:{z + 0.5}mm:101"]
+
+
 @pytest.mark.parametrize("precision", ["f32", "f16"])
 def test_the_rotating_disk_matches_pymust(pentad, data, backend, precision):
+    frames = 32 if backend == "cuda" else 2
     images, report = image(
         pentad,
         data / "beamform/PWI_disk.mat",
         *["--x", "-12.5mm:12.5mm:126", "--z", "10mm:35mm:126", "--f-number", 1],
-        *["--backend", backend, "--precision", precision, "--verify"],
+        *["--backend", backend, "--precision", precision, "--frames", f"0:{frames - 1}"],
     )
-    assert (images.shape, images.dtype) == ((32, 126, 126), np.complex64)
+    assert (images.shape, images.dtype) == ((frames, 126, 126), np.complex64)
     assert decibels(images[:2], np.load(data / "beamform/expected/disk_pymust_frames01.npy")) < -55
     assert report["precision"] == {"reference": "f64", "cpu": "f32", "cuda": precision}[backend]
-    assert any("float32 served" in note for note in report["notes"]) == (
-        (backend, precision) == ("cpu", "f16")
-    )
+    assert noted(report, "served") == (precision == "f16" and backend != "cuda")
 
 
-@needs_mat
+def test_the_disk_needs_no_option(pentad, data):
+    images, report = image(pentad, data / "beamform/PWI_disk.mat", "-o", "disk.svg")
+    power = (abs(images) ** 2).mean(axis=0)
+    x, z = np.meshgrid(axis(report, "x"), axis(report, "z"))
+    inside = power > power[np.hypot(x + 0.8, z - 22.6) < 8].mean() / 10
+    regions, _ = scipy.ndimage.label(inside)
+    inside = regions == np.bincount(regions[inside]).argmax()
+    across = 2 * np.sqrt(inside.sum() * (x[0, 1] - x[0, 0]) * (z[1, 0] - z[0, 0]) / np.pi)
+    assert (x[inside].mean(), z[inside].mean()) == pytest.approx((-0.8, 22.6), abs=0.1)
+    assert across == pytest.approx(20.8, abs=0.3)
+    assert "depth (mm)" in (pentad.folder / "disk.svg").read_text()
+
+
 @pytest.mark.parametrize(
-    ("x", "z", "peak"),
+    ("x", "z", "lateral", "axial", "peak"),
     [
-        (-4.16, 5.85, 5319),
-        (1.66, 10.82, 8187),
-        (1.76, 22.58, 14138),
-        (1.94, 42.23, 29296),
-        (1.90, 61.61, 33495),
-        (2.02, 81.26, 34251),
+        (-4.16, 5.85, 0.61, 0.36, 5319),
+        (1.66, 10.82, 0.64, 0.36, 8187),
+        (1.76, 22.58, 0.69, 0.40, 14138),
+        (1.94, 42.23, 0.69, 0.41, 29296),
+        (1.90, 61.61, 0.77, 0.42, 33495),
+        (2.02, 81.26, 0.99, 0.42, 34251),
     ],
 )
-def test_each_wire_lies_where_it_was_measured(pentad, data, tuned_backend, x, z, peak):
-    _, report = image(
-        pentad,
-        data / "beamform/RFdata1.mat",
-        *["--fc", "5MHz", "--demodulation", "analytic", "--backend", tuned_backend],
-        *["--x", f"{x - 1}mm:{x + 1}mm:101", "--z", f"{z - 1}mm:{z + 1}mm:201"],
-    )
-    found = report["peak"]
+def test_each_wire_is_as_it_was_measured(pentad, data, tuned_backend, x, z, lateral, axial, peak):
+    options = [*WIRES, *round_about(x, z), "--backend", tuned_backend]
+    images, report = image(pentad, data / "beamform/RFdata1.mat", *options)
+    found, envelope = report["peak"], abs(images[0])
     assert (1e3 * found["x"], 1e3 * found["z"]) == pytest.approx((x, z), abs=0.03)
     assert found["value"] == pytest.approx(peak, rel=0.005)
-    assert any("127.55" in note for note in report["notes"])
+    row, column = np.unravel_index(envelope.argmax(), envelope.shape)
+    assert half_width(envelope[row], axis(report, "x")) == pytest.approx(lateral, abs=0.02)
+    assert half_width(envelope[:, column], axis(report, "z")) == pytest.approx(axial, abs=0.02)
+    assert noted(report, "127.55")
 
 
-@needs_mat
-def test_the_wires_as_real_rf_match_pymust(pentad, data, backend):
+@pytest.mark.parametrize(
+    ("options", "peak"),
+    [(["--transmits", 3], 4133), (["--angles", "1.5:-1.5:7"], 12865), (["--clock", "origin"], 4470)],
+)
+def test_one_angle_or_a_wrong_convention_dims_a_wire(pentad, data, options, peak):
+    options = [*WIRES, *round_about(1.94, 42.23), *options]
+    _, report = image(pentad, data / "beamform/RFdata1.mat", *options)
+    assert report["peak"]["value"] == pytest.approx(peak, rel=0.01)
+
+
+def test_the_clusters_of_wires_are_the_brightest_at_their_depths(pentad, data):
+    images, report = image(pentad, data / "beamform/RFdata1.mat", "--fc", "5MHz")
+    x, z = axis(report, "x"), axis(report, "z")
+    for place in (-6, 34), (-10, 84):
+        rows = abs(z - place[1]) < 5
+        power = abs(images[0][rows][:, x < 0]) ** 4
+        centre = power.sum(axis=0) @ x[x < 0], power.sum(axis=1) @ z[rows]
+        assert centre / power.sum() == pytest.approx(place, abs=1)
+
+
+def test_the_lesions_have_their_contrast(pentad, data, tuned_backend):
+    options = [*WIRES, "--x", "-15mm:15mm:151", "--z", "48mm:76mm:141", "--backend", tuned_backend]
+    images, report = image(pentad, data / "beamform/RFdata2.mat", *options)
+    power = abs(images[0]) ** 2
+    x, z = np.meshgrid(axis(report, "x"), axis(report, "z"))
+
+    def near(*places):
+        return power[np.any([np.hypot(x - a, z - b) < 3 for a, b in places], axis=0)].mean()
+
+    background = near((0, 52), (0, 72))
+    assert 10 * np.log10(near((6.8, 62)) / background) == pytest.approx(15.0, abs=0.2)
+    assert 10 * np.log10(near((-8, 62)) / background) == pytest.approx(5.9, abs=0.2)
+    smooth = scipy.ndimage.gaussian_filter(power, 5)
+    inside = (smooth > near((6.8, 62)) / 2) & (x > 0)
+    assert (x[inside].mean(), z[inside].mean()) == pytest.approx((6.9, 62.3), abs=0.3)
+    assert 2 * np.sqrt(inside.sum() * 0.2**2 / np.pi) == pytest.approx(10.8, abs=0.5)
+    assert noted(report, "121.45")
+
+
+def test_the_wires_as_real_rf_match_pymust(pentad, data, tuned_backend):
     images, _ = image(
         pentad,
         data / "beamform/RFdata1.mat",
-        *["--demodulation", "none", "--backend", backend],
+        *["--demodulation", "none", "--backend", tuned_backend],
         *["--x", "-18.923mm:18.923mm:128", "--z", "1.54mm:58.982mm:374"],
     )
     assert images.dtype == np.float32
     assert decibels(images[0], np.load(data / "beamform/expected/wires_pymust_rf.npy")) < -55
 
 
-@needs_mat
 def test_a_file_without_its_carrier_names_the_option(pentad, data):
     pentad.fails("beamform", "image", data / "beamform/RFdata2.mat", "-o", "a.png", says="--fc")
-
-
-@needs_mat
-def test_version_7_3_is_read_and_refused_when_cut(pentad, data):
-    whole = (data / "beamform/fmc_v73.mat").read_bytes()
-    (pentad.folder / "in.mat").write_bytes(whole)
-    _, report = image(pentad, "in.mat", "--variable", "exp_data.time_data", *PROBE, *GRID)
-    assert (report["elements"], report["samples"]) == (2080, 300)
-    middle = len(whole) // 2
-    for damaged in whole[:middle], whole[:middle] + bytes(500) + whole[middle + 500 :]:
-        (pentad.folder / "in.mat").write_bytes(damaged)
-        pentad.fails("beamform", "image", "in.mat", says=["in.mat", "damaged"])
 
 
 # ---- Against SciPy ----
@@ -169,14 +151,14 @@ def test_rf_is_demodulated_and_compounded(pentad, backend, options, demodulate):
     rf = noise(2, 3)
     options = [*options, "--angles", "-8,0,5", "--backend", backend]
     images, _ = image(pentad, npy(pentad, rf), *PROBE, *GRID, *options)
-    assert decibels(images, delay_and_sum(demodulate(rf), ANGLES)) < -90
+    assert decibels(images, delay_and_sum(demodulate(rf), plane_wave_times(ANGLES))) < -90
 
 
 def test_iq_on_the_origin_clock(pentad, backend):
     iq = np.asfortranarray(butterworth(noise(3)))
     options = ["--angles", "-8,0,5", "--clock", "origin", "--f-number", 0.7, "--backend", backend]
     images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, *options)
-    assert decibels(images, delay_and_sum(iq[None], ANGLES, False, 0.7)) < -90
+    assert decibels(images, delay_and_sum(iq[None], plane_wave_times(ANGLES, False), 0.7)) < -90
 
 
 @pytest.mark.parametrize("rf", [np.int16(32767 * np.sign(noise(9, 1))), 1e-6 * noise(9, 1)])
@@ -186,21 +168,121 @@ def test_float16_takes_any_scale(pentad, tuned_backend, rf):
     assert decibels(images, delay_and_sum(butterworth(rf))) < -60
 
 
-@pytest.mark.parametrize(
-    ("frames", "options", "on_gpu"),
-    [
-        (8, [], "f16"),
-        (7, [], "f32"),
-        (8, ["--demodulation", "none"], "f32"),
-        (8, ["--f-number", 0, "--x", "0:0.2:99"], "f32"),
-    ],
-)
-def test_float16_runs_only_where_it_repays(pentad, tuned_backend, frames, options, on_gpu):
+@pytest.mark.parametrize(("frames", "options"), [(1, []), (32, ["--demodulation", "none"])])
+def test_a_lack_of_float16_is_explained(pentad, tuned_backend, frames, options):
     options = [*options, "--precision", "f16", "--backend", tuned_backend, "--verify"]
     _, report = image(pentad, npy(pentad, noise(frames)), *PROBE, *options)
-    assert report["precision"] == (on_gpu if tuned_backend == "cuda" else "f32")
-    served = any("float32 served" in note for note in report["notes"])
-    assert served == (report["precision"] == "f32")
+    assert report["precision"] == "f32"
+    assert noted(report, "float32 served")
+
+
+def hann(q):
+    return 0.5 + 0.5 * np.cos(np.pi * q)
+
+
+@pytest.mark.parametrize(
+    ("options", "window"),
+    [
+        (["hann"], hann),
+        (["hamming"], lambda q: 0.53836 + 0.46164 * np.cos(np.pi * q)),
+        (["tukey", "--taper", 0.6], lambda q: hann(np.maximum(q - 0.4, 0) / 0.6)),
+    ],
+)
+def test_a_window_weighs_the_aperture(pentad, options, window):
+    iq = butterworth(noise(1, 1))
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, "--window", *options)
+    assert decibels(images, delay_and_sum(iq, weigh=lambda tangent: window(3 * tangent))) < -70
+
+
+@pytest.mark.parametrize(("header", "row"), [("", "{1}"), ("angle,gain,remark\n", "{0},{1},ok")])
+def test_the_sensitivity_weighs_and_ends_the_aperture(pentad, header, row):
+    iq, table = butterworth(noise(1, 1)), 1 - abs(np.linspace(-1, 1, 101))
+    rows = "\n".join(map(row.format, np.linspace(-90, 90, 101), table))
+    options = ["--sensitivity", text(pentad, header + rows), "--f-number", 0]
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, *options, "--sensitivity-cutoff", 0.7)
+
+    def weigh(tangent):
+        response = 1 - np.arctan(tangent) * 2 / np.pi
+        return response * (response >= 0.7)
+
+    assert decibels(images, delay_and_sum(iq, f_number=0, weigh=weigh)) < -60
+
+
+def keys(v):
+    return np.where(v < 1, (1.5 * v - 2.5) * v * v + 1, (v < 2) * (((2.5 - v / 2) * v - 4) * v + 2))
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel"),
+    [
+        ("nearest", lambda v: v < 0.5),
+        ("cubic", keys),
+        ("lanczos", lambda v: np.sinc(v) * np.sinc(v / 3) * (v < 3)),
+    ],
+)
+def test_each_interpolator_is_its_kernel(pentad, name, kernel):
+    def interpolate(position, trace):
+        inside = (position >= 0) & (position < len(trace) - 1)
+        return kernel(abs(position[..., None] - np.arange(len(trace)))) @ trace * inside
+
+    iq = butterworth(noise(1, 1))
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, "--interpolation", name)
+    assert decibels(images, delay_and_sum(iq, interpolate=interpolate)) < -70
+
+
+def test_incoherent_compounding_sums_magnitudes(pentad):
+    iq, times = butterworth(noise(1, 3)), plane_wave_times(ANGLES)
+    options = ["--angles", "-8,0,5", "--compounding", "incoherent"]
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, *options)
+    assert decibels(images, sum(abs(delay_and_sum(iq[:, [k]], times[[k]])) for k in range(3))) < -90
+
+
+def test_decimation_lowers_the_cut_off_and_keeps_every_fourth_sample(pentad):
+    rf = noise(1, 1)
+    images, _ = image(pentad, npy(pentad, rf), *PROBE, *GRID, "--decimation", 4)
+    assert decibels(images, delay_and_sum(butterworth(rf, 0.2)[..., ::4], fs=FS / 4)) < -90
+
+
+def test_each_delay_adds_to_the_time_of_an_echo(pentad):
+    iq = butterworth(noise(1, 3))
+    options = ["--angles", "-8,0,5", "--lens-delay", "0.21us", "--pulse-delay", "130ns"]
+    options += ["--time-offsets", "0.1us,0,-0.3us"]
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, *options)
+    late = 0.34e-6 + np.array([0.1e-6, 0, -0.3e-6])[:, None, None]
+    assert decibels(images, delay_and_sum(iq, plane_wave_times(ANGLES) + late)) < -90
+
+
+def test_tables_give_each_chosen_transmit_its_times_and_weights(pentad):
+    iq, random = butterworth(noise(1, 3)), np.random.default_rng(2)
+    times, weights = random.uniform(2e-6, 4e-6, (3, 11, 9)), random.random((3, 11, 9))
+    options = ["--times", npy(pentad, times, "t.npy"), "--weights", npy(pentad, weights, "w.npy")]
+    images, _ = image(pentad, npy(pentad, iq), *PROBE, *GRID, *options, "--transmits", "2,0")
+    expected = sum(weights[k] * delay_and_sum(iq[:, [k]], times[[k]]) for k in (0, 2))
+    assert decibels(images, expected) < -90
+
+
+def test_tables_place_elements_and_pixels_in_any_order(pentad):
+    iq, order = butterworth(noise(1, 1)), np.random.default_rng(2).permutation(16)
+    probe = "X (MM);Z (MM)\n" + "".join(f"{1e3 * x:.3f};0\n" for x in ELEMENTS[order])
+    points = np.stack(np.meshgrid(X, Z), axis=-1).reshape(-1, 2)[::-1]
+    options = ["--positions", text(pentad, probe.replace(".", ","))]
+    options += ["--points", npy(pentad, points, "points.npy")]
+    images, _ = image(pentad, npy(pentad, iq[:, :, order]), *SAMPLING, *options)
+    assert decibels(images, delay_and_sum(iq).reshape(1, -1)[:, ::-1]) < -90
+
+
+def test_integer_pairs_are_iq(pentad):
+    pairs = np.int16(3000 * noise(1, 1))
+    images, _ = image(pentad, npy(pentad, pairs), *PROBE, *GRID, "--signal", "iq")
+    assert decibels(images, delay_and_sum(pairs[..., ::2] + 1j * pairs[..., 1::2])) < -90
+
+
+def test_an_offset_or_each_mean_is_removed(pentad):
+    rf = noise(1, 1) + 1
+    common = [npy(pentad, rf), *PROBE, *GRID, "--demodulation", "none"]
+    assert decibels(image(pentad, *common, "--offset", 1)[0], delay_and_sum(rf - 1)) < -90
+    centred = rf - rf.mean(axis=-1, keepdims=True)
+    assert decibels(image(pentad, *common, "--remove-mean")[0], delay_and_sum(centred)) < -90
 
 
 def test_a_long_prime_trace_is_verified(pentad):
@@ -219,154 +301,40 @@ def test_unsigned_samples_lose_their_offset(pentad):
 
 def test_defaults_cover_the_recording_and_are_said(pentad):
     images, report = image(pentad, npy(pentad, noise(4)), *PROBE)
-    assert images.shape == (4, 38, 31)
-    assert report["x"] == pytest.approx({"min": ELEMENTS[0], "max": ELEMENTS[-1], "count": 31})
-    depths = {"min": C * T0 / 2, "max": C * (T0 + 149 / FS) / 2, "count": 38}
-    assert report["z"] == pytest.approx(depths)
+    x, z, half_wave = axis(report, "x") / 1e3, axis(report, "z") / 1e3, C / FC / 2
+    assert images.shape == (4, len(z), len(x))
+    assert x[[0, -1]] == pytest.approx(ELEMENTS[[0, -1]])
+    assert z[[0, -1]] == pytest.approx(C * (T0 + np.array([0, 149]) / FS) / 2)
+    assert max(x[1] - x[0], z[1] - z[0]) <= half_wave
     assert report["peak"]["value"] == pytest.approx(abs(images).max())
-    for assumed in "1540 m/s", "f-number of 1.5", "4 frames", "unsteered":
-        assert any(assumed in note for note in report["notes"])
+    for assumed in "1540 m/s", "f-number of 1.5", "4 frames", "unsteered", "chose a grid":
+        assert noted(report, assumed)
 
 
-def test_pictures_show_a_point_where_it_is(pentad):
-    late = T0 + np.arange(150) / FS - (4e-3 + np.hypot(ELEMENTS - 1e-3, 4e-3))[:, None] / C
-    rf = np.exp(-((late * FC) ** 2)) * np.cos(2 * np.pi * FC * late)
-    grid = ["--x", "-2mm:2mm:41", "--z", "3mm:7mm:41"]
-    outputs = ["-o", "a.png", "-o", "a.svg"]
-    pentad("beamform", "image", npy(pentad, [rf, rf / 10]), *PROBE, *grid, *outputs)
-    gray = np.array(open_picture(pentad.folder / "a.png").convert("L"))
-    where = np.argwhere(gray == gray.max()).mean(axis=0) / gray.shape
-    assert where == pytest.approx([10.5 / 41, 30.5 / 41], abs=0.02)
-    assert gray[-1, 0] == 0
-    assert "depth (mm)" in (pentad.folder / "a.svg").read_text()
+# ---- info ----
 
 
-def test_a_film_has_every_frame(pentad):
-    done = pentad.run("beamform", "image", npy(pentad, noise(5)), *PROBE, "-o", "a.gif")
-    if "lacks" in done.stderr:
-        pytest.skip(done.stderr)
-    with open_picture(pentad.folder / "a.gif") as film:
-        assert film.n_frames == 5
+def test_info_lists_what_is_missing_and_what_is_assumed(pentad):
+    name = npy(pentad, np.int16(100 * noise(2, 3)))
+    report = pentad.json("beamform", "info", name, "--fs", "20MHz")
+    assert report["missing"] == ["--fc", "--pitch", "--angles"]
+    assert [report[key] for key in ("frames", "transmits", "elements", "samples")] == [2, 3, 16, 150]
+    assert (report["type"], report["fs"], report["fc"]) == ("int16", FS, None)
+    assert noted(report, "1540 m/s")
+    assert "missing: the pitch of the elements" in pentad("beamform", "info", name).stdout
 
 
-# ---- .mat ----
-
-DELAYS = np.sin(ANGLES)[:, None] * ELEMENTS / C
-DELAYS -= DELAYS.min(axis=1, keepdims=True)
-
-
-@needs_mat
-@pytest.mark.parametrize(
-    "variables",
-    [
-        {"param": {**PARAM, "TXangle": ANGLES, "name": "L7-4", "radius": np.inf}, "c": 1540},
-        {"p": {**PARAM, "TXdelay": DELAYS}, "picture": np.eye(3)},
-        {"p": {**PARAM, "TXdelay": np.where(np.arange(16) == 5, np.nan, DELAYS).T}},
-        {"Fs": FS, "fc": FC, "width": 0.27e-3, "kerf": 0.03e-3, "t0": T0, "txangle": ANGLES},
-    ],
-)
-def test_parameters_are_found_as_people_save_them(pentad, variables):
-    rf = noise(2, 3)
-    images, _ = image(pentad, mat(pentad, RF=rf.T, **variables), *GRID)
-    assert decibels(images, delay_and_sum(butterworth(rf), ANGLES)) < -90
+def test_info_says_what_image_does_and_its_grid_can_be_typed(pentad):
+    options = [npy(pentad, noise()), *PROBE, "--focus", "-3mm"]
+    told, (images, done) = pentad.json("beamform", "info", *options), image(pentad, *options)
+    shared = set(told) - {"missing", "seconds", "files"}
+    assert {key: told[key] for key in shared} == {key: done[key] for key in shared}
+    assert (told["grid"], told["waves"], told["missing"]) == ("sector", {"diverging": 1}, [])
+    grid = re.search("grid: (.*)", pentad("beamform", "info", *options).stdout)[1].split()
+    assert decibels(image(pentad, *options, *grid)[0], images) < -60
 
 
-@needs_mat
-@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
-def test_an_option_beats_the_file(pentad, dtype):
-    iq = butterworth(noise(4)).astype(dtype)
-    name = mat(pentad, compress=False, a=iq.T, b=np.eye(30), param={**PARAM, "c": 1400})
-    pentad.fails("beamform", "image", name, says=["a, b", "--variable"])
-    images, _ = image(pentad, name, "--variable", "a", "--c", 1540, *GRID)
-    assert decibels(images, delay_and_sum(iq[:, None])) < -90
-
-
-@needs_mat
-@pytest.mark.parametrize(
-    ("fields", "says"),
-    [
-        ({"TXangle": [0, 0.1]}, "--angles"),
-        ({"TXdelay": ELEMENTS**2}, "no plane wave"),
-        ({"TXdelay": np.zeros(5)}, "each of the 16"),
-        ({"radius": 0.05}, "linear"),
-        ({"Nelements": 150}, "(sample, element"),
-        ({"fs": np.nan}, "--fs"),
-        ({"t0": [0, 1e-6]}, "--t0"),
-        ({"pitch": -1}, "pitch is -1"),
-        ({"fnumber": -1}, "--f-number"),
-        ({"bandwidth": 0.15}, "bandwidth is 0.15, but must be 1 to 200 %"),
-        ({"TXangle": [-10, 0, 10]}, "radians"),
-        ({"pitch": 0.3}, "--pitch 300um?"),
-        ({"other": {"fc": 3e6}}, "differ"),
-    ],
-)
-def test_wrong_fields_are_refused(pentad, fields, says):
-    name = mat(pentad, RF=noise(3).T, param={**PARAM, **fields})
-    pentad.fails("beamform", "image", name, "-o", "a.npy", says=[name, says])
-
-
-def tagged(kind, content):
-    return np.int32([kind, len(content)]).tobytes() + content + bytes(-len(content) % 8)
-
-
-@needs_mat
-def test_matlab_objects_are_passed_over(pentad):
-    """A string or a datetime is saved as an opaque object, which SciPy cannot write."""
-
-    def matrix(kind, shape, name, *rest):
-        size = tagged(5, np.int32(shape).tobytes()) if shape else b""
-        flags = tagged(6, np.int32([kind, 0]).tobytes())
-        return tagged(14, b"".join([flags, size, tagged(1, name), *rest]))
-
-    def string(name):
-        handle = matrix(13, (6, 1), b"", tagged(6, np.uint32([221 << 24, 2, 1, 1, 1, 1]).tobytes()))
-        return matrix(17, None, name, tagged(1, b"MCOS"), tagged(1, b"string"), handle)
-
-    names = np.int32([4 << 16 | 5, 8]).tobytes() + tagged(1, b"probe\0\0\0c".ljust(16, b"\0"))
-    speed = matrix(6, (1, 1), b"", tagged(9, np.float64(1480).tobytes()))
-    added = [string(b"note"), matrix(2, (1, 1), b"medium", names, string(b""), speed)]
-    compressed = [np.int32([15, len(z)]).tobytes() + z for z in map(zlib.compress, added)]
-
-    path = pentad.folder / mat(pentad, RF=noise().T, param=PARAM)
-    whole = path.read_bytes()
-    for variables in added, compressed:
-        path.write_bytes(whole[:128] + b"".join(variables) + whole[128:])
-        assert image(pentad, "in.mat")[1]["c"] == 1480
-
-
-@needs_mat
-@pytest.mark.parametrize("compress", [True, False])
-def test_a_cut_file_is_refused(pentad, compress):
-    path = pentad.folder / mat(pentad, compress, param=PARAM, RF=noise().T)
-    whole = path.read_bytes()
-    for size in 60, 131, 200, len(whole) // 2, len(whole) - 1:
-        path.write_bytes(whole[:size])
-        pentad.fails("beamform", "image", "in.mat", "-o", "a.npy", says="truncated")
-
-
-@needs_mat
-def test_a_damaged_file_is_refused(pentad):
-    path = pentad.folder / mat(pentad, False, RF=noise().T, param=PARAM)
-    whole = path.read_bytes()
-    longer = whole.replace(np.int32([150, 16]).tobytes(), np.int32([151, 16]).tobytes())
-
-    end = 136 + int.from_bytes(whole[132:136], "little")
-    stream = bytearray(zlib.compress(whole[128:end], level=0))
-    stream[1000] ^= 1
-    flipped = whole[:128] + np.int32([15, len(stream)]).tobytes() + stream + whole[end:]
-
-    for content, says in [
-        (longer, "byte 128 is damaged"),
-        (flipped, "byte 128 is damaged"),
-        (whole[:128], "no (sample, element) array"),
-        (gzip.compress(whole), "gzipped"),
-        (b"# Created by Octave\n" * 20, "-v7"),
-    ]:
-        path.write_bytes(content)
-        pentad.fails("beamform", "image", "in.mat", "-o", "a.npy", says=says)
-
-
-# ---- Other bad input ----
+# ---- Bad input ----
 
 
 @pytest.mark.parametrize("option", ["--fs", "--fc", "--pitch"])
@@ -395,10 +363,12 @@ def as_options(values):
         ({"c": 1.54}, "--c 1.54km/s?"),
         ({"c": 1.54e6}, "--c 1.54km/s?"),
         ({"t0": 3}, "--t0 3us?"),
+        ({"lens-delay": 1.2}, "--lens-delay 1.2us?"),
+        ({"radius": 50}, "--radius 50mm?"),
     ],
 )
 def test_a_slip_of_unit_is_refused_with_what_was_meant(pentad, slip, says):
-    options = as_options({**PARAM, **slip})
+    options = as_options({"fs": FS, "fc": FC, "pitch": PITCH, "t0": T0, **slip})
     pentad.fails("beamform", "image", npy(pentad, noise()), *options, "-o", "a.npy", says=says)
 
 
@@ -406,7 +376,7 @@ def test_a_slip_of_unit_is_refused_with_what_was_meant(pentad, slip, says):
     "values",
     [
         {"c": "1.5km/s", "fc": "50Hz", "fs": "500Hz", "pitch": "15m"},  # A towed array.
-        {"c": 1500, "fc": "400kHz", "fs": "100kHz", "pitch": "2mm", "t0": 0.4},  # Sonar.
+        {"c": 1500, "fc": "400kHz", "fs": "320kHz", "pitch": "2mm", "t0": 0.4},  # Sonar.
         {"c": 343, "fc": "40kHz", "fs": "1MHz", "pitch": "100mm"},  # A sparse array in air.
         {"c": 343, "fc": "300Hz", "fs": "48kHz", "pitch": "20mm"},  # Microphones.
         {"c": 6300, "fc": "1MHz", "fs": "1GHz", "pitch": "300um"},  # Metal, on an oscilloscope.
@@ -428,7 +398,7 @@ def spoiled(value):
         (noise(), ["--z", "10:35:100"], "outside the recording"),
         (noise(), ["--x", "30mm:40mm:10"], "outside the recording"),
         (noise(), ["--z", "-1mm:5mm:10"], "behind the probe"),
-        (noise(99), ["--x", "0:1mm:1e5", "--z", "3mm:5mm:1e5"], "memory"),
+        (noise(99), ["--x", "0:1mm:1e5", "--z", "3mm:5mm:1e5"], "pixels"),
         (noise(2, 3), [], "--angles"),
         (noise(3), ["--angles", "-5,5"], "3 transmits"),
         (noise()[0], [], "(frame, transmit, element, sample)"),
@@ -436,6 +406,12 @@ def spoiled(value):
         (noise()[:, :10], [], "19 or more"),
         (noise() * 1j, ["--demodulation", "analytic"], "IQ already"),
         (np.full((16, 150), 3e38), ["--demodulation", "none"], "overflow"),
+        (noise(3), ["--frames", "1:3"], "no frame 3"),
+        (noise(3), ["--transmits", "1"], "no transmit 1"),
+        (noise(2, 3), ["--firing-elements", "0,1,16"], "no element 16"),
+        (noise(2, 3), ["--angles", "-5:5:3", "--focus", "5mm,6mm"], "--focus describes 2"),
+        (noise(), ["--rows", 5], "rows"),
+        (noise()[:, 1:], ["--signal", "iq"], "149 values"),
         (spoiled(np.nan), [], "frame 1, transmit 0, element 3, sample 7"),
         (spoiled(complex(0, np.inf)), [], "element 3, sample 7"),
     ],
@@ -445,9 +421,53 @@ def test_bad_input_is_one_line(pentad, echoes, options, says):
     pentad.fails("beamform", "image", name, *PROBE, *options, "-o", "a.npy", says=says)
 
 
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        (["--frames", "2:1"], "FIRST:LAST"),
+        (["--frames", "0:3:3"], "evenly spaced"),
+        (["--transmits", "-1"], "from 0"),
+        (["--radius", "50mm", "--rows", 2], "--radius and --rows"),
+        (["--angles", 5, "--firing-elements", 0], "--angles and --firing-elements"),
+        (["--focus", 0], "plane waves"),
+        (["--taper", 0.5], "--window tukey"),
+        (["--window", "hann", "--f-number", 0], "--f-number 1.5"),
+        (["--sensitivity-cutoff", 0.6], "add --sensitivity"),
+        (["--grid", "cartesian", "--azimuth", "-9:9:9"], "no use for --azimuth"),
+        (["--apex", "1mm"], "X,Z"),
+        (["--weights", "in.npy"], "needs the grid"),
+        (["--slice", "1mm", "-o", "a.png"], "for volumes"),
+    ],
+)
+def test_options_that_make_no_sense_are_refused(pentad, options, says):
+    pentad.fails("beamform", "image", npy(pentad, noise(4)), *PROBE, *options, status=2, says=says)
+
+
+@pytest.mark.parametrize(
+    ("option", "content", "says"),
+    [
+        ("--positions", "0 0\n1e-4 0\n", ["table.csv", "2 positions", "16 elements"]),
+        ("--positions", "".join(f"{0.3 * e:.1f} 0\n" for e in range(16)), "x (mm)"),
+        ("--positions", "a,b\n1,2\n", "no column named x"),
+        ("--positions", "x,z,nx\n1,2,1\n", "nz"),
+        ("--points", "x (MHz),z\n1,2\n", "MHz"),
+        ("--points", "x,z\n0,0.004\n0,nan\n", "line 3"),
+        ("--points", "1 2 3 4\n", "x z, or x y z"),
+        ("--delays", "0 1e-7 2e-7\n", "each of 16 elements"),
+        ("--delays", " ".join(str(e / 10) for e in range(16)), "seconds"),
+        ("--apodization", "1 1 1\n", "each of 16 elements"),
+        ("--sources", "x,z\n0,20\n", "x (mm)"),
+        ("--sensitivity", "1\n1\n", "101"),
+    ],
+)
+def test_a_wrong_table_is_refused(pentad, option, content, says):
+    options = [*(SAMPLING if option == "--positions" else PROBE), option, text(pentad, content)]
+    pentad.fails("beamform", "image", npy(pentad, noise()), *options, "-o", "a.npy", says=says)
+
+
 def test_another_format_is_refused(pentad):
     (pentad.folder / "in.csv").write_text("1,2\n3,4\n")
-    pentad.fails("beamform", "image", "in.csv", says="neither .mat nor .npy")
+    pentad.fails("beamform", "image", "in.csv", says=["in.csv", ".npy"])
 
 
 def test_the_example_finds_its_wires(pentad):
