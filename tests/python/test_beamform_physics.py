@@ -155,6 +155,11 @@ def test_the_callers_own_times_and_weights(backend):
     assert error(backend, keywords, LINEAR, waves, weights=noise(2, 11, 9, seed=2)) < -70
 
 
+def test_passive_listening_has_no_way_out(backend):
+    assert error(backend, {"pitch": PITCH, "times": 0}, LINEAR, [lambda p: np.zeros(len(p))]) < -70
+    assert beamform.image(iq(1), **RECORDING, pitch=PITCH, times=0, backend=backend).any()
+
+
 def test_the_lens_the_pulse_and_the_offsets_delay_the_echoes(backend):
     delays = {"lens_delay": 0.31 * US, "pulse_delay": 0.17 * US, "time_offsets": [0.2 * US, -US]}
     waves = [oracle.later(oracle.plane(c=1480), seconds * US) for seconds in (0.68, -0.52)]

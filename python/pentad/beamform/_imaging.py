@@ -66,7 +66,7 @@ def image(
         sources: The point that a wave focuses on (z > 0) or diverges from.
         firing_elements: For a synthetic aperture, the one that fires, counted from 0; or "all".
         delays: When each element fires, and NaN if it is idle.
-        times: When the wave reaches each pixel.
+        times: When the wave reaches each pixel; or 0, for photoacoustic and passive imaging.
         apodization: How strongly each element fires, and 0 if it is idle.
         weights: The transmit's weight in each pixel, in place of its own.
         time_offsets: How much later the wave is than all that says; 0.

@@ -16,7 +16,14 @@ from ._given import Given, frozen, warn
 from ._grid import image_shape, make_grid, with_grid_spelled_out
 from ._header import GRIDS, PROBES, WINDOWS, BeamformGrid, BeamformInfo, BeamformTransmits
 from ._keywords import ImageKeywords
-from ._structs import elements_of, make_options, make_probe, make_recording, make_transmits
+from ._structs import (
+    elements_of,
+    make_options,
+    make_probe,
+    make_recording,
+    make_transmits,
+    pixel_tables,
+)
 
 COMPLEX_TYPES = (_c.TYPES["complex64"], _c.TYPES["complex128"])
 
@@ -75,7 +82,7 @@ class Recipe(NamedTuple):
         grid = make_grid(given)
         if (probe.kind, grid.kind) == (PROBES["convex"], GRIDS["sector"]) and "apex" not in given:
             grid.apex[2] = -probe.radius
-        shape, tables = image_shape(grid), given.among("times", "weights")
+        shape, tables = image_shape(grid), pixel_tables(given, "times", "weights")
         if tables and not shape:
             raise ArgumentError(f"{tables[0]} is for each pixel, so give all the axes of the grid")
         transmits = make_transmits(given, probe.elements, shape)

@@ -79,7 +79,7 @@ def make_transmits(given: Given, elements: int, image: Shape = ()) -> Any:
     rows |= {name: given.points(name) for name in given.among("sources")}
     rows |= {name: _firing(given, elements) for name in given.among("firing_elements")}
     rows |= {name: _table(given, name, (elements,)) for name in given.among("delays")}
-    rows |= {name: _table(given, name, image) for name in given.among("times")}
+    rows |= {name: _table(given, name, image) for name in pixel_tables(given, "times")}
     count = max(map(len, rows.values()), default=1)
 
     rows |= {name: given.vector(name) for name in given.among("time_offsets")}
@@ -104,6 +104,12 @@ def make_transmits(given: Given, elements: int, image: Shape = ()) -> Any:
         **given.reals("pulse_delay"),
         **{name: for_c(values, c_types.get(name, c_double)) for name, values in rows.items()},
     )
+
+
+def pixel_tables(given: Given, *names: str) -> list[str]:
+    """Those that were given. `times=0` is passive listening, which needs no table."""
+    is_passive = "times" in given and np.array_equal(given["times"], 0)
+    return [name for name in given.among(*names) if not (is_passive and name == "times")]
 
 
 def _angles(given: Given, name: str) -> NDArray[Any]:
