@@ -105,12 +105,9 @@ void cli_release_to(cli_arena_mark mark)
 
 void cli_release_between(cli_arena_mark first, cli_arena_mark end)
 {
-    const header *kept = NULL;
-    for (header *h = newest; h && h->serial >= first; h = kept ? kept->older : newest) {
-        if (h->serial < end)
-            cli_free(h + 1);
-        else
-            kept = h;
+    for (header *h = newest, *older; h && h->serial >= first; h = older) {
+        older = h->older;
+        if (h->serial < end) cli_free(h + 1);
     }
 }
 

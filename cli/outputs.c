@@ -66,16 +66,12 @@ typedef struct file_format {
     bool (*write)(FILE *stream, const cli_content *content);
 } file_format;
 
-static const file_format file_formats[] = {{".npy", FORMAT_ARRAY, write_npy},
-                                           {".uff", FORMAT_UFF, NULL},
-                                           {".csv", FORMAT_TABLE, write_csv},
-                                           {".tsv", FORMAT_TABLE, write_tsv},
-                                           {".txt", FORMAT_TABLE, write_txt},
-                                           {".png", FORMAT_PICTURE, write_png},
-                                           {".svg", FORMAT_PICTURE, write_svg},
-                                           {".gif", FORMAT_FILM, write_gif},
-                                           {".html", FORMAT_PAGE, write_html},
-                                           {0}};
+static const file_format file_formats[] = {
+    {".npy", FORMAT_ARRAY, write_npy},   {".uff", FORMAT_UFF, NULL},
+    {".csv", FORMAT_TABLE, write_csv},   {".tsv", FORMAT_TABLE, write_tsv},
+    {".txt", FORMAT_TABLE, write_txt},   {".png", FORMAT_PICTURE, write_png},
+    {".svg", FORMAT_PICTURE, write_svg}, {".gif", FORMAT_FILM, write_gif},
+    {".html", FORMAT_PAGE, write_html},  {0}};
 
 const char *outputs_extensions(unsigned formats)
 {

@@ -78,8 +78,9 @@ static bool begin_envelope(const cli_job *job, const source *s, view *out)
     *out = (view){0};
     if (!job_wants(job, "envelope", FORMAT_ARRAY)) return true;
     if (!view_begin(job, s, out)) return false;
-    report_value("envelope", json_pack("{so so}", "columns", summary_axis(&out->axes[out->across], 1),
-                                       "rows", summary_axis(&out->axes[out->down], 1)));
+    report_value("envelope",
+                 json_pack("{so so}", "columns", summary_axis(&out->axes[out->across], 1), "rows",
+                           summary_axis(&out->axes[out->down], 1)));
     return true;
 }
 

@@ -83,7 +83,7 @@ static bool add_to_reel(map_writer *w, const pentad_array *maps)
 bool map_writer_append(map_writer *w, const pentad_array *maps)
 {
     const bool ok = job_write_frames(w->job, w->series.result, maps, w->series.count) &&
-              write_still(w, maps) && add_to_reel(w, maps) && uff_files_append(w->uff, maps);
+                    write_still(w, maps) && add_to_reel(w, maps) && uff_files_append(w->uff, maps);
     w->written += maps->shape[0];
     return ok;
 }

@@ -107,7 +107,9 @@ const option beamform_method_options[] = {
      .help = "sums the transmits' images, or their magnitudes; else coherent"},
     {"demodulation", OPTION_CHOICE, "butterworth|analytic|none",
      .help = "how RF becomes IQ; else butterworth, as in MUST"},
-    {"decimation", OPTION_INTEGER, "N", "after demodulation, narrows the band and keeps every Nth sample", .limit = OPTION_BETWEEN, .least = 1, .most = 256},
+    {"decimation", OPTION_INTEGER, "N",
+     "after demodulation, narrows the band and keeps every Nth sample", .limit = OPTION_BETWEEN,
+     .least = 1, .most = 256},
     {"offset", OPTION_NUMBER, "VALUE", .help = "the value of silence, which is subtracted"},
     {"remove-mean", .help = "subtract each trace's own mean"},
     {"precision", OPTION_CHOICE, "f32|f16",
@@ -116,8 +118,8 @@ const option beamform_method_options[] = {
 
 const option beamform_picture_options[] = {
     {"dynamic-range", OPTION_NUMBER, "DB",
-     "from a picture's peak down to black; else 60 for B-mode and 40 for power Doppler", .unit = "dB",
-     .limit = OPTION_BETWEEN, .least = 1, .most = 200},
+     "from a picture's peak down to black; else 60 for B-mode and 40 for power Doppler",
+     .unit = "dB", .limit = OPTION_BETWEEN, .least = 1, .most = 200},
     {"view", OPTION_CHOICE, "xz|yz|xy",
      .help = "the plane in which a picture shows a volume's strongest values; else xz"},
     {"slice", OPTION_NUMBER, "POSITION", "shows only the plane that is nearest to this",
@@ -125,6 +127,7 @@ const option beamform_picture_options[] = {
     {0}};
 
 const option *const beamform_imaging_options[] = {
-    beamform_input_options, beamform_recording_options, beamform_probe_options,
-    beamform_wave_options,  beamform_grid_options,      beamform_method_options,
+    beamform_input_options,   beamform_recording_options,
+    beamform_probe_options,   beamform_wave_options,
+    beamform_grid_options,    beamform_method_options,
     beamform_picture_options, NULL};

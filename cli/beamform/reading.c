@@ -51,6 +51,7 @@ static bool same_pixels(const pentad_beamform_grid *a, const pentad_beamform_gri
 static const char *difference(const source *first, const source *later, unsigned overridden)
 {
     const pentad_beamform_recording *a = &first->recording, *b = &later->recording;
+
     const struct {
         const char *name;
         unsigned state;
@@ -68,6 +69,7 @@ static const char *difference(const source *first, const source *later, unsigned
         {"sequence of waves", STATES_WAVES,
          same_waves(&first->transmits, &later->transmits, first->probe.elements)},
         {"grid", STATES_GRID, !first->is_beamformed || same_pixels(&first->grid, &later->grid)}};
+
     for (size_t k = 0; k < sizeof facts / sizeof *facts; k++)
         if (!facts[k].is_same && !(overridden & facts[k].state)) return facts[k].name;
     return NULL;

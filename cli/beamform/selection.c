@@ -12,8 +12,8 @@ static int64_t read_numbers(const char *text, char separator, int64_t *numbers)
 {
     for (int64_t count = 0;; text++) {
         const char *end = strchrnul(text, separator);
-        if (!parse_count(cli_format("%.*s", (int)(end - text), text), &numbers[count]) ||
-            numbers[count++] < 0)
+        int64_t *number = &numbers[count++];
+        if (!parse_count(cli_format("%.*s", (int)(end - text), text), number) || *number < 0)
             return 0;
         text = end;
         if (!*text) return count;

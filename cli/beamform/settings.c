@@ -283,6 +283,7 @@ static bool apply_layout(settings *s)
 static bool drop_angles(number_table *t)
 {
     enum { ROWS = PENTAD_BEAMFORM_SENSITIVITIES };
+
     if (t->rows != ROWS || t->columns != 2) return true;
     const double right_angle = t->values[0] < -2 ? 90 : M_PI / 2;
     double *responses = cli_alloc(ROWS, sizeof *responses);

@@ -37,7 +37,8 @@ bool settings_apply_probe(settings *s);
 bool settings_apply_waves(settings *s);
 bool settings_apply_grid(settings *s); /* It also settles the f-number, which depends on it. */
 
-/* In place of all but the recording's step, for a source of images: the options may label its axes. */
+/* In place of all but the recording's step, for a source of images: the options may label its axes.
+ */
 bool settings_label_images(settings *s);
 
 /* Fails if anything is lacking, and names each option. */

@@ -91,8 +91,8 @@ static bool take_grid(const settings *s, const pentad_beamform_grid *natural)
         take_axis(s, "y", 1, &grid->y);
         take_axis(s, "z", 1, &grid->z);
     }
-    return (kind != PENTAD_BEAMFORM_GRID_SECTOR || apply_sector(s)) &&
-           apply_points(s) && apply_pixel_tables(s);
+    return (kind != PENTAD_BEAMFORM_GRID_SECTOR || apply_sector(s)) && apply_points(s) &&
+           apply_pixel_tables(s);
 }
 
 static bool complete(const source *from, pentad_beamform_grid *grid)
@@ -120,7 +120,8 @@ static bool looks_aside(const source *from, const pentad_beamform_grid *natural)
            (natural->x.count > 0 && natural->x.last > right + axis_step(&natural->x));
 }
 
-/* The usual f-number takes only 18 degrees about each normal, and would leave a fan's sides black. */
+/* The usual f-number takes only 18 degrees about each normal, and would leave a fan's sides black.
+ */
 static void assume_f_number(source *from, const pentad_beamform_grid *natural)
 {
     pentad_beamform_options *o = &from->options;
@@ -142,7 +143,9 @@ bool settings_apply_grid(settings *s)
     if ((!from->transmits.times && !complete(from, &natural)) || !take_grid(s, &natural))
         return false;
     if (grid_pixels(&from->grid) == 0)
-        report_note("chose %s to cover the recording; --x and --z, or --azimuth and --range, change it", from->grid.kind == PENTAD_BEAMFORM_GRID_AUTO ? "a grid" : "the other axes");
+        report_note(
+            "chose %s to cover the recording; --x and --z, or --azimuth and --range, change it",
+            from->grid.kind == PENTAD_BEAMFORM_GRID_AUTO ? "a grid" : "the other axes");
     if (!complete(from, &from->grid)) return false;
     assume_f_number(from, &natural);
     return cli_exit_status() == CLI_EXIT_OK;

@@ -77,8 +77,7 @@ static bool apply_focus(const settings *s)
     double *sources = cli_alloc(t->count, 3 * sizeof *sources);
     if (!sources) return false;
     for (int64_t k = 0; k < t->count; k++) {
-        if (distances[k] == 0)
-            return cli_fail_usage("--focus is 0; for plane waves leave it out");
+        if (distances[k] == 0) return cli_fail_usage("--focus is 0; for plane waves leave it out");
         const double angle = t->angles ? t->angles[k] : 0;
         const double elevation = t->elevations ? t->elevations[k] : 0;
         sources[3 * k] = distances[k] * sin(angle) * cos(elevation);
@@ -92,7 +91,8 @@ static bool apply_focus(const settings *s)
 static bool apply_steering(settings *s)
 {
     pentad_beamform_transmits *t = &s->source->transmits;
-    const bool is_steered = s->source->states & STATES_WAVES && are_all(t, PENTAD_BEAMFORM_WAVE_PLANE);
+    const bool is_steered =
+        s->source->states & STATES_WAVES && are_all(t, PENTAD_BEAMFORM_WAVE_PLANE);
     if (!is_steered) t->angles = t->elevations = NULL;
     become(s, PENTAD_BEAMFORM_WAVE_PLANE);
 

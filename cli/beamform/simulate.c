@@ -102,6 +102,7 @@ static bool describe(simulation *sim)
 static bool make_wires(const source *setup, point_table *out)
 {
     enum { WIRES = 9 };
+
     static const double places[WIRES][2] = {{0, 2},  {0, 4},  {0, 6}, {0, 8}, {0, 10},
                                             {-2, 6}, {-1, 6}, {1, 6}, {2, 6}};
     double *points = cli_alloc(WIRES, 3 * sizeof *points);
@@ -135,9 +136,9 @@ static void move_to_frame(const simulation *sim, int64_t frame)
     const point_table *t = &sim->scatterers;
     double *positions = sim->positions.data;
     for (int64_t k = 0; k < 3 * t->count; k++)
-        positions[k] = t->points[k] +
-                       (t->vectors && frame ? t->vectors[k] * (double)frame / sim->setup.frame_rate
-                                            : 0);
+        positions[k] =
+            t->points[k] +
+            (t->vectors && frame ? t->vectors[k] * (double)frame / sim->setup.frame_rate : 0);
 }
 
 /* ---- The length of a trace ---- */
@@ -189,7 +190,8 @@ static bool choose_samples(simulation *sim)
     const double lateness = largest(t->delays, t->count * s->probe.elements) +
                             largest(t->time_offsets, t->count) + t->pulse_delay +
                             s->probe.lens_delay + 3 / (r->bandwidth * r->center_frequency);
-    const double end = (2 * way + farthest(elements, s->probe.elements)) / r->sound_speed + lateness;
+    const double end =
+        (2 * way + farthest(elements, s->probe.elements)) / r->sound_speed + lateness;
     const double samples = ceil((end - r->start_time) * r->sampling_frequency);
     if (samples < 2)
         return cli_fail("every echo comes before --t0, the last by %.4g us", 1e6 * end);

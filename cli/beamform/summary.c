@@ -87,10 +87,12 @@ static const char *summary_of_angles(const pentad_beamform_transmits *t)
 
 static void summary_of_waves(const pentad_beamform_transmits *t)
 {
-    static const char *const keys[] = {"plane",   "diverging", "focused",
-                                       "element", "delays", "table", "passive"};
+    static const char *const keys[] = {"plane",  "diverging", "focused", "element",
+                                       "delays", "table",     "passive"};
     static const char *const words[] = {"plane",          "diverging",         "focused",
-                                        "single-element", "by element delays", "by a table", "passive"};
+                                        "single-element", "by element delays", "by a table",
+                                        "passive"};
+
     enum { KINDS = sizeof keys / sizeof *keys, PASSIVE = KINDS - 1 };
 
     int64_t counts[KINDS] = {0};

@@ -64,8 +64,7 @@ static const char *written_unit(const sheet *s, int column, const char *unit)
 
     const char *suffix = strpbrk(heading, "_ /");
     quantity unused;
-    if (suffix && parse_unit(suffix + 1, unit, &unused) && unused.has_unit)
-        return suffix + 1;
+    if (suffix && parse_unit(suffix + 1, unit, &unused) && unused.has_unit) return suffix + 1;
     const char *below = table_unit(s->text, column);
     below += strspn(below, "([");
     return cli_format("%.*s", (int)strcspn(below, ")]"), below);
@@ -107,7 +106,8 @@ static bool read_column(const sheet *s, int64_t column, const char *unit, bool *
 /* Rather than remarks, which cannot be told from a column of missing values. */
 static bool holds_values(const sheet *s, int64_t column, bool may_be_missing)
 {
-    return may_be_missing || !has_header(s) || s->columns == 1 || table_column_seems_numeric(s->text, (int)column);
+    return may_be_missing || !has_header(s) || s->columns == 1 ||
+           table_column_seems_numeric(s->text, (int)column);
 }
 
 bool number_table_read(const char *path, const char *unit, bool may_be_missing, number_table *out)
@@ -138,19 +138,19 @@ static const struct {
     const char *names[FIELDS];
     const char *vector_unit;
     const char *layouts; /* Without a header. */
-} kinds[] = {
-    [TABLE_OF_POINTS] = {{"x", "y", "z"}, NULL, "x z, or x y z"},
-    [TABLE_OF_ELEMENTS] = {{"x", "y", "z", NULL, "nx", "ny", "nz"},
-                           NULL,
-                           "x z, x y z, or x y z nx ny nz"},
-    [TABLE_OF_SCATTERERS] = {{"x", "y", "z", "amplitude", "vx", "vy", "vz"},
-                             "m/s",
-                             "x z, x y z, x y z amplitude, or x y z amplitude vx vy vz"}};
+} kinds[] = {[TABLE_OF_POINTS] = {{"x", "y", "z"}, NULL, "x z, or x y z"},
+             [TABLE_OF_ELEMENTS] = {{"x", "y", "z", NULL, "nx", "ny", "nz"},
+                                    NULL,
+                                    "x z, x y z, or x y z nx ny nz"},
+             [TABLE_OF_SCATTERERS] = {{"x", "y", "z", "amplitude", "vx", "vy", "vz"},
+                                      "m/s",
+                                      "x z, x y z, x y z amplitude, or x y z amplitude vx vy vz"}};
 
 /* Brackets and punctuation do not count, so "x (mm)" is "x", and "x_mm" is "x mm". */
 static bool find_field(const sheet *s, int field, const char *name, int *column)
 {
     static const char *const lengths[] = {"", "m", "cm", "mm", "um"};
+
     enum { SPELLINGS = sizeof lengths / sizeof *lengths };
 
     const char *names[SPELLINGS + 2] = {name};

@@ -14,8 +14,8 @@ static const char *spelled(double value, const char *unit)
 }
 
 /* Suggests the value, times a power of a thousand, that is nearest to `typical`. */
-static bool suggest(const source *s, const char *flag, double value, const char *unit, double typical,
-                    const char *fault)
+static bool suggest(const source *s, const char *flag, double value, const char *unit,
+                    double typical, const char *fault)
 {
     const double meant = value * pow(1000, round(log10(typical / fabs(value)) / 3));
     const char *advice = isnormal(meant) && meant != value
@@ -91,10 +91,10 @@ static bool check_radius(const source *s)
 
 static bool check_time(const source *s, const char *flag, double time, double most_samples)
 {
-    const pentad_beamform_recording *r = &s->recording;
-    const double samples = fabs(time) * r->sampling_frequency;
-    return samples < most_samples || suggest(s, flag, time, "s", 100 / r->sampling_frequency,
-                                             cli_format("%.3g samples", samples));
+    const double fs = s->recording.sampling_frequency, samples = fabs(time) * fs;
+    const double typical = most_samples / 2000 / fs;
+    return samples < most_samples ||
+           suggest(s, flag, time, "s", typical, cli_format("%.3g samples", samples));
 }
 
 static bool check_waves(const source *s)
@@ -117,8 +117,8 @@ static bool check_waves(const source *s)
 
 bool check_units(const source *s)
 {
-    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_radius(s) && check_waves(s) &&
-           check_time(s, "t0", s->recording.start_time, 1e6) &&
+    return check_sound_speed(s) && check_carrier(s) && check_pitch(s) && check_radius(s) &&
+           check_waves(s) && check_time(s, "t0", s->recording.start_time, 1e6) &&
            check_time(s, "lens-delay", s->probe.lens_delay, 1e5) &&
            check_time(s, "pulse-delay", s->transmits.pulse_delay, 1e5);
 }

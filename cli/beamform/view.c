@@ -98,7 +98,8 @@ static void enclose_points(view *v)
     const double bin = fmax(1.1 * share, longest / MOST_BINS);
     for (int axis = X; axis <= Z; axis++)
         if (has_extent(v, axis))
-            v->axes[axis].count = (int64_t)fmax((v->axes[axis].last - v->axes[axis].first) / bin, 1) + 1;
+            v->axes[axis].count =
+                (int64_t)fmax((v->axes[axis].last - v->axes[axis].first) / bin, 1) + 1;
 }
 
 bool view_begin(const cli_job *job, const source *from, view *out)
@@ -186,6 +187,7 @@ static void project_points(const view *v)
 static float nearest_bin(const view *v, int64_t row, int64_t column)
 {
     enum { REACH = 2 };
+
     const int64_t rows = v->picture.shape[0], columns = v->picture.shape[1];
     float value = NAN;
     int64_t least = INT64_MAX;

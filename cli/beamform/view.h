@@ -12,7 +12,8 @@ typedef struct map_style {
     const char *label; /* Of the colour bar, with its unit. */
     figure_colors colors;
 
-    /* 20 for amplitudes and 10 for powers, as dB below the peak; 0 for signed values as they are. */
+    /* 20 for amplitudes and 10 for powers, as dB below the peak; 0 for signed values as they are.
+     */
     double decibels;
 
     /* In dB, from the peak down, above 0; or the limit of signed values, where 0 takes the peak. */
@@ -29,7 +30,7 @@ typedef struct view {
     int64_t slice;                /* Of `along`; or -1, for the strongest value along it. */
     pentad_array values;          /* One map, as float32. */
     pentad_array picture;         /* Float32 (down, across). A NaN is blank. */
-    float *bins; /* For points: the picture before its gaps are closed. */
+    float *bins;                  /* For points: the picture before its gaps are closed. */
 } view;
 
 /* Follows the job's --view and --slice and, for a sector, --x and --z. */

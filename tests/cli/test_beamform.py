@@ -6,7 +6,30 @@ import numpy as np
 import pytest
 import scipy.ndimage
 import scipy.signal
-from echoes import (ANGLES, ELEMENTS, FC, FS, GRID, PITCH, PROBE, SAMPLING, T0, C, X, Z, butterworth, decibels, delay_and_sum, image, mixed_down, noise, noted, npy, plane_wave_times, text,)
+from echoes import (
+    ANGLES,
+    ELEMENTS,
+    FC,
+    FS,
+    GRID,
+    PITCH,
+    PROBE,
+    SAMPLING,
+    T0,
+    C,
+    X,
+    Z,
+    butterworth,
+    decibels,
+    delay_and_sum,
+    image,
+    mixed_down,
+    noise,
+    noted,
+    npy,
+    plane_wave_times,
+    text,
+)
 
 # ---- Real files ----
 
@@ -83,7 +106,11 @@ def test_each_wire_is_as_it_was_measured(pentad, data, tuned_backend, x, z, late
 
 @pytest.mark.parametrize(
     ("options", "peak"),
-    [(["--transmits", 3], 4133), (["--angles", "1.5:-1.5:7"], 12865), (["--clock", "origin"], 4470)],
+    [
+        (["--transmits", 3], 4133),
+        (["--angles", "1.5:-1.5:7"], 12865),
+        (["--clock", "origin"], 4470),
+    ],
 )
 def test_one_angle_or_a_wrong_convention_dims_a_wire(pentad, data, options, peak):
     options = [*WIRES, *round_about(1.94, 42.23), *options]
@@ -318,7 +345,12 @@ def test_info_lists_what_is_missing_and_what_is_assumed(pentad):
     name = npy(pentad, np.int16(100 * noise(2, 3)))
     report = pentad.json("beamform", "info", name, "--fs", "20MHz")
     assert report["missing"] == ["--fc", "--pitch", "--angles"]
-    assert [report[key] for key in ("frames", "transmits", "elements", "samples")] == [2, 3, 16, 150]
+    assert [report[key] for key in ("frames", "transmits", "elements", "samples")] == [
+        2,
+        3,
+        16,
+        150,
+    ]
     assert (report["type"], report["fs"], report["fc"]) == ("int16", FS, None)
     assert noted(report, "1540 m/s")
     assert "missing: the pitch of the elements" in pentad("beamform", "info", name).stdout

@@ -19,7 +19,9 @@ def scatterer(pentad, place):
 
 
 def simulate(pentad, place, *options, output="echoes.npy"):
-    pentad("beamform", "simulate", scatterer(pentad, place), "--elements", 36, *options, "-o", output)
+    pentad(
+        "beamform", "simulate", scatterer(pentad, place), "--elements", 36, *options, "-o", output
+    )
     return output
 
 
@@ -85,7 +87,9 @@ def test_simulated_uff_needs_no_option(pentad, scene):
         pytest.skip("this build lacks UFF")
     name = simulate(pentad, place, *options, output="a.uff")
     report = pentad.json("beamform", "image", name, "-o", "a.svg")
-    assert report["grid"] == ("sector" if scene in ("diverging", "phased", "convex", "sources") else "cartesian")
+    assert report["grid"] == (
+        "sector" if scene in ("diverging", "phased", "convex", "sources") else "cartesian"
+    )
     assert miss(report, place) < 3 * QUARTER_WAVE  # The pixels are half a wavelength apart.
     assert miss(image(pentad, name, *close_up(place))[1], place) < QUARTER_WAVE
 
@@ -179,7 +183,16 @@ def test_a_sector_is_scan_converted(pentad):
 
 def test_a_volume_is_projected_or_sliced(pentad):
     options = [simulate(pentad, (0.3, -0.2, 2.5), *MATRIX), *SAMPLING, *MATRIX, "-o", "a.svg"]
-    options += ["--x", "-1mm:1mm:9", "--y", "-1mm:1mm:11", "--z", "2mm:3mm:5", "-o", "envelope=e.npy"]
+    options += [
+        "--x",
+        "-1mm:1mm:9",
+        "--y",
+        "-1mm:1mm:11",
+        "--z",
+        "2mm:3mm:5",
+        "-o",
+        "envelope=e.npy",
+    ]
     for view, pick, title in [
         ([], lambda volume: volume.max(axis=1), "strongest along y"),
         (["--view", "yz"], lambda volume: volume.max(axis=2), "strongest along x"),

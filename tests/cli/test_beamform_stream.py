@@ -7,7 +7,18 @@ import sys
 import numpy as np
 import pytest
 import scipy.io
-from echoes import (ANGLES, GRID, PROBE, butterworth, decibels, delay_and_sum, image, noise, npy, plane_wave_times,)
+from echoes import (
+    ANGLES,
+    GRID,
+    PROBE,
+    butterworth,
+    decibels,
+    delay_and_sum,
+    image,
+    noise,
+    npy,
+    plane_wave_times,
+)
 
 
 @pytest.mark.parametrize(
