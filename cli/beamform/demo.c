@@ -6,10 +6,10 @@
 #include "beamform/view.h"
 #include "random.h"
 
-enum { ELEMENTS = 96, TRANSMITS = 3, SAMPLES = 1100, SPECKLE = 6000, WIRES = 12 };
+enum { ELEMENTS = 128, TRANSMITS = 3, SAMPLES = 1100, SPECKLE = 7000, WIRES = 12 };
 
 /* The phantom is in millimetres. */
-static const double half_width = 14.5, top = 5.5, bottom = 30.5;
+static const double half_width = 16.2, top = 5.5, bottom = 30.5;
 
 typedef struct scatterer {
     double x, y, z, strength;
@@ -82,20 +82,20 @@ bool beamform_demo(demo_run *run)
 {
     static const double angles[TRANSMITS] = {-0.1, 0, 0.1};
     run->task = "3 plane waves to a B-mode image";
-    run->caption = "A phantom of 6,000 point scatterers, with two cysts, two bright lesions and a "
-                   "cross of wires, as a 5 MHz probe of 96 elements hears it. The echoes of three "
+    run->caption = "A phantom of 7,000 point scatterers, with two cysts, two bright lesions and a "
+                   "cross of wires, as a 5 MHz probe of 128 elements hears it. The echoes of three "
                    "steered plane waves are demodulated, delayed and summed into one image.";
     scan s = scan_blank();
     s.probe.elements = ELEMENTS;
-    s.probe.pitch = 0.3e-3;
+    s.probe.pitch = 0.26e-3;
     s.transmits.count = TRANSMITS;
     s.transmits.angles = angles;
     s.recording.samples = SAMPLES;
     s.recording.sampling_frequency = 20e6;
     s.recording.center_frequency = 5e6;
-    s.grid.x = (pentad_beamform_axis){-14e-3, 14e-3, 449};
+    s.grid.x = (pentad_beamform_axis){-16e-3, 16e-3, 513};
     s.grid.z = (pentad_beamform_axis){6e-3, 30e-3, 385};
-    s.options.f_number = 1;
+    s.options.f_number = 0.9;
     s.options.window = PENTAD_BEAMFORM_WINDOW_HANN;
 
     cli_job *job = run->job;
