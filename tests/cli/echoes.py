@@ -78,3 +78,8 @@ def text(pentad, content, name="table.csv"):
 
 def noted(report, words):
     return any(words in note for note in report["notes"])
+
+
+def axis(report, name):
+    """In mm."""
+    return 1e3 * np.linspace(report[name]["min"], report[name]["max"], report[name]["count"])

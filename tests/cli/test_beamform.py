@@ -1,4 +1,4 @@
-"""pentad beamform image and info, against measured phantoms, PyMUST, SciPy and bad input."""
+"""pentad beamform image and info, against sums in NumPy and SciPy's filters."""
 
 import re
 
@@ -12,13 +12,13 @@ from echoes import (
     FC,
     FS,
     GRID,
-    PITCH,
     PROBE,
     SAMPLING,
     T0,
     C,
     X,
     Z,
+    axis,
     butterworth,
     decibels,
     delay_and_sum,
@@ -30,137 +30,6 @@ from echoes import (
     plane_wave_times,
     text,
 )
-
-# ---- Real files ----
-
-WIRES = ["--fc", "5MHz", "--demodulation", "analytic"]
-
-
-def axis(report, name):
-    """In mm."""
-    return 1e3 * np.linspace(report[name]["min"], report[name]["max"], report[name]["count"])
-
-
-def half_width(profile, positions):
-    """The full width at half the peak."""
-    excess = profile - profile.max() / 2
-    first, last = np.flatnonzero(excess > 0)[[0, -1]]
-    rise, fall = [first - 1, first], [last + 1, last]
-    return np.interp(0, excess[fall], positions[fall]) - np.interp(0, excess[rise], positions[rise])
-
-
-def round_about(x, z):
-    return ["--x", f"{x - 1}mm:{x + 1}mm:101", "--z", f"{z - 0.5}mm:{z + 0.5}mm:101"]
-
-
-@pytest.mark.parametrize("precision", ["f32", "f16"])
-def test_the_rotating_disk_matches_pymust(pentad, data, backend, precision):
-    frames = 32 if backend == "cuda" else 2
-    images, report = image(
-        pentad,
-        data / "beamform/PWI_disk.mat",
-        *["--x", "-12.5mm:12.5mm:126", "--z", "10mm:35mm:126", "--f-number", 1],
-        *["--backend", backend, "--precision", precision, "--frames", f"0:{frames - 1}"],
-    )
-    assert (images.shape, images.dtype) == ((frames, 126, 126), np.complex64)
-    assert decibels(images[:2], np.load(data / "beamform/expected/disk_pymust_frames01.npy")) < -55
-    assert report["precision"] == {"reference": "f64", "cpu": "f32", "cuda": precision}[backend]
-    assert noted(report, "served") == (precision == "f16" and backend != "cuda")
-
-
-def test_the_disk_needs_no_option(pentad, data):
-    images, report = image(pentad, data / "beamform/PWI_disk.mat", "-o", "disk.svg")
-    power = (abs(images) ** 2).mean(axis=0)
-    x, z = np.meshgrid(axis(report, "x"), axis(report, "z"))
-    inside = power > power[np.hypot(x + 0.8, z - 22.6) < 8].mean() / 10
-    regions, _ = scipy.ndimage.label(inside)
-    inside = regions == np.bincount(regions[inside]).argmax()
-    across = 2 * np.sqrt(inside.sum() * (x[0, 1] - x[0, 0]) * (z[1, 0] - z[0, 0]) / np.pi)
-    assert (x[inside].mean(), z[inside].mean()) == pytest.approx((-0.8, 22.6), abs=0.1)
-    assert across == pytest.approx(20.8, abs=0.3)
-    assert "depth (mm)" in (pentad.folder / "disk.svg").read_text()
-
-
-@pytest.mark.parametrize(
-    ("x", "z", "lateral", "axial", "peak"),
-    [
-        (-4.16, 5.85, 0.61, 0.36, 5319),
-        (1.66, 10.82, 0.64, 0.36, 8187),
-        (1.76, 22.58, 0.69, 0.40, 14138),
-        (1.94, 42.23, 0.69, 0.41, 29296),
-        (1.90, 61.61, 0.77, 0.42, 33495),
-        (2.02, 81.26, 0.99, 0.42, 34251),
-    ],
-)
-def test_each_wire_is_as_it_was_measured(pentad, data, tuned_backend, x, z, lateral, axial, peak):
-    options = [*WIRES, *round_about(x, z), "--backend", tuned_backend]
-    images, report = image(pentad, data / "beamform/RFdata1.mat", *options)
-    found, envelope = report["peak"], abs(images[0])
-    assert (1e3 * found["x"], 1e3 * found["z"]) == pytest.approx((x, z), abs=0.03)
-    assert found["value"] == pytest.approx(peak, rel=0.005)
-    row, column = np.unravel_index(envelope.argmax(), envelope.shape)
-    assert half_width(envelope[row], axis(report, "x")) == pytest.approx(lateral, abs=0.02)
-    assert half_width(envelope[:, column], axis(report, "z")) == pytest.approx(axial, abs=0.02)
-    assert noted(report, "127.55")
-
-
-@pytest.mark.parametrize(
-    ("options", "peak"),
-    [
-        (["--transmits", 3], 4133),
-        (["--angles", "1.5:-1.5:7"], 12865),
-        (["--clock", "origin"], 4470),
-    ],
-)
-def test_one_angle_or_a_wrong_convention_dims_a_wire(pentad, data, options, peak):
-    options = [*WIRES, *round_about(1.94, 42.23), *options]
-    _, report = image(pentad, data / "beamform/RFdata1.mat", *options)
-    assert report["peak"]["value"] == pytest.approx(peak, rel=0.01)
-
-
-def test_the_clusters_of_wires_are_the_brightest_at_their_depths(pentad, data):
-    images, report = image(pentad, data / "beamform/RFdata1.mat", "--fc", "5MHz")
-    x, z = axis(report, "x"), axis(report, "z")
-    for place in (-6, 34), (-10, 84):
-        rows = abs(z - place[1]) < 5
-        power = abs(images[0][rows][:, x < 0]) ** 4
-        centre = power.sum(axis=0) @ x[x < 0], power.sum(axis=1) @ z[rows]
-        assert centre / power.sum() == pytest.approx(place, abs=1)
-
-
-def test_the_lesions_have_their_contrast(pentad, data, tuned_backend):
-    options = [*WIRES, "--x", "-15mm:15mm:151", "--z", "48mm:76mm:141", "--backend", tuned_backend]
-    images, report = image(pentad, data / "beamform/RFdata2.mat", *options)
-    power = abs(images[0]) ** 2
-    x, z = np.meshgrid(axis(report, "x"), axis(report, "z"))
-
-    def near(*places):
-        return power[np.any([np.hypot(x - a, z - b) < 3 for a, b in places], axis=0)].mean()
-
-    background = near((0, 52), (0, 72))
-    assert 10 * np.log10(near((6.8, 62)) / background) == pytest.approx(15.0, abs=0.2)
-    assert 10 * np.log10(near((-8, 62)) / background) == pytest.approx(5.9, abs=0.2)
-    smooth = scipy.ndimage.gaussian_filter(power, 5)
-    inside = (smooth > near((6.8, 62)) / 2) & (x > 0)
-    assert (x[inside].mean(), z[inside].mean()) == pytest.approx((6.9, 62.3), abs=0.3)
-    assert 2 * np.sqrt(inside.sum() * 0.2**2 / np.pi) == pytest.approx(10.8, abs=0.5)
-    assert noted(report, "121.45")
-
-
-def test_the_wires_as_real_rf_match_pymust(pentad, data, tuned_backend):
-    images, _ = image(
-        pentad,
-        data / "beamform/RFdata1.mat",
-        *["--demodulation", "none", "--backend", tuned_backend],
-        *["--x", "-18.923mm:18.923mm:128", "--z", "1.54mm:58.982mm:374"],
-    )
-    assert images.dtype == np.float32
-    assert decibels(images[0], np.load(data / "beamform/expected/wires_pymust_rf.npy")) < -55
-
-
-def test_a_file_without_its_carrier_names_the_option(pentad, data):
-    pentad.fails("beamform", "image", data / "beamform/RFdata2.mat", "-o", "a.png", says="--fc")
-
 
 # ---- Against SciPy ----
 
@@ -364,142 +233,6 @@ def test_info_says_what_image_does_and_its_grid_can_be_typed(pentad):
     assert (told["grid"], told["waves"], told["missing"]) == ("sector", {"diverging": 1}, [])
     grid = re.search("grid: (.*)", pentad("beamform", "info", *options).stdout)[1].split()
     assert decibels(image(pentad, *options, *grid)[0], images) < -60
-
-
-# ---- Bad input ----
-
-
-@pytest.mark.parametrize("option", ["--fs", "--fc", "--pitch"])
-def test_a_missing_parameter_names_its_option(pentad, option):
-    at = PROBE.index(option)
-    options = PROBE[:at] + PROBE[at + 2 :]
-    pentad.fails("beamform", "image", npy(pentad, noise()), *options, says=["in.npy", option])
-
-
-def as_options(values):
-    return [word for name, value in values.items() for word in (f"--{name}", value)]
-
-
-@pytest.mark.parametrize(
-    ("slip", "says"),
-    [
-        ({"pitch": 0.3}, "--pitch 300um?"),
-        ({"pitch": 3e-7}, "--pitch 300um?"),
-        ({"pitch": 0.3, "fc": 0, "demodulation": "none"}, "--pitch 300um?"),
-        ({"fc": 5}, "--fc 5MHz?"),
-        ({"fc": 5000, "demodulation": "analytic"}, "--fc 5MHz?"),
-        ({"fc": 5, "fs": 20}, "--fc 5MHz?"),
-        ({"fc": 0}, "--demodulation none"),
-        ({"fs": 20}, "--fs 20MHz?"),
-        ({"fs": 20, "fc": 0, "demodulation": "none"}, "--fs 20MHz?"),
-        ({"c": 1.54}, "--c 1.54km/s?"),
-        ({"c": 1.54e6}, "--c 1.54km/s?"),
-        ({"t0": 3}, "--t0 3us?"),
-        ({"lens-delay": 1.2}, "--lens-delay 1.2us?"),
-        ({"radius": 50}, "--radius 50mm?"),
-    ],
-)
-def test_a_slip_of_unit_is_refused_with_what_was_meant(pentad, slip, says):
-    options = as_options({"fs": FS, "fc": FC, "pitch": PITCH, "t0": T0, **slip})
-    pentad.fails("beamform", "image", npy(pentad, noise()), *options, "-o", "a.npy", says=says)
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        {"c": "1.5km/s", "fc": "50Hz", "fs": "500Hz", "pitch": "15m"},  # A towed array.
-        {"c": 1500, "fc": "400kHz", "fs": "320kHz", "pitch": "2mm", "t0": 0.4},  # Sonar.
-        {"c": 343, "fc": "40kHz", "fs": "1MHz", "pitch": "100mm"},  # A sparse array in air.
-        {"c": 343, "fc": "300Hz", "fs": "48kHz", "pitch": "20mm"},  # Microphones.
-        {"c": 6300, "fc": "1MHz", "fs": "1GHz", "pitch": "300um"},  # Metal, on an oscilloscope.
-    ],
-)
-def test_other_media_are_imaged(pentad, values):
-    image(pentad, npy(pentad, noise()), *as_options(values), "--f-number", 0, "--verify")
-
-
-def spoiled(value):
-    echoes = noise(2, 1).astype(type(value))
-    echoes[1, 0, 3, 7] = value
-    return echoes
-
-
-@pytest.mark.parametrize(
-    ("echoes", "options", "says"),
-    [
-        (noise(), ["--z", "10:35:100"], "outside the recording"),
-        (noise(), ["--x", "30mm:40mm:10"], "outside the recording"),
-        (noise(), ["--z", "-1mm:5mm:10"], "behind the probe"),
-        (noise(99), ["--x", "0:1mm:1e5", "--z", "3mm:5mm:1e5"], "pixels"),
-        (noise(2, 3), [], "--angles"),
-        (noise(3), ["--angles", "-5,5"], "3 transmits"),
-        (noise()[0], [], "(frame, transmit, element, sample)"),
-        (noise(0), [], "(0, 16, 150)"),
-        (noise()[:, :10], [], "19 or more"),
-        (noise() * 1j, ["--demodulation", "analytic"], "IQ already"),
-        (np.full((16, 150), 3e38), ["--demodulation", "none"], "overflow"),
-        (noise(3), ["--frames", "1:3"], "no frame 3"),
-        (noise(3), ["--transmits", "1"], "no transmit 1"),
-        (noise(2, 3), ["--firing-elements", "0,1,16"], "no element 16"),
-        (noise(2, 3), ["--angles", "-5:5:3", "--focus", "5mm,6mm"], "--focus describes 2"),
-        (noise(), ["--rows", 5], "rows"),
-        (noise()[:, 1:], ["--signal", "iq"], "149 values"),
-        (spoiled(np.nan), [], "frame 1, transmit 0, element 3, sample 7"),
-        (spoiled(complex(0, np.inf)), [], "element 3, sample 7"),
-    ],
-)
-def test_bad_input_is_one_line(pentad, echoes, options, says):
-    name = npy(pentad, echoes)
-    pentad.fails("beamform", "image", name, *PROBE, *options, "-o", "a.npy", says=says)
-
-
-@pytest.mark.parametrize(
-    ("options", "says"),
-    [
-        (["--frames", "2:1"], "FIRST:LAST"),
-        (["--frames", "0:3:3"], "evenly spaced"),
-        (["--transmits", "-1"], "from 0"),
-        (["--radius", "50mm", "--rows", 2], "--radius and --rows"),
-        (["--angles", 5, "--firing-elements", 0], "--angles and --firing-elements"),
-        (["--focus", 0], "plane waves"),
-        (["--taper", 0.5], "--window tukey"),
-        (["--window", "hann", "--f-number", 0], "--f-number 1.5"),
-        (["--sensitivity-cutoff", 0.6], "add --sensitivity"),
-        (["--grid", "cartesian", "--azimuth", "-9:9:9"], "no use for --azimuth"),
-        (["--apex", "1mm"], "X,Z"),
-        (["--weights", "in.npy"], "needs the grid"),
-        (["--slice", "1mm", "-o", "a.png"], "for volumes"),
-    ],
-)
-def test_options_that_make_no_sense_are_refused(pentad, options, says):
-    pentad.fails("beamform", "image", npy(pentad, noise(4)), *PROBE, *options, status=2, says=says)
-
-
-@pytest.mark.parametrize(
-    ("option", "content", "says"),
-    [
-        ("--positions", "0 0\n1e-4 0\n", ["table.csv", "2 positions", "16 elements"]),
-        ("--positions", "".join(f"{0.3 * e:.1f} 0\n" for e in range(16)), "x (mm)"),
-        ("--positions", "a,b\n1,2\n", "no column named x"),
-        ("--positions", "x,z,nx\n1,2,1\n", "nz"),
-        ("--points", "x (MHz),z\n1,2\n", "MHz"),
-        ("--points", "x,z\n0,0.004\n0,nan\n", "line 3"),
-        ("--points", "1 2 3 4\n", "x z, or x y z"),
-        ("--delays", "0 1e-7 2e-7\n", "each of 16 elements"),
-        ("--delays", " ".join(str(e / 10) for e in range(16)), "seconds"),
-        ("--apodization", "1 1 1\n", "each of 16 elements"),
-        ("--sources", "x,z\n0,20\n", "x (mm)"),
-        ("--sensitivity", "1\n1\n", "101"),
-    ],
-)
-def test_a_wrong_table_is_refused(pentad, option, content, says):
-    options = [*(SAMPLING if option == "--positions" else PROBE), option, text(pentad, content)]
-    pentad.fails("beamform", "image", npy(pentad, noise()), *options, "-o", "a.npy", says=says)
-
-
-def test_another_format_is_refused(pentad):
-    (pentad.folder / "in.csv").write_text("1,2\n3,4\n")
-    pentad.fails("beamform", "image", "in.csv", says=["in.csv", ".npy"])
 
 
 def test_the_example_finds_its_wires(pentad):
