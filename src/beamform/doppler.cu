@@ -272,63 +272,34 @@ __device__ __forceinline__ double2 &share(const strip &s, int column, int h, int
     return s.shares[((column / SIDE * 2 + h) * TALL + t) * WARP_SIZE];
 }
 
-__device__ __forceinline__ void find_shares(const strip &s, int first)
+// So many tiles of the basis's columns, from `first`.
+template <int TILES> __device__ __forceinline__ void find_shares(const strip &s, int first)
 {
-    tile sums[ACROSS][TALL] = {};
-    for (int top = 0; top < s.frames; top += ACROSS * SIDE) {
-        constexpr int STEPS = ACROSS * SIDE / DEPTH;
-        float2 x[STEPS][TALL];
+    constexpr int STEPS = 2 * SIDE / DEPTH;
+    tile sums[TILES][TALL] = {};
+    float2 coming[STEPS][TALL];
 #pragma unroll
-        for (int k = 0; k < STEPS * TALL; k++)
-            x[k / TALL][k % TALL] = sample(s, k % TALL, top + k / TALL * DEPTH + lane_member());
+    for (int k = 0; k < STEPS * TALL; k++)
+        coming[k / TALL][k % TALL] = sample(s, k % TALL, k / TALL * DEPTH + lane_member());
+
+    for (int top = 0; top < s.frames; top += STEPS * DEPTH)
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
-            if (top + step * DEPTH >= s.frames) continue;
-            const double2 *u =
-                s.basis + (top + step * DEPTH + lane_member()) * s.columns + first + lane_group();
+            const int frame = top + step * DEPTH + lane_member();
+            const double2 *u = s.basis + min(frame, s.frames - 1) * s.columns + first + lane_group();
 #pragma unroll
-            for (int j = 0; j < ACROSS; j++) {
-                if (first + j * SIDE >= s.columns) continue;
+            for (int t = 0; t < TALL; t++) {
+                const double2 x = widen(coming[step][t]);
+                coming[step][t] = sample(s, t, frame + STEPS * DEPTH);
 #pragma unroll
-                for (int t = 0; t < TALL; t++)
-                    add_product(sums[j][t], widen(x[step][t]), __ldg(u + j * SIDE));
+                for (int j = 0; j < TILES; j++) add_product(sums[j][t], x, __ldg(u + j * SIDE));
             }
         }
-    }
 #pragma unroll
-    for (int k = 0; k < ACROSS * 2 * TALL; k++) {
+    for (int k = 0; k < TILES * 2 * TALL; k++) {
         const int t = k % TALL, h = k / TALL % 2, j = k / TALL / 2;
-        if (first + j * SIDE < s.columns)
-            share(s, first + j * SIDE, h, t) = make_double2(-sums[j][t].re[h], sums[j][t].im[h]);
+        share(s, first + j * SIDE, h, t) = make_double2(-sums[j][t].re[h], sums[j][t].im[h]);
     }
-}
-
-// Conjugates of the filtered frames from `first`. A lane's two shares of a tile make one step each.
-__device__ __forceinline__ void filter_frames(const strip &s, int first, tile (&y)[ACROSS][TALL])
-{
-#pragma unroll
-    for (int k = 0; k < ACROSS * 2 * TALL; k++) {
-        const int t = k % TALL, h = k / TALL % 2, j = k / TALL / 2;
-        const float2 x = sample(s, t, first + j * SIDE + 2 * lane_member() + h);
-        y[j][t].re[h] = x.x;
-        y[j][t].im[h] = -x.y;
-    }
-    for (int column = 0; column < s.columns; column += SIDE)
-#pragma unroll
-        for (int h = 0; h < 2; h++) {
-            const double2 *u =
-                s.basis + (first + lane_group()) * s.columns + column + 2 * lane_member() + h;
-            double2 shares[TALL];
-#pragma unroll
-            for (int t = 0; t < TALL; t++) shares[t] = share(s, column, h, t);
-#pragma unroll
-            for (int j = 0; j < ACROSS; j++) {
-                if (first + j * SIDE >= s.frames) continue;
-#pragma unroll
-                for (int t = 0; t < TALL; t++)
-                    add_product(y[j][t], shares[t], __ldg(u + j * SIDE * s.columns));
-            }
-        }
 }
 
 struct moments {
@@ -355,6 +326,35 @@ __device__ __forceinline__ void add_tile(moments &m, const tile &y)
     m.last = later;
 }
 
+// Filters so many tiles of frames from `first`, as conjugates, and adds them to the moments.
+template <int TILES>
+__device__ __forceinline__ void filter_frames(const strip &s, int first, moments (&m)[TALL])
+{
+    tile y[TILES][TALL];
+#pragma unroll
+    for (int k = 0; k < TILES * 2 * TALL; k++) {
+        const int t = k % TALL, h = k / TALL % 2, j = k / TALL / 2;
+        const float2 x = sample(s, t, first + j * SIDE + 2 * lane_member() + h);
+        y[j][t].re[h] = x.x;
+        y[j][t].im[h] = -x.y;
+    }
+
+    // The order of a sum's terms is free, so the two shares that a lane found make a step each.
+#pragma unroll 1
+    for (int column = 0; column < s.columns; column += SIDE)
+#pragma unroll
+        for (int h = 0; h < 2; h++) {
+            const double2 *u =
+                s.basis + (first + lane_group()) * s.columns + column + 2 * lane_member() + h;
+#pragma unroll
+            for (int k = 0; k < TILES * TALL; k++)
+                add_product(y[k / TALL][k % TALL], share(s, column, h, k % TALL),
+                            __ldg(u + k / TALL * SIDE * s.columns));
+        }
+#pragma unroll
+    for (int k = 0; k < TILES * TALL; k++) add_tile(m[k % TALL], y[k / TALL][k % TALL]);
+}
+
 __device__ __forceinline__ double sum_over_group(double value)
 {
     value += __shfl_xor_sync(ALL_LANES, value, 1);
@@ -366,7 +366,7 @@ __device__ __forceinline__ double sum_over_group(double value)
 // Work:     a warp takes a strip of pixels at a time. U^H x waits in the warp's own work space,
 //           where each lane reads only what it wrote, and y never leaves the registers.
 // Limit:    memory, up to about 16 components; then the float64 matrix units.
-// Edges:    frames past the ensemble are zeros, as the basis is there. Pixels past the image repeat
+// Edges:    frames past the ensemble are zeros, and stay so. Pixels past the image repeat
 //           its last, and are not written.
 // Rounding: float64 in a fixed order, rounded once at the end.
 __global__ void __launch_bounds__(THREADS, 3)
@@ -386,15 +386,17 @@ __global__ void __launch_bounds__(THREADS, 3)
 #pragma unroll
         for (int t = 0; t < TALL; t++)
             s.pixels[t] = frames_of(job, map) + pentad_min(pixel + t * SIDE, job.pixels - 1);
-        for (int first = 0; first < s.columns; first += ACROSS * SIDE) find_shares(s, first);
+        int first = 0;
+        for (; first + ACROSS * SIDE <= s.columns; first += ACROSS * SIDE)
+            find_shares<ACROSS>(s, first);
+        if (s.columns - first == 3 * SIDE) find_shares<3>(s, first);
+        if (s.columns - first == 2 * SIDE) find_shares<2>(s, first);
+        if (s.columns - first == SIDE) find_shares<1>(s, first);
 
         moments m[TALL] = {};
-        for (int first = 0; first < s.frames; first += ACROSS * SIDE) {
-            tile y[ACROSS][TALL];
-            filter_frames(s, first, y);
-#pragma unroll
-            for (int k = 0; k < ACROSS * TALL; k++) add_tile(m[k % TALL], y[k / TALL][k % TALL]);
-        }
+        for (first = 0; first + (ACROSS - 1) * SIDE < s.frames; first += ACROSS * SIDE)
+            filter_frames<ACROSS>(s, first, m);
+        for (; first < s.frames; first += SIDE) filter_frames<1>(s, first, m);
 
         // Member t of each group writes tile t's pixel.
         double energy = 0;
