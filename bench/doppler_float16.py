@@ -1,87 +1,91 @@
-"""What beamforming in float16 costs for blood far under tissue. Needs a GPU.
+"""Prints what beamforming in float16 costs for blood far under tissue. Needs a GPU."""
 
-usage: python3 bench/doppler_float16.py build/pentad
-"""
-
-import json
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-FRAMES, CLUTTER = 128, 5
-RIG = ["--fc=5MHz", "--fs=20MHz", "--pitch=0.3mm", "--prf=2kHz", "--bandwidth=60", "--t0=10us"]
-GRID = ["--x=-4mm:4mm:81", "--z=12mm:20mm:81"]
-DEPTH, RADIUS, TILT = 16e-3, 1e-3, np.radians(30)  # Of the vessel.
+from pentad import beamform
+
 Array = NDArray[Any]
 
-
-def run(folder: Path, *arguments: str) -> dict[str, Any]:
-    command = [str(Path(sys.argv[1]).resolve()), "beamform", *arguments, *RIG, "--json"]
-    result: dict[str, Any] = json.loads(subprocess.check_output(command, cwd=folder))
-    return result
-
-
-def echoes(folder: Path, x: Array, z: Array, vx: Array | float, vz: Array | float) -> Array:
-    amplitudes = np.random.default_rng(len(x)).normal(size=len(x))
-    columns = np.broadcast_arrays(x, DEPTH + z, amplitudes, vx, vz)
-    table = np.transpose(columns)
-    np.savetxt(folder / "scene.csv", table, delimiter=",", header="x,z,amplitude,vx,vz", comments="")
-    sizes = ["--elements=64", "--samples=448", f"--frame-count={FRAMES}"]
-    run(folder, "simulate", "scene.csv", *sizes, "-o", "rf.npy")
-    return np.asarray(np.load(folder / "rf.npy"), float)
+FRAMES, PRF, CLUTTER = 128, 2e3, 5
+DEPTH, RADIUS, TILT = 16e-3, 1e-3, np.radians(30)  # Of the vessel.
+RIG: dict[str, Any] = {
+    **{"elements": 64, "pitch": 0.3e-3},
+    **{"samples": 448, "fc": 5e6, "fs": 20e6, "bandwidth": 60, "t0": 10e-6},
+}
+GRID: dict[str, Any] = {"x": (-4e-3, 4e-3, 81), "z": (DEPTH - 4e-3, DEPTH + 4e-3, 81)}
 
 
-def maps(folder: Path, rf: Array, clutter: int, precision: str) -> tuple[Array, Array]:
-    np.save(folder / "rf.npy", rf.astype(np.float32))
-    method = [f"--clutter={clutter}", f"--precision={precision}", "--backend=cuda"]
-    result = run(folder, "doppler", "rf.npy", *GRID, *method, "-o", "p.npy", "-o", "velocity=v.npy")
-    if result["precision"] != precision:
-        sys.exit(f"{precision} did not serve: {result['notes']}")
-    return np.load(folder / "p.npy")[0], np.load(folder / "v.npy")[0]
+def echoes(places: Array, velocities: Array) -> Array:
+    """Both are x + i z, and places are from the vessel's middle."""
+    rf = beamform.simulate(
+        np.column_stack([places.real, DEPTH + places.imag]),
+        amplitudes=np.random.default_rng(0).normal(size=len(places)),
+        velocities=np.column_stack([velocities.real, velocities.imag]),
+        frame_count=FRAMES,
+        prf=PRF,
+        **RIG,
+    )
+    return np.asarray(rf)
 
 
-def decibels(ratio: Any) -> float:
-    return float(10 * np.log10(ratio))
-
-
-def blood_echoes(folder: Path) -> Array:
-    """A parabolic flow, of 80 mm/s on the vessel's axis."""
-    along, aside = np.random.default_rng(1).uniform(-1, 1, (2, 600)) * [[12e-3], [RADIUS]]
+def tissue_and_blood() -> tuple[Array, Array]:
+    """Tissue sinks by 0.5 mm/s. The flow is parabolic, with 80 mm/s on the vessel's axis."""
+    random = np.random.default_rng(1)
+    x, z = random.uniform(-6e-3, 6e-3, (2, 2000))
+    along, aside = random.uniform(-1, 1, (2, 600))
     direction = np.exp(-1j * TILT)
-    place, velocity = (along + 1j * aside) * direction, 0.08 * (1 - (aside / RADIUS) ** 2) * direction
-    return echoes(folder, place.real, place.imag, velocity.real, velocity.imag)
+    return (
+        echoes(x + 1j * z, np.full(len(x), 0.5e-3j)),
+        echoes(
+            (12e-3 * along + 1j * RADIUS * aside) * direction, 0.08 * (1 - aside**2) * direction
+        ),
+    )
 
 
-def main(folder: Path) -> None:
-    x, z = np.random.default_rng(2).uniform(-6e-3, 6e-3, (2, 2000))
-    tissue, blood = echoes(folder, x, z, 0, 0.5e-3), blood_echoes(folder)
-    axis = np.linspace(-4e-3, 4e-3, 81)
-    distance = abs(axis * np.sin(TILT) + axis[:, None] * np.cos(TILT))
-    inside, outside = distance < 0.6 * RADIUS, distance > 3 * RADIUS
-    level = maps(folder, tissue, 0, "f32")[0].mean()
-    blood *= np.sqrt(level / maps(folder, blood, 0, "f32")[0][inside].mean())
-    for precision in ("f32", "f16"):
-        floor = maps(folder, tissue, CLUTTER, precision)[0].mean()
-        print(f"{precision}: tissue alone leaves {decibels(floor / level):.1f} dB")
+def filtered(rf: Array) -> Array:
+    """The same kind of filter, on the echoes."""
+    traces = rf.reshape(FRAMES, -1).astype(float)
+    clutter = np.linalg.eigh(traces @ traces.T)[1][:, -CLUTTER:]
+    return np.asarray(traces - clutter @ (clutter.T @ traces), np.float32).reshape(rf.shape)
 
-    print("blood (dB)  contrast f32, f16 (dB)  power bias, RMS (dB)  velocity, its RMS error (mm/s)")
-    for under in (40, 60, 70, 80):
+
+def maps(plan: beamform.Plan, rf: Array, clutter: int) -> tuple[Array, Array]:
+    power, velocity, _ = plan.doppler(rf, prf=PRF, clutter=clutter)
+    return power[0], velocity[0]
+
+
+def main() -> None:
+    single = beamform.Plan(backend="cuda", precision="f32", **RIG, **GRID)
+    half = beamform.Plan(backend="cuda", precision="f16", **RIG, **GRID)
+    if half.precision != "f16":
+        sys.exit("this GPU does not beamform in float16")
+    axis = np.linspace(*GRID["x"])
+    vessel = abs(axis * np.sin(TILT) + axis[:, None] * np.cos(TILT)) < 0.6 * RADIUS
+
+    tissue, blood = tissue_and_blood()
+    level = maps(single, tissue, 0)[0].mean()
+    blood *= np.sqrt(level / maps(single, blood, 0)[0][vessel].mean())
+    for plan in (single, half):
+        floor = 10 * np.log10(maps(plan, tissue, CLUTTER)[0].mean() / level)
+        print(f"{plan.precision}: tissue alone leaves {floor:.1f} dB")
+
+    print("In the vessel, float16 against float32:")
+    for under, filters_first in ((40, False), (60, False), (80, False), (60, True), (80, True)):
         rf = tissue + blood * 10 ** (-under / 20)
-        (p32, v32), (p16, v16) = (maps(folder, rf, CLUTTER, kind) for kind in ("f32", "f16"))
-        contrasts = [decibels(p[inside].mean() / p[outside].mean()) for p in (p32, p16)]
-        change = 10 * np.log10(p16 / p32)[inside]
+        job = (filtered(rf), 0) if filters_first else (rf, CLUTTER)
+        (power, velocity), (rough_power, rough_velocity) = maps(single, *job), maps(half, *job)
+        change = 10 * np.log10(rough_power / power)[vessel]
+        error = np.sqrt(np.mean((rough_velocity - velocity)[vessel] ** 2))
         print(
-            f"{-under:10}  {contrasts[0]:12.1f} {contrasts[1]:9.1f}"
-            f"  {change.mean():10.3f} {np.sqrt(np.mean(change**2)):9.3f}"
-            f"  {1e3 * v32[inside].mean():8.2f} {1e3 * np.sqrt(np.mean((v16 - v32)[inside] ** 2)):9.3f}"
+            f"blood at -{under} dB{', echoes filtered first' if filters_first else ''}:",
+            f"power {change.mean():+.4f} dB, at worst {abs(change).max():.4f} dB;",
+            f"velocity {1e3 * error:.4f} mm/s RMS, of {1e3 * velocity[vessel].mean():.1f} mm/s",
         )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    main()

@@ -18,7 +18,8 @@ static bool fill_images(const pentad_array *images)
 {
     const int64_t frames = images->shape[0], size = 2 * pentad_array_count(images) / frames;
     pentad_array patterns;
-    if (!cli_array(PENTAD_FLOAT32, 2, (int64_t[]){TISSUE_COMPONENTS, size}, &patterns)) return false;
+    if (!cli_array(PENTAD_FLOAT32, 2, (int64_t[]){TISSUE_COMPONENTS, size}, &patterns))
+        return false;
     random_fill_normal(images, 1);
     random_fill_normal(&patterns, 2);
     for (int64_t n = 0; n < frames; n++)
@@ -50,7 +51,8 @@ bool beamform_bench_doppler(bench_run *run)
     f.options.clutter = ensemble / 8;
     f.options.prf = 1e3;
     f.options.center_frequency = 5e6;
-    if (!cli_array(PENTAD_COMPLEX64, 3, frames_shape, &f.images) || !fill_images(&f.images)) return false;
+    if (!cli_array(PENTAD_COMPLEX64, 3, frames_shape, &f.images) || !fill_images(&f.images))
+        return false;
 
     run->work = (double)pentad_array_count(&f.images);
     run->size = cli_format("%" PRId64 " x %" PRId64 " frames of %" PRId64 " x %" PRId64

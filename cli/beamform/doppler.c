@@ -15,10 +15,11 @@ enum { LONGEST_DEFAULT_ENSEMBLE = 256, DEFAULT_DYNAMIC_RANGE = 40, BATCH_BYTES =
 const option beamform_doppler_options[] = {
     {"ensemble", OPTION_INTEGER, "N", "frames in each map; else all of them, up to 256",
      .limit = OPTION_BETWEEN, .least = 2, .most = 4096},
-    {"stride", OPTION_INTEGER, "N", "frames from one ensemble's start to the next's; else the ensemble",
-     .limit = OPTION_POSITIVE},
-    {"clutter", OPTION_INTEGER, "K", "how many of each ensemble's largest singular components to drop",
-     .preset = "0", .limit = OPTION_NOT_NEGATIVE},
+    {"stride", OPTION_INTEGER, "N",
+     "frames from one ensemble's start to the next's; else the ensemble", .limit = OPTION_POSITIVE},
+    {"clutter", OPTION_INTEGER, "K",
+     "how many of each ensemble's largest singular components to drop", .preset = "0",
+     .limit = OPTION_NOT_NEGATIVE},
     {"threshold", OPTION_NUMBER, "DB",
      "leaves the velocity blank, as NaN, where the power is so far under its map's peak",
      .unit = "dB", .limit = OPTION_POSITIVE},
@@ -56,8 +57,7 @@ static bool check_images(const flow *f)
                               sums_real_rf(s) ? "--demodulation butterworth or analytic"
                                               : "--compounding coherent");
     }
-    if (s->frames < 2)
-        return cli_fail("%s: gives 1 frame, and Doppler needs 2 or more", s->name);
+    if (s->frames < 2) return cli_fail("%s: gives 1 frame, and Doppler needs 2 or more", s->name);
     if (f->images.input.frames.step == 0)
         return cli_fail_usage("--frames is '%s', and Doppler needs frames that rise evenly",
                               option_text(f->job->options, "frames"));
@@ -98,7 +98,8 @@ static bool take_rates(flow *f)
     const source *s = f->source;
     pentad_beamform_doppler_options *o = &f->options;
     o->prf = s->frame_rate;
-    o->center_frequency = s->pulse_frequency > 0 ? s->pulse_frequency : s->recording.center_frequency;
+    o->center_frequency =
+        s->pulse_frequency > 0 ? s->pulse_frequency : s->recording.center_frequency;
     o->sound_speed = s->recording.sound_speed;
     f->has_velocity = o->prf > 0 && o->center_frequency > 0;
     if (f->has_velocity) return true;
@@ -203,7 +204,8 @@ static bool fill_window(flow *f, int64_t first_map, int64_t maps)
     for (int64_t k = 0; k < maps; k++) {
         const bool is_first = first_map + k == 0;
         const int64_t fresh = is_first ? ensemble : step;
-        const pentad_array to = pentad_array_slice(&f->window, 0, frames_for(f, k + 1) - fresh, fresh);
+        const pentad_array to =
+            pentad_array_slice(&f->window, 0, frames_for(f, k + 1) - fresh, fresh);
         if (!skip_frames(f, is_first ? 0 : f->stride - step) || !pipeline_read(&f->images, &to))
             return false;
     }
@@ -219,7 +221,8 @@ static bool finish_map(const flow *f, int64_t k)
     float peak = 0;
     for (int64_t p = 0; p < pixels; p++) {
         if (!isfinite(power[p]))
-            return cli_fail("%s: the power overflows float32; scale the data down", f->source->name);
+            return cli_fail("%s: the power overflows float32; scale the data down",
+                            f->source->name);
         if (power[p] > peak) peak = power[p];
     }
     if (!option_given(f->job->options, "threshold")) return true;

@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_FILTERED_ENSEMBLE = 4096, /* The eigenproblem's cost is cubic. */
+    LONGEST_ENSEMBLE = 1 << 30,
     BATCH_BYTES = 256 << 20,          /* Of work space, beyond one ensemble's. */
     MOST_BATCH_MAPS = 1024
 };
@@ -38,10 +39,11 @@ static pentad_status take_ensembles(const pentad_beamform_doppler_options *o, in
                            "clutter is %" PRId64 "; use 0 to %" PRId64
                            ", which is one less than the ensemble",
                            o->clutter, job->ensemble - 1);
-    if (o->clutter > 0 && job->ensemble > LONGEST_FILTERED_ENSEMBLE)
+    const int longest = o->clutter > 0 ? LONGEST_FILTERED_ENSEMBLE : LONGEST_ENSEMBLE;
+    if (job->ensemble > longest)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the ensemble has %" PRId64 " frames; the clutter filter takes up to %d",
-                           job->ensemble, LONGEST_FILTERED_ENSEMBLE);
+                           "the ensemble has %" PRId64 " frames; with clutter %" PRId64 " use up to %d",
+                           job->ensemble, o->clutter, longest);
     job->stride = o->stride ? pentad_min(o->stride, frames) : job->ensemble;
     job->clutter = o->clutter;
     job->maps = 1 + (frames - job->ensemble) / job->stride;
@@ -101,15 +103,7 @@ pentad_status pentad_doppler_refuse_frame(int64_t frame)
                        frame);
 }
 
-/* ---- One batch, in the back end's memory ---- */
-
-static void estimate_exactly(pentad_call *call, const doppler_job *job)
-{
-    doppler_exact *exact = pentad_call_scratch(call, job->pixels, sizeof *exact);
-    pentad_doppler_reference(call, job, exact);
-    for (int64_t p = 0; p < job->pixels && call->status == PENTAD_OK; p++)
-        doppler_write(job, p, exact[p].energy, exact[p].lag);
-}
+/* ---- The clutter ---- */
 
 /* A frame's energy is finite just if all of its values are. */
 static pentad_status check_energies(const doppler_job *job, const doppler_complex *band)
@@ -152,21 +146,13 @@ static const doppler_complex *find_bases(pentad_call *call, const doppler_job *j
     return pentad_call_input(call, &found, found.type);
 }
 
-static void estimate(pentad_call *call, const doppler_job *job, pentad_backend backend)
-{
-    const pentad_doppler_kernels *kernels =
-        backend == PENTAD_BACKEND_CUDA ? PENTAD_CUDA_KERNELS(pentad_doppler_kernels)
-                                       : PENTAD_CPU_KERNELS(pentad_doppler_kernels, call->ctx);
-    const doppler_complex *bases = job->clutter > 0 ? find_bases(call, job, kernels) : NULL;
-    if (call->status == PENTAD_OK) kernels->filter(call, job, bases);
-}
-
 /* ---- The recording ---- */
 
 typedef struct series {
     doppler_job job; /* Of all its ensembles. */
     const pentad_array *images, *power, *velocity;
     pentad_backend backend;
+    const pentad_doppler_kernels *kernels;
     bool is_staged;
 } series;
 
@@ -208,10 +194,9 @@ static pentad_status run_batch(pentad_context *ctx, const series *s, int64_t fir
     ctx->progress_span = whole;
     job.power = pentad_call_output(&call, s->power ? &power : NULL, type);
     job.velocity = pentad_call_output(&call, s->velocity ? &velocity : NULL, type);
-    if (s->backend == PENTAD_BACKEND_REFERENCE)
-        estimate_exactly(&call, &job);
-    else
-        estimate(&call, &job, s->backend);
+    const bool needs_bases = job.clutter > 0 && s->kernels->correlate;
+    const doppler_complex *bases = needs_bases ? find_bases(&call, &job, s->kernels) : NULL;
+    if (call.status == PENTAD_OK) s->kernels->filter(&call, &job, bases);
     return pentad_call_end(&call);
 }
 
@@ -252,6 +237,7 @@ pentad_status pentad_beamform_doppler(pentad_context *ctx, const pentad_array *i
     series s = {.images = images, .power = power, .velocity = velocity};
     PENTAD_TRY(pentad_doppler_prepare(images, options, power, velocity, &s.job));
     s.backend = pentad_choose_backend(ctx, cost_of(&s));
+    s.kernels = PENTAD_SELECT_KERNELS(pentad_doppler_kernels, ctx, s.backend);
 
     pentad_call call;
     pentad_call_begin(&call, ctx, s.backend);

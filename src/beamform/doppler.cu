@@ -1,66 +1,12 @@
 // Doppler's two passes over the pixels, as float64 matrix products.
 #include "beamform/doppler.h"
-#include "core/cuda.cuh"
+#include "beamform/doppler_tiles.cuh"
 
 namespace
 {
 
 constexpr int WARPS = 4, THREADS = WARPS * WARP_SIZE;
-
-// ---- A warp's product of complex tiles ----
-
-// The warp is 8 groups of 4 lanes. A lane brings entry (group, member) of an 8 x 4 tile and entry
-// (member, group) of a 4 x 8 one, and keeps entries (group, 2 member + 0 and 1) of their product.
-constexpr int SIDE = 8, DEPTH = 4;
 static_assert(DOPPLER_BASIS_MULTIPLE == SIDE);
-
-struct tile {
-    double re[2], im[2];
-};
-
-__device__ __forceinline__ int lane_group()
-{
-    return static_cast<int>(threadIdx.x) % WARP_SIZE / DEPTH;
-}
-
-__device__ __forceinline__ int lane_member()
-{
-    return static_cast<int>(threadIdx.x) % DEPTH;
-}
-
-// Two real products with one right-hand tile.
-__device__ __forceinline__ void add_real_products(tile &sum, double to_re, double to_im, double b)
-{
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"
-                 " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                 : "+d"(sum.re[0]), "+d"(sum.re[1]), "+d"(sum.im[0]), "+d"(sum.im[1])
-                 : "d"(to_re), "d"(to_im), "d"(b));
-#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
-                 "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
-                 : "+d"(sum.re[0]), "+d"(sum.re[1]), "+d"(sum.im[0]), "+d"(sum.im[1])
-                 : "d"(to_re), "d"(to_im), "d"(b));
-#else
-#pragma unroll 1
-    for (int k = 0; k < DEPTH; k++) {
-        const double x = __shfl_sync(ALL_LANES, to_re, k, DEPTH);
-        const double y = __shfl_sync(ALL_LANES, to_im, k, DEPTH);
-        for (int h = 0; h < 2; h++) {
-            const double right = __shfl_sync(ALL_LANES, b, (2 * lane_member() + h) * DEPTH + k);
-            sum.re[h] = fma(x, right, sum.re[h]);
-            sum.im[h] = fma(y, right, sum.im[h]);
-        }
-    }
-#endif
-}
-
-// sum += a conj(b)
-__device__ __forceinline__ void add_product(tile &sum, double2 a, double2 b)
-{
-    add_real_products(sum, a.x, a.y, b.x);
-    add_real_products(sum, a.y, -a.x, b.y);
-}
 
 __device__ __forceinline__ double2 widen(float2 value)
 {
@@ -158,10 +104,12 @@ __global__ void __launch_bounds__(THREADS) correlate_patches(correlation c)
 #pragma unroll
     for (int k = 0; k < PATCH_TILES; k++) {
         const int64_t top = row * PATCH + k * SIDE, left = column * PATCH + k * SIDE;
-        if (top < job.ensemble && top + SIDE > doppler_first_new_frame(&job, map)) wanted |= 1U << k;
+        if (top < job.ensemble && top + SIDE > doppler_first_new_frame(&job, map))
+            wanted |= 1U << k;
         const int64_t last = job.ensemble - 1;
         frames.rows[k] = frames_of(job, map) + pentad_min(top + lane_group(), last) * job.pixels;
-        frames.columns[k] = frames_of(job, map) + pentad_min(left + lane_group(), last) * job.pixels;
+        frames.columns[k] =
+            frames_of(job, map) + pentad_min(left + lane_group(), last) * job.pixels;
     }
     if (!wanted) return;
 
@@ -187,7 +135,8 @@ __global__ void __launch_bounds__(THREADS) correlate_patches(correlation c)
         __syncthreads();
     }
     double2 *to = c.sums + (map * gridDim.x + blockIdx.x) * PATCH * PATCH;
-    for (unsigned k = threadIdx.x; k < PATCH * PATCH; k += THREADS) to[k] = total[k / PATCH][k % PATCH];
+    for (unsigned k = threadIdx.x; k < PATCH * PATCH; k += THREADS)
+        to[k] = total[k / PATCH][k % PATCH];
 }
 
 // band = the sum of the slices. A block owns one row of a patch, and its warps share the slices.
@@ -286,7 +235,8 @@ template <int TILES> __device__ __forceinline__ void find_shares(const strip &s,
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
             const int frame = top + step * DEPTH + lane_member();
-            const double2 *u = s.basis + min(frame, s.frames - 1) * s.columns + first + lane_group();
+            const double2 *u =
+                s.basis + min(frame, s.frames - 1) * s.columns + first + lane_group();
 #pragma unroll
             for (int t = 0; t < TALL; t++) {
                 const double2 x = widen(coming[step][t]);

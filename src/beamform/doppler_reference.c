@@ -118,7 +118,8 @@ static pentad_status find_clutter(pentad_context *ctx, ensemble *e, double *doub
     PENTAD_TRY(status);
     double trace = 0;
     for (int64_t k = 0; k < e->n; k++) {
-        if (!isfinite(eigenvalue(e, k))) return pentad_doppler_refuse_frame(e->job->first_frame + k);
+        if (!isfinite(eigenvalue(e, k)))
+            return pentad_doppler_refuse_frame(e->job->first_frame + k);
         trace += eigenvalue(e, k);
     }
     pentad_narrow_progress(ctx, 0.5, 1);
@@ -171,3 +172,14 @@ double pentad_doppler_reference(pentad_call *call, const doppler_job *job, doppl
         pentad_parallel_for(call->ctx, job->pixels, SUM_BLOCK, filter_pixels, &e);
     return doubt;
 }
+
+static void filter(pentad_call *call, const doppler_job *job, const doppler_complex *bases)
+{
+    (void)bases;
+    doppler_exact *exact = pentad_call_scratch(call, job->pixels, sizeof *exact);
+    pentad_doppler_reference(call, job, exact);
+    for (int64_t p = 0; p < job->pixels && call->status == PENTAD_OK; p++)
+        doppler_write(job, p, exact[p].energy, exact[p].lag);
+}
+
+const pentad_doppler_kernels pentad_doppler_kernels_reference = {.filter = filter};

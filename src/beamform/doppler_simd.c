@@ -237,7 +237,8 @@ static void filter_run(const filtering *f, int64_t map, int64_t first, complex_l
     float spare[2 * RUN_PIXELS];
     for (int64_t n = 0; n < job->ensemble; n++) {
         const float *run = run_of(job, map * job->stride + n, first, spare);
-        for (int v = 0; v < RUN_VECTORS; v++) x[v * rows + n] = load_pixels(run + 2 * F64_LANES * v);
+        for (int v = 0; v < RUN_VECTORS; v++)
+            x[v * rows + n] = load_pixels(run + 2 * F64_LANES * v);
     }
     for (int v = 0; v < RUN_VECTORS; v++) {
         memset(x + v * rows + job->ensemble, 0, (size_t)(rows - job->ensemble) * sizeof *x);

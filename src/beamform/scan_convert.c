@@ -180,7 +180,8 @@ static pentad_beamform_axis extent_towards(const pentad_beamform_grid *fan, doub
 
 static pentad_beamform_axis covering(pentad_beamform_axis extent, double origin, double step)
 {
-    const double steps = fmin(ceil((extent.last - extent.first) / step), MOST_ENCLOSING_POSITIONS - 1);
+    const double steps =
+        fmin(ceil((extent.last - extent.first) / step), MOST_ENCLOSING_POSITIONS - 1);
     return (pentad_beamform_axis){origin + extent.first, origin + extent.last, (int64_t)steps + 1};
 }
 

@@ -34,7 +34,8 @@ static pentad_array tissue_and_blood(int64_t frames, int64_t pixels)
     const pentad_array images = blank_images(frames, pixels);
     for (int64_t p = 0; p < pixels; p++) {
         double complex parts[4];
-        for (int k = 0; k < 4; k++) parts[k] = pow(0.18, k) * (random_normal() + I * random_normal());
+        for (int k = 0; k < 4; k++)
+            parts[k] = pow(0.18, k) * (random_normal() + I * random_normal());
         for (int64_t n = 0; n < frames; n++) {
             double complex x = 1e-3 * (random_uniform(-1.7, 1.7) + I * random_uniform(-1.7, 1.7));
             for (int k = 0; k < 4; k++) x += parts[k], parts[k] *= 1 + 0.003 * I * (k + 1);
@@ -100,7 +101,9 @@ static double value_at(const pentad_array *map, int64_t k)
 static void a_tone_gives_its_power_and_its_velocity_and_wraps(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+
     enum { FRAMES = 37, PIXELS = 70 };
+
     const pentad_array images = blank_images(FRAMES, PIXELS);
     for (int n = 0; n < FRAMES; n++)
         for (int p = 0; p < PIXELS; p++)
@@ -155,10 +158,10 @@ static void every_shape_matches_the_reference(void **state)
 
     /* Frames, pixels, ensemble, stride, clutter: round the widths of vectors, tiles and slices. */
     static const int64_t cases[][5] = {
-        {2, 1, 2, 0, 0},      {2, 5, 2, 0, 1},       {9, 15, 3, 2, 1},     {7, 16, 7, 0, 6},
-        {20, 17, 8, 1, 3},    {31, 63, 9, 11, 4},    {64, 64, 31, 0, 5},   {40, 65, 32, 3, 8},
-        {70, 257, 33, 9, 9},  {70, 130, 33, 5, 0},   {12, 4700, 6, 0, 2},  {41, 513, 40, 1, 33},
-        {110, 99, 65, 40, 17}, {1030, 3, 2, 1, 1},   {300, 33, 300, 0, 0}, {100, 1100, 97, 3, 12}};
+        {2, 1, 2, 0, 0},       {2, 5, 2, 0, 1},     {9, 15, 3, 2, 1},     {7, 16, 7, 0, 6},
+        {20, 17, 8, 1, 3},     {31, 63, 9, 11, 4},  {64, 64, 31, 0, 5},   {40, 65, 32, 3, 8},
+        {70, 257, 33, 9, 9},   {70, 130, 33, 5, 0}, {12, 4700, 6, 0, 2},  {41, 513, 40, 1, 33},
+        {110, 99, 65, 40, 17}, {1030, 3, 2, 1, 1},  {300, 33, 300, 0, 0}, {100, 1100, 97, 3, 12}};
     for (size_t k = 0; k < LENGTH(cases) - small_cases_only(); k++) {
         const int64_t *c = cases[k];
         const pentad_array on_host = tissue_and_blood(c[0], c[1]);
@@ -195,7 +198,8 @@ static void a_filter_with_nothing_left_to_drop_leaves_nothing(void **state)
     const pentad_array *cases[] = {&silence, &few_pixels, &still, &blink};
     for (size_t k = 0; k < LENGTH(cases); k++) {
         const maps m = estimate(ctx, cases[k], options_of(0, 0, 9), PENTAD_FLOAT64);
-        for (int64_t p = 0; p < cases[k]->shape[1]; p++) assert_at_most(value_at(&m.power, p), 1e-16);
+        for (int64_t p = 0; p < cases[k]->shape[1]; p++)
+            assert_at_most(value_at(&m.power, p), 1e-16);
         assert_true(verdict(ctx, cases[k], options_of(0, 0, 9), &m).passed);
     }
 }
@@ -205,7 +209,8 @@ static void any_layout_of_the_arrays_will_do(void **state)
     pentad_context *ctx = context_or_skip(state);
     const pentad_beamform_doppler_options o = options_of(10, 4, 2);
     const pentad_array flat = tissue_and_blood(23, 60);
-    const pentad_array volumes = pentad_array_view(flat.data, flat.type, 4, (int64_t[]){23, 3, 4, 5});
+    const pentad_array volumes =
+        pentad_array_view(flat.data, flat.type, 4, (int64_t[]){23, 3, 4, 5});
     const pentad_array wide = test_array(ctx, PENTAD_HOST, PENTAD_COMPLEX128, 4, volumes.shape);
     assert_ok(pentad_array_copy(ctx, &volumes, &wide));
     const pentad_array resident = copy_to_backend(ctx, &volumes);
@@ -302,13 +307,16 @@ static void bad_arguments_and_values_are_refused(void **state)
     const pentad_array images = tissue_and_blood(20, 9), one = pentad_array_slice(&images, 0, 0, 1);
     pentad_beamform_doppler_options o = options_of(8, 6, 1);
     const maps m = maps_for(ctx, &images, &o, PENTAD_FLOAT32);
+
     const struct {
         pentad_beamform_doppler_options options;
         const char *words;
-    } cases[] = {{options_of(1, 0, 0), "ensemble is 1"},  {options_of(21, 0, 0), "the 20 frames"},
-                 {options_of(8, -1, 0), "stride is -1"},  {options_of(8, 6, 8), "use 0 to 7"},
-                 {options_of(8, 6, -1), "clutter is -1"}, {options_of(8, 0, 1), "must be (2, 9)"},
-                 {options_of(8, INT64_MAX, 1), "must be (1, 9)"}};
+    } cases[] = {
+        {options_of(1, 0, 0), "ensemble is 1"},         {options_of(21, 0, 0), "the 20 frames"},
+        {options_of(8, -1, 0), "stride is -1"},         {options_of(8, 6, 8), "use 0 to 7"},
+        {options_of(8, 6, -1), "clutter is -1"},        {options_of(8, 0, 1), "must be (2, 9)"},
+        {options_of(8, INT64_MAX, 1), "must be (1, 9)"}};
+
     for (size_t k = 0; k < LENGTH(cases); k++)
         assert_fails(pentad_beamform_doppler(ctx, &images, &cases[k].options, &m.power, NULL),
                      PENTAD_ERROR_ARGUMENT, cases[k].words);
@@ -320,6 +328,9 @@ static void bad_arguments_and_values_are_refused(void **state)
                  "both NULL");
     assert_fails(pentad_beamform_doppler(ctx, &images, &o, &m.power, &m.power),
                  PENTAD_ERROR_ARGUMENT, "overlap");
+    const pentad_array long_images = blank_images(4097, 1);
+    assert_fails(pentad_beamform_doppler(ctx, &long_images, &(pentad_beamform_doppler_options){.size = sizeof o, .clutter = 1}, &m.power, NULL),
+                 PENTAD_ERROR_ARGUMENT, "use up to 4096");
     o.prf = 0;
     assert_fails(pentad_beamform_doppler(ctx, &images, &o, NULL, &m.velocity),
                  PENTAD_ERROR_ARGUMENT, "prf is 0");
