@@ -8,7 +8,7 @@
 enum {
     LONGEST_FILTERED_ENSEMBLE = 4096, /* The eigenproblem's cost is cubic. */
     LONGEST_ENSEMBLE = 1 << 30,
-    BATCH_BYTES = 256 << 20,          /* Of work space, beyond one ensemble's. */
+    BATCH_BYTES = 256 << 20, /* Of work space, beyond one ensemble's. */
     MOST_BATCH_MAPS = 1024
 };
 
@@ -42,7 +42,8 @@ static pentad_status take_ensembles(const pentad_beamform_doppler_options *o, in
     const int longest = o->clutter > 0 ? LONGEST_FILTERED_ENSEMBLE : LONGEST_ENSEMBLE;
     if (job->ensemble > longest)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the ensemble has %" PRId64 " frames; with clutter %" PRId64 " use up to %d",
+                           "the ensemble has %" PRId64 " frames; with clutter %" PRId64
+                           " use up to %d",
                            job->ensemble, o->clutter, longest);
     job->stride = o->stride ? pentad_min(o->stride, frames) : job->ensemble;
     job->clutter = o->clutter;

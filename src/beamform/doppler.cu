@@ -231,7 +231,7 @@ template <int TILES> __device__ __forceinline__ void find_shares(const strip &s,
     for (int k = 0; k < STEPS * TALL; k++)
         coming[k / TALL][k % TALL] = sample(s, k % TALL, k / TALL * DEPTH + lane_member());
 
-    for (int top = 0; top < s.frames; top += STEPS * DEPTH)
+    for (int top = 0; top < s.frames; top += STEPS * DEPTH) {
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
             const int frame = top + step * DEPTH + lane_member();
@@ -245,6 +245,7 @@ template <int TILES> __device__ __forceinline__ void find_shares(const strip &s,
                 for (int j = 0; j < TILES; j++) add_product(sums[j][t], x, __ldg(u + j * SIDE));
             }
         }
+    }
 #pragma unroll
     for (int k = 0; k < TILES * 2 * TALL; k++) {
         const int t = k % TALL, h = k / TALL % 2, j = k / TALL / 2;

@@ -35,7 +35,8 @@ typedef struct doppler_job {
 /*
  * The band holds every ensemble's Gram matrix, and what two of them share only once: see
  * doppler_band_place(). The bases hold each one's U, in the shape of doppler_basis_rows() and
- * doppler_basis_columns(), padded with zeros. The reference needs neither, and takes one ensemble at a time.
+ * doppler_basis_columns(), padded with zeros. The reference needs neither, and takes one ensemble
+ * at a time.
  */
 typedef struct pentad_doppler_kernels {
     void (*correlate)(pentad_call *call, const doppler_job *job, doppler_complex *band);

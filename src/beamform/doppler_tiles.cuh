@@ -23,7 +23,8 @@ static __device__ __forceinline__ int lane_member()
 }
 
 // Two real products with one right-hand tile.
-static __device__ __forceinline__ void add_real_products(tile &sum, double to_re, double to_im, double b)
+static __device__ __forceinline__ void add_real_products(tile &sum, double to_re, double to_im,
+                                                         double b)
 {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"

@@ -329,8 +329,11 @@ static void bad_arguments_and_values_are_refused(void **state)
     assert_fails(pentad_beamform_doppler(ctx, &images, &o, &m.power, &m.power),
                  PENTAD_ERROR_ARGUMENT, "overlap");
     const pentad_array long_images = blank_images(4097, 1);
-    assert_fails(pentad_beamform_doppler(ctx, &long_images, &(pentad_beamform_doppler_options){.size = sizeof o, .clutter = 1}, &m.power, NULL),
-                 PENTAD_ERROR_ARGUMENT, "use up to 4096");
+    assert_fails(
+        pentad_beamform_doppler(ctx, &long_images,
+                                &(pentad_beamform_doppler_options){.size = sizeof o, .clutter = 1},
+                                &m.power, NULL),
+        PENTAD_ERROR_ARGUMENT, "use up to 4096");
     o.prf = 0;
     assert_fails(pentad_beamform_doppler(ctx, &images, &o, NULL, &m.velocity),
                  PENTAD_ERROR_ARGUMENT, "prf is 0");

@@ -95,7 +95,7 @@ static void the_edges_and_the_apex_are_inside(void **state)
     ray.x.count = 1;
     ray.z.count = 7;
     const pentad_array maps = bilinear_maps(&sector, 1);
-    double got[7];
+    double got[7] = {0};
     const pentad_array converted = pentad_array_view(got, PENTAD_FLOAT64, 3, (int64_t[]){1, 7, 1});
     assert_ok(pentad_beamform_scan_convert(ctx, &maps, &sector, &ray, NAN, &converted));
     assert_at_most(fabs(got[0] - bilinear(0, 0.25, 0)), 1e-13);

@@ -1,11 +1,12 @@
 """pentad beamform doppler, against NumPy's SVD, moving scatterers and a rotating disk."""
 
 import os
-import struct
-import subprocess
 
 import numpy as np
 import pytest
+import scipy.io
+from echoes import noted, open_picture
+from test_beamform_stream import peak_megabytes
 
 RATES = ("--prf", "2kHz", "--fc", "5MHz")
 NYQUIST = 1540 * 2e3 / (4 * 5e6)
@@ -32,13 +33,16 @@ def assert_maps(pentad, images, ensemble, stride, clutter):
     assert power.dtype == velocity.dtype == np.float32
     for k, start in enumerate(starts):
         y = images[start : start + ensemble].reshape(ensemble, -1).astype(complex)
+        floor = 1e-11 * np.mean(abs(y) ** 2)  # Under this, float64's own rounding shows.
         if clutter:
             u, s, vh = np.linalg.svd(y, full_matrices=False)
             y = (u[:, clutter:] * s[clutter:]) @ vh[clutter:]
         energy, lag = np.sum(abs(y) ** 2, axis=0), np.sum(y[1:] * y[:-1].conj(), axis=0)
-        np.testing.assert_allclose(power[k].ravel(), energy / ensemble, rtol=1e-5)
+        np.testing.assert_allclose(
+            power[k].ravel(), energy / ensemble, rtol=1e-5, atol=1e-5 * floor
+        )
         turned = abs(lag) * np.exp(1j * np.pi * velocity[k].ravel() / NYQUIST)
-        assert np.all(abs(turned - lag) <= 1e-5 * energy)
+        assert np.all(abs(turned - lag) <= 1e-5 * (energy + floor))
 
 
 @pytest.mark.parametrize(("ensemble", "stride"), [(16, 16), (16, 5), (9, 14)])
@@ -53,11 +57,13 @@ def test_maps_and_times_agree_with_numpy(pentad, backend, ensemble, stride):
     times = (np.arange(0, 51 - ensemble, stride) + (ensemble - 1) / 2) / 2e3
     np.testing.assert_allclose(np.load(pentad.folder / "t.npy"), times)
     assert result["time"] == pytest.approx({"min": times[0], "max": times[-1], "count": len(times)})
-    assert result["shape"] == [len(times), 11, 13] and result["maps"] == len(times)
+    assert result["shape"] == [len(times), 11, 13]
+    assert result["maps"] == len(times)
     assert (result["ensemble"], result["stride"], result["clutter"]) == (ensemble, stride, 2)
     assert result["nyquist_velocity"] == pytest.approx(NYQUIST)
-    assert result["verify"]["passed"] and result["backend"] == backend
-    assert any("holds the last" in note for note in result["notes"])
+    assert result["verify"]["passed"]
+    assert result["backend"] == backend
+    assert noted(result, "holds the last")
 
 
 @pytest.mark.parametrize(("ensemble", "stride"), [(7, 3), (4, 5)])
@@ -85,22 +91,42 @@ def test_chosen_frames_keep_their_times_and_lower_the_rate(pentad):
     np.testing.assert_allclose(np.loadtxt(pentad.folder / "t.csv"), [12 / 4e3, 28 / 4e3])
 
 
+@pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="sanitizers hoard memory")
 def test_memory_does_not_grow_with_the_recording(pentad):
+    """The longer run reads 200 MB more, and writes 25 MB more."""
     np.save(pentad.folder / "iq.npy", np.ones((32, 256, 256), np.complex64))
+    command = ("beamform", "doppler", "--ensemble", 4, "--backend", "cpu", "-o", "p.npy")
+    short = peak_megabytes(pentad, *command, *["iq.npy"] * 4)
+    assert peak_megabytes(pentad, *command, *["iq.npy"] * 16) < short + 8
+    power = np.load(pentad.folder / "p.npy")
+    assert power.shape == (128, 256, 256)
+    assert np.all(power == 1)
 
-    def peak_megabytes(files):
-        command = [pentad.program, "beamform", "doppler", *["iq.npy"] * files, "--quiet"]
-        command += ["--ensemble", "16", "--backend", "cpu", "-o", "p.npy"]
-        environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"}
-        process = subprocess.Popen(command, cwd=pentad.folder, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert process.returncode == 0
-        assert np.all(np.load(pentad.folder / "p.npy") == np.ones((2 * files, 1, 1)))
-        return usage.ru_maxrss / 1024
 
-    # A child starts at its parent's peak, so the long recording is far larger than either.
-    assert peak_megabytes(40) < peak_megabytes(4) + 20
+def test_images_in_matlabs_order_take_their_axes_from_options(pentad):
+    images = tissue_and_blood(12, 5, 7)
+    scipy.io.savemat(pentad.folder / "iq.mat", {"IQ": images.transpose(1, 2, 0)})
+    axes = ("--x", "-3mm:3mm:7", "--z", "1mm:5mm:5")
+    result = pentad.json("beamform", "doppler", "iq.mat", *RATES, *axes, *MAPS, "--clutter", 2)
+    assert_maps(pentad, images, 12, 12, 2)
+    assert result["z"] == pytest.approx({"min": 1e-3, "max": 5e-3, "count": 5})
+
+
+def test_uff_brings_its_rates_and_its_grid(pentad):
+    if not pentad.json("doctor", "--backend", "reference")["optional_formats"]["hdf5"]:
+        pytest.skip("this build lacks HDF5")
+    (pentad.folder / "scene.csv").write_text("x,z,vz\n0,0.01,-0.1")
+    sizes = ("--elements", 64, "--bandwidth", 20, "--frame-count", 6)
+    pentad("beamform", "simulate", "scene.csv", *RATES, *sizes, "-o", "rf.uff")
+
+    # A narrow aperture, since an element to the side sees only a part of the motion.
+    grid = ("--azimuth", "-10:10:5", "--range", "9.7mm:9.9mm:3", "--f-number", 4)
+    pentad("beamform", "image", "rf.uff", *grid, "-o", "iq.uff")
+    for arguments in (("rf.uff", *grid), ("iq.uff",)):
+        result = pentad.json("beamform", "doppler", *arguments, "-o", "velocity=v.npy")
+        assert result["grid"] == "sector"
+        assert result["shape"] == [1, 3, 5]
+        assert np.load(pentad.folder / "v.npy")[0, 1, 2] == pytest.approx(0.1, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +149,8 @@ def test_weak_scatterers_move_beside_a_still_one(pentad, tuned_backend, grid):
         *("beamform", "doppler", *common, "--clutter", 1, *MAPS, "--verify"),
         *("-o", "p.svg", "-o", "velocity=v.svg"),
     )
-    assert result["verify"]["passed"] and result["verify_images"]["passed"]
+    assert result["verify"]["passed"]
+    assert result["verify_images"]["passed"]
     power, velocity = np.load(pentad.folder / "p.npy")[0], np.load(pentad.folder / "v.npy")[0]
     assert power[15, 15] < 1e-2 * min(power[7, 15], power[22, 15])
 
@@ -132,14 +159,16 @@ def test_weak_scatterers_move_beside_a_still_one(pentad, tuned_backend, grid):
     assert velocity[22, 15] == pytest.approx(-0.03, rel=0.05)
     for name, label in (("p.svg", "power (dB)"), ("v.svg", "(m/s)")):
         text = (pentad.folder / name).read_text()
-        assert label in text and "depth (mm)" in text
+        assert label in text
+        assert "depth (mm)" in text
 
     pentad("beamform", "image", *common, "-o", "iq.npy")
     assert_maps(pentad, np.load(pentad.folder / "iq.npy"), 16, 16, 1)
 
 
 def test_a_threshold_blanks_weak_pixels_and_films_hold_every_map(pentad):
-    images = tissue_and_blood(12, 20, 30)
+    flow = np.exp(1j * np.arange(12)[:, None, None] * np.linspace(-2, 2, 30))
+    images = tissue_and_blood(12, 20, 30) * flow
     np.save(pentad.folder / "iq.npy", images)
     pentad(
         *("beamform", "doppler", "iq.npy", *RATES, *MAPS, "--ensemble", 4, "--threshold", "10dB"),
@@ -147,11 +176,15 @@ def test_a_threshold_blanks_weak_pixels_and_films_hold_every_map(pentad):
     )
     power, velocity = np.load(pentad.folder / "p.npy"), np.load(pentad.folder / "v.npy")
     is_weak = power < power.max(axis=(1, 2), keepdims=True) / 10
-    assert is_weak.any() and np.array_equal(np.isnan(velocity), is_weak)
+    assert is_weak.any()
+    assert np.array_equal(np.isnan(velocity), is_weak)
     for name in ("p.gif", "v.gif"):
-        assert (pentad.folder / name).read_bytes().count(b"\x00\x21\xf9\x04") == 3
-    width, height = struct.unpack(">II", (pentad.folder / "v.png").read_bytes()[16:24])
-    assert width / height == pytest.approx(30 / 20, rel=0.02)
+        assert open_picture(pentad.folder / name).n_frames == 3
+    picture = open_picture(pentad.folder / "v.png").convert("RGB").resize((30, 20), 0)
+    red, _, blue = np.moveaxis(np.array(picture, int), 2, 0)
+    is_fast = abs(velocity[0]) > 0.1 * NYQUIST
+    assert {-1, 1} == set(np.sign(velocity[0][is_fast]))
+    assert np.array_equal(np.sign(red - blue)[is_fast], np.sign(velocity[0][is_fast]))
 
 
 def test_the_disk_turns_as_pymust_found(pentad, tuned_backend, data):
@@ -159,12 +192,14 @@ def test_the_disk_turns_as_pymust_found(pentad, tuned_backend, data):
         *("beamform", "doppler", data / "beamform/PWI_disk.mat", *DISK_GRID, *MAPS),
         *("--backend", tuned_backend),
     )
-    assert result["prf"] == 10e3 and result["nyquist_velocity"] == pytest.approx(0.74)
+    assert result["prf"] == 10e3
+    assert result["nyquist_velocity"] == pytest.approx(0.74)
     velocity = np.load(pentad.folder / "v.npy")[0]
     x, z = np.meshgrid(np.linspace(-12.5e-3, 12.5e-3, 126), np.linspace(10e-3, 35e-3, 126))
     inside = np.hypot(x + 0.8e-3, z - 22.6e-3) < 8e-3
     slope, offset = np.polyfit(x[inside], velocity[inside], 1)
-    assert slope == pytest.approx(-60.8, abs=0.1) and offset == pytest.approx(-0.047, abs=1e-3)
+    assert slope == pytest.approx(-60.8, abs=0.1)
+    assert offset == pytest.approx(-0.047, abs=1e-3)
     expected = np.load(data / "beamform/expected/disk_pymust_velocity.npy")
     assert np.sqrt(np.mean((velocity - expected)[inside] ** 2)) < 1e-3 * 0.74
 
@@ -178,8 +213,9 @@ def test_what_is_lacking_or_unfit_is_named(pentad):
         np.save(pentad.folder / f"{name}.npy", array)
 
     result = pentad.json("beamform", "doppler", "iq.npy", "-o", "p.npy")
-    assert result["nyquist_velocity"] is None and result["time"]["min"] is None
-    assert any("--prf" in note for note in result["notes"])
+    assert result["nyquist_velocity"] is None
+    assert result["time"]["min"] is None
+    assert noted(result, "--prf")
 
     rf = ("rf.npy", *RATES, "--fs", "20MHz", "--pitch", "0.3mm")
     for arguments, status, words in [
