@@ -64,12 +64,16 @@ def test_float16_takes_any_scale(pentad, tuned_backend, rf):
     assert decibels(images, delay_and_sum(butterworth(rf))) < -60
 
 
-@pytest.mark.parametrize(("frames", "options"), [(1, []), (32, ["--demodulation", "none"])])
-def test_a_lack_of_float16_is_explained(pentad, tuned_backend, frames, options):
-    options = [*options, "--precision", "f16", "--backend", tuned_backend, "--verify"]
-    _, report = image(pentad, npy(pentad, noise(frames)), *PROBE, *options)
-    assert report["precision"] == "f32"
-    assert noted(report, "float32 served")
+@pytest.mark.parametrize(("frames", "on_gpu"), [(1, "f32"), (32, "f16")])
+def test_float16_serves_batches_on_the_gpu_and_its_lack_is_explained(
+    pentad, tuned_backend, frames, on_gpu
+):
+    options = ["--x", "-2mm:2mm:41", "--z", "3mm:7mm:41", "--precision", "f16", "--verify"]
+    _, report = image(
+        pentad, npy(pentad, noise(frames)), *PROBE, *options, "--backend", tuned_backend
+    )
+    assert report["precision"] == (on_gpu if tuned_backend == "cuda" else "f32")
+    assert noted(report, "float32 served") == (report["precision"] == "f32")
 
 
 def hann(q):
