@@ -320,7 +320,7 @@ __device__ __forceinline__ double sum_over_group(double value)
 // Edges:    frames past the ensemble are zeros, and stay so. Pixels past the image repeat
 //           its last, and are not written.
 // Rounding: float64 in a fixed order, rounded once at the end.
-__global__ void __launch_bounds__(THREADS, 3)
+__global__ void __launch_bounds__(THREADS, 2)
     map_strips(doppler_job job, const double2 *bases, double2 *work)
 {
     const int64_t warp = (int64_t{blockIdx.x} * THREADS + threadIdx.x) / WARP_SIZE;

@@ -5,7 +5,7 @@
 #include "beamform/doppler.h"
 #include "core/parallel.h"
 
-enum { SUM_BLOCK = 64, MOST_SWEEPS = 60 };
+enum { SUM_BLOCK = 64, MOST_SWEEPS = 60, TASK_SAMPLES = 1 << 14 };
 
 typedef struct ensemble {
     const doppler_job *job;
@@ -113,7 +113,8 @@ static pentad_status diagonalise(pentad_context *ctx, const ensemble *e, double 
 static pentad_status find_clutter(pentad_context *ctx, ensemble *e, double *doubt)
 {
     const pentad_span whole = pentad_narrow_progress(ctx, 0, 0.5);
-    pentad_status status = pentad_parallel_for_watched(ctx, e->n, 1, sum_gram_rows, e);
+    const int64_t rows = TASK_SAMPLES / (e->n * e->job->pixels);
+    pentad_status status = pentad_parallel_for_watched(ctx, e->n, rows, sum_gram_rows, e);
     ctx->progress_span = whole;
     PENTAD_TRY(status);
     double trace = 0;
@@ -169,7 +170,7 @@ double pentad_doppler_reference(pentad_call *call, const doppler_job *job, doppl
         if (call->status == PENTAD_OK) call->status = find_clutter(call->ctx, &e, &doubt);
     }
     if (call->status == PENTAD_OK)
-        pentad_parallel_for(call->ctx, job->pixels, SUM_BLOCK, filter_pixels, &e);
+        pentad_parallel_for(call->ctx, job->pixels, TASK_SAMPLES / e.n, filter_pixels, &e);
     return doubt;
 }
 
