@@ -15,7 +15,7 @@
 #include "core/parallel.h"
 
 /* Fewer frames than this are quicker with pixels in the lanes. */
-enum { LEAST_IN_LANES = F32_LANES / 4 + 2 };
+enum { LEAST_IN_LANES = F32_LANES == 16 ? 6 : 3 };
 
 /* A pass's transmits share the elements' routes, and the copy of their traces is of bounded size.
  */
