@@ -104,10 +104,15 @@ typedef struct output_files {
 
 static output_file *volatile files_to_remove;
 
-static void remove_files_and_die(int signal_number)
+void outputs_remove_unfinished(void)
 {
     for (const output_file *file = files_to_remove; file; file = file->next)
         if (file->temporary) unlink(file->temporary);
+}
+
+static void remove_files_and_die(int signal_number)
+{
+    outputs_remove_unfinished();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }

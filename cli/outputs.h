@@ -15,6 +15,9 @@ bool outputs_use_stdout(const cli_job *job);
 
 bool outputs_commit(cli_job *job);
 
+/* For a signal handler that ends the command. */
+void outputs_remove_unfinished(void);
+
 /* ".npy .csv" and so on. */
 const char *outputs_extensions(unsigned formats);
 

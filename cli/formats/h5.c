@@ -1,12 +1,12 @@
 #include "formats/h5.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "arena.h"
 #include "error.h"
 #include "formats/packed.h"
+#include "guard.h"
 
 bool h5_matches(const input_file *file)
 {
@@ -17,13 +17,6 @@ bool h5_matches(const input_file *file)
 }
 
 #ifndef PENTAD_HAVE_HDF5
-
-bool h5_start(const char *name)
-{
-    return cli_fail("%s: this build lacks HDF5; install libhdf5 and build again, or use .npy or "
-                    "a .mat file saved with -v7",
-                    name);
-}
 
 bool h5_open(const input_file *file, tree_node *root)
 {
@@ -43,48 +36,13 @@ const char *h5_attribute(const tree_node *node, const char *name)
 
 enum { CHUNK_CACHE_BYTES = 1 << 24, CHUNK_CACHE_SLOTS = 10007, LONGEST_NAME = 256 };
 
-/* ---- The library ---- */
+enum { SECONDS_FOR_A_STRING = 2 };
 
-static char fault[160];
+/* ---- Identifiers and failures ---- */
 
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *user)
+static const char *cause(void)
 {
-    (void)depth, (void)user;
-    if (*fault || !error->desc) return 0;
-
-    /* The system's words lie deep in a list of the call's arguments. */
-    static const char opening[] = "error message = '";
-    const char *quoted = strstr(error->desc, opening);
-    const char *cause = quoted ? quoted + strlen(opening) : error->desc;
-    snprintf(fault, sizeof fault, "%.*s", (int)strcspn(cause, quoted ? "'" : "\n"), cause);
-    return 0;
-}
-
-static herr_t keep_fault(hid_t stack, void *user)
-{
-    return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_innermost, user);
-}
-
-bool h5_start(const char *name)
-{
-    /* After a failure, the library's clean-up at exit prints lines of its own, or crashes. */
-    H5dont_atexit();
-    return H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) >= 0 ||
-           cli_fail("%s: libhdf5 does not start", name);
-}
-
-const char *h5_fault(void)
-{
-    return *fault ? fault : NULL;
-}
-
-int64_t h5_file_access(void)
-{
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
-    H5Pset_file_locking(access, true, true); /* Go on where the file system has no locks. */
-#endif
-    return access;
+    return h5_fault() ? h5_fault() : "it is not as the format has it";
 }
 
 static void release(void *id)
@@ -115,8 +73,7 @@ static hid_t id_of(const tree_node *node)
 static bool fail_damaged(const tree_node *node)
 {
     return cli_fail("%s: is damaged%s%s (%s); copy the file again", node->file,
-                    *node->path ? " at " : "", node->path,
-                    *fault ? fault : "it is not as the format has it");
+                    *node->path ? " at " : "", node->path, cause());
 }
 
 /* ---- Attributes ---- */
@@ -131,7 +88,10 @@ static const char *read_string(hid_t attribute, hid_t type)
 {
     if (H5Tis_variable_str(type) > 0) {
         char *text = NULL;
-        if (H5Aread(attribute, type, &text) < 0) return NULL;
+        guard_limit(SECONDS_FOR_A_STRING); /* The library loops for ever in a damaged heap. */
+        const herr_t status = H5Aread(attribute, type, (void *)&text);
+        guard_limit(0);
+        if (status < 0) return NULL;
         const char *copy = cli_format("%s", text ? text : "");
         H5free_memory(text);
         return copy;
@@ -170,7 +130,10 @@ static const char *attribute_text(const tree_node *node, const char *name)
 
 const char *h5_attribute(const tree_node *node, const char *name)
 {
-    return node->kind == TREE_ABSENT ? "" : attribute_text(node, name);
+    guard_begin(node->file);
+    const char *text = node->kind == TREE_ABSENT ? "" : attribute_text(node, name);
+    guard_end();
+    return text;
 }
 
 /* ---- Types ---- */
@@ -342,14 +305,17 @@ static hid_t dereference(hid_t references, int64_t index)
 static void find_field(const tree_node *group, const char *name, tree_node *out)
 {
     if (!*name || (group->is_matlab && *name == '#')) return;
+    guard_begin(group->file);
     const htri_t exists = H5Lexists(id_of(group), name, H5P_DEFAULT);
-    if (exists == 0) return;
-    const hid_t field = exists < 0 ? H5I_INVALID_HID : H5Oopen(id_of(group), name, H5P_DEFAULT);
-    describe(group->element < 0 ? field : dereference(held(field), group->element), out);
+    const hid_t field = exists > 0 ? H5Oopen(id_of(group), name, H5P_DEFAULT) : H5I_INVALID_HID;
+    if (exists != 0)
+        describe(group->element < 0 ? field : dereference(held(field), group->element), out);
+    guard_end();
 }
 
 static void find_child(const tree_node *parent, int64_t index, tree_node *out)
 {
+    guard_begin(parent->file);
     if (parent->kind == TREE_GROUP) {
         const char *name = link_name(id_of(parent), index);
         if (!name) fail_damaged(parent);
@@ -362,6 +328,7 @@ static void find_child(const tree_node *parent, int64_t index, tree_node *out)
         out->count = count_links(parent);
         out->element = index;
     }
+    guard_end();
 }
 
 static bool read_packed(const tree_node *node, const int64_t *start, const pentad_array *to)
@@ -371,14 +338,16 @@ static bool read_packed(const tree_node *node, const int64_t *start, const penta
         offsets[axis] = (hsize_t)start[axis];
         lengths[axis] = (hsize_t)to->shape[axis];
     }
+    guard_begin(node->file);
     const hid_t dataset = id_of(node), space = held(H5Dget_space(dataset));
     const bool is_read =
         (to->rank == 0 ||
          H5Sselect_hyperslab(space, H5S_SELECT_SET, offsets, NULL, lengths, NULL) >= 0) &&
         H5Dread(dataset, native_type(to->type, dataset),
                 held(H5Screate_simple(to->rank, lengths, NULL)), space, H5P_DEFAULT, to->data) >= 0;
+    guard_end();
     if (is_read) return true;
-    if (strstr(fault, "plugin") || strstr(fault, "not registered"))
+    if (strstr(cause(), "plugin") || strstr(cause(), "not registered"))
         return tree_fail(node, "is compressed in a way that libhdf5 lacks; save it with gzip");
     return fail_damaged(node);
 }
@@ -403,11 +372,10 @@ static bool read_box(const tree_node *node, const int64_t *start, const pentad_a
 
 /* ---- The file ---- */
 
-bool h5_open(const input_file *file, tree_node *root)
+static bool open_root(const input_file *file, tree_node *root)
 {
     static const tree_format format = {find_field, find_child, read_box};
 
-    if (!h5_start(file->name)) return false;
     const hid_t access = held(h5_file_access());
     H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
     if (!file->is_mapped) {
@@ -418,13 +386,13 @@ bool h5_open(const input_file *file, tree_node *root)
     /* An image in memory needs a name that no file has. */
     const hid_t opened =
         held(H5Fopen(file->is_mapped ? file->name : "/dev/null/image", H5F_ACC_RDONLY, access));
-    if (opened < 0 && (strstr(fault, "lock file") || strstr(fault, strerror(EWOULDBLOCK))))
+    if (opened < 0 && (strstr(cause(), "lock file") || strstr(cause(), strerror(EWOULDBLOCK))))
         return cli_fail("%s: another program has it open for writing; close it there", file->name);
     if (opened < 0)
         return cli_fail("%s: is %s; copy the file again", file->name,
-                        strstr(fault, "truncated")
+                        strstr(cause(), "truncated")
                             ? "truncated"
-                            : cli_format("truncated or damaged (%s)", fault));
+                            : cli_format("truncated or damaged (%s)", cause()));
     *root = (tree_node){.file = file->name,
                         .path = "",
                         .name = "",
@@ -433,6 +401,14 @@ bool h5_open(const input_file *file, tree_node *root)
                         .element = -1};
     describe(H5Oopen(opened, "/", H5P_DEFAULT), root);
     return tree_is_sound();
+}
+
+bool h5_open(const input_file *file, tree_node *root)
+{
+    guard_begin(file->name);
+    const bool ok = h5_start(file->name) && open_root(file, root);
+    guard_end();
+    return ok;
 }
 
 #endif

@@ -13,7 +13,7 @@ bool h5_open(const input_file *file, tree_node *root);
 /* An attribute that is text, an enumerator or one integer, as text; or "". */
 const char *h5_attribute(const tree_node *node, const char *name);
 
-/* ---- For writers ---- */
+/* ---- The library, which writers need too ---- */
 
 /* Readies libhdf5, and keeps it from printing. `name` is of the file that needs it. */
 bool h5_start(const char *name);

@@ -117,9 +117,10 @@ static bool take_children(span *from, double count, int depth, matrix *out)
     if (out->kind == TREE_GROUP) {
         element e;
         if (!take(from, &e) || e.type != TYPE_INT32 || !take_word(&e.content, &width) ||
-            !take(from, &e) || e.type != TYPE_INT8 || !(names = content_of(&e)))
+            !take(from, &e) || e.type != TYPE_INT8)
             return false;
-        if (e.size > 0 && (width == 0 || e.size % width != 0)) return false;
+        names = content_of(&e);
+        if (!names || (e.size > 0 && (width == 0 || e.size % width != 0))) return false;
         out->fields = e.size > 0 ? e.size / width : 0;
         if (count != 1) out->kind = TREE_LIST;
         if (out->fields == 0) count = 0;
@@ -127,7 +128,8 @@ static bool take_children(span *from, double count, int depth, matrix *out)
     const double children = count * (double)(names ? out->fields : 1);
     if (!(children * TAG_BYTES <= (double)(from->end - from->at))) return false;
     out->count = (int64_t)count;
-    if (!(out->children = cli_alloc((int64_t)children, sizeof *out->children))) return false;
+    out->children = cli_alloc((int64_t)children, sizeof *out->children);
+    if (!out->children) return false;
 
     for (int64_t k = 0; k < (int64_t)children; k++) {
         matrix *child = &out->children[k];
@@ -172,7 +174,8 @@ static bool parse_matrix(span *rest, int depth, matrix *out)
 
     double count;
     if (!take_shape(rest, &count, out) || !take(rest, &e) || e.type != TYPE_INT8) return false;
-    if (e.size > 0 && !(out->name = content_of(&e))) return false;
+    if (e.size > 0) out->name = content_of(&e);
+    if (!out->name) return false;
 
     bool is_whole = true;
     if (class == CLASS_CELL || class == CLASS_STRUCT) {
@@ -282,9 +285,10 @@ bool mat_is_claimed(const input_file *file)
 
 static bool check_header(const input_file *file)
 {
-    const uint8_t *mark = file->size < HEADER_BYTES ? NULL : file->bytes + HEADER_BYTES - 4;
-    if (mark && (memcmp(mark, "\0\1IM", 4) == 0 || memcmp(mark, "\1\0MI", 4) == 0)) return true;
-    if (mark ? memcmp(mark, "\0\2IM", 4) == 0 : starts_like_one(file))
+    const bool is_long = file->size >= HEADER_BYTES;
+    const uint8_t *mark = file->bytes + (is_long ? HEADER_BYTES - 4 : 0);
+    if (is_long && (memcmp(mark, "\0\1IM", 4) == 0 || memcmp(mark, "\1\0MI", 4) == 0)) return true;
+    if (is_long ? memcmp(mark, "\0\2IM", 4) == 0 : starts_like_one(file))
         return cli_fail("%s: is truncated or damaged in its header; copy the file again",
                         file->name);
     return cli_fail("%s: is not a MATLAB file of version 5 or later; save it with -v7", file->name);
@@ -313,8 +317,8 @@ bool mat5_open(const input_file *file, tree_node *root)
 
         /* MATLAB keeps the insides of objects in a variable without a name. */
         if (!*variable.name) continue;
-        if (!(all->children = cli_resize(all->children, all->fields + 1, sizeof variable)))
-            return false;
+        all->children = cli_resize(all->children, all->fields + 1, sizeof variable);
+        if (!all->children) return false;
         all->children[all->fields++] = variable;
     }
     *root = (tree_node){.file = file->name,

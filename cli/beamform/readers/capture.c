@@ -92,8 +92,8 @@ static bool list_transmits(capture *c, source *out)
     const int64_t pairs = c->traces.layout.shape[0], elements = out->probe.elements;
     int64_t *firing = cli_alloc(elements, sizeof *firing);
     bool *fires = cli_alloc(elements, sizeof *fires), rises = false, falls = false;
-    if (!firing || !fires || !(c->transmits = cli_alloc(elements, sizeof *c->transmits)))
-        return false;
+    c->transmits = cli_alloc(elements, sizeof *c->transmits);
+    if (!firing || !fires || !c->transmits) return false;
     for (int64_t k = 0; k < pairs; k++) {
         fires[c->senders[k]] = true;
         rises |= c->senders[k] < c->takers[k];
@@ -147,10 +147,11 @@ bool capture_open(tree_node data, const source_hints *hints, source *out)
     out->type = layout->type == PENTAD_INT16 ? PENTAD_INT16 : PENTAD_FLOAT32;
     out->frames = 1;
     out->recording.samples = layout->shape[1];
-    if (!read_probe(tree_find(data, "array"), out) ||
-        !(c->senders = read_elements(tree_find(data, "tx"), layout->shape[0], out)) ||
-        !(c->takers = read_elements(tree_find(data, "rx"), layout->shape[0], out)) ||
-        !list_transmits(c, out) || !read_times(tree_find(data, "time"), hints, out))
+    if (!read_probe(tree_find(data, "array"), out)) return false;
+    c->senders = read_elements(tree_find(data, "tx"), layout->shape[0], out);
+    c->takers = read_elements(tree_find(data, "rx"), layout->shape[0], out);
+    if (!c->senders || !c->takers || !list_transmits(c, out) ||
+        !read_times(tree_find(data, "time"), hints, out))
         return false;
 
     take_parameter(data, "array/centre_freq", STATES_FC, hints, out);

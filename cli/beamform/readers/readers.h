@@ -19,8 +19,8 @@ bool capture_open(tree_node capture, const source_hints *hints, source *out);
 bool uff_matches(tree_node root);
 bool uff_open(tree_node root, const source_hints *hints, source *out);
 tree_node uff_find_scan(tree_node root);
-bool uff_read_waves(tree_node sequence, const source_hints *hints, source *out);
-tree_node uff_wave(tree_node sequence, int64_t index);
+bool uff_read_waves(tree_node waves, const source_hints *hints, source *out);
+tree_node uff_wave(tree_node waves, int64_t index);
 
 /* Whether a spherical wave's time zero comes after it leaves `point`, and not before it is there.
  */

@@ -122,6 +122,9 @@ static bool read_wave(sequence *s, tree_node wave, int64_t t)
     if (wave.kind != TREE_GROUP ||
         (front != WAVEFRONT_PHOTOACOUSTIC && tree_find(wave, "source").kind != TREE_GROUP))
         return tree_fail(&wave, "is not a wave with a source");
+    if (front != WAVEFRONT_PLANE && front != WAVEFRONT_SPHERICAL &&
+        front != WAVEFRONT_PHOTOACOUSTIC)
+        return tree_fail(&wave, "has wavefront %g, which is not 0, 1 or 2", front);
 
     s->offsets[t] = -tree_number(wave, "delay", 0);
     if (front == WAVEFRONT_PHOTOACOUSTIC) {
@@ -130,10 +133,8 @@ static bool read_wave(sequence *s, tree_node wave, int64_t t)
         s->kinds[t] = PENTAD_BEAMFORM_WAVE_PLANE;
         s->angles[t] = tree_number(wave, "source/azimuth", 0);
         s->elevations[t] = tree_number(wave, "source/elevation", 0);
-    } else if (front == WAVEFRONT_SPHERICAL) {
-        read_spherical(s, wave, t);
     } else {
-        return tree_fail(&wave, "has wavefront %g, which is not 0, 1 or 2", front);
+        read_spherical(s, wave, t);
     }
     const double speed = s->source->recording.sound_speed;
     const double own_speed = tree_number(wave, "sound_speed", speed);

@@ -98,7 +98,8 @@ static bool list_acquisitions(workspace *w, tree_node receives)
     const int64_t count = tree_length(receives);
     acquisition *all = pair_with_events(w, count);
     const int64_t *frames = all ? find_frames(w, receives, all) : NULL;
-    if (!frames || !(w->acquisitions = cli_alloc(count, sizeof *w->acquisitions))) return false;
+    w->acquisitions = cli_alloc(count, sizeof *w->acquisitions);
+    if (!frames || !w->acquisitions) return false;
 
     int64_t first = INT64_MAX;
     for (int64_t r = 0; r < count; r++)

@@ -1,0 +1,63 @@
+/* Starting libhdf5, and keeping what it would have printed. */
+#include <stdio.h>
+#include <string.h>
+
+#include "error.h"
+#include "formats/h5.h"
+
+#ifndef PENTAD_HAVE_HDF5
+
+bool h5_start(const char *name)
+{
+    return cli_fail("%s: this build lacks HDF5; install libhdf5 and build again, or use .npy or "
+                    "a .mat file saved with -v7",
+                    name);
+}
+
+#else
+
+#include <hdf5.h>
+
+static char fault[160];
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *user)
+{
+    (void)depth, (void)user;
+    if (*fault || !error->desc) return 0;
+
+    /* The system's words lie deep in a list of the call's arguments. */
+    static const char opening[] = "error message = '";
+    const char *quoted = strstr(error->desc, opening);
+    const char *cause = quoted ? quoted + strlen(opening) : error->desc;
+    snprintf(fault, sizeof fault, "%.*s", (int)strcspn(cause, quoted ? "'" : "\n"), cause);
+    return 0;
+}
+
+static herr_t keep_fault(hid_t stack, void *user)
+{
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_innermost, user);
+}
+
+bool h5_start(const char *name)
+{
+    /* After a failure, the library's clean-up at exit prints lines of its own, or crashes. */
+    H5dont_atexit();
+    return H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) >= 0 ||
+           cli_fail("%s: libhdf5 does not start", name);
+}
+
+const char *h5_fault(void)
+{
+    return *fault ? fault : NULL;
+}
+
+int64_t h5_file_access(void)
+{
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+    H5Pset_file_locking(access, true, true); /* Go on where the file system has no locks. */
+#endif
+    return access;
+}
+
+#endif

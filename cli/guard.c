@@ -1,0 +1,54 @@
+#include "guard.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "outputs.h"
+
+static const int signals[] = {SIGSEGV, SIGFPE, SIGABRT, SIGVTALRM};
+
+enum { SIGNALS = sizeof signals / sizeof *signals };
+
+static struct sigaction former[SIGNALS];
+static const char *volatile guarded_file;
+static volatile sig_atomic_t depth;
+
+static void say(const char *text)
+{
+    if (write(STDERR_FILENO, text, strlen(text)) < 0) _exit(CLI_EXIT_FAILED);
+}
+
+/* Outside a pair the fault is our own, and goes where it would have gone. */
+static void give_up(int signal_number)
+{
+    if (depth == 0) {
+        for (int k = 0; k < SIGNALS; k++) sigaction(signals[k], &former[k], NULL);
+        if (signal_number != SIGSEGV) raise(signal_number); /* That one recurs on return. */
+        return;
+    }
+    outputs_remove_unfinished();
+    say("pentad: ");
+    say(guarded_file);
+    say(": is so damaged that reading it broke down; copy the file again\n");
+    _exit(CLI_EXIT_FAILED);
+}
+
+void guard_begin(const char *file)
+{
+    for (int k = 0; k < SIGNALS && !guarded_file; k++)
+        sigaction(signals[k], &(struct sigaction){.sa_handler = give_up}, &former[k]);
+    guarded_file = file;
+    depth++;
+}
+
+void guard_end(void)
+{
+    depth--;
+}
+
+void guard_limit(int seconds)
+{
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
+}

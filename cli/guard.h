@@ -1,0 +1,16 @@
+/*
+ * For a library that trusts the files it parses, and so may crash or spin on a damaged one. Between
+ * these calls either ends the command as any bad input does: one line, status 1 and no output
+ * files.
+ */
+#ifndef CLI_GUARD_H
+#define CLI_GUARD_H
+
+/* Pairs may nest. */
+void guard_begin(const char *file);
+void guard_end(void);
+
+/* Within a pair: the processor time that what follows may take, or 0 for no limit. */
+void guard_limit(int seconds);
+
+#endif
