@@ -1,12 +1,15 @@
 """Fixtures for the tests that run the pentad command as its users do."""
 
 import functools
+import importlib
 import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+pytest.register_assert_rewrite("scanner_files")
 
 BUILD = Path(os.environ.get("PENTAD_BUILD", Path(__file__).parents[2] / "build")).resolve()
 
@@ -97,3 +100,30 @@ def data():
     if not os.environ.get("PENTAD_TEST_DATA"):
         pytest.skip("PENTAD_TEST_DATA is not set")
     return Path(os.environ["PENTAD_TEST_DATA"]).resolve()
+
+
+def import_tool(name):
+    """A module that only the tests need."""
+    if os.environ.get("PENTAD_REQUIRE_TOOLS") == "1":
+        return importlib.import_module(name)
+    return pytest.importorskip(name, reason=f"no {name}; see scripts/install-packages test-tools")
+
+
+@pytest.fixture(scope="session")
+def h5py():
+    formats = Command(BUILD).json("doctor", "--backend", "reference")["optional_formats"]
+    if not formats["hdf5"] and os.environ.get("PENTAD_REQUIRE_TOOLS") != "1":
+        pytest.skip("this build lacks HDF5")
+    return import_tool("h5py")
+
+
+@pytest.fixture(scope="session")
+def uff(h5py):
+    return import_tool("pyuff_ustb")
+
+
+@pytest.fixture(params=["7", "7.3"])
+def mat_version(request):
+    if request.param == "7.3":
+        request.getfixturevalue("h5py")
+    return request.param
