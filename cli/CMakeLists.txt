@@ -43,7 +43,13 @@ target_link_libraries(pentad_commands PUBLIC ${needed} OpenMP::OpenMP_C m)
 
 if(HDF5_FOUND AND NOT HDF5_IS_PARALLEL) # The parallel kind would bring MPI with it.
   target_compile_definitions(pentad_commands PUBLIC PENTAD_HAVE_HDF5)
-  target_link_libraries(pentad_commands PUBLIC hdf5::hdf5)
+  target_include_directories(pentad_commands SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
+  # Debian's is a link from a folder of its own, which would become a needless run path.
+  list(GET HDF5_C_LIBRARIES 0 hdf5)
+  if(EXISTS ${hdf5})
+    file(REAL_PATH ${hdf5} hdf5)
+  endif()
+  target_link_libraries(pentad_commands PUBLIC ${hdf5})
 endif()
 if(GIF_FOUND)
   target_compile_definitions(pentad_commands PUBLIC PENTAD_HAVE_GIF)

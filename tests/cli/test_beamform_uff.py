@@ -2,6 +2,7 @@
 
 import gzip
 import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -318,7 +319,7 @@ def test_pyuff_finds_each_pixel_of_what_is_written(pentad, uff, h5py, kind):
     places = np.stack([scan.x, scan.y, scan.z], axis=1)
     np.savetxt(pentad.folder / "points.csv", places, delimiter=",", header="x,y,z", comments="")
     again, _ = image(pentad, name, "--points", "points.csv", *EVERY_ELEMENT)
-    assert again == pytest.approx(written.data[:, 0, 0], abs=1e-3 * abs(images).max())
+    assert again == pytest.approx(written.data[:, 0, 0], abs=1e-3 * float(abs(images).max()))
     if kind == "SectorScan":
         assert scan.origin.xyz == pytest.approx([0.5e-3, 0, -2e-3])
         assert scan.azimuth_axis == pytest.approx(np.radians([5, 7.5, 10]))
@@ -328,12 +329,18 @@ def test_pyuff_finds_each_pixel_of_what_is_written(pentad, uff, h5py, kind):
     assert np.load(pentad.folder / "power.npy")[0] == pytest.approx(power, rel=1e-4)
 
 
-def test_one_real_image_is_one_row(pentad, uff):
+def test_one_real_image_is_one_row_and_the_manual_reads_it(pentad, uff, monkeypatch):
     name = save(pentad, channel_data=channel_data(uff, fan(uff)))
     options = [*GRIDS["LinearScan"], "--compounding", "incoherent", "-o", "out.uff"]
     images, _ = image(pentad, name, *options)
     written = uff.Uff(str(pentad.folder / "out.uff")).read("beamformed_data")
     assert np.array_equal(written.data, images[0].T.reshape(1, -1))
+
+    page = (Path(__file__).parents[2] / "docs/beamform-files.md").read_text()
+    names = {}
+    monkeypatch.chdir(pentad.folder)
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert np.array_equal(names["frames"], images)
 
 
 def ustb_time(wave, point):
@@ -382,7 +389,7 @@ def test_simulated_echoes_arrive_when_the_written_file_says(pentad, uff, setup):
     report = pentad.json("beamform", "info", "out.uff")
     probe = ["--fs", report["fs"], "--fc", FC, "--pitch", report["pitch"]]
     direct, _ = image(pentad, "echoes.npy", *words, *probe, *grid)
-    assert image(pentad, "out.uff", *grid)[0] == pytest.approx(direct, abs=1e-3 * abs(direct).max())
+    assert abs(image(pentad, "out.uff", *grid)[0] - direct).max() < 1e-3 * abs(direct).max()
 
 
 def test_what_uff_cannot_describe_is_refused(pentad, h5py):
