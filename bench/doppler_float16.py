@@ -16,7 +16,7 @@ RIG: dict[str, Any] = {
     **{"elements": 64, "pitch": 0.3e-3},
     **{"samples": 448, "fc": 5e6, "fs": 20e6, "bandwidth": 60, "t0": 10e-6},
 }
-GRID: dict[str, Any] = {"x": (-4e-3, 4e-3, 81), "z": (DEPTH - 4e-3, DEPTH + 4e-3, 81)}
+GRID: dict[str, Any] = {"x": (-4e-3, 4e-3, 161), "z": (DEPTH - 4e-3, DEPTH + 4e-3, 161)}
 
 
 def echoes(places: Array, velocities: Array) -> Array:
@@ -59,10 +59,10 @@ def maps(plan: beamform.Plan, rf: Array, clutter: int) -> tuple[Array, Array]:
 
 
 def main() -> None:
-    single = beamform.Plan(backend="cuda", precision="f32", **RIG, **GRID)
-    half = beamform.Plan(backend="cuda", precision="f16", **RIG, **GRID)
+    single = beamform.Plan(backend="cuda", precision="f32", decimation=3, **RIG, **GRID)
+    half = beamform.Plan(backend="cuda", precision="f16", decimation=3, **RIG, **GRID)
     if half.precision != "f16":
-        sys.exit("this GPU does not beamform in float16")
+        sys.exit("float16 does not serve on this GPU")
     axis = np.linspace(*GRID["x"])
     vessel = abs(axis * np.sin(TILT) + axis[:, None] * np.cos(TILT)) < 0.6 * RADIUS
 
