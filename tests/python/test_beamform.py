@@ -130,14 +130,6 @@ def test_an_axis_may_be_its_positions():
     assert decibels(column, expected[..., 4:5]) < -70
 
 
-def test_float16_says_what_served(backend):
-    echoes = noise(8, 1, 16, 150, dtype=np.complex64)
-    images = beamform.image(echoes, **PROBE, **GRID, precision="f16", backend=backend, verify=True)
-    served = {"cuda": "f16", "cpu": "f32", "reference": "f64"}[backend]
-    assert pentad.last_report().precision == served
-    assert decibels(images, delay_and_sum(echoes)) < -60
-
-
 @pytest.mark.parametrize(
     ("change", "error", "says"),
     [

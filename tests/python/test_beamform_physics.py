@@ -6,6 +6,7 @@ import pytest
 from beamform_oracles import worst_decibels
 from oracles import decibels, noise
 
+import pentad
 from pentad import beamform
 
 MM, US = 1e-3, 1e-6
@@ -228,18 +229,35 @@ def test_weights(backend, probe, method):
 
 @pytest.mark.parametrize("interpolation", oracle.INTERPOLATORS)
 @pytest.mark.parametrize("dtype", [np.float32, np.complex64])
-@pytest.mark.parametrize(("frames", "precision", "bound"), [(1, "f32", -70), (17, "f16", -60)])
-def test_interpolation_up_to_both_ends_of_the_recording(
-    backend, interpolation, dtype, frames, precision, bound
-):
-    echoes = noise(frames, 2, 16, 60, dtype=dtype)
+def test_interpolation_up_to_both_ends_of_the_recording(backend, interpolation, dtype):
+    echoes = noise(1, 2, 16, 60, dtype=dtype)
     method = RECORDING | {"t0": 5.2 * US, "interpolation": interpolation, "window": "hamming"}
-    keywords = {"pitch": PITCH, "demodulation": "none", "precision": precision, "backend": backend}
+    keywords = {"pitch": PITCH, "demodulation": "none", "backend": backend}
     images = beamform.image(echoes, **method, **keywords, **TWO_ANGLES, **AXES)
     expected = oracle.delay_and_sum(echoes, LINEAR, TWO_WAVES, PIXELS, **method)
     assert images.dtype == dtype
     assert not np.nansum(abs(expected[:, [0, -1]]))
-    assert worst_decibels(images, expected) < bound
+    assert worst_decibels(images, expected) < -70
+
+
+@pytest.mark.parametrize("interpolation", oracle.INTERPOLATORS)
+@pytest.mark.parametrize(("precision", "bound"), [("f32", -70), ("f16", -60)])
+@pytest.mark.parametrize("backend", ["cpu", "cuda"], indirect=True)
+def test_a_batch_on_a_fine_grid_and_the_precision_that_served(
+    backend, interpolation, precision, bound
+):
+    echoes = noise(33, 2, 16, 40, dtype=np.complex64)
+    axes = {"x": np.linspace(-1.03, 1.1, 50) * MM, "z": np.linspace(4.1, 6.3, 45) * MM}
+    method = RECORDING | {"fs": 5e6, "interpolation": interpolation, "window": "hann"}
+    keywords = method | TWO_ANGLES | axes | {"pitch": PITCH, "backend": backend}
+    images = beamform.image(echoes, **keywords, precision=precision)
+    assert pentad.last_report().precision == (precision if backend == "cuda" else "f32")
+    pixels = oracle.cartesian(**axes)
+    expected = oracle.delay_and_sum(echoes[::32], LINEAR, TWO_WAVES, pixels, **method)
+    assert worst_decibels(images[::32], expected) < bound
+
+    beamform.image(echoes[:1], **keywords, precision=precision)
+    assert pentad.last_report().precision == "f32"
 
 
 # ---- Signals ----
