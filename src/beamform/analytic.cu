@@ -7,7 +7,6 @@ namespace
 {
 
 constexpr int RADIX = 16, MOST_THREADS = 256;
-constexpr size_t MOST_SHARED_BYTES = size_t{64} << 10; // What every supported GPU gives a block.
 static_assert(HILBERT_LEAST_LENGTH == 2 * RADIX);
 
 enum Pass {
@@ -173,7 +172,10 @@ pentad_status pentad_beamform_analytic_cuda(pentad_call *call, const pentad_beam
     Job job = {plan->filters.hilbert, plan->filters.mixer, beamform_frame_traces(&plan->setup),
                from->count, static_cast<int>(plan->setup.recording.samples)};
     const size_t bytes = job.hilbert.length * sizeof(Complex);
-    const bool fits = bytes <= MOST_SHARED_BYTES;
+    int most_shared = 0;
+    PENTAD_CUDA_TRY(cudaDeviceGetAttribute(&most_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                           call->ctx->device));
+    const bool fits = bytes <= static_cast<size_t>(most_shared);
     const int threads = std::clamp(job.hilbert.length / RADIX, WARP_SIZE, MOST_THREADS);
 
     const auto kernel = fits ? demodulate_analytic<true> : demodulate_analytic<false>;

@@ -44,6 +44,12 @@ __device__ __forceinline__ State from_lane(const State &u, int lane)
     return moved(u, [&](float value) { return __shfl_sync(ALL_LANES, value, lane); });
 }
 
+// Adding zeros is much faster here than branching round the addition.
+__device__ __forceinline__ State zero_unless(bool is_kept, const State &u)
+{
+    return moved(u, [&](float value) { return is_kept ? value : 0; });
+}
+
 __device__ __forceinline__ State steady_state(const beamform_low_pass &filter, float x)
 {
     State u;
@@ -87,11 +93,14 @@ __device__ __forceinline__ State scan(const beamform_low_pass &filter, int lane,
         }
         after.real = fmaf(filter.real.powers[k].re, of_age(k), after.real);
     }
-    if (place == 0) add_leap(filter, 0, carry, after);
+    add_leap(filter, 0, zero_unless(place == 0, carry), after);
 #pragma unroll
     for (int k = 0; k < LOW_PASS_LEAPS; k++) {
-        const State earlier = from_lane(after, lane + back * (1 << k));
-        if (place >= 1 << k) add_leap(filter, k, earlier, after);
+        const State earlier = moved(after, [&](float value) {
+            return DIRECTION == FORWARDS ? __shfl_up_sync(ALL_LANES, value, 1 << k)
+                                         : __shfl_down_sync(ALL_LANES, value, 1 << k);
+        });
+        add_leap(filter, k, zero_unless(place >= 1 << k, earlier), after);
     }
 
     const State received = from_lane(after, lane + back), before = place == 0 ? carry : received;
@@ -139,12 +148,15 @@ template <typename Sample> struct Trace {
         return static_cast<float>(rf[n]) * job.mixer[n];
     }
 
+    // Without a branch, so that a lane's loads are all in flight together.
     __device__ Complex padded(int n, Complex near_end, Complex far_end) const
     {
         const int last = job.samples - 1;
         const Complex value = mixed(min(abs(max(n, -LOW_PASS_PADDING)), 2 * last - n));
-        if (n < 0) return 2 * near_end - value;
-        return n > last ? 2 * far_end - value : value;
+        const bool is_pad = n < 0 || n > last;
+        const float pivot = is_pad ? 2 : 0, sign = is_pad ? -1 : 1;
+        return {fmaf(pivot, n < 0 ? near_end.re : far_end.re, sign * value.re),
+                fmaf(pivot, n < 0 ? near_end.im : far_end.im, sign * value.im)};
     }
 
     __device__ void load(int segment, Run (&x)[2]) const
@@ -178,8 +190,12 @@ template <typename Sample> struct Trace {
         __syncwarp();
         const int first = first_of(segment), end = min(first + SEGMENT, job.samples);
         const int step = job.decimation;
-        for (int n = (max(first, 0) + step - 1) / step + lane; n * step < end; n += WARP_SIZE)
-            iq[n] = staging[n * step - first];
+        const int kept = (max(first, 0) + step - 1) / step + lane, at = kept * step - first;
+#pragma unroll
+        for (int k = 0; k < SEGMENT; k += WARP_SIZE) {
+            const Complex value = staging[min(at + k * step, SEGMENT - 1)];
+            if (at + k * step < end - first) iq[kept + k] = value;
+        }
     }
 };
 
@@ -189,11 +205,11 @@ template <typename Sample> struct Trace {
 //           run adds to the state, a scan gives each its true starting state, and it filters the
 //           run. A longer trace is first swept for the state at each segment, and then filtered
 //           both ways from its last segment to its first, so nothing is stored between the passes.
-// Limit:    arithmetic: about 110 instructions a sample.
+// Limit:    arithmetic: about 140 instructions a sample, and 40 for the sweep.
 // Edges:    each end is padded by odd reflection, and each pass starts in a steady state.
 // Rounding: float32, in a fixed order.
 template <typename Sample>
-__global__ void __launch_bounds__(THREADS, 5)
+__global__ void __launch_bounds__(THREADS, 4)
     demodulate_butterworth(const __grid_constant__ Job job, const Sample *__restrict__ rf)
 {
     __shared__ Complex staging[WARPS][SEGMENT];

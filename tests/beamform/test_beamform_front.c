@@ -15,12 +15,13 @@ static void assert_matches_the_reference(pentad_context *ctx, const scene *s)
                  (int)s->recording.samples, (int)s->options.decimation, error);
 }
 
-/* The GPU's low-pass takes 416 samples at a time, 36 of them padding; its FFT holds 4,096. */
+/* The GPU's low-pass takes 416 samples at a time, 36 of them padding; its FFT, up to 8,192. */
 static void any_length_of_trace_matches_the_reference(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    static const int64_t lengths[] = {19,  381, 4099, 20,  31,  32,  33,  64,  128,  129,  256,
-                                      380, 398, 399,  416, 512, 796, 797, 900, 1300, 2048, 4096};
+    static const int64_t lengths[] = {19,  381, 8195, 20,   31,   32,   33,  64,
+                                      128, 129, 256,  380,  398,  399,  416, 512,
+                                      796, 797, 900,  1300, 2048, 4096, 4099};
     for (size_t k = 0; k < (small_cases_only() ? 3 : LENGTH(lengths)); k++)
         for (front kind = 0; kind < FRONT_COUNT; kind++) {
             scene s = usual_traces(kind, lengths[k]);
