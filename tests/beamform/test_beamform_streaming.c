@@ -11,7 +11,7 @@ static scene long_scene(chain kind)
 {
     scene s = small_scene(kind);
     s.probe.elements = 2;
-    s.recording.samples = 4000;
+    s.recording.samples = small_cases_only() ? 80 : 4000;
     s.grid.x = (pentad_beamform_axis){-0.4e-3, 0.3e-3, 3};
     s.grid.z = (pentad_beamform_axis){2.7e-3, 3.9e-3, 4};
     return s;
@@ -116,6 +116,7 @@ static pentad_array endless(const pentad_array *echoes, int64_t frames)
 static void work_space_does_not_grow_with_the_recording(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only()) skip(); /* They fit in one piece. */
     scene s = long_scene(CHAIN_RF);
     s.options.compounding = PENTAD_BEAMFORM_COMPOUNDING_INCOHERENT;
     const pentad_array few = int16_noise(ctx, &s);
