@@ -43,6 +43,8 @@ static const char conclusion[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B OMP_NUM_THREADS\nThe number of CPU threads without \\-\\-threads.\n"
     ".TP\n.B PENTAD_ISA\nForces the CPU's instruction set: avx512, avx2 or baseline.\n"
+    ".TP\n.B PENTAD_BANDED_FRAMES\nThe fewest frames that the GPU beamforms on its tensor cores; 0 "
+    "is never.\n"
     ".TP\n.B CUDA_VISIBLE_DEVICES\nThe first GPU in this list is the one used.\n"
     ".SH EXIT STATUS\n"
     ".TP\n.B 0\nDone.\n"

@@ -150,9 +150,8 @@ bool beamform_bench(bench_run *run)
     if (!make_noise(&s, frames) || !scan_plan(run->ctx, &s)) return false;
 
     const bool is_rounded = s.info.least_float16_frames && frames >= s.info.least_float16_frames;
-    const pentad_type precision = s.info.precision == PENTAD_FLOAT16 && !is_rounded
-                                      ? PENTAD_FLOAT32
-                                      : s.info.precision;
+    const pentad_type precision =
+        s.info.precision == PENTAD_FLOAT16 && !is_rounded ? PENTAD_FLOAT32 : s.info.precision;
     const int64_t values = pentad_array_count(&s.images);
     run->work = (double)(values * s.probe.elements * s.transmits.count);
     run->size = cli_format("%" PRId64 " x %" PRId64 " pixels in %s, %.0f%% active", frames,

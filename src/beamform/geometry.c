@@ -18,6 +18,7 @@ beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
     const double carrier = beamform_is_complex(setup) ? recording->center_frequency : 0;
     const double radians = 2 * BEAMFORM_PI * carrier / rate;
     const double delays = setup->probe.lens_delay + setup->transmits.pulse_delay;
+    const bool is_line = setup->probe.kind == PENTAD_BEAMFORM_PROBE_LINEAR;
     const bool has_edge = isfinite(setup->half_angle);
 
     const beamform_box box = pentad_beamform_grid_box(&setup->grid);
@@ -41,6 +42,7 @@ beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
         .cycles_at_start = carrier * recording->start_time,
         .radians_per_sample = (float)radians,
         .largest_weight = 1,
+        .line_pitch = is_line ? (float)(setup->probe.pitch * per_metre) : 0,
         .has_long_lags = longest_lag > BEAMFORM_LONGEST_SHORT_LAG,
         .edge_cosine = has_edge ? (float)cos(setup->half_angle) : -2,
         .doubt = (float)(MARGIN_ERROR * (farthest + setup->radius) * per_metre +

@@ -65,6 +65,7 @@ typedef struct beamform_geometry {
 
     const beamform_element *exact_elements;
     const beamform_receiver *receivers;
+    float line_pitch; /* Of a linear probe, whose receivers follow from it; otherwise 0. */
     bool has_long_lags;
 
     /*

@@ -8,7 +8,8 @@ namespace
 {
 
 constexpr int PEAK_THREADS = 256, PEAK_LOADS = 16;
-constexpr int PACK_THREADS = 256, PACK_STEPS = PACK_THREADS / LINE_PACKETS;
+constexpr int PACK_THREADS = 128, PACK_TURNS = 4;
+constexpr int TURN_STEPS = PACK_THREADS / LINE_PACKETS, BLOCK_STEPS = PACK_TURNS * TURN_STEPS;
 
 static_assert(BEAMFORM_MOST_FRAMES <= PENTAD_ZEROED_WORDS, "each frame's peak takes a word");
 
@@ -56,61 +57,85 @@ __device__ float scaled(float value, float scale)
     return isnan(scale) ? 0 : value * __int_as_float((254 << 23) - __float_as_int(scale));
 }
 
-// Zero outside the trace, and past the last frame.
-template <bool IS_COMPLEX>
-__device__ float2 read_sample(const Traces &traces, int signal, int64_t trace, int sample)
-{
-    const int frame = IS_COMPLEX ? signal : 2 * signal;
-    if (sample < 0 || sample >= traces.samples || frame >= traces.frames) return {};
-    const float *values = traces.first + frame * traces.frame_stride;
-    const int64_t at = trace * traces.samples + sample;
-    if (IS_COMPLEX) return reinterpret_cast<const float2 *>(values)[at];
-    return {values[at], frame + 1 < traces.frames ? values[at + traces.frame_stride] : 0};
-}
+// One trace of one signal. It is zero outside the trace, and past the last frame.
+template <bool IS_COMPLEX> struct Signal {
+    const float *re, *im;
+    int frames[2];
+    unsigned lengths[2];
 
-// A thread makes every piece of one packet, so a warp writes whole lines.
-template <bool IS_COMPLEX>
-__global__ void __launch_bounds__(PACK_THREADS) pack(const Traces traces, const Packets packets)
-{
-    pentad_admit_next_kernel();
-    const int64_t rows = traces.count * packets.steps;
-    const int64_t row = int64_t{blockIdx.x} * PACK_STEPS + threadIdx.x / LINE_PACKETS;
-    const int64_t trace = pentad_min(row, rows - 1) / packets.steps;
-    const int sample = 2 * static_cast<int>(row - trace * packets.steps) - MARGIN_SAMPLES;
-    const int packet = static_cast<int>(threadIdx.x % LINE_PACKETS);
-    const int signal = static_cast<int>(blockIdx.y) * LINE_SIGNALS + packet;
-
-    float2 values[2][2];
-    for (int k = 0; k < 4; k++)
-        values[k / 2][k % 2] =
-            read_sample<IS_COMPLEX>(traces, signal + k / 2 * LINE_PACKETS, trace, sample + k % 2);
-
-    pentad_await_previous_kernel();
-    const auto scale_of = [&](int frame) {
-        return scale_for(packets.peaks[min(frame, traces.frames - 1)]);
-    };
-    if (blockIdx.x == 0 && blockIdx.y == 0)
-        for (int frame = static_cast<int>(threadIdx.x); frame < traces.frames; frame += PACK_THREADS)
-            packets.scales[frame] = scale_of(frame);
-    if (row >= rows) return;
-
-    for (int k = 0; k < 2; k++) {
-        const int own = signal + k * LINE_PACKETS;
-        const float re = scale_of(IS_COMPLEX ? own : 2 * own);
-        const float im = IS_COMPLEX ? re : scale_of(2 * own + 1);
-        for (float2 &value : values[k]) value = {scaled(value.x, re), scaled(value.y, im)};
+    __device__ Signal(const Traces &traces, int signal, int64_t trace)
+    {
+        for (int part = 0; part < 2; part++) {
+            const int frame = IS_COMPLEX ? signal : 2 * signal + part;
+            frames[part] = min(frame, traces.frames - 1);
+            lengths[part] = frame < traces.frames ? traces.samples : 0;
+        }
+        const float *start = traces.first + trace * traces.samples * (IS_COMPLEX ? 2 : 1);
+        re = start + frames[0] * traces.frame_stride;
+        im = start + frames[1] * traces.frame_stride;
     }
 
-    const int pass = static_cast<int>(blockIdx.y) / packets.lines;
-    const int line = static_cast<int>(blockIdx.y) % packets.lines;
-    const int element = static_cast<int>(trace % traces.elements);
-    Packet *to = packets.data + place_in_line(packet, element) +
-                 ((pass * rows + row) * packets.pieces * packets.lines + line) * LINE_PACKETS;
-    for (int piece = 0; piece < packets.pieces; piece++, to += packets.lines * LINE_PACKETS)
-        *to = {bits_of(take_piece(values[0][0].x, values[0][1].x)),
-               bits_of(take_piece(values[0][0].y, values[0][1].y)),
-               bits_of(take_piece(values[1][0].x, values[1][1].x)),
-               bits_of(take_piece(values[1][0].y, values[1][1].y))};
+    __device__ float2 operator[](unsigned sample) const
+    {
+        if (IS_COMPLEX)
+            return sample < lengths[0] ? reinterpret_cast<const float2 *>(re)[sample] : float2{};
+        return {sample < lengths[0] ? re[sample] : 0, sample < lengths[1] ? im[sample] : 0};
+    }
+
+    __device__ float2 scales(const unsigned long long *peaks) const
+    {
+        return {scale_for(peaks[frames[0]]), scale_for(peaks[frames[1]])};
+    }
+};
+
+// A block takes a stretch of one trace of a line of signals. In each turn a thread makes every
+// piece of one packet, so a warp writes whole lines.
+template <bool IS_COMPLEX>
+__global__ void __launch_bounds__(PACK_THREADS)
+    pack(const Traces traces, const Packets packets, unsigned stretches)
+{
+    pentad_admit_next_kernel();
+    const unsigned trace = blockIdx.x / stretches;
+    const auto step =
+        static_cast<int>(blockIdx.x % stretches * BLOCK_STEPS + threadIdx.x / LINE_PACKETS);
+    const int packet = static_cast<int>(threadIdx.x % LINE_PACKETS);
+    const int signal = static_cast<int>(blockIdx.y) * LINE_SIGNALS + packet;
+    const Signal<IS_COMPLEX> signals[2] = {{traces, signal, trace},
+                                           {traces, signal + LINE_PACKETS, trace}};
+    float2 values[PACK_TURNS][2][2];
+#pragma unroll
+    for (int turn = 0; turn < PACK_TURNS; turn++)
+        for (int k = 0; k < 4; k++)
+            values[turn][k / 2][k % 2] =
+                signals[k / 2][2 * (step + turn * TURN_STEPS) - MARGIN_SAMPLES + k % 2];
+
+    pentad_await_previous_kernel();
+    const float2 scales[2] = {signals[0].scales(packets.peaks), signals[1].scales(packets.peaks)};
+    if (blockIdx.x == 0 && step == 0)
+        for (int k = 0; k < 2; k++) packets.scales[signal + k * LINE_PACKETS] = scales[k];
+
+    const unsigned pass = blockIdx.y / packets.lines, line = blockIdx.y % packets.lines;
+    const int piece_packets = packets.lines * LINE_PACKETS;
+    const int step_packets = packets.pieces * piece_packets;
+    Packet *to =
+        packets.data + ((pass * traces.count + trace) * packets.steps + step) * step_packets +
+        line * LINE_PACKETS + place_in_line(packet, static_cast<int>(trace % traces.elements));
+#pragma unroll
+    for (int turn = 0; turn < PACK_TURNS; turn++, to += TURN_STEPS * step_packets) {
+        if (step + turn * TURN_STEPS >= packets.steps) return;
+        auto &pairs = values[turn];
+        for (int k = 0; k < 2; k++)
+            for (float2 &value : pairs[k])
+                value = {scaled(value.x, scales[k].x), scaled(value.y, scales[k].y)};
+        const auto take_packet = [&]() -> Packet {
+            return {bits_of(take_piece(pairs[0][0].x, pairs[0][1].x)),
+                    bits_of(take_piece(pairs[0][0].y, pairs[0][1].y)),
+                    bits_of(take_piece(pairs[1][0].x, pairs[1][1].x)),
+                    bits_of(take_piece(pairs[1][0].y, pairs[1][1].y))};
+        };
+        *to = take_packet();
+        if (packets.pieces == 2) to[piece_packets] = take_packet();
+    }
 }
 
 } // namespace
@@ -140,7 +165,8 @@ pentad_status pentad_beamform_pack(pentad_call *call, const pentad_beamform *pla
     const int64_t rows = traces.count * packets->steps;
     const int64_t lines = int64_t{packets->passes} * packets->lines;
     packets->peaks = pentad_zeroed_words(call->ctx);
-    packets->scales = static_cast<float *>(pentad_call_scratch(call, batch->frames, sizeof(float)));
+    packets->scales =
+        static_cast<float2 *>(pentad_call_scratch(call, lines * LINE_SIGNALS, sizeof(float2)));
     packets->data = static_cast<Packet *>(
         pentad_call_scratch(call, rows * lines * packets->pieces, LINE_PACKETS * sizeof(Packet)));
     PENTAD_TRY(call->status);
@@ -151,8 +177,10 @@ pentad_status pentad_beamform_pack(pentad_call *call, const pentad_beamform *pla
     shape.blocks_y = batch->frames;
     PENTAD_TRY(pentad_launch(call->ctx, find_peaks, shape, traces, floats, packets->peaks));
 
-    shape = pentad_shape_covering(rows, PACK_STEPS, PACK_THREADS);
+    const int stretches = (packets->steps - 1) / BLOCK_STEPS + 1;
+    shape = {traces.count * stretches, PACK_THREADS};
     shape.blocks_y = lines;
     shape.early = true;
-    return pentad_launch(call->ctx, is_complex ? pack<true> : pack<false>, shape, traces, *packets);
+    return pentad_launch(call->ctx, is_complex ? pack<true> : pack<false>, shape, traces, *packets,
+                         stretches);
 }

@@ -32,16 +32,17 @@ static __device__ __forceinline__ int place_in_line(int packet, int element)
 
 struct Packets {
     Packet *data;              // (pass, transmit, element, step, piece, line, packet)
-    float *scales;             // What each frame's sums are to be multiplied by.
+    float2 *scales;            // What the parts of each signal's sums are to be multiplied by.
     unsigned long long *peaks; // Zeroed words, which the packets' reader is to zero again.
     int steps;                 // In a trace, of two samples each.
     int pieces, lines;
     int passes;
     bool is_complex;
 
-    __device__ int frame_of(int signal, int part) const
+    // Of its real part.
+    __device__ int frame_of(int signal) const
     {
-        return is_complex ? signal : 2 * signal + part;
+        return is_complex ? signal : 2 * signal;
     }
 };
 

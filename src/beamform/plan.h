@@ -31,7 +31,8 @@ struct pentad_beamform {
     beamform_setup setup;
     beamform_geometry geometry;
     beamform_filters filters;
-    beamform_tiling tiling;            /* On the GPU. */
+    beamform_tiling gathered, banded;  /* For the GPU's two kernels. */
+    int least_banded_frames;           /* Fewer are gathered. 0 if all are. */
     int least_float16_frames;          /* 0 if every batch runs in float32. */
     pentad_buffer tables[TABLE_COUNT]; /* What `geometry` and `filters` point to. */
 };

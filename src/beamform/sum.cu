@@ -6,21 +6,18 @@ namespace
 
 pentad_status sum(pentad_call *call, const pentad_beamform *plan, const beamform_batch *batch)
 {
-    const int least = plan->tiling.least_banded_frames;
-    if (least == 0) return pentad_beamform_sum_gathered(plan, batch);
+    const int least = plan->least_banded_frames;
+    if (least == 0) return pentad_beamform_sum_gathered(plan, batch, false);
 
-    const int parts = beamform_is_complex(&plan->setup) ? 2 : 1;
-    const int pass = 2 * BEAMFORM_PASS_SIGNALS / parts;
-    beamform_batch passes = *batch, rest = *batch;
-    rest.frames %= pass;
-    if (rest.frames > pass / 2 && rest.frames >= least) rest.frames = 0;
-    passes.frames -= rest.frames;
-    rest.traces += passes.frames * beamform_frame_samples(&plan->geometry) * parts;
-    rest.images += passes.frames * beamform_frame_pixels(&plan->geometry) * parts;
+    const int pass = BEAMFORM_PASS_SIGNALS * (beamform_is_complex(&plan->setup) ? 1 : 2);
+    const int over = batch->frames % pass;
+    const int split = over > pass / 2 && over >= least ? batch->frames : batch->frames - over;
+    const beamform_batch passes = frames_of(plan, *batch, 0, split);
+    const beamform_batch rest = frames_of(plan, *batch, split, batch->frames);
 
     if (passes.frames > 0) PENTAD_TRY(pentad_beamform_sum_banded(call, plan, &passes));
     if (rest.frames >= least) return pentad_beamform_sum_banded(call, plan, &rest);
-    return rest.frames > 0 ? pentad_beamform_sum_gathered(plan, &rest) : PENTAD_OK;
+    return pentad_beamform_sum_gathered(plan, &rest, passes.frames > 0);
 }
 
 } // namespace

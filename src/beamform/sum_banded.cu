@@ -1,6 +1,4 @@
 // Delay-and-sum of a batch of frames as a banded matrix product on the tensor cores.
-#include <climits>
-
 #include "beamform/packets.cuh"
 #include "beamform/tile.cuh"
 
@@ -9,18 +7,21 @@ namespace
 
 // In a product, lane 4 g + q weighs pixel g for element q of a quad, and holds that element's
 // samples of signal g. A tile is four such strips of pixels.
-constexpr int QUAD = 4;
 constexpr int STRIP_PIXELS = WARP_SIZE / QUAD, STRIPS = WARP_SIZE / STRIP_PIXELS;
+
+// The sample of a term that does not count: far before the trace, or unsigned far after it.
+constexpr int NO_SAMPLE = -(1 << 24);
 
 // The largest weight is scaled to this, which keeps small ones normal in float16.
 constexpr float TOP_WEIGHT = 0x1p14F;
 
+// Blocks on a multiprocessor. A fourth would cost registers, and the evening out of deep and
+// shallow.
+constexpr int RESIDENT = 3;
+
 template <int TAPS_, int PIECES_, int LINES_> struct Layout {
     static constexpr int TAPS = TAPS_, PIECES = PIECES_, LINES = LINES_;
     static constexpr int STEP_PACKETS = PIECES * LINES * LINE_PACKETS;
-
-    // Blocks on a multiprocessor, which sets the registers of a thread.
-    static constexpr int RESIDENT = PIECES == 1 ? 4 : 3;
 
     // Tensor cores round sums towards zero, so after this many steps they move to the image.
     static constexpr int STEPS_IN_SUM = PIECES == 1 ? 2048 : 256;
@@ -62,18 +63,18 @@ __device__ __forceinline__ void multiply_add(const __half2 &re, const __half2 &i
     }
 }
 
-// Unlike C's shift, this gives zero for any count but 0 to 63.
-__device__ __forceinline__ unsigned shifted_down(unsigned low, unsigned high, int bits)
+// Unlike C's shift, PTX's gives zero for any count but 0 to 63.
+__device__ __forceinline__ unsigned shifted_down(const unsigned (&halves)[2], int bits)
 {
-    unsigned long long word = static_cast<unsigned long long>(high) << 32 | low;
+    unsigned long long word = static_cast<unsigned long long>(halves[1]) << 32 | halves[0];
     asm("shr.b64 %0, %0, %1;" : "+l"(word) : "r"(bits));
     return static_cast<unsigned>(word);
 }
 
-// A term's weights along its band of samples: zeros, its taps, and zeros. Each 64 bits hold a zero
-// and three taps, so that a shift brings out the two that a step needs.
+// A term's weights along its band of samples: zeros, its taps, and zeros. The taps lie at the top
+// of 64-bit words with zeros below, so that a shift brings out the two that a step needs.
 template <typename L> struct Row {
-    static constexpr int WORDS = (L::TAPS + 2) / 3;
+    static constexpr int WORD_TAPS = L::TAPS == 6 ? 3 : 2, WORDS = L::TAPS / WORD_TAPS;
     unsigned words[L::PIECES][WORDS][2];
     __half2 phasor[L::PIECES];
     int shift;
@@ -82,27 +83,37 @@ template <typename L> struct Row {
 
     // `place` is that of the first tap, from the start of the band.
     __device__ Row(const Taps<L::TAPS> &taps, int place, float weight, float phase)
-        : shift(16 - 16 * place)
+        : shift(16 * (4 - WORD_TAPS - place))
     {
-        float padded[4 * WORDS] = {};
-        for (int k = 0; k < L::TAPS; k++) padded[k + 1 + k / 3] = taps.weights[k];
+        float values[WORDS][4] = {};
+        for (int k = 0; k < L::TAPS; k++)
+            values[k / WORD_TAPS][4 - WORD_TAPS + k % WORD_TAPS] = taps.weights[k];
         float re = weight * __cosf(phase), im = weight * __sinf(phase);
 #pragma unroll
         for (int piece = 0; piece < L::PIECES; piece++) {
             phasor[piece] = take_piece(re, im);
 #pragma unroll
-            for (int k = 0; k < 2 * WORDS; k++)
-                words[piece][k / 2][k % 2] = bits_of(take_piece(padded[2 * k], padded[2 * k + 1]));
+            for (int k = 0; k < WORDS; k++) {
+                words[piece][k][0] =
+                    WORD_TAPS == 2 ? 0 : bits_of(take_piece(values[k][0], values[k][1]));
+                words[piece][k][1] = bits_of(take_piece(values[k][2], values[k][3]));
+            }
         }
     }
 
-    __device__ __half2 taps_at(int step, int piece) const
+    // Of the two samples of this step.
+    __device__ __half2 taps(int piece) const
     {
         unsigned bits = 0;
 #pragma unroll
         for (int k = 0; k < WORDS; k++)
-            bits |= shifted_down(words[piece][k][0], words[piece][k][1], shift + 32 * step - 48 * k);
+            bits |= shifted_down(words[piece][k], shift - 16 * WORD_TAPS * k);
         return halves_of(bits);
+    }
+
+    __device__ void advance()
+    {
+        shift += 32;
     }
 };
 
@@ -118,17 +129,17 @@ template <typename L> struct Step {
     }
 
     // In float32, the product of the two small pieces is below rounding.
-    __device__ void add(const Row<L> (&rows)[STRIPS], int step, typename L::Sums &sums) const
+    __device__ void add(Row<L> (&rows)[STRIPS], typename L::Sums &sums) const
     {
 #pragma unroll
         for (int strip = 0; strip < STRIPS; strip++) {
-            const Row<L> &row = rows[strip];
-            const __half2 taps = row.taps_at(step, 0);
+            Row<L> &row = rows[strip];
+            const __half2 taps = row.taps(0);
             const __half2 cosine = __low2half2(row.phasor[0]), sine = __high2half2(row.phasor[0]);
             const __half2 re = __hmul2_rn(taps, cosine), im = __hmul2_rn(taps, sine);
             multiply_add(re, im, pieces[0], sums[strip]);
             if constexpr (L::PIECES == 2) {
-                const __half2 small_taps = row.taps_at(step, 1);
+                const __half2 small_taps = row.taps(1);
                 const auto rest = [&](__half2 product, __half2 factor, __half2 small_factor) {
                     const __half2 rounding = __hfma2(taps, factor, -product);
                     return __hfma2(small_taps, factor, __hfma2(taps, small_factor, rounding));
@@ -137,13 +148,14 @@ template <typename L> struct Step {
                 multiply_add(rest(re, cosine, __low2half2(row.phasor[1])),
                              rest(im, sine, __high2half2(row.phasor[1])), pieces[0], sums[strip]);
             }
+            row.advance();
         }
     }
 };
 
 struct SharedTile : Tile {
     beamform_pixel pixels[WARP_SIZE];
-    beamform_arrival arrivals[WARP_SIZE];
+    Arrival arrivals[WARP_SIZE];
 };
 
 // Adds the lane's element and the three beside it, and gives the number of steps that took.
@@ -153,7 +165,7 @@ __device__ __forceinline__ int add_quad(const beamform_geometry &geometry, const
                                         int lane, typename L::Sums &sums)
 {
     Pair pairs[STRIPS];
-    beamform_arrival lags[STRIPS];
+    Lag lags[STRIPS];
     for (int strip = 0; strip < STRIPS; strip++) {
         const int place = strip * STRIP_PIXELS + lane / QUAD;
         pairs[strip] = {tile.pixels[place], place, element};
@@ -162,18 +174,21 @@ __device__ __forceinline__ int add_quad(const beamform_geometry &geometry, const
 
     // Counted from the start of the margin, a term's first tap is at sample + LEAD.
     constexpr int LEAD = MARGIN_SAMPLES - Taps<L::TAPS>::BEFORE;
-    Term terms[STRIPS];
-    int earliest = geometry.samples, latest = UNHEARD;
+    int ticks[STRIPS], samples[STRIPS], latest = NO_SAMPLE;
+    unsigned earliest = geometry.samples;
 #pragma unroll
     for (int strip = 0; strip < STRIPS; strip++) {
-        terms[strip] = Term(geometry, tile.arrivals[pairs[strip].place], lags[strip]);
-        if (!terms[strip].counts) continue;
-        earliest = min(earliest, terms[strip].sample);
-        latest = max(latest, terms[strip].sample);
+        const Arrival &arrival = tile.arrivals[pairs[strip].place];
+        ticks[strip] = arrival.ticks + ticks_of(lags[strip].samples);
+        const int sample = arrival.sample + (ticks[strip] >> TICK_BITS);
+        samples[strip] =
+            lags[strip].margin > 0 && is_recorded(geometry, sample) ? sample : NO_SAMPLE;
+        earliest = min(earliest, static_cast<unsigned>(samples[strip]));
+        latest = max(latest, samples[strip]);
     }
     for (int apart = QUAD; apart < WARP_SIZE; apart *= 2)
         earliest = min(earliest, __shfl_xor_sync(ALL_LANES, earliest, apart));
-    int first = (earliest + LEAD) >> 1;
+    int first = static_cast<int>((earliest + LEAD) / 2);
     const int steps = warp_max(((latest + LEAD + L::TAPS + 1) >> 1) - first);
     if (steps <= 0) return 0;
     first = min(first, trace_steps - steps);
@@ -184,59 +199,87 @@ __device__ __forceinline__ int add_quad(const beamform_geometry &geometry, const
     even.load(band, 0);
     if (steps > 1) odd.load(band, 1);
 
+    const Fraction fraction(geometry);
     Row<L> rows[STRIPS];
 #pragma unroll
     for (int strip = 0; strip < STRIPS; strip++) {
-        const beamform_arrival &arrival = tile.arrivals[pairs[strip].place];
-        const Term &term = terms[strip];
-        rows[strip] = Row<L>(Taps<L::TAPS>(geometry, term.fraction),
-                             term.counts ? term.sample + LEAD - 2 * first : -2 * L::TAPS,
-                             arrival.weight * lags[strip].weight, arrival.phase + lags[strip].phase);
+        const Arrival &arrival = tile.arrivals[pairs[strip].place];
+        rows[strip] = Row<L>(Taps<L::TAPS>(fraction(ticks[strip])),
+                             samples[strip] + LEAD - 2 * first, arrival.weight * lags[strip].weight,
+                             fmaf(lags[strip].samples, geometry.radians_per_sample, arrival.phase));
     }
 #pragma unroll 1
-    for (int step = 0; step < steps; step += 2) {
-        even.add(rows, step, sums);
-        if (step + 1 == steps) break;
-        if (step + 2 < steps) even.load(band, step + 2);
-        odd.add(rows, step + 1, sums);
-        if (step + 3 < steps) odd.load(band, step + 3);
+    for (int left = steps; left > 0; left -= 2) {
+        even.add(rows, sums);
+        if (left == 1) break;
+        band += 2 * L::STEP_PACKETS;
+        if (left > 2) even.load(band, 0);
+        odd.add(rows, sums);
+        if (left > 3) odd.load(band, 1);
     }
     return steps;
 }
 
-// Scales a lane's sums back and moves them to the images, which after the first time they add to.
-template <typename L>
+// Scales a lane's sums back and moves them out: put(frame, place in an image, real and imaginary).
+template <typename L, typename Put>
 __device__ __forceinline__ void move_sums(const beamform_geometry &geometry, const Tile &tile,
-                                          const Packets &packets, const beamform_batch &batch,
-                                          int lane, bool is_first, typename L::Sums &sums)
+                                          const Packets &packets, int frames, int lane,
+                                          typename L::Sums &sums, Put put)
 {
-    const int64_t pixels = beamform_frame_pixels(&geometry);
+    int indices[STRIPS];
+    for (int strip = 0; strip < STRIPS; strip++) {
+        const int place = strip * STRIP_PIXELS + lane / QUAD;
+        indices[strip] = tile.in_grid >> place & 1 ? tile.places[place].index : -1;
+    }
     const float unit = geometry.largest_weight / TOP_WEIGHT;
+    const auto signal_at = [&](int k) {
+        return static_cast<int>(blockIdx.y) * BEAMFORM_PASS_SIGNALS + k / 2 * LINE_PACKETS +
+               lane % QUAD * 2 + k % 2;
+    };
+    float2 scales[4 * L::LINES];
+    for (int k = 0; k < 4 * L::LINES; k++) scales[k] = packets.scales[signal_at(k)];
 #pragma unroll
     for (int k = 0; k < 4 * L::LINES; k++) {
-        const int signal = static_cast<int>(blockIdx.y) * BEAMFORM_PASS_SIGNALS +
-                           k / 2 * LINE_PACKETS + lane % QUAD * 2 + k % 2;
-        const int frame = packets.frame_of(signal, 0), partner = packets.frame_of(signal, 1);
-        const float re_scale = packets.scales[min(frame, batch.frames - 1)];
-        const float im_scale = packets.scales[min(partner, batch.frames - 1)];
+        const int frame = packets.frame_of(signal_at(k));
 #pragma unroll
         for (int strip = 0; strip < STRIPS; strip++) {
             float &re = sums[strip][k / 2][k % 2], &im = sums[strip][k / 2][2 + k % 2];
-            const float2 value = {re * unit * re_scale, im * unit * im_scale};
+            if (frame < frames && indices[strip] >= 0)
+                put(frame, indices[strip],
+                    float2{re * unit * scales[k].x, im * unit * scales[k].y});
             re = im = 0;
-            const int place = strip * STRIP_PIXELS + lane / QUAD;
-            if (frame >= batch.frames || !(tile.in_grid >> place & 1)) continue;
-            const int64_t at = frame * pixels + tile.places[place].index;
-            if (packets.is_complex) {
-                float2 &to = reinterpret_cast<float2 *>(batch.images)[at];
-                to = is_first ? value : float2{to.x + value.x, to.y + value.y};
-            } else {
-                float *to = batch.images + at;
-                *to = is_first ? value.x : *to + value.x;
-                if (partner < batch.frames) to[pixels] = is_first ? value.y : to[pixels] + value.y;
-            }
         }
     }
+}
+
+// After the first time, the sums add to the images.
+template <typename L>
+__device__ __forceinline__ void store_sums(const beamform_geometry &geometry, const Tile &tile,
+                                           const Packets &packets, const beamform_batch &batch,
+                                           int lane, bool is_first, typename L::Sums &sums)
+{
+    const auto pixels = static_cast<unsigned>(beamform_frame_pixels(&geometry));
+    const auto move = [&](auto put) {
+        move_sums<L>(geometry, tile, packets, batch.frames, lane, sums, put);
+    };
+    if (packets.is_complex && is_first) {
+        move([&](unsigned frame, int index, float2 value) {
+            (reinterpret_cast<float2 *>(batch.images) + uint64_t{frame} * pixels)[index] = value;
+        });
+        return;
+    }
+    const unsigned parts = packets.is_complex ? 2 : 1, apart = packets.is_complex ? 1 : pixels;
+    move([&](unsigned frame, int index, float2 value) {
+        float *to = batch.images + (uint64_t{frame} * pixels + index) * parts;
+        const bool has_both = packets.is_complex || frame + 1 < batch.frames;
+        if (is_first) {
+            *to = value.x;
+            if (has_both) to[apart] = value.y;
+        } else { // No other thread adds there; an atomic sum just need not be waited for.
+            atomicAdd(to, value.x);
+            if (has_both) atomicAdd(to + apart, value.y);
+        }
+    });
 }
 
 // images (pixel, frame) = sum over transmits and elements of weights (pixel, sample) traces
@@ -250,11 +293,12 @@ __device__ __forceinline__ void move_sums(const beamform_geometry &geometry, con
 // Edges:    an element whose band is shorter than its quad's reads on with weights of zero.
 // Rounding: samples and weights have one or two float16 pieces. Sums are float32, in a fixed order.
 template <typename L>
-__global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
+__global__ void __launch_bounds__(PATCH_THREADS, RESIDENT)
     sum_banded(const __grid_constant__ beamform_geometry geometry, const beamform_tiling tiling,
                const Packets packets, const beamform_batch batch)
 {
     __shared__ SharedTile tiles[PATCH_WARPS];
+    pentad_admit_next_kernel();
     const int lane = static_cast<int>(threadIdx.x % WARP_SIZE);
     const unsigned warp = threadIdx.x / WARP_SIZE;
     SharedTile &tile = tiles[warp];
@@ -262,19 +306,21 @@ __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
 
     pentad_await_previous_kernel();
     if (blockIdx.x == 0 && blockIdx.y == 0)
-        for (int frame = static_cast<int>(threadIdx.x); frame < batch.frames; frame += PATCH_THREADS)
+        for (int frame = static_cast<int>(threadIdx.x); frame < batch.frames;
+             frame += PATCH_THREADS)
             packets.peaks[frame] = 0;
     if (tile.in_grid == 0) return;
 
     const int transmits = batch.end_transmit - batch.first_transmit;
     const int64_t transmit_packets = int64_t{geometry.elements} * packets.steps * L::STEP_PACKETS;
-    const Packet *traces = packets.data + blockIdx.y * transmit_packets * transmits +
-                           place_in_line(lane / QUAD, lane);
+    const Packet *traces =
+        packets.data + blockIdx.y * transmit_packets * transmits + place_in_line(lane / QUAD, lane);
     typename L::Sums sums = {};
     int steps = 0;
     bool is_first = true;
     for (int transmit = batch.first_transmit; transmit < batch.end_transmit; transmit++) {
-        beamform_arrival arrival = tile.arrival(geometry, transmit, lane);
+        Arrival arrival = tile.arrival(geometry, transmit, lane);
+        if (arrival.weight == 0) arrival.sample = NO_SAMPLE;
         arrival.weight = arrival.weight / geometry.largest_weight * TOP_WEIGHT;
         const bool is_lit = __any_sync(ALL_LANES, arrival.weight != 0);
         __syncwarp();
@@ -282,7 +328,7 @@ __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
         __syncwarp();
 
         for (int first = 0; first < geometry.elements; first += WARP_SIZE * QUAD) {
-            unsigned quads = is_lit ? tile.listeners<QUAD>(geometry, first, lane) : 0;
+            unsigned quads = is_lit ? tile.listeners(geometry, first, lane) : 0;
             while (quads)
                 steps += add_quad<L>(geometry, tile, traces, packets.steps,
                                      first + take_bit(quads) * QUAD + lane % QUAD, lane, sums);
@@ -290,7 +336,7 @@ __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
             const bool is_last =
                 transmit + 1 == batch.end_transmit && first + WARP_SIZE * QUAD >= geometry.elements;
             if (steps < L::STEPS_IN_SUM && !is_last) continue;
-            move_sums<L>(geometry, tile, packets, batch, lane, is_first, sums);
+            store_sums<L>(geometry, tile, packets, batch, lane, is_first, sums);
             steps = 0;
             is_first = false;
         }
@@ -319,8 +365,8 @@ pentad_status pentad_beamform_sum_banded(pentad_call *call, const pentad_beamfor
     const int taps = beamform_taps(plan->geometry.interpolation);
     Kernel kernel = kernel_of<2>(packets);
     if (taps > 2) kernel = taps == 4 ? kernel_of<4>(packets) : kernel_of<6>(packets);
-    pentad_launch_shape shape = {beamform_tile_count(&plan->tiling) / PATCH_WARPS, PATCH_THREADS};
+    pentad_launch_shape shape = {beamform_tile_count(&plan->banded) / PATCH_WARPS, PATCH_THREADS};
     shape.blocks_y = packets.passes;
     shape.early = true;
-    return pentad_launch(call->ctx, kernel, shape, plan->geometry, plan->tiling, packets, *batch);
+    return pentad_launch(call->ctx, kernel, shape, plan->geometry, plan->banded, packets, *batch);
 }

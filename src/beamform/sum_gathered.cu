@@ -1,23 +1,25 @@
 // Delay-and-sum in float32, straight from the traces: for few frames, coarse grids and long lags.
+#include <climits>
 
 #include "beamform/tile.cuh"
 
 namespace
 {
 
-// An element's lag serves SLOTS traces: its own in so many transmits, or in so many frames. A warp
-// takes RUN elements at a time, to keep enough loads in flight. RESIDENT blocks share a
+// An element's lag serves FRAMES frames of up to SHOTS transmits. RESIDENT blocks share a
 // multiprocessor, which sets the registers of a thread.
-template <int SLOTS_, int RUN_, int RESIDENT_> struct Layout {
-    static constexpr int SLOTS = SLOTS_, RUN = RUN_, RESIDENT = RESIDENT_;
+template <int FRAMES_, int SHOTS_, int RESIDENT_> struct Layout {
+    static constexpr int FRAMES = FRAMES_, SHOTS = SHOTS_, RESIDENT = RESIDENT_;
 };
 
-using Single = Layout<1, 4, 8>;
-using Several = Layout<4, 1, 8>;
+using Single = Layout<1, 1, 6>;
+using Compound = Layout<1, 16, 5>;
+using Group = Layout<4, 1, 4>;
 
 struct Work : beamform_batch {
-    bool slots_are_frames;
+    int shots;      // The transmits to take at a time.
     int share_bits; // 2^share_bits warps divide a tile's elements among them.
+    bool is_apart;  // From the kernel before, which sums other frames of the same traces.
 };
 
 __device__ void add_scaled(float &sum, float weight, float value)
@@ -30,105 +32,170 @@ __device__ void add_scaled(float2 &sum, float weight, float2 value)
     sum = {fmaf(weight, value.x, sum.x), fmaf(weight, value.y, sum.y)};
 }
 
-// The weight of an arrival or a lag and, for IQ, its phase.
-template <typename Sample> struct Factor;
-
-template <> struct Factor<float> {
-    float weight;
-
-    __device__ explicit Factor(const beamform_arrival &part) : weight(part.weight)
-    {
-    }
-
-    __device__ void add(float &sum, float value) const
-    {
-        add_scaled(sum, weight, value);
-    }
-};
-
-template <> struct Factor<float2> {
-    float re = 0, im = 0;
-
-    __device__ explicit Factor(const beamform_arrival &part)
-    {
-        re = part.weight * __cosf(part.phase);
-        im = part.weight * __sinf(part.phase);
-    }
-
-    __device__ void add(float2 &sum, float2 value) const
-    {
-        add_scaled(sum, re, value);
-        add_scaled(sum, im, {-value.y, value.x});
-    }
-};
-
-// A term that does not count reads the first samples, so that no load waits on a branch.
-template <int TAPS, typename Sample>
-__device__ __forceinline__ Sample interpolate(const beamform_geometry &geometry,
-                                              const Sample *traces, int start, const Term &term)
+__device__ void add_scaled(float2 &sum, float2 factor, float2 value)
 {
-    const Sample *at = traces + (term.counts ? start + term.sample : 0);
-    const Taps<TAPS> taps(geometry, term.fraction);
-    Sample value = __ldg(at);
+    add_scaled(sum, factor.x, value);
+    add_scaled(sum, factor.y, {-value.y, value.x});
+}
+
+// A weight and, for IQ, the carrier's phase.
+template <typename Sample> __device__ Sample factor_of(float weight, float phase)
+{
+    if constexpr (sizeof(Sample) == sizeof(float))
+        return weight;
+    else
+        return {weight * __cosf(phase), weight * __sinf(phase)};
+}
+
+// One transmit's arrival at a pixel, or one element's lag.
+template <typename Sample> struct alignas(16) Delay {
+    int sample;
+    unsigned ticks; // The whole delay, `sample` included, modulo 2^32.
+    Sample factor;
+};
+
+__device__ unsigned wrapped_ticks(int sample, int ticks)
+{
+    return (static_cast<unsigned>(sample) << TICK_BITS) + ticks;
+}
+
+// A run of transmits, as a lane sees them.
+template <typename Sample> struct Shots {
+    const Sample *traces;    // Of the first.
+    Delay<Sample> *arrivals; // In shared memory, WARP_SIZE apart.
+    Delay<Sample> only;      // In their place, for a layout of one.
+    int count;
+    int earliest, latest; // Of their samples.
+};
+
+// `at` is the sample before the echo. Unless the echo is INSIDE, its outer taps may be off the
+// trace.
+template <bool IS_INSIDE, int TAPS, typename Sample>
+__device__ __forceinline__ Sample interpolate(const beamform_geometry &geometry, const Sample *at,
+                                              int sample, const Taps<TAPS> &taps)
+{
+    Sample value = {};
     if constexpr (TAPS == 2) {
+        value = __ldg(at);
         Sample rise = __ldg(at + 1);
         add_scaled(rise, -1, value);
         add_scaled(value, taps.weights[1], rise);
     } else {
-        value = {};
 #pragma unroll
         for (int k = 0; k < TAPS; k++) {
             const int offset = k - taps.BEFORE;
-            const bool is_recorded =
-                offset == 0 || offset == 1 ||
-                (term.counts && static_cast<unsigned>(term.sample + offset) < geometry.samples);
-            add_scaled(value, taps.weights[k], is_recorded ? __ldg(at + offset) : Sample{});
+            const bool exists =
+                IS_INSIDE || static_cast<unsigned>(sample + offset) < geometry.samples;
+            add_scaled(value, taps.weights[k], exists ? __ldg(at + offset) : Sample{});
         }
     }
     return value;
 }
 
-template <typename Sample, int SLOTS> struct Slots {
-    const Sample *traces[SLOTS];
-    beamform_arrival arrivals[SLOTS];
-    Sample sums[SLOTS]; // Without the arrivals' weights and phases.
-};
+// `starts` are those of the quad's traces in a transmit. If the echoes are INSIDE, every tap is in
+// the recording, and every arrival so near the earliest that ticks can tell how near.
+template <bool IS_INSIDE, int TAPS, typename L, typename Sample>
+__device__ __forceinline__ void
+add_shots(const beamform_geometry &geometry, const Shots<Sample> &shots,
+          const Delay<Sample> (&lags)[QUAD], const int (&starts)[QUAD], Sample (&sums)[L::FRAMES])
+{
+    const Fraction fraction(geometry);
+    const Sample *traces = shots.traces;
+#pragma unroll(IS_INSIDE &&TAPS == 2 ? 2 : 1)
+    for (int shot = 0; shot < (L::SHOTS > 1 ? shots.count : 1); shot++) {
+        const Delay<Sample> arrival = L::SHOTS > 1 ? shots.arrivals[shot * WARP_SIZE] : shots.only;
+        Sample echoes[L::FRAMES] = {};
+#pragma unroll
+        for (int k = 0; k < QUAD; k++) {
+            const int near = (IS_INSIDE ? shots.earliest : arrival.sample) + lags[k].sample;
+            const auto ticks =
+                static_cast<int>(arrival.ticks + (lags[k].ticks - wrapped_ticks(near, 0)));
+            const int sample = near + (ticks >> TICK_BITS);
+            const bool counts = IS_INSIDE || is_recorded(geometry, sample);
+
+            // A term that does not count reads the first samples, so that no load waits on a
+            // branch.
+            const Sample *at = traces + (counts ? starts[k] + near + (ticks >> TICK_BITS) : 0);
+            const Taps<TAPS> taps(fraction(ticks));
+#pragma unroll
+            for (int frame = 0; frame < L::FRAMES;
+                 frame++, at += beamform_frame_samples(&geometry)) {
+                const Sample value =
+                    interpolate<IS_INSIDE>(geometry, at, counts ? sample : 0, taps);
+                if (counts) add_scaled(echoes[frame], lags[k].factor, value);
+            }
+        }
+        for (int frame = 0; frame < L::FRAMES; frame++)
+            add_scaled(sums[frame], arrival.factor, echoes[frame]);
+        traces += geometry.elements * geometry.samples;
+        asm("" : "+l"(traces)); // Or the compiler adds the step to each address, in 64 bits.
+    }
+}
 
 template <int TAPS, typename L, typename Sample>
-__device__ __forceinline__ void add_run(const beamform_geometry &geometry, const Tile &tile,
-                                        Pair first, Slots<Sample, L::SLOTS> &slots)
+__device__ __forceinline__ void add_quad(const beamform_geometry &geometry, const Tile &tile,
+                                         const Shots<Sample> &shots, Pair first,
+                                         Sample (&sums)[L::FRAMES])
 {
-    Pair pairs[L::RUN];
-    beamform_arrival lags[L::RUN];
-    for (int k = 0; k < L::RUN; k++) pairs[k] = {first.pixel, first.place, first.element + k};
+    Pair pairs[QUAD];
+    Lag lags[QUAD];
+    for (int k = 0; k < QUAD; k++) pairs[k] = {first.pixel, first.place, first.element + k};
     find_lags(geometry, tile, pairs, lags);
+
+    beamform_arrival parts[QUAD];
+    for (int k = 0; k < QUAD; k++)
+        parts[k] = {0, lags[k].samples, lags[k].samples * geometry.radians_per_sample, 1};
     if (geometry.has_long_lags) {
-#pragma unroll
-        for (int k = 0; k < L::RUN; k++) {
-            const beamform_arrival lag = beamform_long_lag(
-                &geometry, &tile.places[first.place], min(pairs[k].element, geometry.elements - 1));
-            lags[k] = {lags[k].sample + lag.sample, lag.fraction, lag.phase, lags[k].weight};
-        }
+        fill_in_turn(parts, [&](int k) {
+            return beamform_long_lag(&geometry, &tile.places[first.place],
+                                     min(first.element + k, geometry.elements - 1));
+        });
     }
 
-    Sample values[L::RUN][L::SLOTS];
-    bool counts[L::RUN][L::SLOTS];
+    Delay<Sample> delays[QUAD];
+    int starts[QUAD], least = INT_MAX, most = INT_MIN;
 #pragma unroll
-    for (int k = 0; k < L::RUN; k++) {
-        const int start = min(pairs[k].element, geometry.elements - 1) * geometry.samples;
-#pragma unroll
-        for (int slot = 0; slot < L::SLOTS; slot++) {
-            const Term term(geometry, slots.arrivals[slot], lags[k]);
-            values[k][slot] = interpolate<TAPS>(geometry, slots.traces[slot], start, term);
-            counts[k][slot] = term.counts;
-        }
+    for (int k = 0; k < QUAD; k++) {
+        starts[k] = min(pairs[k].element, geometry.elements - 1) * geometry.samples;
+        const int ticks = ticks_of(parts[k].fraction);
+        delays[k] = {parts[k].sample, wrapped_ticks(parts[k].sample, ticks),
+                     factor_of<Sample>(lags[k].margin > 0 ? lags[k].weight : 0, parts[k].phase)};
+        const int whole = parts[k].sample + (ticks >> TICK_BITS);
+        least = min(least, whole);
+        most = max(most, whole);
     }
-#pragma unroll
-    for (int k = 0; k < L::RUN; k++) {
-        const Factor<Sample> factor(lags[k]);
-#pragma unroll
-        for (int slot = 0; slot < L::SLOTS; slot++)
-            if (counts[k][slot]) factor.add(slots.sums[slot], values[k][slot]);
+
+    // Two fractions may carry a sample.
+    const bool is_inside = shots.earliest + least >= Taps<TAPS>::BEFORE &&
+                           shots.latest + most + 1 + TAPS / 2 < geometry.samples &&
+                           shots.latest - shots.earliest < SPARE_SAMPLES;
+    if (L::SHOTS > 1 && __all_sync(ALL_LANES, is_inside))
+        add_shots<true, TAPS, L>(geometry, shots, delays, starts, sums);
+    else
+        add_shots<false, TAPS, L>(geometry, shots, delays, starts, sums);
+}
+
+// Takes the next run of transmits that light the tile, from `*next`, and moves that on.
+template <typename L, typename Sample>
+__device__ __forceinline__ void take_shots(const beamform_geometry &geometry, const Tile &tile,
+                                           const Work &work, int lane, int *next,
+                                           Shots<Sample> &shots)
+{
+    shots.count = 0;
+    shots.earliest = INT_MAX;
+    shots.latest = INT_MIN;
+    while (*next < work.end_transmit && shots.count < (L::SHOTS > 1 ? work.shots : 1)) {
+        const Arrival arrival = tile.arrival(geometry, *next, lane);
+        const bool is_lit = __any_sync(ALL_LANES, arrival.weight != 0);
+        if (!is_lit && shots.count > 0) return;
+        ++*next;
+        if (!is_lit) continue;
+        shots.only = {arrival.sample, wrapped_ticks(arrival.sample, arrival.ticks),
+                      factor_of<Sample>(arrival.weight, arrival.phase)};
+        if (L::SHOTS > 1) shots.arrivals[shots.count * WARP_SIZE] = shots.only;
+        shots.count++;
+        shots.earliest = min(shots.earliest, arrival.sample);
+        shots.latest = max(shots.latest, arrival.sample);
     }
 }
 
@@ -136,11 +203,11 @@ __device__ __forceinline__ void add_run(const beamform_geometry &geometry, const
 //                    sum over elements of w exp(i lag's phase) trace(arrival + lag)
 //
 // Work:     a lane owns a pixel and gathers from the traces where they lie. A tile's delays span
-//           a few samples, so a warp's load touches a cache line or two. The root and the sines of
-//           a lag serve every slot.
-// Limit:    the issue of instructions, some twenty for each term.
-// Edges:    a warp walks every element that may hear its tile. Spare slots repeat the last trace,
-//           and nothing of them counts.
+//           a few samples, so a warp's load touches a cache line or two. The roots and sines of a
+//           quad's lags serve a run of transmits, whose arrivals wait in shared memory.
+// Limit:    the issue of instructions, some twenty for each term, and then the first cache.
+// Edges:    a warp walks every quad that may hear its tile. Only where an echo may run off the
+//           recording is each term checked.
 // Rounding: float32 sums in a fixed order.
 template <typename Sample, int TAPS, typename L>
 __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
@@ -148,67 +215,56 @@ __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
                  const Work work)
 {
     __shared__ Tile tiles[PATCH_WARPS];
-    __shared__ beamform_arrival arrivals[L::SLOTS][PATCH_THREADS];
-    __shared__ Sample totals[L::SLOTS][PATCH_THREADS];
+    __shared__ Sample shared_sums[L::FRAMES][PATCH_THREADS];
+    extern __shared__ float4 arrivals[];
+    pentad_admit_next_kernel();
 
     const int thread = static_cast<int>(threadIdx.x);
     const int lane = thread % WARP_SIZE, warp = thread / WARP_SIZE;
     const int shares = 1 << work.share_bits, share = warp & (shares - 1);
-    const unsigned own_runs = ALL_LANES / ((1U << shares) - 1) << share;
-    const int frame_step = work.slots_are_frames ? 1 : 0, transmit_step = 1 - frame_step;
-    const int first_frame = static_cast<int>(blockIdx.y) * (work.slots_are_frames ? L::SLOTS : 1);
+    const unsigned own_quads = (shares == 1   ? ALL_LANES
+                                : shares == 2 ? 0x55555555
+                                              : 0x11111111)
+                               << share;
+    const int64_t first_frame = int64_t{blockIdx.y} * L::FRAMES;
 
     Tile &tile = tiles[warp];
     const beamform_pixel pixel =
         tile.open(geometry, tiling, (blockIdx.x * PATCH_WARPS + warp) >> work.share_bits, lane);
-    for (int slot = 0; slot < L::SLOTS; slot++) totals[slot][thread] = {};
 
-    for (int transmit = work.first_transmit; transmit < work.end_transmit;
-         transmit += work.slots_are_frames ? 1 : L::SLOTS) {
-        beamform_arrival arrival = {};
-        bool is_lit = false;
-#pragma unroll 1
-        for (int slot = 0; slot < L::SLOTS; slot++) {
-            if (transmit + slot * transmit_step >= work.end_transmit)
-                arrival = {UNHEARD, 0, 0, 0};
-            else if (slot == 0 || !work.slots_are_frames)
-                arrival = tile.arrival(geometry, transmit + slot, lane);
-            arrivals[slot][thread] = arrival;
-            is_lit |= arrival.weight != 0;
-        }
-        if (!__any_sync(ALL_LANES, is_lit)) continue;
+    if (!work.is_apart) pentad_await_previous_kernel();
 
-        Slots<Sample, L::SLOTS> slots = {};
-#pragma unroll
-        for (int slot = 0; slot < L::SLOTS; slot++) {
-            const int64_t frame = min(first_frame + slot * frame_step, work.frames - 1);
-            const int64_t shot = frame * geometry.transmits +
-                                 min(transmit + slot * transmit_step, work.end_transmit - 1);
-            slots.traces[slot] = reinterpret_cast<const Sample *>(work.traces) +
-                                 shot * geometry.elements * geometry.samples;
-            slots.arrivals[slot] = arrivals[slot][thread];
+    Sample sums[L::FRAMES] = {};
+    Shots<Sample> shots = {};
+    shots.arrivals =
+        reinterpret_cast<Delay<Sample> *>(arrivals) + warp * work.shots * WARP_SIZE + lane;
+    for (int next = tile.in_grid ? work.first_transmit : INT_MAX; next < work.end_transmit;) {
+        take_shots<L>(geometry, tile, work, lane, &next, shots);
+        if (shots.count == 0) break;
+        shots.traces = reinterpret_cast<const Sample *>(work.traces) +
+                       (first_frame * geometry.transmits + next - shots.count) *
+                           (geometry.elements * geometry.samples);
+        for (int first = 0; first < geometry.elements; first += WARP_SIZE * QUAD) {
+            unsigned quads = tile.listeners(geometry, first, lane) & own_quads;
+            while (quads)
+                add_quad<TAPS, L>(geometry, tile, shots,
+                                  {pixel, lane, first + take_bit(quads) * QUAD}, sums);
         }
-        for (int first = 0; first < geometry.elements; first += WARP_SIZE * L::RUN) {
-            unsigned runs = tile.listeners<L::RUN>(geometry, first, lane) & own_runs;
-            while (runs)
-                add_run<TAPS, L>(geometry, tile, {pixel, lane, first + take_bit(runs) * L::RUN},
-                                 slots);
-        }
-#pragma unroll
-        for (int slot = 0; slot < L::SLOTS; slot++)
-            Factor<Sample>(arrivals[slot][thread])
-                .add(totals[slot * frame_step][thread], slots.sums[slot]);
     }
 
-    if (shares > 1) __syncthreads();
+    if (shares > 1) {
+        for (int frame = 0; frame < L::FRAMES; frame++) shared_sums[frame][thread] = sums[frame];
+        __syncthreads();
+    }
+    if (blockIdx.x + 1 == gridDim.x) pentad_await_previous_kernel(); // So that this one ends last.
     if (share != 0 || !(tile.in_grid >> lane & 1)) return;
-    const int frames = work.slots_are_frames ? min(L::SLOTS, work.frames - first_frame) : 1;
-    for (int frame = 0; frame < frames; frame++) {
-        Sample total = totals[frame][thread];
+#pragma unroll
+    for (int frame = 0; frame < L::FRAMES; frame++) {
+#pragma unroll 1
         for (int other = 1; other < shares; other++)
-            add_scaled(total, 1, totals[frame][thread + other * WARP_SIZE]);
+            add_scaled(sums[frame], 1, shared_sums[frame][thread + other * WARP_SIZE]);
         const int64_t start = (first_frame + frame) * beamform_frame_pixels(&geometry);
-        reinterpret_cast<Sample *>(work.images)[start + tile.places[lane].index] = total;
+        reinterpret_cast<Sample *>(work.images)[start + tile.places[lane].index] = sums[frame];
     }
 }
 
@@ -220,38 +276,42 @@ template <typename Sample, typename L> Kernel kernel_of(int taps)
     return taps == 4 ? sum_gathered<Sample, 4, L> : sum_gathered<Sample, 6, L>;
 }
 
-template <typename L> pentad_status launch_sum(const pentad_beamform *plan, Work work)
+// The batch's frames are a multiple of the layout's.
+template <typename L>
+pentad_status launch_sum(const pentad_beamform *plan, const beamform_batch &batch, bool is_apart)
 {
+    if (batch.frames == 0) return PENTAD_OK;
+    const bool is_complex = beamform_is_complex(&plan->setup);
     const int taps = beamform_taps(plan->geometry.interpolation);
-    const Kernel kernel =
-        beamform_is_complex(&plan->setup) ? kernel_of<float2, L>(taps) : kernel_of<float, L>(taps);
+    const Kernel kernel = is_complex ? kernel_of<float2, L>(taps) : kernel_of<float, L>(taps);
+    const int transmits = batch.end_transmit - batch.first_transmit;
+    const int runs = (transmits - 1) / L::SHOTS + 1;
+    Work work = {batch, (transmits - 1) / runs + 1, 0, is_apart};
 
-    pentad_launch_shape shape = {beamform_tile_count(&plan->tiling) / PATCH_WARPS, PATCH_THREADS};
-    shape.blocks_y = pentad_ceil_div(work.frames, work.slots_are_frames ? L::SLOTS : 1);
-    const int64_t resident =
-        pentad_resident_blocks(plan->ctx, reinterpret_cast<const void *>(kernel), PATCH_THREADS, 0);
-    while (work.share_bits < BEAMFORM_PATCH_BITS && shape.blocks * shape.blocks_y < 2 * resident) {
+    pentad_launch_shape shape = {beamform_tile_count(&plan->gathered) / PATCH_WARPS, PATCH_THREADS};
+    shape.blocks_y = batch.frames / L::FRAMES;
+    shape.shared_bytes = L::SHOTS > 1 ? sizeof(Delay<float2>) * work.shots * PATCH_THREADS : 0;
+    shape.early = true;
+    const int64_t resident = pentad_resident_blocks(
+        plan->ctx, reinterpret_cast<const void *>(kernel), PATCH_THREADS, shape.shared_bytes);
+    while (work.share_bits < BEAMFORM_PATCH_BITS &&
+           2 * shape.blocks * shape.blocks_y < 3 * resident) {
         work.share_bits++;
         shape.blocks *= 2;
     }
-    return pentad_launch(plan->ctx, kernel, shape, plan->geometry, plan->tiling, work);
-}
-
-// In terms, for each of `traces` that go `slots` at a time. A lag costs about two.
-double cost_of_slots(int traces, int slots)
-{
-    return static_cast<double>(pentad_ceil_div(traces, slots)) * (2 + slots) / traces;
+    return pentad_launch(plan->ctx, kernel, shape, plan->geometry, plan->gathered, work);
 }
 
 } // namespace
 
-pentad_status pentad_beamform_sum_gathered(const pentad_beamform *plan, const beamform_batch *batch)
+pentad_status pentad_beamform_sum_gathered(const pentad_beamform *plan, const beamform_batch *batch,
+                                           bool is_apart)
 {
-    const int transmits = batch->end_transmit - batch->first_transmit;
-    const double by_frames = cost_of_slots(batch->frames, Several::SLOTS);
-    const double by_transmits = cost_of_slots(transmits, Several::SLOTS);
-    if (fmin(by_frames, by_transmits) >= cost_of_slots(1, 1))
-        return launch_sum<Single>(plan, {*batch, false, 0});
-    const Work work = {*batch, by_frames < by_transmits, 0};
-    return launch_sum<Several>(plan, work);
+    const int grouped = batch->frames - batch->frames % Group::FRAMES;
+    PENTAD_TRY(launch_sum<Group>(plan, frames_of(plan, *batch, 0, grouped), is_apart));
+
+    const beamform_batch rest = frames_of(plan, *batch, grouped, batch->frames);
+    return batch->end_transmit - batch->first_transmit > 1
+               ? launch_sum<Compound>(plan, rest, is_apart)
+               : launch_sum<Single>(plan, rest, is_apart);
 }

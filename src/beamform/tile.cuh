@@ -3,15 +3,21 @@
 #ifndef PENTAD_BEAMFORM_TILE_CUH
 #define PENTAD_BEAMFORM_TILE_CUH
 
+#include "beamform/legs.cuh"
 #include "beamform/sum.cuh"
 #include "beamform/taps.h"
-#include "core/cuda.cuh"
 
 constexpr int PATCH_WARPS = 1 << BEAMFORM_PATCH_BITS;
 constexpr int PATCH_THREADS = PATCH_WARPS * WARP_SIZE;
 
-// Added to a sample's number, this puts it outside every trace.
-constexpr int UNHEARD = -(1 << 29);
+// Elements are taken four at a time.
+constexpr int QUAD = 4;
+
+// Times are added as whole ticks. An int holds a short lag, with samples to spare.
+constexpr int TICK_BITS = 20;
+constexpr int SPARE_SAMPLES = 512;
+static_assert(BEAMFORM_LONGEST_SHORT_LAG + SPARE_SAMPLES + 2 < 1 << (31 - TICK_BITS),
+              "a lag has fewer samples than radians");
 
 static __device__ __forceinline__ int warp_max(int value)
 {
@@ -24,62 +30,16 @@ static __device__ __forceinline__ int warp_max(int value)
 #endif
 }
 
-static __device__ __forceinline__ float rough_root(float value)
+static __device__ __forceinline__ int ticks_of(float samples)
 {
-    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
-    return value;
+    return __float2int_rn(samples * (1 << TICK_BITS));
 }
 
-static __device__ __forceinline__ float rough_inverse(float value)
-{
-    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
-    return value;
-}
-
-// A float's whole part and fraction, found by sums, which spares the unit that takes roots and sines.
-struct Floor {
-    int whole;
-    float fraction;
-
-    __device__ explicit Floor(float value)
-    {
-        constexpr float STEPS_OF_ONE = 0x1.8p23F;
-        const float rounded = __fadd_rd(value, STEPS_OF_ONE);
-        whole = __float_as_int(rounded) - __float_as_int(STEPS_OF_ONE);
-        fraction = value - (rounded - STEPS_OF_ONE);
-    }
+// A beamform_arrival with its fraction in ticks.
+struct alignas(16) Arrival {
+    int sample, ticks;
+    float phase, weight;
 };
-
-// From an element to a point, in samples.
-struct Leg {
-    float3 step, normal;
-    float length, along;
-
-    __device__ Leg(const beamform_receiver &from, float x, float y, float z)
-        : step{x - from.x, y - from.y, z - from.z},
-          normal{from.normal_x, from.normal_y, from.normal_z},
-          length(rough_root(step.x * step.x + step.y * step.y + step.z * step.z)),
-          along(step.x * normal.x + step.y * normal.y + step.z * normal.z)
-    {
-    }
-
-    __device__ float aside() const
-    {
-        const float x = step.x - along * normal.x, y = step.y - along * normal.y,
-                    z = step.z - along * normal.z;
-        return rough_root(x * x + y * y + z * z);
-    }
-};
-
-// An element past the last is read as the last.
-static __device__ __forceinline__ beamform_receiver receiver_of(const beamform_geometry &geometry,
-                                                                int element)
-{
-    const auto *halves =
-        reinterpret_cast<const float4 *>(geometry.receivers + min(element, geometry.elements - 1));
-    const float4 place = __ldg(halves), normal = __ldg(halves + 1);
-    return {place.x, place.y, place.z, place.w, normal.x, normal.y, normal.z, 0};
-}
 
 // Lives in shared memory. A lane past the edge of the grid repeats a pixel at the edge.
 struct Tile {
@@ -104,8 +64,8 @@ struct Tile {
             return (__shfl_sync(ALL_LANES, value, 0) + __shfl_sync(ALL_LANES, value, 31)) / 2;
         };
         const float x = middle(pixel.x), y = middle(pixel.y), z = middle(pixel.z);
-        const float dx = pixel.x - x, dy = pixel.y - y, dz = pixel.z - z;
-        const int radius = warp_max(__float_as_int(rough_root(dx * dx + dy * dy + dz * dz)));
+        const float3 step = {pixel.x - x, pixel.y - y, pixel.z - z};
+        const int radius = warp_max(__float_as_int(rough_root(dot(step, step))));
         const unsigned inside =
             __ballot_sync(ALL_LANES, column == spot.column && line == spot.line && row == spot.row);
         if (lane == 0) {
@@ -116,36 +76,60 @@ struct Tile {
         return pixel;
     }
 
-    __device__ beamform_arrival arrival(const beamform_geometry &geometry, int transmit,
-                                        int lane) const
+    __device__ Arrival arrival(const beamform_geometry &geometry, int transmit, int lane) const
     {
-        beamform_arrival arrival = beamform_arrival_at(&geometry, &places[lane], transmit);
-        if (arrival.weight == 0) arrival.sample = UNHEARD;
-        return arrival;
+        const beamform_arrival at = beamform_arrival_at(&geometry, &places[lane], transmit);
+        return {at.sample, ticks_of(at.fraction), at.phase, at.weight};
     }
 
-    // A bit for each of 32 runs of elements, from `first`, that may hear some of the tile.
-    template <int RUN>
-    __device__ unsigned listeners(const beamform_geometry &geometry, int first, int lane) const
+    template <typename Leg>
+    __device__ bool may_hear(const beamform_geometry &geometry, int element) const
     {
         const auto sine = static_cast<float>(geometry.exact_edge_sine);
-        const int start = first + lane * RUN;
-        bool may_hear = false;
+        const Leg leg(geometry, element, {ball.x, ball.y, ball.z});
+        const float outside = fmaf(leg.aside(), geometry.edge_cosine, -leg.along * sine);
+        return outside <= ball.w && element < geometry.elements;
+    }
+
+    // A bit for each of 32 quads, from element `first`, that may hear some of the tile.
+    __device__ unsigned listeners(const beamform_geometry &geometry, int first, int lane) const
+    {
+        unsigned found = 0;
+        if (geometry.line_pitch != 0) {
 #pragma unroll
-        for (int k = 0; k < RUN; k++) {
-            const Leg leg(receiver_of(geometry, start + k), ball.x, ball.y, ball.z);
-            may_hear |= leg.aside() * geometry.edge_cosine - leg.along * sine <= ball.w;
+            for (int k = 0; k < QUAD; k++)
+                found |= may_hear<LineLeg>(geometry, first + lane * QUAD + k);
+        } else { // Neighbouring lanes load neighbouring elements.
+#pragma unroll
+            for (int k = 0; k < QUAD; k++) {
+                const unsigned elements = __ballot_sync(
+                    ALL_LANES, may_hear<AnyLeg>(geometry, first + k * WARP_SIZE + lane));
+                if (k == lane * QUAD / WARP_SIZE)
+                    found = elements >> (lane * QUAD % WARP_SIZE) & 0xF;
+            }
         }
-        return __ballot_sync(ALL_LANES, may_hear && start < geometry.elements);
+        return __ballot_sync(ALL_LANES, found != 0);
     }
 };
 
-// Gives the lowest bit that is set, and clears it.
+// Gives the highest bit that is set, and clears it.
 static __device__ __forceinline__ int take_bit(unsigned &bits)
 {
-    const int bit = __ffs(static_cast<int>(bits)) - 1;
-    bits &= bits - 1;
+    const int bit = WARP_SIZE - 1 - __clz(static_cast<int>(bits));
+    bits ^= 1U << bit;
     return bit;
+}
+
+// values[k] = find(k), for rare work in float64: a loop keeps it small and its registers few.
+template <typename Value, int N, typename Find>
+__device__ __forceinline__ void fill_in_turn(Value (&values)[N], Find find)
+{
+#pragma unroll 1
+    for (int turn = 0; turn < N; turn++) {
+        const Value last = find(turn);
+        for (int k = 0; k + 1 < N; k++) values[k] = values[k + 1];
+        values[N - 1] = last;
+    }
 }
 
 struct Pair {
@@ -154,83 +138,90 @@ struct Pair {
     int element;
 };
 
-static __device__ __forceinline__ float receive_weight(const beamform_geometry &geometry,
-                                                       const Leg &leg)
-{
-    const float tangent = leg.aside() * rough_inverse(fabsf(leg.length + leg.along) + 1e-20F);
-    const float end = static_cast<float>(geometry.last_ramp) + 0.999F;
-    const Floor at(fminf(tangent * geometry.ramps_per_tangent, end));
-    const float2 ramp = __ldg(reinterpret_cast<const float2 *>(geometry.ramps) + at.whole);
-    return fmaf(ramp.y, at.fraction, ramp.x);
-}
+// What an element adds to a pixel's arrival.
+struct Lag {
+    float samples, weight;
+    float margin; // Positive if the element hears the pixel.
+};
 
-// What each pair's element adds to its pixel's arrival. A short lag is all in `fraction`. The pairs
-// go through each stage together, so that the branches do not keep their latencies apart.
-template <int N>
-__device__ __forceinline__ void find_lags(const beamform_geometry &geometry, const Tile &tile,
-                                          const Pair (&pairs)[N], beamform_arrival (&lags)[N])
+template <typename Leg, int N>
+__device__ __forceinline__ void measure_lags(const beamform_geometry &geometry,
+                                             const Pair (&pairs)[N], Lag (&lags)[N])
 {
     const auto leg_of = [&](const Pair &pair) {
-        return Leg(receiver_of(geometry, pair.element), pair.pixel.x, pair.pixel.y, pair.pixel.z);
+        return Leg(geometry, pair.element, {pair.pixel.x, pair.pixel.y, pair.pixel.z});
     };
-    float margins[N], closest = INFINITY;
 #pragma unroll
     for (int k = 0; k < N; k++) {
-        const beamform_pixel &p = pairs[k].pixel;
-        const beamform_receiver r = receiver_of(geometry, pairs[k].element);
         const Leg leg = leg_of(pairs[k]);
-        const float lag = fmaf(-2, p.x * r.x + p.y * r.y + p.z * r.z, r.square) *
-                          rough_inverse(leg.length + p.range);
-        lags[k] = {0, lag, lag * geometry.radians_per_sample, 1};
-        margins[k] = leg.along - geometry.edge_cosine * leg.length;
-        closest = fminf(closest, fabsf(margins[k]));
+        lags[k] = {leg.excess * rough_inverse(leg.length + pairs[k].pixel.range), 1,
+                   fmaf(-geometry.edge_cosine, leg.length, leg.along)};
     }
-    if (geometry.ramps) {
+    if (!geometry.ramps) return;
 #pragma unroll
-        for (int k = 0; k < N; k++) lags[k].weight = receive_weight(geometry, leg_of(pairs[k]));
-    }
-    if (closest <= geometry.doubt) {
-#pragma unroll
-        for (int k = 0; k < N; k++) {
-            const int element = min(pairs[k].element, geometry.elements - 1);
-            margins[k] = beamform_hears(&geometry, tile.places[pairs[k].place].point, element);
-        }
-    }
-#pragma unroll
-    for (int k = 0; k < N; k++)
-        if (!(margins[k] > 0 && pairs[k].element < geometry.elements)) lags[k].sample = UNHEARD;
+    for (int k = 0; k < N; k++) lags[k].weight = receive_weight(geometry, leg_of(pairs[k]));
 }
 
-// One element's part in one pixel.
-struct Term {
-    int sample;     // The echo lies between this one and the next,
-    float fraction; // so far along.
-    bool counts;    // The element is in the aperture, and the echo in the recording.
+// The pairs go through each stage together, so that the branches do not keep their latencies apart.
+// Their places and elements rise in equal steps, and may pass the probe's last element.
+template <int N>
+__device__ __forceinline__ void find_lags(const beamform_geometry &geometry, const Tile &tile,
+                                          const Pair (&pairs)[N], Lag (&lags)[N])
+{
+    if (geometry.line_pitch != 0)
+        measure_lags<LineLeg>(geometry, pairs, lags);
+    else
+        measure_lags<AnyLeg>(geometry, pairs, lags);
 
-    Term() = default;
+    bool is_doubtful = pairs[N - 1].element >= geometry.elements;
+#pragma unroll
+    for (int k = 0; k < N; k++) is_doubtful |= fabsf(lags[k].margin) <= geometry.doubt;
+    if (!is_doubtful) return;
+    float margins[N] = {};
+    fill_in_turn(margins, [&](int k) {
+        const int element = pairs[0].element + k * (pairs[1].element - pairs[0].element);
+        const int place = pairs[0].place + k * (pairs[1].place - pairs[0].place);
+        return element < geometry.elements &&
+               beamform_hears(&geometry, tile.places[place].point, element);
+    });
+    for (int k = 0; k < N; k++) lags[k].margin = margins[k];
+}
 
-    __device__ Term(const beamform_geometry &geometry, const beamform_arrival &arrival,
-                    const beamform_arrival &lag)
+// Whether an echo between this sample and the next is in the recording.
+static __device__ __forceinline__ bool is_recorded(const beamform_geometry &geometry, int sample)
+{
+    return static_cast<unsigned>(sample) < static_cast<unsigned>(geometry.samples - 1);
+}
+
+// Turns a time in ticks into its fraction of a sample, or for the nearest sample into 0 or 1.
+struct Fraction {
+    static constexpr float BASE = 1 << (23 - TICK_BITS); // Its last bit is worth a tick.
+    unsigned mask;
+    float gain;
+
+    __device__ explicit Fraction(const beamform_geometry &geometry)
     {
-        const Floor time(arrival.fraction + lag.fraction);
-        sample = time.whole + arrival.sample + lag.sample;
-        fraction = time.fraction;
-        counts = static_cast<unsigned>(sample) < static_cast<unsigned>(geometry.samples - 1);
+        const bool rounds = geometry.interpolation == PENTAD_BEAMFORM_INTERPOLATION_NEAREST;
+        mask = rounds ? 1U << (TICK_BITS - 1) : (1U << TICK_BITS) - 1;
+        gain = rounds ? 2 : 1;
+    }
+
+    __device__ float operator()(int ticks) const
+    {
+        return fmaf(__uint_as_float((ticks & mask) | __float_as_uint(BASE)), gain, -BASE * gain);
     }
 };
 
-// The weights of TAPS samples, with the term's in the middle.
+// The weights of TAPS samples, with the echo `fraction` of the way across the middle two.
 template <int TAPS> struct Taps {
     static constexpr int BEFORE = TAPS / 2 - 1;
     float weights[TAPS];
 
-    __device__ Taps(const beamform_geometry &geometry, float fraction)
+    __device__ explicit Taps(float fraction)
     {
         if constexpr (TAPS == 2) {
-            // A steep enough ramp rounds to the nearest sample.
-            const bool rounds = geometry.interpolation == PENTAD_BEAMFORM_INTERPOLATION_NEAREST;
-            weights[1] = __saturatef(fmaf(fraction, rounds ? 0x1p25F : 1, rounds ? 1 - 0x1p24F : 0));
-            weights[0] = 1 - weights[1];
+            weights[0] = 1 - fraction;
+            weights[1] = fraction;
         } else {
             const float t = fraction - 0.5F, square = t * t;
 #pragma unroll

@@ -1,4 +1,5 @@
 /* Chooses the GPU's tiles, and which of its kernels sums a batch, from a survey of the delays. */
+#include <stdlib.h>
 
 #include "beamform/plan.h"
 #include "beamform/taps.h"
@@ -116,7 +117,8 @@ static void take_soundings(survey *s)
     int tries = 0;
     while (s->count < SOUNDINGS && tries < SOUNDINGS * TRIES_FOR_A_SOUNDING) {
         const sounding next = {{spread(tries, 2, geometry->columns),
-                                spread(tries, 3, geometry->lines), spread(tries, 5, geometry->rows)},
+                                spread(tries, 3, geometry->lines),
+                                spread(tries, 5, geometry->rows)},
                                spread(tries, 7, geometry->transmits),
                                spread(tries, 11, geometry->elements)};
         const beamform_place place = place_of(s, next.spot);
@@ -169,85 +171,113 @@ static int boxes_along(int pixels, int bits)
     return ((pixels - 1) >> bits) + 1;
 }
 
-/* Doubles a box `times` over, each time along the axis that spreads its echoes least. */
-static beamform_spot grow(const survey *s, beamform_spot bits, int times)
+/* Doubles a box `times` over, each time along the axis where that costs least. */
+static beamform_spot grow(const beamform_geometry *geometry, const double pixel_costs[3],
+                          beamform_spot bits, int times)
 {
-    const beamform_geometry *geometry = &s->geometry;
     const int pixels[3] = {geometry->columns, geometry->lines, geometry->rows};
-    const beamform_spot pairs[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     int *sides[3] = {&bits.column, &bits.line, &bits.row};
-    double slopes[3];
-    for (int axis = 0; axis < 3; axis++) slopes[axis] = mean_span(s, pairs[axis]);
-
     for (int turn = 0; turn < times; turn++) {
         int best = 0;
         double least = INFINITY;
         for (int axis = 0; axis < 3; axis++) {
-            /* A wide box also has more elements that only some of its pixels hear. */
-            const double growth = ldexp(slopes[axis] + 0.02, *sides[axis]);
-            if (boxes_along(pixels[axis], *sides[axis]) == 1 || growth >= least) continue;
+            const double cost = ldexp(pixel_costs[axis], *sides[axis]);
+            if (boxes_along(pixels[axis], *sides[axis]) == 1 || cost >= least) continue;
             best = axis;
-            least = growth;
+            least = cost;
         }
         ++*sides[best];
     }
     return bits;
 }
 
+static beamform_tiling tiling_of(const beamform_geometry *geometry, const double pixel_costs[3],
+                                 const int *order)
+{
+    const beamform_spot tile = grow(geometry, pixel_costs, (beamform_spot){0}, BEAMFORM_TILE_BITS);
+    const beamform_spot patch = grow(geometry, pixel_costs, tile, BEAMFORM_PATCH_BITS);
+    return (beamform_tiling){
+        .tile_bits = tile,
+        .patch_bits = {patch.column - tile.column, patch.line - tile.line, patch.row - tile.row},
+        .patches = {boxes_along(geometry->columns, patch.column),
+                    boxes_along(geometry->lines, patch.line),
+                    boxes_along(geometry->rows, patch.row)},
+        .order = order};
+}
+
 /*
- * The fewest frames for which the tensor cores are faster, or 0. Costs are an H100's, in
- * picoseconds, for one tile, transmit and element.
+ * The fewest frames for which the tensor cores are faster, or 0. Costs are fitted to an H100, in
+ * picoseconds for one tile, transmit and element. Too few warps leave part of it idle.
  */
 static int least_banded_frames(const survey *s, const beamform_tiling *tiling)
 {
     const beamform_geometry *geometry = &s->geometry;
-    if (geometry->has_long_lags) return 0;
-    const double span = mean_span(s, tiling->tile_bits);
+    const double span = mean_span(s, tiling->tile_bits),
+                 tiles = (double)beamform_tile_count(tiling);
     const int taps = beamform_taps(geometry->interpolation);
     const int parts = beamform_is_complex(s->setup) ? 2 : 1;
     const int pass = 2 * BEAMFORM_PASS_SIGNALS / parts;
     const int products = s->setup->options.precision == PENTAD_FLOAT16 ? 1 : 3;
 
-    const double steps = (1.2 * span + taps + 1) / 2;
-    const double half_pass = steps * (4 + 16 * products);
-    const double uses = (double)beamform_tile_count(tiling) * s->active_share;
-    const double packing = (4.0 + 0.5 * products) * parts * geometry->samples / uses;
-    const double gathering = 12 + (3 + 2 * parts) * taps + fmin(span * parts / 8, 100);
+    const double half_pass = 25 * products * (1.2 * span + taps + 1) / 2;
+    const double packing = 3.0 * parts * geometry->samples / (tiles * s->active_share);
+    const double gathering = 14 + (4 + 4 * parts) * taps + fmin(span * parts / 8, 100);
     for (int frames = 2; frames <= pass; frames++) {
-        const double banded = 80 + half_pass * (frames > pass / 2 ? 2 : 1) + packing * frames;
-        if (banded < gathering * frames) return frames;
+        const double banded =
+            (130 + half_pass * (frames > pass / 2 ? 2 : 1)) * fmax(1, 800 / tiles);
+        if (banded + packing * frames < gathering * fmax(frames, 1500 / tiles)) return frames;
     }
     return 0;
+}
+
+/* For cards on which those costs are wrong, and for tests of small jobs. */
+static pentad_status read_forced_frames(int *frames)
+{
+    const char *forced = getenv("PENTAD_BANDED_FRAMES");
+    if (!forced || !*forced) return PENTAD_OK;
+    char *end;
+    const long count = strtol(forced, &end, 10);
+    if (*end || count < 0 || count > BEAMFORM_PASS_SIGNALS)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "PENTAD_BANDED_FRAMES is '%s'; use 0 to %d",
+                           forced, BEAMFORM_PASS_SIGNALS);
+    *frames = (int)count;
+    return PENTAD_OK;
 }
 
 void pentad_beamform_choose_tiling(pentad_beamform *plan, pentad_call *call)
 {
     beamform_setup *setup = &plan->setup;
-    beamform_tiling *tiling = &plan->tiling;
     survey s = {.setup = setup, .geometry = plan->geometry};
     s.geometry.waves = setup->waves;
     s.geometry.times = setup->times;
     s.geometry.weights = setup->weights;
     s.geometry.exact_elements = setup->elements;
+    const int *order = NULL;
     if (setup->grid.kind == PENTAD_BEAMFORM_GRID_POINTS) {
         s.order = order_points(setup, call);
-        tiling->order = pentad_beamform_keep_table(plan, call, TABLE_ORDER, s.order,
-                                                   s.geometry.columns, sizeof *s.order);
+        order = pentad_beamform_keep_table(plan, call, TABLE_ORDER, s.order, s.geometry.columns,
+                                           sizeof *s.order);
     }
     if (call->status != PENTAD_OK) return;
     take_soundings(&s);
 
-    beamform_spot tile = grow(&s, (beamform_spot){0}, BEAMFORM_TILE_BITS);
-    const beamform_spot patch = grow(&s, tile, BEAMFORM_PATCH_BITS);
-    tiling->tile_bits = tile;
-    tiling->patch_bits =
-        (beamform_spot){patch.column - tile.column, patch.line - tile.line, patch.row - tile.row};
-    tiling->patches = (beamform_spot){boxes_along(s.geometry.columns, patch.column),
-                                      boxes_along(s.geometry.lines, patch.line),
-                                      boxes_along(s.geometry.rows, patch.row)};
-    tiling->least_banded_frames = least_banded_frames(&s, tiling);
+    /*
+     * A band's cost is its length, so its tiles are flat. Gathering minds that less, and a squarer
+     * tile has fewer elements that only some of its pixels hear.
+     */
+    const beamform_spot neighbours[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    double banded_costs[3], gathered_costs[3];
+    for (int axis = 0; axis < 3; axis++) {
+        banded_costs[axis] = mean_span(&s, neighbours[axis]) + 0.02;
+        gathered_costs[axis] = sqrt(banded_costs[axis]);
+    }
+    plan->banded = tiling_of(&s.geometry, banded_costs, order);
+    plan->gathered = tiling_of(&s.geometry, gathered_costs, order);
+    plan->least_banded_frames = least_banded_frames(&s, &plan->banded);
+    call->status = read_forced_frames(&plan->least_banded_frames);
+    if (s.geometry.has_long_lags) plan->least_banded_frames = 0;
 
-    if (tiling->least_banded_frames == 0) setup->options.precision = PENTAD_FLOAT32;
+    if (plan->least_banded_frames == 0) setup->options.precision = PENTAD_FLOAT32;
     if (setup->options.precision == PENTAD_FLOAT16)
-        plan->least_float16_frames = tiling->least_banded_frames;
+        plan->least_float16_frames = plan->least_banded_frames;
 }

@@ -22,7 +22,6 @@ typedef struct beamform_tiling {
     beamform_spot patch_bits; /* A patch's, in tiles. */
     beamform_spot patches;    /* In the grid. */
     const int *order;         /* For a list: its points, with neighbours together. */
-    int least_banded_frames;  /* Fewer are gathered. 0 if all are. */
 } beamform_tiling;
 
 PENTAD_INLINE int64_t beamform_tile_count(const beamform_tiling *tiling)
@@ -34,10 +33,10 @@ PENTAD_INLINE int64_t beamform_tile_count(const beamform_tiling *tiling)
 /* Part `index` of the box at `box`, whose sides have `bits`. Parts count along columns first. */
 PENTAD_INLINE beamform_spot beamform_spot_within(beamform_spot box, beamform_spot bits, int index)
 {
-    const beamform_spot spot = {
-        (box.column << bits.column) + (index & ((1 << bits.column) - 1)),
-        (box.line << bits.line) + (index >> bits.column & ((1 << bits.line) - 1)),
-        (box.row << bits.row) + (index >> (bits.column + bits.line))};
+    const beamform_spot spot = {(box.column << bits.column) + (index & ((1 << bits.column) - 1)),
+                                (box.line << bits.line) +
+                                    (index >> bits.column & ((1 << bits.line) - 1)),
+                                (box.row << bits.row) + (index >> (bits.column + bits.line))};
     return spot;
 }
 
@@ -46,7 +45,8 @@ PENTAD_INLINE beamform_spot beamform_tile_spot(const beamform_tiling *tiling, un
                                                int pixel)
 {
     const unsigned patch = tile >> BEAMFORM_PATCH_BITS;
-    const unsigned across = (unsigned)tiling->patches.column, lines = (unsigned)tiling->patches.line;
+    const unsigned across = (unsigned)tiling->patches.column,
+                   lines = (unsigned)tiling->patches.line;
     const beamform_spot at = {(int)(patch % across), (int)(patch / across % lines),
                               (int)(patch / across / lines)};
     const int within = (int)(tile & ((1U << BEAMFORM_PATCH_BITS) - 1));

@@ -1,10 +1,13 @@
 #include "cases.h"
 
+#include <stdlib.h>
+
 static int failures;
 
 pentad_context *begin_cases(void **state)
 {
     failures = 0;
+    setenv("PENTAD_BANDED_FRAMES", "6", 1); /* Left to itself, the GPU gathers all small jobs. */
     if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
     return context_or_skip(state);
 }
@@ -77,7 +80,7 @@ void check_noise(pentad_context *ctx, const char *what, scene s, int64_t frames)
 
 void check_both_kernels(pentad_context *ctx, const char *what, scene s)
 {
-    check_noise(ctx, what, s, 1);
+    check_noise(ctx, what, s, backend_under_test() == PENTAD_BACKEND_CUDA ? 5 : 1); /* 4 + 1 */
     check_noise(ctx, what, s, BATCH);
 }
 

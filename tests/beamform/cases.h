@@ -19,7 +19,7 @@ pentad_beamform_axis axis_from(double first, double step, int64_t count);
 const double *random_values(int64_t count, double low, double high);
 int64_t pixels_of(const scene *s);
 
-/* Pixels a fraction of a sample apart, as the GPU's tensor cores want them. */
+/* Pixels a fraction of a sample apart. */
 scene fine_scene(chain kind);
 
 /* Real and complex traces with each interpolation. Neighbours in the list differ in both. */

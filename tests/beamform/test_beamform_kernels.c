@@ -1,5 +1,6 @@
 /* The tuned sums against the reference, for every size and geometry. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cases.h"
 
@@ -345,6 +346,42 @@ static void long_lags_keep_their_accuracy(void **state)
     end_cases();
 }
 
+/* ---- The choice of kernel ---- */
+
+static int64_t least_float16_frames(pentad_context *ctx, const scene *s)
+{
+    pentad_beamform *plan = plan_of(ctx, s);
+    pentad_beamform_info info;
+    assert_ok(pentad_beamform_describe(plan, &info, sizeof info));
+    pentad_beamform_destroy(plan);
+    assert_int_equal(info.precision, info.least_float16_frames ? PENTAD_FLOAT16 : PENTAD_FLOAT32);
+    return info.least_float16_frames;
+}
+
+static void tensor_cores_take_batches_on_fine_grids_unless_told_otherwise(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    if (backend_under_test() != PENTAD_BACKEND_CUDA) skip();
+    scene fine = fine_scene(CHAIN_IQ);
+    fine.options.precision = PENTAD_FLOAT16;
+    fine.grid.x = axis_from(-2e-3, 0.016e-3, 250);
+    fine.grid.z = axis_from(1e-3, 0.016e-3, 250);
+    scene coarse = fine;
+    coarse.recording.samples = 20000;
+    coarse.grid.z = axis_from(1e-3, 3e-3, 250);
+    coarse.grid.x = axis_from(-0.2, 1.6e-3, 250);
+    assert_int_equal(least_float16_frames(ctx, &fine), 6);
+    assert_int_equal(least_float16_frames(ctx, &coarse), 6);
+
+    pentad_beamform *plan = NULL;
+    setenv("PENTAD_BANDED_FRAMES", "many", 1);
+    assert_int_equal(try_plan(ctx, &fine, &plan), PENTAD_ERROR_ARGUMENT);
+
+    unsetenv("PENTAD_BANDED_FRAMES");
+    assert_in_range(least_float16_frames(ctx, &fine), 2, 16);
+    assert_int_equal(least_float16_frames(ctx, &coarse), 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -363,6 +400,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_scan_of_focused_beams),
         cmocka_unit_test(late_echoes_keep_their_accuracy),
         cmocka_unit_test(long_lags_keep_their_accuracy),
+        cmocka_unit_test(tensor_cores_take_batches_on_fine_grids_unless_told_otherwise),
     };
     return run_on_every_backend(tests, argc, argv);
 }

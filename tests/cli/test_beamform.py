@@ -58,7 +58,8 @@ def test_iq_on_the_origin_clock(pentad, backend):
 
 
 @pytest.mark.parametrize("rf", [np.int16(32767 * np.sign(noise(9, 1))), 1e-6 * noise(9, 1)])
-def test_float16_takes_any_scale(pentad, tuned_backend, rf):
+def test_float16_takes_any_scale(pentad, tuned_backend, rf, monkeypatch):
+    monkeypatch.setenv("PENTAD_BANDED_FRAMES", "8")
     options = ["--precision", "f16", "--backend", tuned_backend]
     images, _ = image(pentad, npy(pentad, rf), *PROBE, *GRID, *options)
     assert decibels(images, delay_and_sum(butterworth(rf))) < -60
@@ -66,8 +67,9 @@ def test_float16_takes_any_scale(pentad, tuned_backend, rf):
 
 @pytest.mark.parametrize(("frames", "on_gpu"), [(1, "f32"), (32, "f16")])
 def test_float16_serves_batches_on_the_gpu_and_its_lack_is_explained(
-    pentad, tuned_backend, frames, on_gpu
+    pentad, tuned_backend, frames, on_gpu, monkeypatch
 ):
+    monkeypatch.setenv("PENTAD_BANDED_FRAMES", "8")
     options = ["--x", "-2mm:2mm:41", "--z", "3mm:7mm:41", "--precision", "f16", "--verify"]
     _, report = image(
         pentad, npy(pentad, noise(frames)), *PROBE, *options, "--backend", tuned_backend

@@ -244,8 +244,9 @@ def test_interpolation_up_to_both_ends_of_the_recording(backend, interpolation, 
 @pytest.mark.parametrize(("precision", "bound"), [("f32", -70), ("f16", -60)])
 @pytest.mark.parametrize("backend", ["cpu", "cuda"], indirect=True)
 def test_a_batch_on_a_fine_grid_and_the_precision_that_served(
-    backend, interpolation, precision, bound
+    backend, interpolation, precision, bound, monkeypatch
 ):
+    monkeypatch.setenv("PENTAD_BANDED_FRAMES", "8")
     echoes = noise(33, 2, 16, 40, dtype=np.complex64)
     axes = {"x": np.linspace(-1.03, 1.1, 50) * MM, "z": np.linspace(4.1, 6.3, 45) * MM}
     method = RECORDING | {"fs": 5e6, "interpolation": interpolation, "window": "hann"}
