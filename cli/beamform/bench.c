@@ -163,17 +163,20 @@ bool beamform_bench(bench_run *run)
 /* Both demodulators and both precisions; the verdict is the first failure, or else the last. */
 bool beamform_check(pentad_context *ctx, pentad_verification *verification)
 {
+    /* The GPU's tensor cores need a fine grid, and leave the 33rd frame to its other kernel. */
+    const bool is_gpu = pentad_context_backend(ctx) == PENTAD_BACKEND_CUDA;
+    const int64_t fineness = is_gpu ? 10 : 1, frames = is_gpu ? 33 : 9;
     for (int pass = 0; pass < 2; pass++) {
         scan s = plain_scan();
         s.probe.elements = 16;
         s.recording.samples = 160;
         s.recording.sampling_frequency = 20e6;
-        s.grid.x = (pentad_beamform_axis){-2e-3, 2e-3, 19};
-        s.grid.z = (pentad_beamform_axis){1e-3, 5e-3, 13};
+        s.grid.x = (pentad_beamform_axis){-2e-3, 2e-3, 19 * fineness};
+        s.grid.z = (pentad_beamform_axis){1e-3, 5e-3, 13 * fineness};
         s.options.precision = pass == 0 ? PENTAD_FLOAT16 : PENTAD_FLOAT32;
         s.options.demodulation = pass == 0 ? PENTAD_BEAMFORM_DEMODULATION_ANALYTIC
                                            : PENTAD_BEAMFORM_DEMODULATION_BUTTERWORTH;
-        if (!make_noise(&s, 9) || !scan_plan(ctx, &s) || !cli_check(form_images(&s), NULL) ||
+        if (!make_noise(&s, frames) || !scan_plan(ctx, &s) || !cli_check(form_images(&s), NULL) ||
             !scan_verify(&s, verification))
             return false;
         if (!verification->passed) break;
