@@ -76,9 +76,10 @@ struct LineLeg {
 template <typename Leg>
 __device__ __forceinline__ float receive_weight(const beamform_geometry &geometry, const Leg &leg)
 {
-    // A point on the element itself lies straight ahead.
+    // A point within rounding of the element itself lies straight ahead.
+    const float aside = leg.length > geometry.doubt ? leg.aside() : 0;
     constexpr auto SLACK = static_cast<float>(BEAMFORM_APERTURE_SLACK);
-    const float tangent = leg.aside() * rough_inverse(fabsf(leg.length + leg.along) + SLACK);
+    const float tangent = aside * rough_inverse(fabsf(leg.length + leg.along) + SLACK);
     const float at = fminf(tangent * geometry.ramps_per_tangent,
                            static_cast<float>(geometry.last_ramp) + 0.999F);
 

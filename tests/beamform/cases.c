@@ -59,7 +59,12 @@ void fail_case(const char *what, const scene *s, const pentad_array *images)
 
 void check_echoes(pentad_context *ctx, const char *what, scene s, const pentad_array *echoes)
 {
-    for (size_t p = 0; p < precision_count(); p++) {
+    /*
+     * The terms of a few close pixels can all but cancel in some frame, which leaves only their
+     * rounding. Unless it is forced to, a plan never uses float16 for so small a grid.
+     */
+    const size_t precisions = pixels_of(&s) < 32 ? 1 : precision_count();
+    for (size_t p = 0; p < precisions; p++) {
         s.options.precision = case_precisions[p];
         const pentad_array images = image_of(ctx, &s, echoes);
         const pentad_verification report = verification_of(ctx, &s, echoes, &images);

@@ -26,8 +26,8 @@ static void frames_beyond_one_batch(void **state)
     scene s = small_scene(CHAIN_IQ);
     s.probe.elements = 3;
     s.recording.samples = 40;
-    s.grid.x = axis_from(-0.1e-3, 0.05e-3, 3);
-    s.grid.z = axis_from(2.1e-3, 0.03e-3, 2);
+    s.grid.x = axis_from(-0.3e-3, 0.2e-3, 4);
+    s.grid.z = axis_from(2.1e-3, 0.08e-3, 8);
     check_noise(ctx, "batches", s, small_cases_only() ? 70 : 1059);
     end_cases();
 }
