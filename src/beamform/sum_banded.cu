@@ -129,7 +129,8 @@ template <typename L> struct Step {
     }
 
     // In float32, the product of the two small pieces is below rounding.
-    __device__ void add(Row<L> (&rows)[STRIPS], typename L::Sums &sums) const
+    template <int PIECES>
+    __device__ void add_pieces(Row<L> (&rows)[STRIPS], typename L::Sums &sums) const
     {
 #pragma unroll
         for (int strip = 0; strip < STRIPS; strip++) {
@@ -138,7 +139,7 @@ template <typename L> struct Step {
             const __half2 cosine = __low2half2(row.phasor[0]), sine = __high2half2(row.phasor[0]);
             const __half2 re = __hmul2_rn(taps, cosine), im = __hmul2_rn(taps, sine);
             multiply_add(re, im, pieces[0], sums[strip]);
-            if constexpr (L::PIECES == 2) {
+            if constexpr (PIECES == 2) {
                 const __half2 small_taps = row.taps(1);
                 const auto rest = [&](__half2 product, __half2 factor, __half2 small_factor) {
                     const __half2 rounding = __hfma2(taps, factor, -product);
@@ -150,6 +151,16 @@ template <typename L> struct Step {
             }
             row.advance();
         }
+    }
+
+    // Of six taps, a band's outer steps hold only the outer two, which are under 0.14. One piece
+    // gives those as well as their polynomials do.
+    __device__ void add(bool is_outer, Row<L> (&rows)[STRIPS], typename L::Sums &sums) const
+    {
+        if (L::TAPS == 6 && L::PIECES == 2 && is_outer)
+            add_pieces<1>(rows, sums);
+        else
+            add_pieces<L::PIECES>(rows, sums);
     }
 };
 
@@ -210,11 +221,11 @@ __device__ __forceinline__ int add_quad(const beamform_geometry &geometry, const
     }
 #pragma unroll 1
     for (int left = steps; left > 0; left -= 2) {
-        even.add(rows, sums);
+        even.add(left == steps || left == 1, rows, sums);
         if (left == 1) break;
         band += 2 * L::STEP_PACKETS;
         if (left > 2) even.load(band, 0);
-        odd.add(rows, sums);
+        odd.add(left == 2, rows, sums);
         if (left > 3) odd.load(band, 1);
     }
     return steps;
