@@ -1,5 +1,6 @@
 // Delay-and-sum in float32, straight from the traces: for few frames, coarse grids and long lags.
 #include <climits>
+#include <type_traits>
 
 #include "beamform/tile.cuh"
 
@@ -13,7 +14,7 @@ template <int FRAMES_, int SHOTS_, int RESIDENT_> struct Layout {
 };
 
 using Single = Layout<1, 1, 6>;
-using Compound = Layout<1, 16, 5>;
+using Compound = Layout<1, 26, 4>;
 using Group = Layout<4, 1, 4>;
 
 struct Work : beamform_batch {
@@ -21,6 +22,23 @@ struct Work : beamform_batch {
     int share_bits; // 2^share_bits warps divide a tile's elements among them.
     bool is_apart;  // From the kernel before, which sums other frames of the same traces.
 };
+
+// Unlike a float2, this needs no padding beside an int.
+struct Phasor {
+    float re, im;
+};
+
+// A weight and, for IQ, the carrier's phase.
+template <typename Sample>
+using Factor = std::conditional_t<std::is_same_v<Sample, float>, float, Phasor>;
+
+template <typename Sample> __device__ Factor<Sample> factor_of(float weight, float phase)
+{
+    if constexpr (std::is_same_v<Sample, float>)
+        return weight;
+    else
+        return {weight * __cosf(phase), weight * __sinf(phase)};
+}
 
 __device__ void add_scaled(float &sum, float weight, float value)
 {
@@ -32,32 +50,17 @@ __device__ void add_scaled(float2 &sum, float weight, float2 value)
     sum = {fmaf(weight, value.x, sum.x), fmaf(weight, value.y, sum.y)};
 }
 
-__device__ void add_scaled(float2 &sum, float2 factor, float2 value)
+__device__ void add_scaled(float2 &sum, Phasor factor, float2 value)
 {
-    add_scaled(sum, factor.x, value);
-    add_scaled(sum, factor.y, {-value.y, value.x});
+    add_scaled(sum, factor.re, value);
+    add_scaled(sum, factor.im, {-value.y, value.x});
 }
 
-// A weight and, for IQ, the carrier's phase.
-template <typename Sample> __device__ Sample factor_of(float weight, float phase)
-{
-    if constexpr (sizeof(Sample) == sizeof(float))
-        return weight;
-    else
-        return {weight * __cosf(phase), weight * __sinf(phase)};
-}
-
-// One transmit's arrival at a pixel, or one element's lag.
-template <typename Sample> struct alignas(16) Delay {
-    int sample;
-    unsigned ticks; // The whole delay, `sample` included, modulo 2^32.
-    Sample factor;
+// One transmit's arrival at a pixel, or one element's lag. Its time is from some whole sample.
+template <typename Sample> struct Delay {
+    int ticks;
+    Factor<Sample> factor;
 };
-
-__device__ unsigned wrapped_ticks(int sample, int ticks)
-{
-    return (static_cast<unsigned>(sample) << TICK_BITS) + ticks;
-}
 
 // A run of transmits, as a lane sees them.
 template <typename Sample> struct Shots {
@@ -65,6 +68,7 @@ template <typename Sample> struct Shots {
     Delay<Sample> *arrivals; // In shared memory, WARP_SIZE apart.
     Delay<Sample> only;      // In their place, for a layout of one.
     int count;
+    int origin;           // The sample that their ticks count from.
     int earliest, latest; // Of their samples.
 };
 
@@ -92,30 +96,35 @@ __device__ __forceinline__ Sample interpolate(const beamform_geometry &geometry,
     return value;
 }
 
-// `starts` are those of the quad's traces in a transmit. If the echoes are INSIDE, every tap is in
-// the recording, and every arrival so near the earliest that ticks can tell how near.
+// `starts` are those of the quad's traces in a transmit, and `nears` the samples that the sums of
+// ticks count from. If the echoes are INSIDE, every tap is in the recording.
 template <bool IS_INSIDE, int TAPS, typename L, typename Sample>
 __device__ __forceinline__ void
 add_shots(const beamform_geometry &geometry, const Shots<Sample> &shots,
-          const Delay<Sample> (&lags)[QUAD], const int (&starts)[QUAD], Sample (&sums)[L::FRAMES])
+          const Delay<Sample> (&lags)[QUAD], const int (&starts)[QUAD], const int (&nears)[QUAD],
+          Sample (&sums)[L::FRAMES])
 {
     const Fraction fraction(geometry);
     const Sample *traces = shots.traces;
+    const Delay<Sample> *arrival = L::SHOTS > 1 ? shots.arrivals : &shots.only;
+    int next_ticks = arrival->ticks;
 #pragma unroll(IS_INSIDE &&TAPS == 2 ? 2 : 1)
-    for (int shot = 0; shot < (L::SHOTS > 1 ? shots.count : 1); shot++) {
-        const Delay<Sample> arrival = L::SHOTS > 1 ? shots.arrivals[shot * WARP_SIZE] : shots.only;
+    for (int left = L::SHOTS > 1 ? shots.count : 1; left > 0; left--) {
+        const Delay<Sample> now = {next_ticks, arrival->factor};
+        if (L::SHOTS > 1) { // A turn ahead, so that the loads below need not wait for it.
+            arrival += WARP_SIZE;
+            next_ticks = arrival->ticks;
+        }
         Sample echoes[L::FRAMES] = {};
 #pragma unroll
         for (int k = 0; k < QUAD; k++) {
-            const int near = (IS_INSIDE ? shots.earliest : arrival.sample) + lags[k].sample;
-            const auto ticks =
-                static_cast<int>(arrival.ticks + (lags[k].ticks - wrapped_ticks(near, 0)));
-            const int sample = near + (ticks >> TICK_BITS);
+            const int ticks = now.ticks + lags[k].ticks;
+            const int sample = nears[k] + (ticks >> TICK_BITS);
             const bool counts = IS_INSIDE || is_recorded(geometry, sample);
 
             // A term that does not count reads the first samples, so that no load waits on a
             // branch.
-            const Sample *at = traces + (counts ? starts[k] + near + (ticks >> TICK_BITS) : 0);
+            const Sample *at = traces + (counts ? starts[k] + nears[k] + (ticks >> TICK_BITS) : 0);
             const Taps<TAPS> taps(fraction(ticks));
 #pragma unroll
             for (int frame = 0; frame < L::FRAMES;
@@ -126,7 +135,7 @@ add_shots(const beamform_geometry &geometry, const Shots<Sample> &shots,
             }
         }
         for (int frame = 0; frame < L::FRAMES; frame++)
-            add_scaled(sums[frame], arrival.factor, echoes[frame]);
+            add_scaled(sums[frame], now.factor, echoes[frame]);
         traces += geometry.elements * geometry.samples;
         asm("" : "+l"(traces)); // Or the compiler adds the step to each address, in 64 bits.
     }
@@ -153,12 +162,13 @@ __device__ __forceinline__ void add_quad(const beamform_geometry &geometry, cons
     }
 
     Delay<Sample> delays[QUAD];
-    int starts[QUAD], least = INT_MAX, most = INT_MIN;
+    int starts[QUAD], nears[QUAD], least = INT_MAX, most = INT_MIN;
 #pragma unroll
     for (int k = 0; k < QUAD; k++) {
         starts[k] = min(pairs[k].element, geometry.elements - 1) * geometry.samples;
         const int ticks = ticks_of(parts[k].fraction);
-        delays[k] = {parts[k].sample, wrapped_ticks(parts[k].sample, ticks),
+        nears[k] = shots.origin + parts[k].sample;
+        delays[k] = {ticks,
                      factor_of<Sample>(lags[k].margin > 0 ? lags[k].weight : 0, parts[k].phase)};
         const int whole = parts[k].sample + (ticks >> TICK_BITS);
         least = min(least, whole);
@@ -167,30 +177,31 @@ __device__ __forceinline__ void add_quad(const beamform_geometry &geometry, cons
 
     // Two fractions may carry a sample.
     const bool is_inside = shots.earliest + least >= Taps<TAPS>::BEFORE &&
-                           shots.latest + most + 1 + TAPS / 2 < geometry.samples &&
-                           shots.latest - shots.earliest < SPARE_SAMPLES;
+                           shots.latest + most + 1 + TAPS / 2 < geometry.samples;
     if (L::SHOTS > 1 && __all_sync(ALL_LANES, is_inside))
-        add_shots<true, TAPS, L>(geometry, shots, delays, starts, sums);
+        add_shots<true, TAPS, L>(geometry, shots, delays, starts, nears, sums);
     else
-        add_shots<false, TAPS, L>(geometry, shots, delays, starts, sums);
+        add_shots<false, TAPS, L>(geometry, shots, delays, starts, nears, sums);
 }
 
-// Takes the next run of transmits that light the tile, from `*next`, and moves that on.
+// Takes the next run of transmits that light the tile, from `*next`, and moves that on. A run ends
+// before an arrival that is too far from its first for ticks to count.
 template <typename L, typename Sample>
 __device__ __forceinline__ void take_shots(const beamform_geometry &geometry, const Tile &tile,
                                            const Work &work, int lane, int *next,
                                            Shots<Sample> &shots)
 {
     shots.count = 0;
-    shots.earliest = INT_MAX;
-    shots.latest = INT_MIN;
     while (*next < work.end_transmit && shots.count < (L::SHOTS > 1 ? work.shots : 1)) {
         const Arrival arrival = tile.arrival(geometry, *next, lane);
         const bool is_lit = __any_sync(ALL_LANES, arrival.weight != 0);
-        if (!is_lit && shots.count > 0) return;
+        if (shots.count == 0) shots.origin = shots.earliest = shots.latest = arrival.sample;
+        const int apart = arrival.sample - shots.origin;
+        if (shots.count > 0 && (!is_lit || __any_sync(ALL_LANES, abs(apart) >= SPARE_SAMPLES)))
+            return;
         ++*next;
         if (!is_lit) continue;
-        shots.only = {arrival.sample, wrapped_ticks(arrival.sample, arrival.ticks),
+        shots.only = {apart * (1 << TICK_BITS) + arrival.ticks,
                       factor_of<Sample>(arrival.weight, arrival.phase)};
         if (L::SHOTS > 1) shots.arrivals[shots.count * WARP_SIZE] = shots.only;
         shots.count++;
@@ -232,19 +243,22 @@ __global__ void __launch_bounds__(PATCH_THREADS, L::RESIDENT)
     const beamform_pixel pixel =
         tile.open(geometry, tiling, (blockIdx.x * PATCH_WARPS + warp) >> work.share_bits, lane);
 
+    // Quads that start where the aperture does are fuller, which repays the search over many shots.
+    const int start = L::SHOTS > 1 ? tile.first_listener(geometry, lane) : 0;
+
     if (!work.is_apart) pentad_await_previous_kernel();
 
     Sample sums[L::FRAMES] = {};
     Shots<Sample> shots = {};
     shots.arrivals =
-        reinterpret_cast<Delay<Sample> *>(arrivals) + warp * work.shots * WARP_SIZE + lane;
+        reinterpret_cast<Delay<Sample> *>(arrivals) + warp * (work.shots + 1) * WARP_SIZE + lane;
     for (int next = tile.in_grid ? work.first_transmit : INT_MAX; next < work.end_transmit;) {
         take_shots<L>(geometry, tile, work, lane, &next, shots);
         if (shots.count == 0) break;
         shots.traces = reinterpret_cast<const Sample *>(work.traces) +
                        (first_frame * geometry.transmits + next - shots.count) *
                            (geometry.elements * geometry.samples);
-        for (int first = 0; first < geometry.elements; first += WARP_SIZE * QUAD) {
+        for (int first = start; first < geometry.elements; first += WARP_SIZE * QUAD) {
             unsigned quads = tile.listeners(geometry, first, lane) & own_quads;
             while (quads)
                 add_quad<TAPS, L>(geometry, tile, shots,
@@ -285,15 +299,21 @@ pentad_status launch_sum(const pentad_beamform *plan, const beamform_batch &batc
     const int taps = beamform_taps(plan->geometry.interpolation);
     const Kernel kernel = is_complex ? kernel_of<float2, L>(taps) : kernel_of<float, L>(taps);
     const int transmits = batch.end_transmit - batch.first_transmit;
-    const int runs = (transmits - 1) / L::SHOTS + 1;
-    Work work = {batch, (transmits - 1) / runs + 1, 0, is_apart};
-
+    Work work = {batch, 0, 0, is_apart};
     pentad_launch_shape shape = {beamform_tile_count(&plan->gathered) / PATCH_WARPS, PATCH_THREADS};
     shape.blocks_y = batch.frames / L::FRAMES;
-    shape.shared_bytes = L::SHOTS > 1 ? sizeof(Delay<float2>) * work.shots * PATCH_THREADS : 0;
     shape.early = true;
-    const int64_t resident = pentad_resident_blocks(
-        plan->ctx, reinterpret_cast<const void *>(kernel), PATCH_THREADS, shape.shared_bytes);
+
+    // Runs are of equal length, and shorter on a card whose shared memory would cost it blocks.
+    int64_t resident = 0;
+    const int64_t wanted = int64_t{L::RESIDENT} * plan->ctx->gpu_info.multiprocessors;
+    for (int most = L::SHOTS; most > 0 && resident < wanted; most /= 2) {
+        work.shots = (transmits - 1) / ((transmits - 1) / most + 1) + 1;
+        const size_t arrivals = (work.shots + 1) * PATCH_THREADS; // The last is only read ahead.
+        shape.shared_bytes = L::SHOTS > 1 ? arrivals * sizeof(Delay<float2>) : 0;
+        resident = pentad_resident_blocks(plan->ctx, reinterpret_cast<const void *>(kernel),
+                                          PATCH_THREADS, shape.shared_bytes);
+    }
     while (work.share_bits < BEAMFORM_PATCH_BITS &&
            2 * shape.blocks * shape.blocks_y < 3 * resident) {
         work.share_bits++;

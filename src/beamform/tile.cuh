@@ -91,6 +91,16 @@ struct Tile {
         return outside <= ball.w && element < geometry.elements;
     }
 
+    // The first element that may hear some of the tile, or one past them all.
+    __device__ int first_listener(const beamform_geometry &geometry, int lane) const
+    {
+        for (int first = 0; first < geometry.elements; first += WARP_SIZE) {
+            const int found = __ballot_sync(ALL_LANES, may_hear<AnyLeg>(geometry, first + lane));
+            if (found) return first + __ffs(found) - 1;
+        }
+        return geometry.elements;
+    }
+
     // A bit for each of 32 quads, from element `first`, that may hear some of the tile.
     __device__ unsigned listeners(const beamform_geometry &geometry, int first, int lane) const
     {

@@ -217,7 +217,7 @@ static void pixels_on_edges_and_on_elements(void **state)
 static void any_number_of_transmits_coherent_or_not(void **state)
 {
     pentad_context *ctx = begin_cases(state);
-    static const int64_t counts[] = {19, 1, 2, 3, 4, 5, 8, 9, 16, 17};
+    static const int64_t counts[] = {29, 1, 2, 3, 4, 5, 8, 9, 26, 27};
     for (size_t k = 0; k < CASES(counts, 1); k++) {
         scene s = few_terms(k, counts[k]);
         check_both_kernels(ctx, "coherent", s);
@@ -260,6 +260,17 @@ static void tables_of_times_may_be_smooth_or_rough(void **state)
             random_values(3 * pixels_of(&s), 2e-6 - roughness[k], 2e-6 + roughness[k]);
         check_both_kernels(ctx, "table", s);
     }
+    end_cases();
+}
+
+/* The GPU counts the arrivals of a run of transmits from its first, in 32 bits. */
+static void transmits_may_arrive_thousands_of_samples_apart(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    scene s = few_terms(0, 7);
+    s.transmits.time_offsets = (double[]){0, 25e-6, 26e-6, 1e-6, 250e-6, 225e-6, 0};
+    s.recording.samples = 5200;
+    check_both_kernels(ctx, "far apart", s);
     end_cases();
 }
 
@@ -396,6 +407,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_number_of_transmits_coherent_or_not),
         cmocka_unit_test(transmits_take_weights_of_any_size),
         cmocka_unit_test(tables_of_times_may_be_smooth_or_rough),
+        cmocka_unit_test(transmits_may_arrive_thousands_of_samples_apart),
         cmocka_unit_test(every_kind_of_wave_in_one_sequence),
         cmocka_unit_test(a_scan_of_focused_beams),
         cmocka_unit_test(late_echoes_keep_their_accuracy),
