@@ -74,8 +74,8 @@ static void offer_operand(partial_word word, const cli_command *command)
 /* The command's option number `position`, among its own and the shared ones; NULL past the last. */
 static const option *option_at(const cli_command *command, int position)
 {
-    const option *const tables[] = {command_options(command), command->results ? output_options : NULL,
-                                    common_options};
+    const option *const tables[] = {command_options(command),
+                                    command->results ? output_options : NULL, common_options};
     for (size_t k = 0; k < sizeof tables / sizeof *tables; k++)
         for (const option *o = tables[k]; o && o->name; o++)
             if (position-- == 0) return o;

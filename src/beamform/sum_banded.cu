@@ -141,7 +141,8 @@ template <typename L> struct Step {
             multiply_add(re, im, pieces[0], sums[strip]);
             if constexpr (PIECES == 2) {
                 const __half2 small_taps = row.taps(1);
-                const auto rest = [&](__half2 product, __half2 factor, __half2 small_factor) {
+                const auto rest = [&](const __half2 &product, const __half2 &factor,
+                                      const __half2 &small_factor) {
                     const __half2 rounding = __hfma2(taps, factor, -product);
                     return __hfma2(small_taps, factor, __hfma2(taps, small_factor, rounding));
                 };
@@ -282,7 +283,7 @@ __device__ __forceinline__ void store_sums(const beamform_geometry &geometry, co
     const unsigned parts = packets.is_complex ? 2 : 1, apart = packets.is_complex ? 1 : pixels;
     move([&](unsigned frame, int index, float2 value) {
         float *to = batch.images + (uint64_t{frame} * pixels + index) * parts;
-        const bool has_both = packets.is_complex || frame + 1 < batch.frames;
+        const bool has_both = packets.is_complex || static_cast<int>(frame) + 1 < batch.frames;
         if (is_first) {
             *to = value.x;
             if (has_both) to[apart] = value.y;

@@ -88,8 +88,8 @@ __device__ __forceinline__ Sample interpolate(const beamform_geometry &geometry,
 #pragma unroll
         for (int k = 0; k < TAPS; k++) {
             const int offset = k - taps.BEFORE;
-            const bool exists =
-                IS_INSIDE || static_cast<unsigned>(sample + offset) < geometry.samples;
+            const bool exists = IS_INSIDE || static_cast<unsigned>(sample + offset) <
+                                                 static_cast<unsigned>(geometry.samples);
             add_scaled(value, taps.weights[k], exists ? __ldg(at + offset) : Sample{});
         }
     }
@@ -108,7 +108,8 @@ add_shots(const beamform_geometry &geometry, const Shots<Sample> &shots,
     const Sample *traces = shots.traces;
     const Delay<Sample> *arrival = L::SHOTS > 1 ? shots.arrivals : &shots.only;
     int next_ticks = arrival->ticks;
-#pragma unroll(IS_INSIDE &&TAPS == 2 ? 2 : 1)
+    constexpr int AT_ONCE = IS_INSIDE && TAPS == 2 ? 2 : 1; // So that 16 loads are in flight.
+#pragma unroll AT_ONCE
     for (int left = L::SHOTS > 1 ? shots.count : 1; left > 0; left--) {
         const Delay<Sample> now = {next_ticks, arrival->factor};
         if (L::SHOTS > 1) { // A turn ahead, so that the loads below need not wait for it.
