@@ -23,6 +23,7 @@ const option beamform_doppler_options[] = {
     {"threshold", OPTION_NUMBER, "DB",
      "leaves the velocity blank, as NaN, where the power is so far under its map's peak",
      .unit = "dB", .limit = OPTION_POSITIVE},
+    {"beamformed", OPTION_FLAG, .help = "a complex array is images, though its file gives fs"},
     {0}};
 
 typedef struct flow {

@@ -19,8 +19,7 @@ static const cli_result doppler_results[] = {
     {"power", MAP_FORMATS,
      "float32 (time, z, x), or the shape of another grid: the mean of the filtered images' squared "
      "magnitudes; as a picture, the first map in dB, and in .gif all"},
-    {"velocity", MAP_FORMATS,
-     "the same shape, in m/s along the beam and positive towards the probe"},
+    {"velocity", MAP_FORMATS, "the same shape, in m/s, axial and positive towards the probe"},
     {"times", FORMAT_ARRAY | FORMAT_TABLE,
      "seconds from the recording's first frame to the middle of each ensemble"},
     {0}};

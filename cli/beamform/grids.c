@@ -20,7 +20,7 @@ int grid_shape(const pentad_beamform_grid *grid, int64_t *shape)
         shape[rank++] = grid->point_count;
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
         shape[rank++] = grid->range.count;
-        shape[rank++] = grid->angle.count;
+        shape[rank++] = grid->azimuth.count;
     } else {
         shape[rank++] = grid->z.count;
         if (grid->y.count > 0) shape[rank++] = grid->y.count;
@@ -42,8 +42,8 @@ void grid_position(const pentad_beamform_grid *grid, int64_t pixel, double posit
     if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
         memcpy(position, grid->points + 3 * pixel, 3 * sizeof *position);
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        const double angle = axis_position(&grid->angle, pixel % grid->angle.count);
-        const double range = axis_position(&grid->range, pixel / grid->angle.count);
+        const double angle = axis_position(&grid->azimuth, pixel % grid->azimuth.count);
+        const double range = axis_position(&grid->range, pixel / grid->azimuth.count);
         position[0] = grid->apex[0] + range * sin(angle);
         position[1] = grid->apex[1];
         position[2] = grid->apex[2] + range * cos(angle);

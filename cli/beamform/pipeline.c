@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "beamform/grids.h"
+#include "beamform/scan.h"
 #include "beamform/summary.h"
 #include "progress.h"
 
@@ -27,11 +28,6 @@ pentad_array pipeline_layout(const pipeline *p, int64_t frames)
 
 /* ---- Opening ---- */
 
-static void destroy_plan(void *plan)
-{
-    pentad_beamform_destroy(plan);
-}
-
 static bool make_plan(pipeline *p)
 {
     source *s = &p->input.source;
@@ -45,8 +41,7 @@ static bool make_plan(pipeline *p)
     return cli_check(pentad_beamform_create(p->job->ctx, &s->probe, &s->transmits, &s->recording,
                                             &s->grid, &s->options, &p->plan),
                      s->name) &&
-           cli_defer(destroy_plan, p->plan) &&
-           cli_check(pentad_beamform_describe(p->plan, &p->info, sizeof p->info), s->name);
+           scan_adopt_plan(p->plan, &p->info);
 }
 
 static double bytes_of(pentad_array array)
@@ -214,28 +209,10 @@ bool pipeline_read(pipeline *p, const pentad_array *to)
 
 /* ---- The report ---- */
 
-/* Says why, if float16 was asked for and did not serve. */
-static pentad_type precision_used(const pipeline *p)
-{
-    const pentad_beamform_info *info = &p->info;
-    const bool is_few =
-        info->precision == PENTAD_FLOAT16 && p->batch_frames < info->least_float16_frames;
-    const pentad_type used = is_few ? PENTAD_FLOAT32 : info->precision;
-    if (p->input.source.options.precision != PENTAD_FLOAT16 || used == PENTAD_FLOAT16) return used;
-
-    const char *reason = "float16 does not suit this grid and method";
-    if (is_few)
-        reason = cli_format("float16 is faster only from %s at once",
-                            cli_counted(info->least_float16_frames, "frame"));
-    if (info->backend != PENTAD_BACKEND_CUDA) reason = "float16 runs only on the GPU";
-    report_note("%s, so %s served", reason, pentad_type_name(used));
-    return used;
-}
-
 void pipeline_report(const pipeline *p)
 {
     const source *s = &p->input.source;
     summary_of_recording(s);
     summary_of_grid(s);
-    if (p->plan) summary_of_method(s, precision_used(p));
+    if (p->plan) summary_of_plan(s, &p->info, p->batch_frames);
 }

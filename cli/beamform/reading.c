@@ -17,7 +17,9 @@ static bool same_probes(const pentad_beamform_probe *a, const pentad_beamform_pr
     return a->kind == b->kind && a->pitch == b->pitch && a->radius == b->radius &&
            a->rows == b->rows && a->row_pitch == b->row_pitch && a->lens_delay == b->lens_delay &&
            same_values(a->positions, b->positions, 3 * a->elements, sizeof(double)) &&
-           same_values(a->normals, b->normals, 3 * a->elements, sizeof(double));
+           same_values(a->normals, b->normals, 3 * a->elements, sizeof(double)) &&
+           same_values(a->sensitivity, b->sensitivity, PENTAD_BEAMFORM_SENSITIVITIES,
+                       sizeof(double));
 }
 
 static bool same_waves(const pentad_beamform_transmits *a, const pentad_beamform_transmits *b,
@@ -62,6 +64,8 @@ static const char *difference(const source *first, const source *later, unsigned
         {"centre frequency", STATES_FC,
          a->center_frequency == b->center_frequency ||
              (first->is_carrier_measured && later->is_carrier_measured)},
+        {"pulse's frequency", STATES_FC, first->pulse_frequency == later->pulse_frequency},
+        {"bandwidth", STATES_BANDWIDTH, a->bandwidth == b->bandwidth},
         {"sound speed", STATES_C, a->sound_speed == b->sound_speed},
         {"start time", STATES_T0, a->start_time == b->start_time},
         {"frame rate", STATES_FRAME_RATE, first->frame_rate == later->frame_rate},
@@ -116,10 +120,16 @@ static bool open_files(reading *r)
         return false;
     r->source = r->first;
     r->file_frames[0] = r->first.frames;
+    bool offsets_differ = false;
     for (int file = 1; file < r->file_count; file++) {
         if (!open_later(r, file)) return false;
         r->file_frames[file] = r->later.frames;
         r->source.frames += r->later.frames;
+        offsets_differ |= r->later.recording.offset != r->first.recording.offset;
+    }
+    if (offsets_differ && !settings_any(r->settings.options, "offset remove-mean")) {
+        report_note("the files' offsets differ, so each trace loses its own mean");
+        r->source.options.remove_mean = true;
     }
     return true;
 }
@@ -164,7 +174,11 @@ bool reading_open(const cli_job *job, bool wants_images, reading *out)
     s->source = &out->source;
     out->hints = settings_hints(s);
     out->hints.wants_images = wants_images;
+    out->hints.holds_images = wants_images && option_given(job->options, "beamformed");
     if (!open_files(out)) return false;
+    if (out->hints.holds_images && !out->source.is_beamformed)
+        return cli_fail("%s: holds echoes, and no complex images; leave --beamformed out",
+                        out->source.name);
     const bool is_described = out->source.is_beamformed
                                   ? settings_apply_recording(s) && settings_label_images(s)
                                   : describe_echoes(out);

@@ -23,6 +23,12 @@ static void destroy_plan(void *plan)
     pentad_beamform_destroy(plan);
 }
 
+bool scan_adopt_plan(pentad_beamform *plan, pentad_beamform_info *info)
+{
+    return cli_defer(destroy_plan, plan) &&
+           cli_check(pentad_beamform_describe(plan, info, sizeof *info), NULL);
+}
+
 bool scan_plan(pentad_context *ctx, scan *s)
 {
     int64_t shape[4] = {s->echoes.shape[0]};
@@ -31,8 +37,7 @@ bool scan_plan(pentad_context *ctx, scan *s)
     return cli_check(pentad_beamform_create(ctx, &s->probe, &s->transmits, &s->recording, &s->grid,
                                             &s->options, &s->plan),
                      NULL) &&
-           cli_defer(destroy_plan, s->plan) &&
-           cli_check(pentad_beamform_describe(s->plan, &s->info, sizeof s->info), NULL) &&
+           scan_adopt_plan(s->plan, &s->info) &&
            cli_array(s->info.image_type, rank, shape, &s->images);
 }
 

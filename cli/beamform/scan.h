@@ -31,4 +31,7 @@ bool scan_plan(pentad_context *ctx, scan *s);
 
 bool scan_verify(const scan *s, pentad_verification *verification);
 
+/* Gives any new plan to the arena, and describes it. */
+bool scan_adopt_plan(pentad_beamform *plan, pentad_beamform_info *info);
+
 #endif

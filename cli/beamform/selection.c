@@ -26,7 +26,7 @@ static bool make_run(const int64_t *numbers, int64_t given, selection *out)
     const int64_t span = numbers[1] - numbers[0], gaps = given == 3 ? numbers[2] - 1 : span;
     if (span < 0 || span == INT64_MAX || gaps < 0 || (gaps == 0) != (span == 0)) return false;
     *out = (selection){.count = gaps + 1, .first = numbers[0], .step = gaps ? span / gaps : 1};
-    return out->step * gaps == span;
+    return true;
 }
 
 static bool make_list(const int64_t *numbers, int64_t given, selection *out)
@@ -53,6 +53,11 @@ bool selection_read(const option_values *options, const char *name, int64_t avai
         return cli_fail_usage("--%s is '%s'; use whole numbers from 0, as I,J,... or FIRST:LAST, "
                               "or FIRST:LAST:N for N that are evenly spaced",
                               name, text);
+    if (is_run && selection_at(out, out->count - 1) != numbers[1])
+        return cli_fail_usage("--%s is '%s', but %" PRId64
+                              " evenly spaced %ss would not fall on whole "
+                              "numbers; move an end, or list them as I,J,...",
+                              name, text, out->count, noun);
 
     for (int64_t k = 0; k < (is_run ? 2 : given); k++)
         if (numbers[k] >= available)

@@ -120,12 +120,14 @@ source_hints settings_hints(const settings *s)
                      {"points", STATES_GRID},
                      {"f-number", STATES_F_NUMBER},
                      {"bandwidth", STATES_BANDWIDTH},
-                     {"prf", STATES_FRAME_RATE}};
+                     {"prf", STATES_FRAME_RATE},
+                     {"apodization", STATES_APODIZATION}};
 
     const option_values *o = s->options;
     source_hints hints = {.variable = option_text(o, "variable"),
                           .scan = option_text(o, "scan"),
                           .transmits = s->transmits};
+    settings_take(s, "fc", &hints.carrier);
     for (size_t k = 0; k < sizeof overrides / sizeof *overrides; k++)
         if (settings_any(o, overrides[k].names)) hints.overridden |= overrides[k].state;
     if ((option_given(o, "x") && option_given(o, "z")) ||
@@ -279,19 +281,27 @@ static bool apply_layout(settings *s)
            cli_fail_usage("--row-pitch is for a matrix probe; add --rows");
 }
 
-/* Leaves the second of two columns, if the first is the angles in degrees or radians. */
+/* Whether a column runs evenly over both right angles, in degrees or radians. */
+static bool holds_angles(const number_table *t, int column)
+{
+    const double right_angle = t->values[column] < -2 ? 90 : M_PI / 2;
+    for (int64_t k = 0; k < t->rows; k++) {
+        const double share = 2 * (double)k / (double)(t->rows - 1) - 1;
+        if (fabs(t->values[2 * k + column] / right_angle - share) > 0.01) return false;
+    }
+    return true;
+}
+
+/* Leaves one of two columns, if the other is the angles. */
 static bool drop_angles(number_table *t)
 {
     enum { ROWS = PENTAD_BEAMFORM_SENSITIVITIES };
 
-    if (t->rows != ROWS || t->columns != 2) return true;
-    const double right_angle = t->values[0] < -2 ? 90 : M_PI / 2;
+    if (t->rows != ROWS || t->columns != 2 || holds_angles(t, 0) == holds_angles(t, 1)) return true;
+    const int kept = holds_angles(t, 0);
     double *responses = cli_alloc(ROWS, sizeof *responses);
     if (!responses) return false;
-    for (int k = 0; k < ROWS; k++) {
-        if (fabs(t->values[2 * k] / right_angle - (2.0 * k / (ROWS - 1) - 1)) > 0.01) return true;
-        responses[k] = t->values[2 * k + 1];
-    }
+    for (int k = 0; k < ROWS; k++) responses[k] = t->values[2 * k + kept];
     *t = (number_table){t->name, 1, ROWS, responses};
     return true;
 }

@@ -30,7 +30,7 @@ static bool choose_grid_kind(const settings *s, pentad_beamform_grid_kind *kind)
 static bool apply_sector(const settings *s)
 {
     pentad_beamform_grid *grid = &s->source->grid;
-    take_axis(s, "azimuth", M_PI / 180, &grid->angle);
+    take_axis(s, "azimuth", M_PI / 180, &grid->azimuth);
     take_axis(s, "range", 1, &grid->range);
 
     const option_list apex = option_numbers(s->options, "apex");
@@ -73,17 +73,16 @@ static bool apply_pixel_tables(const settings *s)
     return settings_check_table(s, &weights, pixels, "pixel");
 }
 
-static bool take_grid(const settings *s, const pentad_beamform_grid *natural)
+static bool take_grid(const settings *s)
 {
     pentad_beamform_grid *grid = &s->source->grid;
     const bool is_stated = s->source->states & STATES_GRID;
     pentad_beamform_grid_kind kind = is_stated ? grid->kind : PENTAD_BEAMFORM_GRID_AUTO;
     if (!choose_grid_kind(s, &kind)) return false;
     const bool is_the_files = is_stated && kind == grid->kind;
-    if (!is_the_files) {
-        pentad_beamform_grid_init(grid, sizeof *grid);
-        memcpy(grid->apex, natural->apex, sizeof grid->apex);
-    }
+    if (!is_the_files) pentad_beamform_grid_init(grid, sizeof *grid);
+    if (!is_the_files && (s->source->is_beamformed || s->lack_count > 0)) /* No probe gives one. */
+        memset(grid->apex, 0, sizeof grid->apex);
     grid->kind = kind;
 
     if (kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
@@ -95,60 +94,33 @@ static bool take_grid(const settings *s, const pentad_beamform_grid *natural)
            apply_pixel_tables(s);
 }
 
-static bool complete(const source *from, pentad_beamform_grid *grid)
-{
-    return cli_check(pentad_beamform_complete_grid(&from->probe, &from->transmits, &from->recording,
-                                                   &from->options, grid),
-                     from->name);
-}
-
-/* Whether the elements all face one way, and the waves or the grid fan out past them. */
-static bool looks_aside(const source *from, const pentad_beamform_grid *natural)
-{
-    const int64_t count = from->probe.elements;
-    double *positions = cli_alloc(count, 6 * sizeof *positions);
-    if (!positions) return false;
-    double *normals = positions + 3 * count, right = -INFINITY;
-    if (!cli_check(pentad_beamform_probe_elements(&from->probe, positions, normals), from->name))
-        return false;
-    for (int64_t e = 0; e < count; e++) {
-        if (normals[3 * e + 2] < 0.999) return false;
-        right = fmax(right, positions[3 * e]);
-    }
-    return from->grid.kind == PENTAD_BEAMFORM_GRID_SECTOR ||
-           natural->kind == PENTAD_BEAMFORM_GRID_SECTOR ||
-           (natural->x.count > 0 && natural->x.last > right + axis_step(&natural->x));
-}
-
-/* The usual f-number takes only 18 degrees about each normal, and would leave a fan's sides black.
- */
-static void assume_f_number(source *from, const pentad_beamform_grid *natural)
+static bool assume_f_number(source *from)
 {
     pentad_beamform_options *o = &from->options;
-    if (from->states & STATES_F_NUMBER) return;
-    const bool is_wide = looks_aside(from, natural);
-    if (is_wide) o->f_number = o->window == PENTAD_BEAMFORM_WINDOW_BOXCAR ? 0 : 0.25;
+    if (from->states & STATES_F_NUMBER) return true;
+    const double usual = o->f_number;
+    if (!cli_check(pentad_beamform_suggest_f_number(&from->probe, &from->transmits,
+                                                    &from->recording, &from->grid, o, &o->f_number),
+                   from->name))
+        return false;
     report_note("assumed an f-number of %g%s; --f-number changes it", o->f_number,
-                is_wide ? ", since the picture fans out from a flat probe" : "");
+                o->f_number < usual ? ", since the picture fans out from a flat probe" : "");
+    return true;
 }
 
 bool settings_apply_grid(settings *s)
 {
     source *from = s->source;
-    pentad_beamform_grid natural; /* That the probe and its waves call for. */
-    pentad_beamform_grid_init(&natural, sizeof natural);
-    natural.kind = PENTAD_BEAMFORM_GRID_AUTO;
-    if (s->lack_count > 0) return take_grid(s, &natural);
-
-    if ((!from->transmits.times && !complete(from, &natural)) || !take_grid(s, &natural))
-        return false;
+    if (!take_grid(s)) return false;
+    if (s->lack_count > 0) return true;
     if (grid_pixels(&from->grid) == 0)
         report_note(
             "chose %s to cover the recording; --x and --z, or --azimuth and --range, change it",
             from->grid.kind == PENTAD_BEAMFORM_GRID_AUTO ? "a grid" : "the other axes");
-    if (!complete(from, &from->grid)) return false;
-    assume_f_number(from, &natural);
-    return cli_exit_status() == CLI_EXIT_OK;
+    return cli_check(pentad_beamform_complete_grid(&from->probe, &from->transmits, &from->recording,
+                                                   &from->options, &from->grid),
+                     from->name) &&
+           assume_f_number(from);
 }
 
 bool settings_label_images(settings *s)
@@ -169,7 +141,7 @@ bool settings_label_images(settings *s)
     if (!settings_any(s->options, is_sector ? "azimuth range apex" : "x y z azimuth range points"))
         return true;
     const pentad_array stored = source_layout(from, from->frames);
-    if (!take_grid(s, &(pentad_beamform_grid){0})) return false;
+    if (!take_grid(s)) return false;
     from->states |= STATES_GRID;
     const pentad_array labelled = source_layout(from, from->frames);
     return (stored.rank == labelled.rank &&

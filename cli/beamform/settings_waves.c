@@ -60,7 +60,9 @@ static bool become_spherical(const settings *s, const double *sources, const dou
             return cli_fail("a wave's focus is %g m away, or over 10,000 wavelengths; give a unit, "
                             "as in --focus 30mm, or in a table \"x (mm)\"",
                             fabs(side));
-        kinds[k] = side > 0 ? PENTAD_BEAMFORM_WAVE_FOCUSED : PENTAD_BEAMFORM_WAVE_DIVERGING;
+        /* Polar coordinates leave a source on the probe's face a little off it. */
+        const bool is_ahead = side > 1e-6 * hypot(sources[3 * k], sources[3 * k + 1]);
+        kinds[k] = is_ahead ? PENTAD_BEAMFORM_WAVE_FOCUSED : PENTAD_BEAMFORM_WAVE_DIVERGING;
     }
     t->kinds = kinds;
     t->sources = sources;
@@ -98,7 +100,8 @@ static bool apply_steering(settings *s)
 
     const int64_t angles = option_numbers(s->options, "angles").count;
     if (angles > 0 && !check_count(s, "angles", angles)) return false;
-    if (!is_steered && s->transmits == 0 && t->count > 1)
+    const bool has_lost_waves = angles == 0 && s->source->states & STATES_WAVES;
+    if (!is_steered && (s->transmits == 0 || has_lost_waves) && t->count > 1)
         settings_lack(s, cli_format("the angles of its %" PRId64 " transmits", t->count), "angles",
                       cli_format("-10:10:%" PRId64, t->count));
     return take_list(s, "angles", M_PI / 180, &t->angles) &&

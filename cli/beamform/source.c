@@ -16,7 +16,7 @@
 static bool open_bare(tree_node array, const source_hints *hints, source *out)
 {
     const bool holds_images = hints->wants_images && pentad_type_is_complex(array.layout.type) &&
-                              !(hints->overridden & STATES_FS);
+                              (hints->holds_images || !(hints->overridden & STATES_FS));
     return holds_images ? array_open_images(array, out) : array_open_echoes(array, hints, out);
 }
 

@@ -18,7 +18,8 @@ enum {
     STATES_GRID = 1 << 7,
     STATES_F_NUMBER = 1 << 8,
     STATES_BANDWIDTH = 1 << 9,
-    STATES_FRAME_RATE = 1 << 10
+    STATES_FRAME_RATE = 1 << 10,
+    STATES_APODIZATION = 1 << 11 /* Only as an option. */
 };
 
 typedef struct source source;
@@ -55,6 +56,7 @@ typedef struct source_hints {
     const char *variable; /* --variable, or NULL. */
     const char *scan;     /* --scan: a PICMUS or UFF file that holds the grid; or NULL. */
     int64_t transmits;    /* How many waves the options describe, or 0. */
+    double carrier;       /* --fc, or 0. */
     unsigned overridden;  /* The STATES_ that options give, so that a fault in them is harmless. */
 
     /*
@@ -62,6 +64,7 @@ typedef struct source_hints {
      * unless a sampling frequency comes with it.
      */
     bool wants_images;
+    bool holds_images; /* --beamformed: it is images even then. */
 } source_hints;
 
 /* It states nothing, and has the library's defaults. */

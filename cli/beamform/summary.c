@@ -170,7 +170,7 @@ void summary_of_grid(const source *s)
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
         report_line("grid: %s", cli_counted(grid->point_count, "point"));
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        const char *azimuth = axis_option("azimuth", &grid->angle, true);
+        const char *azimuth = axis_option("azimuth", &grid->azimuth, true);
         report_line("grid:%s%s --apex %.6gmm,%.6gmm", azimuth,
                     axis_option("range", &grid->range, false), 1e3 * grid->apex[0],
                     1e3 * grid->apex[2]);
@@ -209,4 +209,29 @@ void summary_of_method(const source *s, pentad_type precision)
 
     if (sums_real_rf(s) && r->center_frequency > r->sampling_frequency / 2)
         report_note("this RF is band-pass sampled, and its image is wrong without demodulation");
+}
+
+/* Says why, if float16 was asked for and does not serve. */
+static pentad_type precision_used(const source *s, const pentad_beamform_info *info, int64_t frames)
+{
+    const bool is_few = info->precision == PENTAD_FLOAT16 && frames < info->least_float16_frames;
+    const pentad_type used = is_few ? PENTAD_FLOAT32 : info->precision;
+    if (s->options.precision != PENTAD_FLOAT16 || used == PENTAD_FLOAT16) return used;
+
+    const char *reason = "float16 does not suit this grid and method";
+    if (is_few)
+        reason = cli_format("float16 is faster only from %s at once",
+                            cli_counted(info->least_float16_frames, "frame"));
+    if (info->backend != PENTAD_BACKEND_CUDA) reason = "float16 runs only on the GPU";
+    report_note("%s, so %s served", reason, pentad_type_name(used));
+    return used;
+}
+
+void summary_of_plan(const source *s, const pentad_beamform_info *info, int64_t frames)
+{
+    summary_of_method(s, precision_used(s, info, frames));
+    if (info->irregular_waves > 0)
+        report_note("the delays of %s make no plane, diverging or focused wave, so each pixel "
+                    "takes the first arrival; if they should, give --angles or --sources",
+                    cli_counted(info->irregular_waves, "transmit"));
 }

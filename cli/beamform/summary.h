@@ -16,4 +16,7 @@ json_t *summary_axis(const pentad_beamform_axis *axis, double scale);
 /* Whether its images are sums of RF that is not demodulated. */
 bool sums_real_rf(const source *s);
 
+/* The method as a plan has settled it, for calls of `frames` frames. */
+void summary_of_plan(const source *s, const pentad_beamform_info *info, int64_t frames);
+
 #endif

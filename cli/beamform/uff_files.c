@@ -11,9 +11,13 @@ bool uff_files_begin(cli_job *job, const char *result, uff_target target, const 
         target.name = file.name;
         *out = cli_alloc(1, sizeof **out);
         if (!*out) return false;
+
+        /* Images have no mixer's frequency, and Doppler needs the pulse's. */
+        pentad_beamform_recording pulse = s->recording;
+        if (s->pulse_frequency > 0) pulse.center_frequency = s->pulse_frequency;
         (*out)->writer =
             are_echoes ? uff_begin_echoes(&target, &s->probe, &s->transmits, &s->recording, NULL)
-                       : uff_begin_images(&target, &s->grid, &s->recording);
+                       : uff_begin_images(&target, &s->grid, &pulse);
         if (!(*out)->writer) return false;
     }
     return cli_exit_status() == CLI_EXIT_OK;

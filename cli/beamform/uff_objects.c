@@ -66,7 +66,7 @@ void uff_put_scan(hid_t parent, const pentad_beamform_grid *grid)
         put_axis(scan, "y_axis", &grid->y, values);
         put_axis(scan, "z_axis", &grid->z, values);
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        put_axis(scan, "azimuth_axis", &grid->angle, values);
+        put_axis(scan, "azimuth_axis", &grid->azimuth, values);
         put_axis(scan, "depth_axis", &grid->range, values);
         put_point(scan, "origin", grid->apex);
     }

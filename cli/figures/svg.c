@@ -81,8 +81,15 @@ void svg_axis_fit(const scale *s, svg_side side, const char *label, int length, 
     int wanted = larger(length / (side == SVG_BOTTOM ? 60 : 48), 4);
     scale_ticks(s, wanted, &out->ticks);
     if (out->ticks.count < 2) wanted++; /* One tick gives no scale. */
-    do scale_ticks(s, wanted, &out->ticks);
-    while (labels_collide(&out->ticks, side, length) && --wanted >= 2);
+    scale_ticks(s, wanted, &out->ticks);
+    while (labels_collide(&out->ticks, side, length) && --wanted >= 2) {
+        tick_set fewer;
+        scale_ticks(s, wanted, &fewer);
+        if (fewer.count >= 2) out->ticks = fewer;
+    }
+    if (labels_collide(&out->ticks, side, length) && out->ticks.count > 2)
+        for (int k = 1; k < out->ticks.count - 1; k++)
+            out->ticks.ticks[k] = (tick){.fraction = out->ticks.ticks[k].fraction};
     out->tick_depth =
         TICK_LENGTH + GAP + (side == SVG_BOTTOM ? SVG_TICK_FONT : widest_label(&out->ticks));
     out->depth = out->tick_depth + (out->label ? GAP + 5 * SVG_LABEL_FONT / 4 : 0);

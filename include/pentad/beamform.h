@@ -159,7 +159,7 @@ typedef struct pentad_beamform_recording {
                                   be 0, the default, where the plan does not demodulate. */
     double bandwidth;        /**< As a fraction of the carrier, up to 2. Default: 0, for unknown. */
     double start_time;       /**< Of each trace's first sample. Default: 0. */
-    double sound_speed;      /**< Default: 1540. */
+    double sound_speed;      /**< 20 to 30,000. Default: 1540. */
     double offset;           /**< The value of silence, such as 128 in uint8. Default: 0. */
 } pentad_beamform_recording;
 
@@ -169,7 +169,7 @@ PENTAD_API void pentad_beamform_recording_init(pentad_beamform_recording *record
 
 typedef enum pentad_beamform_grid_kind {
     PENTAD_BEAMFORM_GRID_CARTESIAN = 0, /**< An image is (z, x), or (z, y, x) if y has a count. */
-    PENTAD_BEAMFORM_GRID_SECTOR = 1,    /**< (range, angle), in the plane y = apex[1]. */
+    PENTAD_BEAMFORM_GRID_SECTOR = 1,    /**< (range, azimuth), in the plane y = apex[1]. */
     PENTAD_BEAMFORM_GRID_POINTS = 2,    /**< (point_count). */
     PENTAD_BEAMFORM_GRID_AUTO = 3       /**< Only for pentad_beamform_complete_grid(). */
 } pentad_beamform_grid_kind;
@@ -185,8 +185,10 @@ typedef struct pentad_beamform_grid {
     pentad_beamform_grid_kind kind; /**< Default: Cartesian. */
     pentad_beamform_axis x, y, z;
 
-    /** A sector's pixel is at apex + range (sin angle, 0, cos angle). */
-    pentad_beamform_axis angle, range;
+    /** A sector's pixel is at apex + range (sin azimuth, 0, cos azimuth). */
+    pentad_beamform_axis azimuth, range;
+
+    /** Default: NaN, for the probe's own: its centre, or its centre of curvature. */
     double apex[3];
 
     const double *points; /**< (point_count, 3). */
@@ -281,8 +283,7 @@ PENTAD_API void pentad_beamform_options_init(pentad_beamform_options *options, s
  * Gives each axis that the grid's kind needs, and that has no count, one that covers the recording
  * finely enough to show it. A grid of kind `auto` first becomes the kind whose axes it has; with
  * none, a volume if the elements spread in y, a sector for a convex probe or for waves that fan
- * out, and otherwise Cartesian. A sector with no range and an apex of zeros gets the probe's own
- * apex: its centre, or its centre of curvature. `options` may be NULL.
+ * out, and otherwise Cartesian. A sector's apex is settled too. `options` may be NULL.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT or PENTAD_ERROR_MEMORY.
  */
@@ -292,11 +293,24 @@ PENTAD_API pentad_status pentad_beamform_complete_grid(const pentad_beamform_pro
                                                        const pentad_beamform_options *options,
                                                        pentad_beamform_grid *grid);
 
+/**
+ * Gives the f-number to use when the user has named none. That is 1.5, unless a flat probe images a
+ * fan, whose sides would then be black: there it is 0, or 0.25 with a window. `options` may be
+ * NULL.
+ *
+ * @return As pentad_beamform_complete_grid().
+ */
+PENTAD_API pentad_status pentad_beamform_suggest_f_number(
+    const pentad_beamform_probe *probe, const pentad_beamform_transmits *transmits,
+    const pentad_beamform_recording *recording, const pentad_beamform_grid *grid,
+    const pentad_beamform_options *options, double *f_number);
+
 typedef struct pentad_beamform pentad_beamform;
 
 /**
  * Prepares to form images. All that the structs hold and point to is copied, and `options` may be
- * NULL. `ctx` outlives the plan. A grid that no recorded echo reaches is refused. On failure
+ * NULL. `ctx` outlives the plan. A grid that no recorded echo reaches is refused, and so is one
+ * so vast and coarse that its unit must be wrong. On failure
  * `*out` is NULL.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY or PENTAD_ERROR_DEVICE.
@@ -324,6 +338,7 @@ typedef struct pentad_beamform_info {
     int64_t iq_samples;           /**< In a trace as it is summed, after any decimation. */
     int64_t batch_frames;         /**< Calls run fastest on multiples of so many frames. */
     int64_t least_float16_frames; /**< Calls with fewer run in float32. 0 if all do. */
+    int64_t irregular_waves;      /**< Those of `delays` that are timed by the first arrival. */
 } pentad_beamform_info;
 
 /** `size` is sizeof *info. */
@@ -375,8 +390,9 @@ PENTAD_API pentad_status pentad_beamform_image_verify(pentad_beamform *plan,
 
 /**
  * Resamples real maps on a sector, such as envelopes or Doppler's, onto a Cartesian (z, x) grid by
- * bilinear interpolation. `maps` is (count, range, angle) and `converted` (count, z, x), float32 or
- * float64. A pixel outside the sector is `fill`, which may be NaN.
+ * bilinear interpolation. `maps` is (count, range, azimuth) and `converted` (count, z, x), float32
+ * or float64. A pixel outside the sector is `fill`, which may be NaN. The sector's apex must be
+ * set, by hand or by pentad_beamform_complete_grid().
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY or PENTAD_ERROR_DEVICE.
  */

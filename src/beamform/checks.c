@@ -207,7 +207,9 @@ static pentad_status check_recording(const pentad_beamform_recording *recording,
         return REFUSE("bandwidth is %g (%g %%); use a fraction of the carrier, up to 2",
                       recording->bandwidth, 100 * recording->bandwidth);
     PENTAD_TRY(check_finite("start_time", recording->start_time));
-    PENTAD_TRY(check_positive("sound_speed", recording->sound_speed));
+    if (!(recording->sound_speed >= 20 && recording->sound_speed <= 30e3))
+        return REFUSE("sound_speed is %g; check its units, and use 20 to 30000 m/s",
+                      recording->sound_speed);
 
     /* Megahertz given as hertz would otherwise make an image, and a meaningless one. */
     const double carrier = recording->center_frequency, sampling = recording->sampling_frequency;
@@ -217,10 +219,26 @@ static pentad_status check_recording(const pentad_beamform_recording *recording,
     return PENTAD_OK;
 }
 
+/* Millimetres given as metres would otherwise make an image too. */
+static pentad_status check_lengths(const pentad_beamform_probe *probe,
+                                   const pentad_beamform_recording *recording)
+{
+    if (probe->kind == PENTAD_BEAMFORM_PROBE_CUSTOM || probe->elements == 1) return PENTAD_OK;
+    const double wavelengths = probe->pitch * recording->center_frequency / recording->sound_speed;
+    if (wavelengths > 50)
+        return REFUSE("pitch is %g m, or %.3g wavelengths; check its units, or give positions",
+                      probe->pitch, wavelengths);
+    if (probe->kind == PENTAD_BEAMFORM_PROBE_CONVEX && probe->radius >= 1e4 * probe->pitch)
+        return REFUSE("radius is %g m, or %.3g pitches; check its units, or use a linear probe",
+                      probe->radius, probe->radius / probe->pitch);
+    return PENTAD_OK;
+}
+
 pentad_status pentad_beamform_check_acquisition(const beamform_setup *setup)
 {
     PENTAD_TRY(check_transmits(&setup->transmits, setup->probe.elements));
-    return check_recording(&setup->recording, setup->probe.elements);
+    PENTAD_TRY(check_recording(&setup->recording, setup->probe.elements));
+    return check_lengths(&setup->probe, &setup->recording);
 }
 
 pentad_status pentad_beamform_check_scale(const beamform_setup *setup)
@@ -307,11 +325,11 @@ static pentad_status check_cartesian(const pentad_beamform_grid *grid,
 
 static pentad_status check_sector(const pentad_beamform_grid *grid)
 {
-    PENTAD_TRY(check_axis("angle", &grid->angle, "radians"));
+    PENTAD_TRY(check_axis("azimuth", &grid->azimuth, "radians"));
     PENTAD_TRY(check_axis("range", &grid->range, "m"));
-    if (fmax(-grid->angle.first, grid->angle.last) > 2 * BEAMFORM_PI + 1e-6)
-        return REFUSE("angle runs from %g to %g; use radians, within one turn of 0",
-                      grid->angle.first, grid->angle.last);
+    if (fmax(-grid->azimuth.first, grid->azimuth.last) > 2 * BEAMFORM_PI + 1e-6)
+        return REFUSE("azimuth runs from %g to %g; use radians, within one turn of 0",
+                      grid->azimuth.first, grid->azimuth.last);
     if (grid->range.first < 0)
         return REFUSE("range starts at %g m; use distances >= 0 from the apex", grid->range.first);
     return check_row("apex", grid->apex, -1, 3, INFINITY);

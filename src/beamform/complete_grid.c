@@ -1,4 +1,4 @@
-/* The grid that a recording calls for, where the caller has not chosen one. */
+/* The grid and the f-number that a recording calls for, where the caller has not chosen them. */
 #include "beamform/checks.h"
 
 /* Coarser steps keep a picture, or a volume, within these. Real RF has four times the rows. */
@@ -102,13 +102,18 @@ static beamform_span diverging_angles(const beamform_setup *setup, int64_t trans
 /* Plane waves that are steered a little, and lone elements, still image the probe's own strip. */
 static void view_waves(const beamform_setup *setup, view *v)
 {
-    const double margin = (v->probe.high.x - v->probe.low.x) / 20;
+    const double width = v->probe.high.x - v->probe.low.x, margin = width / 20;
+
+    /* A phased array is small, so its waves leave that strip at a lesser angle. */
+    const double pitch = width / (double)setup->probe.elements;
+    const bool is_phased = !v->is_volume && pitch < 0.6 * beamform_wavelength(&setup->recording);
+    const double most_steering = (is_phased ? 21 : 31) * DEGREE;
     beamform_span angles = {INFINITY, -INFINITY};
     for (int64_t t = 0; t < setup->transmits.count; t++) {
         const beamform_wave *wave = &setup->waves[t];
         if (wave->front == FRONT_PLANE) {
             angles = widened(angles, azimuth(wave->direction));
-            v->fans_out |= fabs(azimuth(wave->direction)) > 31 * DEGREE;
+            v->fans_out |= fabs(azimuth(wave->direction)) > most_steering;
         } else if (wave->front == FRONT_FOCUSED) {
             angles = widened(angles, azimuth(beamform_between(v->apex, wave->source)));
             v->fans_out |= wave->source.x < v->probe.low.x - margin ||
@@ -166,20 +171,29 @@ static int rows_per_step(const beamform_setup *setup)
     return stays_real ? 4 : 1;
 }
 
+static void settle_apex(const view *v, pentad_beamform_grid *grid)
+{
+    const double own[] = {v->apex.x, v->apex.y, v->apex.z};
+    for (int k = 0; k < 3; k++)
+        if (isnan(grid->apex[k])) grid->apex[k] = own[k];
+}
+
+void pentad_beamform_settle_apex(beamform_setup *setup)
+{
+    const view v = view_of(setup);
+    settle_apex(&v, &setup->grid);
+}
+
 static void complete_sector(const beamform_setup *setup, const view *v, pentad_beamform_grid *grid)
 {
-    if (grid->range.count == 0 && grid->apex[0] == 0 && grid->apex[1] == 0 && grid->apex[2] == 0) {
-        grid->apex[0] = v->apex.x;
-        grid->apex[1] = v->apex.y;
-        grid->apex[2] = v->apex.z;
-    }
+    settle_apex(v, grid);
     const double step = picture_step(setup, v->depths.high - v->depths.low);
     const double face = v->probe.high.z - grid->apex[2];
     const int rows = rows_per_step(setup);
     complete_axis(&grid->range,
                   (beamform_span){fmax(face + v->depths.low, 0), face + v->depths.high},
                   step / rows, MOST_PICTURE_SIDE * rows);
-    complete_axis(&grid->angle, v->angles, 2 * step / (grid->range.first + grid->range.last),
+    complete_axis(&grid->azimuth, v->angles, 2 * step / (grid->range.first + grid->range.last),
                   MOST_RAYS);
 }
 
@@ -188,7 +202,8 @@ static beamform_box cartesian_field(const beamform_setup *setup, const view *v)
     beamform_box field = v->probe;
     if (v->surrounds) return field;
     if (v->fans_out && !v->is_volume) {
-        pentad_beamform_grid sector = {.kind = PENTAD_BEAMFORM_GRID_SECTOR};
+        pentad_beamform_grid sector = {.kind = PENTAD_BEAMFORM_GRID_SECTOR,
+                                       .apex = {NAN, NAN, NAN}};
         complete_sector(setup, v, &sector);
         return pentad_beamform_grid_box(&sector);
     }
@@ -226,9 +241,9 @@ static void complete_cartesian(const beamform_setup *setup, const view *v, bool 
 static pentad_status choose_kind(const view *v, pentad_beamform_grid *grid, bool *wants_y)
 {
     const bool is_cartesian = grid->x.count || grid->y.count || grid->z.count;
-    const bool is_sector = grid->angle.count || grid->range.count, is_list = grid->point_count;
+    const bool is_sector = grid->azimuth.count || grid->range.count, is_list = grid->point_count;
     if (is_cartesian + is_sector + is_list > 1)
-        return REFUSE("the grid mixes kinds; give x, y and z, or angle and range, or points");
+        return REFUSE("the grid mixes kinds; give x, y and z, or azimuth and range, or points");
     const bool is_blank = !is_cartesian && !is_sector && !is_list;
     *wants_y = is_blank && v->is_volume;
     if (is_sector || (is_blank && v->fans_out && !v->is_volume))
@@ -269,6 +284,36 @@ pentad_status pentad_beamform_complete_grid(const pentad_beamform_probe *probe,
     pentad_status status =
         pentad_beamform_begin_setup(probe, transmits, recording, options, &setup);
     if (status == PENTAD_OK) status = complete(&setup, grid);
+    pentad_beamform_release_setup(&setup);
+    return status;
+}
+
+/* ---- The f-number ---- */
+
+static double suggested_f_number(const beamform_setup *setup)
+{
+    bool is_flat = true;
+    for (int64_t e = 0; e < setup->probe.elements; e++)
+        is_flat &= setup->elements[e].normal.z >= 0.999;
+    const bool is_fan = setup->grid.kind == PENTAD_BEAMFORM_GRID_SECTOR || view_of(setup).fans_out;
+    if (!is_flat || !is_fan) return BEAMFORM_USUAL_F_NUMBER;
+    return setup->options.window == PENTAD_BEAMFORM_WINDOW_BOXCAR ? 0 : 0.25;
+}
+
+pentad_status pentad_beamform_suggest_f_number(const pentad_beamform_probe *probe,
+                                               const pentad_beamform_transmits *transmits,
+                                               const pentad_beamform_recording *recording,
+                                               const pentad_beamform_grid *grid,
+                                               const pentad_beamform_options *options,
+                                               double *f_number)
+{
+    PENTAD_REQUIRE(grid);
+    PENTAD_REQUIRE(f_number);
+    beamform_setup setup;
+    pentad_status status =
+        pentad_beamform_begin_setup(probe, transmits, recording, options, &setup);
+    if (status == PENTAD_OK) status = pentad_copy_options(&setup.grid, sizeof setup.grid, grid);
+    if (status == PENTAD_OK) *f_number = suggested_f_number(&setup);
     pentad_beamform_release_setup(&setup);
     return status;
 }

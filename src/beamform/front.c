@@ -11,9 +11,9 @@ enum { MOST_DECIMATION = 256, MOST_STAGES = 3 };
 /* Rates that are quoted to four digits are still whole multiples of each other. */
 #define QUADRATURE_TOLERANCE 1e-3
 
-#define NARROW_BANDWIDTH                                                                           \
-    0.1                    /* Of the carrier. Echoes are wider unless they are said not to be.     \
-                            */
+/* Of the carrier. Echoes are wider unless they are said not to be. */
+#define NARROW_BANDWIDTH 0.1
+
 #define LEAST_CUT_OFF 1e-3 /* Below it float32 cannot place the filter's poles. */
 
 /* ---- Checks ---- */

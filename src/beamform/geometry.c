@@ -18,14 +18,17 @@ beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
     const double carrier = beamform_is_complex(setup) ? recording->center_frequency : 0;
     const double radians = 2 * BEAMFORM_PI * carrier / rate;
     const double delays = setup->probe.lens_delay + setup->transmits.pulse_delay;
-    const bool is_line = setup->probe.kind == PENTAD_BEAMFORM_PROBE_LINEAR;
     const bool has_edge = isfinite(setup->half_angle);
 
     const beamform_box box = pentad_beamform_grid_box(&setup->grid);
     const double farthest = beamform_farthest(&box, setup->centre);
 
     /* The steepest signal is the carrier on interpolated white noise, of slope sqrt(3). */
-    const double longest_lag = setup->radius * per_metre * hypot(radians, sqrt(3));
+    const double slope = per_metre * hypot(radians, sqrt(3)), longest_lag = setup->radius * slope;
+
+    /* The GPU finds lags for up to three places past a line's end, and those must be short too. */
+    const bool is_line = setup->probe.kind == PENTAD_BEAMFORM_PROBE_LINEAR &&
+                         longest_lag + 3 * setup->probe.pitch * slope <= BEAMFORM_LONGEST_SHORT_LAG;
     return (beamform_geometry){
         .transmits = (int)setup->transmits.count,
         .elements = (int)setup->probe.elements,
@@ -69,7 +72,7 @@ static void place_sector(pentad_beamform *plan, pentad_call *call)
         pentad_call_scratch_in(call, PENTAD_HOST, geometry->columns, sizeof *rays);
     if (call->status != PENTAD_OK) return;
     for (int k = 0; k < geometry->columns; k++) {
-        const double angle = grid->angle.first + k * beamform_axis_step(&grid->angle);
+        const double angle = grid->azimuth.first + k * beamform_axis_step(&grid->azimuth);
         rays[k] = (beamform_point){sin(angle), 0, cos(angle)};
     }
     geometry->first = beamform_point_at(grid->apex, 0);

@@ -5,7 +5,7 @@ beamform_extent pentad_beamform_grid_extent(const pentad_beamform_grid *grid)
 {
     switch (grid->kind) {
     case PENTAD_BEAMFORM_GRID_SECTOR:
-        return (beamform_extent){grid->range.count, 1, grid->angle.count};
+        return (beamform_extent){grid->range.count, 1, grid->azimuth.count};
     case PENTAD_BEAMFORM_GRID_POINTS: return (beamform_extent){1, 1, grid->point_count};
     default: return (beamform_extent){grid->z.count, pentad_max(grid->y.count, 1), grid->x.count};
     }
@@ -37,7 +37,8 @@ static beamform_point position_at(const pentad_beamform_grid *grid, beamform_ext
 {
     switch (grid->kind) {
     case PENTAD_BEAMFORM_GRID_SECTOR:
-        return in_sector(grid, position(&grid->range, at.rows), position(&grid->angle, at.columns));
+        return in_sector(grid, position(&grid->range, at.rows),
+                         position(&grid->azimuth, at.columns));
     case PENTAD_BEAMFORM_GRID_POINTS: return beamform_point_at(grid->points, at.columns);
     default:
         return (beamform_point){position(&grid->x, at.columns), position(&grid->y, at.lines),
@@ -70,8 +71,8 @@ beamform_box pentad_beamform_block_box(const pentad_beamform_grid *grid, beamfor
     if (grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
         box = (beamform_box){position_at(grid, first), position_at(grid, last)};
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        const double from = position(&grid->angle, first.columns);
-        const double to = position(&grid->angle, last.columns);
+        const double from = position(&grid->azimuth, first.columns);
+        const double to = position(&grid->azimuth, last.columns);
         enclose_arc(&box, grid, position(&grid->range, first.rows), from, to);
         enclose_arc(&box, grid, position(&grid->range, last.rows), from, to);
     } else {

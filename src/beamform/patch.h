@@ -186,7 +186,8 @@ static inline bool beam_misses(const beamform_wave *wave, const patch *p)
     if (wave->front != FRONT_FOCUSED) return false;
     const beamform_point step = beamform_between(wave->source, p->middle);
     const double along = beamform_dot(step, wave->direction);
-    const double widest = wave->waist + (fabs(along) + p->radius) * wave->spread + p->radius;
+    const double widest =
+        wave->core + wave->waist + (fabs(along) + p->radius) * wave->spread + p->radius;
     return beamform_dot(step, step) - along * along > widest * widest;
 }
 

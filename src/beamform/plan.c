@@ -90,7 +90,8 @@ pentad_status pentad_beamform_describe(const pentad_beamform *plan, pentad_beamf
                                  .image_type = beamform_image_type(setup),
                                  .iq_samples = setup->trace_samples,
                                  .batch_frames = pentad_beamform_batch_frames(plan),
-                                 .least_float16_frames = plan->least_float16_frames};
+                                 .least_float16_frames = plan->least_float16_frames,
+                                 .irregular_waves = setup->irregular_waves};
     ours.image_rank = pentad_beamform_image_shape(&setup->grid, ours.image_shape);
     pentad_export_struct(info, size, &ours, sizeof ours);
     return PENTAD_OK;

@@ -78,7 +78,8 @@ static bool may_be_lit(const beamform_setup *setup, const beamform_wave *wave, b
         beamform_dot(beamform_between(wave->source, block.centre), wave->direction);
     const double across =
         beamform_distance(beamform_moved(wave->source, along, wave->direction), block.centre);
-    return across - block.radius < hypot((fabs(along) + block.radius) * wave->spread, wave->waist);
+    return across - block.radius <
+           wave->core + hypot((fabs(along) + block.radius) * wave->spread, wave->waist);
 }
 
 static bool may_be_heard(search *s, ball block, int64_t pixel)
@@ -146,6 +147,35 @@ static pentad_status check_extent(const search *s, ball grid)
     return PENTAD_OK;
 }
 
+/* A grid in millimetres that is read as metres may still touch the recording with one row. */
+static pentad_status check_axes(const search *s)
+{
+    const beamform_setup *setup = s->setup;
+    const pentad_beamform_grid *grid = &setup->grid;
+    const double reach = fabs(setup->recording.start_time) * setup->recording.sound_speed +
+                         s->length + 2 * setup->radius;
+    const bool is_cartesian = grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN;
+
+    const struct {
+        const char *name;
+        const pentad_beamform_axis *axis;
+        bool is_used;
+    } axes[] = {{"x", &grid->x, is_cartesian},
+                {"y", &grid->y, is_cartesian},
+                {"z", &grid->z, is_cartesian},
+                {"range", &grid->range, grid->kind == PENTAD_BEAMFORM_GRID_SECTOR}};
+
+    for (size_t k = 0; k < sizeof axes / sizeof *axes; k++) {
+        const pentad_beamform_axis *axis = axes[k].axis;
+        if (axes[k].is_used && axis->count > 1 && axis->last - axis->first > 30 * reach &&
+            beamform_axis_step(axis) > 10 * beamform_wavelength(&setup->recording))
+            return REFUSE("%s runs from %g to %g m, but sound goes only %.3g mm in the recording; "
+                          "check the units: were millimetres meant?",
+                          axes[k].name, axis->first, axis->last, 1e3 * reach);
+    }
+    return PENTAD_OK;
+}
+
 static pentad_status refuse_unheard(const search *s, const beamform_box *grid)
 {
     const beamform_setup *setup = s->setup;
@@ -179,7 +209,8 @@ pentad_status pentad_beamform_check_reach(const beamform_setup *setup)
     const bool is_outside =
         isfinite(grid.radius) &&
         !is_heard(&s, (beamform_extent){0}, pentad_beamform_grid_extent(&setup->grid));
-    const pentad_status status = is_outside ? refuse_unheard(&s, &box) : check_extent(&s, grid);
+    pentad_status status = is_outside ? refuse_unheard(&s, &box) : check_extent(&s, grid);
+    if (status == PENTAD_OK) status = check_axes(&s);
     pentad_free(s.tables);
     return status;
 }

@@ -23,12 +23,12 @@ static bool is_within(double position, const sector_axis *axis)
 
 static double reference_value(const sector_job *job, int64_t map, double x, double z)
 {
-    const int64_t rays = job->angle.count, arcs = job->range.count;
-    const double middle = job->angle.first + job->angle.step * (double)(rays - 1) / 2;
+    const int64_t rays = job->azimuth.count, arcs = job->range.count;
+    const double middle = job->azimuth.first + job->azimuth.step * (double)(rays - 1) / 2;
     const double aside = hypot(x, z) > 0 ? remainder(atan2(x, z) - middle, 2 * M_PI) : 0;
-    double ray = (middle + aside - job->angle.first) / job->angle.step;
+    double ray = (middle + aside - job->azimuth.first) / job->azimuth.step;
     double arc = (hypot(x, z) - job->range.first) / job->range.step;
-    if (!is_within(ray, &job->angle) || !is_within(arc, &job->range)) return job->fill;
+    if (!is_within(ray, &job->azimuth) || !is_within(arc, &job->range)) return job->fill;
     ray = fmin(fmax(ray, 0), (double)(rays - 1));
     arc = fmin(fmax(arc, 0), (double)(arcs - 1));
 
@@ -87,12 +87,13 @@ static pentad_status take_sector(const pentad_beamform_grid *sector, pentad_beam
                            "sector.kind is %d; use PENTAD_BEAMFORM_GRID_SECTOR", (int)fan->kind);
     if (!isfinite(fan->apex[0]) || !isfinite(fan->apex[2]))
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the sector's apex is at x = %g, z = %g; use a finite point",
+                           "the sector's apex is at x = %g, z = %g; use a finite point, or call "
+                           "pentad_beamform_complete_grid()",
                            fan->apex[0], fan->apex[2]);
     if (fan->range.first < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "the sector's range starts at %g; use 0 or more",
                            fan->range.first);
-    PENTAD_TRY(take_axis("the sector's angle", &fan->angle, 2, 0, &job->angle));
+    PENTAD_TRY(take_axis("the sector's azimuth", &fan->azimuth, 2, 0, &job->azimuth));
     return take_axis("the sector's range", &fan->range, 2, 0, &job->range);
 }
 
@@ -129,7 +130,7 @@ static pentad_status check_maps(const sector_job *job, const pentad_array *maps,
                                 const pentad_array *converted)
 {
     PENTAD_TRY(pentad_check_array(maps, "maps", PENTAD_FLOAT_TYPES));
-    const int64_t from[] = {PENTAD_ANY_LENGTH, job->range.count, job->angle.count};
+    const int64_t from[] = {PENTAD_ANY_LENGTH, job->range.count, job->azimuth.count};
     PENTAD_TRY(pentad_check_shape(maps, "maps", 3, from));
     PENTAD_TRY(pentad_check_output(converted, "converted", PENTAD_FLOAT_TYPES));
     const int64_t to[] = {maps->shape[0], job->z.count, job->x.count};
@@ -169,7 +170,7 @@ pentad_status pentad_beamform_scan_convert(pentad_context *ctx, const pentad_arr
 /* The extent of range cos(angle - direction) over the sector. */
 static pentad_beamform_axis extent_towards(const pentad_beamform_grid *fan, double direction)
 {
-    const double from = fan->angle.first - direction, to = fan->angle.last - direction;
+    const double from = fan->azimuth.first - direction, to = fan->azimuth.last - direction;
     const bool has_crest = 2 * M_PI * ceil(from / (2 * M_PI)) <= to;
     const bool has_trough = 2 * M_PI * ceil((from - M_PI) / (2 * M_PI)) + M_PI <= to;
     const double most = has_crest ? 1 : fmax(cos(from), cos(to));
@@ -195,7 +196,7 @@ pentad_status pentad_beamform_enclose_sector(const pentad_beamform_grid *sector,
     PENTAD_TRY(take_grid(cartesian, &grid));
 
     const pentad_beamform_axis x = extent_towards(&fan, M_PI / 2), z = extent_towards(&fan, 0);
-    const double middle_arc = job.angle.step * (fan.range.first + fan.range.last) / 2;
+    const double middle_arc = job.azimuth.step * (fan.range.first + fan.range.last) / 2;
     const double longest = fmax(x.last - x.first, z.last - z.first);
     const double step =
         fmax(fmin(job.range.step, middle_arc), longest / (MOST_ENCLOSING_POSITIONS - 1));

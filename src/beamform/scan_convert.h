@@ -18,11 +18,11 @@ typedef struct sector_axis {
 } sector_axis;
 
 typedef struct sector_job {
-    sector_axis angle, range; /* Each of 2 or more positions. */
-    sector_axis x, z;         /* From the apex. */
+    sector_axis azimuth, range; /* Each of 2 or more positions. */
+    sector_axis x, z;           /* From the apex. */
     double fill;
 
-    const void *maps; /* (count, range, angle) */
+    const void *maps; /* (count, range, azimuth) */
     void *converted;  /* (count, z, x) */
     int64_t count;
     bool is_double; /* Both are; otherwise float. */
@@ -60,22 +60,22 @@ PENTAD_INLINE sector_place sector_place_of(const sector_job *job, int64_t pixel)
     const int64_t row = pixel / job->x.count;
     const double x = job->x.first + (double)(pixel - row * job->x.count) * job->x.step;
     const double z = job->z.first + (double)row * job->z.step;
-    const double last_ray = (double)(job->angle.count - 1);
+    const double last_ray = (double)(job->azimuth.count - 1);
     const double last_arc = (double)(job->range.count - 1);
 
     /* Within half a turn of the middle ray, on which the apex counts as lying. */
-    const double middle = job->angle.first + job->angle.step * last_ray / 2, turn = 2 * M_PI;
+    const double middle = job->azimuth.first + job->azimuth.step * last_ray / 2, turn = 2 * M_PI;
     const double aside = x == 0 && z == 0 ? 0 : atan2(x, z) - middle;
-    const double ray = last_ray / 2 + (aside - turn * rint(aside / turn)) / job->angle.step;
+    const double ray = last_ray / 2 + (aside - turn * rint(aside / turn)) / job->azimuth.step;
     const double arc = (sqrt(x * x + z * z) - job->range.first) / job->range.step;
 
     sector_place place = {-1, 0, 0};
     if (!(ray >= -SECTOR_EDGE_SLACK && ray <= last_ray + SECTOR_EDGE_SLACK) ||
         !(arc >= -SECTOR_EDGE_SLACK && arc <= last_arc + SECTOR_EDGE_SLACK))
         return place;
-    const int64_t column = pentad_min((int64_t)ray, job->angle.count - 2);
+    const int64_t column = pentad_min((int64_t)ray, job->azimuth.count - 2);
     const int64_t line = pentad_min((int64_t)arc, job->range.count - 2);
-    place.corner = line * job->angle.count + column;
+    place.corner = line * job->azimuth.count + column;
     place.across = ray - (double)column;
     place.along = arc - (double)line;
     return place;
@@ -91,8 +91,8 @@ PENTAD_INLINE double sector_blend(double from, double to, double share)
 PENTAD_INLINE double sector_value(const sector_job *job, int64_t map, sector_place place)
 {
     if (place.corner < 0) return job->fill;
-    const int64_t near = map * job->range.count * job->angle.count + place.corner;
-    const int64_t far = near + job->angle.count;
+    const int64_t near = map * job->range.count * job->azimuth.count + place.corner;
+    const int64_t far = near + job->azimuth.count;
     return sector_blend(
         sector_blend(sector_read(job, near), sector_read(job, near + 1), place.across),
         sector_blend(sector_read(job, far), sector_read(job, far + 1), place.across), place.along);

@@ -26,13 +26,14 @@ void pentad_beamform_recording_init(pentad_beamform_recording *recording, size_t
 
 void pentad_beamform_grid_init(pentad_beamform_grid *grid, size_t size)
 {
-    const pentad_beamform_grid defaults = {.kind = PENTAD_BEAMFORM_GRID_CARTESIAN};
+    const pentad_beamform_grid defaults = {.kind = PENTAD_BEAMFORM_GRID_CARTESIAN,
+                                           .apex = {NAN, NAN, NAN}};
     pentad_export_struct(grid, size, &defaults, sizeof defaults);
 }
 
 void pentad_beamform_options_init(pentad_beamform_options *options, size_t size)
 {
-    const pentad_beamform_options defaults = {.f_number = 1.5,
+    const pentad_beamform_options defaults = {.f_number = BEAMFORM_USUAL_F_NUMBER,
                                               .interpolation = PENTAD_BEAMFORM_INTERPOLATION_LINEAR,
                                               .taper = 0.25,
                                               .decimation = 1,
@@ -231,6 +232,7 @@ pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_bea
     PENTAD_REQUIRE(grid);
     pentad_beamform_grid_init(&setup->grid, sizeof setup->grid);
     PENTAD_TRY(pentad_copy_options(&setup->grid, sizeof setup->grid, grid));
+    if (setup->grid.kind == PENTAD_BEAMFORM_GRID_SECTOR) pentad_beamform_settle_apex(setup);
     PENTAD_TRY(pentad_beamform_check_grid(setup));
     PENTAD_TRY(pentad_beamform_check_tables(setup));
 
@@ -240,6 +242,10 @@ pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_bea
     PENTAD_TRY(own_copy(setup, OWNED_SENSITIVITY, PENTAD_BEAMFORM_SENSITIVITIES,
                         &setup->probe.sensitivity));
     PENTAD_TRY(own_tables(ctx, setup));
+    for (int64_t t = 0; t < setup->transmits.count; t++)
+        setup->irregular_waves +=
+            setup->waves[t].front == FRONT_TABLE &&
+            beamform_wave_kind(&setup->transmits, t) == PENTAD_BEAMFORM_WAVE_DELAYS;
 
     /* The elements, waves and tables now hold all that these said. */
     setup->probe.positions = setup->probe.normals = NULL;

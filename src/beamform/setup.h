@@ -22,6 +22,8 @@ enum {
     OWNED_COUNT
 };
 
+#define BEAMFORM_USUAL_F_NUMBER 1.5
+
 /* Nothing is left as `auto`. The reference reads only this. */
 typedef struct beamform_setup {
     pentad_beamform_probe probe;
@@ -36,6 +38,7 @@ typedef struct beamform_setup {
 
     const beamform_wave *waves;
     const double *times, *weights; /* (transmit, pixel), or NULL. */
+    int64_t irregular_waves;       /* Whose delays fit no front, and so have rows of `times`. */
 
     /* From an element's normal to its aperture's edge; at most a right angle, or INFINITY. */
     double half_angle;
@@ -67,6 +70,9 @@ pentad_status pentad_beamform_begin_bare_setup(const pentad_beamform_probe *prob
  * its own. */
 pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_beamform_grid *grid,
                                            beamform_setup *setup);
+
+/* Puts the probe's own apex in place of any NaN in the grid's. */
+void pentad_beamform_settle_apex(beamform_setup *setup);
 
 void pentad_beamform_release_setup(beamform_setup *setup);
 

@@ -287,7 +287,7 @@ __device__ __forceinline__ void store_sums(const beamform_geometry &geometry, co
         if (is_first) {
             *to = value.x;
             if (has_both) to[apart] = value.y;
-        } else { // No other thread adds there; an atomic sum just need not be waited for.
+        } else { // No other thread adds there, so the order is fixed; an atomic is not waited for.
             atomicAdd(to, value.x);
             if (has_both) atomicAdd(to + apart, value.y);
         }

@@ -71,6 +71,7 @@ typedef struct beamform_wave {
     /* Of a focused beam. */
     double spread;         /* The tangent of its half-angle. */
     double waist;          /* Its half-width at the focus. */
+    double core;           /* A half-width of even weight, added where no other beam is near. */
     double depth_of_focus; /* Rayleigh's range. */
     double fanning; /* How fast the scan's beams part, as a share of their gap at the foci. */
     bool is_round;  /* It narrows in y as well as in x. */
@@ -100,7 +101,7 @@ PENTAD_INLINE beamform_path beamform_path_to(const beamform_wave *wave, beamform
      */
     const double flare = along * wave->spread;
     const double width = sqrt(flare * flare + wave->waist * wave->waist);
-    const double inside = fmax(1 - sqrt(across2) / width, 0.0);
+    const double inside = fmax(1 - fmax(sqrt(across2) - wave->core, 0.0) / width, 0.0);
     const double gain = sqrt(wave->waist / width) * fmax(1 + along * wave->fanning, 0.1);
     path.weight = inside * inside * (3 - 2 * inside) * (wave->is_round ? gain * gain : gain);
     return path;

@@ -10,7 +10,7 @@
  */
 #include "beamform/setup.h"
 
-/* The most that a delay may stray, in periods. A scanner's clock rounds it by less. */
+/* How far the delays may stray, in periods RMS. A clock of four ticks a period leaves 0.072. */
 #define FIT_TOLERANCE 0.1
 
 /* The path at the middle, the parts of u across the aperture, and k. */
@@ -166,5 +166,6 @@ beamform_wave pentad_beamform_fit_wave(const beamform_setup *setup, int64_t tran
     const bool is_curved = sphere.unknowns[CURVATURE] > 0 && plane.squares > 2 * sphere.squares &&
                            plane.worst > 1e-3 * period;
     if (plane.worst <= FIT_TOLERANCE * period && !is_curved) return wave_of(&a, &plane);
-    return sphere.worst <= FIT_TOLERANCE * period ? wave_of(&a, &sphere) : table;
+    if (!(sqrt(sphere.squares / (double)a.count) <= FIT_TOLERANCE * period)) return table;
+    return wave_of(&a, plane.squares > 1.5 * sphere.squares ? &sphere : &plane);
 }

@@ -76,7 +76,13 @@ void pentad_beamform_shape_beams(const beamform_setup *setup, beamform_wave *wav
         add_point(&foci, wave->source);
 
         const double null = wavelength / (2 * wave->spread);
-        wave->waist = fmin(fmax(LEAST_WAIST * null, gap_at_focus(setup, t)), MOST_WAIST * null);
+        const double gap = gap_at_focus(setup, t);
+        wave->waist = fmin(fmax(LEAST_WAIST * null, gap), MOST_WAIST * null);
+        if (gap == 0 || gap > 2 * MOST_WAIST * null) {
+            /* With no neighbour to make up for it, a slope would draw points to the axis. */
+            wave->core = 2 * null;
+            wave->waist = null;
+        }
         wave->depth_of_focus = wavelength / (BEAMFORM_PI * wave->spread * wave->spread);
         wave->fanning = 1 / fmax(beamform_distance(middle, wave->source), wavelength);
     }

@@ -87,7 +87,7 @@ pentad_array blank_images(const scene *s, int64_t frames)
         shape[rank++] = grid->point_count;
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
         shape[rank++] = grid->range.count;
-        shape[rank++] = grid->angle.count;
+        shape[rank++] = grid->azimuth.count;
     } else {
         shape[rank++] = grid->z.count;
         if (grid->y.count > 0) shape[rank++] = grid->y.count;

@@ -40,7 +40,7 @@ static void volumes_and_sectors_are_their_lists_of_points(void **state)
                                     .x = {-1.1 * MM, 2.3 * MM, COLUMNS},
                                     .y = {-0.4 * MM, 1.7 * MM, LINES},
                                     .z = {2.1 * MM, 6.3 * MM, ROWS},
-                                    .angle = {-0.31, 0.43, (int64_t)LINES * COLUMNS},
+                                    .azimuth = {-0.31, 0.43, (int64_t)LINES * COLUMNS},
                                     .range = {4.1 * MM, 8.3 * MM, ROWS},
                                     .apex = {0.2 * MM, 0.3 * MM, -2 * MM}};
     const pentad_array echoes = noise_echoes(&s, 1);
@@ -48,7 +48,7 @@ static void volumes_and_sectors_are_their_lists_of_points(void **state)
         point points[POINTS];
         for (int k = 0; k < POINTS; k++) {
             const int row = k / (LINES * COLUMNS), rest = k % (LINES * COLUMNS);
-            const double range = along(g.range, row), angle = along(g.angle, rest);
+            const double range = along(g.range, row), angle = along(g.azimuth, rest);
             points[k] =
                 (point){along(g.x, k % COLUMNS), along(g.y, rest / COLUMNS), along(g.z, row)};
             if (kind == PENTAD_BEAMFORM_GRID_SECTOR)
@@ -79,7 +79,8 @@ static scene open_scene(trial job, form way)
     s.recording.center_frequency = 15e6;
     s.recording.samples = 201;
     s.recording.start_time = job.lens_delay + 2 * 2 * MM / speed;
-    s.grid = (pentad_beamform_grid){.size = sizeof s.grid, .kind = PENTAD_BEAMFORM_GRID_AUTO};
+    pentad_beamform_grid_init(&s.grid, sizeof s.grid);
+    s.grid.kind = PENTAD_BEAMFORM_GRID_AUTO;
     return s;
 }
 
@@ -136,7 +137,7 @@ static void a_convex_array_gets_a_sector_from_its_centre_however_it_is_given(voi
         assert_int_equal(s.grid.kind, PENTAD_BEAMFORM_GRID_SECTOR);
         assert_at_most(fabs(s.grid.apex[0]) + fabs(s.grid.apex[2] + 20 * MM), 1e-12);
         assert_axis(s.grid.range, 22 * MM, 40 * MM, half_wavelength);
-        assert_axis(s.grid.angle, -0.52875, 0.52875, half_wavelength / (31 * MM));
+        assert_axis(s.grid.azimuth, -0.52875, 0.52875, half_wavelength / (31 * MM));
     }
 }
 
@@ -165,8 +166,13 @@ static void only_waves_that_fan_out_get_a_sector(void **state)
             scene s = open_scene(cases[k].job, way);
             assert_ok(complete(&s));
             assert_int_equal(s.grid.kind == PENTAD_BEAMFORM_GRID_SECTOR, cases[k].last != 0);
-            assert_at_most(fabs(s.grid.angle.first / DEGREE - cases[k].first), 0.01);
-            assert_at_most(fabs(s.grid.angle.last / DEGREE - cases[k].last), 0.01);
+            assert_at_most(fabs(s.grid.azimuth.first / DEGREE - cases[k].first), 0.01);
+            assert_at_most(fabs(s.grid.azimuth.last / DEGREE - cases[k].last), 0.01);
+
+            double f_number;
+            assert_ok(pentad_beamform_suggest_f_number(&s.probe, &s.transmits, &s.recording,
+                                                       &s.grid, NULL, &f_number));
+            assert_true(f_number == (cases[k].last != 0 ? 0 : 1.5));
         }
 }
 
@@ -183,7 +189,7 @@ static void a_matrix_gets_a_volume_and_no_grid_is_huge_or_tiny(void **state)
     assert_axis(small.grid.y, -1.75 * MM, 1.75 * MM, 3 * half_wavelength);
     assert_int_equal(flat.grid.x.count, 256);
 
-    large.probe.pitch = large.probe.row_pitch = 10 * MM;
+    large.probe.pitch = large.probe.row_pitch = 5 * MM;
     large.recording.samples = 100000;
     scene deep = large;
     deep.probe.rows = 1;
@@ -217,7 +223,7 @@ static void axes_that_are_given_stay_and_choose_the_kind(void **state)
     scene s = open_scene(compound, ORIGIN), mixed = s, early = s;
     s.grid.range = mixed.grid.range = mixed.grid.x = given;
     assert_ok(complete(&s));
-    assert_true(s.grid.kind == PENTAD_BEAMFORM_GRID_SECTOR && s.grid.angle.count > 1);
+    assert_true(s.grid.kind == PENTAD_BEAMFORM_GRID_SECTOR && s.grid.azimuth.count > 1);
     assert_memory_equal(&s.grid.range, &given, sizeof given);
 
     assert_fails(complete(&mixed), PENTAD_ERROR_ARGUMENT, "mixes kinds");

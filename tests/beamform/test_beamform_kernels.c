@@ -9,7 +9,7 @@
 static void any_number_of_frames(void **state)
 {
     pentad_context *ctx = begin_cases(state);
-    static const int64_t counts[] = {33, 2, 0, 1, 3, 4, 6, 8, 16, 23, 31, 32, 48, 65, 130};
+    static const int64_t counts[] = {33, 2, 0, 1, 3, 4, 6, 8, 16, 23, 31, 32, 37, 48, 65, 130};
     scene s = fine_scene(CHAIN_IQ);
     s.probe.elements = 5;
     s.grid.x.count = 9;
@@ -47,6 +47,33 @@ static void any_size_and_step_of_grid(void **state)
             s.grid.z = axis_from(2.1e-3, steps[j], sizes[k][1]);
             check_both_kernels(ctx, "grids", s);
         }
+    end_cases();
+}
+
+/* The fewer the tiles, the more of the GPU's warps share each: here two, and then one. */
+static void large_grids(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    if (small_cases_only()) skip();
+    for (int64_t rows = 300; rows <= 600; rows *= 2)
+        for (int64_t transmits = 1; transmits <= 2; transmits++) {
+            scene s = few_terms(0, transmits);
+            s.probe.elements = 9;
+            s.grid.x = axis_from(-1.5e-3, 0.013e-3, 227);
+            s.grid.z = axis_from(2.1e-3, 0.003e-3, rows);
+            check_noise(ctx, "large", s, 1);
+        }
+    end_cases();
+}
+
+static void a_lone_element_s_pitch_means_nothing(void **state)
+{
+    pentad_context *ctx = begin_cases(state);
+    scene s = few_terms(0, 3);
+    s.probe.elements = 1;
+    s.probe.pitch = 1;
+    s.recording.samples = 2500;
+    check_both_kernels(ctx, "lone", s);
     end_cases();
 }
 
@@ -119,7 +146,7 @@ static scene with_grid(scene s, int grid)
         s.grid.z.count = 5;
     } else if (grid == SECTOR) {
         s.grid.kind = PENTAD_BEAMFORM_GRID_SECTOR;
-        s.grid.angle = axis_from(0.1, 0.013, 17);
+        s.grid.azimuth = axis_from(0.1, 0.013, 17);
         s.grid.range = axis_from(3.6e-3, 0.021e-3, 9);
         s.grid.apex[1] = 0.1e-3;
         s.grid.apex[2] = -1e-3;
@@ -399,6 +426,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_number_of_frames),
         cmocka_unit_test(frames_beyond_one_batch),
         cmocka_unit_test(any_size_and_step_of_grid),
+        cmocka_unit_test(large_grids),
+        cmocka_unit_test(a_lone_element_s_pitch_means_nothing),
         cmocka_unit_test(any_number_of_elements),
         cmocka_unit_test(terms_run_off_both_ends_of_short_traces),
         cmocka_unit_test(any_probe_on_any_grid),

@@ -80,7 +80,7 @@ static void wrong_waves_are_refused(void **state)
     const scene focused = scene_under(LINEAR, ahead, ORIGIN);
     const scene delays = scene_under(LINEAR, flat, DELAYS),
                 table = scene_under(LINEAR, flat, TABLE);
-    const double far[] = {0, 0, -1e30}, aside[] = {20e-3, 0, 4e-3},
+    const double far[] = {0, 0, -1e30}, aside[] = {-9e-3, 0, 1e-3},
                  endless[MOST_ELEMENTS] = {INFINITY};
     assert_spoils(plane, transmits.clock = 2, "clock is 2");
     assert_spoils(plane, transmits.elevations = &(double){10}, "elevation 0 is 10 radians");
@@ -119,11 +119,11 @@ static void wrong_options_and_grids_are_refused(void **state)
     assert_spoils(tukey, grid.x.count = 1 << 14, "number of pixels");
 
     sector.grid.kind = PENTAD_BEAMFORM_GRID_SECTOR;
-    sector.grid.angle = (pentad_beamform_axis){-0.5, 0.5, 9};
+    sector.grid.azimuth = (pentad_beamform_axis){-0.5, 0.5, 9};
     sector.grid.range = sector.grid.z;
-    assert_spoils(sector, grid.angle.last = 45, "use radians");
+    assert_spoils(sector, grid.azimuth.last = 45, "use radians");
     assert_spoils(sector, grid.range.first = -1, "range starts at -1");
-    assert_spoils(sector, grid.apex[2] = NAN, "apex[2]");
+    assert_spoils(sector, grid.apex[2] = INFINITY, "apex[2]");
     assert_spoils(sector, grid.apex[2] = 0.05, "outside the recording");
 }
 

@@ -9,7 +9,7 @@ static pentad_beamform_grid sector_between(double first_angle, double last_angle
     pentad_beamform_grid sector;
     pentad_beamform_grid_init(&sector, sizeof sector);
     sector.kind = PENTAD_BEAMFORM_GRID_SECTOR;
-    sector.angle = (pentad_beamform_axis){first_angle, last_angle, 23};
+    sector.azimuth = (pentad_beamform_axis){first_angle, last_angle, 23};
     sector.range = (pentad_beamform_axis){0.02, 0.06, 41};
     sector.apex[0] = 0.003;
     sector.apex[2] = -0.02;
@@ -37,12 +37,12 @@ static double bilinear(int64_t map, double angle, double range)
 
 static pentad_array bilinear_maps(const pentad_beamform_grid *sector, int64_t count)
 {
-    const int64_t shape[] = {count, sector->range.count, sector->angle.count};
+    const int64_t shape[] = {count, sector->range.count, sector->azimuth.count};
     double *values = test_memory(count * shape[1] * shape[2], sizeof *values), *next = values;
     for (int64_t map = 0; map < count; map++)
         for (int64_t r = 0; r < shape[1]; r++)
             for (int64_t a = 0; a < shape[2]; a++)
-                *next++ = bilinear(map, position(&sector->angle, a), position(&sector->range, r));
+                *next++ = bilinear(map, position(&sector->azimuth, a), position(&sector->range, r));
     return pentad_array_view(values, PENTAD_FLOAT64, 3, shape);
 }
 
@@ -66,8 +66,8 @@ static void check_conversion(pentad_context *ctx, const pentad_beamform_grid *se
         const double x = position(&box.x, k % shape[2]) - sector->apex[0];
         const double z = position(&box.z, k / shape[2] % shape[1]) - sector->apex[2];
         const double range = hypot(x, z), got = ((double *)wide.data)[k];
-        const double angle = atan2(x, z) + (atan2(x, z) < sector->angle.first ? 2 * M_PI : 0);
-        if (angle > sector->angle.last || range < 0.02 || range > 0.06) {
+        const double angle = atan2(x, z) + (atan2(x, z) < sector->azimuth.first ? 2 * M_PI : 0);
+        if (angle > sector->azimuth.last || range < 0.02 || range > 0.06) {
             assert_true(isnan(got));
             continue;
         }
@@ -110,9 +110,9 @@ static void the_enclosing_grid_touches_the_sector_on_every_side(void **state)
         pentad_beamform_grid sector = sector_between(angles[k][0], angles[k][1]);
         const pentad_beamform_grid box = box_round(&sector);
         double left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
-        sector.angle.count = 2001;
-        for (int64_t n = 0; n < 2 * sector.angle.count; n++) {
-            const double angle = position(&sector.angle, n / 2), range = n % 2 ? 0.06 : 0.02;
+        sector.azimuth.count = 2001;
+        for (int64_t n = 0; n < 2 * sector.azimuth.count; n++) {
+            const double angle = position(&sector.azimuth, n / 2), range = n % 2 ? 0.06 : 0.02;
             const double x = 0.003 + range * sin(angle), z = -0.02 + range * cos(angle);
             left = fmin(left, x), right = fmax(right, x), top = fmin(top, z);
             bottom = fmax(bottom, z);
@@ -143,9 +143,9 @@ static void wrong_grids_and_shapes_are_refused(void **state)
                  PENTAD_ERROR_ARGUMENT, "sector.kind");
     assert_fails(pentad_beamform_scan_convert(ctx, &maps, &sector, &sector, 0, &out),
                  PENTAD_ERROR_ARGUMENT, "not a Cartesian grid");
-    sector.angle.count = 1;
+    sector.azimuth.count = 1;
     assert_fails(pentad_beamform_enclose_sector(&sector, &box), PENTAD_ERROR_ARGUMENT,
-                 "angle has 1 positions");
+                 "azimuth has 1 positions");
 }
 
 int main(int argc, char **argv)

@@ -37,7 +37,7 @@ static double complex assert_lands(pentad_context *ctx, const trial *job, form w
 {
     double *weights = test_memory((int64_t)job->count * PIXELS, sizeof *weights);
     for (int k = 0; k < job->count * PIXELS; k++) weights[k] = 1;
-    s.transmits.weights = weights; /* A lone focused beam's own slope would draw the peak. */
+    s.transmits.weights = weights; /* So that each term is 1 in a focused beam too. */
 
     const pentad_array echoes = trial_echoes(job, way, &s);
     const float complex *image = image_of(ctx, &s, &echoes).data;

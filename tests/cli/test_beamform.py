@@ -96,7 +96,9 @@ def test_a_window_weighs_the_aperture(pentad, options, window):
     assert decibels(images, delay_and_sum(iq, weigh=lambda tangent: window(3 * tangent))) < -70
 
 
-@pytest.mark.parametrize(("header", "row"), [("", "{1}"), ("angle,gain,remark\n", "{0},{1},ok")])
+@pytest.mark.parametrize(
+    ("header", "row"), [("", "{1}"), ("angle,gain,remark\n", "{0},{1},ok"), ("", "{1},{0}")]
+)
 def test_the_sensitivity_weighs_and_ends_the_aperture(pentad, header, row):
     iq, table = butterworth(noise(1, 1)), 1 - abs(np.linspace(-1, 1, 101))
     rows = "\n".join(map(row.format, np.linspace(-90, 90, 101), table))

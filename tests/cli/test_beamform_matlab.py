@@ -21,6 +21,7 @@ from scanner_files import (
     peak_bytes,
     pulses,
     save_mat,
+    says,
 )
 
 FS, T0 = 20e6, 3.01e-6
@@ -61,6 +62,50 @@ def test_an_option_beats_the_file(pentad, mat_version, dtype):
     name = save_mat(pentad, variables, mat_version)
     pentad.fails("beamform", "image", name, says=["a, b", "--variable"])
     assert look(pentad, name, "--variable", "a", "--c", C, *EVERY_ELEMENT)[0] == in_phase([32])
+
+
+def test_options_for_the_waves_keep_what_else_the_file_says(pentad):
+    name = save_mat(pentad, {"RF": ECHOES.real.T, "param": {**PARAM, "TXangle": ANGLES}})
+    assert look(pentad, name, "--elevations", "0,0,0", *EVERY_ELEMENT)[0] == in_phase([96])
+
+    fires = np.arange(32) >= 20
+    outward = HEADINGS[2] @ POINT / C - LAUNCHES[2, fires].min()
+    rf = pulses(TIMES, outward + distance(linear(), POINT) / C).real
+    name = save_mat(pentad, {"RF": rf.T, "param": {**PARAM, "TXapodization": 1.0 * fires}})
+    assert look(pentad, name, "--angles", 10, *EVERY_ELEMENT)[0] == in_phase([32])
+
+    name = save_mat(pentad, {"RF": ECHOES.real.T, "param": {**PARAM, "TXdelay": DELAYS}})
+    pentad.fails("beamform", "image", name, "--focus", "9mm,9mm,9mm", says="--angles")
+
+
+def test_joined_files_each_lose_their_own_offset(pentad):
+    for offset in 128, 100:
+        rf = np.round(offset + 90 * SCAN["RF"]).astype(np.uint8)
+        (pentad.folder / save_mat(pentad, {**SCAN, "RF": rf})).rename(
+            pentad.folder / f"{offset}.mat"
+        )
+    images, _ = image(pentad, "128.mat", "100.mat", "--demodulation", "none")
+    assert abs(images[1] - images[0]).max() < 1e-4 * abs(images[0]).max()
+
+
+def test_delays_that_make_no_known_wave_are_noted(pentad):
+    for scatter, is_noted in (0, False), (0.4e-6, True):
+        delays = np.round((DELAYS[2] + scatter * (np.arange(32) % 3)) * FS) / FS
+        name = save_mat(pentad, {**SCAN, "param": {**PARAM, "TXdelay": delays}})
+        assert says(pentad.json("beamform", "info", name), "first arrival") == is_noted
+
+
+def test_info_says_what_image_would_refuse(pentad):
+    report = pentad.json("beamform", "info", save_mat(pentad, SCAN), "--z", "0:50:500")
+    assert says(report, "image would fail")
+
+
+def test_images_beside_their_parameters_are_told_from_echoes(pentad):
+    iq = np.exp(1j * np.arange(4)) * np.ones((60, 9, 1))
+    name = save_mat(pentad, {"IQ": iq, "param": PARAM})
+    assert says(pentad.json("beamform", "doppler", name), "--beamformed")
+    assert pentad.json("beamform", "doppler", name, "--beamformed")["shape"] == [1, 60, 9]
+    pentad.fails("beamform", "doppler", save_mat(pentad, SCAN), "--beamformed", says="holds echoes")
 
 
 def test_a_convex_and_a_matrix_probe(pentad):
@@ -155,14 +200,14 @@ def test_a_damaged_file_is_refused(pentad):
     stream[1000] ^= 1
     flipped = whole[:128] + np.int32([15, len(stream)]).tobytes() + stream + whole[end:]
 
-    for content, says in [
+    for content, words in [
         (longer, "byte 128 is damaged"),
         (flipped, "byte 128 is damaged"),
         (whole[:128], "no (sample, element) array"),
         (b"# Created by Octave\n" * 20, "-v7"),
     ]:
         path.write_bytes(content)
-        pentad.fails("beamform", "image", "in.mat", "-o", "a.npy", says=says)
+        pentad.fails("beamform", "image", "in.mat", "-o", "a.npy", says=words)
 
 
 # ---- Matrix captures ----

@@ -228,3 +228,13 @@ def test_images_in_uff_are_drawn_again_as_they_were(pentad, scene):
     assert report["beamformed"]
     assert miss(report, place) < 3 * QUARTER_WAVE
     pentad.fails("beamform", "image", "a.uff", "--f-number", 2, says="holds images")
+
+
+def test_a_phased_array_s_plane_waves_get_a_sector_and_a_narrow_picture_a_scale(pentad):
+    probe = ["--elements", 32, "--pitch", "0.15mm", "--fs", "20MHz", "--fc", "5MHz"]
+    pentad("beamform", "simulate", *probe, "--angles", "-30:30:3", "-o", "rf.npy")
+    scan = ["rf.npy", *probe[2:], "--angles", "-30:30:3"]
+    assert pentad.json("beamform", "info", *scan)["grid"] == "sector"
+    grid = ["--x", "-0.94mm:0.94mm:53", "--z", "0mm:9.4mm:256"]
+    pentad("beamform", "image", *scan, *grid, "-o", "a.svg")
+    assert ">\N{MINUS SIGN}0.5<" in (pentad.folder / "a.svg").read_text()

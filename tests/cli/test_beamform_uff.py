@@ -111,6 +111,7 @@ def test_rf_without_a_pulse_has_its_carrier_measured(pentad, uff):
     assert values == in_phase([96])
     assert report["fc"] == pytest.approx(FC, rel=0.01)
     assert says(report, "--fc")
+    assert image(pentad, name, "--fc", FC)[1]["demodulation"] == report["demodulation"]
 
 
 def test_a_convex_probe_with_diverging_waves(pentad, uff):
@@ -165,6 +166,24 @@ def test_a_linear_scan_s_beams_go_straight_down(pentad, uff):
     assert values == look(pentad, name, "--apodization", "f2.npy", point=point)[0]
 
 
+def test_a_convex_scan_s_beams_follow_the_normals(pentad, uff):
+    centre, elements = np.array([0, 0, -20e-3]), convex(64)
+    point = centre + 25e-3 * direction(0.4)
+    foci = [centre + 34e-3 * direction(angle) for angle in (0.39, 0.401, 0.412)]
+    waves = [spherical(uff, v, distance(v) - distance(point, v)) for v in foci]
+    name = save(pentad, channel_data=channel_data(uff, waves, elements, point=point))
+    values, report = look(pentad, name, *EVERY_ELEMENT, point=point)
+    assert values / abs(values) == in_phase([1], within=0.1)
+    assert says(report, "an f-number of 2")
+
+
+def test_written_images_keep_the_pulse_s_frequency_and_not_the_mixer_s(pentad, uff):
+    echoes = channel_data(uff, fan(uff), mixer=4e6, gains=(1, 1j), PRF=6000.0)
+    image(pentad, save(pentad, channel_data=echoes), "-o", "images.uff")
+    report = pentad.json("beamform", "doppler", "images.uff")
+    assert report["nyquist_velocity"] == pytest.approx(C * 2000 / (4 * FC))
+
+
 @pytest.mark.parametrize("elements", [linear(), convex()], ids=["linear", "convex"])
 @pytest.mark.parametrize("with_plane", [False, True])
 def test_synthetic_aperture_as_ustb_stores_it(pentad, uff, h5py, elements, with_plane):
@@ -185,6 +204,8 @@ def test_synthetic_aperture_as_ustb_stores_it(pentad, uff, h5py, elements, with_
         file["channel_data"].attrs["class"] = np.array(b"uff.channel_data\0\0", "S18")
     values, report = look(pentad, name, *EVERY_ELEMENT)
     assert (values, report["waves"]["element"]) == (in_phase([32 * len(waves)]), 4)
+    for restated in ["--clock", "origin"], ["--c", C], ["--c", C, "--clock", "origin"]:
+        assert look(pentad, name, *EVERY_ELEMENT, *restated)[0] == in_phase(values, within=1e-3)
 
 
 def test_photoacoustic_echoes_come_one_way(pentad, uff):

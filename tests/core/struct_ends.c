@@ -13,7 +13,7 @@ ENDS_WITH(pentad_beamform_transmits, pulse_delay);
 ENDS_WITH(pentad_beamform_recording, offset);
 ENDS_WITH(pentad_beamform_grid, point_count);
 ENDS_WITH(pentad_beamform_options, expected_frames);
-ENDS_WITH(pentad_beamform_info, least_float16_frames);
+ENDS_WITH(pentad_beamform_info, irregular_waves);
 ENDS_WITH(pentad_nbody_options, expected_calls);
 ENDS_WITH(pentad_nbody_info, precision);
 ENDS_WITH(pentad_nbody_stepping, time_step);

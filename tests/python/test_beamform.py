@@ -250,3 +250,39 @@ def test_a_wire_in_a_phantom_has_its_place_and_its_peak(recorded, backend):
     row, column = np.unravel_index(envelope.argmax(), envelope.shape)
     assert (x[column], z[row]) == pytest.approx((1.94e-3, 42.23e-3), abs=0.03e-3)
     assert envelope.max() == pytest.approx(29296, rel=0.01)
+
+
+CURVED = {"fs": 20e6, "fc": 5e6, "pitch": 0.3e-3, "radius": 40e-3}
+FAN = {"azimuth": (-5, 5, 3), "range": (45e-3, 50e-3, 4)}
+SILENCE = np.zeros((32, 400), np.float32)
+
+
+def test_a_sector_s_apex_is_the_probe_s_unless_it_is_given():
+    elements = beamform.probe_elements(elements=32, pitch=0.3e-3, radius=40e-3)._asdict()
+    for probe in CURVED, {"fs": 20e6, "fc": 5e6, **elements}:
+        assert beamform.info(SILENCE, **probe, **FAN).grid.apex == pytest.approx([0, 0, -40e-3])
+        assert not beamform.info(SILENCE, **probe, apex=(0, 0)).grid.apex.any()
+        with pytest.raises(pentad.ArgumentError, match="needs an apex="):
+            beamform.image(SILENCE, **probe, grid=beamform.Grid(**FAN))
+
+
+@pytest.mark.parametrize(
+    "slip", [{"pitch": 0.3}, {"radius": 40}, {"c": 1540e3}, {"x": (-15, 15, 3)}, {"z": (0, 50, 9)}]
+)
+def test_slips_of_unit_are_refused_on_any_grid(slip):
+    with pytest.raises(pentad.ArgumentError, match="units"):
+        beamform.image(SILENCE, **{"fs": 20e6, "fc": 5e6, "pitch": 0.3e-3} | slip)
+
+
+def test_unsigned_echoes_and_a_far_focus_are_warned_of():
+    with pytest.warns(UserWarning, match="remove_mean=True"):
+        beamform.image(SILENCE.astype(np.uint8), **CURVED, **FAN)
+    with pytest.warns(UserWarning, match="lengths are in metres"):
+        beamform.info(SILENCE, **CURVED, focus=30)
+
+
+def test_a_source_a_rounding_off_the_face_diverges():
+    scan = {"fs": 20e6, "fc": 5e6, "pitch": 0.3e-3, "points": (0, 5e-3)}
+    echoes = np.random.default_rng(0).normal(size=(32, 400))
+    on, off = (beamform.image(echoes, **scan, sources=(-3e-3, z)) for z in (0, 4e-19))
+    assert on == pytest.approx(off) != 0

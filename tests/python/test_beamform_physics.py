@@ -368,3 +368,26 @@ def test_simulated_echoes_of_one_element_peak_at_their_arrival_times(probe):
     expected = (paths[3] + paths) / 1540 + lens
     assert abs(abs(echoes[0, 0]).argmax(axis=1) - 100e6 * expected).max() <= 0.6
     assert abs(echoes[..., -1]).max() < 1e-3 * abs(echoes).max()
+
+
+@pytest.mark.parametrize("place", [(0.3, 19.5), (0.45, 19), (0.45, 21), (-0.3, 20.5)])
+def test_a_lone_beam_does_not_draw_a_point_to_its_axis(backend, place):
+    scan = {"fs": 20e6, "fc": 5e6, "pitch": PITCH, "elements": 64, "focus": 20 * MM}
+    x, z = (MM * (middle + np.linspace(-0.4, 0.4, 41)) for middle in place)
+    rf = beamform.simulate([MM * np.array(place)], **scan)
+    row, column = divmod(abs(beamform.image(rf, **scan, x=x, z=z, backend=backend)).argmax(), 41)
+    assert np.hypot(x[column] - x[20], z[row] - z[20]) < WAVELENGTH / 4
+
+
+@pytest.mark.parametrize("shape", [{"angles": 12}, {"angles": 40, "focus": 9 * MM}])
+def test_delays_on_the_sample_clock_keep_their_wave(shape):
+    """Rounding them to a quarter of a period moves no pixel's phase by more than a few degrees."""
+    axis = oracle.direction(shape["angles"])
+    focus = shape.get("focus", 1e3) * axis
+    delays = -oracle.length(WIDE.positions - focus) / 1540
+    delays -= delays.min()
+    scan = {"fs": 20e6, "fc": 5e6, "pitch": PITCH, "f_number": 0, "signal": "iq"}
+    scan["points"] = np.multiply.outer(MM * np.array([6, 12, 15]), axis)
+    echoes = np.ones((48, 900), np.complex64) * (np.arange(48) == 20)[:, None]
+    rounded = beamform.image(echoes, **scan, delays=np.round(delays * 20e6) / 20e6)
+    assert rounded == pytest.approx(beamform.image(echoes, **scan, **shape), rel=0.15)

@@ -159,7 +159,7 @@ def command(*arguments):
     return subprocess.check_output([program, *arguments], text=True)
 
 
-ABOUT_FILES = {"json", "quiet", "column", "variable", "preset", "dynamic-range"}
+ABOUT_FILES = {"json", "quiet", "column", "variable", "beamformed", "preset", "dynamic-range"}
 ABOUT_FILES |= {"scan", "frames", "transmits", "view", "slice"}  # An array is sliced.
 
 # No keyword stands for these, since the function computes nothing that they could change.

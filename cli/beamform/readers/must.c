@@ -296,12 +296,12 @@ static bool read_apodization(const must_file *file)
 {
     pentad_beamform_transmits *transmits = &file->source->transmits;
     pentad_array rows;
-    if (!read_rows(file, "TXapodization", "give --angles", &rows)) return false;
+    if (!read_rows(file, "TXapodization", "give --apodization", &rows)) return false;
     if (!rows.data) return true;
     if (rows.shape[0] == 1) rows.strides[0] = 0;
     if (rows.shape[0] != 1 && rows.shape[0] != transmits->count)
         return cli_fail("%s: TXapodization has %" PRId64 " rows for %" PRId64
-                        " transmits; save one row, or one for each",
+                        " transmits; save one row or one for each, or give --apodization",
                         file->source->name, rows.shape[0], transmits->count);
     rows.shape[0] = transmits->count;
     if (!cli_array_as(&rows, PENTAD_FLOAT64, &rows)) return false;
@@ -323,20 +323,25 @@ bool must_open(tree_node root, const source_hints *hints, source *out)
     const bool fits_probe = !stated.data || *(const double *)stated.data == (double)elements;
     const bool is_sampled =
         hints->overridden & STATES_FS || (out->states & STATES_FS && fits_probe);
-    if (hints->wants_images && could_be_images(&array) && !is_sampled)
-        return array_open_images(array, out);
+    if (hints->wants_images && could_be_images(&array)) {
+        if (!is_sampled || hints->holds_images) return array_open_images(array, out);
+        if (!(hints->overridden & STATES_FS))
+            report_note("took %s for echoes, since the file has fs; if it is images, add "
+                        "--beamformed",
+                        array.path);
+    }
     if (!fits_probe)
         return cli_fail("%s: Nelements is %g, but the echoes have %" PRId64
                         " elements; save them as (sample, element, ...)",
                         out->name, *(const double *)stated.data, elements);
 
     out->probe.elements = elements;
-    const bool has_own_waves = hints->transmits == 0 && !(hints->overridden & STATES_WAVES);
+    const bool has_own_waves = !(hints->overridden & STATES_WAVES);
     if (!read_pitch(&file) || !read_radius(&file) || !read_positions(&file) ||
         (has_own_waves && !read_waves(&file)) || !array_open_echoes(array, hints, out))
         return false;
 
     /* PRF counts pulses. */
     out->frame_rate /= (double)out->transmits.count;
-    return !has_own_waves || read_apodization(&file);
+    return hints->overridden & STATES_APODIZATION || read_apodization(&file);
 }

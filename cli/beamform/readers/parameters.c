@@ -182,7 +182,8 @@ bool prefer_analytic(const source_hints *hints, source *out)
     }
 
     /* The analytic signal of band-pass samples is at the wrong frequency. */
-    if (out->states & STATES_FC && r->center_frequency < r->sampling_frequency / 2)
+    const double carrier = hints->overridden & STATES_FC ? hints->carrier : r->center_frequency;
+    if (carrier < r->sampling_frequency / 2)
         out->options.demodulation = PENTAD_BEAMFORM_DEMODULATION_ANALYTIC;
     return true;
 }

@@ -45,8 +45,8 @@ static bool read_sector(tree_node scan, pentad_beamform_grid *grid)
             if (other[axis] != grid->apex[axis]) return false;
     }
     grid->kind = PENTAD_BEAMFORM_GRID_SECTOR;
-    return read_even_axis(scan, "azimuth_axis", &grid->angle) &&
-           read_even_axis(scan, "depth_axis", &grid->range) && grid->angle.count > 0 &&
+    return read_even_axis(scan, "azimuth_axis", &grid->azimuth) &&
+           read_even_axis(scan, "depth_axis", &grid->range) && grid->azimuth.count > 0 &&
            grid->range.count > 0;
 }
 

@@ -4,7 +4,6 @@
  */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "beamform/readers/readers.h"
 
@@ -22,7 +21,7 @@ typedef struct beam {
 
 typedef struct sequence {
     source *source;
-    double *positions; /* Of the elements; NULL if the file does not place them. */
+    double *positions, *normals; /* Of the elements; NULL if the file does not place them. */
     pentad_beamform_wave_kind *kinds;
     double *angles, *elevations, *sources, *offsets, *weights;
     int64_t *firing;
@@ -144,14 +143,31 @@ static bool read_wave(sequence *s, tree_node wave, int64_t t)
 
 /* ---- Focused beams ---- */
 
-/* Foci in a row at one depth, with no origins, are a linear scan's: each beam goes straight down.
- */
+/* Finds where the probe's face looks straight at a focus, and gives how far that is. */
+static double find_foot(const sequence *s, const double *focus, double *foot)
+{
+    double least = INFINITY, depth = 0;
+    for (int64_t e = 0; e < s->source->probe.elements; e++) {
+        const double *p = s->positions + 3 * e, *n = s->normals + 3 * e;
+        const double ray[] = {focus[0] - p[0], focus[1] - p[1], focus[2] - p[2]};
+        const double along = ray[0] * n[0] + ray[1] * n[1] + ray[2] * n[2];
+        if (length_of(ray) - along >= least) continue;
+        least = length_of(ray) - along;
+        depth = along;
+        for (int k = 0; k < 3; k++) foot[k] = focus[k] - along * n[k];
+    }
+    return depth;
+}
+
+/* Foci at one depth from the face, with no origins, are a linear or convex scan's. */
 static bool are_side_by_side(const sequence *s)
 {
     const int64_t count = s->source->transmits.count;
+    double foot[3];
+    const double depth = find_foot(s, s->sources, foot);
     for (int64_t t = 0; t < count; t++)
         if (s->kinds[t] != PENTAD_BEAMFORM_WAVE_FOCUSED || length_of(s->beams[t].origin) > 0 ||
-            fabs(s->sources[3 * t + 2] - s->sources[2]) > 1e-5 * s->sources[2])
+            fabs(find_foot(s, s->sources + 3 * t, foot) - depth) > 3e-4 * depth)
             return false;
     return count > 2;
 }
@@ -176,19 +192,24 @@ static void open_aperture(const sequence *s, int64_t t, const double *origin, do
 
 static void shape_beams(const sequence *s)
 {
-    const bool is_linear = are_side_by_side(s);
-    bool is_assumed = false;
+    const bool is_walking = are_side_by_side(s);
+    bool is_assumed = false, is_whole = false;
     for (int64_t t = 0; t < s->source->transmits.count; t++) {
         beam *b = &s->beams[t];
         if (s->kinds[t] != PENTAD_BEAMFORM_WAVE_FOCUSED || b->has_weights) continue;
-        if (is_linear) memcpy(b->origin, s->sources + 3 * t, 2 * sizeof *b->origin);
+        if (is_walking) find_foot(s, s->sources + 3 * t, b->origin);
         if (b->f_number > 0) {
             open_aperture(s, t, b->origin, b->f_number);
-        } else if (is_linear || length_of(b->origin) > 0) {
+        } else if (is_walking || length_of(b->origin) > 0) {
             open_aperture(s, t, b->origin, ASSUMED_F_NUMBER);
             is_assumed = true;
+        } else {
+            is_whole = true;
         }
     }
+    if (is_whole)
+        report_note("assumed that the whole probe sent the focused waves; --apodization gives "
+                    "their apertures");
     if (is_assumed)
         report_note("assumed that the focused waves were sent at an f-number of %g; --apodization "
                     "gives their apertures",
@@ -211,11 +232,13 @@ static bool allocate(sequence *s)
     s->beams = cli_alloc(count, sizeof *s->beams);
     if (!tree_is_sound() || !(s->source->states & STATES_PROBE)) return tree_is_sound();
     s->positions = cli_alloc(probe->elements, 3 * sizeof *s->positions);
-    return s->positions &&
-           cli_check(pentad_beamform_probe_elements(probe, s->positions, NULL), s->source->name);
+    s->normals = cli_alloc(probe->elements, 3 * sizeof *s->normals);
+    return s->positions && s->normals &&
+           cli_check(pentad_beamform_probe_elements(probe, s->positions, s->normals),
+                     s->source->name);
 }
 
-static void hand_over(const sequence *s)
+static void hand_over(const sequence *s, unsigned overridden)
 {
     pentad_beamform_transmits *to = &s->source->transmits;
     to->kind = s->kinds[0];
@@ -229,7 +252,8 @@ static void hand_over(const sequence *s)
         if (s->weights[k] != 1) to->apodization = s->weights;
 
     /* Timed from their own firing, lone elements stay right under another sound speed. */
-    const bool are_elements = !to->kinds && to->kind == PENTAD_BEAMFORM_WAVE_ELEMENT;
+    const bool are_elements = !to->kinds && to->kind == PENTAD_BEAMFORM_WAVE_ELEMENT &&
+                              (overridden & (STATES_C | STATES_CLOCK)) == STATES_C;
     if (are_elements) to->clock = PENTAD_BEAMFORM_CLOCK_FIRST_FIRE;
     for (int64_t t = 0; t < to->count; t++) {
         if (are_elements)
@@ -256,7 +280,7 @@ bool uff_read_waves(tree_node waves, const source_hints *hints, source *out)
         cli_release_to(mark);
     }
     if (s.positions) shape_beams(&s);
-    hand_over(&s);
+    hand_over(&s, hints->overridden);
     if (s.other_speed != 0 && !(hints->overridden & STATES_C))
         report_note(
             "the waves give a sound speed of %g m/s; the recording's %g m/s serves both ways",

@@ -196,7 +196,7 @@ bool verasonics_read_grid(const workspace *w)
     }
     if (is_polar) {
         grid->kind = PENTAD_BEAMFORM_GRID_SECTOR;
-        grid->angle = stepped_axis(-turn * (size[1] - 1) / 2, turn, size[1]);
+        grid->azimuth = stepped_axis(-turn * (size[1] - 1) / 2, turn, size[1]);
         grid->range = stepped_axis(0, step[1], size[0]);
         memcpy(grid->apex, origin, sizeof grid->apex);
     } else {

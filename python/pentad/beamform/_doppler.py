@@ -128,6 +128,7 @@ def _from_images(call: Call, given: Given, images: View, series: Series, verify:
 
 def from_echoes(call: Call, recipe: Recipe, traces: View, series: Series, verify: bool) -> Doppler:
     plan = call.context.plan_for(recipe)
+    recipe.warn_of_an_offset(traces)
     prepared = call.context.plan_info
     if prepared.info.image_type not in COMPLEX_TYPES:
         raise ArgumentError("Doppler needs complex images; demodulate, and compound coherently")

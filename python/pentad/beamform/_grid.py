@@ -25,6 +25,7 @@ class Grid:
     Those that it does not use are None. `info` and `Plan.grid` give one, and it may be passed as
     `grid=`. To make one, give `x`, `z` and perhaps `y`; `azimuth`, `range` and perhaps `apex`; or
     `points`. A sector's `x` and `z` are those of its scan conversion, and by default just hold it.
+    Its apex may be left out only for a flat probe round the origin.
     """
 
     x: Doubles | None = None
@@ -86,7 +87,7 @@ def make_grid(given: Given) -> Any:
     if "azimuth" in given:
         first, last, count = given.axis("azimuth")
         warn_of_radians("azimuth", (first, last), least=math.pi / 2 if count > 1 else 0)
-        fields["angle"] = math.radians(first), math.radians(last), count
+        fields["azimuth"] = math.radians(first), math.radians(last), count
     if "apex" in given:
         apex, *others = given.points("apex")
         if others:
@@ -107,7 +108,7 @@ def image_shape(grid: Any) -> Shape:
         return (grid.point_count,)
     axes = (grid.z, grid.y, grid.x) if grid.y.count else (grid.z, grid.x)
     if grid.kind == GRIDS["sector"]:
-        axes = (grid.range, grid.angle)
+        axes = (grid.range, grid.azimuth)
     return tuple(axis.count for axis in axes) if all(axis.count for axis in axes) else ()
 
 
@@ -118,8 +119,9 @@ def grid_from(grid: Any, given: Given) -> Grid:
         made.points = given.points("points")
         return made
     if grid.kind == GRIDS["sector"]:
-        made.azimuth, made.range = np.degrees(_positions(grid.angle)), _positions(grid.range)
-        made.apex = np.array(grid.apex[:])
+        made.azimuth, made.range = np.degrees(_positions(grid.azimuth)), _positions(grid.range)
+        if not math.isnan(grid.apex[0]):
+            made.apex = np.array(grid.apex[:])
         grid = _enclosing(grid, given)
     vars(made).update((a, _positions(getattr(grid, a))) for a in "xyz" if getattr(grid, a).count)
     return made
@@ -130,6 +132,9 @@ def _positions(axis: Any) -> Doubles:
 
 
 def _enclosing(sector: Any, given: Given) -> Any:
+    """Without a probe to give it one, the sector's apex becomes the origin."""
+    if math.isnan(sector.apex[0]):
+        sector.apex = 0, 0, 0
     cartesian = _c.make(BeamformGrid, **{name: given.axis(name) for name in given.among("x", "z")})
     _c.check(library.pentad_beamform_enclose_sector(sector, cartesian))
     return cartesian

@@ -83,7 +83,7 @@ class BeamformGrid(Struct):
         ("x", BeamformAxis),
         ("y", BeamformAxis),
         ("z", BeamformAxis),
-        ("angle", BeamformAxis),
+        ("azimuth", BeamformAxis),
         ("range", BeamformAxis),
         ("apex", c_double * 3),
         ("points", _doubles),
@@ -121,6 +121,7 @@ class BeamformInfo(Struct):
         ("iq_samples", c_int64),
         ("batch_frames", c_int64),
         ("least_float16_frames", c_int64),
+        ("irregular_waves", c_int64),
     )
 
 
@@ -149,6 +150,7 @@ declare_init("beamform_options", BeamformOptions)
 declare_init("beamform_doppler_options", BeamformDopplerOptions)
 declare("beamform_probe_elements", POINTER(BeamformProbe), _doubles, _doubles)
 declare("beamform_complete_grid", *_scene, _options, _grid)
+declare("beamform_suggest_f_number", *_scene, _grid, _options, _doubles)
 declare("beamform_create", _handle, *_scene, _grid, _options, POINTER(c_void_p))
 declare("beamform_destroy", _handle, result=None)
 declare("beamform_describe", _handle, POINTER(BeamformInfo), c_size_t)

@@ -77,7 +77,7 @@ def image(
     The grid. An axis that is left out covers the recording, and `info` gives it:
         x, y, z: For (z, x) images, or (z, y, x) volumes.
         azimuth, range, apex: For (range, azimuth) sectors, which `scan_convert` takes to x and z.
-            The apex is the origin, or a convex probe's centre of curvature.
+            The apex is the probe's centre, or its centre of curvature.
         points: For a list of pixels.
         grid: "cartesian" or "sector" with default axes, or a Grid. Without any axes, convex probes
             and waves that fan out get a sector.
@@ -105,6 +105,7 @@ def image(
 
 def form_images(call: Call, recipe: Recipe, traces: View, out: Array | None, verify: bool) -> Array:
     plan = call.context.plan_for(recipe)
+    recipe.warn_of_an_offset(traces)
     prepared = call.context.plan_info
     missing = missing_axes(traces.shape, prepared.transmits)
     frames = () if 0 in missing else traces.shape[:1]
@@ -197,6 +198,7 @@ def form_iq(
 ) -> Array:
     """`leading` is the result's shape, less the samples."""
     plan = call.context.plan_for(recipe)
+    recipe.warn_of_an_offset(traces)
     prepared = call.context.plan_info
     missing = missing_axes(traces.shape, prepared.transmits)
     iq, target = call.output((*leading, prepared.info.iq_samples), _c.TYPES["complex64"], out)

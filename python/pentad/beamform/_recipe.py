@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from ctypes import c_double
 from typing import Any, NamedTuple
 
 from .. import _c
@@ -13,11 +15,10 @@ from .._dlpack import Shape, View
 from .._errors import ArgumentError
 from .._owner import MANY_CALLS
 from ._given import Given, frozen, warn
-from ._grid import image_shape, make_grid, with_grid_spelled_out
-from ._header import GRIDS, PROBES, WINDOWS, BeamformGrid, BeamformInfo, BeamformTransmits
+from ._grid import Grid, image_shape, make_grid, with_grid_spelled_out
+from ._header import BeamformInfo
 from ._keywords import ImageKeywords
 from ._structs import (
-    elements_of,
     make_options,
     make_probe,
     make_recording,
@@ -26,6 +27,7 @@ from ._structs import (
 )
 
 COMPLEX_TYPES = (_c.TYPES["complex64"], _c.TYPES["complex128"])
+UNSIGNED_TYPES = {_c.TYPES[f"uint{bits}"] for bits in (8, 16, 32, 64)}
 
 
 class Structs(NamedTuple):
@@ -36,23 +38,6 @@ class Structs(NamedTuple):
     recording: Any
     grid: Any
     options: Any
-
-    def fan_out_from_a_flat_probe(self) -> bool:
-        """Whether the grid does, or the one that the waves would get by default."""
-        positions, normals = elements_of(self.probe)
-        if normals[:, 2].min() < 0.999:
-            return False
-        natural = _c.make(BeamformGrid, kind=GRIDS["auto"])
-        if not self.transmits.times:
-            waves = BeamformTransmits.from_buffer_copy(self.transmits)
-            waves.weights = None  # They are for the other grid.
-            scene = self.probe, waves, self.recording, self.options
-            _c.check(library.pentad_beamform_complete_grid(*scene, natural))
-        x = natural.x
-        is_wider = (
-            x.count > 1 and x.last - (x.last - x.first) / (x.count - 1) > positions[:, 0].max()
-        )
-        return is_wider or GRIDS["sector"] in (self.grid.kind, natural.kind)
 
 
 class Prepared(NamedTuple):
@@ -73,6 +58,8 @@ class Recipe(NamedTuple):
     shape: Shape | None = None
     """Of the echoes of a plain function."""
     is_complex: bool = False
+    has_no_apex: bool = False
+    """Its sector came as a Grid without one, which `scan_convert` puts at the origin."""
 
     def structs(self) -> Structs:
         given = Given(self.keywords)
@@ -80,25 +67,34 @@ class Recipe(NamedTuple):
             read_off_echoes(given, self.shape, self.is_complex)
         recording, probe, options = make_recording(given), make_probe(given), make_options(given)
         grid = make_grid(given)
-        if (probe.kind, grid.kind) == (PROBES["convex"], GRIDS["sector"]) and "apex" not in given:
-            grid.apex[2] = -probe.radius
         shape, tables = image_shape(grid), pixel_tables(given, "times", "weights")
         if tables and not shape:
             raise ArgumentError(f"{tables[0]} is for each pixel, so give all the axes of the grid")
         transmits = make_transmits(given, probe.elements, shape)
+        _warn_of_a_far_focus(given, recording)
 
         _c.check(library.pentad_beamform_complete_grid(probe, transmits, recording, options, grid))
         if tables and shape != image_shape(grid):  # The library would read past their ends.
             raise ArgumentError(f"{tables[0]} is for each pixel, so give the grid's y= too")
         structs = Structs(probe, transmits, recording, grid, options)
-        # The usual f-number takes only 18 degrees about each normal, and a fan's sides need more.
-        if "f_number" not in given and structs.fan_out_from_a_flat_probe():
-            options.f_number = 0 if options.window == WINDOWS["boxcar"] else 0.25
+        if self.has_no_apex and math.hypot(*grid.apex) > 1e-9:
+            own = ", ".join(f"{value:.6g}" for value in grid.apex)
+            raise ArgumentError(f"the Grid needs an apex= for this probe, whose own is ({own})")
+        if "f_number" not in given:
+            f_number = (c_double * 1)()
+            _c.check(library.pentad_beamform_suggest_f_number(*structs, f_number))
+            options.f_number = f_number[0]
         options.expected_frames = MANY_CALLS
         if self.shape is not None:
             has_frames = 0 not in missing_axes(self.shape, transmits.count)
             options.expected_frames = self.shape[0] if has_frames else 1
         return structs
+
+    def warn_of_an_offset(self, echoes: View) -> None:
+        if echoes.type in UNSIGNED_TYPES and not Given(self.keywords).among(
+            "offset", "remove_mean"
+        ):
+            warn("unsigned echoes swing about an offset; give offset=, or remove_mean=True")
 
     def create(self, context: Context) -> Prepared:
         structs = self.structs()
@@ -115,12 +111,21 @@ def recipe_for(keywords: Mapping[str, Any], echoes: View | None = None) -> Recip
     copy = frozen(
         with_grid_spelled_out(keywords) if "grid" in keywords else keywords, ImageKeywords
     )
+    grid = keywords.get("grid")
+    has_no_apex = isinstance(grid, Grid) and grid.range is not None and grid.apex is None
     if echoes is None:
-        return Recipe(copy)
+        return Recipe(copy, has_no_apex=has_no_apex)
     shape = echoes.shape
     if len(shape) > 1 and shape[0] > shape[-1] and copy.get("samples") is None:
         _warn_if_in_matlabs_order(echoes)
-    return Recipe(copy, shape, echoes.type in COMPLEX_TYPES)
+    return Recipe(copy, shape, echoes.type in COMPLEX_TYPES, has_no_apex)
+
+
+def _warn_of_a_far_focus(given: Given, recording: Any) -> None:
+    for focus in given.vector("focus") if "focus" in given else ():
+        if 1e4 * recording.sound_speed < abs(focus) * recording.center_frequency < math.inf:
+            warn(f"focus is {focus:g} m, or over 10,000 wavelengths; lengths are in metres")
+            return
 
 
 def _warn_if_in_matlabs_order(echoes: View) -> None:

@@ -93,7 +93,9 @@ def make_transmits(given: Given, elements: int, image: Shape = ()) -> Any:
     if "focus" in rows:
         rows |= _waves_with_a_focus(rows.pop("focus"), rows.get("angles"), rows.get("elevations"))
     elif "sources" in rows:
-        rows["kinds"] = np.where(rows["sources"][:, 2] > 0, WAVES["focused"], WAVES["diverging"])
+        x, y, z = rows["sources"].T
+        is_ahead = z > 1e-6 * np.hypot(x, y)  # Polar coordinates leave the face a little off 0.
+        rows["kinds"] = np.where(is_ahead, WAVES["focused"], WAVES["diverging"])
     kinds = {"firing_elements": "element", "delays": "delays", "times": "table"}
     c_types = {"kinds": c_int, "firing_elements": c_int64}
     return _c.make(
