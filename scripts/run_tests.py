@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
-SANITIZER_TOOLS = ("memcheck", "racecheck", "synccheck")
+SANITIZER_TOOLS = ("racecheck", "memcheck", "synccheck")  # The slowest starts first.
 CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
 
 
