@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.io
 from echoes import noted, open_picture
-from test_beamform_stream import peak_megabytes
+from scanner_files import peak_bytes
 
 RATES = ("--prf", "2kHz", "--fc", "5MHz")
 NYQUIST = 1540 * 2e3 / (4 * 5e6)
@@ -96,8 +96,8 @@ def test_memory_does_not_grow_with_the_recording(pentad):
     """The longer run reads 200 MB more, and writes 25 MB more."""
     np.save(pentad.folder / "iq.npy", np.ones((32, 256, 256), np.complex64))
     command = ("beamform", "doppler", "--ensemble", 4, "--backend", "cpu", "-o", "p.npy")
-    short = peak_megabytes(pentad, *command, *["iq.npy"] * 4)
-    assert peak_megabytes(pentad, *command, *["iq.npy"] * 16) < short + 8
+    short = peak_bytes(pentad, *command, *["iq.npy"] * 4)
+    assert peak_bytes(pentad, *command, *["iq.npy"] * 16) < short + 8e6
     power = np.load(pentad.folder / "p.npy")
     assert power.shape == (128, 256, 256)
     assert np.all(power == 1)

@@ -1,8 +1,6 @@
 """Long recordings, several files, and choosing among their frames and transmits."""
 
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -19,6 +17,7 @@ from echoes import (
     npy,
     plane_wave_times,
 )
+from scanner_files import peak_bytes
 
 
 @pytest.mark.parametrize(
@@ -76,24 +75,14 @@ def test_a_fault_in_a_late_batch_leaves_no_file(pentad):
     pentad.fails("beamform", "image", npy(pentad, rf), *options, says="frame 119")
 
 
-def peak_megabytes(pentad, *args):
-    """A child starts with its parent's peak, so a small parent stands between."""
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-S", "-c", measure, pentad.program, *map(str, args), "--quiet"]
-    return int(subprocess.check_output(command, cwd=pentad.folder, timeout=600)) / 1e3
-
-
 @pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="sanitizers hoard memory")
 def test_memory_does_not_grow_with_the_recording(pentad, tuned_backend):
-    """The longer run reads 77 MB more, and writes 64 MB more."""
+    """Both runs fill the two buffers. The longer reads 58 MB more, and writes 96 MB more."""
     options = [npy(pentad, long_recording(1000)[0]), *PROBE, "--demodulation", "none"]
     options += ["--x", "-2mm:2mm:100", "--z", "3mm:7mm:200", "--backend", tuned_backend]
     options += ["-o", "a.npy", "-o", "a.png"]
-    short = peak_megabytes(pentad, "beamform", "image", *options, "--frames", "0:199")
-    assert peak_megabytes(pentad, "beamform", "image", *options) < short + 8
+    short = peak_bytes(pentad, "beamform", "image", *options, "--frames", "0:399")
+    assert peak_bytes(pentad, "beamform", "image", *options) < short + 8e6
     assert np.load(pentad.folder / "a.npy", mmap_mode="r").shape == (1000, 200, 100)
     for name in "in.npy", "a.npy":
         (pentad.folder / name).unlink()
