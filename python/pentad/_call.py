@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from . import _c, _dlpack
 from ._c import library
-from ._context import Context, idle
+from ._context import Context, hears_signals, idle
 from ._dlpack import DEFAULT_STREAM, HOST, NO_ORDERING, Shape, View
 from ._errors import ArgumentError, VerificationError
 from ._families import NUMPY, Array, Family, family_of
@@ -54,7 +54,7 @@ class Call:
         self._must_wait = False
 
     def __enter__(self) -> Call:
-        if self.context.caught:
+        if self.context.caught or self.context.is_watching != hears_signals():
             self.context.watch_for_signals()
         if self.context.gpu != HOST:  # Even for stream 0: Ctrl-C may have cut the last exit short.
             _c.check(library.pentad_context_set_stream(self.ctx, self._stream))

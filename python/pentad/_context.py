@@ -37,6 +37,11 @@ def _answer_reports(caught: list[BaseException]) -> Any:
 _RESUME_WATCHER = _c.ProgressCallback(next)
 
 
+def hears_signals() -> bool:
+    """Only the main thread does. Another might call back after the interpreter has ended."""
+    return threading.get_ident() == threading.main_thread().ident
+
+
 class Recipe(Protocol):
     """All that defines a plan. Equal recipes share one."""
 
@@ -75,7 +80,10 @@ class Context:
         watcher = _answer_reports(caught)
         next(watcher)
         self._watcher = watcher  # The library holds no reference of its own.
-        library.pentad_context_set_progress(self.handle, _RESUME_WATCHER, watcher)
+        is_watching = hears_signals()
+        callback = _RESUME_WATCHER if is_watching else _c.ProgressCallback()
+        library.pentad_context_set_progress(self.handle, callback, watcher)
+        self.is_watching = is_watching
         self.caught = caught
         if caught:  # A signal came just now.
             raise caught.pop()

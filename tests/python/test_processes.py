@@ -130,11 +130,13 @@ def test_threads_take_turns_in_one_plan(backend):
     assert np.array_equal(images, [plan.image(echoes) for echoes in recordings])
 
 
-def test_a_call_lets_other_threads_run(program):
+def test_a_call_lets_other_threads_run_and_may_outlive_the_interpreter(program):
     printed = program("""
-        import threading, time
+        import ctypes, threading, time
         import numpy as np, pentad
 
+        libc = ctypes.CDLL(None)
+        libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(400_000), None)
         endless = (np.ones((99, 99)), 10**14)
         threading.Thread(target=pentad.laplace.relax, args=endless, daemon=True).start()
         time.sleep(0.3)
