@@ -171,7 +171,7 @@ static double longest_way_back(const simulation *sim, const double *elements)
     return sqrt(square);
 }
 
-/* The way out is no longer, and a wave takes half the probe's width at most to reach its middle. */
+/* The way out is at most the way back, plus half the probe's width to reach its middle. */
 static bool choose_samples(simulation *sim)
 {
     source *s = &sim->setup;

@@ -3,7 +3,7 @@
  *
  * A delay of thousands of samples leaves float32 too few bits for its fraction. So it is split.
  * The arrival, when the echo from pixel p reaches the probe's centre, is found in float64, once for
- * each pixel and transmit. The element at r hears it later or sooner by a lag no longer than r, for
+ * each pixel and transmit. The element at r hears it later or sooner by a lag of at most |r|, for
  * which float32 is ample when written without cancellation:
  *
  *     lag = |p - r| - |p| = (|r|^2 - 2 p.r) / (|p - r| + |p|)
