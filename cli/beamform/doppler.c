@@ -41,11 +41,6 @@ typedef struct flow {
     pentad_verification verification;
 } flow;
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* ---- Settings ---- */
 
 static bool check_images(const flow *f)

@@ -14,11 +14,6 @@ static const double ample_bytes = 16e6, most_bytes = 1e9;
 
 enum { MOST_VERIFIED_BATCHES = 4 };
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 pentad_array pipeline_layout(const pipeline *p, int64_t frames)
 {
     int64_t shape[4] = {frames};

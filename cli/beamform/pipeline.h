@@ -19,6 +19,11 @@ typedef struct pipeline {
     int64_t frames_formed;
 } pipeline;
 
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 /* The job's verb takes beamform_imaging_options. For `wants_images` see source_hints. */
 bool pipeline_open(cli_job *job, bool wants_images, pipeline *out);
 

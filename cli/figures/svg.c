@@ -80,8 +80,7 @@ void svg_axis_fit(const scale *s, svg_side side, const char *label, int length, 
     out->label = label && *label ? label : NULL;
     int wanted = larger(length / (side == SVG_BOTTOM ? 60 : 48), 4);
     scale_ticks(s, wanted, &out->ticks);
-    if (out->ticks.count < 2) wanted++; /* One tick gives no scale. */
-    scale_ticks(s, wanted, &out->ticks);
+    if (out->ticks.count < 2) scale_ticks(s, ++wanted, &out->ticks); /* One gives no scale. */
     while (labels_collide(&out->ticks, side, length) && --wanted >= 2) {
         tick_set fewer;
         scale_ticks(s, wanted, &fewer);
