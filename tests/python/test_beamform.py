@@ -281,6 +281,13 @@ def test_unsigned_echoes_and_a_far_focus_are_warned_of():
         beamform.info(SILENCE, **CURVED, focus=30)
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_focus_without_a_carrier_is_a_plane_wave():
+    scan = {"fs": 20e6, "pitch": 0.3e-3, "demodulation": "none", "points": (0, 5e-3)}
+    echoes = np.random.default_rng(0).normal(size=(32, 400))
+    assert beamform.image(echoes, **scan, focus=np.inf) == beamform.image(echoes, **scan) != 0
+
+
 def test_a_source_a_rounding_off_the_face_diverges():
     scan = {"fs": 20e6, "fc": 5e6, "pitch": 0.3e-3, "points": (0, 5e-3)}
     echoes = np.random.default_rng(0).normal(size=(32, 400))

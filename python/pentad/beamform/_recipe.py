@@ -122,7 +122,7 @@ def recipe_for(keywords: Mapping[str, Any], echoes: View | None = None) -> Recip
 
 
 def _warn_of_a_far_focus(given: Given, recording: Any) -> None:
-    for focus in given.vector("focus") if "focus" in given else ():
+    for focus in given.vector("focus").tolist() if "focus" in given else ():
         if 1e4 * recording.sound_speed < abs(focus) * recording.center_frequency < math.inf:
             warn(f"focus is {focus:g} m, or over 10,000 wavelengths; lengths are in metres")
             return
