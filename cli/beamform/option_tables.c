@@ -83,7 +83,7 @@ const option beamform_grid_options[] = {
     {"range", OPTION_RANGE, "MIN:MAX:N", "distances from a sector's apex", .unit = "m",
      .limit = OPTION_NOT_NEGATIVE},
     {"apex", OPTION_NUMBERS, "X,Z",
-     "where its lines meet; else the origin, or a convex probe's centre of curvature", .unit = "m"},
+     "where its lines meet; else the probe's centre, or its centre of curvature", .unit = "m"},
     {"points", OPTION_TEXT, "FILE", .help = "any pixels: a table of x, y and z"},
     {"times", OPTION_TEXT, "FILE",
      .help = "any waves: a (transmit, pixel) table of when each reaches each pixel"},
