@@ -7,7 +7,9 @@
 #include "arena.h"
 #include "error.h"
 #include "figures/figure.h"
+#include "formats/image.h"
 #include "formats/table_writer.h"
+#include "formats/vtk.h"
 #include "options.h"
 #include "report.h"
 
@@ -30,7 +32,9 @@ enum {
     FORMAT_PICTURE = 4, /* .png, .svg */
     FORMAT_FILM = 8,    /* .gif */
     FORMAT_PAGE = 16,   /* .html */
-    FORMAT_UFF = 32     /* .uff, which only job_take_path() gives out */
+    FORMAT_UFF = 32,    /* .uff, which only job_take_path() gives out */
+    FORMAT_TIFF = 64,   /* .tif, .tiff */
+    FORMAT_VTK = 128    /* .vti */
 };
 
 /* Something that a command can write. -o FILE means the first, and -o NAME=FILE any. */
@@ -67,6 +71,8 @@ typedef struct cli_content {
     const pentad_array *array;
     const table_content *table; /* NULL: `array`, of rank 2 at most, without a header. */
     const figure *figure;
+    const image *image;   /* For TIFF, and for PNG if there is no figure. NULL: `array`. */
+    const vtk_grid *grid; /* NULL: `array`, in cells of side 1. */
     const char *page;
 } cli_content;
 

@@ -34,7 +34,8 @@ typedef struct figure {
     pentad_array image;
     figure_axis value;
     figure_colors colors;
-    bool y_down; /* Row 0, which is always at y.low, is drawn at the top. */
+    bool y_down;   /* Row 0, which is always at y.low, is drawn at the top. */
+    bool contours; /* In PNG and SVG: lines at round values, and NaN in grey. */
 
     /* For a film too long to hold: `image` is one frame, which `load_frame` fills, in order. */
     int64_t frame_count;
