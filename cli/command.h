@@ -71,8 +71,8 @@ typedef struct cli_content {
     const pentad_array *array;
     const table_content *table; /* NULL: `array`, of rank 2 at most, without a header. */
     const figure *figure;
-    const image *image;   /* For TIFF, and for PNG if there is no figure. NULL: `array`. */
-    const vtk_grid *grid; /* NULL: `array`, in cells of side 1. */
+    const image_data *image; /* For TIFF, and for PNG if there is no figure. NULL: `array`. */
+    const vtk_grid *grid;    /* NULL: `array`, in cells of side 1. */
     const char *page;
 } cli_content;
 

@@ -37,7 +37,7 @@ typedef struct image_request {
 } image_request;
 
 /* Its memory is the arena's. */
-typedef struct image {
+typedef struct image_data {
     const char *name; /* For messages. */
     image_kind kind;
 
@@ -53,17 +53,17 @@ typedef struct image {
     bool has_nodata;
     double nodata;
     const struct tiff_tag *georeference; /* A GeoTIFF's tags, which the TIFF writer copies. */
-} image;
+} image_data;
 
 /* Reads a file, a folder of slices or "-". The content decides the format, not the name. */
-bool image_read(const char *path, const image_request *request, image *out);
+bool image_read(const char *path, const image_request *request, image_data *out);
 
 /*
  * Writes `pixels`, of any strides, and `channels` (0 means 1). TIFF takes any real type, and also
  * writes the spacing, nodata value and georeference. PNG takes one plane of uint8 or uint16. The
  * caller checks the stream for errors.
  */
-bool image_write_tiff(FILE *stream, const image *source);
-bool image_write_png(FILE *stream, const image *source);
+bool image_write_tiff(FILE *stream, const image_data *source);
+bool image_write_png(FILE *stream, const image_data *source);
 
 #endif
