@@ -15,6 +15,16 @@ static const struct {
 #else
     {".gif", "giflib", false},
 #endif
+#ifdef PENTAD_HAVE_TIFF
+    {".tiff", "libtiff", true},
+#else
+    {".tiff", "libtiff", false},
+#endif
+#ifdef PENTAD_HAVE_XZ
+    {".xz", "liblzma", true},
+#else
+    {".xz", "liblzma", false},
+#endif
 };
 
 static void describe_build(const pentad_system_info *system)
@@ -26,7 +36,7 @@ static void describe_build(const pentad_system_info *system)
     report_value("version", json_string(pentad_version()));
     report_value("cuda", cuda ? json_string(toolkit) : json_null());
 
-    const char *present = "tables, .npy, .mat, .png, .svg", *absent = "";
+    const char *present = "tables, .npy, .mat, .png, .bmp, .mhd, .nrrd, .vti, .svg", *absent = "";
     json_t *formats = json_object();
     for (size_t k = 0; k < sizeof optional_formats / sizeof *optional_formats; k++) {
         const char *extension = optional_formats[k].extension;

@@ -5,89 +5,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/npy.h"
-
-/* ---- Formats ---- */
-
-static bool write_npy(FILE *stream, const cli_content *content)
-{
-    return npy_write(stream, content->array);
-}
-
-static bool write_table(FILE *stream, char separator, const cli_content *content)
-{
-    return content->table ? table_write(stream, separator, content->table)
-                          : table_write_array(stream, separator, content->array);
-}
-
-static bool write_csv(FILE *stream, const cli_content *content)
-{
-    return write_table(stream, ',', content);
-}
-
-static bool write_tsv(FILE *stream, const cli_content *content)
-{
-    return write_table(stream, '\t', content);
-}
-
-static bool write_txt(FILE *stream, const cli_content *content)
-{
-    return write_table(stream, ' ', content);
-}
-
-static bool write_png(FILE *stream, const cli_content *content)
-{
-    return figure_write_png(stream, content->figure);
-}
-
-static bool write_svg(FILE *stream, const cli_content *content)
-{
-    return figure_write_svg(stream, content->figure);
-}
-
-static bool write_gif(FILE *stream, const cli_content *content)
-{
-    return figure_write_gif(stream, content->figure);
-}
-
-static bool write_html(FILE *stream, const cli_content *content)
-{
-    fputs(content->page, stream);
-    return true;
-}
-
-typedef struct file_format {
-    const char *extension;
-    unsigned kind;
-    bool (*write)(FILE *stream, const cli_content *content);
-} file_format;
-
-static const file_format file_formats[] = {
-    {".npy", FORMAT_ARRAY, write_npy},   {".uff", FORMAT_UFF, NULL},
-    {".csv", FORMAT_TABLE, write_csv},   {".tsv", FORMAT_TABLE, write_tsv},
-    {".txt", FORMAT_TABLE, write_txt},   {".png", FORMAT_PICTURE, write_png},
-    {".svg", FORMAT_PICTURE, write_svg}, {".gif", FORMAT_FILM, write_gif},
-    {".html", FORMAT_PAGE, write_html},  {0}};
-
-const char *outputs_extensions(unsigned formats)
-{
-    const char *list = "";
-    for (const file_format *f = file_formats; f->extension; f++)
-        if (f->kind & formats) list = cli_format("%s%s%s", list, *list ? " " : "", f->extension);
-    return list;
-}
-
-static const file_format *format_of(const char *path)
-{
-    const char *extension = strcmp(path, "-") == 0 ? ".csv" : strrchr(path, '.');
-    for (const file_format *f = file_formats; extension && f->extension; f++)
-        if (strcasecmp(f->extension, extension) == 0) return f;
-    return NULL;
-}
+#include "output_formats.h"
 
 /* ---- Files ---- */
 
@@ -193,13 +115,13 @@ static bool open_beside_target(const cli_job *job, output_file *file)
     do {
         temporary =
             cli_format("%.*s/.pentad-%d-%d", folder_length, target, (int)getpid(), serial++);
-        descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (descriptor < 0 && errno == EEXIST);
     if (descriptor < 0) return cannot_write(file);
 
     file->temporary = temporary;
     if (exists) fchmod(descriptor, existing.st_mode & 0777);
-    file->stream = fdopen(descriptor, "w");
+    file->stream = fdopen(descriptor, "w+"); /* libtiff reads back what it wrote. */
     if (!file->stream) close(descriptor);
     return file->stream || cannot_write(file);
 }
@@ -240,8 +162,9 @@ static bool choose_result(const cli_command *command, const char *argument, outp
 
 static bool choose_format(const cli_command *command, output_file *file)
 {
-    file->format = format_of(file->path);
-    if (file->format && file->format->kind & file->result->formats) return true;
+    file->format = file_format_of(file->path);
+    if (file->format && file->format->kind & file->result->formats)
+        return file->format->kind != FORMAT_TIFF || image_check_tiff_is_built(file->path);
 
     const char *advice = "";
     for (const cli_result *r = command->results; file->format && r->name && !*advice; r++)

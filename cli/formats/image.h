@@ -61,9 +61,12 @@ bool image_read(const char *path, const image_request *request, image_data *out)
 /*
  * Writes `pixels`, of any strides, and `channels` (0 means 1). TIFF takes any real type, and also
  * writes the spacing, nodata value and georeference. PNG takes one plane of uint8 or uint16. The
- * caller checks the stream for errors.
+ * caller checks the stream for errors; for TIFF it must also be able to read and seek.
  */
 bool image_write_tiff(FILE *stream, const image_data *source);
 bool image_write_png(FILE *stream, const image_data *source);
+
+/* An error about the file `name`, in a build without libtiff. */
+bool image_check_tiff_is_built(const char *name);
 
 #endif

@@ -9,6 +9,9 @@
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
+#ifdef PENTAD_HAVE_XZ
+#include <lzma.h>
+#endif
 
 #include "arena.h"
 #include "error.h"
@@ -28,6 +31,13 @@ static bool make_room(byte_buffer *buffer)
     return buffer->bytes != NULL;
 }
 
+static void replace_bytes(input_file *file, const byte_buffer *buffer)
+{
+    file->bytes = buffer->bytes;
+    file->size = buffer->size;
+    file->is_mapped = false;
+}
+
 static bool read_stream(int descriptor, input_file *file)
 {
     byte_buffer buffer = {0};
@@ -40,8 +50,7 @@ static bool read_stream(int descriptor, input_file *file)
         else if (errno != EINTR)
             return cli_fail("%s: cannot be read: %s", file->name, strerror(errno));
     }
-    file->bytes = buffer.bytes;
-    file->size = buffer.size;
+    replace_bytes(file, &buffer);
     return true;
 }
 
@@ -107,28 +116,61 @@ static bool inflate_members(z_stream *stream, const input_file *file, byte_buffe
     return true;
 }
 
-static bool inflate_gzip(input_file *file)
+bool input_inflate(input_file *file)
 {
     z_stream stream = {0};
-    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK)
+    if (inflateInit2(&stream, 32 + MAX_WBITS) != Z_OK)
         return cli_fail("%s: no memory to inflate it", file->name);
     byte_buffer inflated = {0};
     bool ok = inflate_members(&stream, file, &inflated);
     inflateEnd(&stream);
-    file->bytes = inflated.bytes;
-    file->size = inflated.size;
-    file->is_mapped = false;
+    replace_bytes(file, &inflated);
     return ok;
 }
 
-static const char *extension_of(const char *path)
+static bool is_xz(const input_file *file)
+{
+    return input_starts_with(file, "\xfd\x37zXZ") && file->size > 5 && file->bytes[5] == 0;
+}
+
+#ifdef PENTAD_HAVE_XZ
+static bool unpack_xz(input_file *file)
+{
+    lzma_stream stream = LZMA_STREAM_INIT;
+    lzma_ret status = lzma_stream_decoder(&stream, pentad_host_memory(), LZMA_CONCATENATED);
+    stream.next_in = file->bytes;
+    stream.avail_in = file->size;
+    byte_buffer unpacked = {0};
+    while (status == LZMA_OK && make_room(&unpacked)) {
+        stream.next_out = unpacked.bytes + unpacked.size;
+        stream.avail_out = unpacked.capacity - unpacked.size;
+        status = lzma_code(&stream, LZMA_FINISH);
+        unpacked.size = (size_t)stream.total_out;
+    }
+    lzma_end(&stream);
+    replace_bytes(file, &unpacked);
+    if (status == LZMA_MEM_ERROR || status == LZMA_MEMLIMIT_ERROR)
+        return cli_fail("%s: no memory to unpack it", file->name);
+    return status == LZMA_STREAM_END ||
+           cli_fail("%s: the xz data is %s; copy the file again", file->name,
+                    status == LZMA_BUF_ERROR ? "truncated" : "damaged");
+}
+#else
+static bool unpack_xz(input_file *file)
+{
+    return cli_fail("%s: this build lacks xz; unpack the file, or install liblzma and build again",
+                    file->name);
+}
+#endif
+
+const char *input_extension(const char *path)
 {
     const char *slash = strrchr(path, '/');
     char *name = text_copy(text_of(slash ? slash + 1 : path));
     if (!name) return NULL;
     for (char *c = name; *c; c++) *c = ascii_lower(*c);
     char *dot = strrchr(name, '.');
-    if (dot && strcmp(dot, ".gz") == 0) {
+    if (dot && (strcmp(dot, ".gz") == 0 || strcmp(dot, ".xz") == 0)) {
         *dot = '\0';
         dot = strrchr(name, '.');
     }
@@ -152,11 +194,17 @@ static bool load(const char *path, input_file *file)
 
 bool input_open(const char *path, input_file *out)
 {
-    *out = (input_file){.name = path, .extension = extension_of(path)};
+    *out = (input_file){.name = path, .extension = input_extension(path)};
     if (!out->extension || !load(path, out)) return false;
-    if (is_gzip(out->bytes, out->size) && !inflate_gzip(out)) return false;
+    if (is_gzip(out->bytes, out->size) && !input_inflate(out)) return false;
+    if (is_xz(out) && !unpack_xz(out)) return false;
     if (out->size == 0) return cli_fail("%s: is empty", out->name);
     return true;
+}
+
+bool input_starts_with(const input_file *file, const char *prefix)
+{
+    return file->size >= strlen(prefix) && memcmp(file->bytes, prefix, strlen(prefix)) == 0;
 }
 
 void input_release_pages(const input_file *file)

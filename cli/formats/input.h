@@ -7,14 +7,23 @@
 /* Its memory is the arena's. */
 typedef struct input_file {
     const char *name;      /* For messages: the path, or "standard input". */
-    const char *extension; /* In lower case, with its dot and without ".gz"; may be empty. */
+    const char *extension; /* In lower case, with its dot and without ".gz" or ".xz". Or "". */
     const uint8_t *bytes;  /* Aligned to 16 bytes. Mapped where possible, so read-only. */
     size_t size;
-    bool is_mapped; /* It is a plain file: not piped, and not gzipped. */
+    bool is_mapped; /* It is a plain file: not piped, and not compressed. */
+    bool was_compressed;
 } input_file;
 
-/* Opens a file, a pipe or "-", and inflates gzip. A missing, empty or cut one is an error. */
+/* Opens a file, a pipe or "-", and unpacks gzip and xz. A missing, empty or cut one is an error. */
 bool input_open(const char *path, input_file *out);
+
+/* Replaces the bytes, which are gzip or zlib data, by what they hold. */
+bool input_inflate(input_file *file);
+
+bool input_starts_with(const input_file *file, const char *prefix);
+
+/* What input_open() would give as the extension. */
+const char *input_extension(const char *path);
 
 /* Lets the pages read so far leave memory. The bytes stay valid. */
 void input_release_pages(const input_file *file);

@@ -135,7 +135,6 @@ static bool refuse_binary(const char *name, table_text text, const char *advice)
         {"MATLAB ", "a MATLAB file; save the data as .npy or CSV"},
         {"PAR1", "a Parquet file; save the data as .npy or CSV"},
         {"\x89PNG", "a PNG image; save the data as .npy or CSV"},
-        {"\xfd\x37zXZ", "compressed with xz; unpack it, or use gzip"},
         {"BZh", "compressed with bzip2; unpack it, or use gzip"},
         {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
     };
