@@ -1,6 +1,7 @@
 #include "figures/palette.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { STOPS = 33 };
 
@@ -44,5 +45,14 @@ palette palette_of(figure_colors colors)
             p.rgb[level][channel] = (uint8_t)lround(
                 colors == FIGURE_GRAY ? 255 * fraction : channel_at(stops, fraction, channel));
     }
+    return p;
+}
+
+palette palette_for(const figure *f)
+{
+    static const uint8_t gray[] = {168, 168, 168}, blue[] = {86, 180, 233};
+    palette p = palette_of(f->colors);
+    p.has_solid_blank = f->contours;
+    if (f->contours) memcpy(p.rgb[PALETTE_BLANK], f->colors == FIGURE_GRAY ? blue : gray, 3);
     return p;
 }

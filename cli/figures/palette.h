@@ -9,8 +9,12 @@ enum { PALETTE_LEVELS = 255, PALETTE_BLANK = 255, PALETTE_SIZE = 256 };
 
 typedef struct palette {
     uint8_t rgb[PALETTE_SIZE][3];
+    bool has_solid_blank; /* Else it is transparent, where the format allows. */
 } palette;
 
 palette palette_of(figure_colors colors);
+
+/* For a still image. Among contours a blank is a void in the field, and has a colour of its own. */
+palette palette_for(const figure *f);
 
 #endif

@@ -3,17 +3,17 @@
 
 #include "arena.h"
 #include "error.h"
-#include "figures/raster.h"
+#include "figures/contours.h"
+#include "formats/image.h"
 
 enum { LONGEST_SIDE = 8192 };
 
-bool raster_to_png(const raster *r, figure_colors colors, uint8_t **bytes, size_t *size)
+bool raster_to_png(const raster *r, const palette *colors, uint8_t **bytes, size_t *size)
 {
-    palette p = palette_of(colors);
     uint8_t rgba[PALETTE_SIZE][4];
     for (int level = 0; level < PALETTE_SIZE; level++) {
-        memcpy(rgba[level], p.rgb[level], sizeof p.rgb[level]);
-        rgba[level][3] = level == PALETTE_BLANK ? 0 : 255;
+        memcpy(rgba[level], colors->rgb[level], sizeof colors->rgb[level]);
+        rgba[level][3] = level == PALETTE_BLANK && !colors->has_solid_blank ? 0 : 255;
     }
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)r->width,
@@ -27,17 +27,35 @@ bool raster_to_png(const raster *r, figure_colors colors, uint8_t **bytes, size_
            cli_fail("cannot encode a PNG: %s", image.message);
 }
 
-bool figure_write_png(FILE *stream, const figure *f)
+static bool write_plain(FILE *stream, const raster *r, const palette *colors)
 {
-    picture p;
-    raster r;
     uint8_t *bytes;
     size_t size;
+    if (!raster_to_png(r, colors, &bytes, &size)) return false;
+    fwrite(bytes, 1, size, stream);
+    return true;
+}
+
+/* Smooth lines need more colours than a palette holds. */
+static bool write_with_contours(FILE *stream, const picture *p, const raster *r,
+                                const palette *colors)
+{
+    contour_set lines;
+    image_data painted = {.channels = 3};
+    return contours_trace(p, colors, r->width, r->height, &lines) &&
+           contours_paint(&lines, r, colors, &painted.pixels) && image_write_png(stream, &painted);
+}
+
+bool figure_write_png(FILE *stream, const figure *f)
+{
+    const cli_arena_mark mark = cli_mark();
+    const palette colors = palette_for(f);
+    picture p;
+    raster r;
     if (!picture_of(f, false, &p) || !raster_for(&p, LONGEST_SIDE, &r)) return false;
     raster_draw(&p, 0, &r);
-    if (!raster_to_png(&r, f->colors, &bytes, &size)) return false;
-    fwrite(bytes, 1, size, stream);
-    cli_free(bytes);
-    cli_free(r.levels);
-    return true;
+    const bool ok = f->contours ? write_with_contours(stream, &p, &r, &colors)
+                                : write_plain(stream, &r, &colors);
+    cli_release_to(mark);
+    return ok;
 }

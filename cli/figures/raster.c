@@ -87,7 +87,7 @@ static span elements_under(int64_t pixel, int64_t pixels, int64_t elements)
     return (span){nearest, nearest + 1};
 }
 
-static uint8_t level_of_block(const picture *p, int64_t frame, span rows, span columns)
+static double fraction_of_block(const picture *p, int64_t frame, span rows, span columns)
 {
     const int64_t *strides = p->frames.strides;
     /* Terms are scaled before they are added, since their sum may overflow. */
@@ -106,8 +106,25 @@ static uint8_t level_of_block(const picture *p, int64_t frame, span rows, span c
             count++;
         }
     }
-    if (count == 0) return PALETTE_BLANK;
-    double level = scale_fraction(&p->value, sum / ((double)count * share)) * PALETTE_LEVELS;
+    if (count == 0) return NAN;
+    /* Values far off the scale stay finite, so that contours can be placed between them. */
+    return fmin(fmax(scale_fraction(&p->value, sum / ((double)count * share)), -1e3), 1e3);
+}
+
+void picture_sample(const picture *p, int rows, int columns, float *fractions)
+{
+    for (int row = 0; row < rows; row++) {
+        span under = elements_under(p->y_down ? row : rows - 1 - row, rows, p->frames.shape[1]);
+        for (int column = 0; column < columns; column++)
+            *fractions++ = (float)fraction_of_block(
+                p, 0, under, elements_under(column, columns, p->frames.shape[2]));
+    }
+}
+
+static uint8_t level_of_block(const picture *p, int64_t frame, span rows, span columns)
+{
+    double level = fraction_of_block(p, frame, rows, columns) * PALETTE_LEVELS;
+    if (isnan(level)) return PALETTE_BLANK;
     return level >= PALETTE_LEVELS ? PALETTE_LEVELS - 1 : level > 0 ? (uint8_t)level : 0;
 }
 

@@ -16,6 +16,9 @@ typedef struct picture {
 /* Automatic limits of the values suit the first frame, or all. */
 bool picture_of(const figure *f, bool all_frames, picture *out);
 
+/* The first frame's places on the colour bar, or NaN, on a grid whose top row comes first. */
+void picture_sample(const picture *p, int rows, int columns, float *fractions);
+
 /* Indices into a palette, top row first. Its memory is the arena's. */
 typedef struct raster {
     int width, height;
@@ -29,6 +32,6 @@ bool raster_for(const picture *p, int longest, raster *out);
 void raster_draw(const picture *p, int64_t frame, const raster *r);
 
 /* A PNG file in the arena. */
-bool raster_to_png(const raster *r, figure_colors colors, uint8_t **bytes, size_t *size);
+bool raster_to_png(const raster *r, const palette *colors, uint8_t **bytes, size_t *size);
 
 #endif

@@ -1,6 +1,6 @@
 /* An image in SVG: its pixels as an embedded PNG, between axes and beside a colour bar. */
 #include "arena.h"
-#include "figures/raster.h"
+#include "figures/contours.h"
 #include "figures/svg.h"
 
 enum {
@@ -25,7 +25,7 @@ static void write_base64(FILE *stream, const uint8_t *bytes, size_t size)
     }
 }
 
-static bool embed(FILE *stream, const raster *r, figure_colors colors, svg_box box, bool crisp)
+static bool embed(FILE *stream, const raster *r, const palette *colors, svg_box box, bool crisp)
 {
     uint8_t *bytes;
     size_t size;
@@ -41,7 +41,26 @@ static bool embed(FILE *stream, const raster *r, figure_colors colors, svg_box b
     return true;
 }
 
-static bool draw_colour_bar(FILE *stream, figure_colors colors, const svg_axis *axis, svg_box bar)
+/* The lines of each value are one path, with a stroke across the colour bar at that value. */
+static void draw_contours(FILE *stream, const contour_set *set, svg_box box, svg_box bar)
+{
+    for (const contour *c = set->contours; c < set->contours + set->count; c++) {
+        fprintf(stream,
+                "<path fill=\"none\" stroke=\"%s\" stroke-opacity=\"%g\" stroke-linecap=\"round\" "
+                "d=\"M%d %.1fh%d",
+                c->is_white ? "#fff" : "#000", set->opacity, bar.left,
+                bar.top + (1 - c->fraction) * bar.height, bar.width);
+        for (int64_t k = 0; k < c->count; k++) {
+            const contour_point *ends = c->pieces[k];
+            fprintf(stream, "%sM%.1f %.1f %.1f %.1f", k % 64 ? "" : "\n",
+                    box.left + (double)ends[0].x, box.top + (double)ends[0].y,
+                    box.left + (double)ends[1].x, box.top + (double)ends[1].y);
+        }
+        fputs("\"/>\n", stream);
+    }
+}
+
+static bool draw_colour_bar(FILE *stream, const palette *colors, const svg_axis *axis, svg_box bar)
 {
     uint8_t levels[PALETTE_LEVELS];
     for (int row = 0; row < PALETTE_LEVELS; row++)
@@ -83,9 +102,13 @@ bool svg_write_image(FILE *stream, const figure *f)
     /* Elements that are large on the page keep their edges; small ones would alias. */
     bool crisp =
         4 * p.frames.shape[2] <= page.box.width && 4 * p.frames.shape[1] <= page.box.height;
-    if (!embed(stream, &r, f->colors, page.box, crisp) ||
-        !draw_colour_bar(stream, f->colors, &bar_axis, bar))
+    const palette colors = palette_for(f);
+    contour_set lines = {0};
+    if (!embed(stream, &r, &colors, page.box, crisp) ||
+        !draw_colour_bar(stream, &colors, &bar_axis, bar) ||
+        (f->contours && !contours_trace(&p, &colors, page.box.width, page.box.height, &lines)))
         return false;
+    draw_contours(stream, &lines, page.box, bar);
     svg_end(stream, &page);
     cli_free(r.levels);
     return true;
