@@ -70,7 +70,7 @@ static bool is_named_by(const struct stat *existing, const char *name)
     return found == 0 && input.st_dev == existing->st_dev && input.st_ino == existing->st_ino;
 }
 
-/* The inputs are the operands, and the values of options that take a FILE. */
+/* The inputs are the operands, and the values of options that take a FILE. Others show later. */
 static bool check_not_an_input(const cli_job *job, const char *path, const struct stat *existing)
 {
     bool is_input = false;
@@ -79,8 +79,7 @@ static bool check_not_an_input(const cli_job *job, const char *path, const struc
     for (const option *o = command_options(job->command); o && o->name; o++)
         if (option_given(job->options, o->name) && o->value && strcmp(o->value, "FILE") == 0)
             is_input |= is_named_by(existing, option_text(job->options, o->name));
-    return !is_input ||
-           cli_fail("%s: is also an input, which is never overwritten; use another name", path);
+    return is_input ? input_refuse_overwriting(path) : input_exclude_output(path, existing);
 }
 
 /* The real path of the file, or of its folder if it is new, so that two spellings compare equal. */

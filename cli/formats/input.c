@@ -60,11 +60,42 @@ static void unmap(void *object)
     munmap(mapping->bytes, mapping->size);
 }
 
+typedef struct output_mark {
+    const struct output_mark *next;
+    const char *path;
+    dev_t device;
+    ino_t inode;
+} output_mark;
+
+static const output_mark *outputs;
+
+static void forget_output(void *object)
+{
+    outputs = ((const output_mark *)object)->next;
+}
+
+bool input_exclude_output(const char *path, const struct stat *status)
+{
+    output_mark *mark = cli_alloc(1, sizeof *mark);
+    if (!mark) return false;
+    *mark = (output_mark){outputs, path, status->st_dev, status->st_ino};
+    outputs = mark;
+    return cli_defer(forget_output, mark);
+}
+
+bool input_refuse_overwriting(const char *path)
+{
+    return cli_fail("%s: is also an input, which is never overwritten; use another name", path);
+}
+
 static bool map_or_read(int descriptor, input_file *file)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return cli_fail("%s: cannot be read: %s", file->name, strerror(errno));
+    for (const output_mark *mark = outputs; mark; mark = mark->next)
+        if (mark->device == status.st_dev && mark->inode == status.st_ino)
+            return input_refuse_overwriting(mark->path);
     if (S_ISDIR(status.st_mode)) return cli_fail("%s: is a folder; name a file in it", file->name);
     if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(descriptor, file);
 
@@ -125,6 +156,7 @@ bool input_inflate(input_file *file)
     bool ok = inflate_members(&stream, file, &inflated);
     inflateEnd(&stream);
     replace_bytes(file, &inflated);
+    file->was_compressed = true;
     return ok;
 }
 
@@ -149,6 +181,7 @@ static bool unpack_xz(input_file *file)
     }
     lzma_end(&stream);
     replace_bytes(file, &unpacked);
+    file->was_compressed = true;
     if (status == LZMA_MEM_ERROR || status == LZMA_MEMLIMIT_ERROR)
         return cli_fail("%s: no memory to unpack it", file->name);
     return status == LZMA_STREAM_END ||

@@ -3,6 +3,7 @@
 #define CLI_FORMATS_INPUT_H
 
 #include <pentad/core.h>
+#include <sys/stat.h>
 
 /* Its memory is the arena's. */
 typedef struct input_file {
@@ -24,6 +25,12 @@ bool input_starts_with(const input_file *file, const char *prefix);
 
 /* What input_open() would give as the extension. */
 const char *input_extension(const char *path);
+
+/* Makes input_open() refuse a file that -o would replace, such as one slice of a folder. */
+bool input_exclude_output(const char *path, const struct stat *status);
+
+/* That refusal. Gives false. */
+bool input_refuse_overwriting(const char *path);
 
 /* Lets the pages read so far leave memory. The bytes stay valid. */
 void input_release_pages(const input_file *file);

@@ -34,7 +34,9 @@ def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path)
     depends = run("dpkg-deb", "--field", package, "Depends")
     for name in "libc6", "omp", "libpng", "libjansson", "zlib1g":
         assert name in depends
-    assert ("libhdf5" in depends) == ("no .hdf5" not in packed.run("pentad", "doctor"))
+    doctor = packed.run("pentad", "doctor")
+    for name, extension in ("libhdf5", ".hdf5"), ("libtiff", ".tiff"), ("liblzma", ".xz"):
+        assert (name in depends) == (f"no {extension}" not in doctor)
 
     version = run("dpkg-deb", "--field", package, "Version")
     assert packed.run("pentad", "--version") == f"pentad {version}"

@@ -121,7 +121,7 @@ static void split_channels(const bitmap *b, const uint8_t *from, int channels, u
     for (int channel = 0; channel < channels; channel++) {
         const uint32_t mask = b->masks[channel];
         const int shift = __builtin_ctz(mask);
-        const uint64_t most = mask >> shift;
+        const uint64_t most = mask >> shift | 1;
         for (int64_t x = 0; x < b->width; x++) {
             const uint8_t *bytes = from + x * (b->bits / 8);
             uint32_t word = 0;

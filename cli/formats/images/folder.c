@@ -116,12 +116,16 @@ static bool check_numbering(const char *path, const name_list *slices)
         const int64_t step = step_between(names[k - 1], names[k]);
         if (step > 0 && (usual == 0 || step < usual)) usual = step;
     }
-    for (int64_t k = 1; k < slices->count; k++)
-        if (step_between(names[k - 1], names[k]) != usual)
-            return cli_fail("%s: its numbering breaks between %s and %s; add the slices that are "
-                            "missing, or move out what is not one",
-                            path, names[k - 1], names[k]);
-    return true;
+    int64_t counted = 0, first_break = 0;
+    for (int64_t k = slices->count - 1; k > 0; k--) {
+        const int64_t step = step_between(names[k - 1], names[k]);
+        counted += step > 0;
+        if (step != usual) first_break = k;
+    }
+    if (first_break == 0 || 2 * counted < slices->count) return true; /* Or they have no serials. */
+    return cli_fail("%s: its numbering breaks between %s and %s; add the slices that are missing, "
+                    "or move out what is not one",
+                    path, names[first_break - 1], names[first_break]);
 }
 
 static bool have_one_palette(const stored_image *a, const stored_image *b)

@@ -66,7 +66,7 @@ static bool apply_palette(const stored_image *stored, int channels, image_data *
 
 static bool palette_has_alpha(const stored_image *stored)
 {
-    for (int k = 0; k < stored->palette_size; k++)
+    for (int k = 0; stored->palette && k < stored->palette_size; k++)
         if (stored->palette[k][3] != 255) return true;
     return false;
 }

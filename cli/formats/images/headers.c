@@ -1,6 +1,7 @@
 #include "formats/images/headers.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "arena.h"
 #include "error.h"
@@ -102,11 +103,12 @@ bool header_open_voxels(const text_header *h, const char *key, bool is_attached,
         return header_refuse(h, key, "name one file, or give the folder of the slices instead");
 
     const char *path = h->file->name, *slash = strrchr(path, '/');
-    const int folder_length = slash && *name.start != '/' ? (int)(slash + 1 - path) : 0;
-    return input_open(cli_format("%.*s%s%.*s", folder_length, path,
-                                 folder_length == 0 && text_is(name, "-") ? "./" : "",
-                                 (int)name.length, name.start),
-                      out);
+    const char *folder = slash ? cli_format("%.*s", (int)(slash + 1 - path), path) : "./";
+    if (*name.start == '/') folder = "";
+    const char *voxels = cli_format("%s%.*s", folder, (int)name.length, name.start);
+    if (access(voxels, F_OK) != 0)
+        return header_refuse(h, key, "no such file is there; keep the two together");
+    return input_open(voxels, out);
 }
 
 bool header_read_voxels(const input_file *voxels, raw_layout layout, int channels,

@@ -91,6 +91,8 @@ static bool refuse_size(const input_file *file, const raw_layout *layout, int64_
 
 bool raw_read(const input_file *file, const raw_layout *layout, int channels, stored_image *out)
 {
+    if (layout->rank != 2 && layout->rank != 3)
+        return cli_fail("%s: a raw file's shape has 2 or 3 lengths", file->name);
     if (layout->offset < 0 || (uint64_t)layout->offset > file->size)
         return cli_fail("%s: has %zu bytes, so its voxels cannot start at byte %" PRId64,
                         file->name, file->size, layout->offset);

@@ -26,6 +26,7 @@ enum {
     GEO_KEYS = 34735,
     GEO_NUMBERS = 34736,
     GEO_TEXTS = 34737,
+    GDAL_METADATA = 42112,
     GDAL_NODATA = 42113
 };
 

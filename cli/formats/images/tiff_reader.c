@@ -1,5 +1,5 @@
 /* A TIFF's pages as one array. */
-#include "formats/images/tiff.h"
+#include "formats/images/tiff_reader.h"
 
 #ifdef PENTAD_HAVE_TIFF
 #include <inttypes.h>
@@ -8,39 +8,6 @@
 #include "arena.h"
 #include "error.h"
 #include "report.h"
-
-/* What all pages must agree on. */
-typedef struct page_format {
-    uint32_t width, height;
-    uint16_t bits, samples, sample_format, photometric;
-} page_format;
-
-typedef struct reader {
-    const input_file *file;
-    TIFF *tiff;
-    page_format format;
-    pentad_type type;
-    stored_image *out;
-} reader;
-
-static bool damaged(const reader *r, int64_t page)
-{
-    return cli_fail("%s: the TIFF is truncated or damaged at page %" PRId64
-                    " (%s); copy the file again",
-                    r->file->name, page, tiff_fault() ? tiff_fault() : "it ends too soon");
-}
-
-static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t otherwise)
-{
-    uint16_t value;
-    return TIFFGetField(tiff, tag, &value) ? value : otherwise;
-}
-
-static uint32_t long_tag(TIFF *tiff, uint32_t tag, uint32_t otherwise)
-{
-    uint32_t value;
-    return TIFFGetField(tiff, tag, &value) ? value : otherwise;
-}
 
 /* ---- Directories ---- */
 
@@ -84,7 +51,23 @@ static bool has_alpha(TIFF *tiff)
            kinds[count - 1] != EXTRASAMPLE_UNSPECIFIED;
 }
 
-static bool check_format(const reader *r)
+/* A false width or height shows here, before memory is spent on it. */
+static bool page_fits_file(const tiff_reader *r, uint16_t compression)
+{
+    const page_format *f = &r->format;
+    const double bytes = (double)f->width * f->height * f->samples * f->bits / 8;
+    if (r->out->image.georeference) return true; /* It may be sparse. */
+    switch (compression) {
+    case COMPRESSION_NONE: return bytes <= (double)r->file->size;
+    case COMPRESSION_LZW:
+    case COMPRESSION_PACKBITS:
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE: return bytes <= 4096 * (double)r->file->size;
+    default: return true;
+    }
+}
+
+static bool check_format(const tiff_reader *r)
 {
     const page_format *f = &r->format;
     const char *name = r->file->name;
@@ -100,11 +83,15 @@ static bool check_format(const reader *r)
         f->photometric == PHOTOMETRIC_RGB
             ? f->samples == 3 || f->samples == 4
             : f->samples == 2 && has_alpha(r->tiff) && f->photometric != PHOTOMETRIC_PALETTE;
-    if (f->samples != 1 && !has_channels)
+    if ((f->samples != 1 || f->photometric == PHOTOMETRIC_RGB) && !has_channels)
         return cli_fail("%s: has %d bands; save the one that you want", name, f->samples);
     if (long_tag(r->tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
         return cli_fail("%s: has a volume in each page; save it with a page for each slice", name);
     const uint16_t compression = short_tag(r->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (!page_fits_file(r, compression))
+        return cli_fail("%s: the TIFF is too short for a page %" PRIu32 " wide and %" PRIu32
+                        " high; it is truncated or damaged",
+                        name, f->width, f->height);
     return TIFFIsCODECConfigured(compression) ||
            cli_fail("%s: libtiff lacks its compression, number %d; save it with deflate or LZW",
                     name, compression);
@@ -125,11 +112,24 @@ static bool is_page(TIFF *tiff)
     return !(long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
+/* libtiff takes a directory whose link to the next is cut off for the last. */
+static bool directory_is_whole(const tiff_reader *r)
+{
+    const bool is_big = TIFFIsBigTIFF(r->tiff);
+    const uint64_t at = TIFFCurrentDirOffset(r->tiff), count_bytes = is_big ? 8 : 2;
+    uint64_t entries = 0;
+    for (uint64_t k = 0; k < count_bytes; k++)
+        entries = entries << 8 |
+                  r->file->bytes[at + (TIFFIsBigEndian(r->tiff) ? k : count_bytes - 1 - k)];
+    return at + count_bytes + (is_big ? 20 * entries + 8 : 12 * entries + 4) <= r->file->size;
+}
+
 /* Lists where each page's directory lies. A broken chain is an error, not a shorter stack. */
-static bool find_pages(const reader *r, uint64_t **offsets, int64_t *count)
+static bool find_pages(const tiff_reader *r, uint64_t **offsets, int64_t *count)
 {
     *offsets = NULL, *count = 0;
     for (;;) {
+        if (!directory_is_whole(r)) return tiff_damaged(r, *count);
         if (is_page(r->tiff)) {
             if ((*count & (*count - 1)) == 0) {
                 *offsets = cli_resize(*offsets, 2 * *count + 1, sizeof **offsets);
@@ -138,12 +138,12 @@ static bool find_pages(const reader *r, uint64_t **offsets, int64_t *count)
             (*offsets)[(*count)++] = TIFFCurrentDirOffset(r->tiff);
         }
         if (TIFFLastDirectory(r->tiff)) break;
-        if (!TIFFReadDirectory(r->tiff)) return damaged(r, *count);
+        if (!TIFFReadDirectory(r->tiff)) return tiff_damaged(r, *count);
     }
-    return *count > 0 || cli_fail("%s: holds only thumbnails or masks", r->file->name);
+    return *offsets || cli_fail("%s: holds only thumbnails or masks", r->file->name);
 }
 
-static bool read_palette(const reader *r, int64_t page)
+static bool read_palette(const tiff_reader *r, int64_t page)
 {
     uint16_t *levels[3];
     if (r->format.sample_format != SAMPLEFORMAT_UINT || r->format.bits > 16 ||
@@ -171,82 +171,7 @@ static bool read_palette(const reader *r, int64_t page)
                                r->file->name, page);
 }
 
-/* ---- Pixels ---- */
-
-/* A strip or a tile, of all samples or of one. */
-typedef struct block {
-    uint32_t index;
-    int64_t top, left, sample;
-    int64_t width, height, samples;
-} block;
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static bool decode(const reader *r, const block *b, void *to, int64_t bytes)
-{
-    const tmsize_t got = TIFFIsTiled(r->tiff) ? TIFFReadEncodedTile(r->tiff, b->index, to, bytes)
-                                              : TIFFReadEncodedStrip(r->tiff, b->index, to, bytes);
-    return got == bytes && !tiff_fault();
-}
-
-/* GDAL may leave out blocks that hold nothing but the nodata value, or zero. */
-static bool is_left_out(const reader *r, const block *b)
-{
-    return r->out->image.georeference && TIFFGetStrileOffset(r->tiff, b->index) == 0 &&
-           TIFFGetStrileByteCount(r->tiff, b->index) == 0;
-}
-
-static bool fill_with_nodata(const reader *r, void *samples, int64_t count)
-{
-    const image_data *image = &r->out->image;
-    const double nodata = image->has_nodata ? image->nodata : 0;
-    const int64_t whole = nodata > -0x1p63 && nodata < 0x1p63 ? (int64_t)nodata : 0;
-    pentad_array same = pentad_type_is_integer(r->type)
-                            ? pentad_vector(&whole, PENTAD_INT64, count)
-                            : pentad_vector(&nodata, PENTAD_FLOAT64, count);
-    same.strides[0] = 0;
-    if (!cli_array_as(&same, r->type, &same)) return false;
-    memcpy(samples, same.data, (size_t)count * pentad_type_size(r->type));
-    return true;
-}
-
-static bool read_block(const reader *r, const block *b, int64_t page)
-{
-    const page_format *f = &r->format;
-    const int64_t size = (int64_t)pentad_type_size(r->type), pixel_bytes = f->samples * size;
-    const int64_t rows = least(b->height, f->height - b->top);
-    const int64_t columns = least(b->width, f->width - b->left);
-    const int64_t row_samples = b->width * b->samples, pitch = (row_samples * f->bits + 7) / 8;
-    const int64_t bytes = pitch * (TIFFIsTiled(r->tiff) ? b->height : rows);
-    uint8_t *corner = (uint8_t *)r->out->image.pixels.data + b->sample * size +
-                      ((page * f->height + b->top) * f->width + b->left) * pixel_bytes;
-
-    const bool is_absent = is_left_out(r, b), is_packed = f->bits != 8 * size;
-    if (!is_absent && !is_packed && b->samples == f->samples && !TIFFIsTiled(r->tiff))
-        return decode(r, b, corner, bytes) || damaged(r, page);
-
-    uint8_t *decoded = cli_alloc(bytes, 1), *opened = cli_alloc(row_samples, (size_t)size);
-    if (!decoded || !opened) return false;
-    if (is_absent && !fill_with_nodata(r, opened, row_samples)) return false;
-    if (!is_absent && !decode(r, b, decoded, bytes)) return damaged(r, page);
-    for (int64_t row = 0; row < rows; row++) {
-        const uint8_t *from = is_absent || is_packed ? opened : decoded + row * pitch;
-        uint8_t *to = corner + row * f->width * pixel_bytes;
-        if (is_packed && !is_absent)
-            unpack_samples(decoded + row * pitch, f->bits, row_samples, opened);
-        if (b->samples == f->samples)
-            memcpy(to, from, (size_t)(columns * pixel_bytes));
-        else
-            for (int64_t x = 0; x < columns; x++)
-                memcpy(to + x * pixel_bytes, from + x * size, (size_t)size);
-    }
-    return true;
-}
-
-static bool read_page(const reader *r, int64_t page)
+static bool read_page(const tiff_reader *r, int64_t page)
 {
     const page_format *f = &r->format, own = format_of_page(r->tiff);
     if (memcmp(&own, f, sizeof own) != 0)
@@ -254,53 +179,33 @@ static bool read_page(const reader *r, int64_t page)
                         "volume's pages must be alike",
                         r->file->name, page, describe(&own), describe(f));
     if (f->photometric == PHOTOMETRIC_PALETTE && !read_palette(r, page)) return false;
-
-    const bool is_planar = short_tag(r->tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
-    block b = {.width = f->width,
-               .height = least(long_tag(r->tiff, TIFFTAG_ROWSPERSTRIP, f->height), f->height),
-               .samples = is_planar ? 1 : f->samples};
-    if (TIFFIsTiled(r->tiff)) {
-        b.width = long_tag(r->tiff, TIFFTAG_TILEWIDTH, 0);
-        b.height = long_tag(r->tiff, TIFFTAG_TILELENGTH, 0);
-    }
-    const double block_bits = (double)b.width * (double)b.height * (double)b.samples * f->bits;
-    if (block_bits == 0 || block_bits > 4 * (double)pentad_host_memory())
-        return cli_fail(
-            "%s: the TIFF's strips or tiles have an impossible size; copy the file again",
-            r->file->name);
-
-    for (b.sample = 0; b.sample < f->samples; b.sample += b.samples) {
-        for (b.top = 0; b.top < f->height; b.top += b.height) {
-            for (b.left = 0; b.left < f->width; b.left += b.width, b.index++) {
-                const cli_arena_mark mark = cli_mark();
-                if (!read_block(r, &b, page)) return false;
-                cli_release_to(mark);
-            }
-        }
-    }
-    return true;
+    return tiff_read_pixels(r, page);
 }
 
 /* ---- Stacks ---- */
 
-/* ImageJ gives a stack of more than 4 GB one directory, with all its pages after the first. */
-static bool is_one_block(const reader *r, raw_layout *layout)
+/*
+ * ImageJ gives a stack of more than 4 GB one directory, with all its pages after it. A page split
+ * off a stack keeps the stack's description too, but no more pixels follow it.
+ */
+static bool is_one_block(const tiff_reader *r, raw_layout *layout)
 {
     const page_format *f = &r->format;
     *layout = (raw_layout){.rank = 3,
-                           .shape = {2, f->height, f->width},
+                           .shape = {1, f->height, f->width},
                            .type = r->type,
                            .is_big_endian = TIFFIsBigEndian(r->tiff),
                            .offset = (int64_t)(TIFFGetStrileOffset(r->tiff, 0) & INT64_MAX)};
-    const int64_t two_pages = raw_size(layout, f->samples);
+    const int64_t page_bytes = raw_size(layout, f->samples);
     return short_tag(r->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE &&
            !TIFFIsTiled(r->tiff) && f->bits == 8 * pentad_type_size(r->type) &&
            (f->samples == 1 ||
             short_tag(r->tiff, TIFFTAG_PLANARCONFIG, 0) != PLANARCONFIG_SEPARATE) &&
-           two_pages > 0 && two_pages <= (int64_t)r->file->size - layout->offset;
+           TIFFCurrentDirOffset(r->tiff) < (uint64_t)layout->offset && page_bytes > 0 &&
+           page_bytes < (int64_t)r->file->size - layout->offset - 1;
 }
 
-static bool read_one_block(const reader *r, raw_layout layout, int64_t pages)
+static bool read_one_block(const tiff_reader *r, raw_layout layout, int64_t pages)
 {
     layout.shape[0] = pages;
     const int64_t needed = raw_size(&layout, r->format.samples);
@@ -311,17 +216,17 @@ static bool read_one_block(const reader *r, raw_layout layout, int64_t pages)
            raw_read(&voxels, &layout, r->format.samples, r->out);
 }
 
-static bool read_stack(reader *r)
+static bool read_stack(tiff_reader *r)
 {
     const char *name = r->file->name;
     uint64_t *offsets;
     int64_t pages;
     if (!find_pages(r, &offsets, &pages)) return false;
-    if (!TIFFSetSubDirectory(r->tiff, offsets[0])) return damaged(r, 0);
+    if (!TIFFSetSubDirectory(r->tiff, offsets[0])) return tiff_damaged(r, 0);
     const page_format *f = &r->format;
     r->format = format_of_page(r->tiff);
     r->type = type_of(f);
-    if (!check_format(r) || !tiff_read_tags(r->tiff, &r->out->image)) return false;
+    if (!tiff_read_tags(r->tiff, &r->out->image) || !check_format(r)) return false;
     r->out->bits = f->bits % 8 ? f->bits : 0;
     r->out->zero_is_white = f->photometric == PHOTOMETRIC_MINISWHITE;
     if (short_tag(r->tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) != ORIENTATION_TOPLEFT)
@@ -344,7 +249,7 @@ static bool read_stack(reader *r)
     if (!image_allocate(&r->out->image, r->type, pages, f->height, f->width, f->samples))
         return false;
     for (int64_t page = 0; page < pages; page++) {
-        if (page > 0 && !TIFFSetSubDirectory(r->tiff, offsets[page])) return damaged(r, page);
+        if (page > 0 && !TIFFSetSubDirectory(r->tiff, offsets[page])) return tiff_damaged(r, page);
         tiff_forget_fault();
         if (!read_page(r, page)) return false;
         if (page % 16 == 15) input_release_pages(r->file);
@@ -354,8 +259,8 @@ static bool read_stack(reader *r)
 
 bool tiff_read(const input_file *file, stored_image *out)
 {
-    reader r = {.file = file, .tiff = tiff_open_file(file), .out = out};
-    if (!r.tiff) return damaged(&r, 0);
+    tiff_reader r = {.file = file, .tiff = tiff_open_file(file), .out = out};
+    if (!r.tiff) return tiff_damaged(&r, 0);
     const bool ok = read_stack(&r);
     TIFFClose(r.tiff);
     return ok;

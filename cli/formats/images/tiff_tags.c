@@ -11,6 +11,7 @@
 #include "error.h"
 #include "formats/table_writer.h"
 #include "formats/text.h"
+#include "report.h"
 
 /* ---- Descriptions ---- */
 
@@ -93,7 +94,7 @@ static void read_imagej_spacing(TIFF *tiff, const char *description, image_data 
     const table_text unit = text_after(description, "\nunit=");
     float across = 0, down = 0;
     if (unit.length == 0 || !TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across)) return;
-    if (!TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down)) down = across;
+    if (!TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down) || down == 0) down = across;
     double sides[] = {1.0 / across, 1.0 / down, fabs(number_after(description, "\nspacing="))};
     if (sides[2] == 0 && strstr(description, "\nslices=")) sides[2] = 1; /* ImageJ leaves 1 out. */
 
@@ -160,6 +161,7 @@ static const TIFFFieldInfo geo_tags[] = {
     LIST_TAG(GEO_KEYS, TIFF_SHORT, "GeoKeyDirectory"),
     LIST_TAG(GEO_NUMBERS, TIFF_DOUBLE, "GeoDoubleParams"),
     LIST_TAG(GEO_TEXTS, TIFF_ASCII, "GeoAsciiParams"),
+    LIST_TAG(GDAL_METADATA, TIFF_ASCII, "GDALMetadata"),
     LIST_TAG(GDAL_NODATA, TIFF_ASCII, "GDALNoData")};
 
 enum { GEO_TAGS = sizeof geo_tags / sizeof *geo_tags };
@@ -171,7 +173,7 @@ void tiff_define_tags(TIFF *tiff)
 
 static bool copy_georeference(TIFF *tiff, image_data *image)
 {
-    for (const TIFFFieldInfo *field = geo_tags; field->field_tag != GDAL_NODATA; field++) {
+    for (const TIFFFieldInfo *field = geo_tags; field->field_tag < GDAL_METADATA; field++) {
         uint16_t count = 0;
         const void *values;
         const bool is_text = field->field_type == TIFF_ASCII;
@@ -222,6 +224,17 @@ static bool read_nodata(TIFF *tiff, image_data *image)
                                                      image->name, text_excerpt(text_of(text)));
 }
 
+static void note_scaling(TIFF *tiff, const char *name)
+{
+    const char *metadata;
+    if (!TIFFGetField(tiff, GDAL_METADATA, &metadata)) return;
+    const double factor = number_after(metadata, "role=\"scale\">");
+    const double offset = number_after(metadata, "role=\"offset\">");
+    if ((factor != 0 && factor != 1) || offset != 0)
+        report_note("%s has a scale of %g and an offset of %g, which are neither applied nor kept",
+                    name, factor != 0 ? factor : 1, offset);
+}
+
 /* ---- All of them ---- */
 
 bool tiff_read_tags(TIFF *tiff, image_data *image)
@@ -236,6 +249,7 @@ bool tiff_read_tags(TIFF *tiff, image_data *image)
         read_imagej_spacing(tiff, description, image);
     else if (is_ome(description))
         read_ome_spacing(description, image);
+    note_scaling(tiff, image->name);
     return read_nodata(tiff, image) && copy_georeference(tiff, image);
 }
 
