@@ -58,6 +58,27 @@ const char *pentad_laplace_side_name(int side)
     return names[side];
 }
 
+pentad_laplace_cell_text pentad_laplace_indices(const pentad_laplace_domain *domain, int64_t cell)
+{
+    const int64_t columns = pentad_laplace_extent(domain, PENTAD_LAPLACE_X);
+    const int64_t rows = pentad_laplace_extent(domain, PENTAD_LAPLACE_Y);
+    char page[16] = "";
+    if (domain->rank == 3) snprintf(page, sizeof page, "%d, ", (int)(cell / (rows * columns)));
+    pentad_laplace_cell_text indices;
+    snprintf(indices.text, sizeof indices.text, "[%s%d, %d]", page, (int)(cell / columns % rows),
+             (int)(cell % columns));
+    return indices;
+}
+
+pentad_status pentad_laplace_refuse_value(const pentad_laplace_domain *domain, int64_t cell,
+                                          const char *name, double value, const char *advice)
+{
+    char number[32] = "NaN";
+    if (!isnan(value)) snprintf(number, sizeof number, "%g", value);
+    return pentad_fail(PENTAD_ERROR_DATA, "%s%s is %s; %s", name,
+                       pentad_laplace_indices(domain, cell).text, number, advice);
+}
+
 pentad_status pentad_laplace_check_report(size_t size, const char *init)
 {
     if (size >= sizeof size && size <= PENTAD_LARGEST_STRUCT) return PENTAD_OK;

@@ -32,6 +32,17 @@ pentad_status pentad_laplace_check_result(const pentad_laplace_domain *domain,
 /* Refuses a report that its init call, `init`, has not filled. */
 pentad_status pentad_laplace_check_report(size_t size, const char *init);
 
+typedef struct pentad_laplace_cell_text {
+    char text[48];
+} pentad_laplace_cell_text;
+
+/* "[row, column]" or "[page, row, column]", of a cell counted in C order. */
+pentad_laplace_cell_text pentad_laplace_indices(const pentad_laplace_domain *domain, int64_t cell);
+
+/* PENTAD_ERROR_DATA, as "name[row, column] is value; advice". */
+pentad_status pentad_laplace_refuse_value(const pentad_laplace_domain *domain, int64_t cell,
+                                          const char *name, double value, const char *advice);
+
 /* "x-", "x+", ... */
 const char *pentad_laplace_side_name(int side);
 

@@ -1,0 +1,4 @@
+#include "multigrid/step_device.cuh"
+#include "multigrid/steps.h"
+
+MULTIGRID_STEPS(DEFINE_STEP)
