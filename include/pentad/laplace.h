@@ -309,11 +309,16 @@ PENTAD_API void pentad_laplace_impedance_report_init(pentad_laplace_impedance_re
 /**
  * The quasi-static modes of a line whose cross-section is `section`: a 2D domain whose conductivity
  * is the relative permittivity, above 0, and whose `fixed` is 1 in the live conductor, 0 in the
- * ground and -1 in a coupler's second conductor. Dirichlet sides are grounded.
+ * ground and -1 in a coupler's second conductor. Dirichlet and ghost sides are grounded, and Robin
+ * sides are refused. Without any ground, 1 and -1 are the two wires of a single line, and the mode
+ * is that of the voltage between them.
  *
  * `u`, which may be NULL, gets the potential of the driven mode. If `verification` is not NULL it
  * gets the worst verdict of pentad_laplace_solve_verify() on the solves, of which there are up to
- * four and which no later call could see.
+ * four and which no later call could see. The monitor hears each of them from iteration 0.
+ *
+ * Any other fixed value, a permittivity of 0, a short, and the lack of a live conductor or a return
+ * are PENTAD_ERROR_DATA. After PENTAD_ERROR_NOT_CONVERGED the outputs are of the last iterates.
  *
  * @return PENTAD_OK or any of the errors.
  */

@@ -1,6 +1,6 @@
 /*
- * A problem read as a resistor network, one face at a time, for the verify calls. It stores no
- * matrix and shares no code with the solver.
+ * A problem read as a resistor network, one face at a time, for the verify calls and for
+ * surveying a line. It stores no matrix and shares no code with the solver.
  */
 #ifndef PENTAD_LAPLACE_PLAIN_NETWORK_H
 #define PENTAD_LAPLACE_PLAIN_NETWORK_H
@@ -103,16 +103,21 @@ static inline plain_face plain_outer_face(const plain_network *net, int64_t cell
     }
 }
 
+/* The cell across a face, or -1 if that is outside the box. */
+PENTAD_INLINE int64_t plain_cell_beyond(const plain_network *net, int64_t cell, int side)
+{
+    const int axis = side / 2;
+    const int64_t step = side % 2 ? net->stride[axis] : -net->stride[axis];
+    if (!plain_is_on_side(net, cell, side)) return cell + step;
+    if (net->domain->sides[side] != PENTAD_LAPLACE_PERIODIC) return -1;
+    return cell + step * (1 - net->extent[axis]);
+}
+
 PENTAD_INLINE plain_face plain_face_of(const plain_network *net, int64_t cell, int side)
 {
     const int axis = side / 2;
-    int64_t step = side % 2 ? net->stride[axis] : -net->stride[axis];
-    if (plain_is_on_side(net, cell, side)) {
-        if (net->domain->sides[side] != PENTAD_LAPLACE_PERIODIC)
-            return plain_outer_face(net, cell, side);
-        step *= 1 - net->extent[axis];
-    }
-    const int64_t other = cell + step;
+    const int64_t other = plain_cell_beyond(net, cell, side);
+    if (other < 0) return plain_outer_face(net, cell, side);
     const bool is_fixed = plain_is_fixed(net, other);
     const double near = plain_value(&net->conductivity, cell);
     const double far = plain_value(&net->conductivity, other);
