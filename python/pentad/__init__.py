@@ -22,6 +22,7 @@ from ._errors import (
     DataError,
     DeviceError,
     Error,
+    NotConvergedError,
     OutOfMemoryError,
     VerificationError,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Gpu",
+    "NotConvergedError",
     "OutOfMemoryError",
     "Report",
     "System",

@@ -1,6 +1,6 @@
 """The C library and what its headers declare. tests/python/test_headers.py compares the two.
 
-beamform.h is in beamform/_header.py.
+beamform.h and laplace.h are each in the _header.py of their folder.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from ctypes import (
 )
 from typing import Any, ClassVar
 
-from ._errors import ArgumentError, DataError, DeviceError, OutOfMemoryError
+from ._errors import ArgumentError, DataError, DeviceError, NotConvergedError, OutOfMemoryError
 
 
 def _load() -> ctypes.CDLL:
@@ -87,7 +87,7 @@ class Struct(Structure):
 
 MAX_RANK = 8
 
-ERRORS = Enum("PENTAD_ERROR_", "argument data memory device cancelled", first=1)
+ERRORS = Enum("PENTAD_ERROR_", "argument data memory device cancelled not-converged", first=1)
 BACKENDS = Enum("PENTAD_BACKEND_", "auto cuda cpu reference")
 MEMORIES = Enum("PENTAD_", "host device pinned")
 TYPES = Enum(
@@ -102,6 +102,7 @@ _EXCEPTIONS: dict[int, type[BaseException]] = {
     ERRORS["memory"]: OutOfMemoryError,
     ERRORS["device"]: DeviceError,
     ERRORS["cancelled"]: KeyboardInterrupt,
+    ERRORS["not-converged"]: NotConvergedError,
 }
 
 
@@ -258,11 +259,6 @@ declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array
 declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
 declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
 declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)
-
-# ---- laplace.h ----
-
-declare("laplace_relax", _handle, _array, c_int64, _array)
-declare("laplace_relax_verify", _handle, _array, c_int64, _array, _report)
 
 # ---- nbody.h ----
 

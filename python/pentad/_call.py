@@ -131,6 +131,10 @@ class Call:
         """Checks the computation before."""
         report = _c.make(_c.Verification)
         self.context.check(function(*arguments, report))
+        self.judge(result, report)
+
+    @staticmethod
+    def judge(result: Any, report: _c.Verification) -> None:
         verdict = Verification(*(getattr(report, name) for name in Verification.__match_args__))
         latest.facts = latest.facts and (*latest.facts[:3], verdict)
         if not verdict.passed:

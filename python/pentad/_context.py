@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Callable
 from ctypes import c_void_p
+from functools import partial
 from typing import Any, Protocol
 
 from . import _c
@@ -37,6 +39,20 @@ def _answer_reports(caught: list[BaseException]) -> Any:
 _RESUME_WATCHER = _c.ProgressCallback(next)
 
 
+def _pass_on(listener: Callable[..., object], caught: list[BaseException]) -> Any:
+    """Is sent a callback's three arguments in turn, and gives the listener the last two."""
+    while True:
+        try:
+            while True:
+                _, *arguments = (yield 0), (yield 0), (yield 0)
+                if not caught:
+                    listener(*arguments)
+        except GeneratorExit:
+            return
+        except BaseException as exception:
+            caught.append(exception)
+
+
 def hears_signals() -> bool:
     """Only the main thread does. Another might call back after the interpreter has ended."""
     return threading.get_ident() == threading.main_thread().ident
@@ -59,14 +75,17 @@ class Context:
         self._destroy_plan: Any = None
         self._recipe: Recipe | None = None
         self._processors: dict[int, tuple[str, str]] = {}
+        self._relay: Any = None
         self.plan_info: Any = None
         self.settings = (backend, threads, gpu)
         self.gpu = gpu
         self.expected_memory = _c.MEMORIES["host" if gpu == HOST else "device"]
 
+        # A plan that is made from host arrays cannot know that later ones are on the GPU.
+        chosen = "cuda" if backend == "auto" and gpu != HOST else backend
         options = _c.make(
             _c.ContextOptions,
-            backend=choice("backend", backend, _c.BACKENDS),
+            backend=choice("backend", chosen, _c.BACKENDS),
             device=max(gpu, 0),
             threads=0 if threads is None else integer("threads", threads, INT32),
             progress_interval=_SECONDS_BETWEEN_CHECKS,
@@ -88,10 +107,20 @@ class Context:
         if caught:  # A signal came just now.
             raise caught.pop()
 
+    def relay_to(self, listener: Callable[..., object]) -> Callable[..., object]:
+        """A callback of (user, a, b) for the present call. What is raised in it cancels the call.
+
+        As with progress, only a generator can catch Ctrl-C there. max() resumes one with each
+        argument, and runs no Python code of its own.
+        """
+        self._relay = _pass_on(listener, self.caught)
+        next(self._relay)
+        return partial(max, key=self._relay.send)
+
     @property
     def is_reporting(self) -> bool:
         """Whether the present code runs inside one of its calls, as a signal's handler does."""
-        return bool(self._watcher.gi_running)
+        return bool(self._watcher.gi_running or (self._relay and self._relay.gi_running))
 
     def check(self, status: int) -> None:
         """Raises what interrupted a call, or else its failure."""
@@ -110,7 +139,7 @@ class Context:
         return self._processors[backend]
 
     def create_plan(self, create: Any, destroy: Any, *arguments: Any) -> None:
-        self._drop_plan()
+        self.drop_plan()
         self._destroy_plan = destroy
         self.check(create(self.handle, *arguments, self.plan))
 
@@ -121,14 +150,14 @@ class Context:
             self._recipe = recipe
         return self.plan
 
-    def _drop_plan(self) -> None:
+    def drop_plan(self) -> None:
         self._recipe = None
         plan, self.plan.value = self.plan.value, None
         if plan:
             self._destroy_plan(plan)
 
     def close(self) -> None:
-        self._drop_plan()
+        self.drop_plan()
         handle, self.handle.value = self.handle.value, None
         self._destroy(handle)
 

@@ -25,6 +25,13 @@ class DeviceError(Error, RuntimeError):
     """No usable GPU, or a failed CUDA call."""
 
 
+class NotConvergedError(Error, ArithmeticError):
+    """An iteration that ended short of its tolerance."""
+
+    result: Any = None
+    """What the call would have returned, but from its last iterate, which can serve as a guess."""
+
+
 class VerificationError(Error, ArithmeticError):
     """A result that is further from the reference than is promised."""
 

@@ -10,6 +10,7 @@ import pentad
 assert pentad.reduce.sum([1e100, 1.0, -1e100], verify=True) == 1
 assert pentad.qtm.index(lat=[10.0], lon=[20.0], level=5, verify=True).shape == (1,)
 assert pentad.laplace.relax(np.ones((3, 3)), sweeps=1, verify=True)[0, 0] == 0.5
+assert pentad.laplace.fill([[1, np.nan, 1]], verify=True).round(6).tolist() == [[1, 1, 1]]
 assert pentad.nbody.forces([[0.0, 0, 0], [2, 0, 0]], [1.0, 4.0], verify=True)[0, 0] == 1
 
 scan = {"elements": 8, "samples": 256, "signal": "iq", "fs": 5e6, "fc": 5e6, "pitch": 3e-4}

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from pentad import _c, _dlpack
-from pentad.beamform import _header
+from pentad.beamform import _header as beamform_header
+from pentad.laplace import _header as laplace_header
 
 INCLUDE = Path(__file__).parents[2] / "include"
 HEADERS = re.sub(
@@ -25,6 +26,7 @@ SCALARS = {
     "size_t": ctypes.c_size_t,
     "double": ctypes.c_double,
     "pentad_progress_callback": _c.ProgressCallback,
+    "pentad_laplace_monitor": laplace_header.LaplaceMonitor,
 }
 ENUMS = re.findall(r"typedef enum (\w+)", HEADERS)
 OPAQUE = re.findall(r"typedef struct (\w+) \1;", HEADERS)
@@ -90,7 +92,7 @@ def test_every_struct_of_the_headers_is_bound():
 
 
 def test_enumerators_and_constants_have_their_values():
-    bound = vars(_c) | vars(_header)
+    bound = vars(_c) | vars(beamform_header) | vars(laplace_header)
     claims = [
         f"{enum.prefix}{name.upper().replace('-', '_')} == {value}"
         for enum in bound.values()
@@ -104,8 +106,8 @@ def test_enumerators_and_constants_have_their_values():
     assert set(re.findall(r"(PENTAD_BEAMFORM_\w+) =", HEADERS)) <= ours
 
 
-def test_every_function_of_the_beamformer_is_bound():
-    for name in re.findall(r"\b(pentad_beamform_\w+)\(", HEADERS):
+def test_every_function_of_the_beamformer_and_the_solver_is_bound():
+    for name in re.findall(r"\b(pentad_(?:beamform|laplace)_\w+)\(", HEADERS):
         assert getattr(_c.library, name).argtypes, name
 
 

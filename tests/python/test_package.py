@@ -27,6 +27,12 @@ COMPUTATIONS = {
     "index": ("pentad_qtm_index", 5, lambda **k: pentad.qtm.index(lat=LAT, lon=LON, level=5, **k)),
     "neighbors": ("pentad_qtm_neighbors", 4, lambda **k: pentad.qtm.neighbors(CELLS, **k)),
     "relax": ("pentad_laplace_relax", 3, lambda **k: pentad.laplace.relax(noise(4, 4), 2, **k)),
+    "solve": (
+        "pentad_laplace_solve",
+        4,
+        lambda **k: pentad.laplace.solve(source=noise(4, 4), side={"x": ("ghost", 0)}, **k),
+    ),
+    "fill": ("pentad_laplace_solve", 4, lambda **k: pentad.laplace.fill([[1, np.nan, 2]], **k)),
     "forces": ("pentad_nbody_forces", 3, lambda **k: pentad.nbody.forces(BODIES[0], 1, **k)),
     "energy": ("pentad_nbody_forces", 4, lambda **k: pentad.nbody.energy(*BODIES, **k)),
     "run": (

@@ -1,15 +1,13 @@
-"""Laplace's equation on grids. A grid is (y, x): rows, then columns."""
+"""Jacobi sweeps."""
 
 from __future__ import annotations
 
-from . import _c
-from ._arguments import PRECISIONS, Backend, Precision, choice, default_precision, integer
-from ._c import library
-from ._call import NUMPY_HOST, PlainCall
-from ._errors import ArgumentError
-from ._families import Array
-
-__all__ = ["relax"]
+from .. import _c
+from .._arguments import PRECISIONS, Backend, Precision, choice, default_precision, integer
+from .._c import library
+from .._call import NUMPY_HOST, PlainCall
+from .._errors import ArgumentError
+from .._families import Array
 
 
 def relax(
