@@ -1,15 +1,17 @@
 /*
- * Jacobi sweeps of a square plate with cold edges. It starts as one arch of a sine each way, which
- * keeps its shape and shrinks by cos(pi / (n + 1)) in every sweep.
+ * The capacitance of a square coaxial line whose inner side is half the outer. The corners make
+ * the error fall as h^(4/3), so two grids extrapolate to the value that conformal mapping gives.
  */
 #include <math.h>
 #include <pentad/laplace.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { N = 511, SWEEPS = 2000 };
+enum { FINEST = 512 };
 
-static double before[N][N], after[N][N];
+static const double exact = 10.23409257;
+
+static double volts[FINEST * FINEST], potential[FINEST * FINEST];
 
 static void check(pentad_status status)
 {
@@ -18,26 +20,54 @@ static void check(pentad_status status)
     exit(EXIT_FAILURE);
 }
 
+/* Over the vacuum's permittivity, on n x n cells. */
+static double capacitance(pentad_context *ctx, int n)
+{
+    for (int y = 0; y < n; y++) {
+        for (int x = 0; x < n; x++) {
+            const bool is_inner = x >= n / 4 && x < 3 * n / 4 && y >= n / 4 && y < 3 * n / 4;
+            volts[y * n + x] = is_inner ? 1 : NAN;
+        }
+    }
+    const pentad_array fixed = pentad_matrix(volts, PENTAD_FLOAT64, n, n);
+    const pentad_array u = pentad_matrix(potential, PENTAD_FLOAT64, n, n);
+
+    pentad_laplace_domain domain;
+    pentad_laplace_domain_init(&domain, sizeof domain);
+    domain.rank = 2;
+    domain.shape[0] = domain.shape[1] = n;
+    domain.fixed = &fixed;
+    for (int side = 0; side < 4; side++) domain.sides[side] = PENTAD_LAPLACE_DIRICHLET;
+
+    pentad_laplace_load load; /* The sides keep their default value, 0. */
+    pentad_laplace_load_init(&load, sizeof load);
+    load.fixed = &fixed;
+
+    pentad_laplace *plan;
+    pentad_laplace_report report;
+    pentad_laplace_report_init(&report, sizeof report);
+    check(pentad_laplace_create(ctx, &domain, &plan));
+    check(pentad_laplace_solve(plan, &load, NULL, NULL, &u, &report));
+    pentad_laplace_destroy(plan);
+
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
+    check(pentad_laplace_solve_verify(ctx, &domain, &load, NULL, &u, &verdict));
+    printf("%d x %d cells: %.6f after %d iterations on %s; residual %.1e, %s\n", n, n,
+           report.dissipation, report.iterations, pentad_context_device_name(ctx), verdict.error,
+           verdict.passed ? "verified" : "FAILED");
+    if (!verdict.passed) exit(EXIT_FAILURE);
+    return report.dissipation;
+}
+
 int main(void)
 {
-    const double angle = acos(-1) / (N + 1);
-    for (int y = 0; y < N; y++)
-        for (int x = 0; x < N; x++) before[y][x] = sin((y + 1) * angle) * sin((x + 1) * angle);
-    const pentad_array grid = pentad_matrix(before, PENTAD_FLOAT64, N, N);
-    const pentad_array result = pentad_matrix(after, PENTAD_FLOAT64, N, N);
-
     pentad_context *ctx;
     check(pentad_context_create(NULL, &ctx));
-    check(pentad_laplace_relax(ctx, &grid, SWEEPS, &result));
-    printf("%d sweeps of %d x %d cells on %s\n", SWEEPS, N, N, pentad_context_device_name(ctx));
-    printf("centre %.12f\ntheory %.12f\n", after[N / 2][N / 2], pow(cos(angle), SWEEPS));
-
-    pentad_verification report;
-    pentad_verification_init(&report, sizeof report);
-    check(pentad_laplace_relax_verify(ctx, &grid, SWEEPS, &result, &report));
-    printf("%s: %lld cells against the reference\n", report.passed ? "verified" : "FAILED",
-           (long long)report.checked);
-
+    const double coarse = capacitance(ctx, FINEST / 2), fine = capacitance(ctx, FINEST);
     pentad_context_destroy(ctx);
-    return report.passed ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    const double limit = fine + (fine - coarse) / (pow(2, 4.0 / 3) - 1);
+    printf("extrapolated %.5f\nexact        %.5f\n", limit, exact);
+    return fabs(limit - exact) < 1e-4 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
