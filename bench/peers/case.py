@@ -64,6 +64,7 @@ class Case:
     backend: str = "cpu"
     target: float | None = None  # The least that the peer's time over Pentad's should be.
     is_serial: bool = False  # The peer has no threads, so Pentad gets one.
+    version: Callable[[], str] | None = None  # For a peer that pip does not install.
 
 
 def on_host(array: Any) -> Array:

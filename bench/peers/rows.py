@@ -11,11 +11,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import beamform, laplace, nbody, qtm, reduce
+from . import beamform, laplace, nbody, poisson, porous, qtm, reduce
 from .case import Case, Setting, Workload
 from .timing import fastest, measure
 
-CASES = [case for engine in (beamform, nbody, laplace, qtm, reduce) for case in engine.CASES]
+MODULES = beamform, nbody, laplace, poisson, porous, qtm, reduce
+CASES = [case for module in MODULES for case in module.CASES]
 
 Row = dict[str, Any]
 
@@ -24,8 +25,11 @@ THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL",
 LONGEST_SECONDS = 600
 
 
-def version_of(peer: str) -> str:
+def version_of(case: Case) -> str:
     """Raises an error that says why, if the peer is not installed."""
+    if case.version:
+        return case.version()
+    peer = case.peer
     for name in peer, f"{peer}-cuda13x", f"{peer}-cuda12x":
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(name)
@@ -51,7 +55,7 @@ def compare(case: Case, work: Workload, setting: Setting) -> Row:
         "size": work.size,
         "error_unit": work.error_unit,
         "pentad": asdict(ours),
-        "peer": {"name": case.peer, "version": version_of(case.peer), **asdict(theirs)},
+        "peer": {"name": case.peer, "version": version_of(case), **asdict(theirs)},
         "ratio": theirs.seconds / ours.seconds,
     }
 
@@ -84,7 +88,7 @@ def row_of(case: Case, setting: Setting, is_scaling: bool) -> Row:
     if not is_scaling:
         row |= {"target": None if setting.small else case.target, "peer": {"name": case.peer}}
         try:
-            version_of(case.peer)
+            version_of(case)
         except ModuleNotFoundError as error:
             return row | {"failure": str(error), "failed": "peer"}
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .case import Setting, Way
 
 ROUNDS = 7
+ENOUGH_SECONDS = 60  # No round begins later than this, since a slow peer's time hardly varies.
 TURN_SECONDS = 0.1  # Shorter calls are timed in batches, back to back.
 REST_SECONDS = 0.15  # Idle OpenMP and BLAS threads spin for a while, which would slow the next way.
 
@@ -45,7 +46,10 @@ def take_turn(way: Way, calls: int, setting: Setting) -> float:
 
 def median_seconds(ways: Sequence[Way], rounds: int, setting: Setting) -> list[float]:
     batches = [(way, calls_in_a_turn(way, setting)) for way in ways]
-    times = [[take_turn(way, calls, setting) for way, calls in batches] for _ in range(rounds)]
+    times: list[list[float]] = []
+    start = time.perf_counter()
+    while len(times) < rounds and time.perf_counter() - start < ENOUGH_SECONDS:
+        times.append([take_turn(way, calls, setting) for way, calls in batches])
     return [statistics.median(turns) for turns in zip(*times, strict=True)]
 
 

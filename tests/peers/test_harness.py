@@ -1,4 +1,4 @@
-"""The harness that compares Pentad with its peers, at small sizes and with NumPy alone."""
+"""The harness that compares Pentad with its peers, at small sizes and with no peer required."""
 
 import json
 import os
@@ -70,7 +70,7 @@ def test_a_missing_peer_is_named_with_what_pip_said(tmp_path, monkeypatch):
     case = replace(rows.CASES[0], peer="absent")
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     with pytest.raises(ModuleNotFoundError, match=r"^absent is not installed$"):
-        rows.version_of(case.peer)
+        rows.version_of(case)
     (tmp_path / "uninstallable").mkdir()
     (tmp_path / "uninstallable/absent").write_text("ERROR: needs Python 4\n")
     row = rows.row_of(case, SMALL, is_scaling=False)
@@ -102,6 +102,8 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
         ("beamform-rf-f32", lambda images: images * 1.001),
         ("nbody-direct-f64", lambda accelerations: accelerations * (1 + 1e-12)),
         ("laplace-relax", lambda grid: grid + 1e-5),
+        ("laplace-solve", lambda u: u * (1 + 3e-8)),
+        ("laplace-porous", lambda factor: factor * (1 + 3e-5)),
         ("qtm-index", lambda cells: cells ^ 1 << 21),
         ("reduce-dot-c64", lambda dot: dot + 2 * np.spacing(dot.real)),
         ("reduce-dot-c128", lambda dot: dot + 2j * np.spacing(dot.imag)),
@@ -114,6 +116,15 @@ def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, spoil):
     way = work.pentad(SMALL)
     result = way.call()
     assert way.error(result) <= work.bound < way.error(spoil(result))
+
+
+def test_the_peers_of_the_laplace_solver_solve_the_same_problem():
+    found = json.loads(run("laplace-solve", "--json").stdout)
+    errors = {row["peer"]["name"]: row["peer"].get("error") for row in found}
+    for row in found:
+        assert "failure" not in row or "is not installed" in row["failure"]
+    assert errors["scipy"] < 1e-12
+    assert all(error is None or error <= 1e-8 for error in errors.values())
 
 
 def test_a_beamformer_is_timed_only_in_ways_that_give_the_same_images():
