@@ -134,7 +134,7 @@ static bool add_ratio_to_reference(const cli_job *job, const bench_case *c, json
 static void print_result(const bench_case *c, const json_t *result)
 {
     const double ratio = number_in(result, "reference_ratio");
-    printf("%-22s %9s %10.3g %-15s %9.2g %13s  %s\n", c->name,
+    printf("%-24s %9s %10.3g %-15s %9.2g %13s  %s\n", c->name,
            report_duration(number_in(result, "seconds")), number_in(result, "rate"), c->unit,
            number_in(result, "error"), isnan(ratio) ? "" : cli_format("%.1fx", ratio),
            json_string_value(json_object_get(result, "size")));
@@ -189,7 +189,7 @@ static bool run_bench(cli_job *job)
     const bool is_printed =
         !option_given(job->options, "json") && !option_given(job->options, "quiet");
     if (is_printed)
-        printf("On %s\n\n%-22s %9s %10s %-15s %9s %13s  %s\n", job_describe_backend(job->ctx),
+        printf("On %s\n\n%-24s %9s %10s %-15s %9s %13s  %s\n", job_describe_backend(job->ctx),
                "case", "time", "rate", "", "error",
                backend == PENTAD_BACKEND_CPU ? "to reference" : "", "size");
 

@@ -34,11 +34,21 @@ static const cli_command commands[] = {
 static const bench_case benchmarks[] = {
     {"laplace-relax", "updates/s", PENTAD_FLOAT32, laplace_bench_relax},
     {"laplace-relax-f64", "updates/s", PENTAD_FLOAT64, laplace_bench_relax},
+    {"laplace-solve", "unknowns/s", BENCH_POISSON, laplace_bench_solve},
+    {"laplace-solve-porous", "unknowns/s", BENCH_POROUS, laplace_bench_solve},
+    {"laplace-solve-inclusions", "unknowns/s", BENCH_INCLUSIONS, laplace_bench_solve},
+    {"laplace-porous", "voxels/s", 0, laplace_bench_tortuosity},
     {0}};
+
+static bool check(pentad_context *ctx, pentad_verification *verification)
+{
+    return laplace_check_sweeps(ctx, verification) &&
+           (!verification->passed || laplace_check_solver(ctx, verification));
+}
 
 const cli_engine laplace_engine = {.name = "laplace",
                                    .summary = "Laplace's equation on grids",
                                    .commands = commands,
                                    .benchmarks = benchmarks,
                                    .demo = laplace_demo,
-                                   .check = laplace_check};
+                                   .check = check};

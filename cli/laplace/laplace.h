@@ -21,7 +21,13 @@ figure grid_figure(const pentad_array *grid, const char *title);
 
 bool laplace_relax(cli_job *job);
 bool laplace_bench_relax(bench_run *run); /* Its variant is the pentad_type. */
+
+typedef enum bench_problem { BENCH_POISSON, BENCH_POROUS, BENCH_INCLUSIONS } bench_problem;
+
+bool laplace_bench_solve(bench_run *run); /* Its variant is the bench_problem. */
+bool laplace_bench_tortuosity(bench_run *run);
 bool laplace_demo(demo_run *run);
-bool laplace_check(pentad_context *ctx, pentad_verification *verification);
+bool laplace_check_sweeps(pentad_context *ctx, pentad_verification *verification);
+bool laplace_check_solver(pentad_context *ctx, pentad_verification *verification);
 
 #endif

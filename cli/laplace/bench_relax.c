@@ -1,4 +1,4 @@
-/* The benchmark, and the doctor's check. */
+/* The sweeps' benchmark, and the doctor's check of them. */
 #include <inttypes.h>
 
 #include "laplace.h"
@@ -49,7 +49,7 @@ bool laplace_bench_relax(bench_run *run)
            verify(&call, &run->verification);
 }
 
-bool laplace_check(pentad_context *ctx, pentad_verification *verification)
+bool laplace_check_sweeps(pentad_context *ctx, pentad_verification *verification)
 {
     const int64_t shape[] = {150, 333};
     relax_call call = {.ctx = ctx, .sweeps = 21};
