@@ -72,6 +72,7 @@ typedef struct cli_content {
     const table_content *table; /* NULL: `array`, of rank 2 at most, without a header. */
     const figure *figure;
     const image_data *image; /* For TIFF, and for PNG if there is no figure. NULL: `array`. */
+    bool png_is_image;       /* Even though there is a figure, for SVG. */
     const vtk_grid *grid;    /* NULL: `array`, in cells of side 1. */
     const char *page;
 } cli_content;

@@ -44,6 +44,8 @@ void cli_error_reset(void)
 bool cli_check(pentad_status status, const char *subject)
 {
     if (status == PENTAD_OK) return true;
-    if (!subject || status == PENTAD_ERROR_DEVICE) return cli_fail("%s", pentad_last_error());
-    return cli_fail("%s: %s", subject, pentad_last_error());
+    const bool has_subject = subject && status != PENTAD_ERROR_DEVICE;
+    cli_error(status == PENTAD_ERROR_NOT_CONVERGED ? CLI_EXIT_UNVERIFIED : CLI_EXIT_FAILED,
+              "%s%s%s", has_subject ? subject : "", has_subject ? ": " : "", pentad_last_error());
+    return false;
 }

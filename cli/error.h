@@ -11,7 +11,7 @@ typedef enum cli_exit {
     CLI_EXIT_OK = 0,
     CLI_EXIT_FAILED = 1,
     CLI_EXIT_USAGE = 2,
-    CLI_EXIT_UNVERIFIED = 3
+    CLI_EXIT_UNVERIFIED = 3 /* Or not converged. */
 } cli_exit;
 
 /* Only the first error of a run is printed, and it sets the exit status. */

@@ -92,7 +92,8 @@ void help_overview(FILE *stream)
     for (const cli_command *const *tool = cli_tools; *tool; tool++)
         print_entry(stream, (*tool)->verb, (*tool)->summary, VERB_COLUMN);
     fputs("\nAdd --help to any of them, or ask for the --version.\n"
-          "Exit status: 0 done; 1 bad input or a failed run; 2 bad usage; 3 not verified.\n",
+          "Exit status: 0 done; 1 bad input or a failed run; 2 bad usage; 3 not verified or\n"
+          "not converged.\n",
           stream);
 }
 

@@ -55,8 +55,7 @@ static bool read_quantity(const setting *s, const char *text, quantity *out)
                           : "finite numbers, such as 0.5 or 1e-3");
 }
 
-/* The text up to the next separator, which `*rest` moves past; NULL after the last. */
-static const char *next_field(const char **rest, char separator)
+const char *option_next_field(const char **rest, char separator)
 {
     if (!*rest) return NULL;
     const char *start = *rest, *end = strchrnul(start, separator);
@@ -75,7 +74,7 @@ static bool check_same_style(const setting *s, quantity a, quantity b)
 static bool read_range(setting *s)
 {
     const char *rest = s->text;
-    const char *low = next_field(&rest, ':'), *high = next_field(&rest, ':');
+    const char *low = option_next_field(&rest, ':'), *high = option_next_field(&rest, ':');
     if (!rest || !parse_count(rest, &s->range.count) || s->range.count < 1)
         return refuse(s, "MIN:MAX:N, with N of 1 or more");
 
@@ -112,7 +111,8 @@ static bool read_list(setting *s)
 
     quantity item, earlier = {0};
     const char *rest = s->text;
-    for (const char *field = next_field(&rest, ','); field; field = next_field(&rest, ',')) {
+    for (const char *field = option_next_field(&rest, ','); field;
+         field = option_next_field(&rest, ',')) {
         if (!read_quantity(s, field, &item)) return false;
         if (earlier.value != 0 && !check_same_style(s, earlier, item)) return false;
         if (item.value != 0) earlier = item;
@@ -124,7 +124,8 @@ static bool read_list(setting *s)
 static bool read_choice(setting *s)
 {
     const char *rest = s->option->value;
-    for (const char *word = next_field(&rest, '|'); word; word = next_field(&rest, '|')) {
+    for (const char *word = option_next_field(&rest, '|'); word;
+         word = option_next_field(&rest, '|')) {
         if (strcmp(word, s->text) == 0) return true;
         s->integer++;
     }
@@ -210,7 +211,7 @@ static bool read_option(option_values *values, const option *const *tables, cons
                         char **argv, int *k)
 {
     const char *text = argv[*k];
-    const option *o = find_option(tables, command, next_field(&text, '='));
+    const option *o = find_option(tables, command, option_next_field(&text, '='));
     if (!o) return false;
     if (o->kind == OPTION_FLAG)
         return text ? cli_fail_usage("%s takes no value", option_spelling(o))

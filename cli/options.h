@@ -72,6 +72,9 @@ const char *option_text_at(const option_values *values, const char *name, int po
 /* The arguments that are not options, in order; NULL past the last. */
 const char *option_operand(const option_values *values, int position);
 
+/* The text up to the next separator, which `*rest` moves past; NULL after the last. */
+const char *option_next_field(const char **rest, char separator);
+
 /* "--level" or "-n". */
 const char *option_spelling(const option *o);
 

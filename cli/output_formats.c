@@ -39,7 +39,7 @@ static image_data image_of(const cli_content *content)
 
 static bool write_png(FILE *stream, const cli_content *content)
 {
-    if (content->figure) return figure_write_png(stream, content->figure);
+    if (content->figure && !content->png_is_image) return figure_write_png(stream, content->figure);
     const image_data image = image_of(content);
     return image_write_png(stream, &image);
 }
@@ -59,6 +59,7 @@ static bool write_vti(FILE *stream, const cli_content *content)
 
 static bool write_svg(FILE *stream, const cli_content *content)
 {
+    if (!content->figure) return cli_fail("this result has no figure for .svg; write it as .png");
     return figure_write_svg(stream, content->figure);
 }
 

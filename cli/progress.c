@@ -8,15 +8,22 @@ static const double first_delay = 1, interval = 0.2;
 
 static double started, next_update, last_fraction = 1;
 static double part_first, part_last = 1;
-static bool is_watching, is_shown;
+static double watched_since;
+static bool is_watching, is_shown, shows_residuals;
+
+static double seconds_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
 
 static bool show_progress(void *user, double fraction)
 {
     (void)user;
+    if (shows_residuals) return true;
     fraction = part_first + fraction * (part_last - part_first);
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    const double now = seconds_now();
 
     const bool is_new_call = fraction < last_fraction;
     last_fraction = fraction;
@@ -35,6 +42,7 @@ static bool show_progress(void *user, double fraction)
 void progress_watch(pentad_context *ctx)
 {
     is_watching = isatty(STDERR_FILENO);
+    watched_since = seconds_now();
     if (is_watching) pentad_context_set_progress(ctx, show_progress, NULL);
 }
 
@@ -43,6 +51,15 @@ void progress_part(double first, double last)
     part_first = first;
     part_last = last;
     if (is_watching) show_progress(NULL, 0);
+}
+
+void progress_residual(const char *label, int iteration, double residual)
+{
+    shows_residuals = true;
+    if (!is_watching || seconds_now() < watched_since + first_delay) return;
+    fprintf(stderr, "\r%s%siteration %d, residual %.2e\033[K", label ? label : "",
+            label ? ": " : "", iteration, residual);
+    is_shown = true;
 }
 
 void progress_end_call(void)

@@ -10,6 +10,9 @@ void progress_watch(pentad_context *ctx);
 /* For a job of many calls: those that follow do its share from `first` to `last`, of 0 to 1. */
 void progress_part(double first, double last);
 
+/* For a solve, whose end is unknown: its latest residual, after `label` unless that is NULL. */
+void progress_residual(const char *label, int iteration, double residual);
+
 /* Clears the line, unless more parts are to come. */
 void progress_end_call(void);
 

@@ -66,6 +66,13 @@ void report_value(const char *key, json_t *value)
         json_decref(value);
 }
 
+void report_values(json_t *object)
+{
+    if (!values) values = json_object();
+    check_stored(json_object_update(values, object));
+    json_decref(object);
+}
+
 void report_as_list(json_t *list)
 {
     json_decref(values);

@@ -21,6 +21,9 @@ void report_mute_notes(bool is_muted);
 /* One value of the JSON object, which takes ownership of it. */
 void report_value(const char *key, json_t *value);
 
+/* Every value of `object`, of which it takes ownership. */
+void report_values(json_t *object);
+
 /* A JSON number, or null for one that is not finite. */
 json_t *report_number(double value);
 

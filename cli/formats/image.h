@@ -34,6 +34,7 @@ typedef struct image_request {
     image_form form;
     const raw_layout *raw;  /* If given, the file is raw whatever it looks like. */
     const char *raw_advice; /* For a file of no known format: "give --shape and --type". */
+    const input_file *opened; /* The file, if the caller has read it already, as from a pipe. */
 } image_request;
 
 /* Its memory is the arena's. */

@@ -1,6 +1,7 @@
 /* The solver's benchmarks, which all include its set-up, and the doctor's check of it. */
 #include <inttypes.h>
 
+#include "iteration.h"
 #include "laplace.h"
 #include "media.h"
 #include "random.h"
@@ -21,12 +22,7 @@ typedef struct solve_call {
 static pentad_status set_up_and_solve(void *user)
 {
     solve_call *c = user;
-    pentad_laplace *plan;
-    pentad_status status = pentad_laplace_create(c->ctx, &c->domain, &plan);
-    if (status == PENTAD_OK)
-        status = pentad_laplace_solve(plan, &c->load, NULL, NULL, &c->u, &c->report);
-    pentad_laplace_destroy(plan);
-    return status;
+    return iteration_solve(c->ctx, &c->domain, &c->load, NULL, NULL, &c->u, &c->report);
 }
 
 static bool pose_poisson(solve_call *c)
@@ -65,7 +61,6 @@ static bool pose(solve_call *c, bench_problem problem, int64_t side)
 {
     pentad_laplace_domain_init(&c->domain, sizeof c->domain);
     pentad_laplace_load_init(&c->load, sizeof c->load);
-    pentad_laplace_report_init(&c->report, sizeof c->report);
     c->domain.rank = 2;
     c->domain.shape[0] = c->domain.shape[1] = side;
     switch (problem) {

@@ -1,44 +1,33 @@
-/* The demo: hot and cold spirals, whose fine turns fade first. */
-#include <math.h>
-#include <string.h>
-
+/* The demo: current through a porous sheet. */
+#include "fields.h"
 #include "laplace.h"
+#include "media.h"
 
-enum { ROWS = 600, COLUMNS = 840, SWEEPS = 400 };
-
-/* A logarithmic spiral of five hot arms and five cold, so its stripes widen outwards. */
-static float spiral(int row, int column)
-{
-    const double x = column - (COLUMNS - 1) / 2.0, y = row - (ROWS - 1) / 2.0;
-    const double radius = hypot(x, y);
-    const double wave = sin(5 * atan2(y, x) + 14 * log(radius));
-    return (float)tanh(wave * radius / 25); /* Edges stay about two cells wide. */
-}
+enum { ROWS = 500, COLUMNS = 700 };
 
 bool laplace_demo(demo_run *run)
 {
-    const int64_t shape[] = {ROWS, COLUMNS};
-    pentad_array grid, result;
-    if (!cli_array(PENTAD_FLOAT32, 2, shape, &grid) ||
-        !cli_array(PENTAD_FLOAT32, 2, shape, &result))
-        return false;
-    float (*before)[COLUMNS] = grid.data, (*after)[COLUMNS] = result.data;
-    for (int row = 0; row < ROWS; row++)
-        for (int column = 0; column < COLUMNS; column++) before[row][column] = spiral(row, column);
-
+    const grid_view view = view_of_sheet((int64_t[]){ROWS, COLUMNS});
+    pentad_array pores, u;
+    pentad_laplace_tortuosity_report report;
+    pentad_laplace_tortuosity_report_init(&report, sizeof report);
     pentad_context *ctx = run->job->ctx;
-    if (!job_start_clock(run->job) ||
-        !cli_check(pentad_laplace_relax(ctx, &grid, SWEEPS, &result), NULL) ||
+    if (!medium_make((medium_recipe){.blur = 4, .share = 0.68}, 2, view.box.shape, &pores) ||
+        !cli_array(PENTAD_FLOAT32, 2, view.box.shape, &u) || !job_start_clock(run->job) ||
+        !cli_check(pentad_laplace_tortuosity(ctx, &pores, NULL, &u, &report), NULL) ||
         !job_stop_clock(run->job) ||
-        !cli_check(pentad_laplace_relax_verify(ctx, &grid, SWEEPS, &result, &run->verification),
+        !cli_check(pentad_laplace_tortuosity_verify(ctx, &pores, NULL, &report, &run->verification),
                    NULL))
         return false;
 
-    for (int row = 0; row < ROWS; row++) memcpy(after[row], before[row], sizeof before[row] / 2);
-    run->task = cli_format("%d Jacobi sweeps of %d x %d cells", SWEEPS, ROWS, COLUMNS);
-    run->caption = "Hot and cold spirals in a plate, before the sweeps on the left and after them "
-                   "on the right. Heat spreads, so the fine turns fade long before the broad ones.";
-    run->figure = grid_figure(&result, cli_format("Before and after %d sweeps", SWEEPS));
-    run->figure.value.label = "temperature";
+    run->task = cli_format("tortuosity of %d x %d cells", COLUMNS, ROWS);
+    run->caption = cli_format(
+        "Current crosses a porous sheet from left to right, round the grey grains. The potential "
+        "drops most in the narrow throats, so the sheet conducts %.2f times less than its %.0f %% "
+        "of pores would in straight channels. Multigrid found that in %s.",
+        report.tortuosity_factor, 100 * report.porosity,
+        cli_counted(report.iterations, "iteration"));
+    run->figure = view_plot(&view, &u, "Potential in a porous sheet", "potential");
+    run->figure.contours = true;
     return true;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "formats/element.h"
 #include "formats/npy.h"
 #include "laplace.h"
 
@@ -57,6 +58,18 @@ bool grid_read(const char *path, pentad_type precision, grid_file *out)
     if (!input_open(path, &file)) return false;
     *out = (grid_file){.name = file.name};
     return npy_matches(&file) ? read_array(&file, out) : read_table(&file, precision, out);
+}
+
+value_range grid_range(const pentad_array *grid)
+{
+    const int64_t count = pentad_array_count(grid);
+    value_range range = {INFINITY, -INFINITY};
+    for (int64_t k = 0; k < count; k++) {
+        const double value = element_real(grid, k);
+        if (value < range.least) range.least = value;
+        if (value > range.most) range.most = value;
+    }
+    return range;
 }
 
 figure grid_figure(const pentad_array *grid, const char *title)

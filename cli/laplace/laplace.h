@@ -16,10 +16,22 @@ typedef struct grid_file {
 /* Reads a .npy or a table. `precision` is the one asked for, which limits a table's values. */
 bool grid_read(const char *path, pentad_type precision, grid_file *out);
 
+typedef struct value_range {
+    double least, most;
+} value_range;
+
+/* Of a contiguous array, without its NaNs. */
+value_range grid_range(const pentad_array *grid);
+
 /* A grid as a picture, with row 0 at the top. */
 figure grid_figure(const pentad_array *grid, const char *title);
 
+bool laplace_solve(cli_job *job);
+bool laplace_tortuosity(cli_job *job);
+bool laplace_impedance(cli_job *job);
+bool laplace_fill(cli_job *job);
 bool laplace_relax(cli_job *job);
+
 bool laplace_bench_relax(bench_run *run); /* Its variant is the pentad_type. */
 
 typedef enum bench_problem { BENCH_POISSON, BENCH_POROUS, BENCH_INCLUSIONS } bench_problem;

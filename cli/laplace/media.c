@@ -68,7 +68,7 @@ static bool find_threshold(const pentad_array *field, double share, float *thres
 bool medium_make(medium_recipe recipe, int rank, const int64_t *shape, pentad_array *mask)
 {
     const gaussian g = gaussian_of(recipe.blur);
-    int64_t padded[PENTAD_MAX_RANK];
+    int64_t padded[PENTAD_MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) padded[axis] = shape[axis] + 2LL * g.radius;
 
     pentad_array field;

@@ -1,6 +1,5 @@
 /* pentad laplace relax */
 #include <inttypes.h>
-#include <math.h>
 
 #include "formats/input.h"
 #include "laplace.h"
@@ -32,27 +31,10 @@ static bool verify(cli_job *job, const grid_file *grid, int64_t sweeps, const pe
     return true;
 }
 
-typedef struct value_range {
-    double least, most;
-} value_range;
-
-static value_range range_of(const pentad_array *grid)
-{
-    const int64_t count = pentad_array_count(grid);
-    value_range range = {INFINITY, -INFINITY};
-    for (int64_t k = 0; k < count; k++) {
-        const double value = grid->type == PENTAD_FLOAT32 ? ((const float *)grid->data)[k]
-                                                          : ((const double *)grid->data)[k];
-        if (value < range.least) range.least = value;
-        if (value > range.most) range.most = value;
-    }
-    return range;
-}
-
 static bool deliver(cli_job *job, const grid_file *grid, int64_t sweeps, const pentad_array *result)
 {
     const pentad_array saved = grid->is_vector ? pentad_array_select(result, 0, 0) : *result;
-    const value_range range = range_of(result);
+    const value_range range = grid_range(result);
     const char *after = cli_format("%" PRId64 " sweep%s", sweeps, sweeps == 1 ? "" : "s");
     report_line("%" PRId64 " x %" PRId64 " cells of %s after %s", result->shape[0],
                 result->shape[1], pentad_type_name(result->type), after);

@@ -109,11 +109,25 @@ def import_tool(name):
     return pytest.importorskip(name, reason=f"no {name}; see scripts/install-packages test-tools")
 
 
+def require_format(name):
+    formats = Command(BUILD).json("doctor", "--backend", "reference")["optional_formats"]
+    if not formats[name] and os.environ.get("PENTAD_REQUIRE_TOOLS") != "1":
+        pytest.skip(f"this build lacks {name.upper()}")
+
+
+@pytest.fixture(scope="session")
+def tiff():
+    require_format("tiff")
+
+
+@pytest.fixture(scope="session")
+def xz():
+    require_format("xz")
+
+
 @pytest.fixture(scope="session")
 def h5py():
-    formats = Command(BUILD).json("doctor", "--backend", "reference")["optional_formats"]
-    if not formats["hdf5"] and os.environ.get("PENTAD_REQUIRE_TOOLS") != "1":
-        pytest.skip("this build lacks HDF5")
+    require_format("hdf5")
     return import_tool("h5py")
 
 

@@ -39,7 +39,7 @@ def test_every_verb_has_help_with_an_example(pentad):
     ("args", "says"),
     [
         (["frobnicate"], "no command 'frobnicate'"),
-        (["laplace"], "needs a verb: relax"),
+        (["laplace"], "needs a verb: solve, tortuosity, impedance, fill, relax"),
         (["laplace", "relaxx"], "no verb 'relaxx'"),
         (["laplace", "relax", "--sweeps", "1"], "needs GRID"),
         (["laplace", "relax", "grid.npy"], "needs --sweeps"),

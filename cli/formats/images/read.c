@@ -53,7 +53,10 @@ static bool refuse_unknown(const input_file *file, const char *raw_advice)
 bool stored_read(const char *path, const image_request *request, stored_image *out)
 {
     input_file file;
-    if (!input_open(path, &file)) return false;
+    if (request->opened)
+        file = *request->opened;
+    else if (!input_open(path, &file))
+        return false;
     *out = (stored_image){.image = {.name = file.name, .channels = 1, .unit = ""}};
     if (request->raw) return raw_read(&file, request->raw, 1, out);
 

@@ -1,4 +1,4 @@
-"""pentad laplace, against NumPy."""
+"""pentad laplace relax, against NumPy."""
 
 import gzip
 

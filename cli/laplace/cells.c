@@ -1,0 +1,181 @@
+#include "cells.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/text.h"
+#include "grdecl.h"
+#include "report.h"
+
+static const char *const table_extensions[] = {".csv", ".tsv", ".txt", ".dat", NULL};
+static const char *const keyword_extensions[] = {".grdecl", ".inc", ".data", ".prop", NULL};
+
+/* Files that say what they hold. One may stand beside a raw file in the same command. */
+static const char *const described_extensions[] = {".npy", ".tif", ".tiff", ".png",    ".bmp",
+                                                   ".csv", ".tsv", ".inc",  ".grdecl", NULL};
+
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    const char *extension = input_extension(path);
+    return extension && text_is_one_of(text_of(extension), extensions);
+}
+
+static bool read_table(const input_file *file, bool has_gaps, image_data *out)
+{
+    const table *t = table_read(
+        file, &(table_hints){.keep_empty_rows = has_gaps, .keep_inner_empty_rows = true});
+    if (!t) return false;
+    if (table_has_header(t)) report_note("%s: the header was taken as labels", file->name);
+    *out = (image_data){.name = file->name, .channels = 1};
+    if (!has_gaps) return table_matrix(t, &out->pixels);
+
+    const int64_t shape[] = {table_rows(t), table_columns(t)};
+    bool *is_missing = cli_alloc(shape[0], sizeof *is_missing);
+    if (!is_missing || !cli_array(PENTAD_FLOAT64, 2, shape, &out->pixels)) return false;
+    for (int column = 0; column < shape[1]; column++) {
+        const pentad_array values = pentad_array_select(&out->pixels, 1, column);
+        if (!table_numbers(t, column, &values, is_missing)) return false;
+    }
+    return true;
+}
+
+static bool read_keywords(const char *path, const char *keyword, const grid_box *size,
+                          image_data *out)
+{
+    input_file file;
+    if (!input_open(path, &file)) return false;
+    *out = (image_data){.name = file.name, .channels = 1};
+    if (!grdecl_read(&file, keyword, &out->pixels)) return false;
+    return out->pixels.rank == 3 || size->rank ||
+           cli_fail_usage("%s: has %s and no SPECGRID; give the grid with --size x=NX,y=NY[,z=NZ]",
+                          file.name, cli_counted(out->pixels.shape[0], "value"));
+}
+
+static bool read_raw(const option_values *options, const char *path, const grid_box *size,
+                     image_data *out)
+{
+    const char *type = option_text(options, "raw");
+    raw_layout layout = {.rank = size->rank, .offset = option_integer(options, "skip-bytes")};
+    memcpy(layout.shape, size->shape, sizeof layout.shape);
+    if (!size->rank) return cli_fail_usage("--raw needs --size, such as x=500,y=500,z=500");
+    if (!raw_layout_set_type(&layout, type))
+        return cli_fail_usage("--raw is '%s'; use bits, or a type such as uint8, int16 or "
+                              "float32, with be after it if it is big-endian",
+                              type);
+    return image_read(path, &(image_request){.raw = &layout}, out);
+}
+
+/* A table is known by its name or, on standard input, by having no zero byte as pictures do. */
+static bool read_table_or_image(const char *path, cells_kind kind, const char *raw_advice,
+                                image_data *out)
+{
+    image_request request = {.form = kind == CELLS_CHANNELS ? IMAGE_CHANNELS : IMAGE_VALUES,
+                             .raw_advice = raw_advice};
+    const bool is_named_table = has_extension(path, table_extensions);
+    input_file file;
+    if (is_named_table || strcmp(path, "-") == 0) {
+        if (!input_open(path, &file)) return false;
+        const bool is_binary = memchr(file.bytes, 0, file.size) != NULL;
+        if (!is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0))
+            return read_table(&file, kind != CELLS_NUMBERS, out);
+        request.opened = &file;
+    }
+    return image_read(path, &request, out);
+}
+
+static bool read_any(const option_values *options, const char *path, cells_kind kind,
+                     const grid_box *size, image_data *out)
+{
+    const bool is_raw = option_given(options, "raw"),
+               has_keyword = option_given(options, "keyword");
+    const bool is_described = has_extension(path, described_extensions);
+    if (is_raw && !is_described) return read_raw(options, path, size, out);
+    if (!is_raw && option_given(options, "skip-bytes"))
+        return cli_fail_usage("--skip-bytes goes with --raw");
+    if (has_extension(path, keyword_extensions) || (has_keyword && !is_described))
+        return read_keywords(path, option_text(options, "keyword"), size, out);
+    return read_table_or_image(path, kind, "give --raw TYPE and --size x=NX,y=NY,z=NZ", out);
+}
+
+static bool check_real(const image_data *file)
+{
+    const pentad_array *cells = &file->pixels;
+    if (pentad_type_is_complex(cells->type))
+        return cli_fail("%s: holds %s values; a grid is real, so save each part by itself",
+                        file->name, pentad_type_name(cells->type));
+    return pentad_array_count(cells) > 0 ||
+           cli_fail("%s: has shape %s; a grid needs at least one cell", file->name,
+                    cli_shape_text(cells));
+}
+
+/* A list of values takes the shape of --size, with x fastest; without one it is a row. */
+static bool shape_list(const grid_box *size, image_data *file)
+{
+    pentad_array *cells = &file->pixels;
+    const int64_t count = pentad_array_count(cells);
+    if (!cli_array_as(cells, cells->type, cells)) return false;
+    if (!size->rank) {
+        report_note("%s has one axis, taken as one row", file->name);
+        *cells = pentad_matrix(cells->data, cells->type, 1, count);
+        return true;
+    }
+    if (count != box_cells(size))
+        return cli_fail("%s: has %s, but --size %s has %s; make them agree", file->name,
+                        cli_counted(count, "value"), box_size_text(size),
+                        cli_counted(box_cells(size), "cell"));
+    *cells = pentad_array_view(cells->data, cells->type, size->rank, size->shape);
+    return true;
+}
+
+grid_box cells_box(const image_data *file)
+{
+    return box_of_shape(file->pixels.rank - (file->channels > 1), file->pixels.shape);
+}
+
+bool cells_read(const option_values *options, const char *path, cells_kind kind, image_data *out)
+{
+    grid_box size;
+    if (!box_read_size(options, &size) || !read_any(options, path, kind, &size, out) ||
+        !check_real(out))
+        return false;
+
+    const pentad_array *cells = &out->pixels;
+    const int rank = cells->rank - (out->channels > 1);
+    if (rank < 1 || rank > 3)
+        return cli_fail("%s: has shape %s; a grid is (y, x) or (z, y, x)", out->name,
+                        cli_shape_text(cells));
+    if (rank == 1 || (size.rank && cells->rank == 2 && cells->shape[1] == 1))
+        return shape_list(&size, out);
+
+    const grid_box own = cells_box(out);
+    return !size.rank || strcmp(box_size_text(&own), box_size_text(&size)) == 0 ||
+           cli_fail("%s: has the size %s, but --size is %s; leave --size out", out->name,
+                    box_size_text(&own), box_size_text(&size));
+}
+
+bool cells_read_faces(const char *path, pentad_array *out)
+{
+    image_data file;
+    if (!read_table_or_image(path, CELLS_NUMBERS, NULL, &file) || !check_real(&file)) return false;
+    *out = file.pixels;
+    return true;
+}
+
+bool cells_parse_constant(const char *text, double *value)
+{
+    char *end;
+    *value = strtod(text, &end);
+    return end != text && !*end;
+}
+
+bool cells_parse_color(const char *text, uint32_t *color)
+{
+    if (*text == '#')
+        text++;
+    else if (text[0] == '0' && ascii_lower(text[1]) == 'x')
+        text += 2;
+    *color = (uint32_t)strtoul(text, NULL, 16);
+    return strspn(text, "0123456789abcdefABCDEF") == 6 && !text[6];
+}
