@@ -22,10 +22,35 @@ static bool has_extension(const char *path, const char *const *extensions)
     return extension && text_is_one_of(text_of(extension), extensions);
 }
 
-static bool read_table(const input_file *file, bool has_gaps, image_data *out)
+static bool is_blank(const table *t, int64_t row, int column, bool is_row)
 {
+    for (int64_t k = 0; k < (is_row ? table_columns(t) : table_rows(t)); k++)
+        if (table_cell(t, is_row ? row : k, is_row ? (int)k : column).length) return false;
+    return true;
+}
+
+/* An edge of empty cells may as well be a spreadsheet's padding. Among fixed cells it is usual. */
+static bool check_blank_edges(const table *t, const char *name, cells_kind kind)
+{
+    const char *edge = is_blank(t, 0, 0, true)                       ? "first row"
+                       : is_blank(t, table_rows(t) - 1, 0, true)     ? "last row"
+                       : is_blank(t, 0, 0, false)                    ? "first column"
+                       : is_blank(t, 0, table_columns(t) - 1, false) ? "last column"
+                                                                     : NULL;
+    if (edge && kind == CELLS_TO_FILL)
+        return cli_fail("%s: the %s is empty, so it may be voids or padding; write nan in one of "
+                        "its cells, or delete it",
+                        name, edge);
+    if (edge)
+        report_note("%s: the %s is empty; empty rows and columns were taken as cells", name, edge);
+    return true;
+}
+
+static bool read_table(const input_file *file, cells_kind kind, image_data *out)
+{
+    const bool has_gaps = kind != CELLS_NUMBERS;
     const table *t = table_read(
-        file, &(table_hints){.keep_empty_rows = has_gaps, .keep_inner_empty_rows = true});
+        file, &(table_hints){.keep_empty_rows = has_gaps, .keep_inner_empty_rows = !has_gaps});
     if (!t) return false;
     if (table_has_header(t)) report_note("%s: the header was taken as labels", file->name);
     *out = (image_data){.name = file->name, .channels = 1};
@@ -38,7 +63,7 @@ static bool read_table(const input_file *file, bool has_gaps, image_data *out)
         const pentad_array values = pentad_array_select(&out->pixels, 1, column);
         if (!table_numbers(t, column, &values, is_missing)) return false;
     }
-    return true;
+    return check_blank_edges(t, file->name, kind);
 }
 
 static bool read_keywords(const char *path, const char *keyword, const grid_box *size,
@@ -71,7 +96,7 @@ static bool read_raw(const option_values *options, const char *path, const grid_
 static bool read_table_or_image(const char *path, cells_kind kind, const char *raw_advice,
                                 image_data *out)
 {
-    image_request request = {.form = kind == CELLS_CHANNELS ? IMAGE_CHANNELS : IMAGE_VALUES,
+    image_request request = {.form = kind == CELLS_TO_FILL ? IMAGE_CHANNELS : IMAGE_VALUES,
                              .raw_advice = raw_advice};
     const bool is_named_table = has_extension(path, table_extensions);
     input_file file;
@@ -79,7 +104,7 @@ static bool read_table_or_image(const char *path, cells_kind kind, const char *r
         if (!input_open(path, &file)) return false;
         const bool is_binary = memchr(file.bytes, 0, file.size) != NULL;
         if (!is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0))
-            return read_table(&file, kind != CELLS_NUMBERS, out);
+            return read_table(&file, kind, out);
         request.opened = &file;
     }
     return image_read(path, &request, out);

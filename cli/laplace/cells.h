@@ -7,7 +7,7 @@
 typedef enum cells_kind {
     CELLS_NUMBERS,
     CELLS_WITH_GAPS, /* The same, but a table's empty cells are NaN. */
-    CELLS_CHANNELS   /* With gaps, and a picture may be in colour. */
+    CELLS_TO_FILL    /* A grid to fill: with gaps, and a picture may be in colour. */
 } cells_kind;
 
 /*

@@ -3,7 +3,7 @@
 #include "laplace.h"
 #include "media.h"
 
-enum { ROWS = 500, COLUMNS = 700 };
+enum { ROWS = 300, COLUMNS = 420 };
 
 bool laplace_demo(demo_run *run)
 {
@@ -12,7 +12,7 @@ bool laplace_demo(demo_run *run)
     pentad_laplace_tortuosity_report report;
     pentad_laplace_tortuosity_report_init(&report, sizeof report);
     pentad_context *ctx = run->job->ctx;
-    if (!medium_make((medium_recipe){.blur = 4, .share = 0.68}, 2, view.box.shape, &pores) ||
+    if (!medium_make((medium_recipe){.blur = 4, .share = 0.7}, 2, view.box.shape, &pores) ||
         !cli_array(PENTAD_FLOAT32, 2, view.box.shape, &u) || !job_start_clock(run->job) ||
         !cli_check(pentad_laplace_tortuosity(ctx, &pores, NULL, &u, &report), NULL) ||
         !job_stop_clock(run->job) ||

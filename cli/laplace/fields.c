@@ -117,6 +117,21 @@ static bool find_magnitudes(const pentad_array *u, const pentad_array *vectors, 
     return true;
 }
 
+/* A line's conductors are left blank, or the ground could not be told from the space beside it. */
+static bool plot_cells(const solution *s, const pentad_array *cells, const char *label, figure *out)
+{
+    pentad_array shown = *cells;
+    if (s->is_electric) {
+        if (!cli_array(cells->type, cells->rank, cells->shape, &shown)) return false;
+        const int64_t count = pentad_array_count(cells);
+        for (int64_t cell = 0; cell < count; cell++)
+            cells_set(&shown, cell,
+                      isnan(element_real(s->domain.fixed, cell)) ? element_real(cells, cell) : NAN);
+    }
+    *out = view_plot(&s->view, &shown, s->title, label);
+    return true;
+}
+
 static bool write_vectors(cli_job *job, const solution *s, const char *name)
 {
     if (!job_wants(job, name, ~0U)) return true;
@@ -128,7 +143,8 @@ static bool write_vectors(cli_job *job, const solution *s, const char *name)
          !find_magnitudes(&s->u, &vectors, &magnitudes)))
         return false;
 
-    figure plot = view_plot(&s->view, &magnitudes, s->title, cli_format("%s magnitude", name));
+    figure plot;
+    if (!plot_cells(s, &magnitudes, cli_format("%s magnitude", name), &plot)) return false;
     plot.colors = FIGURE_INFERNO;
     const image_data image = view_image(&s->view, &magnitudes);
     const vtk_grid grid = view_vtk(&s->view, &field, 1);
@@ -152,8 +168,8 @@ static bool write_potential(cli_job *job, const solution *s)
         fields[count++] = (vtk_field){
             s->is_electric ? "permittivity" : "conductivity", 1, {*s->domain.conductivity.array}};
 
-    figure plot =
-        view_plot(&s->view, &s->u, s->title, s->is_electric ? "potential (V)" : "potential");
+    figure plot;
+    if (!plot_cells(s, &s->u, s->is_electric ? "potential (V)" : "potential", &plot)) return false;
     plot.contours = true;
     const image_data image = view_image(&s->view, &s->u);
     const vtk_grid grid = view_vtk(&s->view, fields, count);

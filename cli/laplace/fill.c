@@ -50,15 +50,34 @@ static bool check_voids(const filling *f)
     return true;
 }
 
+static bool check_finite(const filling *f)
+{
+    const pentad_array *pixels = &f->file.pixels;
+    const int64_t count = pentad_type_is_integer(pixels->type) ? 0 : pentad_array_count(pixels);
+    const int64_t columns = box_extent(&f->view.box, 0), rows = box_extent(&f->view.box, 1);
+    for (int64_t k = 0; k < count; k++) {
+        const double value = element_real(pixels, k);
+        if (!isinf(value)) continue;
+        const int64_t cell = k / f->file.channels;
+        if (((const uint8_t *)f->voids.mask.data)[cell]) continue;
+        const char *page =
+            f->view.box.rank == 3 ? cli_format("%" PRId64 ", ", cell / columns / rows) : "";
+        return cli_fail("%s: cell [%s%" PRId64 ", %" PRId64
+                        "] is %g; make it a void with --nodata %g",
+                        f->file.name, page, cell / columns % rows, cell % columns, value, value);
+    }
+    return true;
+}
+
 static bool read_grid(const cli_job *job, filling *f)
 {
     const option_values *options = job->options;
-    if (!cells_read(options, option_operand(options, 0), CELLS_CHANNELS, &f->file)) return false;
+    if (!cells_read(options, option_operand(options, 0), CELLS_TO_FILL, &f->file)) return false;
     recognize_color_array(&f->file);
     f->view = (grid_view){.box = cells_box(&f->file), .file = &f->file};
     return box_read_spacing(options, &f->file, &f->view.box) &&
            box_read_plane(options, &f->view.box, -1, &f->view.plane) &&
-           voids_find(options, &f->file, &f->voids) && check_voids(f);
+           voids_find(options, &f->file, &f->voids) && check_finite(f) && check_voids(f);
 }
 
 static bool fill_channel(cli_job *job, filling *f, int channel)

@@ -144,7 +144,7 @@ static void report_axis(const sample *s, int axis, json_t *by_key)
     const pentad_laplace_tortuosity_report *r = &s->reports[axis];
     const char *blockage = explain_blockage(s, axis);
     const char letter[] = {axis_letter(axis), '\0'};
-    const int digits = 1 + (int)ceil(-log10(fmin(fmax(r->error, 1e-9), 1e-4)));
+    const int digits = (int)ceil(-log10(fmin(fmax(r->error, 2e-9), 2e-5)));
     report_line("%-4s  %17.*g  %22.*g  %18.6g  %10d", letter, digits, r->tortuosity_factor, digits,
                 r->effective_conductivity, r->connected_porosity, r->iterations);
     if (blockage) report_note("the sample is blocked along %s, since %s", letter, blockage);

@@ -49,7 +49,7 @@ def test_nan_is_filled_and_the_rest_keeps_its_bits(pentad, backend):
     [
         (np.int16, -32768, np.float64),
         (np.float32, -9999.9, np.float32),
-        (">f8", -1e300, np.float64),
+        (">f8", -np.inf, np.float64),
     ],
 )
 def test_nodata_marks_the_voids(pentad, dtype, mark, result):
@@ -71,6 +71,11 @@ def test_a_table_has_its_empty_cells_filled(pentad):
     (pentad.folder / "in.csv").write_text("1.5,1.5,1.5\n,,\n3.5,3.5,3.5\n")
     rows = pentad(*FILL, "in.csv", "-o", "-").stdout.splitlines()
     assert np.loadtxt(rows, delimiter=",")[1] == pytest.approx([2.5] * 3)
+
+
+def test_an_empty_edge_of_a_table_is_refused_as_ambiguous(pentad):
+    pentad.fails(*FILL, "-", stdin="1.5,2.5,\n3.5,,\n", says="the last column is empty")
+    assert pentad.json(*FILL, "-", stdin="1.5,2.5,nan\n3.5,,\n")["filled"] == 3
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -113,7 +118,7 @@ def test_a_grid_without_voids_says_what_it_holds(pentad):
     ("grid", "options", "status", "says"),
     [
         (np.full((3, 3), np.nan), [], 1, "every cell is a void"),
-        (np.array([[1, np.nan], [np.inf, 2]]), [], 1, "[1, 0] is inf"),
+        (np.array([[1, np.nan], [np.inf, 2]]), [], 1, ["cell [1, 0] is inf", "--nodata inf"]),
         (plane(), ["--nodata", "ff00ff"], 2, "use a number"),
         (
             np.pad(np.full((50, 50), np.nan), 1, constant_values=(1, 2)),

@@ -50,12 +50,17 @@ def test_a_built_in_dielectric_fills_the_gap_under_either_rule(pentad, rule, gap
 
 def test_given_dielectrics_in_series(pentad):
     colors = ["--dielectric", "#0A0b0c=4", "--dielectric", "ffffff=2,123456=9"]
-    outputs = ["-o", "u.npy", "-o", "field=e.npy", "-o", "u.svg", "--spacing", "1mm"]
+    outputs = ["-o", "u.npy", "-o", "field=e.npy", "-o", "u.svg", "-o", "u.png", "--spacing", "1mm"]
     report = measure(pentad, plates(RED, (10, 11, 12), WHITE, GREEN), *colors, *outputs)
     assert report["effective_permittivity"] == pytest.approx(8 / 3)
     assert report["notes"][-1] == "line.png has no pixel of 123456"
     assert np.load(pentad.folder / "u.npy")[:, 0] == pytest.approx([1, 5 / 6, 1 / 3, 0])
     assert np.load(pentad.folder / "e.npy")[1:3, 0, 1] == pytest.approx([1000 / 3, 2000 / 3])
+    with Image.open(pentad.folder / "u.png") as picture:
+        live, gap, ground = np.asarray(picture.convert("RGB"))[
+            [0, picture.height // 3, -1], 0
+        ].tolist()
+    assert live == ground == live[:1] * 3 != gap
     assert f"{report['impedance']:.2f} ohm" in (pentad.folder / "u.svg").read_text()
 
 

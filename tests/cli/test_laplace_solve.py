@@ -125,6 +125,12 @@ def test_a_table_fixes_the_cells_that_are_not_empty(pentad, rule, free):
     assert u == pytest.approx(np.array([[8, *free, 0]] * 2), abs=1e-6)
 
 
+def test_a_table_of_fixed_cells_keeps_its_empty_edges(pentad):
+    report = pentad.json(*SOLVE, "--fixed", "-", stdin=",,\n,1.5,\n,,\n")
+    assert (report["shape"], report["unknowns"]) == ([3, 3], 8)
+    assert "the first row is empty" in report["notes"][0]
+
+
 def test_nodata_frees_the_cells_of_a_picture(pentad):
     Image.fromarray(np.uint8([[80, 255, 255, 0]])).save(pentad.folder / "fixed.bmp")
     _, u = solve(pentad, "--fixed", "fixed.bmp", "--nodata", 255)

@@ -179,7 +179,7 @@ def test_a_picture_has_no_third_axis(pentad, axis):
 )
 def test_a_battery_electrode(pentad, data, tiff, side, porosity, factor):
     decimals = len(factor) - 2
-    options = ["--phase", 0, "--axis", 0, "--crop", side, "--tolerance", 10.0 ** -(decimals + 2)]
+    options = ["--phase", 0, "--axis", 0, "--crop", side, "--tolerance", 10.0 ** -(decimals + 1)]
     report = pentad.json(*TORTUOSITY, data / "laplace" / "electrode.tiff", *options)
     assert f"{report['porosity']:.8f}" == porosity
     assert f"{report['tortuosity_factor']['z']:.{decimals}f}" == factor
