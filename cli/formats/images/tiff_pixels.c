@@ -2,18 +2,10 @@
 #include "formats/images/tiff_reader.h"
 
 #ifdef PENTAD_HAVE_TIFF
-#include <inttypes.h>
 #include <string.h>
 
 #include "arena.h"
 #include "error.h"
-
-bool tiff_damaged(const tiff_reader *r, int64_t page)
-{
-    return cli_fail("%s: the TIFF is truncated or damaged at page %" PRId64
-                    " (%s); copy the file again",
-                    r->file->name, page, tiff_fault() ? tiff_fault() : "it ends too soon");
-}
 
 /* A strip or a tile, of all samples or of one. */
 typedef struct block {

@@ -5,6 +5,9 @@
 #include "formats/images/tiff.h"
 
 #ifdef PENTAD_HAVE_TIFF
+#include <inttypes.h>
+
+#include "error.h"
 
 /* What all pages must agree on. */
 typedef struct page_format {
@@ -24,7 +27,12 @@ typedef struct tiff_reader {
 bool tiff_read_pixels(const tiff_reader *r, int64_t page);
 
 /* Reports what libtiff found wrong, and gives false. */
-bool tiff_damaged(const tiff_reader *r, int64_t page);
+static inline bool tiff_damaged(const tiff_reader *r, int64_t page)
+{
+    return cli_fail("%s: the TIFF is truncated or damaged at page %" PRId64
+                    " (%s); copy the file again",
+                    r->file->name, page, tiff_fault() ? tiff_fault() : "it ends too soon");
+}
 
 static inline uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t otherwise)
 {
