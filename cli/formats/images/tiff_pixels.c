@@ -91,8 +91,9 @@ bool tiff_read_pixels(const tiff_reader *r, int64_t page)
         b.width = long_tag(r->tiff, TIFFTAG_TILEWIDTH, 0);
         b.height = long_tag(r->tiff, TIFFTAG_TILELENGTH, 0);
     }
-    const double block_bits = (double)b.width * (double)b.height * (double)b.samples * f->bits;
-    if (block_bits == 0 || block_bits > 4 * (double)pentad_host_memory())
+    /* A tile may overhang a small page, but not without limit. */
+    const double area = (double)b.width * (double)b.height;
+    if (area == 0 || area > 4.0 * f->width * f->height + 0x1p24)
         return cli_fail(
             "%s: the TIFF's strips or tiles have an impossible size; copy the file again",
             r->file->name);
