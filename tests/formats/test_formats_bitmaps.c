@@ -81,6 +81,7 @@ static void a_palette_gives_indices_as_values_and_otherwise_colours(void **state
     assert_string_equal(text_in(bmp_of(indexed(3, 1, 4, 0), BYTES(0x21, 0, 0, 0)), IMAGE_VALUES),
                         "(1, 3) 2 1 0");
     assert_int_equal(picture_in("a.bmp", IMAGE_VALUES).kind, IMAGE_INDEXED);
+    assert_contains(reported(), "the indices, so 0 is the colour ff0000");
     assert_string_equal(text_in("a.bmp", IMAGE_COLORS), "(1, 3, 3) 0 0 255 0 255 0 255 0 0");
     assert_string_equal(text_in("a.bmp", IMAGE_CHANNELS), text_in("a.bmp", IMAGE_COLORS));
     assert_refused(try_to_read(bmp_of(indexed(2, 1, 8, 0), BYTES(0, 3, 0, 0)), IMAGE_VALUES),

@@ -148,6 +148,9 @@ bool stored_to_form(const stored_image *stored, image_form form, image_data *out
     if (form == IMAGE_COLORS)
         return stored->palette ? apply_palette(stored, 3, out) : scale_to_colors(stored, out);
 
+    if (is_indexed && form == IMAGE_VALUES)
+        report_note("%s has a palette; its values are the indices, so 0 is the colour %02x%02x%02x",
+                    out->name, stored->palette[0][0], stored->palette[0][1], stored->palette[0][2]);
     if (stored->zero_is_white)
         report_note("%s shows 0 as white; its values are taken as they are stored", out->name);
     if (colored >= 0) return form == IMAGE_CHANNELS || refuse_color(out, colored);
