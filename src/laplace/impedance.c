@@ -85,13 +85,15 @@ static pentad_status survey_cell(const plain_network *net, int64_t cell, survey 
     if (isnan(volts) || section->fixed_rule == PENTAD_LAPLACE_CENTER) {
         const double permittivity = plain_value(&net->conductivity, cell);
         if (permittivity == 0)
-            return pentad_plain_refuse(section, cell, "permittivity", 0, "use a number above 0");
+            return pentad_laplace_refuse_value(section, cell, "permittivity", 0,
+                                               "use a number above 0");
         found->least_permittivity = fmin(found->least_permittivity, permittivity);
         found->largest_permittivity = fmax(found->largest_permittivity, permittivity);
     }
     if (isnan(volts)) return PENTAD_OK;
     if (volts != 0 && fabs(volts) != 1)
-        return pentad_plain_refuse(section, cell, "fixed", volts, "a conductor is 1, 0 or -1");
+        return pentad_laplace_refuse_value(section, cell, "fixed", volts,
+                                           "a conductor is 1, 0 or -1");
     found->has_live |= volts > 0;
     found->has_ground |= volts == 0;
     found->has_negative |= volts < 0;

@@ -61,11 +61,13 @@ PENTAD_INLINE void store_weight(float *rounded, float *rest, int32_t cell, doubl
 
 PENTAD_INLINE bool is_on_border(const medium *body, place at)
 {
-    bool found = false;
     FOR_SIDES (side, &body->box)
-        found |= is_on_side(&body->box, at, side) ||
-                 body->kind[cell_beyond(&body->box, at, side)] & CELL_FIXED;
-    return found;
+        if (is_on_side(&body->box, at, side)) return true;
+    int kinds = 0;
+    FOR_AXES (axis, &body->box)
+        kinds |= body->kind[at.index - body->box.stride[axis]] |
+                 body->kind[at.index + body->box.stride[axis]];
+    return kinds & CELL_FIXED;
 }
 
 PENTAD_INLINE double checked_weight(double weight, place at, tally *found)

@@ -1,40 +1,29 @@
 #include "laplace/plain_network.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-pentad_status pentad_plain_refuse(const pentad_laplace_domain *domain, int64_t cell,
-                                  const char *name, double value, const char *advice)
-{
-    const int64_t columns = pentad_laplace_extent(domain, PENTAD_LAPLACE_X);
-    const int64_t rows = pentad_laplace_extent(domain, PENTAD_LAPLACE_Y);
-    char page[24] = "", number[32] = "NaN";
-    if (domain->rank == 3) snprintf(page, sizeof page, "%" PRId64 ", ", cell / (rows * columns));
-    if (!isnan(value)) snprintf(number, sizeof number, "%g", value);
-    return pentad_fail(PENTAD_ERROR_DATA, "%s[%s%" PRId64 ", %" PRId64 "] is %s; %s", name, page,
-                       cell / columns % rows, cell % columns, number, advice);
-}
 
 static pentad_status check_cell(const plain_network *net, int64_t cell)
 {
     const pentad_laplace_domain *domain = net->domain;
     const double k = plain_value(&net->conductivity, cell);
     if (!(isfinite(k) && k >= 0))
-        return pentad_plain_refuse(domain, cell, "conductivity", k,
-                                   "use a finite number, 0 or more");
+        return pentad_laplace_refuse_value(domain, cell, "conductivity", k,
+                                           "use a finite number, 0 or more");
 
     const double held = plain_value(&net->fixed_values, cell);
     if (plain_is_fixed(net, cell)) {
         if (isfinite(held)) return PENTAD_OK;
-        return pentad_plain_refuse(domain, cell, "fixed", held, "a fixed cell's value is finite");
+        return pentad_laplace_refuse_value(domain, cell, "fixed", held,
+                                           "a fixed cell's value is finite");
     }
     if (net->fixed_values.array && !isnan(held))
-        return pentad_plain_refuse(domain, cell, "fixed", held, "the domain leaves that cell free");
+        return pentad_laplace_refuse_value(domain, cell, "fixed", held,
+                                           "the domain leaves that cell free");
 
     const double source = plain_value(&net->source, cell);
     if (k == 0 || isfinite(source)) return PENTAD_OK;
-    return pentad_plain_refuse(domain, cell, "source", source, "use a finite number");
+    return pentad_laplace_refuse_value(domain, cell, "source", source, "use a finite number");
 }
 
 static pentad_status check_side(const plain_network *net, int side)
@@ -51,9 +40,9 @@ static pentad_status check_side(const plain_network *net, int side)
         char name[48];
         snprintf(name, sizeof name, "the %s of side %s at cell ",
                  transfer_is_good ? "value" : "transfer", pentad_laplace_side_name(side));
-        return pentad_plain_refuse(net->domain, cell, name, transfer_is_good ? value : transfer,
-                                   transfer_is_good ? "use a finite number"
-                                                    : "use a finite number, 0 or more");
+        return pentad_laplace_refuse_value(
+            net->domain, cell, name, transfer_is_good ? value : transfer,
+            transfer_is_good ? "use a finite number" : "use a finite number, 0 or more");
     }
     return PENTAD_OK;
 }

@@ -39,10 +39,6 @@ typedef struct plain_face {
 plain_network pentad_plain_network(pentad_call *call, const pentad_laplace_domain *domain,
                                    const pentad_laplace_load *load);
 
-/* PENTAD_ERROR_DATA, as "name[row, column] is value; advice". */
-pentad_status pentad_plain_refuse(const pentad_laplace_domain *domain, int64_t cell,
-                                  const char *name, double value, const char *advice);
-
 /* Work space for pentad_plain_flood(), with no cell seen yet. */
 typedef struct plain_flood {
     bool *seen;

@@ -30,10 +30,7 @@ PENTAD_INLINE void spread_node(const spreading *given, place at, NO_TALLY)
 {
     double *row = row_of(&given->zeroed, at.index);
     row[given->zeroed.order] = given->net.ground[at.index];
-    FOR_EDGES (k, &given->net, at) {
-        const edge link = edge_of(&given->net, at, k);
-        row[link.to] += link.weight;
-    }
+    WITH_EACH_EDGE(link, &given->net, at, row[link.to] += link.weight);
 }
 
 #endif

@@ -13,12 +13,16 @@
 /* A link is strong from this share of the heaviest at either of its ends. */
 #define STRONG_SHARE 0.1F
 
+/* A node is pinned if its ground is this many times its heaviest link. */
+#define PINNED_RATIO 100.0F
+
 typedef struct coarsening {
     level fine, coarse;
 
     /* For each fine node. */
     float *heaviest;
-    int32_t *block, *forest;
+    int32_t *block; /* Complemented if the node is pinned. */
+    int32_t *forest;
     int32_t *leader;  /* The lowest node of its group, or -1 if it has no link. */
     int32_t *rank[2]; /* By colour: whether it leads such a group, then how many before it do. */
 
@@ -30,45 +34,57 @@ typedef struct coarsening {
 PENTAD_INLINE float heaviest_link(const level *net, place at)
 {
     float heaviest = 0;
-    FOR_EDGES (k, net, at) {
-        const float weight = edge_of(net, at, k).weight;
-        heaviest = weight > heaviest ? weight : heaviest;
-    }
+    WITH_EACH_EDGE(link, net, at, heaviest = link.weight > heaviest ? link.weight : heaviest);
     return heaviest;
 }
 
+/*
+ * A loose node that shared a coarse one with a pinned node could no longer be moved, so the two
+ * kinds are kept apart. Once there is only one cell they are not, or coarsening might never end.
+ */
 PENTAD_INLINE void weigh_node(const coarsening *given, place at, NO_TALLY)
 {
     const level *fine = &given->fine;
-    given->heaviest[at.index] = heaviest_link(fine, at);
-    given->block[at.index] = block_of(
+    const float heaviest = heaviest_link(fine, at);
+    const int32_t block = block_of(
         &given->coarse.box, fine->is_graph ? place_of(&fine->box, fine->cell[at.index]) : at);
+    const bool is_pinned = fine->box.cells > 1 && fine->ground[at.index] > PINNED_RATIO * heaviest;
+    given->heaviest[at.index] = heaviest;
+    given->block[at.index] = is_pinned ? ~block : block;
     given->forest[at.index] = at.index;
+}
+
+/* Joins along a strong link in the block. Gives the best there so far: any strong one is best. */
+PENTAD_INLINE edge weigh_link(const coarsening *given, int32_t node, edge link, edge best)
+{
+    if (link.weight < STRONG_SHARE * given->heaviest[node] ||
+        given->block[link.to] != given->block[node])
+        return best;
+    if (link.weight >= STRONG_SHARE * given->heaviest[link.to]) {
+        if (link.to < node) unite_sets(given->forest, node, link.to);
+        link.weight = INFINITY;
+    }
+    return link.weight > best.weight || (link.weight == best.weight && link.to < best.to) ? link
+                                                                                          : best;
 }
 
 /* A node with no strong link follows its heaviest in the block, if that matters to the node. */
 PENTAD_INLINE void join_node(const coarsening *given, place at, NO_TALLY)
 {
-    const float threshold = STRONG_SHARE * given->heaviest[at.index];
-    if (threshold == 0) return;
+    if (given->heaviest[at.index] == 0) return;
     edge best = {-1, 0};
-    bool has_strong_link = false;
-    FOR_EDGES (k, &given->fine, at) {
-        const edge link = edge_of(&given->fine, at, k);
-        if (link.weight < threshold || given->block[link.to] != given->block[at.index]) continue;
-        if (link.weight >= STRONG_SHARE * given->heaviest[link.to]) {
-            has_strong_link = true;
-            if (link.to < at.index) unite_sets(given->forest, at.index, link.to);
-        } else if (link.weight > best.weight || (link.weight == best.weight && link.to < best.to)) {
-            best = link;
-        }
-    }
-    if (!has_strong_link && best.to >= 0) unite_sets(given->forest, at.index, best.to);
+    WITH_EACH_EDGE(link, &given->fine, at, best = weigh_link(given, at.index, link, best));
+    if (best.to >= 0 && best.weight < INFINITY) unite_sets(given->forest, at.index, best.to);
+}
+
+PENTAD_INLINE int32_t block_of_node(const coarsening *given, int32_t node)
+{
+    return given->block[node] < 0 ? ~given->block[node] : given->block[node];
 }
 
 PENTAD_INLINE int colour_of_block(const coarsening *given, int32_t node)
 {
-    return colour_of(place_of(&given->coarse.box, given->block[node]));
+    return colour_of(place_of(&given->coarse.box, block_of_node(given, node)));
 }
 
 /* Counts the groups of each colour. */
@@ -91,7 +107,7 @@ PENTAD_INLINE void count_block(const coarsening *given, place block, tally *foun
 {
     bool is_live = false;
     place corner;
-    for (int k = 0; k < 1 << given->fine.box.axes; k++)
+    FOR_CORNERS (k, &given->fine.box)
         is_live |=
             find_corner(&given->fine.box, block, k, &corner) && given->leader[corner.index] >= 0;
     found->sum[0] += is_live;
@@ -102,7 +118,7 @@ PENTAD_INLINE void merge_block(const coarsening *given, place block, NO_TALLY)
     const level *fine = &given->fine, *coarse = &given->coarse;
     float ground = 0, forward[3] = {0, 0, 0};
     place corner;
-    for (int k = 0; k < 1 << fine->box.axes; k++) {
+    FOR_CORNERS (k, &fine->box) {
         if (!find_corner(&fine->box, block, k, &corner)) continue;
         if (!given->leader || given->leader[corner.index] >= 0)
             ground += fine->ground[corner.index];
@@ -125,7 +141,7 @@ PENTAD_INLINE void name_parent(const coarsening *given, place at, NO_TALLY)
     if (leader >= 0) {
         const int colour = colour_of_block(given, leader);
         parent = given->rank[colour][leader] + (colour == BLACK ? given->coarse.reds : 0);
-        if (leader == at.index) given->coarse.cell[parent] = given->block[leader];
+        if (leader == at.index) given->coarse.cell[parent] = block_of_node(given, leader);
         shared_increment(&given->coarse.first_member[parent]);
     }
     given->fine.parent[at.index] = parent;
@@ -190,11 +206,10 @@ PENTAD_INLINE void collect_links(const coarsening *given, int32_t node, int32_t 
     batch->count = 0;
     for (int32_t seat = coarse->first_member[node]; seat < coarse->first_member[node + 1]; seat++) {
         const place member = place_of_node(fine, coarse->members[seat]);
-        FOR_EDGES (k, fine, member) {
-            const edge link = edge_of(fine, member, k);
+        WITH_EACH_EDGE(link, fine, member, {
             const int32_t to = link.weight > 0 ? fine->parent[link.to] : node;
             if (to != node && to > after) add_to_batch(batch, to, link.weight);
-        }
+        });
     }
 }
 

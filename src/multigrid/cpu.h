@@ -56,9 +56,15 @@ PENTAD_INLINE void add_links(balances *sum, vf32 weight, vf32 beyond)
     sum->diagonal += weight;
 }
 
+/* A smoother needs only a fixed diagonal that is nearly right, and wide divisions are slow. */
 PENTAD_INLINE vf32 relaxed(balances sum)
 {
-    return vf32_select(sum.diagonal > 0, sum.value + sum.residual / sum.diagonal, (vf32){0});
+#ifdef PENTAD_SIMD_AVX512
+    const vf32 change = sum.residual * _mm512_rcp14_ps(sum.diagonal);
+#else
+    const vf32 change = sum.residual / sum.diagonal;
+#endif
+    return vf32_select(sum.diagonal > 0, sum.value + change, (vf32){0});
 }
 
 #endif

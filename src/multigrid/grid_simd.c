@@ -37,15 +37,15 @@ PENTAD_INLINE vf32 row_vector(const level *net, const row *line, int axes, row_t
 }
 
 /* Each vector is stored after the next is loaded, since a load that straddles a store stalls. */
-PENTAD_INLINE void sweep_row(const level *given, const row *line, int axes, row_task task,
-                             int colour)
+PENTAD_INLINE void sweep_row(const level *restrict net, const row *line, int axes, row_task task,
+                             int colour, const float *soon)
 {
-    const level copy = *given, *net = &copy;
     const vi32 chosen = ((vi32_lane_numbers() + line->y + line->z + colour) & 1) == 0;
     float *to = (task == RESIDUAL_ROW ? net->spare : net->x) + line->start;
     vf32 pending = row_vector(net, line, axes, task, chosen, 0, true);
     int32_t x = 0;
     for (; x + 2 * F32_LANES < line->length; x += F32_LANES) {
+        __builtin_prefetch(soon + x, 0, 2);
         const vf32 next = row_vector(net, line, axes, task, chosen, x + F32_LANES, false);
         vf32_store(to + x, pending);
         pending = next;
@@ -89,12 +89,18 @@ static void prolong_row(const level *fine, const row *line)
 
 PENTAD_INLINE void stage_row_in(const level *net, int stage, const row *line, int axes)
 {
+    /* Only the first stage meets new memory, so each of the others fetches an array for it. */
+    const int64_t turn =
+        stage < STAGE_PROLONG ? pentad_max(stage - STAGE_DOWN, 0) : stage - STAGE_PROLONG;
+    const float *const arrays[WAVE_STAGES] = {net->x, net->ground, net->b, net->forward[0],
+                                              net->forward[1]};
+    const float *soon = arrays[turn] + line->start + (turn + 1) * net->box.stride[axes - 1];
     if (stage == STAGE_START)
-        sweep_row(net, line, axes, START_ROW, RED);
+        sweep_row(net, line, axes, START_ROW, RED, soon);
     else if (stage == STAGE_RESIDUAL)
-        sweep_row(net, line, axes, RESIDUAL_ROW, RED);
+        sweep_row(net, line, axes, RESIDUAL_ROW, RED, soon);
     else
-        sweep_row(net, line, axes, RELAX_ROW, colour_in_stage(stage));
+        sweep_row(net, line, axes, RELAX_ROW, colour_in_stage(stage), soon);
 }
 
 static void stage_row(const level *net, int stage, int32_t y, int32_t z)

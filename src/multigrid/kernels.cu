@@ -58,7 +58,8 @@ static __global__ void __launch_bounds__(WALK_THREADS)
 
 static bool ends_hierarchy(int32_t nodes, int visits)
 {
-    return nodes <= (visits >= 16 ? knob("DENSE", 1536) : 512);
+    return pentad_ends_hierarchy_on_host(nodes, visits) ||
+           (visits >= 16 && nodes <= knob("DENSE", 1536));
 }
 
 template <typename T>

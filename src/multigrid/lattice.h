@@ -15,19 +15,21 @@ typedef struct place {
 } place;
 
 #if defined(__CUDA_ARCH__)
-#define SIDES_UNROLLED _Pragma("unroll")
+#define FULLY_UNROLLED _Pragma("unroll")
 #elif defined(__CUDACC__)
-#define SIDES_UNROLLED
+#define FULLY_UNROLLED
 #else
-#define SIDES_UNROLLED _Pragma("GCC unroll 6")
+#define FULLY_UNROLLED _Pragma("GCC unroll 8")
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared.
 /* Loops that unroll. Side 2 a is the low one of axis a, and 2 a + 1 the high one. */
 #define FOR_AXES(axis, box)                                                                        \
-    SIDES_UNROLLED for (int axis = 0; axis < 3; axis++) if (axis < (box)->axes)
+    FULLY_UNROLLED for (int axis = 0; axis < 3; axis++) if (axis < (box)->axes)
 #define FOR_SIDES(side, box)                                                                       \
-    SIDES_UNROLLED for (int side = 0; side < 6; side++) if (side < 2 * (box)->axes)
+    FULLY_UNROLLED for (int side = 0; side < 6; side++) if (side < 2 * (box)->axes)
+
+#define FOR_CORNERS(k, box) FULLY_UNROLLED for (int k = 0; k < 8; k++) if (k < 1 << (box)->axes)
 
 // NOLINTEND(bugprone-macro-parentheses)
 

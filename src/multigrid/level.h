@@ -68,23 +68,36 @@ PENTAD_INLINE int64_t first_entry(const level *net, int32_t node)
     return (int64_t)net->first_row[node / SLICE] * SLICE + node % SLICE;
 }
 
-/* Counts links of weight 0 too. */
+/* Of a graph's node, padding included. */
 PENTAD_INLINE int degree_of(const level *net, int32_t node)
 {
-    if (!net->is_graph) return 2 * net->box.axes;
     return net->first_row[node / SLICE + 1] - net->first_row[node / SLICE];
 }
 
-PENTAD_INLINE edge edge_of(const level *net, place at, int k)
+PENTAD_INLINE edge graph_edge(const level *net, int64_t entry)
 {
-    if (!net->is_graph) return grid_edge(net, at, k);
-    const int64_t entry = first_entry(net, at.index) + (int64_t)k * SLICE;
     const edge link = {net->neighbor[entry], net->weight[entry]};
     return link;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared.
-#define FOR_EDGES(k, net, at) for (int k = 0, degree = degree_of(net, (at).index); k < degree; k++)
+/* Runs the statement for each `link` of a node. It is there twice, so that a grid's loop unrolls.
+ */
+#define WITH_EACH_EDGE(link, net, at, statement)                                                   \
+    do {                                                                                           \
+        if ((net)->is_graph) {                                                                     \
+            const int64_t first_ = first_entry(net, (at).index);                                   \
+            for (int k_ = 0, degree_ = degree_of(net, (at).index); k_ < degree_; k_++) {           \
+                const edge link = graph_edge(net, first_ + (int64_t)k_ * SLICE);                   \
+                statement;                                                                         \
+            }                                                                                      \
+        } else {                                                                                   \
+            FOR_SIDES (side_, &(net)->box) {                                                       \
+                const edge link = grid_edge(net, at, side_);                                       \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
 
 // NOLINTEND(bugprone-macro-parentheses)
 

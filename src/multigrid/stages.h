@@ -11,7 +11,7 @@
 #include "multigrid/level.h"
 #include "multigrid/step.h"
 
-enum { HALF_SWEEPS = 4 };
+enum { HALF_SWEEPS = 4, LOADS_AT_ONCE = 8 };
 
 enum {
     STAGE_START, /* Takes the place of the next when x is 0. */
@@ -70,10 +70,19 @@ PENTAD_INLINE balance balance_of(const level *net, place at, const float *own, c
         const float *red = at.index < net->reds ? own : other;
         const float *black = at.index < net->reds ? other : own;
         const int64_t first = first_entry(net, at.index);
-        FOR_EDGES (k, net, at) {
-            const int32_t to = net->neighbor[first + (int64_t)k * SLICE];
-            add_link(&sum, net->weight[first + (int64_t)k * SLICE],
-                     (to < net->reds ? red : black)[to]);
+        const int degree = degree_of(net, at.index);
+        /* A batch's loads do not wait for each other. Past the end it repeats a link, at weight 0.
+         */
+        for (int done = 0; done < degree; done += LOADS_AT_ONCE) {
+            edge links[LOADS_AT_ONCE];
+            FULLY_UNROLLED for (int k = 0; k < LOADS_AT_ONCE; k++)
+            {
+                links[k] =
+                    graph_edge(net, first + (int64_t)(done + k < degree ? done + k : done) * SLICE);
+                if (done + k >= degree) links[k].weight = 0;
+            }
+            FULLY_UNROLLED for (int k = 0; k < LOADS_AT_ONCE; k++) add_link(
+                &sum, links[k].weight, (links[k].to < net->reds ? red : black)[links[k].to]);
         }
         return sum;
     }
@@ -92,7 +101,7 @@ PENTAD_INLINE void start_node(const level *net, place at)
         return;
     }
     float diagonal = net->ground[at.index];
-    FOR_EDGES (k, net, at) diagonal += edge_of(net, at, k).weight;
+    WITH_EACH_EDGE(link, net, at, diagonal += link.weight);
     half_sweep_of(net, STAGE_DOWN).to[at.index] = diagonal > 0 ? net->b[at.index] / diagonal : 0;
 }
 
@@ -116,11 +125,16 @@ PENTAD_INLINE void restrict_node(const level *fine, const level *coarse, place a
     double sum = 0;
     if (coarse->is_graph) {
         const int32_t end = coarse->first_member[at.index + 1];
-        for (int32_t seat = coarse->first_member[at.index]; seat < end; seat++)
-            sum += fine->spare[coarse->members[seat]];
+        for (int32_t done = coarse->first_member[at.index]; done < end; done += LOADS_AT_ONCE) {
+            int32_t members[LOADS_AT_ONCE];
+            FULLY_UNROLLED for (int k = 0; k < LOADS_AT_ONCE; k++) members[k] =
+                done + k < end ? coarse->members[done + k] : -1;
+            FULLY_UNROLLED for (int k = 0; k < LOADS_AT_ONCE; k++) sum +=
+                members[k] < 0 ? 0 : fine->spare[members[k]];
+        }
     } else {
         place corner;
-        for (int k = 0; k < 1 << fine->box.axes; k++)
+        FOR_CORNERS (k, &fine->box)
             if (find_corner(&fine->box, at, k, &corner)) sum += fine->spare[corner.index];
     }
     coarse->b[at.index] = (float)sum;
