@@ -172,9 +172,3 @@ def test_the_limit_of_a_table_follows_the_precision(pentad):
 @pytest.mark.parametrize("options", [[], ["--sweeps", "-1"], ["--sweeps", "1.5"]])
 def test_sweeps_must_be_a_count(pentad, options):
     pentad.fails("laplace", "relax", "in.npy", *options, status=2, says="--sweeps")
-
-
-def test_the_example_agrees_with_theory(pentad):
-    values = dict(line.split(maxsplit=1) for line in pentad.example("laplace").splitlines())
-    assert float(values["centre"]) == pytest.approx(np.cos(np.pi / 512) ** 2000, abs=2e-12)
-    assert values["verified:"].startswith(f"{511 * 511} cells")

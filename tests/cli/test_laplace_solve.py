@@ -275,3 +275,12 @@ def test_shapes_must_agree(pentad):
 )
 def test_bad_usage_says_what_to_type(pentad, options, says):
     pentad.fails(*SOLVE, *options, status=2, says=says)
+
+
+def test_the_example_agrees_with_theory(pentad):
+    coarse, fine, extrapolated, _ = pentad.example("laplace").splitlines()
+    assert coarse.startswith("256 x 256 cells: 10.228883 ")
+    assert coarse.endswith(", verified")
+    assert fine.endswith(", verified")
+    # Corners converge as h^(4/3), and what extrapolation leaves is of order h^2.
+    assert float(extrapolated.split()[1]) == pytest.approx(10.23409257, abs=2e-5)
