@@ -1,6 +1,4 @@
 /* A transmission line's modes, from the energy of its field with and without the dielectrics. */
-#include <inttypes.h>
-
 #include "core/array.h"
 #include "core/verify.h"
 #include "laplace/plain_network.h"
@@ -57,23 +55,22 @@ static pentad_status check_section(const pentad_laplace_domain *section, const p
 /* The solver lets samples of different values touch, and electrodes touch a side. */
 static pentad_status check_for_short(const plain_network *net, int64_t cell, double volts)
 {
-    const int64_t columns = net->extent[PENTAD_LAPLACE_X];
+    const pentad_laplace_domain *section = net->domain;
     for (int side = 0; side < net->sides; side++) {
-        const pentad_laplace_condition condition = net->domain->sides[side];
         const int64_t other = plain_cell_beyond(net, cell, side);
-        if (other < 0 && is_grounded(condition) && volts != 0)
+        if (other < 0 && is_grounded(section->sides[side]) && volts != 0)
             return pentad_fail(PENTAD_ERROR_DATA,
-                               "a short: the conductor at %g V in cell [%" PRId64 ", %" PRId64
-                               "] touches the grounded side %s; leave a gap",
-                               volts, cell / columns, cell % columns,
+                               "a short: the conductor at %g V in cell %s touches the grounded "
+                               "side %s; leave a gap",
+                               volts, pentad_laplace_indices(section, cell).text,
                                pentad_laplace_side_name(side));
         const double beyond = other < 0 ? NAN : plain_value(&net->fixed_values, other);
         if (other < cell && !isnan(beyond) && beyond != volts)
-            return pentad_fail(
-                PENTAD_ERROR_DATA,
-                "a short: the conductor at %g V in cell [%" PRId64 ", %" PRId64
-                "] touches the one at %g V in [%" PRId64 ", %" PRId64 "]; leave a gap",
-                volts, cell / columns, cell % columns, beyond, other / columns, other % columns);
+            return pentad_fail(PENTAD_ERROR_DATA,
+                               "a short: the conductor at %g V in cell %s touches the one at %g V "
+                               "in %s; leave a gap",
+                               volts, pentad_laplace_indices(section, cell).text, beyond,
+                               pentad_laplace_indices(section, other).text);
     }
     return PENTAD_OK;
 }

@@ -214,7 +214,7 @@ static void a_residual_below_rounding_is_never_claimed(void **state)
     set_balanced_source(b);
     b->options.residual = 1e-19;
     b->options.max_iterations = 60;
-    assert_fails(try_to_solve(b), PENTAD_ERROR_NOT_CONVERGED, "1e-19");
+    assert_fails(try_to_solve(b), PENTAD_ERROR_NOT_CONVERGED, "has stopped falling");
     assert_true(b->report.residual > 1e-19);
     assert_at_most(verdict_on(b, &b->u).error, 1e-13);
 }

@@ -75,6 +75,8 @@ static void a_bad_array_or_option_is_named(void **state)
     assert_refused_after(b, options.residual = 0, "residual is 0");
     assert_refused_after(b, options.residual = 1, "residual is 1");
     assert_refused_after(b, options.max_iterations = -1, "max_iterations is -1");
+    assert_refused_after(b, domain.fixed_rule = 2, "fixed_rule is 2");
+    assert_refused_after(b, domain.sides[Y_LOW] = 6, "side y- has condition 6");
     assert_refused_after(b, report.size = 0, "pentad_laplace_report_init");
 
     pentad_laplace *plan;
@@ -118,7 +120,7 @@ static void the_first_bad_conductivity_is_named(void **state)
 
     b = held_box(b->ctx, 0);
     conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-31;
-    assert_bad_data(b, "1e-31");
+    assert_bad_data(b, "a face of cell [2, 4] conducts over 1e30 times less than the best");
 }
 
 static void a_bad_value_is_named_with_its_place(void **state)
@@ -135,14 +137,17 @@ static void a_bad_value_is_named_with_its_place(void **state)
 
     b = held_box(ctx, 0);
     side_values(b, X_LOW)[17] = NAN;
-    assert_bad_data(b, "side x-");
-    assert_bad_data(b, "[17");
+    assert_bad_data(b, "the value of side x- at cell [17, 0] is NaN");
 
     b = held_box(ctx, 0);
     b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_ROBIN;
     transfers(b, Y_HIGH)[33] = -3;
-    assert_bad_data(b, "transfer of side y+");
-    assert_bad_data(b, "33] is -3");
+    assert_bad_data(b, "the transfer of side y+ at cell [29, 33] is -3");
+
+    b = held_box(ctx, 0);
+    b->domain.conductivity.constant = 1e-200;
+    sources(b)[cell_at(b, 0, 6, 7)] = 1e200;
+    assert_bad_data(b, "the load on cell [6, 7] would take u beyond 1e300");
 }
 
 static void a_load_must_fix_the_cells_that_the_domain_does(void **state)
@@ -150,9 +155,9 @@ static void a_load_must_fix_the_cells_that_the_domain_does(void **state)
     box *b = held_box(context_or_skip(state), 0);
     fixed_values(b)[cell_at(b, 0, 8, 9)] = 2;
     b->load.fixed = filled_cells(b, NAN);
-    assert_bad_data(b, "fixed[8, 9]");
+    assert_bad_data(b, "fixed[8, 9] is NaN; a fixed cell's value is finite");
     fixed_values(b)[cell_at(b, 0, 8, 9)] = fixed_values(b)[cell_at(b, 0, 20, 1)] = 3;
-    assert_bad_data(b, "fixed[20, 1]");
+    assert_bad_data(b, "fixed[20, 1] is 3; the domain leaves that cell free");
 }
 
 static void touching_electrodes_are_a_short_but_touching_samples_are_not(void **state)
@@ -173,7 +178,7 @@ static void touching_electrodes_are_a_short_but_touching_samples_are_not(void **
         const position other = neighbours[k].other;
         fixed_values(b)[cell_at(b, 2, 8, 0)] = 1;
         fixed_values(b)[cell_at(b, other.z, other.y, other.x)] = 0;
-        assert_bad_data(b, "[2, 8, 0]");
+        assert_bad_data(b, "electrodes are shorted: fixed[2, 8, 0] is 1");
         assert_bad_data(b, neighbours[k].words);
         b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
         solved(b);
@@ -186,8 +191,8 @@ static void an_unbalanced_floating_region_is_named(void **state)
     for (int64_t y = 0; y < b->rows; y++) conductivities(b)[cell_at(b, 0, y, 24)] = 0;
     sources(b)[cell_at(b, 0, 3, 3)] = 1;
     sources(b)[cell_at(b, 0, 3, 30)] = -30;
-    assert_bad_data(b, "[0, 25]");
-    assert_bad_data(b, "balance");
+    assert_bad_data(b, "the region of 450 cells from [0, 25] is unbalanced");
+    assert_bad_data(b, "sum to -30, not 0");
     set_side(b, X_HIGH, PENTAD_LAPLACE_NEUMANN, 1 + 2.1e-6);
     assert_bad_data(b, "balance");
     b->load.sides[X_HIGH].constant = 1 + 1.9e-6;

@@ -38,6 +38,12 @@ def random_electrodes(rng, shape, rule, unit):
     return np.where(marked, unit * values[labels], np.nan)
 
 
+def balanced(network, source):
+    """Where nothing but rounding would be left of a source, it is 0."""
+    rest = source - network.on_grid(network.floating_means(network.b), 0) / network.volume
+    return np.where(np.abs(rest) < 1e-12 * np.abs(source), 0, rest)
+
+
 def random_problem(seed):
     """Any mixture, in units of k, length and u that may be far from 1."""
     rng = np.random.default_rng(seed)
@@ -71,8 +77,7 @@ def random_problem(seed):
     }
     network = Network(**problem)
     if network.floats.any():
-        excess = network.on_grid(network.floating_means(network.b), 0)
-        problem["source"] = problem["source"] - excess / network.volume
+        problem["source"] = balanced(network, problem["source"])
     return problem
 
 
@@ -112,9 +117,10 @@ def test_random_problems_match_a_direct_solve(shape, backend):
         assert_close(got.flux, flux, 1e-9)
         assert_close(got.field * network.k[..., None], flux, 1e-9)
         outflow = network.outflow(got.u)
+        currents = np.abs(network.b).sum() + sum(map(abs, outflow.values()))
         for name, condition in problem["side"].items():
             if condition != "periodic":
-                assert abs(got.outflow[name] - outflow[name]) <= 1e-9 * np.abs(network.b).sum()
+                assert abs(got.outflow[name] - outflow[name]) <= 1e-9 * currents
 
 
 def test_each_floating_region_gets_a_mean_of_zero(backend):
@@ -123,7 +129,7 @@ def test_each_floating_region_gets_a_mean_of_zero(backend):
     k[[34, 36, 35, 35], [5, 5, 4, 6]] = 0  # Around a region of one cell.
     problem = {"size": k.shape, "conductivity": k, "side": {"x+": ("neumann", 0.25)}}
     network = Network(**problem, source=noise(41, 50, seed=2))
-    source = noise(41, 50, seed=2) - network.on_grid(network.floating_means(network.b), 0)
+    source = balanced(network, noise(41, 50, seed=2))
 
     got = solve(**problem, source=source, residual=1e-11, backend=backend, verify=True)
     assert got.floating_regions == 6
