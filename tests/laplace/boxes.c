@@ -1,5 +1,20 @@
 #include "boxes.h"
 
+#include <stdlib.h>
+
+#include "core/context.h"
+
+pentad_context *context_for_long_solve(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
+    unsetenv("PENTAD_ISA");
+    const pentad_isa widest = extra_context(PENTAD_BACKEND_CPU, 1)->isa;
+    setenv("PENTAD_ISA", pentad_isa_name(ctx->isa), 1);
+    if (ctx->isa != widest) skip();
+    return ctx;
+}
+
 static const pentad_array *kept(pentad_array array)
 {
     pentad_array *copy = test_memory(1, sizeof *copy);

@@ -22,6 +22,9 @@ typedef struct position {
     int64_t x, y, z;
 } position;
 
+/* For a test that takes seconds: the GPU, and the widest instruction set that this CPU has. */
+pentad_context *context_for_long_solve(void **state);
+
 /* All the defaults. 0 pages make a 2D grid. */
 box *new_box(pentad_context *ctx, int64_t pages, int64_t rows, int64_t columns);
 

@@ -179,7 +179,7 @@ static void the_unit_cube(void **state)
 /* Hwang and Mascagni's value is 0.660678. */
 static void the_unit_cube_on_fine_grids(void **state)
 {
-    pentad_context *ctx = context_for_costly_test(state);
+    pentad_context *ctx = context_for_long_solve(state);
     const double coarse = capacitance_of_the_unit_cube(ctx, 32);
     const double fine = capacitance_of_the_unit_cube(ctx, 64);
     assert_printed(coarse, "0.658377");

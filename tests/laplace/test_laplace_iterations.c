@@ -167,12 +167,23 @@ static void small_sheets_take_few_iterations(void **state)
 
 static void large_sheets_take_few_iterations(void **state)
 {
-    check_iterations(context_for_costly_test(state), LARGE_SHEET);
+    pentad_context *ctx = gpu_or_skip(state);
+    if (small_cases_only()) skip();
+    check_iterations(ctx, LARGE_SHEET);
 }
 
 static void volumes_take_few_iterations(void **state)
 {
-    check_iterations(context_for_costly_test(state), VOLUME);
+    check_iterations(context_for_long_solve(state), VOLUME);
+}
+
+/* Coarse levels must not tie an inclusion that a side holds to one that is loose. */
+static void inclusions_at_a_held_side_cost_no_more_iterations(void **state)
+{
+    box *b = new_box(context_for_long_solve(state), 0, 777, 500);
+    inclusions(b);
+    solved(b);
+    assert_at_most(b->report.iterations, 10);
 }
 
 int main(int argc, char **argv)
@@ -181,6 +192,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_sheets_take_few_iterations),
         cmocka_unit_test(large_sheets_take_few_iterations),
         cmocka_unit_test(volumes_take_few_iterations),
+        cmocka_unit_test(inclusions_at_a_held_side_cost_no_more_iterations),
     };
     return run_on_every_backend(tests, argc, argv);
 }

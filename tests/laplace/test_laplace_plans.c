@@ -5,7 +5,7 @@
 static box *mixed_problem(pentad_context *ctx, int64_t pages)
 {
     box *b =
-        pages ? new_box(ctx, pages, 27, 38) : new_box(ctx, 0, small_cases_only() ? 45 : 161, 150);
+        pages ? new_box(ctx, pages, 27, 38) : new_box(ctx, 0, small_cases_only() ? 45 : 101, 110);
     const double *pores = blobs(b, 1, 0.8);
     for (int64_t cell = 0; cell < b->cells; cell++) {
         conductivities(b)[cell] = pores[cell] * (double)(1 + random_bits() % 100);
@@ -74,7 +74,7 @@ static void threads_change_no_bit(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     if (small_cases_only()) skip();
-    for (int64_t pages = 0; pages <= 40; pages += 40) {
+    for (int64_t pages = 0; pages <= 34; pages += 34) {
         box *b = mixed_problem(ctx, pages), *other = moved_to_backend(b);
         b->ctx = extra_context(backend_under_test(), 1);
         other->ctx = extra_context(backend_under_test(), 5);

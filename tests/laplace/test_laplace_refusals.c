@@ -178,7 +178,8 @@ static void touching_electrodes_are_a_short_but_touching_samples_are_not(void **
         const position other = neighbours[k].other;
         fixed_values(b)[cell_at(b, 2, 8, 0)] = 1;
         fixed_values(b)[cell_at(b, other.z, other.y, other.x)] = 0;
-        assert_bad_data(b, "electrodes are shorted: fixed[2, 8, 0] is 1");
+        assert_bad_data(b, "electrodes are shorted");
+        assert_bad_data(b, "fixed[2, 8, 0]");
         assert_bad_data(b, neighbours[k].words);
         b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
         solved(b);

@@ -232,9 +232,21 @@ static void a_contrast_of_1e12_in_series_is_solved(void **state)
     assert_near(found, 3 / (2 + 1e12), 1e-5);
 }
 
+/* So few links are strong that hundreds of nodes are left when the grid is down to one cell. */
+static void coarsening_ends_on_a_medium_of_nine_decades(void **state)
+{
+    box *b = new_box(context_for_long_solve(state), 55, 50, 60);
+    for (int64_t cell = 0; cell < b->cells; cell++)
+        conductivities(b)[cell] = pow(10, random_uniform(0, 9));
+    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    solved(b);
+    assert_at_most(b->report.levels, 12);
+}
+
 static void a_grid_of_75_by_140_by_75_is_solved(void **state)
 {
-    box *b = new_box(context_for_costly_test(state), 75, 140, 75);
+    box *b = new_box(context_for_long_solve(state), 75, 140, 75);
     set_all_sides(b, PENTAD_LAPLACE_DIRICHLET);
     b->load.source.constant = 1;
     const double *u = solved(b);
@@ -284,6 +296,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_grid_without_free_cells_or_without_a_load_needs_no_iteration),
         cmocka_unit_test(units_change_neither_the_answer_nor_the_iterations),
         cmocka_unit_test(a_contrast_of_1e12_in_series_is_solved),
+        cmocka_unit_test(coarsening_ends_on_a_medium_of_nine_decades),
         cmocka_unit_test(a_grid_of_75_by_140_by_75_is_solved),
         cmocka_unit_test(a_huge_grid_is_right_at_its_far_end),
     };
