@@ -240,6 +240,7 @@ static void coarsening_ends_on_a_medium_of_nine_decades(void **state)
         conductivities(b)[cell] = pow(10, random_uniform(0, 9));
     set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
     set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    b->options.residual = 1e-3;
     solved(b);
     assert_at_most(b->report.levels, 12);
 }

@@ -84,6 +84,9 @@ def test_arrays_stay_in_their_library_and_on_their_device(library):
 
     labels = np.minimum(K, 3).astype(np.uint8)
     assert_same(fill(library.array(labels), nodata=1), fill(labels, nodata=1))
+    assert_same(
+        fill(library.array(labels), mask=library.array(labels == 1)), fill(labels, nodata=1)
+    )
     for which in {"phase": [1, 2]}, {"conductivity": {1: 0.1, 3: 7}}:
         keywords = {"axis": 0, "tolerance": 1e-12, "potential": True, **which}
         got = tortuosity(library.array(labels), **keywords, verify=True)
@@ -169,6 +172,7 @@ def test_a_picture_has_atlcs_dielectrics_and_the_callers(backend):
         (lambda: tortuosity(K, phase=1, conductivity={1: 1}), ValueError, "give one"),
         (lambda: tortuosity(K, conductivity={1: -1}), ValueError, r"conductivity\[1\] is -1"),
         (lambda: fill([[0, 0]], nodata=0), pentad.DataError, "every cell of the grid is a void"),
+        (lambda: fill(K, mask=K.T), ValueError, r"mask has shape \(41, 30\)"),
         (impedance, ValueError, "give the line as an image"),
         (lambda: impedance(stripes((RED, 2), ((1, 2, 3), 1))), ValueError, r"\[2, 0\].* 010203"),
         (lambda: impedance(stripes((RED, 2), (GREEN, 1))), pentad.DataError, "a short"),

@@ -166,10 +166,22 @@ def command(*arguments):
 
 
 ABOUT_FILES = {"json", "quiet", "column", "variable", "beamformed", "preset", "dynamic-range"}
-ABOUT_FILES |= {"scan", "frames", "transmits", "view", "slice"}  # An array is sliced.
+ABOUT_FILES |= {
+    "scan",
+    "frames",
+    "transmits",
+    "view",
+    "slice",
+    "crop",
+    "plane",
+}  # An array is sliced.
+ABOUT_FILES |= {"raw", "skip-bytes", "keyword"}
 
 # No keyword stands for these, since the function computes nothing that they could change.
 WITHOUT_EFFECT = {
+    ("laplace", "solve"): {"nodata"},  # It stands for NaN in files that have none.
+    ("laplace", "tortuosity"): {"size"},  # That of a raw file.
+    ("laplace", "fill"): {"size"},
     ("nbody", "make"): {"backend", "threads", "verify"},
     ("nbody", "forces"): {"seed"},
     ("nbody", "energy"): {"seed"},

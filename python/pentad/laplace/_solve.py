@@ -245,6 +245,7 @@ def fill(
     grid: Array,
     *,
     nodata: float = math.nan,
+    mask: Array | None = None,
     spacing: Spacing = 1.0,
     residual: float = 1e-10,
     max_iterations: int = 500,
@@ -258,6 +259,7 @@ def fill(
     Args:
         grid: (y, x) or (z, y, x). Fill a colour picture's channels one by one.
         nodata: The value that marks a void. A NaN always does.
+        mask: More voids: an array of the grid's shape and library that is not 0 in them.
         spacing: As for `solve`, and so is `residual`.
 
     Returns:
@@ -266,7 +268,15 @@ def fill(
     grid, arrays = with_library(grid, "grid")
     if len(grid.shape) not in (2, 3):
         raise ArgumentError(f"grid has shape {tuple(grid.shape)}; it must be (y, x) or (z, y, x)")
-    known = arrays.where(grid == real("nodata", nodata), math.nan, in_float64(grid, arrays))
+    voids = grid == real("nodata", nodata)
+    if mask is not None:
+        mask, _ = with_library(mask, "mask")
+        if mask.shape != grid.shape:
+            raise ArgumentError(
+                f"mask has shape {tuple(mask.shape)}; it must be {tuple(grid.shape)}"
+            )
+        voids = voids | (mask != 0)
+    known = arrays.where(voids, math.nan, in_float64(grid, arrays))
     if 0 not in known.shape and arrays.isnan(known).all():
         raise DataError("every cell of the grid is a void; there is nothing to fill them from")
     try:
