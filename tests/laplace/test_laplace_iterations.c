@@ -160,9 +160,7 @@ static void check_iterations(pentad_context *ctx, grid_size size)
 
 static void small_sheets_take_few_iterations(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    if (small_cases_only()) skip();
-    check_iterations(ctx, SMALL_SHEET);
+    check_iterations(context_for_long_solve(state), SMALL_SHEET);
 }
 
 static void large_sheets_take_few_iterations(void **state)

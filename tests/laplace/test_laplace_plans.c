@@ -72,8 +72,7 @@ static void a_warm_plan_needs_no_more_memory(void **state)
 
 static void threads_change_no_bit(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
-    if (small_cases_only()) skip();
+    pentad_context *ctx = context_for_long_solve(state);
     for (int64_t pages = 0; pages <= 34; pages += 34) {
         box *b = mixed_problem(ctx, pages), *other = moved_to_backend(b);
         b->ctx = extra_context(backend_under_test(), 1);
