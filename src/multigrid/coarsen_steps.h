@@ -11,7 +11,7 @@
 #include "multigrid/step.h"
 
 /* A link is strong from this share of the heaviest at either of its ends. */
-#define STRONG_SHARE 0.1F
+#define STRONG_SHARE 0.15F
 
 /* A node is pinned if its ground is this many times its heaviest link. */
 #define PINNED_RATIO 100.0F
