@@ -41,10 +41,23 @@ descent pentad_descent_start(const runner *run, const multigrid *solver, double 
     return state;
 }
 
+/* From a level's b to its x, which at STAGE_DOWN holds a first answer already. */
+static void cycle(const runner *run, const multigrid *solver, const level *net, int first_stage)
+{
+    if (net == &solver->levels[solver->level_count - 1]) {
+        solver->kernels->solve_bottom(run, net, &solver->inverse);
+        return;
+    }
+    solver->kernels->visit(run, net, first_stage, STAGE_PROLONG);
+    cycle(run, solver, net + 1, STAGE_START);
+    if (net[1].visits > net->visits) cycle(run, solver, net + 1, STAGE_DOWN);
+    solver->kernels->visit(run, net, STAGE_PROLONG, STAGE_END);
+}
+
 void pentad_descent_step(const runner *run, const multigrid *solver, descent *state)
 {
     if (!is_running(run)) return;
-    solver->kernels->cycle(run, solver);
+    cycle(run, solver, solver->levels, STAGE_START);
     descending given = {.system = solver->system};
     const tally found =
         pentad_run_step(run, solver->kernels->products, given.system.grid.box, &given);

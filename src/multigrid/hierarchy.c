@@ -1,4 +1,4 @@
-/* Builds the levels, and the list of moves that a cycle makes through them. */
+/* Builds the levels, and decides how often a cycle visits each. */
 #include "multigrid/kernels.h"
 #include "multigrid/scan.h"
 #include "multigrid/steps.h"
@@ -50,7 +50,6 @@ void pentad_multigrid_release(pentad_context *ctx, multigrid *solver)
 {
     pentad_arena_release(ctx, &solver->kept);
     pentad_arena_release(ctx, &solver->work);
-    pentad_free(solver->moves);
 }
 
 /* ---- One level from the one before ---- */
@@ -67,12 +66,14 @@ static tally find_groups(const runner *run, arena *work, coarsening *job)
 {
     const lattice nodes = nodes_of(&job->fine);
     job->heaviest = ARENA_TAKE(run, work, nodes.cells, float);
+    if (job->fine.is_graph) job->host = ARENA_TAKE(run, work, nodes.cells, int32_t);
     int32_t **const arrays[] = {&job->block, &job->forest, &job->leader, &job->rank[RED],
                                 &job->rank[BLACK]};
     for (size_t k = 0; k < PENTAD_LENGTH(arrays); k++)
         *arrays[k] = ARENA_TAKE(run, work, nodes.cells, int32_t);
     run_weigh_node(run, nodes, job);
     run_join_node(run, nodes, job);
+    if (job->fine.is_graph) run_join_stray(run, nodes, job);
     return run_find_leader(run, nodes, job);
 }
 
@@ -144,28 +145,7 @@ static int64_t add_level(const runner *run, multigrid *solver, bool is_even)
     return live;
 }
 
-/* ---- The cycle ---- */
-
-static void list_moves(multigrid *solver, const int *visits, int depth, int first_stage)
-{
-    solver->moves[solver->move_count++] =
-        (move){(uint8_t)depth, (uint8_t)first_stage, STAGE_PROLONG};
-    if (depth == solver->level_count - 1) return;
-    list_moves(solver, visits, depth + 1, STAGE_START);
-    if (visits[depth + 1] > visits[depth]) list_moves(solver, visits, depth + 1, STAGE_DOWN);
-    solver->moves[solver->move_count++] = (move){(uint8_t)depth, STAGE_PROLONG, STAGE_END};
-}
-
-static void plan_cycle(const runner *run, multigrid *solver, const int *visits)
-{
-    size_t moves = 0;
-    for (int depth = 0; depth < solver->level_count; depth++) moves += 2 * (size_t)visits[depth];
-    solver->moves = pentad_calloc(moves, sizeof *solver->moves);
-    if (solver->moves)
-        list_moves(solver, visits, 0, STAGE_START);
-    else
-        run->call->status = pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a multigrid cycle");
-}
+/* ---- The whole ---- */
 
 static void spread_bottom(const runner *run, multigrid *solver)
 {
@@ -192,22 +172,20 @@ void pentad_multigrid_build(const runner *run, multigrid *solver, int64_t live_c
                             double weakest)
 {
     if (!is_running(run)) return;
-    int visits[MOST_LEVELS] = {1};
     solver->levels[0] = solver->system.grid;
     solver->level_count = 1;
+    solver->levels[0].visits = 1;
     bool is_last = solver->kernels->ends_hierarchy(solver->levels[0].nodes, 1);
-    for (int depth = 0; !is_last; depth++) {
+    for (level *fine = solver->levels; !is_last; fine++) {
         const int64_t live = add_level(run, solver, weakest >= STRONG_SHARE);
         if (!is_running(run)) return;
-        is_last = solver->kernels->ends_hierarchy(solver->levels[depth + 1].nodes, visits[depth]);
-        const bool is_doubled =
-            !is_last && visits[depth] < MOST_VISITS &&
-            2.0 * visits[depth] * (double)live <= most_work * (double)live_cells;
-        visits[depth + 1] = is_doubled ? 2 * visits[depth] : visits[depth];
-        solver->levels[depth].boost = is_doubled || is_last ? overcorrection : 1;
+        is_last = solver->kernels->ends_hierarchy(fine[1].nodes, fine->visits);
+        const bool is_doubled = !is_last && fine->visits < MOST_VISITS &&
+                                2.0 * fine->visits * (double)live <= most_work * (double)live_cells;
+        fine[1].visits = is_doubled ? 2 * fine->visits : fine->visits;
+        fine->boost = is_doubled || is_last ? overcorrection : 1;
     }
-    plan_cycle(run, solver, visits);
     take_system_vectors(run, solver);
     spread_bottom(run, solver);
-    if (is_running(run)) solver->kernels->prepare(run, solver);
+    if (is_running(run)) solver->kernels->invert(run, solver);
 }

@@ -91,8 +91,8 @@ static __global__ void __launch_bounds__(SWEEP_WARPS *WARP_SIZE)
 }
 
 // `spare` is as large as the matrix, and the two may have changed places afterwards.
-static pentad_status invert(const pentad_context *ctx, dense_matrix *matrix, dense_matrix *spare,
-                            double *block_inverse)
+static pentad_status launch_inversion(const pentad_context *ctx, dense_matrix *matrix,
+                                      dense_matrix *spare, double *block_inverse)
 {
     pentad_launch_shape one = {1, SLICE * SLICE};
     pentad_launch_shape all =
@@ -109,18 +109,25 @@ static pentad_status invert(const pentad_context *ctx, dense_matrix *matrix, den
     return PENTAD_OK;
 }
 
-// One row of the last level's answer, by a whole warp.
-static __device__ __forceinline__ void solve_row(const level *last, const dense_matrix &inverse,
-                                                 int row)
+constexpr int APPLY_THREADS = 256;
+
+// Work:  a warp takes one row of the last level's answer.
+// Limit: latency, and then the L2 cache, which holds the inverse.
+static __global__ void __launch_bounds__(APPLY_THREADS)
+    apply_inverse(dense_matrix inverse, int nodes, const float *b, float *x)
 {
+    pentad_await_previous_kernel();
+    pentad_admit_next_kernel();
+    const int row = static_cast<int>((blockIdx.x * APPLY_THREADS + threadIdx.x) / WARP_SIZE);
+    if (row >= nodes) return;
     const double *entries = row_of(&inverse, row);
     double sum = 0;
 #pragma unroll 8
-    for (int column = static_cast<int>(threadIdx.x) % WARP_SIZE; column < last->nodes;
+    for (int column = static_cast<int>(threadIdx.x) % WARP_SIZE; column < nodes;
          column += WARP_SIZE)
-        sum = fma(__ldg(&entries[column]), static_cast<double>(last->b[column]), sum);
+        sum = fma(__ldg(&entries[column]), static_cast<double>(b[column]), sum);
     sum = warp_total(sum);
-    if (threadIdx.x % WARP_SIZE == 0) last->x[row] = static_cast<float>(sum);
+    if (threadIdx.x % WARP_SIZE == 0) x[row] = static_cast<float>(sum);
 }
 
 #endif

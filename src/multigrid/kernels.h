@@ -10,11 +10,12 @@ typedef struct pentad_multigrid_kernels {
     /* Whether a level that a cycle reaches so often had better be the last. */
     bool (*ends_hierarchy)(int32_t nodes, int visits);
 
-    /* Inverts the last level's matrix, and readies whatever else the cycle needs. */
-    void (*prepare)(const runner *run, multigrid *solver);
+    /* The last level's matrix is inverted once, and then takes its b to its x. */
+    void (*invert)(const runner *run, multigrid *solver);
+    void (*solve_bottom)(const runner *run, const level *last, const dense_matrix *inverse);
 
-    /* From the first level's b to its x. */
-    void (*cycle)(const runner *run, const multigrid *solver);
+    /* The way down through a level, or the way up: see pentad_take_stages(). */
+    void (*visit)(const runner *run, const level *fine, int first, int end);
 
     const step *residual, *products;
 } pentad_multigrid_kernels;

@@ -16,6 +16,7 @@ enum { SLICE = 32 };
 typedef struct level {
     lattice box;
     int32_t nodes;
+    int visits; /* In one cycle: as many as to the level before, or twice that. */
     bool is_graph;
     float *ground;
 
@@ -81,8 +82,7 @@ PENTAD_INLINE edge graph_edge(const level *net, int64_t entry)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared.
-/* Runs the statement for each `link` of a node. It is there twice, so that a grid's loop unrolls.
- */
+/* Runs the statement for each `link` of a node. It is there twice, so a grid's loop unrolls. */
 #define WITH_EACH_EDGE(link, net, at, statement)                                                   \
     do {                                                                                           \
         if ((net)->is_graph) {                                                                     \

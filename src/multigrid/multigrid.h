@@ -16,11 +16,6 @@ PENTAD_BEGIN_C
 /* At most 31 halvings leave one cell, and within one cell each level halves the nodes. */
 enum { MOST_LEVELS = 64 };
 
-/* A cycle is a list of these. On the last level a move solves; elsewhere it runs these stages. */
-typedef struct move {
-    uint8_t level, first_stage, end_stage;
-} move;
-
 typedef struct multigrid {
     const struct pentad_multigrid_kernels *kernels;
     arena kept;
@@ -30,12 +25,6 @@ typedef struct multigrid {
     level levels[MOST_LEVELS];
     int level_count;
     dense_matrix inverse;
-
-    move *moves; /* On the host. */
-    int move_count;
-
-    const level *levels_on_device; /* Copies, for the GPU's kernels. */
-    const move *moves_on_device;
 } multigrid;
 
 /* `solver` is all zeros. */

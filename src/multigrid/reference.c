@@ -38,8 +38,9 @@ void pentad_take_stages(const runner *run, const level *fine, int first, int end
         run_take_stage(run, stage_box(&fine[0], &fine[1], given.stage), &given);
 }
 
-static void solve_bottom(const level *last, const dense_matrix *inverse)
+static void solve_bottom(const runner *run, const level *last, const dense_matrix *inverse)
 {
+    (void)run;
     for (int32_t i = 0; i < last->nodes; i++) {
         double sum = 0;
         for (int32_t j = 0; j < last->nodes; j++) sum += row_of(inverse, i)[j] * last->b[j];
@@ -47,17 +48,6 @@ static void solve_bottom(const level *last, const dense_matrix *inverse)
     }
 }
 
-static void cycle(const runner *run, const multigrid *solver)
-{
-    for (int k = 0; k < solver->move_count; k++) {
-        const move next = solver->moves[k];
-        if (next.level == solver->level_count - 1)
-            solve_bottom(&solver->levels[next.level], &solver->inverse);
-        else
-            pentad_take_stages(run, &solver->levels[next.level], next.first_stage, next.end_stage);
-    }
-}
-
 const pentad_multigrid_kernels pentad_multigrid_kernels_reference = {
-    pentad_ends_hierarchy_on_host, pentad_invert_on_host, cycle, &pentad_step_find_residual,
-    &pentad_step_find_products};
+    pentad_ends_hierarchy_on_host, pentad_invert_on_host,     solve_bottom, pentad_take_stages,
+    &pentad_step_find_residual,    &pentad_step_find_products};

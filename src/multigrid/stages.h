@@ -71,8 +71,7 @@ PENTAD_INLINE balance balance_of(const level *net, place at, const float *own, c
         const float *black = at.index < net->reds ? other : own;
         const int64_t first = first_entry(net, at.index);
         const int degree = degree_of(net, at.index);
-        /* A batch's loads do not wait for each other. Past the end it repeats a link, at weight 0.
-         */
+        /* A batch's loads do not wait for each other. It is padded with links of weight 0. */
         for (int done = 0; done < degree; done += LOADS_AT_ONCE) {
             edge links[LOADS_AT_ONCE];
             FULLY_UNROLLED for (int k = 0; k < LOADS_AT_ONCE; k++)

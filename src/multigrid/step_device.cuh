@@ -31,11 +31,15 @@ __global__ void __launch_bounds__(STEP_THREADS)
               const __grid_constant__ lattice box, tally *parts)
 {
     pentad_await_previous_kernel();
-    tally found = empty_tally();
-    for (unsigned index = blockIdx.x * STEP_THREADS + threadIdx.x;
-         index < static_cast<unsigned>(box.cells); index += gridDim.x * STEP_THREADS)
-        Step::take(&given, place_of(&box, static_cast<int32_t>(index)), &found);
     pentad_admit_next_kernel();
+    tally found = empty_tally();
+    const unsigned places = static_cast<unsigned>(box.cells);
+    for (unsigned first = blockIdx.x * STEP_THREADS; first < places;
+         first += gridDim.x * STEP_THREADS) {
+        const unsigned index = first + threadIdx.x;
+        if (index < places) Step::take(&given, place_of(&box, static_cast<int32_t>(index)), &found);
+        __syncwarp(); // Lanes that a step's loops have parted would otherwise stay apart.
+    }
 #pragma unroll
     for (int k = 0; k < Step::SUMS; k++)
         reduce_block<true>(found.sum[k], &parts[blockIdx.x].sum[k]);

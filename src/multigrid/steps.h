@@ -13,6 +13,7 @@
     STEP(scan_stretch, scanning, 0, 0)                                                             \
     STEP(weigh_node, coarsening, 0, 0)                                                             \
     STEP(join_node, coarsening, 0, 0)                                                              \
+    STEP(join_stray, coarsening, 0, 0)                                                             \
     STEP(find_leader, coarsening, 2, 0)                                                            \
     STEP(count_block, coarsening, 1, 0)                                                            \
     STEP(merge_block, coarsening, 0, 0)                                                            \

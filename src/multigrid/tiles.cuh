@@ -4,8 +4,7 @@
 //        thread has two columns of ROWS rows, and so whole blocks of cells. Neighbours come by
 //        shuffles along x, and through shared memory between warps.
 // Limit: memory on large levels, and the latency of one trip to it on small ones.
-// Edges: tiles read each other's cells, so going down leaves x in `spare`, and coming up returns
-// it.
+// Edges: tiles read each other's cells, so x goes down into `spare` and comes back up from it.
 #ifndef PENTAD_MULTIGRID_TILES_CUH
 #define PENTAD_MULTIGRID_TILES_CUH
 

@@ -184,6 +184,34 @@ static void inclusions_at_a_held_side_cost_no_more_iterations(void **state)
     assert_at_most(b->report.iterations, 10);
 }
 
+/* Sixteen times the cells take two more levels, and one to spare, if each level has a quarter. */
+static void levels_of_uneven_media_shrink_as_a_grid_does(void **state)
+{
+    void (*const media[])(box *b) = {porous, inclusions, six_decades};
+    pentad_context *ctx = context_for_long_solve(state);
+    for (size_t k = 0; k < LENGTH(media); k++) {
+        box *small = new_box(ctx, 0, 125, 125), *large = new_box(ctx, 0, 500, 500);
+        media[k](small);
+        media[k](large);
+        solved(small);
+        solved(large);
+        assert_at_most(large->report.levels, small->report.levels + 3);
+    }
+}
+
+/* Their nodes soon lie in a block each, and must not then be joined from end to end. */
+static void thin_diagonal_wires_take_few_iterations(void **state)
+{
+    box *b = new_box(context_for_long_solve(state), 0, 400, 600);
+    for (int64_t cell = 0; cell < b->cells; cell++) {
+        const position at = position_of(b, cell);
+        conductivities(b)[cell] = (at.x + at.y) % 7 < 2;
+    }
+    drive_along_x(b);
+    solved(b);
+    assert_at_most(b->report.iterations, 15);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +219,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(large_sheets_take_few_iterations),
         cmocka_unit_test(volumes_take_few_iterations),
         cmocka_unit_test(inclusions_at_a_held_side_cost_no_more_iterations),
+        cmocka_unit_test(levels_of_uneven_media_shrink_as_a_grid_does),
+        cmocka_unit_test(thin_diagonal_wires_take_few_iterations),
     };
     return run_on_every_backend(tests, argc, argv);
 }
