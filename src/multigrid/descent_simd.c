@@ -1,5 +1,4 @@
-/* find_residual() and find_products(), as vectors along rows. A range takes the rows that start in
- * it. */
+/* find_residual() and find_products() along rows. A range takes the rows that start in it. */
 #include "multigrid/cpu.h"
 #include "multigrid/rows.h"
 
@@ -80,6 +79,25 @@ PENTAD_INLINE void pass_vector(pass which, const descending *given, const row *l
         residual_vector(given, line, x, at_end, which == RESIDUAL_PASS_WITH_RESTS, sums);
 }
 
+/* The processor's own prefetching falls behind on so many streams. */
+PENTAD_INLINE void fetch_ahead(pass which, const equations *system, int64_t cell)
+{
+    enum { CELLS_AHEAD = 512 };
+
+    const level *grid = &system->grid;
+    const int64_t soon = cell + CELLS_AHEAD, beyond = soon + grid->box.stride[grid->box.axes - 1];
+    __builtin_prefetch(grid->ground + soon);
+    __builtin_prefetch(grid->b + soon);
+    FOR_AXES (axis, &grid->box) __builtin_prefetch(grid->forward[axis] + soon);
+    if (which == PRODUCTS_PASS) {
+        __builtin_prefetch(grid->x + beyond);
+        __builtin_prefetch(system->direction + beyond);
+    } else {
+        __builtin_prefetch(system->u + beyond);
+        __builtin_prefetch(system->load + soon);
+    }
+}
+
 PENTAD_INLINE void pass_rows(pass which, const step_job *job, int64_t begin, int64_t end)
 {
     const descending given = *(const descending *)job->arguments;
@@ -89,8 +107,10 @@ PENTAD_INLINE void pass_rows(pass which, const step_job *job, int64_t begin, int
         const row line = numbered_row(&job->box, number);
         pass_vector(which, &given, &line, 0, true, sums);
         int32_t x = F64_LANES;
-        for (; x + F64_LANES < length; x += F64_LANES)
+        for (; x + F64_LANES < length; x += F64_LANES) {
+            fetch_ahead(which, &given.system, line.start + x);
             pass_vector(which, &given, &line, x, false, sums);
+        }
         if (x < length) pass_vector(which, &given, &line, x, true, sums);
     }
     UNROLLED for (int k = 0; k < PRODUCTS; k++) job->parts[begin / job->grain].sum[k] =

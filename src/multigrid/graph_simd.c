@@ -69,21 +69,15 @@ static void stage_nodes(void *user, int64_t begin, int64_t end, int thread)
                                                         is_red ? sweep.other : sweep.own)));
 }
 
-/* The lists' lengths cannot be predicted, so a vector of them goes on until its longest ends. */
+/* The lists' lengths cannot be predicted, so one loop runs through them all. */
 static void restrict_nodes(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     const level *fine = user, *coarse = fine + 1;
-    for (int64_t node = begin; node < end; node += F32_LANES) {
-        const vi32 last = vi32_load(coarse->first_member + node + 1);
-        vf32 sum = {0};
-        for (vi32 seat = vi32_load(coarse->first_member + node); vi32_any(seat < last); seat += 1) {
-            const vi32 is_over = seat >= last;
-            const vi32 member =
-                (vi32)gather_or_zero((const float *)coarse->members, seat | is_over);
-            sum += gather_or_zero(fine->spare, member | is_over);
-        }
-        vf32_store(coarse->b + node, sum);
+    memset(coarse->b + begin, 0, (size_t)(end - begin) * sizeof *coarse->b);
+    for (int32_t seat = coarse->first_member[begin]; seat < coarse->first_member[end]; seat++) {
+        const int32_t member = coarse->members[seat];
+        coarse->b[fine->parent[member]] += fine->spare[member];
     }
 }
 
