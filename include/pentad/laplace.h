@@ -65,7 +65,10 @@ typedef struct pentad_laplace_domain {
     /** A cell's sides, by axis, so x is first. In 2D, z is the sheet's thickness. Default: 1. */
     double spacing[3];
 
-    /** k: finite, and 0 or more. The largest may be 1e30 times the least above 0. Default: 1. */
+    /**
+     * k: finite, and 0 or more. Where it is not 0, k over a spacing squared spans 1e12 at most.
+     * Default: 1.
+     */
     pentad_laplace_values conductivity;
 
     /** Says which cells are fixed: those that are not NaN. Default: NULL, for none. */
@@ -82,7 +85,8 @@ typedef struct pentad_laplace_load {
     size_t size;
     pentad_laplace_values source; /**< f, for each unit of volume. It acts in free cells. */
 
-    /** The fixed cells' values, and NaN in the others. Often the domain's own `fixed`. */
+    /** The fixed cells' values, and NaN in the others. Needed if the domain has `fixed`, and often
+     * that. */
     const pentad_array *fixed;
 
     pentad_laplace_values sides[PENTAD_LAPLACE_SIDES]; /**< See pentad_laplace_condition. */
@@ -98,7 +102,10 @@ typedef void (*pentad_laplace_monitor)(void *user, int iteration, double residua
 typedef struct pentad_laplace_options {
     size_t size;
 
-    /** Stop when |b - A u| <= residual |b|, in the 2-norm. Above 0 and below 1. Default: 1e-8. */
+    /**
+     * Stop when |b - A u| <= residual |b|, in the 2-norm. Above 0 and below 1. Default: 1e-8. Where
+     * the contrast is above 1 / residual, a few more iterations bring the dissipation as close.
+     */
     double residual;
 
     int max_iterations;             /**< Default: 500. */
@@ -152,8 +159,9 @@ PENTAD_API pentad_backend pentad_laplace_backend(const pentad_laplace *plan);
  * Solves for `u`, a float32 or float64 array of cells. Fixed cells get their values, and void cells
  * NaN. The solve is in float64, and the report is of that solution, before any rounding to float32.
  *
- * `guess` is where to start, and may be `u` itself; what is not finite in it counts as 0. Any of
- * `load`, `guess`, `options`, `u` and `report` may be NULL.
+ * `guess` is where to start, and may be `u` itself; what is not finite in it counts as 0. `u` may
+ * also overwrite the load's source or `fixed`, though it can then not be verified. Any of `load`,
+ * `guess`, `options`, `u` and `report` may be NULL.
  *
  * These are PENTAD_ERROR_DATA, with a cell's indices in the message: a value that is not finite;
  * `load->fixed` at odds with the plan on which cells are fixed; touching electrodes of different
@@ -268,7 +276,7 @@ PENTAD_API pentad_status pentad_laplace_tortuosity(pentad_context *ctx,
                                                    pentad_laplace_tortuosity_report *report);
 
 /**
- * Checks `result` by iterating on to a thousandth of the tolerance, and then summing that
+ * Checks `result` by iterating on to a thousandth of the tolerance, or 1e-12, and then summing that
  * potential's dissipation with code that shares nothing with the solver. `error` is the larger
  * relative error of the effective conductivity and the tortuosity factor; `bound` is the tolerance.
  *

@@ -12,9 +12,8 @@ static pentad_status check_vectors(const pentad_laplace_domain *domain,
     shape[domain->rank] = domain->rank;
     PENTAD_TRY(pentad_check_output(out, name, PENTAD_FLOAT_TYPES));
     PENTAD_TRY(pentad_check_shape(out, name, domain->rank + 1, shape));
-    for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++)
-        PENTAD_TRY(pentad_check_apart(out, name, load->sides[side].array, "a side's values"));
-    PENTAD_TRY(pentad_check_apart(out, name, load->fixed, "fixed"));
+    PENTAD_TRY(pentad_laplace_check_apart(domain, load, out, name));
+    PENTAD_TRY(pentad_laplace_check_apart(domain, load, u, "u"));
     return pentad_check_apart(out, name, u, "u");
 }
 
@@ -26,11 +25,11 @@ static pentad_status difference(pentad_context *ctx, const pentad_laplace_domain
     pentad_laplace_domain whole_domain;
     pentad_laplace_load whole_load;
     PENTAD_TRY(pentad_laplace_take_domain(domain, &whole_domain));
-    PENTAD_TRY(pentad_laplace_take_load(&whole_domain, load, &whole_load));
+    PENTAD_TRY(pentad_laplace_take_load(&whole_domain, whole_domain.fixed, load, &whole_load));
+    whole_load.source.array = NULL;
     PENTAD_REQUIRE(u);
     PENTAD_TRY(pentad_laplace_check_cells(&whole_domain, u, "u"));
     PENTAD_TRY(check_vectors(&whole_domain, &whole_load, u, out, wants_field ? "field" : "flux"));
-    whole_load.source.array = NULL;
 
     pentad_laplace plan = {
         .ctx = ctx,

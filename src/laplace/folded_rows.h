@@ -13,10 +13,9 @@ enum {
     ROWS_AT_ONCE = 4 /* Each takes two registers, and six rows fit the first-level cache. */
 };
 
-#define pick(a, b, lanes)                                                                          \
-    _Generic((vreal){0}, vf32 : vf32_shuffle, vf64 : vf64_shuffle)(a, b, lanes)
-#define transpose(square) _Generic((vreal){0}, vf32 : vf32_transpose, vf64 : vf64_transpose)(square)
-#define lane_numbers() _Generic((vreal){0}, vf32 : vi32_lane_numbers, vf64 : vi64_lane_numbers)()
+#define pick(a, b, lanes) _Generic((vreal){0}, vf32: vf32_shuffle, vf64: vf64_shuffle)(a, b, lanes)
+#define transpose(square) _Generic((vreal){0}, vf32: vf32_transpose, vf64: vf64_transpose)(square)
+#define lane_numbers() _Generic((vreal){0}, vf32: vi32_lane_numbers, vf64: vi64_lane_numbers)()
 
 /* Reads up to a vector past the end of `cells`, and writes up to LANES past the end of `row`. */
 static void fold(const real *cells, int64_t length, vreal *row)

@@ -5,8 +5,12 @@
 #include "laplace/faces.h"
 #include "multigrid/descent_steps.h"
 
-/* Of the largest link. Below it, float32 has no room for the answer to a residual. */
-#define WEAKEST_CONDUCTANCE 0.99e-30
+/*
+ * Of the largest link. Behind weaker links, the cycle moves an island more by float32's rounding
+ * than by its residual. Behind a weaker ground, float32 has no room for the answer.
+ */
+#define WEAKEST_LINK 0.99e-12
+#define WEAKEST_GROUND 0.99e-30
 
 typedef struct surveying {
     medium body;
@@ -70,12 +74,6 @@ PENTAD_INLINE bool is_on_border(const medium *body, place at)
     return kinds & CELL_FIXED;
 }
 
-PENTAD_INLINE double checked_weight(double weight, place at, tally *found)
-{
-    if (weight > 0 && weight < WEAKEST_CONDUCTANCE) note_fault(found, at.index, FAULT_WEAK_FACE);
-    return weight;
-}
-
 /* Also marks the border, with a bit that the neighbours do not look at. Counts the held cells. */
 PENTAD_INLINE void assemble_cell(const assembling *given, place at, tally *found)
 {
@@ -86,8 +84,8 @@ PENTAD_INLINE void assemble_cell(const assembling *given, place at, tally *found
         const int32_t next = neighbor_of(body, at, 2 * axis + 1);
         const bool is_link = is_live && next >= 0 && next != at.index && is_free(body, next);
         const double weight = is_link ? conductance_between(body, at.index, next, axis) : 0;
-        store_weight(system->grid.forward[axis], system->forward_rest[axis], at.index,
-                     checked_weight(weight, at, found));
+        if (is_link && weight < WEAKEST_LINK) note_fault(found, at.index, FAULT_WEAK_LINK);
+        store_weight(system->grid.forward[axis], system->forward_rest[axis], at.index, weight);
     }
 
     double ground = 0;
@@ -98,10 +96,10 @@ PENTAD_INLINE void assemble_cell(const assembling *given, place at, tally *found
             if (across.beyond < 0) check_transfer(body, at, side, found);
             if (!across.is_link) ground += across.conductance;
         }
+        if (ground > 0 && ground < WEAKEST_GROUND) note_fault(found, at.index, FAULT_WEAK_GROUND);
         found->sum[0] += ground > 0;
     }
-    store_weight(system->grid.ground, system->ground_rest, at.index,
-                 checked_weight(ground, at, found));
+    store_weight(system->grid.ground, system->ground_rest, at.index, ground);
 }
 
 #endif

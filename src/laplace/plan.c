@@ -93,6 +93,7 @@ void pentad_laplace_survey(const runner *run, pentad_laplace *plan,
     pentad_multigrid_begin(run, &plan->solver, plan->backend, body->box);
     body->kind = ARENA_TAKE(run, kept, body->box.cells, uint8_t);
     plan->domain = *domain;
+    plan->has_fixed = domain->fixed;
     plan->domain.conductivity.array = plan->domain.fixed = NULL;
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
         body->sides[side] = domain->sides[side];
@@ -122,8 +123,7 @@ void pentad_laplace_survey(const runner *run, pentad_laplace *plan,
     plan->mean_conductivity = run_scale_conductivity(run, cells, &given).sum[0] / cells.cells;
 }
 
-/* No link is weaker, and none is above 1. */
-static double weakest_link(const pentad_laplace *plan)
+double pentad_laplace_weakest_link(const pentad_laplace *plan)
 {
     double shape = 1;
     for (int axis = 0; axis < plan->body.box.axes; axis++)
@@ -135,7 +135,7 @@ void pentad_laplace_assemble(const runner *run, pentad_laplace *plan, bool may_f
 {
     const medium *body = &plan->body;
     multigrid *solver = &plan->solver;
-    bool weights_are_whole = weakest_link(plan) == 1;
+    bool weights_are_whole = pentad_laplace_weakest_link(plan) == 1;
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
         weights_are_whole &= body->sides[side] != PENTAD_LAPLACE_ROBIN;
         solver->system.grid.is_periodic[side / 2] = body->sides[side] == PENTAD_LAPLACE_PERIODIC;
@@ -145,7 +145,8 @@ void pentad_laplace_assemble(const runner *run, pentad_laplace *plan, bool may_f
     pentad_laplace_refuse_faults(run, plan, &found, (fault_sources){0});
     if (may_float) pentad_laplace_find_floating(run, plan, found.sum[0] > 0);
     pentad_multigrid_build(run, solver, plan->unknowns,
-                           plan->unknowns == body->box.cells ? weakest_link(plan) : 0);
+                           plan->unknowns == body->box.cells ? pentad_laplace_weakest_link(plan)
+                                                             : 0);
 }
 
 void pentad_laplace_release(pentad_laplace *plan)

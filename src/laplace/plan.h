@@ -11,6 +11,7 @@ struct pentad_laplace {
     pentad_context *ctx;
     pentad_backend backend;
     pentad_laplace_domain domain; /* Without its arrays. */
+    bool has_fixed;
     multigrid solver;
 
     medium body;
@@ -36,6 +37,9 @@ void pentad_laplace_survey(const runner *run, pentad_laplace *plan,
 
 /* Builds the matrix and the hierarchy. `may_float` is false if every region is known to be held. */
 void pentad_laplace_assemble(const runner *run, pentad_laplace *plan, bool may_float);
+
+/* No link is weaker, and none is above 1. */
+double pentad_laplace_weakest_link(const pentad_laplace *plan);
 
 void pentad_laplace_release(pentad_laplace *plan);
 

@@ -102,6 +102,21 @@ pentad_status pentad_laplace_check_result(const pentad_laplace_domain *domain,
     return pentad_check_shape(array, name, domain->rank, domain->shape);
 }
 
+pentad_status pentad_laplace_check_apart(const pentad_laplace_domain *domain,
+                                         const pentad_laplace_load *load, const pentad_array *array,
+                                         const char *name)
+{
+    PENTAD_TRY(pentad_check_apart(array, name, domain->conductivity.array, "conductivity"));
+    PENTAD_TRY(pentad_check_apart(array, name, domain->fixed, "fixed"));
+    PENTAD_TRY(pentad_check_apart(array, name, load->fixed, "fixed"));
+    for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
+        PENTAD_TRY(
+            pentad_check_apart(array, name, domain->transfer[side].array, "a side's transfer"));
+        PENTAD_TRY(pentad_check_apart(array, name, load->sides[side].array, "a side's values"));
+    }
+    return pentad_check_apart(array, name, load->source.array, "source");
+}
+
 static pentad_status check_constant(const pentad_laplace_values *values, const char *name,
                                     bool may_be_negative)
 {
@@ -119,12 +134,10 @@ static pentad_status check_faces(const pentad_laplace_domain *domain, int side,
     snprintf(name, sizeof name, "the %s of side %s", what, pentad_laplace_side_name(side));
     if (!values->array) return check_constant(values, name, may_be_negative);
 
-    int64_t shape[2];
-    int rank = 0;
-    for (int axis = domain->rank - 1; axis >= 0; axis--)
-        if (axis != side / 2) shape[rank++] = pentad_laplace_extent(domain, axis);
+    const int across = domain->rank - 1 - side / 2;
+    const int64_t shape[] = {domain->shape[across == 0], domain->shape[across == 2 ? 1 : 2]};
     PENTAD_TRY(pentad_check_array(values->array, name, PENTAD_REAL_TYPES));
-    return pentad_check_shape(values->array, name, rank, shape);
+    return pentad_check_shape(values->array, name, domain->rank - 1, shape);
 }
 
 static bool is_zero(const pentad_laplace_values *values)
@@ -195,13 +208,16 @@ pentad_status pentad_laplace_take_domain(const pentad_laplace_domain *given,
     return PENTAD_OK;
 }
 
-pentad_status pentad_laplace_take_load(const pentad_laplace_domain *domain,
+pentad_status pentad_laplace_take_load(const pentad_laplace_domain *domain, bool has_fixed,
                                        const pentad_laplace_load *given, pentad_laplace_load *load)
 {
     pentad_laplace_load_init(load, sizeof *load);
     PENTAD_TRY(pentad_copy_options(load, sizeof *load, given));
     PENTAD_TRY(check_constant(&load->source, "source", true));
     PENTAD_TRY(pentad_laplace_check_cells(domain, load->source.array, "source"));
+    if (has_fixed && !load->fixed)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "the load's fixed is NULL, and the domain's is not; give the values");
     PENTAD_TRY(pentad_laplace_check_cells(domain, load->fixed, "fixed"));
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
         if (is_zero(&load->sides[side])) continue;
@@ -230,6 +246,9 @@ pentad_status pentad_laplace_take_options(const pentad_laplace_options *given,
     if (!(options->residual > 0 && options->residual < 1))
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "residual is %g; use a number between 0 and 1",
                            options->residual);
+    if (options->reserved != 0)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is %" PRId32 "; leave it 0",
+                           options->reserved);
     return check_iterations(options->max_iterations);
 }
 

@@ -12,7 +12,7 @@ pentad_status pentad_laplace_take_domain(const pentad_laplace_domain *given,
                                          pentad_laplace_domain *domain);
 
 /* `given` may be NULL in these three. */
-pentad_status pentad_laplace_take_load(const pentad_laplace_domain *domain,
+pentad_status pentad_laplace_take_load(const pentad_laplace_domain *domain, bool has_fixed,
                                        const pentad_laplace_load *given, pentad_laplace_load *load);
 pentad_status pentad_laplace_take_options(const pentad_laplace_options *given,
                                           pentad_laplace_options *options);
@@ -28,6 +28,11 @@ pentad_status pentad_laplace_check_cells(const pentad_laplace_domain *domain,
                                          const pentad_array *array, const char *name);
 pentad_status pentad_laplace_check_result(const pentad_laplace_domain *domain,
                                           const pentad_array *array, const char *name);
+
+/* A potential that has overwritten part of its problem can no longer be held against it. */
+pentad_status pentad_laplace_check_apart(const pentad_laplace_domain *domain,
+                                         const pentad_laplace_load *load, const pentad_array *array,
+                                         const char *name);
 
 /* Refuses a report that its init call, `init`, has not filled. */
 pentad_status pentad_laplace_check_report(size_t size, const char *init);

@@ -117,8 +117,7 @@ static __global__ void __launch_bounds__(MOST_PATCHES<Real>, FULL_BLOCKS_AT_ONCE
             for (int x = 0; x < COLUMNS; x++)
                 visit(seat.row + y * seat.rows, seat.column + x * seat.columns);
     };
-    const auto patch_row = [&](int y) -> auto &
-    {
+    const auto patch_row = [&](int y) -> auto & {
         return reinterpret_cast<Cells<Real, COLUMNS> *>(
             shared)[(seat.row * ROWS + y) * seat.columns + seat.column];
     };

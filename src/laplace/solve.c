@@ -5,10 +5,21 @@
 /* Leaves room for another order of summation to find the same residual. */
 static const double margin = 0.99;
 
+/*
+ * The dissipation's error is about the residual squared, times the contrast. So at a high one the
+ * residual is taken below its goal, for as long as it falls.
+ */
 static bool should_go_on(const iteration *it, const pentad_laplace_options *options)
 {
-    return is_running(it->run) && pentad_laplace_residual(it) > margin * options->residual &&
-           it->state.iterations < options->max_iterations && !pentad_laplace_has_stalled(it);
+    enum { SHORT_PATIENCE = 3 };
+
+    if (!is_running(it->run) || it->state.iterations >= options->max_iterations ||
+        pentad_laplace_has_stalled(it))
+        return false;
+    const double residual = pentad_laplace_residual(it);
+    return residual > margin * options->residual ||
+           (residual * residual > options->residual * pentad_laplace_weakest_link(it->plan) &&
+            it->state.iterations - it->lowest_at < SHORT_PATIENCE);
 }
 
 static void converge(iteration *it, const pentad_laplace_options *options)
@@ -32,8 +43,8 @@ static pentad_status judge(const iteration *it, const pentad_laplace_options *op
         return pentad_fail(
             PENTAD_ERROR_NOT_CONVERGED,
             "not converged: after %d iterations the residual has stopped falling, at %.2g against "
-            "the %g asked for; float64 may allow no less on this problem",
-            iterations, residual, options->residual);
+            "the %g asked for; float64 may allow no less on this problem, so ask for %g",
+            iterations, residual, options->residual, pow(10, ceil(log10(residual / margin))));
     return pentad_fail(PENTAD_ERROR_NOT_CONVERGED,
                        "not converged: the residual is %.2g after %d iteration%s, against the %g "
                        "asked for; allow more iterations",
@@ -56,7 +67,7 @@ pentad_status pentad_laplace_solve(pentad_laplace *plan, const pentad_laplace_lo
     PENTAD_REQUIRE(plan);
     pentad_laplace_load whole_load;
     pentad_laplace_options whole_options;
-    PENTAD_TRY(pentad_laplace_take_load(&plan->domain, load, &whole_load));
+    PENTAD_TRY(pentad_laplace_take_load(&plan->domain, plan->has_fixed, load, &whole_load));
     PENTAD_TRY(pentad_laplace_take_options(options, &whole_options));
     PENTAD_TRY(pentad_laplace_check_cells(&plan->domain, guess, "guess"));
     PENTAD_TRY(pentad_laplace_check_result(&plan->domain, u, "u"));

@@ -168,10 +168,11 @@ pentad_status pentad_laplace_solve_verify(pentad_context *ctx, const pentad_lapl
     pentad_laplace_load whole_load;
     pentad_laplace_options whole_options;
     PENTAD_TRY(pentad_laplace_take_domain(domain, &whole_domain));
-    PENTAD_TRY(pentad_laplace_take_load(&whole_domain, load, &whole_load));
+    PENTAD_TRY(pentad_laplace_take_load(&whole_domain, whole_domain.fixed, load, &whole_load));
     PENTAD_TRY(pentad_laplace_take_options(options, &whole_options));
     PENTAD_REQUIRE(u);
     PENTAD_TRY(pentad_laplace_check_cells(&whole_domain, u, "u"));
+    PENTAD_TRY(pentad_laplace_check_apart(&whole_domain, &whole_load, u, "u"));
     PENTAD_TRY(pentad_check_report(report));
 
     pentad_call call;

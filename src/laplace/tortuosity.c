@@ -31,18 +31,29 @@ static void keep_spanning(const runner *run, pentad_laplace *plan, int axis,
     report->depth = (int64_t)fmax(kept.most[0], 0);
 }
 
-/* Twice what is left if gains go on falling at their latest rate, and twice the last at least. */
-static double energy_left(double gain, double gain_before)
+/* The ratio of a gain to the one before. */
+static double rate_of(double gain, double gain_before)
 {
     const double slowest_rate = 0.999;
-    const double rate = gain < slowest_rate * gain_before ? gain / gain_before : slowest_rate;
-    return 2 * gain * fmax(1, rate / (1 - rate));
+    return gain < slowest_rate * gain_before ? gain / gain_before : slowest_rate;
+}
+
+/*
+ * Twice what is left if gains go on falling at `rate`, and twice the last at least. Gains also fade
+ * if the cycle fails, but the energy is never below |r|^2 over the largest eigenvalue.
+ */
+static double energy_left(const iteration *it, double rate)
+{
+    const double largest_eigenvalue = 4.0 * it->plan->body.box.axes, residual = it->state.residual;
+    if (residual == 0) return 0;
+    return fmax(2 * it->state.gain * fmax(1, rate / (1 - rate)),
+                residual * residual / largest_eigenvalue);
 }
 
 /* Gives the estimate of the dissipation's relative error. */
 static double converge(iteration *it, const pentad_laplace_tortuosity_options *options)
 {
-    double error = it->state.residual == 0 ? 0 : INFINITY, gain_before = 0;
+    double error = it->state.residual == 0 ? 0 : INFINITY, gain_before = 0, rate_before = 0;
     double summed = 0, energy = 0;
     while (is_running(it->run) && error > options->tolerance &&
            it->state.iterations < options->max_iterations && !it->state.is_stuck) {
@@ -52,8 +63,10 @@ static double converge(iteration *it, const pentad_laplace_tortuosity_options *o
         energy -= it->state.gain;
         if (!(energy > 0.1 * summed))
             energy = summed = (double)(pentad_laplace_dissipation(it, NULL) / it->plan->unit);
-        error = it->state.residual == 0 ? 0 : energy_left(it->state.gain, gain_before) / energy;
+        const double rate = rate_of(it->state.gain, gain_before);
+        error = energy_left(it, fmax(rate, rate_before)) / energy;
         gain_before = it->state.gain;
+        rate_before = rate;
     }
     return error;
 }
@@ -118,9 +131,10 @@ pentad_status pentad_laplace_tortuosity(pentad_context *ctx, const pentad_array 
 
     pentad_export_struct(report, report->size, &result, sizeof result);
     if (result.error <= whole.tolerance) return PENTAD_OK;
-    return pentad_fail(PENTAD_ERROR_NOT_CONVERGED,
-                       "not converged: the error is about %.2g after %d iteration%s, against the "
-                       "%g asked for; allow more iterations",
-                       result.error, result.iterations, result.iterations == 1 ? "" : "s",
-                       whole.tolerance);
+    return pentad_fail(
+        PENTAD_ERROR_NOT_CONVERGED,
+        "not converged: the error is about %.2g after %d iteration%s, against the "
+        "%g asked for; %s",
+        result.error, result.iterations, result.iterations == 1 ? "" : "s", whole.tolerance,
+        it.state.is_stuck ? "no step lowers it, so ask for less" : "allow more iterations");
 }

@@ -19,17 +19,22 @@ static bool touches(const plain_network *net, const int32_t *region, int64_t cou
     return false;
 }
 
-/* A link between two cells is met from both, so each takes half. */
+/*
+ * A link between two cells is met from both, so each takes half. What a damped Jacobi sweep is sure
+ * to gain is taken off, so that a potential far from converged cannot confirm itself.
+ */
 static wide cell_dissipation(const sample *given, int64_t cell)
 {
-    wide sum = 0;
+    wide sum = 0, outflow = 0, diagonal = 0;
     for (int side = 0; side < given->net.sides; side++) {
         const plain_face face = plain_face_of(&given->net, cell, side);
         const bool is_link = face.neighbor >= 0;
         const wide drop = (wide)given->u[cell] - (is_link ? given->u[face.neighbor] : face.held);
         sum += face.conductance * drop * drop / (is_link ? 2 : 1);
+        outflow += face.conductance * drop;
+        diagonal += face.conductance;
     }
-    return sum;
+    return sum - outflow * outflow / (2 * diagonal);
 }
 
 /* The regions are found anew, so one that the solver wrongly left out gives NaN. */
@@ -105,6 +110,7 @@ pentad_status pentad_laplace_tortuosity_verify(pentad_context *ctx,
     pentad_laplace_load load;
     PENTAD_TRY(pentad_laplace_take_sample(conductivity, options, &whole_options, &domain, &load));
     PENTAD_REQUIRE(result);
+    PENTAD_TRY(pentad_laplace_check_report(result->size, "pentad_laplace_tortuosity_report_init"));
     PENTAD_TRY(pentad_check_report(report));
 
     pentad_call call;

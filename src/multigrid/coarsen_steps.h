@@ -1,7 +1,7 @@
 /*
- * From one level to the next. Within each block of cells, the nodes that strong links join become
- * one coarse node, so the two sides of a wall never share one. Coarse weights are sums of fine
- * ones.
+ * From one level to the next. The nodes that strong links join within a block of cells become one
+ * coarse node, with any strays beside them, so the two sides of a wall never share one. Coarse
+ * weights are sums of fine ones.
  */
 #ifndef PENTAD_MULTIGRID_COARSEN_STEPS_H
 #define PENTAD_MULTIGRID_COARSEN_STEPS_H

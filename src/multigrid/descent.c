@@ -29,7 +29,12 @@ static double scaled_norm(const runner *run, const multigrid *solver, descent *s
 
 void pentad_descent_measure(const runner *run, const multigrid *solver, descent *state)
 {
-    const double norm = scaled_norm(run, solver, state, state->residual);
+    double expected = state->residual, norm;
+    /* A norm of 0 may only have underflowed. */
+    do {
+        norm = scaled_norm(run, solver, state, expected);
+        expected *= 0x1p-400;
+    } while (norm == 0 && expected > 0);
     if (norm > wanted_norm * norm_leeway || (norm > 0 && norm < wanted_norm / norm_leeway))
         scaled_norm(run, solver, state, state->residual);
 }

@@ -21,9 +21,11 @@ static void solve_bottom(const runner *run, const level *last, const dense_matri
 
 static void visit(const runner *run, const level *fine, int first, int end)
 {
+    enum { SHORTEST_VECTOR_ROW = 4 };
+
     if (fine->is_graph)
         pentad_visit_graph(run, fine, first, end);
-    else if (links_like_colours(fine))
+    else if (links_like_colours(fine) || fine->box.extent[0] < SHORTEST_VECTOR_ROW)
         pentad_take_stages(run, fine, first, end);
     else
         pentad_visit_grid(run, fine, first, end);

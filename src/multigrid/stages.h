@@ -3,7 +3,7 @@
  * black, and sums the residual into the next level. Coming up it adds that level's answer and
  * relaxes the colours in reverse, so the cycle is symmetric.
  *
- * Residuals are sums of differences, which keeps float32 good enough at any contrast.
+ * Residuals are sums of differences, which keeps float32 good enough to a contrast of 1e12.
  */
 #ifndef PENTAD_MULTIGRID_STAGES_H
 #define PENTAD_MULTIGRID_STAGES_H

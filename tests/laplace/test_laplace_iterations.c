@@ -165,9 +165,7 @@ static void small_sheets_take_few_iterations(void **state)
 
 static void large_sheets_take_few_iterations(void **state)
 {
-    pentad_context *ctx = gpu_or_skip(state);
-    if (small_cases_only()) skip();
-    check_iterations(ctx, LARGE_SHEET);
+    check_iterations(context_for_long_solve(state), LARGE_SHEET);
 }
 
 static void volumes_take_few_iterations(void **state)

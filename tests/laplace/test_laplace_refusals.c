@@ -119,8 +119,13 @@ static void the_first_bad_conductivity_is_named(void **state)
     assert_bad_data(b, "conductivity[0, 0, 1] is -0.5");
 
     b = held_box(b->ctx, 0);
-    conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-31;
-    assert_bad_data(b, "a face of cell [2, 4] conducts over 1e30 times less than the best");
+    conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-13;
+    assert_bad_data(b, "a face of cell [2, 4] conducts over 1e12 times less than the best");
+
+    b = new_box(b->ctx, 0, 5, 6);
+    set_side(b, X_LOW, PENTAD_LAPLACE_ROBIN, 1);
+    b->domain.transfer[X_LOW].constant = 1e-31;
+    assert_bad_data(b, "a face of cell [0, 0] conducts over 1e30 times less than the best");
 }
 
 static void a_bad_value_is_named_with_its_place(void **state)
