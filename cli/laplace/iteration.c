@@ -18,6 +18,7 @@ bool iteration_options(const cli_job *job, residual_history *history, pentad_lap
     pentad_laplace_options_init(out, sizeof *out);
     out->residual = option_number(job->options, "residual");
     out->max_iterations = (int)option_integer(job->options, "max-iterations");
+    out->allow_rounding = !option_given(job->options, "residual");
     out->monitor = iteration_watch;
     out->monitor_user = history;
     return out->residual < 1 || cli_fail_usage("--residual is '%s'; use a value below 1",

@@ -104,12 +104,16 @@ typedef struct pentad_laplace_options {
 
     /**
      * Stop when |b - A u| <= residual |b|, in the 2-norm. Above 0 and below 1. Default: 1e-8. Where
-     * the contrast is above 1 / residual, a few more iterations bring the dissipation as close.
+     * a high contrast or an offset in the held values makes that say little, it goes on further.
      */
     double residual;
-
-    int max_iterations;             /**< Default: 500. */
-    int32_t reserved;               /**< Zero. */
+    int max_iterations; /**< Default: 500. */
+    /**
+     * Also accept a residual, of 1e-4 at most, that rounding u to float64 accounts for: one within
+     * 2^-52 |D u| / |b|, where D is the diagonal of A. Default: false.
+     */
+    bool allow_rounding;
+    uint8_t reserved[3];            /**< Zeros. */
     pentad_laplace_monitor monitor; /**< Default: none. */
     void *monitor_user;
 } pentad_laplace_options;
@@ -180,7 +184,7 @@ PENTAD_API pentad_status pentad_laplace_solve(pentad_laplace *plan, const pentad
 
 /**
  * Checks every cell of `u` against the problem as it was given, with code that shares nothing with
- * the solver. `error` is |b - A u| / |b| and `bound` is `options->residual`. `worst` is the cell,
+ * the solver. `error` is |b - A u| / |b| and `bound` is what `options` accept. `worst` is the cell,
  * counted in C order, with the largest residual. A fixed cell without its value, or a free one that
  * is not finite, is an infinite error. A float32 `u` seldom passes a bound below 1e-4.
  *

@@ -118,6 +118,7 @@ static pentad_status verify_solve(line *job, const pentad_laplace_domain *domain
     PENTAD_TRY(pentad_laplace_solve_verify(job->ctx, domain, load, &job->options, job->checked_u,
                                            &verdict));
     job->tally.checked += verdict.checked;
+    job->tally.bound = fmax(job->tally.bound, verdict.bound);
     pentad_tally_note(&job->tally, verdict.worst, verdict.error);
     return job->u ? pentad_array_copy(job->ctx, job->checked_u, job->u) : PENTAD_OK;
 }

@@ -1,4 +1,6 @@
 /* Takes a load through the solver. When to stop is the caller's to say. */
+#include <float.h>
+
 #include "laplace/plan.h"
 
 /* The residual of conjugate gradients may rise for a while, but not for this long. */
@@ -7,6 +9,20 @@ enum { PATIENCE = 30 };
 double pentad_laplace_residual(const iteration *it)
 {
     return it->state.residual == 0 ? 0 : it->state.residual / it->load_norm;
+}
+
+double pentad_laplace_rounding(const iteration *it)
+{
+    const double squares = run_sum_diagonal(it->run, it->plan->body.box, &it->given).sum[0];
+    return DBL_EPSILON * sqrt(squares) / (it->load_norm * it->given.scale);
+}
+
+/* An offset adds a multiple of the ground to the load, so this is the sine of their angle. */
+static double spread_of(const double *products)
+{
+    const double squares = products[LOAD_LOAD] * products[GROUND_GROUND];
+    return squares > 0 ? sqrt(fmax(1 - products[LOAD_GROUND] * products[LOAD_GROUND] / squares, 0))
+                       : 1;
 }
 
 static void tell_monitor(const iteration *it)
@@ -30,8 +46,14 @@ void pentad_laplace_start(const runner *run, const pentad_laplace *plan, iterati
     if (is_supplied) pentad_laplace_balance(run, plan, given->sizes);
 
     given->scale = pentad_unit_scale(load.most[LARGEST_LOAD]);
-    const tally start = run_start_cell(run, plan->body.box, given);
-    it->load_norm = sqrt(start.sum[0]) / given->scale;
+    tally start = run_start_cell(run, plan->body.box, given);
+    it->load_norm = sqrt(start.sum[LOAD_LOAD]) / given->scale;
+    it->spread = spread_of(start.sum);
+    if (it->spread < PENTAD_LAPLACE_HARMLESS_SPREAD && !given->guess.data && given->ramp_axis < 0) {
+        /* The load is mostly an offset, which is then the place to start. */
+        given->guess.constant = start.sum[LOAD_GROUND] / start.sum[GROUND_GROUND] / given->scale;
+        start = run_start_cell(run, plan->body.box, given);
+    }
     if (it->load_norm == 0) {
         pentad_run_zero(run, given->system.u, (size_t)plan->body.box.cells * sizeof(double));
     } else {

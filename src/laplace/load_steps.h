@@ -97,7 +97,9 @@ PENTAD_INLINE void load_cell(const solving *given, place at, tally *found)
     keep_most(&found->most[LARGEST_SUPPLY], size);
 }
 
-/* Sums the scaled load's squares, and finds the guess's largest magnitude. */
+enum { LOAD_LOAD, LOAD_GROUND, GROUND_GROUND, START_SUMS };
+
+/* Sums the products of the scaled load and the ground, and finds the guess's largest magnitude. */
 PENTAD_INLINE void start_cell(const solving *given, place at, tally *found)
 {
     const int axis = given->ramp_axis;
@@ -108,11 +110,24 @@ PENTAD_INLINE void start_cell(const solving *given, place at, tally *found)
     given->system.direction[at.index] = 0;
 
     const double load = given->system.load[at.index] * given->scale;
-    found->sum[0] += load * load;
+    const double ground = given->system.grid.ground[at.index];
+    found->sum[LOAD_LOAD] += load * load;
+    found->sum[LOAD_GROUND] += load * ground;
+    found->sum[GROUND_GROUND] += ground * ground;
     keep_most(&found->most[0], fabs(start));
 }
 
 /* ---- After ---- */
+
+/* Sums the squares of D u, scaled, where D is the diagonal. */
+PENTAD_INLINE void sum_diagonal(const solving *given, place at, tally *found)
+{
+    const level *grid = &given->system.grid;
+    double diagonal = grid->ground[at.index];
+    FOR_SIDES (side, &grid->box) diagonal += grid_edge(grid, at, side).weight;
+    const double product = diagonal * given->system.u[at.index] * given->scale;
+    found->sum[0] += product * product;
+}
 
 /* The sums before it are the outflows. */
 enum { DISSIPATION = PENTAD_LAPLACE_SIDES, FLOW_SUMS };

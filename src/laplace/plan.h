@@ -74,12 +74,16 @@ void pentad_laplace_refuse_faults(const runner *run, const pentad_laplace *plan,
 
 /* ---- iteration.c ---- */
 
+/* An offset in the held values that leaves this much needs no care. */
+#define PENTAD_LAPLACE_HARMLESS_SPREAD 0.25
+
 typedef struct iteration {
     const runner *run;
     const pentad_laplace *plan;
     solving given;
     descent state;
     double load_norm;
+    double spread;  /* The share of that norm which no offset of the held values could remove. */
     bool may_drift; /* Floating regions may not be all 0. */
 
     pentad_laplace_monitor monitor;
@@ -93,6 +97,9 @@ void pentad_laplace_start(const runner *run, const pentad_laplace *plan, iterati
 
 /* |b - A u| / |b| */
 double pentad_laplace_residual(const iteration *it);
+
+/* The most of that residual which rounding u may account for. */
+double pentad_laplace_rounding(const iteration *it);
 
 /* Takes a step. `share_done` is of the whole job, for the progress report before it. */
 void pentad_laplace_iterate(iteration *it, double share_done);

@@ -246,9 +246,8 @@ pentad_status pentad_laplace_take_options(const pentad_laplace_options *given,
     if (!(options->residual > 0 && options->residual < 1))
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "residual is %g; use a number between 0 and 1",
                            options->residual);
-    if (options->reserved != 0)
-        return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is %" PRId32 "; leave it 0",
-                           options->reserved);
+    if (options->reserved[0] || options->reserved[1] || options->reserved[2])
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is not 0; leave it so");
     return check_iterations(options->max_iterations);
 }
 

@@ -8,6 +8,9 @@
 
 PENTAD_BEGIN_C
 
+/* The largest residual that `allow_rounding` accepts. */
+#define PENTAD_LAPLACE_MOST_ROUNDING 1e-4
+
 pentad_status pentad_laplace_take_domain(const pentad_laplace_domain *given,
                                          pentad_laplace_domain *domain);
 

@@ -5,10 +5,24 @@
 /* Leaves room for another order of summation to find the same residual. */
 static const double margin = 0.99;
 
+static bool is_accepted(const iteration *it, const pentad_laplace_options *options, double share)
+{
+    const double residual = pentad_laplace_residual(it);
+    return residual <= share * options->residual ||
+           (options->allow_rounding && residual <= share * PENTAD_LAPLACE_MOST_ROUNDING &&
+            residual <= share * pentad_laplace_rounding(it));
+}
+
 /*
- * The dissipation's error is about the residual squared, times the contrast. So at a high one the
- * residual is taken below its goal, for as long as it falls.
+ * An offset in the held values swells |b| and drives nothing, and the dissipation's error is about
+ * the residual squared times the contrast. This goal makes up for both, but may be out of reach.
  */
+static double closer_goal(const iteration *it, double goal)
+{
+    return it->spread * fmin(goal / PENTAD_LAPLACE_HARMLESS_SPREAD,
+                             sqrt(goal * pentad_laplace_weakest_link(it->plan)));
+}
+
 static bool should_go_on(const iteration *it, const pentad_laplace_options *options)
 {
     enum { SHORT_PATIENCE = 3 };
@@ -16,10 +30,10 @@ static bool should_go_on(const iteration *it, const pentad_laplace_options *opti
     if (!is_running(it->run) || it->state.iterations >= options->max_iterations ||
         pentad_laplace_has_stalled(it))
         return false;
-    const double residual = pentad_laplace_residual(it);
-    return residual > margin * options->residual ||
-           (residual * residual > options->residual * pentad_laplace_weakest_link(it->plan) &&
-            it->state.iterations - it->lowest_at < SHORT_PATIENCE);
+    if (it->state.iterations - it->lowest_at >= SHORT_PATIENCE)
+        return !is_accepted(it, options, margin);
+    return pentad_laplace_residual(it) >
+           fmin(margin * options->residual, closer_goal(it, options->residual));
 }
 
 static void converge(iteration *it, const pentad_laplace_options *options)
@@ -34,11 +48,10 @@ static void converge(iteration *it, const pentad_laplace_options *options)
     }
 }
 
-static pentad_status judge(const iteration *it, const pentad_laplace_options *options)
+static pentad_status refuse_shortfall(const iteration *it, const pentad_laplace_options *options)
 {
     const double residual = pentad_laplace_residual(it);
     const int iterations = it->state.iterations;
-    if (residual <= options->residual) return PENTAD_OK;
     if (pentad_laplace_has_stalled(it))
         return pentad_fail(
             PENTAD_ERROR_NOT_CONVERGED,
@@ -84,6 +97,7 @@ pentad_status pentad_laplace_solve(pentad_laplace *plan, const pentad_laplace_lo
     it.given.guess = pentad_laplace_numbers(&run, guess, 0);
     pentad_laplace_start(&run, plan, &it);
     converge(&it, &whole_options);
+    const bool has_converged = is_accepted(&it, &whole_options, 1);
 
     pentad_laplace_report result = {.iterations = it.state.iterations,
                                     .levels = plan->solver.level_count,
@@ -94,5 +108,5 @@ pentad_status pentad_laplace_solve(pentad_laplace *plan, const pentad_laplace_lo
     pentad_laplace_deliver(&it, u);
     PENTAD_TRY(pentad_call_end(&call));
     if (report) pentad_export_struct(report, report->size, &result, sizeof result);
-    return judge(&it, &whole_options);
+    return has_converged ? PENTAD_OK : refuse_shortfall(&it, &whole_options);
 }

@@ -1,4 +1,6 @@
 /* The true residual of a solution, from the problem as the caller gave it. */
+#include <float.h>
+
 #include "core/parallel.h"
 #include "core/verify.h"
 #include "laplace/plain_network.h"
@@ -15,7 +17,7 @@ typedef struct claim {
 
 /* One row of A u = b. */
 typedef struct equation {
-    wide load, residual;
+    wide load, residual, diagonal;
     wide magnitude; /* Of the source and the inflows. */
     bool is_held;   /* A conductance joins the cell to a given value. */
 } equation;
@@ -54,6 +56,7 @@ PENTAD_INLINE equation equation_of(const claim *given, int64_t cell)
     equation row = {.load = source, .residual = source, .magnitude = fabsl(source)};
     for (int side = 0; side < net->sides; side++) {
         const plain_face face = plain_face_of(net, cell, side);
+        row.diagonal += face.conductance;
         if (face.neighbor >= 0) {
             row.residual += face.conductance * (given->u[face.neighbor] - here);
             continue;
@@ -144,7 +147,20 @@ static norms measure_by_region(pentad_call *call, const claim *given)
     return total;
 }
 
-static void judge(pentad_call *call, const claim *given, pentad_verification *tally)
+static double rounding_floor(const claim *given, const norms *total)
+{
+    wide squares = 0;
+    for (int64_t cell = 0; cell < given->net.cells; cell++) {
+        if (!plain_is_free(&given->net, cell)) continue;
+        const wide product = equation_of(given, cell).diagonal * given->u[cell];
+        squares += product * product;
+    }
+    return fmin(DBL_EPSILON * (double)sqrtl(squares / total->load_squared),
+                PENTAD_LAPLACE_MOST_ROUNDING);
+}
+
+static void judge(pentad_call *call, const claim *given, bool allow_rounding,
+                  pentad_verification *tally)
 {
     tally->checked = given->net.cells;
     const int64_t impossible = find_impossible_cell(given);
@@ -155,6 +171,8 @@ static void judge(pentad_call *call, const claim *given, pentad_verification *ta
     /* Spreading an imbalance can only lower the residual, so a pass needs no regions. */
     norms total = measure(call, given);
     if (relative_residual(&total) > tally->bound) total = measure_by_region(call, given);
+    if (relative_residual(&total) > tally->bound && allow_rounding)
+        tally->bound = fmax(tally->bound, rounding_floor(given, &total));
     pentad_tally_note(tally, total.worst, relative_residual(&total));
 }
 
@@ -181,7 +199,7 @@ pentad_status pentad_laplace_solve_verify(pentad_context *ctx, const pentad_lapl
                    .is_single = u->type == PENTAD_FLOAT32};
     given.u = pentad_call_input(&call, u, PENTAD_FLOAT64);
     pentad_verification tally = pentad_tally_begin(whole_options.residual);
-    if (call.status == PENTAD_OK) judge(&call, &given, &tally);
+    if (call.status == PENTAD_OK) judge(&call, &given, whole_options.allow_rounding, &tally);
     if (call.status == PENTAD_OK) pentad_tally_end(&tally, report);
     return pentad_call_end(&call);
 }

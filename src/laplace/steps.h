@@ -22,7 +22,8 @@
     STEP(total_region, averaging, 0, 0)                                                            \
     STEP(subtract_mean, averaging, 0, 1)                                                           \
     STEP(load_cell, solving, 0, LOAD_MAXIMA)                                                       \
-    STEP(start_cell, solving, 1, 1)                                                                \
+    STEP(start_cell, solving, START_SUMS, 1)                                                       \
+    STEP(sum_diagonal, solving, 1, 0)                                                              \
     STEP(sum_flows, solving, FLOW_SUMS, 0)                                                         \
     STEP(deliver_cell, solving, 0, 0)                                                              \
     STEP(difference_cell, differencing, 0, 1)

@@ -31,29 +31,26 @@ static void keep_spanning(const runner *run, pentad_laplace *plan, int axis,
     report->depth = (int64_t)fmax(kept.most[0], 0);
 }
 
-/* The ratio of a gain to the one before. */
-static double rate_of(double gain, double gain_before)
-{
-    const double slowest_rate = 0.999;
-    return gain < slowest_rate * gain_before ? gain / gain_before : slowest_rate;
-}
-
 /*
- * Twice what is left if gains go on falling at `rate`, and twice the last at least. Gains also fade
- * if the cycle fails, but the energy is never below |r|^2 over the largest eigenvalue.
+ * What is left if gains go on falling at their latest rate, and the last at least. The margin grows
+ * with the iterations, since a slow descent has plateaus. Gains also fade if the cycle fails, but
+ * the energy is never below |r|^2 over the largest eigenvalue.
  */
-static double energy_left(const iteration *it, double rate)
+static double energy_left(const iteration *it, double gain_before)
 {
-    const double largest_eigenvalue = 4.0 * it->plan->body.box.axes, residual = it->state.residual;
+    const double gain = it->state.gain, residual = it->state.residual;
     if (residual == 0) return 0;
-    return fmax(2 * it->state.gain * fmax(1, rate / (1 - rate)),
+    const double slowest_rate = 0.999, largest_eigenvalue = 4.0 * it->plan->body.box.axes;
+    const double rate = gain < slowest_rate * gain_before ? gain / gain_before : slowest_rate;
+    const double margin = fmax(2, it->state.iterations - 3);
+    return fmax(margin * gain * fmax(1, rate / (1 - rate)),
                 residual * residual / largest_eigenvalue);
 }
 
 /* Gives the estimate of the dissipation's relative error. */
 static double converge(iteration *it, const pentad_laplace_tortuosity_options *options)
 {
-    double error = it->state.residual == 0 ? 0 : INFINITY, gain_before = 0, rate_before = 0;
+    double error = it->state.residual == 0 ? 0 : INFINITY, gain_before = 0;
     double summed = 0, energy = 0;
     while (is_running(it->run) && error > options->tolerance &&
            it->state.iterations < options->max_iterations && !it->state.is_stuck) {
@@ -63,10 +60,8 @@ static double converge(iteration *it, const pentad_laplace_tortuosity_options *o
         energy -= it->state.gain;
         if (!(energy > 0.1 * summed))
             energy = summed = (double)(pentad_laplace_dissipation(it, NULL) / it->plan->unit);
-        const double rate = rate_of(it->state.gain, gain_before);
-        error = energy_left(it, fmax(rate, rate_before)) / energy;
+        error = energy_left(it, gain_before) / energy;
         gain_before = it->state.gain;
-        rate_before = rate;
     }
     return error;
 }

@@ -190,6 +190,58 @@ def test_not_converging_is_status_3_and_writes_nothing(pentad):
     pentad.fails(*SOLVE, *options, "--residual", 1e-30, status=3, says="not converged")
 
 
+def test_a_residual_at_float64s_floor_passes_unless_less_was_asked_for(pentad, backend):
+    """A copper chip in air is at one temperature, at which the air takes all of its heat."""
+    chip = ["--size", 100, "--conductivity", 400, "--spacing", "0.01mm", "--source", 1e6]
+    options = [*chip, "--side", "all=robin:1:0", "--backend", backend]
+    report, u = solve(pentad, *options, "--verify")
+    assert 1e-8 < report["residual"] <= report["verify"]["bound"] < 1e-5
+    assert report["iterations"] < 25
+    assert "as low as float64 allows" in report["notes"][0]
+    assert u == pytest.approx(np.full_like(u, 250), rel=1e-6)
+    pentad.fails(*SOLVE, *options, "--residual", 1e-8, status=3, says="ask for 1e-06")
+
+
+def test_an_offset_in_the_sides_changes_no_flow(pentad, backend):
+    k, options = rough((40, 50)), ["--backend", backend]
+    plain, _ = solve(pentad, *ALONG_X, *options, conductivity=k)
+    sides = ["--side", "x-=dirichlet:3000001", "--side", "x+=dirichlet:3e6"]
+    raised, _ = solve(pentad, *sides, *options, conductivity=k)
+    assert raised["conductance"] == pytest.approx(plain["conductance"], rel=1e-9)
+    assert raised["outflow"] == pytest.approx(plain["outflow"], rel=1e-5)
+
+
+def test_a_metal_layer_on_a_side_does_not_hide_the_current_behind_it(pentad, backend):
+    k = np.full((30, 64), 1e-12)
+    k[:, :8] = 1
+    report, _ = solve(pentad, *ALONG_X, "--backend", backend, conductivity=k)
+    assert report["conductance"] * (8 + 56e12) / 30 == pytest.approx(1, rel=1e-8)
+
+
+def test_outflows_that_are_far_off_get_a_note(pentad):
+    report, _ = solve(pentad, *ALONG_X, conductivity=rough((40, 50)))
+    assert not report["notes"]
+    report, _ = solve(pentad, *ALONG_X, "--residual", 0.1, conductivity=np.ones((40, 50)))
+    assert "the outflows should be" in report["notes"][0]
+
+
+def test_a_blocked_sample_has_no_conductance(pentad):
+    k = rough((40, 50))
+    k[:, 20] = 0
+    report, _ = solve(pentad, *ALONG_X, conductivity=k)
+    assert (report["conductance"], report["effective_conductivity"]) == (0, {"x": 0})
+    assert report["notes"] == ["no path joins side x- to x+, so nothing flows"]
+
+
+def test_an_electrode_against_a_side_of_another_value_gets_a_note(pentad):
+    fixed = np.full((6, 8), np.nan)
+    fixed[2:4, -1] = 1
+    report, _ = solve(pentad, "--side", "all=dirichlet:0", fixed=fixed)
+    assert "an electrode at 1 touches side x+, at 0" in report["notes"][0]
+    report, _ = solve(pentad, "--side", "all=dirichlet:0", "--side", "x+=dirichlet:1", fixed=fixed)
+    assert not report["notes"]
+
+
 def test_a_long_job_shows_the_residual_on_a_terminal(pentad):
     screen, terminal = pty.openpty()
     command = [pentad.program, *SOLVE, "--source", "-", "--side", "all=dirichlet:0", "-o", "u.npy"]

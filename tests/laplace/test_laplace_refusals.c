@@ -163,6 +163,22 @@ static void a_load_must_fix_the_cells_that_the_domain_does(void **state)
     assert_bad_data(b, "fixed[8, 9] is NaN; a fixed cell's value is finite");
     fixed_values(b)[cell_at(b, 0, 8, 9)] = fixed_values(b)[cell_at(b, 0, 20, 1)] = 3;
     assert_bad_data(b, "fixed[20, 1] is 3; the domain leaves that cell free");
+    b->load.fixed = NULL;
+    assert_fails(try_to_solve(b), PENTAD_ERROR_ARGUMENT, "the load's fixed is NULL");
+}
+
+static void a_potential_is_not_checked_against_what_it_overwrote(void **state)
+{
+    box *b = held_box(context_or_skip(state), 0);
+    const pentad_array *u = b->domain.conductivity.array = filled_cells(b, 1);
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
+    assert_fails(pentad_laplace_solve_verify(b->ctx, &b->domain, &b->load, NULL, u, &verdict),
+                 PENTAD_ERROR_ARGUMENT, "u overlaps conductivity");
+    const int64_t shape[] = {b->rows, b->columns, 2};
+    const pentad_array flux = test_array(b->ctx, PENTAD_HOST, PENTAD_FLOAT64, 3, shape);
+    assert_fails(pentad_laplace_flux(b->ctx, &b->domain, &b->load, u, &flux), PENTAD_ERROR_ARGUMENT,
+                 "u overlaps conductivity");
 }
 
 static void touching_electrodes_are_a_short_but_touching_samples_are_not(void **state)
@@ -266,6 +282,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_first_bad_conductivity_is_named),
         cmocka_unit_test(a_bad_value_is_named_with_its_place),
         cmocka_unit_test(a_load_must_fix_the_cells_that_the_domain_does),
+        cmocka_unit_test(a_potential_is_not_checked_against_what_it_overwrote),
         cmocka_unit_test(touching_electrodes_are_a_short_but_touching_samples_are_not),
         cmocka_unit_test(an_unbalanced_floating_region_is_named),
         cmocka_unit_test(a_wrong_cell_fails_verification),

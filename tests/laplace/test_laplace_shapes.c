@@ -232,6 +232,41 @@ static void a_contrast_of_1e12_in_series_is_solved(void **state)
     assert_near(found, 3 / (2 + 1e12), 1e-5);
 }
 
+/* Once islands are as good as perfect, the sample conducts in proportion to what is round them. */
+static void islands_are_solved_up_to_the_largest_contrast(void **state)
+{
+    box *b = new_box(context_or_skip(state), 0, 100, 100);
+    const double *islands = blobs(b, 2, 0.25), matrices[] = {1e-9, 1e-12};
+    double wanted = 0;
+    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    for (size_t k = 0; k < LENGTH(matrices); k++) {
+        for (int64_t cell = 0; cell < b->cells; cell++)
+            conductivities(b)[cell] = islands[cell] > 0 ? 1 : matrices[k];
+        solved(b);
+        if (k == 0) wanted = b->report.dissipation / matrices[k];
+        assert_near(b->report.dissipation / matrices[k], wanted, 1e-6);
+        const double found =
+            tortuosity_of(b, flow_along(PENTAD_LAPLACE_X, 1e-5)).effective_conductivity;
+        assert_near(found / matrices[k], wanted, 1e-5);
+    }
+}
+
+static void a_huge_guess_for_a_floating_region_does_not_hide_its_residual(void **state)
+{
+    box *b = new_box(context_or_skip(state), 0, 32, 32);
+    set_balanced_source(b);
+    solved(b);
+    pentad_laplace *plan;
+    pentad_laplace_report report = b->report;
+    assert_ok(pentad_laplace_create(b->ctx, &b->domain, &plan));
+    const pentad_status status =
+        pentad_laplace_solve(plan, &b->load, filled_cells(b, 0x1p664), NULL, NULL, &report);
+    pentad_laplace_destroy(plan);
+    assert_ok(status);
+    assert_near(report.dissipation, b->report.dissipation, 1e-9);
+}
+
 /* So few links are strong that hundreds of nodes are left when the grid is down to one cell. */
 static void coarsening_ends_on_a_medium_of_nine_decades(void **state)
 {
@@ -297,6 +332,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_grid_without_free_cells_or_without_a_load_needs_no_iteration),
         cmocka_unit_test(units_change_neither_the_answer_nor_the_iterations),
         cmocka_unit_test(a_contrast_of_1e12_in_series_is_solved),
+        cmocka_unit_test(islands_are_solved_up_to_the_largest_contrast),
+        cmocka_unit_test(a_huge_guess_for_a_floating_region_does_not_hide_its_residual),
         cmocka_unit_test(coarsening_ends_on_a_medium_of_nine_decades),
         cmocka_unit_test(a_grid_of_75_by_140_by_75_is_solved),
         cmocka_unit_test(a_huge_grid_is_right_at_its_far_end),

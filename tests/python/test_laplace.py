@@ -67,3 +67,17 @@ def test_a_terrain_model(data, backend):
     heights = np.load(data / "laplace/jacksboro_dem.npy")
     result = relax(heights, sweeps=25, precision="f64", backend=backend)
     assert np.array_equal(result, jacobi(heights.astype(float), 25))
+
+
+def test_fill_takes_masked_cells_for_voids():
+    grid = np.ma.masked_equal(np.array([[1, -99, -99, 7]], np.int16), -99)
+    assert pentad.laplace.fill(grid) == pytest.approx(np.array([[1, 3, 5, 7]]))
+
+
+def test_the_default_residual_allows_for_rounding_and_a_given_one_does_not():
+    chip = {"size": (50, 50), "source": 1, "side": {"all": ("robin", 1e-9, 0)}}
+    found = pentad.laplace.solve(**chip, verify=True)
+    assert found.residual > 1e-8
+    assert found.u.mean() == pytest.approx(12.5e9, rel=1e-6)
+    with pytest.raises(pentad.NotConvergedError):
+        pentad.laplace.solve(**chip, residual=1e-8)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctypes import CFUNCTYPE, POINTER, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_double, c_int, c_int64, c_size_t, c_uint8, c_void_p
 
 from .._c import Array, Enum, Struct, Verification, declare, declare_init
 
@@ -50,7 +50,8 @@ class LaplaceOptions(Struct):
         ("size", c_size_t),
         ("residual", c_double),
         ("max_iterations", c_int),
-        ("reserved", c_int32),
+        ("allow_rounding", c_bool),
+        ("reserved", c_uint8 * 3),
         ("monitor", LaplaceMonitor),
         ("monitor_user", c_void_p),
     )

@@ -80,7 +80,7 @@ def impedance(
     fixed_rule: FixedRule = "surface",
     spacing: Spacing = 1.0,
     side: Sides | None = None,
-    residual: float = 1e-8,
+    residual: float | None = None,
     max_iterations: int = 500,
     monitor: Monitor | None = None,
     potential: bool = False,

@@ -25,8 +25,12 @@ def iteration_fields(call: Call, max_iterations: int, monitor: Monitor | None) -
     return fields
 
 
-def solve_options(call: Call, residual: float, max_iterations: int, monitor: Monitor | None) -> Any:
+def solve_options(
+    call: Call, residual: float | None, max_iterations: int, monitor: Monitor | None
+) -> Any:
     fields = iteration_fields(call, max_iterations, monitor)
+    if residual is None:
+        return _c.make(LaplaceOptions, allow_rounding=True, **fields)
     return _c.make(LaplaceOptions, residual=real("residual", residual), **fields)
 
 

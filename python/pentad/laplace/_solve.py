@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import _c
 from .._arguments import PRECISIONS, Backend, Precision, choice, real
 from .._c import library
@@ -69,7 +71,7 @@ def solve(
     spacing: Spacing = 1.0,
     side: Sides | None = None,
     guess: Array | None = None,
-    residual: float = 1e-8,
+    residual: float | None = None,
     max_iterations: int = 500,
     monitor: Monitor | None = None,
     flux: bool = False,
@@ -100,13 +102,14 @@ def solve(
                 ("robin", H, U)      H (u - U) flows out through each
                 "periodic"           joined to the opposite side
         guess: Where to start. What is not finite in it counts as 0.
-        residual: Stop when |b - A u| <= residual |b|, which is what `verify=True` checks. Use
-            1e-10 or less where the conductivity spans many decades.
+        residual: Stop when |b - A u| <= residual |b|, which is what `verify=True` checks. By
+            default it is 1e-8, or the least that float64 allows if that is below 1e-4.
         flux: Whether to return -k grad u too.
         field: Whether to return -grad u too.
         precision: Of the results: "f64", or "f32", which seldom verifies below a residual of
             1e-4. By default it is that of `out`, or else "f64". The solve is always in float64.
-        out: A float32 or float64 array to hold u. It may be `guess`.
+        out: A float32 or float64 array to hold u. It may be `guess`, and another input only
+            without `flux`, `field` and `verify`.
 
     Raises:
         DataError: A value that is not finite, a negative conductivity, touching electrodes of
@@ -171,7 +174,7 @@ class Plan(Owner):
         fixed: Array | None = None,
         side: Mapping[str, Values] | None = None,
         guess: Array | None = None,
-        residual: float = 1e-8,
+        residual: float | None = None,
         max_iterations: int = 500,
         monitor: Monitor | None = None,
         flux: bool = False,
@@ -257,14 +260,17 @@ def fill(
     """Fills the voids of a terrain, an image or a volume with the smoothest values that fit.
 
     Args:
-        grid: (y, x) or (z, y, x). Fill a colour picture's channels one by one.
+        grid: (y, x) or (z, y, x). Fill a colour picture's channels one by one. A masked array's
+            masked cells are voids.
         nodata: The value that marks a void. A NaN always does.
         mask: More voids: an array of the grid's shape and library that is not 0 in them.
-        spacing: As for `solve`, and so is `residual`.
+        spacing: As for `solve`, and so is a `residual` that is given.
 
     Returns:
         The grid in float64. Cells that had a value keep it.
     """
+    if isinstance(grid, np.ma.MaskedArray):
+        grid = np.where(grid.mask, math.nan, grid.data)
     grid, arrays = with_library(grid, "grid")
     if len(grid.shape) not in (2, 3):
         raise ArgumentError(f"grid has shape {tuple(grid.shape)}; it must be (y, x) or (z, y, x)")
