@@ -5,7 +5,7 @@ import resource
 
 import numpy as np
 import pytest
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, TiffImagePlugin
 
 # No cell has this value, so the grid passes through unchanged.
 COPY = ["laplace", "fill", "--nodata", -1]
@@ -61,3 +61,17 @@ def test_a_full_disk_leaves_no_file(pentad, tiff, name):
 
     says = f"{name}: cannot write: File too large"
     pentad.fails(*COPY, "a.npy", "-o", name, says=says, preexec_fn=limit_files)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "YCbCr"])
+def test_a_tiff_compressed_with_jpeg_is_refused(pentad, tiff, mode):
+    Image.fromarray(LEVELS[0]).convert(mode).save(pentad.folder / "a.tif", compression="jpeg")
+    pentad.fails(*COPY, "a.tif", says="a.tif: is compressed with JPEG, which changes values")
+
+
+def test_so_is_a_stack_with_one_such_page(pentad, tiff):
+    with TiffImagePlugin.AppendingTiffWriter(str(pentad.folder / "a.tif"), new=True) as stack:
+        for compression in "tiff_lzw", "jpeg":
+            Image.fromarray(LEVELS[0]).save(stack, "TIFF", compression=compression)
+            stack.newFrame()
+    pentad.fails(*COPY, "a.tif", says="compressed with JPEG")

@@ -66,7 +66,7 @@ static void keep_error(const char *module, const char *format, va_list arguments
 /* Most warnings are about private tags. These decoders, though, warn and then make pixels up. */
 static void keep_grave_warning(const char *module, const char *format, va_list arguments)
 {
-    static const char *const decoders[] = {"Fax3Decode", "Fax4Decode", "JPEGLib", "PackBitsDecode"};
+    static const char *const decoders[] = {"Fax3Decode", "Fax4Decode", "PackBitsDecode"};
     for (size_t k = 0; module && k < sizeof decoders / sizeof *decoders; k++)
         if (strncmp(module, decoders[k], strlen(decoders[k])) == 0)
             keep_error(module, format, arguments);

@@ -20,12 +20,6 @@ static page_format format_of_page(TIFF *tiff)
                      .sample_format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT),
                      .photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)};
     if (f.sample_format == SAMPLEFORMAT_VOID) f.sample_format = SAMPLEFORMAT_UINT;
-    if (f.photometric == PHOTOMETRIC_YCBCR &&
-        short_tag(tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG &&
-        short_tag(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_CONTIG) {
-        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-        f.photometric = PHOTOMETRIC_RGB;
-    }
     return f;
 }
 
@@ -65,6 +59,39 @@ static bool page_fits_file(const tiff_reader *r, uint16_t compression)
     case COMPRESSION_ADOBE_DEFLATE: return bytes <= 4096 * (double)r->file->size;
     default: return true;
     }
+}
+
+/* A file does not say whether those that can be exact were, so they only get a note. */
+static bool check_lossless(const tiff_reader *r, int64_t page)
+{
+    enum { DNG_JPEG = 34892, LERC = 34887, WEBP = 50001, JPEG_XL = 50002 };
+    static const struct {
+        const char *name;
+        uint16_t compression;
+        bool can_be_exact;
+    } lossy[] = {{"JPEG", COMPRESSION_JPEG, false},
+                 {"JPEG", COMPRESSION_OJPEG, false},
+                 {"JPEG", DNG_JPEG, false},
+                 {"PixarLog", COMPRESSION_PIXARLOG, false},
+                 {"SGILog", COMPRESSION_SGILOG, false},
+                 {"SGILog", COMPRESSION_SGILOG24, false},
+                 {"LERC", LERC, true},
+                 {"WebP", WEBP, true},
+                 {"JPEG XL", JPEG_XL, true}};
+
+    const uint16_t compression = short_tag(r->tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    for (size_t k = 0; k < sizeof lossy / sizeof *lossy; k++) {
+        if (lossy[k].compression != compression) continue;
+        if (!lossy[k].can_be_exact)
+            return cli_fail("%s: is compressed with %s, which changes values; save the original "
+                            "with deflate or LZW",
+                            r->file->name, lossy[k].name);
+        if (page == 0)
+            report_note("%s is compressed with %s, which changes values unless it was set to be "
+                        "lossless",
+                        r->file->name, lossy[k].name);
+    }
+    return true;
 }
 
 static bool check_format(const tiff_reader *r)
@@ -131,6 +158,7 @@ static bool find_pages(const tiff_reader *r, uint64_t **offsets, int64_t *count)
     for (;;) {
         if (!directory_is_whole(r)) return tiff_damaged(r, *count);
         if (is_page(r->tiff)) {
+            if (!check_lossless(r, *count)) return false;
             if ((*count & (*count - 1)) == 0) {
                 *offsets = cli_resize(*offsets, 2 * *count + 1, sizeof **offsets);
                 if (!*offsets) return false;
