@@ -53,6 +53,8 @@ typedef struct image_data {
     const char *unit;  /* in this unit: "m" if it was a known one, else the file's word or "". */
     bool has_nodata;
     double nodata;
+    const uint8_t *is_absent; /* Or NULL. By pixel: a TIFF's mask hides it, or the form has dropped
+                                 the alpha or nodata value that did. */
     const struct tiff_tag *georeference; /* A GeoTIFF's tags, which the TIFF writer copies. */
 } image_data;
 

@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/element.h"
 #include "formats/text.h"
 #include "grdecl.h"
 #include "report.h"
@@ -154,6 +155,20 @@ static bool shape_list(const grid_box *size, image_data *file)
     return true;
 }
 
+/* A label may well be the nodata value, as 0 often is, so this is no error. */
+static void note_missing_cells(const image_data *file)
+{
+    if (!file->has_nodata && !file->is_absent) return;
+    int64_t missing = 0;
+    for (int64_t k = 0, count = pentad_array_count(&file->pixels); k < count; k++)
+        missing += (file->is_absent && file->is_absent[k]) ||
+                   (file->has_nodata && element_real(&file->pixels, k) == file->nodata);
+    if (missing)
+        report_note("%s marks %s as missing%s; here they count as the values that they hold",
+                    file->name, cli_counted(missing, "cell"),
+                    file->has_nodata ? cli_format(", with %.9g", file->nodata) : "");
+}
+
 grid_box cells_box(const image_data *file)
 {
     return box_of_shape(file->pixels.rank - (file->channels > 1), file->pixels.shape);
@@ -165,6 +180,7 @@ bool cells_read(const option_values *options, const char *path, cells_kind kind,
     if (!box_read_size(options, &size) || !read_any(options, path, kind, &size, out) ||
         !check_real(out))
         return false;
+    if (kind == CELLS_NUMBERS) note_missing_cells(out);
 
     const pentad_array *cells = &out->pixels;
     const int rank = cells->rank - (out->channels > 1);

@@ -61,8 +61,8 @@ const option impedance_options[] = {
 
 const option fill_options[] = {
     {"nodata", OPTION_TEXT, "V",
-     .help = "the value that marks a void, or RRGGBB in a colour picture; else a GeoTIFF's own, or "
-             "transparency. NaN always does"},
+     .help = "a value that marks a void, or RRGGBB in a colour picture. NaN, the file's own nodata "
+             "value and transparency always do"},
     {"mask", OPTION_TEXT, "FILE", .help = "a grid that is not 0 in the cells to fill"},
     RESIDUAL_OPTION("1e-10"),
     {0}};

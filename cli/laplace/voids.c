@@ -9,30 +9,31 @@
 #include "formats/element.h"
 #include "report.h"
 
-/* What a void holds in each colour channel. */
+/* What a void holds in each colour channel. NaN marks nothing more. */
 typedef struct void_mark {
     double values[3];
-    bool is_given;
 } void_mark;
 
-static bool read_mark(const option_values *options, const image_data *file, void_mark *out)
+static void_mark mark_of(const image_data *file, double value)
 {
-    const char *text = option_text(options, "nodata");
-    double value = file->has_nodata ? file->nodata : NAN;
-    uint32_t color = 0;
-    const bool is_color = text && file->channels >= 3 && file->pixels.type == PENTAD_UINT8 &&
-                          cells_parse_color(text, &color);
-    if (text && !is_color && !cells_parse_constant(text, &value))
+    const double held = cells_round(value, file->pixels.type);
+    return (void_mark){{held, held, held}};
+}
+
+static bool read_mark(const char *text, const image_data *file, void_mark *out)
+{
+    uint32_t color;
+    if (text && file->channels >= 3 && file->pixels.type == PENTAD_UINT8 &&
+        cells_parse_color(text, &color)) {
+        *out = (void_mark){{color >> 16, color >> 8 & 0xff, color & 0xff}};
+        return true;
+    }
+    double value = NAN;
+    if (text && !cells_parse_constant(text, &value))
         return cli_fail_usage("--nodata is '%s'; use a number, or RRGGBB for a picture in 8-bit "
                               "colour",
                               text);
-    if (!text && !isnan(value))
-        report_note("%s marks its voids with %.9g; --nodata changes that", file->name, value);
-
-    out->is_given = text || file->has_nodata;
-    for (int channel = 0; channel < 3; channel++)
-        out->values[channel] =
-            is_color ? color >> 8 * (2 - channel) & 0xff : cells_round(value, file->pixels.type);
+    *out = mark_of(file, value);
     return true;
 }
 
@@ -60,31 +61,45 @@ static bool has_mark(const image_data *file, const void_mark *mark, int64_t cell
     return equals_mark;
 }
 
+static bool is_hidden(const image_data *file, int64_t cell)
+{
+    return (file->is_absent && file->is_absent[cell]) ||
+           (has_alpha(file) && element_real(&file->pixels, (cell + 1) * file->channels - 1) == 0);
+}
+
 bool voids_find(const option_values *options, image_data *file, grid_voids *out)
 {
     const grid_box box = cells_box(file);
-    void_mark mark;
+    const char *nodata = option_text(options, "nodata");
+    const void_mark own = mark_of(file, file->has_nodata ? file->nodata : NAN);
+    void_mark typed;
     pentad_array mask;
-    if (!read_mark(options, file, &mark) || !read_mask(options, file, &mask) ||
+    if (!read_mark(nodata, file, &typed) || !read_mask(options, file, &mask) ||
         !cli_array_as(&file->pixels, file->pixels.type, &file->pixels) ||
         !cli_array(PENTAD_UINT8, box.rank, box.shape, &out->mask))
         return false;
 
-    const bool by_alpha = has_alpha(file) && !mark.is_given && !mask.data;
-    if (by_alpha) report_note("%s: transparent pixels were taken as the voids", file->name);
     const int64_t cells = box_cells(&box);
     uint8_t *is_void = out->mask.data;
-    int64_t count = 0;
-#pragma omp parallel for reduction(+ : count)
+    int64_t count = 0, hidden = 0;
+#pragma omp parallel for reduction(+ : count, hidden)
     for (int64_t cell = 0; cell < cells; cell++) {
-        is_void[cell] =
-            has_mark(file, &mark, cell) || (mask.data && element_real(&mask, cell) != 0) ||
-            (by_alpha && element_real(&file->pixels, (cell + 1) * file->channels - 1) == 0);
+        const bool is_clear = is_hidden(file, cell);
+        is_void[cell] = is_clear || has_mark(file, &own, cell) ||
+                        (nodata && has_mark(file, &typed, cell)) ||
+                        (mask.data && element_real(&mask, cell) != 0);
         count += is_void[cell];
+        hidden += is_clear;
     }
+    if (!isnan(own.values[0]) && own.values[0] != typed.values[0])
+        report_note("%s marks its voids with %.9g%s", file->name, file->nodata,
+                    nodata ? ", so those are voids as well as --nodata's" : "");
+    if (hidden)
+        report_note("%s hides %s, by transparency or a mask; they were taken as voids", file->name,
+                    cli_counted(hidden, "pixel"));
     out->count = count;
-    out->is_marked =
-        mark.is_given || mask.data || by_alpha || !pentad_type_is_integer(file->pixels.type);
+    out->is_marked = nodata || mask.data || file->has_nodata || file->is_absent ||
+                     has_alpha(file) || !pentad_type_is_integer(file->pixels.type);
     return true;
 }
 

@@ -17,8 +17,8 @@ static inline bool has_alpha(const image_data *file)
 }
 
 /*
- * Finds what is NaN, or equals --nodata or else the file's own mark, or is set in --mask. Without
- * any of those three, transparent pixels count. Makes the file's pixels contiguous.
+ * Finds what is NaN, or equals --nodata, or is set in --mask, or is marked by the file itself with
+ * its nodata value, its mask or transparency. Makes the file's pixels contiguous.
  */
 bool voids_find(const option_values *options, image_data *file, grid_voids *out);
 

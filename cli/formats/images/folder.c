@@ -1,6 +1,7 @@
 /* A folder of slices as one volume. */
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "arena.h"
@@ -171,6 +172,13 @@ static bool check_alike(const slice *first, const slice *next, image_form form)
                     next->image.name, first->image.name);
 }
 
+/* The volume keeps only the first slice's nodata value. */
+static bool has_own_voids(const image_data *first, const image_data *next)
+{
+    return next->is_absent || next->has_nodata != first->has_nodata ||
+           (next->has_nodata && next->nodata != first->nodata && !isnan(next->nodata));
+}
+
 bool folder_read(const char *path, const image_request *request, image_data *out)
 {
     /* A raw volume's shape may be given whole, or as that of a slice. */
@@ -195,13 +203,14 @@ bool folder_read(const char *path, const image_request *request, image_data *out
     const pentad_array *pixels = &first.image.pixels;
     *out = first.image;
     out->name = path;
+    if (slices.count > 1) out->is_absent = NULL;
     if (!image_allocate(out, pixels->type, slices.count, pixels->shape[0], pixels->shape[1],
                         out->channels))
         return false;
     const size_t bytes = (size_t)pentad_array_count(pixels) * pentad_type_size(pixels->type);
     memcpy(out->pixels.data, pixels->data, bytes);
 
-    bool ok = true;
+    bool ok = true, loses_voids = slices.count > 1 && first.image.is_absent;
     report_mute_notes(true); /* They would repeat those of the first slice. */
     for (int64_t k = 1; ok && k < slices.count; k++) {
         const cli_arena_mark mark = cli_mark();
@@ -210,8 +219,13 @@ bool folder_read(const char *path, const image_request *request, image_data *out
              check_alike(&first, &next, request->form);
         if (ok) memcpy((char *)out->pixels.data + (size_t)k * bytes, next.image.pixels.data, bytes);
         if (ok && next.image.kind > out->kind) out->kind = next.image.kind;
+        loses_voids |= ok && has_own_voids(&first.image, &next.image);
         cli_release_to(mark);
     }
     report_mute_notes(false);
+    if (ok && loses_voids && request->form == IMAGE_CHANNELS)
+        return cli_fail("%s: its slices have masks, or differ in their nodata value; give them all "
+                        "the same one",
+                        path);
     return ok;
 }

@@ -64,6 +64,25 @@ static bool apply_palette(const stored_image *stored, int channels, image_data *
     return true;
 }
 
+/* Keeps what alpha, a palette or the nodata value says, for a form that is about to lose it. */
+static bool flag_absent(const stored_image *stored, image_data *image)
+{
+    const int channels = image->channels;
+    const bool has_alpha = channels % 2 == 0, has_level = image->has_nodata && channels == 1;
+    if (!has_alpha && !has_level && !stored->palette) return true;
+    const int64_t count = pixel_count(image);
+    uint8_t *flags = cli_alloc(count, 1);
+    if (!flags) return false;
+    for (int64_t k = 0; k < count; k++) {
+        const double last = element_real(&image->pixels, (k + 1) * channels - 1);
+        flags[k] = (image->is_absent && image->is_absent[k]) || (has_alpha && last == 0) ||
+                   (has_level && last == image->nodata) ||
+                   (stored->palette && stored->palette[(int)last][3] == 0);
+    }
+    image->is_absent = flags;
+    return true;
+}
+
 static bool palette_has_alpha(const stored_image *stored)
 {
     for (int k = 0; stored->palette && k < stored->palette_size; k++)
@@ -139,9 +158,10 @@ bool stored_to_form(const stored_image *stored, image_form form, image_data *out
 
     const bool is_indexed = stored->palette && !palette_is_ramp(stored);
     const bool has_clear_colors = palette_has_alpha(stored);
-    if (form == IMAGE_CHANNELS && (is_indexed || has_clear_colors) &&
-        !apply_palette(stored, has_clear_colors ? 4 : 3, out))
+    const bool takes_colors = form == IMAGE_CHANNELS && (is_indexed || has_clear_colors);
+    if ((form == IMAGE_COLORS || (takes_colors && out->has_nodata)) && !flag_absent(stored, out))
         return false;
+    if (takes_colors && !apply_palette(stored, has_clear_colors ? 4 : 3, out)) return false;
 
     const int64_t colored = find_color(out);
     out->kind = is_indexed ? IMAGE_INDEXED : colored >= 0 ? IMAGE_RGB : IMAGE_GRAY;

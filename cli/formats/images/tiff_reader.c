@@ -65,6 +65,7 @@ static bool page_fits_file(const tiff_reader *r, uint16_t compression)
 static bool check_lossless(const tiff_reader *r, int64_t page)
 {
     enum { DNG_JPEG = 34892, LERC = 34887, WEBP = 50001, JPEG_XL = 50002 };
+
     static const struct {
         const char *name;
         uint16_t compression;
@@ -139,6 +140,12 @@ static bool is_page(TIFF *tiff)
     return !(long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
+static bool is_mask(TIFF *tiff)
+{
+    return (long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) ==
+           FILETYPE_MASK;
+}
+
 /* libtiff takes a directory whose link to the next is cut off for the last. */
 static bool directory_is_whole(const tiff_reader *r)
 {
@@ -151,10 +158,13 @@ static bool directory_is_whole(const tiff_reader *r)
     return at + count_bytes + (is_big ? 20 * entries + 8 : 12 * entries + 4) <= r->file->size;
 }
 
-/* Lists where each page's directory lies. A broken chain is an error, not a shorter stack. */
-static bool find_pages(const tiff_reader *r, uint64_t **offsets, int64_t *count)
+/*
+ * Lists where each page's directory lies, and a mask's (else 0). A broken chain is an error, not a
+ * shorter stack.
+ */
+static bool find_pages(const tiff_reader *r, uint64_t **offsets, int64_t *count, uint64_t *mask)
 {
-    *offsets = NULL, *count = 0;
+    *offsets = NULL, *count = 0, *mask = 0;
     for (;;) {
         if (!directory_is_whole(r)) return tiff_damaged(r, *count);
         if (is_page(r->tiff)) {
@@ -165,6 +175,7 @@ static bool find_pages(const tiff_reader *r, uint64_t **offsets, int64_t *count)
             }
             (*offsets)[(*count)++] = TIFFCurrentDirOffset(r->tiff);
         }
+        if (is_mask(r->tiff)) *mask = TIFFCurrentDirOffset(r->tiff);
         if (TIFFLastDirectory(r->tiff)) break;
         if (!TIFFReadDirectory(r->tiff)) return tiff_damaged(r, *count);
     }
@@ -210,6 +221,35 @@ static bool read_page(const tiff_reader *r, int64_t page)
     return tiff_read_pixels(r, page);
 }
 
+/* GDAL may mark missing cells by zeros in a mask, in place of a nodata value. */
+static bool read_mask(const tiff_reader *r, uint64_t offset, int64_t pages)
+{
+    if (pages > 1) {
+        report_note("%s has masks, which are not applied to a stack", r->file->name);
+        return true;
+    }
+    if (!TIFFSetSubDirectory(r->tiff, offset)) return tiff_damaged(r, 0);
+    stored_image mask = {
+        .image = {.name = r->file->name, .georeference = r->out->image.georeference}};
+    tiff_reader own = {
+        .file = r->file, .tiff = r->tiff, .out = &mask, .format = format_of_page(r->tiff)};
+    own.type = type_of(&own.format);
+    const page_format *f = &own.format;
+    if (own.type != PENTAD_UINT8 || f->samples != 1 || f->width != r->format.width ||
+        f->height != r->format.height) {
+        report_note("%s has a mask of another size or kind, which is not applied", r->file->name);
+        return true;
+    }
+    tiff_forget_fault();
+    if (!image_allocate(&mask.image, PENTAD_UINT8, 1, f->height, f->width, 1) ||
+        !tiff_read_pixels(&own, 0))
+        return false;
+    uint8_t *flags = mask.image.pixels.data;
+    for (int64_t k = 0; k < (int64_t)f->width * f->height; k++) flags[k] = !flags[k];
+    r->out->image.is_absent = flags;
+    return true;
+}
+
 /* ---- Stacks ---- */
 
 /*
@@ -247,9 +287,9 @@ static bool read_one_block(const tiff_reader *r, raw_layout layout, int64_t page
 static bool read_stack(tiff_reader *r)
 {
     const char *name = r->file->name;
-    uint64_t *offsets;
+    uint64_t *offsets, mask;
     int64_t pages;
-    if (!find_pages(r, &offsets, &pages)) return false;
+    if (!find_pages(r, &offsets, &pages, &mask)) return false;
     if (!TIFFSetSubDirectory(r->tiff, offsets[0])) return tiff_damaged(r, 0);
     const page_format *f = &r->format;
     r->format = format_of_page(r->tiff);
@@ -282,7 +322,7 @@ static bool read_stack(tiff_reader *r)
         if (!read_page(r, page)) return false;
         if (page % 16 == 15) input_release_pages(r->file);
     }
-    return true;
+    return !mask || read_mask(r, mask, pages);
 }
 
 bool tiff_read(const input_file *file, stored_image *out)

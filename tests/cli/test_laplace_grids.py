@@ -1,0 +1,87 @@
+"""What the laplace verbs make of grid files: missing cells, lists, units and ESRI grids."""
+
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+FILL, SOLVE = ["laplace", "fill"], ["laplace", "solve"]
+ENDS = ["--side", "x-=dirichlet:1", "--side", "x+=dirichlet:0"]
+GDAL_NODATA = 42113
+
+# A plane is the mean of its neighbours, so its holes fill exactly.
+PLANE = 10 + 3 * np.arange(8)[:, None] + 2 * np.arange(12)
+
+
+def holed(own, typed, dtype):
+    """Six cells that the file marks, and one for --nodata."""
+    grid = PLANE.astype(dtype)
+    grid[2:4, 2:5], grid[5, 8] = own, typed
+    return grid
+
+
+def filled(pentad, name, *options):
+    report = pentad.json(*FILL, name, "-o", "out.npy", *options)
+    return report, np.load(pentad.folder / "out.npy")
+
+
+def save_tagged(path, grid, nodata):
+    Image.fromarray(grid).save(path, tiffinfo={GDAL_NODATA: str(nodata)})
+
+
+def test_a_files_own_nodata_is_void_beside_the_typed_one(pentad, tiff):
+    save_tagged(pentad.folder / "a.tif", holed(-9999, 500, np.float32), -9999)
+    report, grid = filled(pentad, "a.tif", "--nodata", 500)
+    assert grid == pytest.approx(PLANE)
+    assert report["filled"] == 7
+    assert "marks its voids with -9999" in report["notes"][0]
+    assert pentad.json(*SOLVE, "--fixed", "a.tif", "--nodata", 500, "--fixed-rule", "center")[
+        "unknowns"
+    ] == 7
+
+
+def test_so_are_transparent_pixels(pentad):
+    levels = holed(0, 255, np.uint8)
+    Image.fromarray(np.dstack([levels, 255 * np.sign(levels)])).save(pentad.folder / "a.png")
+    assert filled(pentad, "a.png", "--nodata", 255)[1][..., 0] == pytest.approx(PLANE)
+
+
+def test_so_is_the_nodata_index_of_a_palette(pentad, tiff):
+    picture = Image.fromarray(holed(0, 255, np.uint8))
+    picture.putpalette([level for k in range(256) for level in (k, 0, 0)])
+    picture.save(pentad.folder / "a.tif", tiffinfo={GDAL_NODATA: "0"})
+    assert filled(pentad, "a.tif", "--nodata", "ff0000")[1][..., 0] == pytest.approx(PLANE)
+
+
+def tiff_with_mask(levels, is_shown):
+    """As GDAL lays it out: the page, then a directory of one bit a pixel."""
+    file = b"II*\0" + struct.pack("<I", 8)
+    for pixels, is_mask in (levels.tobytes(), 0), (np.packbits(is_shown, axis=1).tobytes(), 1):
+        start = len(file) + 2 + 7 * 12 + 4
+        tags = {254: 4 * is_mask, 256: levels.shape[1], 257: levels.shape[0]}
+        tags |= {258: 1 if is_mask else 8, 262: 4 if is_mask else 1, 273: start, 279: len(pixels)}
+        file += struct.pack("<H", len(tags))
+        file += b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+        file += struct.pack("<I", 0 if is_mask else start + len(pixels)) + pixels
+    return file
+
+
+def test_so_are_the_cells_under_a_tiffs_mask(pentad, tiff):
+    levels = holed(0, 255, np.uint8)
+    (pentad.folder / "a.tif").write_bytes(tiff_with_mask(levels, levels > 0))
+    assert filled(pentad, "a.tif")[0]["filled"] == 6
+    assert filled(pentad, "a.tif", "--nodata", 255)[1] == pytest.approx(PLANE)
+
+
+def test_slices_must_agree_on_their_nodata(pentad, tiff):
+    (pentad.folder / "scan").mkdir()
+    for z in 0, 1:
+        save_tagged(pentad.folder / f"scan/{z}.tif", holed(z, z, np.uint8), z)
+    pentad.fails(*FILL, "scan", says="differ in their nodata value")
+
+
+def test_missing_cells_taken_as_numbers_get_a_note(pentad, tiff):
+    save_tagged(pentad.folder / "a.tif", holed(-9999, 1, np.float32), -9999)
+    notes = pentad.json(*SOLVE, "--source", "a.tif", *ENDS)["notes"]
+    assert "marks 6 cells as missing, with -9999" in notes[0]
