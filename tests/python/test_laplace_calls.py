@@ -129,6 +129,17 @@ def test_labels_axes_and_blockages():
     assert tortuosity(labels, phase=7, axis=-1) == tortuosity(labels == 7, axis="x")
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int32])
+def test_labels_are_not_taken_for_conductivities(library, dtype):
+    labels = np.repeat(np.array([[0], [85], [170]], dtype), 4, axis=1)
+    with pytest.raises(pentad.ArgumentError, match=r"the labels 0, 85, 170; .*phase.*floats"):
+        tortuosity(library.array(labels))
+    with pytest.raises(pentad.ArgumentError, match="20 labels, from 0 to 19"):
+        tortuosity(library.array(np.arange(20, dtype=dtype).reshape(4, 5)))
+    for cells in labels > 0, np.sign(labels), 255 * np.sign(labels), labels.astype(np.float32):
+        assert tortuosity(library.array(cells), axis="x").tortuosity_factor == pytest.approx(1)
+
+
 def test_a_wrong_tortuosity_fails_verification(spy):
     def corrupt(*arguments):
         arguments[-1].tortuosity_factor *= 1.001

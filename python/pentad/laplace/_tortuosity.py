@@ -15,12 +15,15 @@ from .. import _c
 from .._arguments import Backend, choice, integer, real
 from .._c import library
 from .._call import PlainCall
+from .._dlpack import HOST
 from .._errors import ArgumentError
-from .._families import Array
+from .._families import Array, family_of
 from ._cells import in_float64, with_library
 from ._header import AXES, BLOCKAGES, LaplaceTortuosityOptions, LaplaceTortuosityReport
 from ._iteration import Monitor, iterate, iteration_fields
 from ._problem import Inputs, Spacing, spacing_by_axis
+
+_MOST_LISTED = 12
 
 
 class Tortuosity(NamedTuple):
@@ -65,7 +68,7 @@ def tortuosity(
 
     Args:
         volume: (z, y, x) or (y, x). It holds labels if there is a `phase` or a `conductivity`, and
-            otherwise each cell's conductivity, for which a mask will do.
+            otherwise each cell's conductivity: floats, or a mask.
         phase: The label, or the labels, that conduct.
         conductivity: A dict from a label to its conductivity. Other labels do not conduct.
         axis: Of the flow: a letter, NumPy's number, or "all".
@@ -118,6 +121,7 @@ def _conductivities(
     volume: Array, phase: float | Sequence[float] | None, by_label: Mapping[Any, float] | None
 ) -> Array:
     if phase is None and by_label is None:
+        _refuse_labels(volume)
         return volume
     if phase is not None and by_label is not None:
         raise ArgumentError("phase and conductivity both say what conducts; give one")
@@ -133,6 +137,32 @@ def _conductivities(
         return reduce(operator.or_, masks)
     values = [_conductivity(label, k) for label, k in by_label.items()]
     return sum(k * in_float64(mask, arrays) for k, mask in zip(values, masks, strict=True))
+
+
+def _refuse_labels(volume: Array) -> None:
+    """Integers with several values but 0 are far more often labels than conductivities."""
+    family = family_of(volume)
+    if family.module == "numpy" and family.gpu_of(volume) != HOST:
+        return  # No known library can compute on it.
+    volume, arrays = with_library(volume, "volume")
+    if "int" not in getattr(volume.dtype, "name", str(volume.dtype)) or 0 in volume.shape:
+        return
+    try:
+        most = volume.max().item()
+    except RuntimeError:  # PyTorch cannot reduce its wider unsigned types.
+        volume = in_float64(volume, arrays)
+        most = volume.max().item()
+    if most <= 1 or not ((volume != 0) & (volume != most)).any():
+        return
+
+    labels = [int(label) for label in arrays.unique(volume).tolist()]
+    held = f"the labels {', '.join(map(str, labels))}"
+    if len(labels) > _MOST_LISTED:
+        held = f"{len(labels)} labels, from {labels[0]} to {labels[-1]}"
+    raise ArgumentError(
+        f"volume holds {held}; say which conduct with phase=LABEL or conductivity={{LABEL: k}}, "
+        "or convert it to floats if its values are conductivities"
+    )
 
 
 def _label(label: Any) -> float:
