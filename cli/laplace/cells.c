@@ -1,9 +1,9 @@
 #include "cells.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "arena.h"
+#include "cell_table.h"
 #include "error.h"
 #include "formats/element.h"
 #include "formats/text.h"
@@ -21,50 +21,6 @@ static bool has_extension(const char *path, const char *const *extensions)
 {
     const char *extension = input_extension(path);
     return extension && text_is_one_of(text_of(extension), extensions);
-}
-
-static bool is_blank(const table *t, int64_t row, int column, bool is_row)
-{
-    for (int64_t k = 0; k < (is_row ? table_columns(t) : table_rows(t)); k++)
-        if (table_cell(t, is_row ? row : k, is_row ? (int)k : column).length) return false;
-    return true;
-}
-
-/* An edge of empty cells may as well be a spreadsheet's padding. Among fixed cells it is usual. */
-static bool check_blank_edges(const table *t, const char *name, cells_kind kind)
-{
-    const char *edge = is_blank(t, 0, 0, true)                       ? "first row"
-                       : is_blank(t, table_rows(t) - 1, 0, true)     ? "last row"
-                       : is_blank(t, 0, 0, false)                    ? "first column"
-                       : is_blank(t, 0, table_columns(t) - 1, false) ? "last column"
-                                                                     : NULL;
-    if (edge && kind == CELLS_TO_FILL)
-        return cli_fail("%s: the %s is empty, so it may be voids or padding; write nan in one of "
-                        "its cells, or delete it",
-                        name, edge);
-    if (edge)
-        report_note("%s: the %s is empty; empty rows and columns were taken as cells", name, edge);
-    return true;
-}
-
-static bool read_table(const input_file *file, cells_kind kind, image_data *out)
-{
-    const bool has_gaps = kind != CELLS_NUMBERS;
-    const table *t = table_read(
-        file, &(table_hints){.keep_empty_rows = has_gaps, .keep_inner_empty_rows = !has_gaps});
-    if (!t) return false;
-    if (table_has_header(t)) report_note("%s: the header was taken as labels", file->name);
-    *out = (image_data){.name = file->name, .channels = 1};
-    if (!has_gaps) return table_matrix(t, &out->pixels);
-
-    const int64_t shape[] = {table_rows(t), table_columns(t)};
-    bool *is_missing = cli_alloc(shape[0], sizeof *is_missing);
-    if (!is_missing || !cli_array(PENTAD_FLOAT64, 2, shape, &out->pixels)) return false;
-    for (int column = 0; column < shape[1]; column++) {
-        const pentad_array values = pentad_array_select(&out->pixels, 1, column);
-        if (!table_numbers(t, column, &values, is_missing)) return false;
-    }
-    return check_blank_edges(t, file->name, kind);
 }
 
 static bool read_keywords(const char *path, const char *keyword, const grid_box *size,
@@ -94,8 +50,8 @@ static bool read_raw(const option_values *options, const char *path, const grid_
 }
 
 /* A table is known by its name or, on standard input, by having no zero byte as pictures do. */
-static bool read_table_or_image(const char *path, cells_kind kind, const char *raw_advice,
-                                image_data *out)
+static bool read_table_or_image(const char *path, cells_kind kind, const grid_box *size,
+                                const char *raw_advice, image_data *out)
 {
     image_request request = {.form = kind == CELLS_TO_FILL ? IMAGE_CHANNELS : IMAGE_VALUES,
                              .raw_advice = raw_advice};
@@ -105,7 +61,7 @@ static bool read_table_or_image(const char *path, cells_kind kind, const char *r
         if (!input_open(path, &file)) return false;
         const bool is_binary = memchr(file.bytes, 0, file.size) != NULL;
         if (!is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0))
-            return read_table(&file, kind, out);
+            return cell_table_read(&file, kind, size, out);
         request.opened = &file;
     }
     return image_read(path, &request, out);
@@ -122,7 +78,7 @@ static bool read_any(const option_values *options, const char *path, cells_kind 
         return cli_fail_usage("--skip-bytes goes with --raw");
     if (has_extension(path, keyword_extensions) || (has_keyword && !is_described))
         return read_keywords(path, option_text(options, "keyword"), size, out);
-    return read_table_or_image(path, kind, "give --raw TYPE and --size x=NX,y=NY,z=NZ", out);
+    return read_table_or_image(path, kind, size, "give --raw TYPE and --size x=NX,y=NY,z=NZ", out);
 }
 
 static bool check_real(const image_data *file)
@@ -199,7 +155,7 @@ bool cells_read(const option_values *options, const char *path, cells_kind kind,
 bool cells_read_faces(const char *path, pentad_array *out)
 {
     image_data file;
-    if (!read_table_or_image(path, CELLS_NUMBERS, NULL, &file) || !check_real(&file)) return false;
+    if (!read_table_or_image(path, CELLS_NUMBERS, &(grid_box){0}, NULL, &file) || !check_real(&file)) return false;
     *out = file.pixels;
     return true;
 }

@@ -85,3 +85,33 @@ def test_missing_cells_taken_as_numbers_get_a_note(pentad, tiff):
     save_tagged(pentad.folder / "a.tif", holed(-9999, 1, np.float32), -9999)
     notes = pentad.json(*SOLVE, "--source", "a.tif", *ENDS)["notes"]
     assert "marks 6 cells as missing, with -9999" in notes[0]
+
+
+def write_list(path, values, width):
+    words = [str(value) for value in np.ravel(values)]
+    path.write_text("".join(" ".join(words[k : k + width]) + "\n" for k in range(0, len(words), width)))
+
+
+@pytest.mark.parametrize("width", [1, 6, 7, 96])
+@pytest.mark.parametrize(("size", "shape"), [("12x8", (8, 12)), ("4x3x8", (8, 3, 4))])
+def test_a_list_takes_the_shape_of_size_however_it_is_wrapped(pentad, width, size, shape):
+    write_list(pentad.folder / "k.dat", PLANE, width)
+    np.save(pentad.folder / "k.npy", PLANE.reshape(shape).astype(float))
+    assert np.array_equal(filled(pentad, "k.dat", "--size", size)[1], PLANE.reshape(shape))
+    listed = pentad.json(*SOLVE, "--conductivity", "k.dat", "--size", size, *ENDS)
+    assert listed["conductance"] == pentad.json(*SOLVE, "--conductivity", "k.npy", *ENDS)["conductance"]
+
+
+@pytest.mark.parametrize(
+    ("header", "size", "says"),
+    [
+        ("", "8x12", "exchange x and y"),
+        ("", "8x12x1", "exchange x and y"),
+        ("", "5x5", "8 rows of 12 values, 96 in all, but --size x=5,y=5 has 25 cells; make them"),
+        ("", "4x4x2", "if it lists 3 grids, keep one"),
+        (" ".join("abcdefghijkl"), "4x3x8", "has the size x=12,y=8"),
+    ],
+)
+def test_a_table_that_is_no_such_list_is_refused(pentad, header, size, says):
+    np.savetxt(pentad.folder / "k.dat", PLANE, header=header, comments="")
+    pentad.fails(*SOLVE, "--conductivity", "k.dat", "--size", size, *ENDS, says=says)
