@@ -1,4 +1,4 @@
-/* Pictures and volumes: .npy, TIFF, PNG, BMP, MetaImage, NRRD, raw bytes and folders of slices. */
+/* Pictures and volumes: .npy, TIFF, PNG, BMP, MetaImage, NRRD, ESRI, raw bytes and folders. */
 #ifndef CLI_FORMATS_IMAGE_H
 #define CLI_FORMATS_IMAGE_H
 
@@ -32,8 +32,8 @@ typedef enum image_kind { IMAGE_GRAY, IMAGE_INDEXED, IMAGE_RGB } image_kind;
 
 typedef struct image_request {
     image_form form;
-    const raw_layout *raw;  /* If given, the file is raw whatever it looks like. */
-    const char *raw_advice; /* For a file of no known format: "give --shape and --type". */
+    const raw_layout *raw;    /* If given, the file is raw whatever it looks like. */
+    const char *raw_advice;   /* For a file of no known format: "give --shape and --type". */
     const input_file *opened; /* The file, if the caller has read it already, as from a pipe. */
 } image_request;
 
@@ -60,6 +60,9 @@ typedef struct image_data {
 
 /* Reads a file, a folder of slices or "-". The content decides the format, not the name. */
 bool image_read(const char *path, const image_request *request, image_data *out);
+
+/* Whether the file is an ESRI ASCII grid, which image_read() takes though it is text. */
+bool esri_matches(const input_file *file);
 
 /*
  * Writes `pixels`, of any strides, and `channels` (0 means 1). TIFF takes any real type, and also

@@ -14,8 +14,8 @@ static const char *const table_extensions[] = {".csv", ".tsv", ".txt", ".dat", N
 static const char *const keyword_extensions[] = {".grdecl", ".inc", ".data", ".prop", NULL};
 
 /* Files that say what they hold. One may stand beside a raw file in the same command. */
-static const char *const described_extensions[] = {".npy", ".tif", ".tiff", ".png",    ".bmp",
-                                                   ".csv", ".tsv", ".inc",  ".grdecl", NULL};
+static const char *const described_extensions[] = {
+    ".npy", ".tif", ".tiff", ".png", ".bmp", ".csv", ".tsv", ".inc", ".grdecl", ".asc", NULL};
 
 static bool has_extension(const char *path, const char *const *extensions)
 {
@@ -60,8 +60,8 @@ static bool read_table_or_image(const char *path, cells_kind kind, const grid_bo
     if (is_named_table || strcmp(path, "-") == 0) {
         if (!input_open(path, &file)) return false;
         const bool is_binary = memchr(file.bytes, 0, file.size) != NULL;
-        if (!is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0))
-            return cell_table_read(&file, kind, size, out);
+        const bool is_text = !is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0);
+        if (is_text && !esri_matches(&file)) return cell_table_read(&file, kind, size, out);
         request.opened = &file;
     }
     return image_read(path, &request, out);
@@ -155,7 +155,9 @@ bool cells_read(const option_values *options, const char *path, cells_kind kind,
 bool cells_read_faces(const char *path, pentad_array *out)
 {
     image_data file;
-    if (!read_table_or_image(path, CELLS_NUMBERS, &(grid_box){0}, NULL, &file) || !check_real(&file)) return false;
+    if (!read_table_or_image(path, CELLS_NUMBERS, &(grid_box){0}, NULL, &file) ||
+        !check_real(&file))
+        return false;
     *out = file.pixels;
     return true;
 }

@@ -4,11 +4,11 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 FILL, SOLVE = ["laplace", "fill"], ["laplace", "solve"]
 ENDS = ["--side", "x-=dirichlet:1", "--side", "x+=dirichlet:0"]
-GDAL_NODATA = 42113
+GDAL_NODATA, GEO_PIXEL_SCALE, GEO_TIE_POINTS = 42113, 33550, 33922
 
 # A plane is the mean of its neighbours, so its holes fill exactly.
 PLANE = 10 + 3 * np.arange(8)[:, None] + 2 * np.arange(12)
@@ -115,3 +115,52 @@ def test_a_list_takes_the_shape_of_size_however_it_is_wrapped(pentad, width, siz
 def test_a_table_that_is_no_such_list_is_refused(pentad, header, size, says):
     np.savetxt(pentad.folder / "k.dat", PLANE, header=header, comments="")
     pentad.fails(*SOLVE, "--conductivity", "k.dat", "--size", size, *ENDS, says=says)
+
+
+CORNERS = "ncols 12\nnrows 8\nxllcorner 500\nyllcorner 4000\ncellsize 30\n"
+CENTERS = "NROWS\t8\r\nNCOLS\t12\r\nXLLCENTER 515\r\nYLLCENTER 4015\r\nDX 30\r\nDY 30\r\n"
+
+
+def write_esri(path, header, nodata=-9999, width=12):
+    write_list(path, holed(nodata, nodata, float), width)
+    path.write_bytes(header.encode() + path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "nodata", "width"),
+    [
+        ("a.asc", CORNERS + "NODATA_value -1\n", -1, 12),
+        ("a.txt", CENTERS, -9999, 7),
+        ("a.grd", CORNERS + "NODATA_value -3.402823e+38\n", -3.4028234663852886e38, 96),
+    ],
+)
+def test_an_esri_grid_is_filled_and_keeps_its_place(pentad, tiff, name, header, nodata, width):
+    write_esri(pentad.folder / name, header, nodata, width)
+    report, grid = filled(pentad, name, "-o", "out.tif")
+    assert grid == pytest.approx(PLANE)
+    assert "x=30 (from the file), y=30" in report["notes"][0]
+    assert pentad.json(*FILL, "-", stdin=(pentad.folder / name).read_bytes())["filled"] == 7
+    with (pentad.folder / "out.tif").open("rb") as file:  # Pillow opens no picture of float64.
+        tags = TiffImagePlugin.ImageFileDirectory_v2(file.read(8))
+        file.seek(tags.next)
+        tags.load(file)
+    assert tags[GEO_PIXEL_SCALE] == (30, 30, 0)
+    assert tags[GEO_TIE_POINTS] == (0, 0, 0, 500, 4240, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("nrows 8", "nrows 9", "has 96 values, but its header says 9 rows of 12"),
+        ("nrows 8", "nrows 8.5", "line 2: '8.5' is not a count of cells"),
+        ("nrows 8", "", "the header lacks 'nrows'"),
+        ("cellsize 30", "cellsize 0", "line 5: '0' is not a length above 0"),
+        ("cellsize", "size", "line 5: 'size' is not a number, or a key"),
+        ("53.0", "x", "line 13: 'x' is not a number"),
+    ],
+)
+def test_a_damaged_esri_grid_is_refused(pentad, old, new, says):
+    path = pentad.folder / "a.asc"
+    write_esri(path, CORNERS)
+    path.write_text(path.read_text().replace(old, new))
+    pentad.fails(*FILL, "a.asc", says=says)

@@ -23,7 +23,7 @@ static const struct {
 } formats[] = {{array_matches, array_read}, {tiff_matches, tiff_read},
                {png_matches, png_read},     {bmp_matches, bmp_read},
                {nrrd_matches, nrrd_read},   {metaimage_matches, metaimage_read},
-               {npy_matches, array_read}};
+               {esri_matches, esri_read},   {npy_matches, array_read}};
 
 static bool refuse_unknown(const input_file *file, const char *raw_advice)
 {
@@ -46,8 +46,8 @@ static bool refuse_unknown(const input_file *file, const char *raw_advice)
     if (text_is_one_of(text_of(file->extension), extensions))
         return cli_fail("%s: does not start as a %s file does; it is damaged or misnamed",
                         file->name, file->extension);
-    return cli_fail("%s: is not .npy, TIFF, PNG, BMP, MetaImage or NRRD%s%s", file->name,
-                    raw_advice ? "; if it is raw, " : "", raw_advice ? raw_advice : "");
+    return cli_fail("%s: is not .npy, TIFF, PNG, BMP, MetaImage, NRRD or an ESRI grid%s%s",
+                    file->name, raw_advice ? "; if it is raw, " : "", raw_advice ? raw_advice : "");
 }
 
 bool stored_read(const char *path, const image_request *request, stored_image *out)

@@ -40,6 +40,8 @@ bool metaimage_read(const input_file *file, stored_image *out);
 bool nrrd_matches(const input_file *file);
 bool nrrd_read(const input_file *file, stored_image *out);
 
+bool esri_read(const input_file *file, stored_image *out); /* See esri_matches(). */
+
 /* The voxels, of `channels` samples each, must end where the file does. */
 bool raw_read(const input_file *file, const raw_layout *layout, int channels, stored_image *out);
 
@@ -57,6 +59,9 @@ void unpack_samples(const uint8_t *packed, int bits, int64_t count, void *sample
 
 /* Refuses uint8 pixels that point beyond the palette. */
 bool check_palette_indices(const stored_image *stored);
+
+/* Gives an image that has a spacing the georeference of that outer top left corner. */
+bool tiff_set_corner(image_data *image, double left, double top);
 
 /* Metres in a unit of length as files spell it, or 0. */
 double metres_in(table_text unit);

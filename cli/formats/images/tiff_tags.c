@@ -171,6 +171,23 @@ void tiff_define_tags(TIFF *tiff)
     TIFFMergeFieldInfo(tiff, geo_tags, GEO_TAGS);
 }
 
+static bool add_tag(image_data *image, uint32_t number, int count, const void *values, size_t bytes)
+{
+    struct tiff_tag *tag = cli_alloc(1, sizeof *tag + bytes);
+    if (!tag) return false;
+    *tag = (struct tiff_tag){image->georeference, number, count, tag + 1};
+    memcpy(tag->values, values, bytes);
+    image->georeference = tag;
+    return true;
+}
+
+bool tiff_set_corner(image_data *image, double left, double top)
+{
+    const double tie[] = {0, 0, 0, left, top, 0};
+    return add_tag(image, GEO_PIXEL_SCALE, 3, image->spacing, sizeof image->spacing) &&
+           add_tag(image, GEO_TIE_POINTS, 6, tie, sizeof tie);
+}
+
 static bool copy_georeference(TIFF *tiff, image_data *image)
 {
     for (const TIFFFieldInfo *field = geo_tags; field->field_tag < GDAL_METADATA; field++) {
@@ -182,11 +199,7 @@ static bool copy_georeference(TIFF *tiff, image_data *image)
             continue;
         const size_t bytes =
             is_text ? strlen(values) + 1 : count * (size_t)TIFFDataWidth(field->field_type);
-        struct tiff_tag *tag = cli_alloc(1, sizeof *tag + bytes);
-        if (!tag) return false;
-        *tag = (struct tiff_tag){image->georeference, field->field_tag, count, tag + 1};
-        memcpy(tag->values, values, bytes);
-        image->georeference = tag;
+        if (!add_tag(image, field->field_tag, count, values, bytes)) return false;
     }
     return true;
 }
@@ -267,6 +280,16 @@ void tiff_write_tags(TIFF *tiff, const image_data *image, int64_t pages)
         number_to_text(image->nodata, PENTAD_FLOAT64, text);
         TIFFSetField(tiff, GDAL_NODATA, text);
     }
+}
+
+#else
+#include "formats/images/stored.h"
+
+/* Only a TIFF could keep it. */
+bool tiff_set_corner(image_data *image, double left, double top)
+{
+    (void)image, (void)left, (void)top;
+    return true;
 }
 
 #endif
