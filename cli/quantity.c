@@ -43,6 +43,11 @@ static const struct {
 } prefixes[] = {{"", 0},   {"n", -9}, {"u", -6}, {"µ", -6}, {"μ", -6},
                 {"m", -3}, {"c", -2}, {"k", 3},  {"M", 6},  {"G", 9}};
 
+static const struct {
+    const char *symbol;
+    double metres;
+} other_lengths[] = {{"ft", 0.3048}, {"in", 0.0254}, {"mil", 0.0000254}};
+
 /* Moves the decimal exponent, so that 0.298mm is the very number that 0.298e-3 is. */
 static double scale_decimal(const char *text, const char *end, int power_of_ten)
 {
@@ -63,6 +68,11 @@ static bool apply_unit(const char *text, const char *end, const char *unit, doub
     }
     if (strcmp(unit, "dB") == 0 || strcmp(unit, "%") == 0) return strcasecmp(suffix, unit) == 0;
 
+    for (size_t k = 0; k < sizeof other_lengths / sizeof *other_lengths; k++) {
+        if (strcmp(unit, "m") != 0 || strcmp(suffix, other_lengths[k].symbol) != 0) continue;
+        *value *= other_lengths[k].metres;
+        return true;
+    }
     for (size_t k = 0; k < sizeof prefixes / sizeof *prefixes; k++) {
         const size_t length = strlen(prefixes[k].symbol);
         if (strncmp(suffix, prefixes[k].symbol, length) != 0 || strcmp(suffix + length, unit) != 0)

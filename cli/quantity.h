@@ -12,7 +12,8 @@ typedef struct quantity {
     bool has_unit;
 } quantity;
 
-/* A number, which may end in `unit` or a multiple of it, such as mm for "m". `unit` may be NULL. */
+/* A number, which may end in `unit` or another of its kind, such as mm or ft for "m". `unit` may be
+ * NULL. */
 bool parse_quantity(const char *text, const char *unit, quantity *out);
 
 #endif

@@ -76,7 +76,8 @@ const option grid_file_options[] = {
     {"size", OPTION_TEXT, "x=N,y=N[,z=N]", "the cells along each axis, where no file says",
      .mistaken_as = "shape"},
     {"spacing", OPTION_TEXT, "H|x=H,y=H[,z=H]",
-     .help = "a cell's sides, such as 2.5, 5um or 1/64; else the file's, or 1"},
+     .help = "a cell's sides, such as 2.5, 1/64, 5um or 25ft (a unit converts to metres); else the "
+             "file's, or 1"},
     {"raw", OPTION_TEXT, "TYPE",
      "the file has no header, and holds --size cells, x fastest, of uint8, int16, float32 and so "
      "on (int16be is big-endian), or bits, the most significant first",

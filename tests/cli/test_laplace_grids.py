@@ -36,9 +36,12 @@ def test_a_files_own_nodata_is_void_beside_the_typed_one(pentad, tiff):
     assert grid == pytest.approx(PLANE)
     assert report["filled"] == 7
     assert "marks its voids with -9999" in report["notes"][0]
-    assert pentad.json(*SOLVE, "--fixed", "a.tif", "--nodata", 500, "--fixed-rule", "center")[
-        "unknowns"
-    ] == 7
+    assert (
+        pentad.json(*SOLVE, "--fixed", "a.tif", "--nodata", 500, "--fixed-rule", "center")[
+            "unknowns"
+        ]
+        == 7
+    )
 
 
 def test_so_are_transparent_pixels(pentad):
@@ -89,7 +92,9 @@ def test_missing_cells_taken_as_numbers_get_a_note(pentad, tiff):
 
 def write_list(path, values, width):
     words = [str(value) for value in np.ravel(values)]
-    path.write_text("".join(" ".join(words[k : k + width]) + "\n" for k in range(0, len(words), width)))
+    path.write_text(
+        "".join(" ".join(words[k : k + width]) + "\n" for k in range(0, len(words), width))
+    )
 
 
 @pytest.mark.parametrize("width", [1, 6, 7, 96])
@@ -99,7 +104,10 @@ def test_a_list_takes_the_shape_of_size_however_it_is_wrapped(pentad, width, siz
     np.save(pentad.folder / "k.npy", PLANE.reshape(shape).astype(float))
     assert np.array_equal(filled(pentad, "k.dat", "--size", size)[1], PLANE.reshape(shape))
     listed = pentad.json(*SOLVE, "--conductivity", "k.dat", "--size", size, *ENDS)
-    assert listed["conductance"] == pentad.json(*SOLVE, "--conductivity", "k.npy", *ENDS)["conductance"]
+    assert (
+        listed["conductance"]
+        == pentad.json(*SOLVE, "--conductivity", "k.npy", *ENDS)["conductance"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -164,3 +172,9 @@ def test_a_damaged_esri_grid_is_refused(pentad, old, new, says):
     write_esri(path, CORNERS)
     path.write_text(path.read_text().replace(old, new))
     pentad.fails(*FILL, "a.asc", says=says)
+
+
+@pytest.mark.parametrize(("length", "metres"), [("25ft", 7.62), ("2in", 0.0508), ("10mil", 254e-6)])
+def test_a_unit_converts_the_spacing_to_metres(pentad, length, metres):
+    report = pentad.json(*SOLVE, "--size", "2x2", "--spacing", f"x={length},y=1m", *ENDS)
+    assert report["conductance"] == pytest.approx(1 / metres)

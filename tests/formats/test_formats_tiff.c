@@ -190,8 +190,10 @@ static void spacing_comes_from_imagej_or_ome_and_not_from_a_printer(void **state
     (void)state;
     save_pages("ImageJ=1.54\nslices=2\nunit=\\u00B5m\nzunit=nm\nspacing=40\n", 2, 2, 0);
     assert_spacing("m", 0.3e-6, 0.3e-6, 40e-9);
-    save_pages("ImageJ=1.54\nslices=2\nunit=mil\n", 2, 2, 0);
-    assert_spacing("mil", 0.3, 0.3, 1);
+    save_pages("ImageJ=1.54\nslices=2\nunit=yard\n", 2, 2, 0);
+    assert_spacing("yard", 0.3, 0.3, 1);
+    save_pages("ImageJ=1.54\nslices=2\nunit=ft\n", 2, 2, 0);
+    assert_spacing("m", 0.3 * 0.3048, 0.3 * 0.3048, 0.3048);
     save_pages("<OME PhysicalSizeX=\"2\" PhysicalSizeY=\"3\" PhysicalSizeYUnit=\"mm\">", 2, 2, 0);
     assert_spacing("m", 2e-6, 3e-3, 0);
     save_pages("a scan", 2, 2, 0);

@@ -79,7 +79,9 @@ double metres_in(table_text unit)
          {"um", "micron", "microns", "micrometer", "micrometre", "µm", "μm", "\xb5m", "\\u00b5m"}},
         {1e-3, {"mm", "millimeter", "millimetre"}},
         {1e-2, {"cm", "centimeter", "centimetre"}},
-        {0.0254, {"inch", "inches"}},
+        {0.0000254, {"mil", "mils"}},
+        {0.0254, {"in", "inch", "inches"}},
+        {0.3048, {"ft", "foot", "feet"}},
         {1, {"m", "meter", "metre"}},
         {1e3, {"km"}},
     };
