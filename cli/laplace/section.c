@@ -107,6 +107,10 @@ static const char origin[] = "from 0 at the top left";
 static bool refuse_color(const image_data *file, const material_list *list, int64_t first)
 {
     const pentad_array *rgb = &file->pixels;
+    if (file->is_absent && file->is_absent[first])
+        return cli_fail("%s: %s (%s): the pixel is transparent; paint the background, in white, "
+                        "ffffff, for vacuum",
+                        file->name, place(first, rgb->shape[1]), origin);
     const uint32_t color = color_at(rgb, first);
     int64_t same = 0, others = 0;
     for (int64_t pixel = first; pixel < rgb->shape[0] * rgb->shape[1]; pixel++) {
@@ -132,13 +136,18 @@ static bool paint(const image_data *file, const material_list *list, line_sectio
         return false;
     float *volts = out->volts.data;
     double *permittivity = out->permittivity.data;
+    int64_t transparent = 0;
     for (int64_t pixel = 0; pixel < rgb->shape[0] * rgb->shape[1]; pixel++) {
         material *m = find_material(list, color_at(rgb, pixel));
         if (!m) return refuse_color(file, list, pixel);
         m->pixels++;
         volts[pixel] = m->permittivity > 0 ? NAN : (float)m->volts;
         permittivity[pixel] = m->permittivity;
+        transparent += file->is_absent && file->is_absent[pixel];
     }
+    if (transparent)
+        report_note("%s has %s, taken as the colour stored beneath", file->name,
+                    cli_counted(transparent, "transparent pixel"));
     return true;
 }
 
@@ -209,6 +218,10 @@ static bool check_materials(const char *name, const material_list *list)
         if (m->name && m->pixels && m->permittivity != 1)
             report_note("%06x is %s, of permittivity %g; --dielectric changes that", m->color,
                         m->name, m->permittivity);
+        if (m->pixels && m->permittivity < 1)
+            report_note("%06x has a permittivity of %g, below the vacuum's 1, so the velocity may "
+                        "exceed that of light; --dielectric takes the relative permittivity",
+                        m->color, m->permittivity);
         if (!m->name && !m->pixels) report_note("%s has no pixel of %06x", name, m->color);
     }
     return true;

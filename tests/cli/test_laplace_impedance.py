@@ -149,3 +149,28 @@ def test_atlcs_coaxial_line_with_two_dielectrics(pentad, data):
 def test_the_short_that_atlc_overlooks(pentad, data):
     path = data / "laplace" / "ground-negative-short.bmp"
     pentad.fails(*IMPEDANCE, path, says=["blue (-1 V)", "green (ground)", "short"])
+
+
+def test_a_permittivity_below_one_gets_a_note(pentad):
+    report = measure(pentad, plates(RED, WHITE, GREEN), "--dielectric", "ffffff=0.5")
+    assert report["velocity"] > LIGHT
+    assert "permittivity of 0.5, below the vacuum's 1" in report["notes"][-1]
+
+
+@pytest.mark.parametrize("form", ["alpha", "palette", "color key"])
+def test_a_transparent_background_is_called_so(pentad, form):
+    def save(background):
+        picture, path = Image.fromarray(plates(RED, background, GREEN)), pentad.folder / "a.png"
+        if form == "alpha":
+            picture.putalpha(Image.fromarray(plates(255, 0, 255)))
+            picture.save(path)
+        elif form == "palette":
+            picture = picture.quantize(3)
+            picture.save(path, transparency=picture.getpixel((0, 1)))
+        else:
+            picture.save(path, transparency=background)
+
+    save((0, 0, 0))
+    pentad.fails(*IMPEDANCE, "a.png", says=["column 0, row 1", "the pixel is transparent"])
+    save(WHITE)
+    assert "has 10 transparent pixels" in pentad.json(*IMPEDANCE, "a.png")["notes"][0]
