@@ -37,6 +37,9 @@ typedef struct figure {
     bool y_down;   /* Row 0, which is always at y.low, is drawn at the top. */
     bool contours; /* In PNG and SVG: lines at round values, and NaN in grey. */
 
+    /* Of a field's magnitude: NaN is grey too, and automatic limits leave out rare peaks. */
+    bool is_magnitude;
+
     /* For a film too long to hold: `image` is one frame, which `load_frame` fills, in order. */
     int64_t frame_count;
     bool (*load_frame)(void *user);

@@ -52,7 +52,7 @@ palette palette_for(const figure *f)
 {
     static const uint8_t gray[] = {168, 168, 168}, blue[] = {86, 180, 233};
     palette p = palette_of(f->colors);
-    p.has_solid_blank = f->contours;
-    if (f->contours) memcpy(p.rgb[PALETTE_BLANK], f->colors == FIGURE_GRAY ? blue : gray, 3);
+    p.has_solid_blank = f->contours || f->is_magnitude;
+    if (p.has_solid_blank) memcpy(p.rgb[PALETTE_BLANK], f->colors == FIGURE_GRAY ? blue : gray, 3);
     return p;
 }

@@ -14,7 +14,7 @@ typedef struct palette {
 
 palette palette_of(figure_colors colors);
 
-/* For a still image. Among contours a blank is a void in the field, and has a colour of its own. */
+/* For a still image. In a field a blank is a void, and has a colour of its own. */
 palette palette_for(const figure *f);
 
 #endif

@@ -1,5 +1,7 @@
 #include "figures/raster.h"
 
+#include <stdlib.h>
+
 #include "arena.h"
 #include "error.h"
 #include "formats/element.h"
@@ -33,6 +35,39 @@ static scale value_scale(const figure *f, const pentad_array *frames, int64_t co
     return scale_for(&f->value, e, 0);
 }
 
+static int compare_values(const void *a, const void *b)
+{
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+/*
+ * A field is singular at a conductor's corner, and scaling to that leaves the rest black. So the
+ * scale ends at a percentile of the first frame's positive values, if the peak is far above it.
+ */
+static bool clip_peaks(picture *p)
+{
+    enum { PERCENTILE = 99, MOST_SAMPLES = 1 << 18 };
+
+    const int64_t columns = p->frames.shape[2], cells = p->frames.shape[1] * columns;
+    const int64_t samples = cells < MOST_SAMPLES ? cells : MOST_SAMPLES;
+    double *values = cli_alloc(samples, sizeof *values);
+    if (!values) return false;
+    int64_t count = 0;
+    for (int64_t k = 0; k < samples; k++) {
+        const int64_t cell = k * 2654435761 % cells; /* A prime step keeps to no row or column. */
+        const double value = element_real(&p->frames, cell / columns * p->frames.strides[1] +
+                                                          cell % columns * p->frames.strides[2]);
+        if (value > 0 && isfinite(value)) values[count++] = value;
+    }
+    qsort(values, (size_t)count, sizeof *values, compare_values);
+    const figure_axis clipped = {.high = count ? values[count * PERCENTILE / 100] : 0};
+    p->is_clipped = axis_has_limits(&clipped) && p->value.high > 1.25 * clipped.high;
+    if (p->is_clipped) p->value = (scale){.high = clipped.high};
+    cli_free(values);
+    return true;
+}
+
 static scale edge_scale(figure_axis axis, int64_t count)
 {
     axis.logarithmic = false;
@@ -61,7 +96,7 @@ bool picture_of(const figure *f, bool all_frames, picture *out)
                      .y_down = f->y_down};
     double aspect = fabs((out->x.high - out->x.low) / (out->y.high - out->y.low));
     out->aspect = fmin(fmax(aspect, 1.0 / MOST_ASPECT), MOST_ASPECT);
-    return true;
+    return !f->is_magnitude || axis_has_limits(&f->value) || clip_peaks(out);
 }
 
 bool raster_for(const picture *p, int longest, raster *out)

@@ -10,7 +10,8 @@ typedef struct picture {
     pentad_array frames; /* Always (frame, y, x). */
     scale x, y, value;
     bool y_down;
-    double aspect; /* Width over height: that of the axes, unless it would leave a sliver. */
+    bool is_clipped; /* The automatic limits leave out the highest values. */
+    double aspect;   /* Width over height: that of the axes, unless it would leave a sliver. */
 } picture;
 
 /* Automatic limits of the values suit the first frame, or all. */

@@ -9,6 +9,7 @@ enum {
     LONGEST_RASTER = 1280, /* Enough for a projector, or a screen of double density. */
     BAR_GAP = 20,
     BAR_WIDTH = 16,
+    ARROW_HEIGHT = 12,
     LEAST_BAR_HEIGHT = 160
 };
 
@@ -72,6 +73,16 @@ static bool draw_colour_bar(FILE *stream, const palette *colors, const svg_axis 
     return true;
 }
 
+/* The usual sign that values go on beyond the bar's top. */
+static void draw_arrow(FILE *stream, const palette *colors, svg_box bar)
+{
+    const uint8_t *top = colors->rgb[PALETTE_LEVELS - 1];
+    fprintf(stream,
+            "<polygon fill=\"#%02x%02x%02x\" stroke=\"#000\" points=\"%d,%d %d,%d %d,%d\"/>\n",
+            top[0], top[1], top[2], bar.left, bar.top, bar.left + bar.width, bar.top,
+            bar.left + bar.width / 2, bar.top - ARROW_HEIGHT);
+}
+
 bool svg_write_image(FILE *stream, const figure *f)
 {
     picture p;
@@ -93,12 +104,12 @@ bool svg_write_image(FILE *stream, const figure *f)
     svg_box bar = {.width = BAR_WIDTH, .height = (int)fmax(page.box.height, least)};
     svg_axis bar_axis;
     svg_axis_fit(&p.value, SVG_RIGHT, f->value.label, bar.height, &bar_axis);
-    page.above = bar.height - page.box.height;
+    page.above = bar.height - page.box.height + (p.is_clipped ? ARROW_HEIGHT : 0);
     page.beside = BAR_GAP + BAR_WIDTH + bar_axis.depth;
 
     svg_begin(stream, &page);
     bar.left = page.box.left + page.box.width + BAR_GAP;
-    bar.top = page.box.top - page.above;
+    bar.top = page.box.top + page.box.height - bar.height;
     /* Elements that are large on the page keep their edges; small ones would alias. */
     bool crisp =
         4 * p.frames.shape[2] <= page.box.width && 4 * p.frames.shape[1] <= page.box.height;
@@ -109,6 +120,7 @@ bool svg_write_image(FILE *stream, const figure *f)
         (f->contours && !contours_trace(&p, &colors, page.box.width, page.box.height, &lines)))
         return false;
     draw_contours(stream, &lines, page.box, bar);
+    if (p.is_clipped) draw_arrow(stream, &colors, bar);
     svg_end(stream, &page);
     cli_free(r.levels);
     return true;

@@ -146,6 +146,7 @@ static bool write_vectors(cli_job *job, const solution *s, const char *name)
     figure plot;
     if (!plot_cells(s, &magnitudes, cli_format("%s magnitude", name), &plot)) return false;
     plot.colors = FIGURE_INFERNO;
+    plot.is_magnitude = true;
     const image_data image = view_image(&s->view, &magnitudes);
     const vtk_grid grid = view_vtk(&s->view, &field, 1);
     const bool is_written = job_write(

@@ -174,3 +174,17 @@ def test_a_transparent_background_is_called_so(pentad, form):
     pentad.fails(*IMPEDANCE, "a.png", says=["column 0, row 1", "the pixel is transparent"])
     save(WHITE)
     assert "has 10 transparent pixels" in pentad.json(*IMPEDANCE, "a.png")["notes"][0]
+
+
+def test_corners_do_not_set_the_scale_of_a_fields_figure(pentad):
+    strip = np.full((100, 200, 3), WHITE, np.uint8)
+    strip[-1], strip[80, 90:110] = GREEN, RED
+    measure(pentad, strip, "-o", "u.png", "-o", "field=e.png", "-o", "field=e.svg")
+    with Image.open(pentad.folder / "e.png") as e, Image.open(pentad.folder / "u.png") as u:
+        field, potential = np.asarray(e.convert("RGBA")), np.asarray(u.convert("RGBA"))
+    assert np.all(field[..., :3] > (240, 240, 140), axis=-1).mean() > 0.009  # The top colour.
+    assert field[-1, 0].tolist() == potential[-1, 0].tolist() == [168, 168, 168, 255]
+    assert "<polygon" in (pentad.folder / "e.svg").read_text()
+
+    measure(pentad, plates(RED, WHITE, WHITE, GREEN), "-o", "field=even.svg")
+    assert "<polygon" not in (pentad.folder / "even.svg").read_text()
