@@ -66,8 +66,8 @@ typedef struct pentad_laplace_domain {
     double spacing[3];
 
     /**
-     * k: finite, and 0 or more. Where it is not 0, k over a spacing squared spans 1e12 at most.
-     * Default: 1.
+     * k: finite, and 0 or more. Where it is not 0 it spans 1e12 at most, and k over a spacing
+     * squared 1e14. Default: 1.
      */
     pentad_laplace_values conductivity;
 

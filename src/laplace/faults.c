@@ -92,10 +92,11 @@ static pentad_status refuse(const runner *run, const pentad_laplace *plan, int32
                                            fetch_number(run, sources.conductivity, cell),
                                            not_negative);
     case FAULT_WEAK_LINK:
-        return pentad_fail(PENTAD_ERROR_DATA,
-                           "a face of cell %s conducts over 1e12 times less than the best; give "
-                           "what insulates a conductivity of 0, or narrow the range",
-                           pentad_laplace_indices(domain, cell).text);
+        return pentad_fail(
+            PENTAD_ERROR_DATA,
+            "a face of cell %s conducts over 1e12 times less than the best; give "
+            "what insulates a conductivity of 0, or narrow the range of conductivity or spacing",
+            pentad_laplace_indices(domain, cell).text);
     case FAULT_WEAK_GROUND:
         return pentad_fail(PENTAD_ERROR_DATA,
                            "a face of cell %s conducts over 1e30 times less than the best; give "

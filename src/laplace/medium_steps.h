@@ -10,6 +10,7 @@
  * than by its residual. Behind a weaker ground, float32 has no room for the answer.
  */
 #define WEAKEST_LINK 0.99e-12
+#define WEAKEST_LONG_LINK 0.99e-14 /* Long cells weaken one axis only, which does less harm. */
 #define WEAKEST_GROUND 0.99e-30
 
 typedef struct surveying {
@@ -84,7 +85,8 @@ PENTAD_INLINE void assemble_cell(const assembling *given, place at, tally *found
         const int32_t next = neighbor_of(body, at, 2 * axis + 1);
         const bool is_link = is_live && next >= 0 && next != at.index && is_free(body, next);
         const double weight = is_link ? conductance_between(body, at.index, next, axis) : 0;
-        if (is_link && weight < WEAKEST_LINK) note_fault(found, at.index, FAULT_WEAK_LINK);
+        if (is_link && (weight < WEAKEST_LINK * body->shape[axis] || weight < WEAKEST_LONG_LINK))
+            note_fault(found, at.index, FAULT_WEAK_LINK);
         store_weight(system->grid.forward[axis], system->forward_rest[axis], at.index, weight);
     }
 

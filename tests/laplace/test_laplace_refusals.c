@@ -121,6 +121,11 @@ static void the_first_bad_conductivity_is_named(void **state)
     b = held_box(b->ctx, 0);
     conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-13;
     assert_bad_data(b, "a face of cell [2, 4] conducts over 1e12 times less than the best");
+    conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-12;
+    b->domain.spacing[PENTAD_LAPLACE_X] = 10;
+    solved(b);
+    b->domain.spacing[PENTAD_LAPLACE_X] = 100;
+    assert_bad_data(b, "a face of cell [3, 3] conducts over 1e12 times less than the best");
 
     b = new_box(b->ctx, 0, 5, 6);
     set_side(b, X_LOW, PENTAD_LAPLACE_ROBIN, 1);
