@@ -89,15 +89,28 @@ template <int ROWS, bool PAIRED> struct Tile {
             load(net.ground, rows[r], ground[r]);
             load(net.forward[1], rows[r], down[r + 1]);
             load(net.forward[0], rows[r], pair);
-            across[r][1] = pair[0], across[r][2] = pair[1];
+            across[r][0] = 0, across[r][1] = pair[0], across[r][2] = pair[1];
         }
+    }
+
+    // A sweep from zero reads no neighbour, and so spoils no cell that knows all of its links.
+    __device__ void load_outer_links(const level &net, int left)
+    {
+        const int before = lane() == 0 ? locate(net, 0, left - 1) : -1;
+#pragma unroll
+        for (int r = 0; r < ROWS; r++)
+            if (before >= 0 && rows[r] >= 0)
+                across[r][0] = net.forward[0][rows[r] * width + before];
     }
 
     // Waits for the loads, so it comes after the last of them.
     __device__ void join_lanes()
     {
 #pragma unroll
-        for (int r = 0; r < ROWS; r++) across[r][0] = __shfl_up_sync(ALL_LANES, across[r][2], 1);
+        for (int r = 0; r < ROWS; r++) {
+            const float link = __shfl_up_sync(ALL_LANES, across[r][2], 1);
+            if (lane() > 0) across[r][0] = link;
+        }
     }
 
     // A half-sweep reads only the other colour, so one barrier for each is enough.
@@ -170,6 +183,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP_SIZE, 2)
 
     T tile(rims);
     tile.load_weights(fine, left, top);
+    if (FROM_ZERO) tile.load_outer_links(fine, left);
     pentad_await_previous_kernel();
     pentad_admit_next_kernel();
 #pragma unroll

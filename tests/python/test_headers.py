@@ -20,6 +20,7 @@ SCALARS = {
     "bool": ctypes.c_bool,
     "char": ctypes.c_char,
     "int": ctypes.c_int,
+    "uint8_t": ctypes.c_uint8,
     "int32_t": ctypes.c_int32,
     "int64_t": ctypes.c_int64,
     "uint64_t": ctypes.c_uint64,
