@@ -215,7 +215,7 @@ const double *solved(box *b)
     assert_ok(try_to_solve(b));
     assert_at_most(b->report.residual, b->options.residual);
     assert_at_most(verdict_on(b, &b->u).error, b->options.residual);
-    if (backend_under_test() != PENTAD_BACKEND_CUDA) return b->u.data;
+    if (backend_under_test() != PENTAD_BACKEND_CUDA || small_cases_only()) return b->u.data;
 
     box *moved = moved_to_backend(b);
     assert_ok(pentad_array_copy(b->ctx, filled_cells(b, -7), &moved->u));

@@ -4,8 +4,9 @@
 /* Voids, electrodes, a floating pocket and enough cells for several levels and threads. */
 static box *mixed_problem(pentad_context *ctx, int64_t pages)
 {
-    box *b =
-        pages ? new_box(ctx, pages, 27, 38) : new_box(ctx, 0, small_cases_only() ? 45 : 101, 110);
+    box *b = small_cases_only() ? new_box(ctx, pages, pages ? 14 : 30, pages ? 20 : 44)
+             : pages            ? new_box(ctx, pages, 27, 38)
+                                : new_box(ctx, 0, 101, 110);
     const double *pores = blobs(b, 1, 0.8);
     for (int64_t cell = 0; cell < b->cells; cell++) {
         conductivities(b)[cell] = pores[cell] * (double)(1 + random_bits() % 100);
@@ -43,7 +44,7 @@ static void a_plan_gives_each_load_the_bits_of_a_new_plan(void **state)
         assert_ok(pentad_array_copy(ctx, filled_cells(b, NAN), once->domain.conductivity.array));
         assert_ok(pentad_array_copy(ctx, filled_cells(b, NAN), once->domain.fixed));
 
-        for (int round = 0; round < 3; round++) {
+        for (int round = 0; round < (small_cases_only() ? 2 : 3); round++) {
             b->load.sides[X_HIGH].constant = round == 1 ? 1e9 : round;
             fixed_values(b)[997] = -round;
             box *again = moved_to_backend(b);

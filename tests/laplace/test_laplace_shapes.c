@@ -235,6 +235,7 @@ static void a_contrast_of_1e12_in_series_is_solved(void **state)
 /* Once islands are as good as perfect, the sample conducts in proportion to what is round them. */
 static void islands_are_solved_up_to_the_largest_contrast(void **state)
 {
+    if (small_cases_only()) skip();
     box *b = new_box(context_or_skip(state), 0, 100, 100);
     const double *islands = blobs(b, 2, 0.25), matrices[] = {1e-9, 1e-12};
     double wanted = 0;
