@@ -76,7 +76,7 @@ static void print_text(FILE *stream, const char *text)
 {
     int column = 0;
     for (const char *c = text; *c; c++) {
-        if (column == 0 && *c == '.') fputs("\\&", stream);
+        if (column == 0 && (*c == '.' || *c == ' ')) fputs("\\&", stream);
         if (*c == '\n') {
             fputs(c[1] == '\n' ? "\n.sp\n" : "\n.br\n", stream);
             c += strspn(c + 1, "\n");

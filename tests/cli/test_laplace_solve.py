@@ -1,5 +1,6 @@
 """pentad laplace solve, against problems whose discrete solutions are known."""
 
+import contextlib
 import os
 import pty
 import subprocess
@@ -257,7 +258,10 @@ def test_a_long_job_shows_the_residual_on_a_terminal(pentad):
         time.sleep(1.3)  # A job is long after a second, and waiting for input counts.
         process.communicate(b"1 2\n3 4\n")
     os.close(terminal)
-    shown = os.read(screen, 4096)
+    shown = b""
+    with contextlib.suppress(OSError):  # A terminal that has been read to its end gives EIO.
+        while piece := os.read(screen, 4096):
+            shown += piece
     os.close(screen)
     assert b"\riteration 0, residual 1.00e+00" in shown
     assert b"\riteration 1, residual" in shown
