@@ -14,6 +14,8 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
 SANITIZER_TOOLS = ("racecheck", "memcheck", "synccheck")  # The slowest starts first.
+# These make thousands of launches, of kernels whose barriers test_laplace_cycle already covers.
+ONLY_MEMCHECKED = re.compile(r"test_laplace_(answers|lines|plans|refusals|samples|shapes)$")
 CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
 
 
@@ -94,7 +96,12 @@ def run_sanitizers(build: Path, engine: str | None, jobs: int) -> Counter[str]:
         if not test["name"].startswith(("example_", "test_formats"))
     ]
     with ThreadPoolExecutor(jobs) as pool:
-        runs = [pool.submit(sanitize, p, tool) for tool in SANITIZER_TOOLS for p in programs]
+        runs = [
+            pool.submit(sanitize, program, tool)
+            for tool in SANITIZER_TOOLS
+            for program in programs
+            if tool == "memcheck" or not ONLY_MEMCHECKED.search(program)
+        ]
     return Counter(run.result() for run in runs)
 
 

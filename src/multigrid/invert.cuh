@@ -56,7 +56,6 @@ constexpr int SWEEP_WARPS = 8, SWEEP_ROWS = SLICE / SWEEP_WARPS, SWEEP_TILES = 4
 static __global__ void __launch_bounds__(SWEEP_WARPS *WARP_SIZE)
     sweep_block(dense_matrix from, int first, const double *inverse, dense_matrix to)
 {
-    __shared__ double shares[SLICE][SLICE]; // M_iK G, or G itself in K's own rows.
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     const int top = static_cast<int>(threadIdx.x) / WARP_SIZE * SWEEP_ROWS;
     const int row = static_cast<int>(blockIdx.y) * SLICE + top;
@@ -64,30 +63,39 @@ static __global__ void __launch_bounds__(SWEEP_WARPS *WARP_SIZE)
     pentad_await_previous_kernel();
     pentad_admit_next_kernel();
 
+    double shares[SWEEP_ROWS]; // M_iK G, or G itself in K's own rows.
+#pragma unroll
     for (int r = 0; r < SWEEP_ROWS; r++) {
         const double link = is_pivot_row ? lane == top + r : row_of(&from, row + r)[first + lane];
-        double share = 0;
+        shares[r] = 0;
 #pragma unroll
         for (int k = 0; k < SLICE; k++)
-            share = fma(__shfl_sync(ALL_LANES, link, k), inverse[k * SLICE + lane], share);
-        shares[top + r][lane] = share;
+            shares[r] = fma(__shfl_sync(ALL_LANES, link, k), inverse[k * SLICE + lane], shares[r]);
     }
-    __syncwarp();
 
+    int columns[SWEEP_TILES]; // Tiles past the end repeat the last.
+    double sums[SWEEP_TILES][SWEEP_ROWS];
     for (int tile = 0; tile < SWEEP_TILES; tile++) {
         const int left = (static_cast<int>(blockIdx.x) * SWEEP_TILES + tile) * SLICE;
-        if (left >= from.pitch) return;
-        double sums[SWEEP_ROWS];
+        columns[tile] = min(left, from.pitch - SLICE) + lane;
         for (int r = 0; r < SWEEP_ROWS; r++)
-            sums[r] = is_pivot_row ? 0 : row_of(&from, row + r)[left + lane];
-#pragma unroll
-        for (int k = 0; k < SLICE; k++) {
-            const double entry = row_of(&from, first + k)[left + lane];
-            for (int r = 0; r < SWEEP_ROWS; r++) sums[r] = fma(shares[top + r][k], entry, sums[r]);
-        }
-        for (int r = 0; r < SWEEP_ROWS; r++)
-            row_of(&to, row + r)[left + lane] = left == first ? shares[top + r][lane] : sums[r];
+            sums[tile][r] = is_pivot_row ? 0 : row_of(&from, row + r)[columns[tile]];
     }
+#pragma unroll 8
+    for (int k = 0; k < SLICE; k++) {
+        double entries[SWEEP_TILES];
+        for (int tile = 0; tile < SWEEP_TILES; tile++)
+            entries[tile] = row_of(&from, first + k)[columns[tile]];
+        for (int r = 0; r < SWEEP_ROWS; r++) {
+            const double share = __shfl_sync(ALL_LANES, shares[r], k);
+            for (int tile = 0; tile < SWEEP_TILES; tile++)
+                sums[tile][r] = fma(share, entries[tile], sums[tile][r]);
+        }
+    }
+    for (int tile = 0; tile < SWEEP_TILES; tile++)
+        for (int r = 0; r < SWEEP_ROWS; r++)
+            row_of(&to, row + r)[columns[tile]] =
+                columns[tile] == first + lane ? shares[r] : sums[tile][r];
 }
 
 // `spare` is as large as the matrix, and the two may have changed places afterwards.

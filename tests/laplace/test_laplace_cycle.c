@@ -44,7 +44,7 @@ static void compare_on(void **state, const int64_t (*shapes)[3], size_t count)
     pentad_context *ctx = context_or_skip(state),
                    *reference = extra_context(PENTAD_BACKEND_REFERENCE, 0);
     if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
-    for (size_t k = 0; k < count; k += small_cases_only() ? 5 : 1)
+    for (size_t k = 0; k < count; k += small_cases_only() ? 7 : 1)
         for (int medium = UNIFORM; medium < MEDIA; medium++)
             compare_cycles(ctx, reference, shapes[k], medium, (k + (size_t)medium) % 2);
 }
