@@ -32,7 +32,7 @@ pentad_status pentad_laplace_check_cells(const pentad_laplace_domain *domain,
 pentad_status pentad_laplace_check_result(const pentad_laplace_domain *domain,
                                           const pentad_array *array, const char *name);
 
-/* A potential that has overwritten part of its problem can no longer be held against it. */
+/* Refuses an array that overlaps any of the problem's, which must be read whole beside it. */
 pentad_status pentad_laplace_check_apart(const pentad_laplace_domain *domain,
                                          const pentad_laplace_load *load, const pentad_array *array,
                                          const char *name);
