@@ -45,7 +45,7 @@ int flow_driven_axis(const solution *s)
     return driven;
 }
 
-/* A tortuosity of no iterations finds the regions and no more. It knows no periodic sides. */
+/* A tortuosity reports a blockage before its first iteration. It knows no periodic sides. */
 static bool is_blocked(pentad_context *ctx, const solution *s, int axis)
 {
     if (!s->domain.conductivity.array) return s->domain.conductivity.constant == 0;
