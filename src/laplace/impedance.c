@@ -117,9 +117,11 @@ static pentad_status verify_solve(line *job, const pentad_laplace_domain *domain
     pentad_verification verdict = pentad_tally_begin(0);
     PENTAD_TRY(pentad_laplace_solve_verify(job->ctx, domain, load, &job->options, job->checked_u,
                                            &verdict));
-    job->tally.checked += verdict.checked;
-    job->tally.bound = fmax(job->tally.bound, verdict.bound);
-    pentad_tally_note(&job->tally, verdict.worst, verdict.error);
+    /* Each solve has its own bound, so the worst is the one that is highest against it. */
+    const int64_t checked = job->tally.checked + verdict.checked;
+    if (isnan(verdict.error) || verdict.error / verdict.bound > job->tally.error / job->tally.bound)
+        job->tally = verdict;
+    job->tally.checked = checked;
     return job->u ? pentad_array_copy(job->ctx, job->checked_u, job->u) : PENTAD_OK;
 }
 
