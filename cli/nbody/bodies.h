@@ -8,6 +8,14 @@
 
 enum { BODY_M, BODY_X, BODY_Y, BODY_Z, BODY_VX, BODY_VY, BODY_VZ, BODY_COLUMNS };
 
+/* GADGET's numbers. Tipsy's gas, dark matter and stars are 0, 1 and 4. */
+enum { BODY_GAS, BODY_HALO, BODY_DISC, BODY_BULGE, BODY_STAR, BODY_BLACK_HOLE };
+
+/* A file's units in centimetres, grams and centimetres a second. All 0 if it has none. */
+typedef struct body_units {
+    double length, mass, velocity;
+} body_units;
+
 typedef struct bodies {
     const char *name; /* Of their file, for messages; or NULL. */
     int64_t count;
@@ -16,6 +24,18 @@ typedef struct bodies {
 
     /* Views of `rows`. In 2 dimensions the last two leave z out. */
     pentad_array all, masses, positions, velocities;
+
+    /* One for each body, or NULL where the file has none. */
+    uint64_t *ids;
+    int32_t *types;
+    double *softenings; /* Plummer-equivalent. */
+    double *potentials; /* For the formats that have a place for them. */
+
+    double time;
+    double gravity; /* 0 if the file does not say. */
+    bool has_kernel;
+    pentad_nbody_kernel kernel;
+    body_units units;
 } bodies;
 
 /* All zeros, in the arena. */

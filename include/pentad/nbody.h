@@ -4,6 +4,8 @@
  *     a_i   =  G sum over j != i of m_j (r_j - r_i) / (|r_j - r_i|^2 + softening^2)^(3/2)
  *     phi_i = -G sum over j != i of m_j / (|r_j - r_i|^2 + softening^2)^(1/2)
  *
+ * That is Plummer's softening; pentad_nbody_kernel has another. A body of mass 0 is a tracer.
+ *
  * Any consistent units will do. Positions, velocities and accelerations are (count, dimensions)
  * arrays; masses and potentials are (count). Inputs have any real type, and outputs are float32 or
  * float64. Bodies in a plane obey the same law as bodies in space. Messages count bodies from 0.
@@ -24,11 +26,21 @@
 
 typedef struct pentad_nbody pentad_nbody;
 
+/** Under either, the potential at a body's centre is -G m / softening. */
+typedef enum pentad_nbody_kernel {
+    PENTAD_NBODY_PLUMMER = 0,
+    PENTAD_NBODY_SPLINE = 1 /**< GADGET's cubic spline: Newton's law from 2.8 softenings on. */
+} pentad_nbody_kernel;
+
 /** Fill with pentad_nbody_options_init(), then change the fields you need. */
 typedef struct pentad_nbody_options {
     size_t size;
     double gravity;   /**< The constant G, from 1e-60 to 1e60. Default: 1. */
-    double softening; /**< Plummer length, in the positions' unit, to 1e60. Default: 0. */
+    double softening; /**< Plummer-equivalent, in the positions' unit, to 1e60. Default: 0. */
+
+    /** Or (count), one for each body, with `softening` 0. A pair takes the larger. Copied. */
+    const pentad_array *softenings;
+    pentad_nbody_kernel kernel; /**< Default: Plummer. */
 
     /**
      * PENTAD_FLOAT64, the default, or PENTAD_FLOAT32, which first rounds positions and masses to
@@ -37,8 +49,9 @@ typedef struct pentad_nbody_options {
     pentad_type precision;
 
     /** What the `auto` back end should expect. Neither limits what the plan accepts. */
-    pentad_memory expected_memory; /**< Where the arrays will be. Default: the host. */
     int64_t expected_calls;        /**< Evaluations, or steps, in all. Default: 1. */
+    pentad_memory expected_memory; /**< Where the arrays will be. Default: the host. */
+    int32_t reserved;              /**< Zero. */
 } pentad_nbody_options;
 
 PENTAD_API void pentad_nbody_options_init(pentad_nbody_options *options, size_t size);
@@ -63,6 +76,11 @@ typedef struct pentad_nbody_info {
     size_t size;
     pentad_backend backend;
     pentad_type precision; /**< Of the forces: float32 or float64. */
+    int64_t count;
+    int32_t dimensions;
+    pentad_nbody_kernel kernel;
+    double gravity;
+    double least_softening, largest_softening; /**< Equal if one serves all bodies. */
 } pentad_nbody_info;
 
 /** `size` is sizeof *info. */
@@ -75,6 +93,9 @@ PENTAD_API pentad_status pentad_nbody_describe(const pentad_nbody *plan, pentad_
  * Each is within 1e-14 (float64) or 2e-6 (float32) of the sum of its terms' magnitudes, before it
  * is rounded to the output's type; float32 keeps fewer digits below 1e-38. Where softening leaves
  * that sum below 1e-230, an acceleration is only promised to within 1e-230.
+ *
+ * Where most bodies are tracers, the time goes as all bodies times the massive ones. To count them
+ * a GPU waits once, and does so only from 65,536 bodies on.
  *
  * Outputs must not overlap inputs. A long call reports its progress and can be cancelled. If all
  * outputs are on the device, PENTAD_ERROR_DATA may surface only at the next wait.
@@ -96,6 +117,24 @@ PENTAD_API pentad_status pentad_nbody_forces_verify(
     const pentad_array *accelerations, const pentad_array *potentials, pentad_verification *report);
 
 /**
+ * Gives the acceleration and, unless `potentials` is NULL, the potential that the bodies make at
+ * `points`, which are (points, dimensions), at most 2^30. A point has no softening of its own. The
+ * rest is as in pentad_nbody_forces(), with a row of the outputs for each point.
+ */
+PENTAD_API pentad_status pentad_nbody_field(pentad_nbody *plan, const pentad_array *positions,
+                                            const pentad_array *masses, const pentad_array *points,
+                                            const pentad_array *accelerations,
+                                            const pentad_array *potentials);
+
+/** As pentad_nbody_forces_verify(), for the points. */
+PENTAD_API pentad_status pentad_nbody_field_verify(
+    pentad_nbody *plan, const pentad_array *positions, const pentad_array *masses,
+    const pentad_array *points, const pentad_array *accelerations, const pentad_array *potentials,
+    pentad_verification *report);
+
+/* ---- Measures of a set of bodies, taken on the host ---- */
+
+/**
  * Gives the kinetic energy, the sum of m v^2 / 2, and the potential energy, the sum of m phi / 2,
  * from potentials that pentad_nbody_forces() gave. An energy that would not be finite gives
  * PENTAD_ERROR_DATA.
@@ -105,32 +144,85 @@ PENTAD_API pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_a
                                              const pentad_array *potentials, double *kinetic,
                                              double *potential);
 
+/** Sums over the bodies. In a plane, z is 0. Without any mass, all are 0. */
+typedef struct pentad_nbody_totals {
+    size_t size;
+    double mass;
+    double centre[3]; /**< Of mass. */
+    double momentum[3];
+    double angular_momentum[3];     /**< About the origin. */
+    double kinetic_energy;          /**< As pentad_nbody_energy() gives it. */
+    double internal_kinetic_energy; /**< In the frame of the centre of mass. */
+} pentad_nbody_totals;
+
+/** `size` is sizeof *totals. */
+PENTAD_API pentad_status pentad_nbody_measure(pentad_context *ctx, const pentad_array *positions,
+                                              const pentad_array *velocities,
+                                              const pentad_array *masses,
+                                              pentad_nbody_totals *totals, size_t size);
+
+/**
+ * Gives, for each of `count` fractions above 0 and at most 1, the least radius about `centre` that
+ * holds so much of the mass. Without any mass, each is 0.
+ */
+PENTAD_API pentad_status pentad_nbody_lagrangian_radii(
+    pentad_context *ctx, const pentad_array *positions, const pentad_array *masses,
+    const double centre[3], const double *fractions, int64_t count, double *radii);
+
 /* ---- Simulations ---- */
 
-/** Bodies that move. Their state is float64 in any precision, and stays on the back end. */
+/**
+ * Bodies that move. Their state is float64 in any precision, and stays on the back end.
+ *
+ * The steps depend only on the bodies and the options. The state at a time between two steps is
+ * reached by a shorter one, which the later steps ignore. So neither the times at which a run is
+ * looked at, nor saving and loading it, change its bits.
+ */
 typedef struct pentad_nbody_simulation pentad_nbody_simulation;
 
 typedef enum pentad_nbody_integrator {
-    PENTAD_NBODY_LEAPFROG = 0,        /**< Kick, drift, kick: second order and symplectic. */
-    PENTAD_NBODY_EULER = 1,           /**< x += dt v and v += dt a, both from the old state. */
-    PENTAD_NBODY_SYMPLECTIC_EULER = 2 /**< v += dt a, then x += dt v with the new v. */
+    PENTAD_NBODY_LEAPFROG = 0,         /**< Kick, drift, kick: second order and symplectic. */
+    PENTAD_NBODY_EULER = 1,            /**< x += dt v and v += dt a, both from the old state. */
+    PENTAD_NBODY_SYMPLECTIC_EULER = 2, /**< v += dt a, then x += dt v with the new v. */
+
+    /**
+     * Fourth order. Each body has its own step, a power of two times the longest, and a step of the
+     * simulation moves the block of bodies that are due. Its forces are float64 in any precision.
+     */
+    PENTAD_NBODY_HERMITE = 3,
+
+    /**
+     * Gauss-Radau steps of order 15, whose error stays near rounding: for a few bodies. It runs on
+     * the host, as the `cpu` back end if `cuda` was asked for, and in float64.
+     */
+    PENTAD_NBODY_ADAPTIVE = 4
 } pentad_nbody_integrator;
 
-/** Fill with pentad_nbody_stepping_init(), then set `time_step`. */
+/** Fill with pentad_nbody_stepping_init(), then change the fields you need. */
 typedef struct pentad_nbody_stepping {
     size_t size;
     pentad_nbody_integrator integrator; /**< Default: leapfrog. */
-    double time_step;                   /**< Not 0; negative runs backwards. No default. */
+    int32_t reserved;                   /**< Zero. */
+
+    /**
+     * The first three integrators' step, which they need. For the others it is the longest step,
+     * and the default, 0, leaves that to them. A negative one runs backwards.
+     */
+    double time_step;
+
+    double eta;        /**< Hermite's steps go as its root; above 0, at most 1. Default: 0.01. */
+    double tolerance;  /**< Adaptive steps go as its 7th root; 1e-20 to 1e10. Default: 1e-9. */
+    double start_time; /**< Default: 0. */
 } pentad_nbody_stepping;
 
 PENTAD_API void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size_t size);
 
 /**
- * Copies the bodies and computes their first accelerations. The time is then 0.
+ * Copies the bodies and computes their first accelerations.
  *
- * `options` may be NULL. Set its `expected_calls` to the number of steps, so that `auto` knows the
- * size of the job; any array on the device has it choose the GPU. `ctx` outlives the simulation.
- * On failure `*out` is NULL.
+ * `options` and `stepping` are copied, and `options` may be NULL. Set its `expected_calls` to the
+ * number of steps, so that `auto` knows the size of the job; any array on the device has it choose
+ * the GPU. `ctx` outlives the simulation. On failure `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_create(
     pentad_context *ctx, const pentad_array *positions, const pentad_array *velocities,
@@ -141,36 +233,65 @@ PENTAD_API pentad_status pentad_nbody_simulation_create(
 PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulation);
 
 /**
- * Takes `steps` steps and waits for them. How a run is cut into calls does not change its bits.
+ * Takes `steps` more steps and waits for them.
  *
- * A cancelled simulation is whole and may go on. A long step that is cancelled midway is undone,
- * and nothing can then be verified until the next. After any other failure in a step, such as a
- * collision, every call but destroy refuses it.
+ * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A long step
+ * that is cancelled midway is undone. Any other failure, such as a collision or a NaN, names the
+ * step and the body, and every call but destroy then refuses the simulation.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);
+
+/**
+ * The same, to exactly `time`. If that lies behind it, the simulation turns round: it starts afresh
+ * from its present state in the other direction.
+ */
+PENTAD_API pentad_status pentad_nbody_simulation_advance_to(pentad_nbody_simulation *simulation,
+                                                            double time);
 
 /** As pentad_nbody_describe(). */
 PENTAD_API pentad_status pentad_nbody_simulation_describe(const pentad_nbody_simulation *simulation,
                                                           pentad_nbody_info *info, size_t size);
 
-/** The steps taken so far, and the time that they span. */
-PENTAD_API int64_t pentad_nbody_simulation_steps(const pentad_nbody_simulation *simulation);
+/**
+ * The stepping in use, with any longest step that Hermite chose. After a turn, `start_time` is the
+ * time of the turn. `size` is sizeof *stepping.
+ */
+PENTAD_API pentad_status pentad_nbody_simulation_stepping(const pentad_nbody_simulation *simulation,
+                                                          pentad_nbody_stepping *stepping,
+                                                          size_t size);
+
 PENTAD_API double pentad_nbody_simulation_time(const pentad_nbody_simulation *simulation);
 
-/** Copies out the present state. Either array may be NULL. */
+/** The steps that lead to the present state, of which the last may be a shorter one. */
+PENTAD_API int64_t pentad_nbody_simulation_steps(const pentad_nbody_simulation *simulation);
+
+/** The bodies that those steps moved, summed: each took one sum over all massive bodies. */
+PENTAD_API int64_t pentad_nbody_simulation_body_steps(const pentad_nbody_simulation *simulation);
+
+/** Copies out the present state, for about one evaluation between steps. Either may be NULL. */
 PENTAD_API pentad_status pentad_nbody_simulation_state(pentad_nbody_simulation *simulation,
                                                        const pentad_array *positions,
                                                        const pentad_array *velocities);
 
-/** pentad_nbody_energy() of the present state. It costs one evaluation of the forces. */
+/** Copies out what does not change: (count) each, and either may be NULL. */
+PENTAD_API pentad_status pentad_nbody_simulation_bodies(pentad_nbody_simulation *simulation,
+                                                        const pentad_array *masses,
+                                                        const pentad_array *softenings);
+
+/** The present potentials, (count), of the force in use. They cost one evaluation. */
+PENTAD_API pentad_status pentad_nbody_simulation_potentials(pentad_nbody_simulation *simulation,
+                                                            const pentad_array *potentials);
+
+/** pentad_nbody_energy() of the present state and those potentials, at the same cost. */
 PENTAD_API pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation *simulation,
                                                         double *kinetic, double *potential);
 
 /**
  * Checks a copy of the present state, in float64 arrays, by retaking the last step with the
  * reference's forces, for the bodies that pentad_nbody_forces_verify() would choose. Chaos rules
- * out comparing whole runs. Before any step, it checks only that the copy is the starting state.
+ * out comparing whole runs. Where there is no last step, at the start and after loading or undoing
+ * a whole fixed one, it checks only that the copy is the state.
  *
  * A body's error is the error in acceleration that would explain its position and velocity, beyond
  * their own rounding. Its measure and bound are those of the forces.
@@ -180,6 +301,44 @@ PENTAD_API pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation 
                                                         const pentad_array *velocities,
                                                         pentad_verification *report);
 
+/* ---- Checkpoints ---- */
+
+/**
+ * A checkpoint is a whole simulation as bytes, with a version and a checksum. Every later release
+ * opens it, on any machine. It can carry an attachment: any bytes of the caller's own.
+ *
+ * This gives its size with an attachment of `attachment_size` bytes, or 0 for a NULL simulation.
+ */
+PENTAD_API size_t pentad_nbody_checkpoint_size(const pentad_nbody_simulation *simulation,
+                                               size_t attachment_size);
+
+/** Writes it to host memory of exactly that `size`. `attachment` may be NULL if it is empty. */
+PENTAD_API pentad_status pentad_nbody_checkpoint_save(pentad_nbody_simulation *simulation,
+                                                      const void *attachment,
+                                                      size_t attachment_size, void *bytes,
+                                                      size_t size);
+
+typedef struct pentad_nbody_checkpoint_info {
+    size_t size;
+    int32_t version;        /**< Of the format. */
+    pentad_backend backend; /**< That wrote it. */
+    const void *attachment; /**< Within the checkpoint's bytes, and aligned as they are, to 8. */
+    size_t attachment_size;
+} pentad_nbody_checkpoint_info;
+
+/** Checks the bytes. Any that are not a whole, sound checkpoint give PENTAD_ERROR_DATA. */
+PENTAD_API pentad_status pentad_nbody_checkpoint_describe(const void *bytes, size_t size,
+                                                          pentad_nbody_checkpoint_info *info,
+                                                          size_t info_size);
+
+/**
+ * Checks them likewise, and makes the simulation again. `auto` takes the back end that wrote them,
+ * or the CPU if there is no GPU. On one machine and back end it goes on with the same bits as the
+ * simulation that was saved. On failure `*out` is NULL.
+ */
+PENTAD_API pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes,
+                                                      size_t size, pentad_nbody_simulation **out);
+
 /* ---- Density maps ---- */
 
 typedef enum pentad_nbody_weight {
@@ -187,26 +346,43 @@ typedef enum pentad_nbody_weight {
     PENTAD_NBODY_BY_NUMBER = 1 /**< A cell holds its share of the bodies. */
 } pentad_nbody_weight;
 
-/** Equal cells over a box in x and y, seen along z. A cell includes its lower edges only. */
+/**
+ * A box that is cut into equal cells across and up, and summed in depth. A body's three coordinates
+ * in it are the products of `axes` with its position. The box and each cell include their lower
+ * edges only.
+ */
 typedef struct pentad_nbody_grid {
     size_t size;
-    int64_t cells[2];           /**< Along x and y, 1 to 65,536. Default: 1. */
-    double low[2], high[2];     /**< The box's edges in x and y. Default: the unit square. */
+    int64_t cells[2];           /**< Across and up, 1 to 65,536. Default: 1. */
+    double axes[3][3];          /**< Across, up and in depth. Default: x, y and z. */
+    double low[3], high[3];     /**< Default: 0 to 1 across and up, and infinite in depth. */
     pentad_nbody_weight weight; /**< Default: by mass. */
     int32_t reserved;           /**< Zero. */
 } pentad_nbody_grid;
 
 PENTAD_API void pentad_nbody_grid_init(pentad_nbody_grid *grid, size_t size);
 
-/** From now on, maps the bodies on `grid` after each step. Any earlier sum is dropped. */
+/**
+ * Maps any bodies, on the host. `map` is (cells up, cells across). Bodies outside the box count in
+ * the total but in no cell.
+ */
+PENTAD_API pentad_status pentad_nbody_density(pentad_context *ctx, const pentad_array *positions,
+                                              const pentad_array *masses,
+                                              const pentad_nbody_grid *grid,
+                                              const pentad_array *map);
+
+/**
+ * From now on, maps the bodies on `grid` after each whole step, on the back end. Any earlier sum is
+ * dropped. Only the integrators of a fixed step can do so.
+ */
 PENTAD_API pentad_status pentad_nbody_simulation_set_grid(pentad_nbody_simulation *simulation,
                                                           const pentad_nbody_grid *grid);
 
-/**
- * Gives the map of the present state, and the sum of the maps of all steps since the grid was set.
- * Both are (cells along y, cells along x), and either may be NULL. Bodies outside the box count in
- * the total but in no cell.
- */
+/** The grid that was set, as a loaded simulation may have one; or a grid of 0 cells. */
+PENTAD_API pentad_status pentad_nbody_simulation_grid(const pentad_nbody_simulation *simulation,
+                                                      pentad_nbody_grid *grid, size_t size);
+
+/** Gives the map of the present state, and the sum of those maps. Either may be NULL. */
 PENTAD_API pentad_status pentad_nbody_simulation_density(pentad_nbody_simulation *simulation,
                                                          const pentad_array *present,
                                                          const pentad_array *summed);
@@ -225,6 +401,84 @@ PENTAD_API pentad_status pentad_nbody_make_plummer(pentad_context *ctx, uint64_t
 
 /** The same for bodies at rest, uniform in the unit square. In 3 dimensions, z is 0. */
 PENTAD_API pentad_status pentad_nbody_make_square(pentad_context *ctx, uint64_t seed,
+                                                  const pentad_array *positions,
+                                                  const pentad_array *velocities,
+                                                  const pentad_array *masses);
+
+/** The components of a galaxy, numbered as GADGET's types. */
+typedef enum pentad_nbody_component {
+    PENTAD_NBODY_HALO = 1,
+    PENTAD_NBODY_DISC = 2,
+    PENTAD_NBODY_BULGE = 3
+} pentad_nbody_component;
+
+/** With G = 1. Fill with pentad_nbody_galaxy_init(), then change the fields you need. */
+typedef struct pentad_nbody_galaxy {
+    size_t size;
+    double disc_mass;    /**< Above 0. Default: 1. */
+    double disc_length;  /**< Its density falls as exp(-R / length). Default: 1. */
+    double disc_height;  /**< And as sech^2(z / height). Default: 0.2. */
+    double toomre_q;     /**< The disc's stability at 2.5 lengths. Default: 1.5. */
+    double bulge_mass;   /**< 0 for none. Default: 1/3. */
+    double bulge_length; /**< Of Hernquist's profile. Default: 0.2. */
+    double halo_mass;    /**< 0 for none. Default: 10. */
+    double halo_length;  /**< Of Hernquist's profile. Default: 6. */
+} pentad_nbody_galaxy;
+
+PENTAD_API void pentad_nbody_galaxy_init(pentad_nbody_galaxy *galaxy, size_t size);
+
+/**
+ * Draws a disc galaxy in equilibrium, at rest at the origin and spinning about z. `galaxy` may be
+ * NULL. So may `components`, which is (count) of int32 and gets each body's. The arrays are as for
+ * the sphere, and a seed gives the same bits on every machine.
+ */
+PENTAD_API pentad_status pentad_nbody_make_galaxy(pentad_context *ctx, uint64_t seed,
+                                                  const pentad_nbody_galaxy *galaxy,
+                                                  const pentad_array *positions,
+                                                  const pentad_array *velocities,
+                                                  const pentad_array *masses,
+                                                  const pentad_array *components);
+
+/** The Kepler orbit, in x and y, on which two galaxies start to approach. */
+typedef struct pentad_nbody_encounter {
+    size_t size;
+    double mass_ratio;      /**< Second over first, to 1; lengths go as its root. Default: 1. */
+    double pericentre;      /**< Default: 3. */
+    double eccentricity;    /**< Default: 1, a parabola. */
+    double separation;      /**< At the start. Default: 24. */
+    double inclinations[2]; /**< Of each spin to the orbit's, in radians. Default: 15 and 60°. */
+} pentad_nbody_encounter;
+
+PENTAD_API void pentad_nbody_encounter_init(pentad_nbody_encounter *encounter, size_t size);
+
+/** The same for two such galaxies, the first before the second. `encounter` may be NULL. */
+PENTAD_API pentad_status pentad_nbody_make_merger(
+    pentad_context *ctx, uint64_t seed, const pentad_nbody_galaxy *galaxy,
+    const pentad_nbody_encounter *encounter, const pentad_array *positions,
+    const pentad_array *velocities, const pentad_array *masses, const pentad_array *components);
+
+/** Problems whose answers are known. G is 1 but for the last. */
+typedef enum pentad_nbody_problem {
+    PENTAD_NBODY_FIGURE_EIGHT = 0,      /**< 3 bodies; the period is 6.32591398. */
+    PENTAD_NBODY_PYTHAGOREAN = 1,       /**< 3 bodies, at rest. */
+    PENTAD_NBODY_OUTER_SOLAR_SYSTEM = 2 /**< 6 bodies, in AU, days and solar masses. */
+} pentad_nbody_problem;
+
+/** G in those units. */
+#define PENTAD_NBODY_SOLAR_GRAVITY 2.95912208286e-4
+
+/** The arrays have the problem's count and 3 dimensions, or 2 for the first two. */
+PENTAD_API pentad_status pentad_nbody_make_problem(pentad_context *ctx,
+                                                   pentad_nbody_problem problem,
+                                                   const pentad_array *positions,
+                                                   const pentad_array *velocities,
+                                                   const pentad_array *masses);
+
+/**
+ * Two masses of 1/2 at pericentre, about their centre at rest. The second's orbit about the first
+ * has a semi-major axis of 1, a period of 2 pi, and an `eccentricity` from 0 to below 1.
+ */
+PENTAD_API pentad_status pentad_nbody_make_kepler(pentad_context *ctx, double eccentricity,
                                                   const pentad_array *positions,
                                                   const pentad_array *velocities,
                                                   const pentad_array *masses);
