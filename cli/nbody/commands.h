@@ -4,6 +4,9 @@
 
 #include "nbody/bodies.h"
 
+extern const option law_options[], forces_options[], run_options[], make_options[];
+extern const cli_result forces_results[], run_results[], make_results[];
+
 bool nbody_forces(cli_job *job);
 bool nbody_run(cli_job *job);
 bool nbody_make(cli_job *job);

@@ -1,6 +1,43 @@
 /* pentad nbody forces, and the force law that it shares with run. */
 #include "nbody/commands.h"
 
+const option law_options[] = {
+    {.name = "G",
+     .kind = OPTION_NUMBER,
+     .value = "G",
+     .help = "the gravitational constant in the file's units; 6.6743e-11 in SI",
+     .preset = "1",
+     .limit = OPTION_POSITIVE},
+    {.name = "softening",
+     .kind = OPTION_NUMBER,
+     .value = "LENGTH",
+     .help = "Plummer softening, in the unit of the positions",
+     .mistaken_as = "eps",
+     .preset = "0",
+     .limit = OPTION_NOT_NEGATIVE},
+    {.name = "precision",
+     .kind = OPTION_CHOICE,
+     .value = "f64|f32",
+     .help = "of the forces; results are stored as float64 either way",
+     .preset = "f64"},
+    {.name = "preset",
+     .kind = OPTION_CHOICE,
+     .value = "com4521",
+     .help = "the COM4521 model: G 9.8, softening 2, Euler steps of 0.01, and its activity "
+             "map; other options override it"},
+    {.name = "seed",
+     .kind = OPTION_INTEGER,
+     .value = "S",
+     .help = "for the coordinates that a COM4521 file leaves empty",
+     .preset = "0",
+     .limit = OPTION_NOT_NEGATIVE},
+    {0}};
+
+const option forces_options[] = {{0}};
+
+const cli_result forces_results[] = {
+    {"forces", FORMAT_ARRAY | FORMAT_TABLE, "(n, 4): ax, ay, az and the potential"}, {0}};
+
 bool nbody_uses_com4521(const cli_job *job)
 {
     return option_given(job->options, "preset");

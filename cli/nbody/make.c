@@ -4,6 +4,24 @@
 
 #include "nbody/commands.h"
 
+const option make_options[] = {{.name = "n",
+                                .kind = OPTION_INTEGER,
+                                .value = "N",
+                                .help = "how many bodies",
+                                .required = true,
+                                .one_dash = true,
+                                .limit = OPTION_POSITIVE},
+                               {.name = "seed",
+                                .kind = OPTION_INTEGER,
+                                .value = "S",
+                                .help = "a seed gives the same bodies on every machine",
+                                .preset = "0",
+                                .limit = OPTION_NOT_NEGATIVE},
+                               {0}};
+
+const cli_result make_results[] = {
+    {"bodies", FORMAT_ARRAY | FORMAT_TABLE, "(n, 7): m x y z vx vy vz"}, {0}};
+
 typedef struct model {
     const char *name, *description;
     int dimensions;

@@ -5,6 +5,43 @@
 #include "nbody/commands.h"
 #include "nbody/maps.h"
 
+const option run_options[] = {
+    {.name = "dt",
+     .kind = OPTION_NUMBER,
+     .value = "DT",
+     .help = "the time step, negative to run backwards; required without a preset"},
+    {.name = "steps",
+     .kind = OPTION_INTEGER,
+     .value = "N",
+     .help = "how many steps to take",
+     .required = true,
+     .limit = OPTION_NOT_NEGATIVE},
+    {.name = "integrator",
+     .kind = OPTION_CHOICE,
+     .value = "leapfrog|euler|symplectic-euler", /* In the order of pentad_nbody_integrator. */
+     .help = "leapfrog is of second order, and the others of first",
+     .preset = "leapfrog"},
+    {.name = "density",
+     .kind = OPTION_INTEGER,
+     .value = "D",
+     .help = "map the share of the mass in each of D x D cells, seen along z",
+     .limit = OPTION_BETWEEN,
+     .least = 1,
+     .most = 65536},
+    {.name = "box",
+     .kind = OPTION_TEXT,
+     .value = "XMIN,XMAX[,YMIN,YMAX]",
+     .help = "the edges of that map; two numbers serve both axes",
+     .preset = "0,1"},
+    {0}};
+
+const cli_result run_results[] = {
+    {"bodies", FORMAT_ARRAY | FORMAT_TABLE, "(n, 7): m x y z vx vy vz after the last step"},
+    {"density", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE, "(y, x): the map of the last step"},
+    {"density-sum", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE,
+     "(y, x): the sum of the maps of all steps"},
+    {0}};
+
 static void destroy_simulation(void *simulation)
 {
     pentad_nbody_simulation_destroy(simulation);
