@@ -38,6 +38,7 @@ static pentad_status choose_scheme(const pentad_nbody_stepping *stepping, nbody_
     case PENTAD_NBODY_SYMPLECTIC_EULER:
         *scheme = (nbody_scheme){.early_kick = dt, .drift = dt};
         return PENTAD_OK;
+    default: break;
     }
     return pentad_fail(PENTAD_ERROR_ARGUMENT,
                        "integrator is %d; use a value of pentad_nbody_integrator",
