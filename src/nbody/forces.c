@@ -1,6 +1,5 @@
-/* The plan of a force evaluation, and the energies that follow from one. */
+/* The plan of a force evaluation. */
 #include <inttypes.h>
-#include <pentad/reduce.h>
 
 #include "core/call.h"
 #include "nbody/body.h"
@@ -228,59 +227,4 @@ pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_array *positi
     if (call.status == PENTAD_OK)
         call.status = pentad_nbody_check_range(plan, field.potentials, potentials);
     return pentad_call_end(&call);
-}
-
-/* ---- Energy ---- */
-
-pentad_status pentad_nbody_total(pentad_context *ctx, const pentad_array *masses,
-                                 const pentad_array *values, double *total)
-{
-    const pentad_backend latest = ctx->latest;
-    const pentad_status status = pentad_reduce_scalar(
-        ctx, masses, values, values ? PENTAD_REDUCE_DOTU : PENTAD_REDUCE_SUM, total, NULL);
-    ctx->latest = latest;
-    return status;
-}
-
-static pentad_status twice_kinetic_energy(pentad_context *ctx, const nbody_system *system,
-                                          const pentad_array *velocities,
-                                          const pentad_array *masses, double *kinetic)
-{
-    pentad_call call;
-    pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
-    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
-    double *speeds2 = pentad_call_scratch(&call, system->count, sizeof *speeds2);
-    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_motion(system, v, m);
-    if (call.status == PENTAD_OK) {
-        for (int64_t body = 0; body < system->count; body++) {
-            speeds2[body] = 0;
-            for (int axis = 0; axis < system->dimensions; axis++, v++) speeds2[body] += *v * *v;
-        }
-        const pentad_array squares = pentad_vector(speeds2, PENTAD_FLOAT64, system->count);
-        call.status = pentad_nbody_total(ctx, masses, &squares, kinetic);
-    }
-    return pentad_call_end(&call);
-}
-
-pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_array *velocities,
-                                  const pentad_array *masses, const pentad_array *potentials,
-                                  double *kinetic, double *potential)
-{
-    PENTAD_REQUIRE(ctx);
-    PENTAD_REQUIRE(kinetic);
-    PENTAD_REQUIRE(potential);
-    nbody_system system;
-    PENTAD_TRY(pentad_nbody_system_of(velocities, "velocities", PENTAD_REAL_TYPES, &system));
-    PENTAD_TRY(pentad_nbody_check_scalars(&system, masses, "masses", PENTAD_REAL_TYPES));
-    PENTAD_TRY(pentad_nbody_check_scalars(&system, potentials, "potentials", PENTAD_REAL_TYPES));
-    PENTAD_TRY(twice_kinetic_energy(ctx, &system, velocities, masses, kinetic));
-    PENTAD_TRY(pentad_nbody_total(ctx, masses, potentials, potential));
-    if (!isfinite(*potential))
-        return pentad_fail(PENTAD_ERROR_DATA,
-                           "the potential energy is not finite; check the "
-                           "potentials for NaN and infinity, or use other units");
-    *kinetic /= 2;
-    *potential /= 2;
-    return PENTAD_OK;
 }
