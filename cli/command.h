@@ -34,7 +34,12 @@ enum {
     FORMAT_PAGE = 16,   /* .html */
     FORMAT_UFF = 32,    /* .uff, which only job_take_path() gives out */
     FORMAT_TIFF = 64,   /* .tif, .tiff */
-    FORMAT_VTK = 128    /* .vti */
+    FORMAT_VTK = 128,   /* .vti */
+
+    /* Of bodies. Only job_take_path() gives these out. */
+    FORMAT_GADGET = 256, /* .hdf5, .h5 */
+    FORMAT_TIPSY = 512,  /* .tipsy, .std */
+    FORMAT_SNAPSHOT = FORMAT_GADGET | FORMAT_TIPSY
 };
 
 /* Something that a command can write. -o FILE means the first, and -o NAME=FILE any. */

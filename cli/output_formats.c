@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "formats/h5.h"
 #include "formats/npy.h"
 #include "outputs.h"
 
@@ -76,6 +77,10 @@ static bool write_html(FILE *stream, const cli_content *content)
 
 static const file_format file_formats[] = {{".npy", FORMAT_ARRAY, write_npy},
                                            {".uff", FORMAT_UFF, NULL},
+                                           {".hdf5", FORMAT_GADGET, NULL},
+                                           {".h5", FORMAT_GADGET, NULL},
+                                           {".tipsy", FORMAT_TIPSY, NULL},
+                                           {".std", FORMAT_TIPSY, NULL},
                                            {".tif", FORMAT_TIFF, write_tiff},
                                            {".tiff", FORMAT_TIFF, write_tiff},
                                            {".vti", FORMAT_VTK, write_vti},
@@ -102,4 +107,10 @@ const file_format *file_format_of(const char *path)
     for (const file_format *f = file_formats; extension && f->extension; f++)
         if (strcasecmp(f->extension, extension) == 0) return f;
     return NULL;
+}
+
+bool file_format_check_built(const file_format *format, const char *path)
+{
+    if (format->kind == FORMAT_TIFF) return image_check_tiff_is_built(path);
+    return format->kind != FORMAT_GADGET || h5_start(path);
 }

@@ -13,4 +13,7 @@ typedef struct file_format {
 /* By the extension, or NULL. Standard output, "-", is .csv. */
 const file_format *file_format_of(const char *path);
 
+/* Fails if this build lacks the library that writes it. */
+bool file_format_check_built(const file_format *format, const char *path);
+
 #endif

@@ -163,7 +163,7 @@ static bool choose_format(const cli_command *command, output_file *file)
 {
     file->format = file_format_of(file->path);
     if (file->format && file->format->kind & file->result->formats)
-        return file->format->kind != FORMAT_TIFF || image_check_tiff_is_built(file->path);
+        return file_format_check_built(file->format, file->path);
 
     const char *advice = "";
     for (const cli_result *r = command->results; file->format && r->name && !*advice; r++)

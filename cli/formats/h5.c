@@ -174,15 +174,7 @@ static pentad_type type_of(hid_t type)
 
 static hid_t native_type(pentad_type type, hid_t dataset)
 {
-    if (!pentad_type_is_complex(type)) {
-        const hid_t reals[] = {
-            [PENTAD_INT8] = H5T_NATIVE_INT8,     [PENTAD_UINT8] = H5T_NATIVE_UINT8,
-            [PENTAD_INT16] = H5T_NATIVE_INT16,   [PENTAD_UINT16] = H5T_NATIVE_UINT16,
-            [PENTAD_INT32] = H5T_NATIVE_INT32,   [PENTAD_UINT32] = H5T_NATIVE_UINT32,
-            [PENTAD_INT64] = H5T_NATIVE_INT64,   [PENTAD_UINT64] = H5T_NATIVE_UINT64,
-            [PENTAD_FLOAT32] = H5T_NATIVE_FLOAT, [PENTAD_FLOAT64] = H5T_NATIVE_DOUBLE};
-        return reals[type];
-    }
+    if (!pentad_type_is_complex(type)) return h5_native_type(type);
     const size_t size = pentad_type_size(type);
     const hid_t stored = held(H5Dget_type(dataset)), pair = held(H5Tcreate(H5T_COMPOUND, size));
     for (unsigned part = 0; part < 2; part++)

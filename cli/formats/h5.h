@@ -21,6 +21,9 @@ bool h5_start(const char *name);
 /* A new list of file access properties, which the caller closes. */
 int64_t h5_file_access(void);
 
+/* The library's type for a real one of ours, other than float16. */
+int64_t h5_native_type(pentad_type type);
+
 /* The cause of the first call that failed, or NULL. */
 const char *h5_fault(void);
 

@@ -51,6 +51,17 @@ const char *h5_fault(void)
     return *fault ? fault : NULL;
 }
 
+int64_t h5_native_type(pentad_type type)
+{
+    const hid_t types[] = {
+        [PENTAD_INT8] = H5T_NATIVE_INT8,     [PENTAD_UINT8] = H5T_NATIVE_UINT8,
+        [PENTAD_INT16] = H5T_NATIVE_INT16,   [PENTAD_UINT16] = H5T_NATIVE_UINT16,
+        [PENTAD_INT32] = H5T_NATIVE_INT32,   [PENTAD_UINT32] = H5T_NATIVE_UINT32,
+        [PENTAD_INT64] = H5T_NATIVE_INT64,   [PENTAD_UINT64] = H5T_NATIVE_UINT64,
+        [PENTAD_FLOAT32] = H5T_NATIVE_FLOAT, [PENTAD_FLOAT64] = H5T_NATIVE_DOUBLE};
+    return types[type];
+}
+
 int64_t h5_file_access(void)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);

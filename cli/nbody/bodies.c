@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-static const char *const body_headings[] = {"m", "x", "y", "z", "vx", "vy", "vz"};
-
 bool bodies_alloc(int64_t count, int dimensions, bodies *out)
 {
     *out = (bodies){.count = count};
@@ -21,13 +19,38 @@ void bodies_set_dimensions(bodies *b, int dimensions)
     b->velocities = pentad_array_slice(&b->all, 1, BODY_VX, dimensions);
 }
 
+void bodies_truncate(bodies *b, int64_t count)
+{
+    b->count = b->all.shape[0] = b->masses.shape[0] = count;
+    bodies_set_dimensions(b, b->dimensions);
+}
+
 const char *bodies_describe(const bodies *b)
 {
     return cli_format("%" PRId64 " %s in %dD", b->count, b->count == 1 ? "body" : "bodies",
                       b->dimensions);
 }
 
-static void report_first_rows(const pentad_array *matrix, const char *const *headings)
+const char *body_kernel_name(pentad_nbody_kernel kernel)
+{
+    return kernel == PENTAD_NBODY_SPLINE ? "spline" : "plummer";
+}
+
+const char *body_range_text(body_range range)
+{
+    return range.least == range.most ? cli_format("%.12g", range.most)
+                                     : cli_format("%.12g to %.12g", range.least, range.most);
+}
+
+body_range bodies_softening(const bodies *b)
+{
+    body_range range = {0};
+    for (int64_t row = 0; b->softenings && row < b->count; row++)
+        body_range_add(&range, b->softenings[row], row == 0);
+    return range;
+}
+
+void report_first_rows(const pentad_array *matrix, const char *const *headings)
 {
     enum { MOST_SHOWN = 5 };
 
@@ -42,24 +65,4 @@ static void report_first_rows(const pentad_array *matrix, const char *const *hea
     }
     if (rows > MOST_SHOWN)
         report_line("and %" PRId64 " more; -o FILE writes them all", rows - MOST_SHOWN);
-}
-
-bool deliver_rows(cli_job *job, const char *result, const pentad_array *matrix,
-                  const char *const *headings)
-{
-    if (!job_wants(job, result, FORMAT_ARRAY | FORMAT_TABLE)) {
-        report_first_rows(matrix, headings);
-        return true;
-    }
-    table_column columns[BODY_COLUMNS];
-    const table_content headed = {.columns = columns, .column_count = (int)matrix->shape[1]};
-    for (int k = 0; k < headed.column_count; k++)
-        columns[k] =
-            (table_column){.heading = headings[k], .values = pentad_array_select(matrix, 1, k)};
-    return job_write(job, result, &(cli_content){.array = matrix, .table = &headed});
-}
-
-bool bodies_deliver(cli_job *job, const bodies *b)
-{
-    return deliver_rows(job, "bodies", &b->all, body_headings);
 }

@@ -2,27 +2,22 @@
 #ifndef CLI_NBODY_COMMANDS_H
 #define CLI_NBODY_COMMANDS_H
 
-#include "nbody/bodies.h"
+#include "nbody/law.h"
 
-extern const option law_options[], forces_options[], run_options[], make_options[];
-extern const cli_result forces_results[], run_results[], make_results[];
+extern const option forces_options[], run_options[], make_options[], info_options[],
+    convert_options[];
+extern const cli_result forces_results[], run_results[], make_results[], convert_results[];
 
 bool nbody_forces(cli_job *job);
 bool nbody_run(cli_job *job);
 bool nbody_make(cli_job *job);
+bool nbody_info(cli_job *job);
+bool nbody_convert(cli_job *job);
 bool nbody_demo(demo_run *run);
 bool nbody_check(pentad_context *ctx, pentad_verification *verification);
 extern const bench_case nbody_benchmarks[];
 
-/* The model of Sheffield's course COM4521. */
-#define COM4521_GRAVITY 9.8
-#define COM4521_SOFTENING 2.0
 #define COM4521_TIME_STEP 0.01
-
-bool nbody_uses_com4521(const cli_job *job);
-
-/* The force law that the options and the preset give, which it also reports. */
-pentad_nbody_options nbody_choose_law(const cli_job *job, const bodies *b);
 
 void nbody_report_energy(const char *when, double kinetic, double potential);
 

@@ -1,69 +1,10 @@
-/* pentad nbody forces, and the force law that it shares with run. */
+/* pentad nbody forces. */
 #include "nbody/commands.h"
-
-const option law_options[] = {
-    {.name = "G",
-     .kind = OPTION_NUMBER,
-     .value = "G",
-     .help = "the gravitational constant in the file's units; 6.6743e-11 in SI",
-     .preset = "1",
-     .limit = OPTION_POSITIVE},
-    {.name = "softening",
-     .kind = OPTION_NUMBER,
-     .value = "LENGTH",
-     .help = "Plummer softening, in the unit of the positions",
-     .mistaken_as = "eps",
-     .preset = "0",
-     .limit = OPTION_NOT_NEGATIVE},
-    {.name = "precision",
-     .kind = OPTION_CHOICE,
-     .value = "f64|f32",
-     .help = "of the forces; results are stored as float64 either way",
-     .preset = "f64"},
-    {.name = "preset",
-     .kind = OPTION_CHOICE,
-     .value = "com4521",
-     .help = "the COM4521 model: G 9.8, softening 2, Euler steps of 0.01, and its activity "
-             "map; other options override it"},
-    {.name = "seed",
-     .kind = OPTION_INTEGER,
-     .value = "S",
-     .help = "for the coordinates that a COM4521 file leaves empty",
-     .preset = "0",
-     .limit = OPTION_NOT_NEGATIVE},
-    {0}};
 
 const option forces_options[] = {{0}};
 
 const cli_result forces_results[] = {
     {"forces", FORMAT_ARRAY | FORMAT_TABLE, "(n, 4): ax, ay, az and the potential"}, {0}};
-
-bool nbody_uses_com4521(const cli_job *job)
-{
-    return option_given(job->options, "preset");
-}
-
-pentad_nbody_options nbody_choose_law(const cli_job *job, const bodies *b)
-{
-    const option_values *options = job->options;
-    pentad_nbody_options law;
-    pentad_nbody_options_init(&law, sizeof law);
-    law.precision = option_precision(options, "precision");
-    law.gravity = option_number(options, "G");
-    law.softening = option_number(options, "softening");
-    if (nbody_uses_com4521(job) && !option_given(options, "G")) law.gravity = COM4521_GRAVITY;
-    if (nbody_uses_com4521(job) && !option_given(options, "softening"))
-        law.softening = COM4521_SOFTENING;
-
-    report_line("%s, G = %.12g, softening %.12g, forces in %s", bodies_describe(b), law.gravity,
-                law.softening, pentad_type_name(law.precision));
-    report_value("bodies", json_integer(b->count));
-    report_value("dimensions", json_integer(b->dimensions));
-    report_value("G", report_number(law.gravity));
-    report_value("softening", report_number(law.softening));
-    report_value("precision", json_string(option_text(options, "precision")));
-    return law;
-}
 
 void nbody_report_energy(const char *when, double kinetic, double potential)
 {
@@ -86,6 +27,8 @@ pentad_nbody *nbody_plan(pentad_context *ctx, const bodies *b, const pentad_nbod
     return cli_check(status, b->name) && cli_defer(destroy_plan, plan) ? plan : NULL;
 }
 
+enum { FORCE_COLUMNS = 4 };
+
 /* Rows of ax, ay, az and potential, with views of them for the library. */
 typedef struct forces {
     pentad_array all, accelerations, potentials;
@@ -93,7 +36,8 @@ typedef struct forces {
 
 static bool forces_alloc(const bodies *b, forces *out)
 {
-    if (!cli_array(PENTAD_FLOAT64, 2, (int64_t[]){b->count, 4}, &out->all)) return false;
+    if (!cli_array(PENTAD_FLOAT64, 2, (int64_t[]){b->count, FORCE_COLUMNS}, &out->all))
+        return false;
     out->accelerations = pentad_array_slice(&out->all, 1, 0, b->dimensions);
     out->potentials = pentad_array_select(&out->all, 1, 3);
     return true;
@@ -114,12 +58,33 @@ static bool verify(pentad_nbody *plan, const bodies *b, const forces *f, pentad_
                      b->name);
 }
 
+/* `ids` may be NULL. */
+static bool deliver(cli_job *job, const forces *f, uint64_t *ids)
+{
+    static const char *const headings[] = {"ax", "ay", "az", "potential"};
+
+    if (!job_wants(job, "forces", FORMAT_ARRAY | FORMAT_TABLE)) {
+        report_first_rows(&f->all, headings);
+        return true;
+    }
+    table_column columns[FORCE_COLUMNS + 1];
+    for (int k = 0; k < FORCE_COLUMNS; k++)
+        columns[k] =
+            (table_column){.heading = headings[k], .values = pentad_array_select(&f->all, 1, k)};
+    columns[FORCE_COLUMNS] = (table_column){
+        .heading = "id", .values = pentad_vector(ids, PENTAD_UINT64, f->all.shape[0])};
+    const table_content headed = {.columns = columns,
+                                  .column_count = FORCE_COLUMNS + (ids != NULL)};
+    return job_write(job, "forces", &(cli_content){.array = &f->all, .table = &headed});
+}
+
 bool nbody_forces(cli_job *job)
 {
     bodies b;
     forces f;
     if (!bodies_read(job, nbody_uses_com4521(job), &b) || !forces_alloc(&b, &f)) return false;
-    const pentad_nbody_options law = nbody_choose_law(job, &b);
+    pentad_nbody_options law;
+    if (!nbody_choose_law(job, &b, &law)) return false;
     pentad_nbody *plan = nbody_plan(job->ctx, &b, &law);
     if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job))
         return false;
@@ -134,7 +99,7 @@ bool nbody_forces(cli_job *job)
     pentad_verification verification;
     if (job->verify && !verify(plan, &b, &f, &verification)) return false;
     if (job->verify) report_verification(&verification, "bodies");
-    return deliver_rows(job, "forces", &f.all, (const char *[]){"ax", "ay", "az", "potential"});
+    return deliver(job, &f, b.ids);
 }
 
 bool nbody_check(pentad_context *ctx, pentad_verification *verification)

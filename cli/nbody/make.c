@@ -23,8 +23,7 @@ const option make_options[] = {{.name = "n",
                                 .limit = OPTION_NOT_NEGATIVE},
                                {0}};
 
-const cli_result make_results[] = {
-    {"bodies", FORMAT_ARRAY | FORMAT_TABLE, "(n, 7): m x y z vx vy vz"}, {0}};
+const cli_result make_results[] = {{"bodies", BODY_FORMATS, "(n, 7): m x y z vx vy vz"}, {0}};
 
 static uint64_t seed_of(const cli_job *job)
 {
@@ -133,5 +132,6 @@ bool nbody_make(cli_job *job)
     report_value("dimensions", json_integer(b.dimensions));
     if (is_random) report_value("seed", json_integer(option_integer(job->options, "seed")));
     if (job->verify) report_note("made bodies have no reference, so --verify checked nothing");
+    bodies_choose_byte_order(job, &b);
     return bodies_deliver(job, &b);
 }

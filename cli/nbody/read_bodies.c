@@ -131,6 +131,8 @@ bool bodies_read(const cli_job *job, bool expect_com4521, bodies *out)
     if (!(npy_matches(&file) ? read_array(job, &file, out)
                              : read_table(job, &file, expect_com4521, out)))
         return false;
+    out->format = npy_matches(&file) ? ".npy" : "a table";
+    bodies_choose_byte_order(job, out);
 
     bool is_flat = true;
     for (int64_t row = 0; row < out->count && is_flat; row++)

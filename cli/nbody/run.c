@@ -36,7 +36,7 @@ const option run_options[] = {
     {0}};
 
 const cli_result run_results[] = {
-    {"bodies", FORMAT_ARRAY | FORMAT_TABLE, "(n, 7): m x y z vx vy vz after the last step"},
+    {"bodies", BODY_FORMATS, "(n, 7): m x y z vx vy vz after the last step"},
     {"density", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE, "(y, x): the map of the last step"},
     {"density-sum", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE,
      "(y, x): the sum of the maps of all steps"},
@@ -138,7 +138,8 @@ bool nbody_run(cli_job *job)
         !bodies_read(job, nbody_uses_com4521(job), &b))
         return false;
 
-    pentad_nbody_options law = nbody_choose_law(job, &b);
+    pentad_nbody_options law;
+    if (!nbody_choose_law(job, &b, &law)) return false;
     const int64_t evaluations_beside_steps = 3; /* The first forces, and the two energies. */
     law.expected_calls =
         (plan.steps < INT32_MAX ? plan.steps : INT32_MAX) + evaluations_beside_steps;

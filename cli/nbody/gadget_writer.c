@@ -1,0 +1,160 @@
+/* Bodies as GADGET-4 would write them, with what pynbody and yt need besides. */
+#include "formats/h5.h"
+#include "nbody/gadget.h"
+
+void gadget_note_losses(const bodies *b)
+{
+    for (int64_t row = 1; row < b->count; row++)
+        if (body_type(b, row) < body_type(b, row - 1)) {
+            report_note("HDF5 holds the bodies in order of type; their ids %s",
+                        b->ids ? "are kept" : "are their rows before that, from 1");
+            return;
+        }
+}
+
+#ifndef PENTAD_HAVE_HDF5
+
+bool gadget_write(const char *path, const char *name, const bodies *b)
+{
+    (void)path, (void)b;
+    return h5_start(name);
+}
+
+#else
+
+#include <string.h>
+
+#include "formats/h5_writer.h"
+
+#define GIGAYEAR_IN_S 3.15576e16
+
+/* Readers expect at least GADGET-2's six. */
+static int count_types(const body_group *groups)
+{
+    int types = BODY_TYPES;
+    while (types > BODY_BLACK_HOLE + 1 && groups[types - 1].count == 0) types--;
+    return types;
+}
+
+static void put_list(h5_object group, const char *name, void *values, pentad_type type, int count)
+{
+    const pentad_array list = pentad_vector(values, type, count);
+    h5_put_array(group, name, &list);
+}
+
+static void put_header(h5_object file, const bodies *b, const body_group *groups)
+{
+    const int types = count_types(groups);
+    uint32_t counts[BODY_TYPES], high_words[BODY_TYPES];
+    double mass_table[BODY_TYPES] = {0}; /* Each type has its masses as a dataset. */
+    for (int type = 0; type < types; type++) {
+        counts[type] = (uint32_t)groups[type].count;
+        high_words[type] = (uint32_t)(groups[type].count >> 32);
+    }
+    const h5_object header = h5_put_group(file, "Header");
+    put_list(header, "NumPart_ThisFile", counts, PENTAD_UINT32, types);
+    put_list(header, "NumPart_Total", counts, PENTAD_UINT32, types);
+    put_list(header, "NumPart_Total_HighWord", high_words, PENTAD_UINT32, types);
+    put_list(header, "MassTable", mass_table, PENTAD_FLOAT64, types);
+    h5_put_real(header, "Time", b->time);
+    h5_put_real(header, "Redshift", 0);
+    h5_put_real(header, "BoxSize", 0);
+    h5_put_integer(header, "NumFilesPerSnapshot", 1);
+
+    /* pynbody takes the time from this alone. */
+    if (bodies_have_units(b))
+        h5_put_real(header, "Time_GYR",
+                    b->time * (b->units.length / b->units.velocity) / GIGAYEAR_IN_S);
+}
+
+static void put_units(h5_object group, const body_units *units)
+{
+    h5_put_real(group, "UnitLength_in_cm", units->length);
+    h5_put_real(group, "UnitMass_in_g", units->mass);
+    h5_put_real(group, "UnitVelocity_in_cm_per_s", units->velocity);
+    h5_put_real(group, "UnitTime_in_s", units->length / units->velocity);
+}
+
+static bool has_one_softening(const body_group *group)
+{
+    return group->softening.least == group->softening.most;
+}
+
+static void put_parameters(h5_object file, const bodies *b, const body_group *groups)
+{
+    const h5_object parameters = h5_put_group(file, "Parameters");
+    h5_put_integer(parameters, "ComovingIntegrationOn", 0);
+    h5_put_real(parameters, "GravityConstantInternal", b->gravity);
+    if (b->has_kernel || b->softenings)
+        h5_put_text(parameters, "SofteningKernel",
+                    body_kernel_name(b->has_kernel ? b->kernel : PENTAD_NBODY_PLUMMER));
+    for (int type = 0; b->softenings && type < BODY_TYPES; type++) {
+        if (groups[type].count == 0 || !has_one_softening(&groups[type])) continue;
+        const double length = groups[type].softening.least;
+        h5_put_integer(parameters, cli_format("SofteningClassOfPartType%d", type), type);
+        h5_put_real(parameters, cli_format("SofteningComovingClass%d", type), length);
+        h5_put_real(parameters, cli_format("SofteningMaxPhysClass%d", type), length);
+    }
+}
+
+/* The bodies of one type, on their way to its group. */
+typedef struct part {
+    h5_object group;
+    int64_t count;
+    const int64_t *rows;
+    uint64_t *scratch; /* Three words for each. */
+} part;
+
+/* Takes `width` values of 8 bytes for each body, from `all`, where bodies are `stride` apart. */
+static void put_values(const part *p, const char *name, pentad_type type, const void *all,
+                       int stride, int width)
+{
+    for (int64_t k = 0; k < p->count; k++)
+        memcpy(p->scratch + k * width, (const uint64_t *)all + p->rows[k] * stride,
+               (size_t)width * sizeof *p->scratch);
+    const pentad_array values =
+        pentad_array_view(p->scratch, type, width > 1 ? 2 : 1, (int64_t[]){p->count, width});
+    h5_put_dataset(p->group, name, &values);
+}
+
+static void put_ids(const part *p, const bodies *b)
+{
+    for (int64_t k = 0; k < p->count; k++)
+        p->scratch[k] = b->ids ? b->ids[p->rows[k]] : (uint64_t)p->rows[k] + 1;
+    const pentad_array ids = pentad_vector(p->scratch, PENTAD_UINT64, p->count);
+    h5_put_dataset(p->group, "ParticleIDs", &ids);
+}
+
+static void put_part(const part *p, const bodies *b, const body_group *group)
+{
+    put_values(p, "Coordinates", PENTAD_FLOAT64, &b->rows[0][BODY_X], BODY_COLUMNS, 3);
+    put_values(p, "Velocities", PENTAD_FLOAT64, &b->rows[0][BODY_VX], BODY_COLUMNS, 3);
+    put_values(p, "Masses", PENTAD_FLOAT64, &b->rows[0][BODY_M], BODY_COLUMNS, 1);
+    put_ids(p, b);
+    if (!has_one_softening(group)) put_values(p, "Softenings", PENTAD_FLOAT64, b->softenings, 1, 1);
+    if (b->potentials) put_values(p, "Potential", PENTAD_FLOAT64, b->potentials, 1, 1);
+}
+
+bool gadget_write(const char *path, const char *name, const bodies *b)
+{
+    body_group groups[BODY_TYPES];
+    bodies_group(b, groups);
+    int64_t *rows = cli_alloc(b->count, sizeof *rows);
+    uint64_t *scratch = cli_alloc(b->count, 3 * sizeof *scratch);
+    h5_object file;
+    if (!rows || !scratch || !h5_create(path, name, &file)) return false;
+
+    put_header(file, b, groups);
+    put_parameters(file, b, groups);
+    if (bodies_have_units(b)) put_units(h5_put_group(file, "Units"), &b->units);
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (groups[type].count == 0) continue;
+        part p = {h5_put_group(file, cli_format("PartType%d", type)), 0, rows, scratch};
+        for (int64_t row = 0; row < b->count; row++)
+            if (body_type(b, row) == type) rows[p.count++] = row;
+        put_part(&p, b, &groups[type]);
+    }
+    return h5_finish(file, name);
+}
+
+#endif
