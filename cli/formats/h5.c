@@ -30,13 +30,19 @@ const char *h5_attribute(const tree_node *node, const char *name)
     return "";
 }
 
+pentad_array h5_attribute_numbers(const tree_node *node, const char *name)
+{
+    (void)node, (void)name;
+    return (pentad_array){.rank = 1};
+}
+
 #else
 
 #include <hdf5.h>
 
 enum { CHUNK_CACHE_BYTES = 1 << 24, CHUNK_CACHE_SLOTS = 10007, LONGEST_NAME = 256 };
 
-enum { SECONDS_FOR_A_STRING = 2 };
+enum { SECONDS_FOR_A_STRING = 2, MOST_IN_AN_ATTRIBUTE = 1 << 20 };
 
 /* ---- Identifiers and failures ---- */
 
@@ -134,6 +140,28 @@ const char *h5_attribute(const tree_node *node, const char *name)
     const char *text = node->kind == TREE_ABSENT ? "" : attribute_text(node, name);
     guard_end();
     return text;
+}
+
+static bool read_numbers(hid_t attribute, pentad_array *out)
+{
+    const H5T_class_t class = H5Tget_class(held(H5Aget_type(attribute)));
+    const int64_t count = H5Sget_simple_extent_npoints(held(H5Aget_space(attribute)));
+    if (class == H5T_NO_CLASS || count < 0 || count > MOST_IN_AN_ATTRIBUTE) return false;
+    if (count == 0 || (class != H5T_INTEGER && class != H5T_FLOAT && class != H5T_ENUM))
+        return true;
+    return cli_array(PENTAD_FLOAT64, 1, &count, out) &&
+           H5Aread(attribute, H5T_NATIVE_DOUBLE, out->data) >= 0;
+}
+
+pentad_array h5_attribute_numbers(const tree_node *node, const char *name)
+{
+    pentad_array values = {.rank = 1};
+    guard_begin(node->file);
+    if (node->kind != TREE_ABSENT && has_attribute(node, name) &&
+        !read_numbers(held(H5Aopen(id_of(node), name, H5P_DEFAULT)), &values))
+        fail_damaged(node);
+    guard_end();
+    return tree_is_sound() ? values : (pentad_array){.rank = 1};
 }
 
 /* ---- Types ---- */

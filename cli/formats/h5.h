@@ -13,6 +13,9 @@ bool h5_open(const input_file *file, tree_node *root);
 /* An attribute that is text, an enumerator or one integer, as text; or "". */
 const char *h5_attribute(const tree_node *node, const char *name);
 
+/* An attribute as a vector of float64, which is empty if it is absent or is not numbers. */
+pentad_array h5_attribute_numbers(const tree_node *node, const char *name);
+
 /* ---- The library, which writers need too ---- */
 
 /* Readies libhdf5, and keeps it from printing. `name` is of the file that needs it. */

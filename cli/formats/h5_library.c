@@ -9,8 +9,8 @@
 
 bool h5_start(const char *name)
 {
-    return cli_fail("%s: this build lacks HDF5; install libhdf5 and build again, or use .npy or "
-                    "a .mat file saved with -v7",
+    return cli_fail("%s: this build lacks HDF5; install libhdf5 and build again, or use another "
+                    "format, such as .npy or a .mat file saved with -v7",
                     name);
 }
 

@@ -19,6 +19,14 @@ void bodies_set_dimensions(bodies *b, int dimensions)
     b->velocities = pentad_array_slice(&b->all, 1, BODY_VX, dimensions);
 }
 
+bool bodies_add(bodies *b, unsigned which)
+{
+    if (which & WITH_IDS) b->ids = cli_alloc(b->count, sizeof *b->ids);
+    if (which & WITH_TYPES) b->types = cli_alloc(b->count, sizeof *b->types);
+    if (which & WITH_SOFTENINGS) b->softenings = cli_alloc(b->count, sizeof *b->softenings);
+    return cli_exit_status() != CLI_EXIT_FAILED;
+}
+
 void bodies_truncate(bodies *b, int64_t count)
 {
     b->count = b->all.shape[0] = b->masses.shape[0] = count;
@@ -48,6 +56,14 @@ body_range bodies_softening(const bodies *b)
     for (int64_t row = 0; b->softenings && row < b->count; row++)
         body_range_add(&range, b->softenings[row], row == 0);
     return range;
+}
+
+void bodies_extent(const bodies *b, body_range extent[3])
+{
+    for (int axis = 0; axis < 3; axis++) extent[axis] = (body_range){0};
+    for (int64_t row = 0; row < b->count; row++)
+        for (int axis = 0; axis < 3; axis++)
+            body_range_add(&extent[axis], b->rows[row][BODY_X + axis], row == 0);
 }
 
 void report_first_rows(const pentad_array *matrix, const char *const *headings)

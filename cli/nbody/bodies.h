@@ -22,6 +22,8 @@ typedef struct body_units {
     double length, mass, velocity;
 } body_units;
 
+#define GIGAYEAR_IN_S 3.15576e16
+
 typedef struct bodies {
     const char *name;   /* Of their file, for messages; or NULL. */
     const char *format; /* Of that file, in words. */
@@ -52,6 +54,11 @@ typedef struct bodies {
 bool bodies_alloc(int64_t count, int dimensions, bodies *out);
 void bodies_set_dimensions(bodies *b, int dimensions);
 
+enum { WITH_IDS = 1, WITH_TYPES = 2, WITH_SOFTENINGS = 4 };
+
+/* Gives them zeros for each of those that `which` has. */
+bool bodies_add(bodies *b, unsigned which);
+
 /* Keeps the first `count`. */
 void bodies_truncate(bodies *b, int64_t count);
 
@@ -81,6 +88,9 @@ const char *body_range_text(body_range range);
 
 /* 0 to 0 if they have none. */
 body_range bodies_softening(const bodies *b);
+
+/* Along x, y and z. */
+void bodies_extent(const bodies *b, body_range extent[3]);
 
 /* ---- Types ---- */
 

@@ -50,7 +50,7 @@ bool nbody_convert(cli_job *job)
         return false;
     b.is_converted = true;
 
-    report_line("%s, from %s", bodies_describe(&b), b.format);
+    report_line("%s: %s, %s", b.name, b.format, bodies_describe(&b));
     report_value("format", json_string(b.format));
     report_value("bodies", json_integer(b.count));
     report_value("dimensions", json_integer(b.dimensions));

@@ -4,6 +4,9 @@
 
 #include "nbody/bodies.h"
 
+/* Reads all the files of the snapshot that `file` belongs to, type by type. */
+bool gadget_read(const input_file *file, bodies *out);
+
 /* In float64, with the force law. `name` is for messages. */
 bool gadget_write(const char *path, const char *name, const bodies *b);
 

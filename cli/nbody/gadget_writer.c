@@ -26,8 +26,6 @@ bool gadget_write(const char *path, const char *name, const bodies *b)
 
 #include "formats/h5_writer.h"
 
-#define GIGAYEAR_IN_S 3.15576e16
-
 /* Readers expect at least GADGET-2's six. */
 static int count_types(const body_group *groups)
 {

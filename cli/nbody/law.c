@@ -107,8 +107,7 @@ static bool apply_softening(const cli_job *job, bodies *b)
     if (!text) choice.of_the_rest = COM4521_SOFTENING;
     if (text && !(parse_softening(text, &choice) && check_types(&choice, b))) return false;
 
-    if (!b->softenings) b->softenings = cli_alloc(b->count, sizeof *b->softenings);
-    if (!b->softenings) return false;
+    if (!b->softenings && !bodies_add(b, WITH_SOFTENINGS)) return false;
     for (int64_t row = 0; row < b->count; row++) {
         const double of_type = choice.of_type[body_type(b, row)];
         const double length = of_type != NOT_GIVEN ? of_type : choice.of_the_rest;

@@ -1,20 +1,21 @@
 /* Which column is which: by name if the table has names, and only otherwise by position. */
 #include "nbody/layout.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
 enum { NBABEL_COLUMNS = 8 };
 
-static const layout plain_layout = {{0, 1, 2, 3, 4, 5, 6}};
-static const layout nbabel_layout = {{1, 2, 3, 4, 5, 6, 7}};
-const layout com4521_layout = {{4, 0, 1, ABSENT, 2, 3, ABSENT}};
+static const layout plain_layout = {{0, 1, 2, 3, 4, 5, 6, ABSENT, ABSENT, ABSENT}};
+static const layout nbabel_layout = {{1, 2, 3, 4, 5, 6, 7, ABSENT, 0, ABSENT}};
+const layout com4521_layout = {{4, 0, 1, ABSENT, 2, 3, ABSENT, ABSENT, ABSENT, ABSENT}};
 
 /* Each list ends with NULL. "float x" and the like are from the comment of a COM4521 file. */
 enum { MOST_NAMES = 8, MOST_UNITS = 20 };
 
-static const char *const names[BODY_COLUMNS][MOST_NAMES] = {
+static const char *const names[BODY_VALUES][MOST_NAMES] = {
     {"mass", "m", "masses", "float mass"},
     {"x", "pos_x", "position_x", "x_pos", "rx", "x1", "float x"},
     {"y", "pos_y", "position_y", "y_pos", "ry", "x2", "float y"},
@@ -22,6 +23,9 @@ static const char *const names[BODY_COLUMNS][MOST_NAMES] = {
     {"vx", "vel_x", "velocity_x", "x_vel", "x_velocity", "v1", "float vx"},
     {"vy", "vel_y", "velocity_y", "y_vel", "y_velocity", "v2", "float vy"},
     {"vz", "vel_z", "velocity_z", "z_vel", "z_velocity", "v3"},
+    {"softening", "eps", "softenings", "softening_length"},
+    {"id", "particle_id", "particle_ids", "iord"},
+    {"type", "particle_type", "part_type", "ptype"},
 };
 
 /* Only these may follow a name, or x_err and mass_ratio would pass for x and the mass. */
@@ -34,13 +38,18 @@ static const char *const speed_units[MOST_UNITS] = {
     "au/d", "au/day", "au_per_day", "au/yr", "au_per_yr", "pc/myr", "kpc/myr", "kpc/gyr"};
 
 /* Numbers that often come with bodies, and are neither a z nor a velocity. */
-static const char *const bystanders[] = {"id",        "index", "i",         "n",      "name",
-                                         "type",      "time",  "t",         "radius", "r",
-                                         "softening", "eps",   "potential", NULL};
+static const char *const bystanders[] = {"index", "i",      "n", "name",      "time",
+                                         "t",     "radius", "r", "potential", NULL};
 
 const char *body_value_name(int value)
 {
     return names[value][0];
+}
+
+const char *row_place(const table *t, int64_t row)
+{
+    return t ? cli_format("line %" PRId64, table_line(t, row))
+             : cli_format("row %" PRId64 " (from 0)", row);
 }
 
 /* ---- Columns by name ---- */
@@ -64,9 +73,8 @@ static bool is_bystander(const char *heading)
 
 static bool find_with_unit(const table *t, int value, int *column)
 {
-    const char *const *units = value == BODY_M   ? mass_units
-                               : value < BODY_VX ? length_units
-                                                 : speed_units;
+    const bool is_speed = value >= BODY_VX && value <= BODY_VZ;
+    const char *const *units = value == BODY_M ? mass_units : is_speed ? speed_units : length_units;
     const char *headings[MOST_NAMES * MOST_UNITS] = {names[value][0]};
     int count = 1;
     for (const char *const *name = names[value]; *name; name++)
@@ -83,10 +91,10 @@ static const char *add_heading(const char *list, const table *t, int column)
 static bool find_columns(const char *name, const table *t, layout *out)
 {
     const char *with_units = "";
-    for (int value = 0; value < BODY_COLUMNS; value++) {
+    for (int value = 0; value < BODY_VALUES; value++) {
         int *column = &out->columns[value];
         if (!table_find(t, names[value], column)) return false;
-        if (*column != ABSENT) continue;
+        if (*column != ABSENT || value > BODY_SOFTENING) continue;
         if (!find_with_unit(t, value, column)) return false;
         if (*column != ABSENT) with_units = add_heading(with_units, t, *column);
     }
@@ -106,7 +114,7 @@ static bool check_unused(const char *name, const table *t, const layout *named, 
     bool has_telling_initial = false;
     for (int column = 0; column < table_columns(t); column++) {
         bool is_used = false;
-        for (int value = 0; value < BODY_COLUMNS; value++)
+        for (int value = 0; value < BODY_VALUES; value++)
             is_used |= named->columns[value] == column;
         const char *heading = table_heading(t, column);
         if (is_used || !*heading) continue;
@@ -190,5 +198,23 @@ bool choose_layout(const char *name, const table *t, bool expect_com4521, layout
                         "vz, with or without a whole-number id first",
                         name, columns, columns == 1 ? "" : "s");
     }
+    return true;
+}
+
+bool choose_point_columns(const char *name, const table *t, int columns[3])
+{
+    const int width = table_columns(t);
+    layout found = {{[BODY_X] = 0, [BODY_Y] = 1, [BODY_Z] = width == 3 ? 2 : ABSENT}};
+    if (has_names(t)) {
+        if (!find_columns(name, t, &found)) return false;
+        if (found.columns[BODY_X] == ABSENT || found.columns[BODY_Y] == ABSENT)
+            return cli_fail("%s: name the points' columns x, y and z (z may be left out)", name);
+        if (found.columns[BODY_Z] == ABSENT && width > 2)
+            report_note("%s has no column named z, so the points lie at z = 0", name);
+    } else if (width != 2 && width != 3) {
+        return cli_fail("%s: has %s without names; give points as x y z, or x y", name,
+                        cli_counted(width, "column"));
+    }
+    memcpy(columns, &found.columns[BODY_X], 3 * sizeof *columns);
     return true;
 }

@@ -40,6 +40,11 @@ static const tipsy_record tipsy_records[TIPSY_KINDS] = {
  */
 #define TIPSY_ID_LIMIT 0x30000000U
 
+bool tipsy_matches(const input_file *file);
+
+/* Of a file that matches. */
+bool tipsy_read(const input_file *file, bodies *out);
+
 /* The caller checks the stream for errors. `name` is for messages. */
 bool tipsy_write(FILE *stream, const char *name, const bodies *b);
 

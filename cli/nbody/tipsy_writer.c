@@ -22,7 +22,7 @@ static double stored_value(const bodies *b, int64_t row, int value)
     return b->rows[row][value] * (value == BODY_M ? mass_factor(b) : 1);
 }
 
-/* A reader takes a phi that is 0 throughout for no id, and that of a lone body is so. */
+/* A phi that is 0 throughout would read as no ids. */
 static bool ids_fit(const bodies *b)
 {
     bool has_any = false;
