@@ -8,8 +8,9 @@
 #include <hdf5.h>
 #include <pentad/beamform.h>
 
-/* Attributes. */
-void uff_put_text(hid_t object, const char *name, const char *text);
+#include "formats/h5_writer.h"
+
+/* An attribute. */
 void uff_put_flag(hid_t object, const char *name, int flag);
 
 /* A list if `count` is above 1. The caller closes it. */

@@ -74,7 +74,7 @@ static uff_writer *begin(const uff_target *target)
     *w = (uff_writer){.target = *target, .depths = 1};
     w->file = H5Fcreate(target->path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     H5Pclose(access);
-    uff_put_text(w->file, "version", "v1.2.0");
+    h5_put_text(w->file, "version", "v1.2.0");
     return cli_defer(abandon, w) && check(w) ? w : NULL;
 }
 
@@ -100,8 +100,8 @@ static uff_writer *begin_data(uff_writer *w, hid_t parent, int64_t waves, int64_
     uff_dataset d = {"data", "single", H5T_IEEE_F32LE, w->rank, whole + 4 - w->rank};
     if (w->target.is_complex) {
         const hid_t pair = H5Gcreate2(parent, "data", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-        uff_put_text(pair, "class", "single");
-        uff_put_text(pair, "name", "data");
+        h5_put_text(pair, "class", "single");
+        h5_put_text(pair, "name", "data");
         uff_put_flag(pair, "complex", true);
         for (int part = 0; part < 2; part++) {
             d.name = part ? "imag" : "real";
