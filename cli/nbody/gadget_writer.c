@@ -40,6 +40,13 @@ static void put_list(h5_object group, const char *name, void *values, pentad_typ
     h5_put_array(group, name, &list);
 }
 
+/* pynbody takes the time from this alone, and looks in /Parameters if there is such a group. */
+static void put_gigayears(h5_object group, const bodies *b)
+{
+    if (!bodies_have_units(b)) return;
+    h5_put_real(group, "Time_GYR", b->time * (b->units.length / b->units.velocity) / GIGAYEAR_IN_S);
+}
+
 static void put_header(h5_object file, const bodies *b, const body_group *groups)
 {
     const int types = count_types(groups);
@@ -58,11 +65,7 @@ static void put_header(h5_object file, const bodies *b, const body_group *groups
     h5_put_real(header, "Redshift", 0);
     h5_put_real(header, "BoxSize", 0);
     h5_put_integer(header, "NumFilesPerSnapshot", 1);
-
-    /* pynbody takes the time from this alone. */
-    if (bodies_have_units(b))
-        h5_put_real(header, "Time_GYR",
-                    b->time * (b->units.length / b->units.velocity) / GIGAYEAR_IN_S);
+    put_gigayears(header, b);
 }
 
 static void put_units(h5_object group, const body_units *units)
@@ -82,6 +85,7 @@ static void put_parameters(h5_object file, const bodies *b, const body_group *gr
 {
     const h5_object parameters = h5_put_group(file, "Parameters");
     h5_put_integer(parameters, "ComovingIntegrationOn", 0);
+    put_gigayears(parameters, b);
     h5_put_real(parameters, "GravityConstantInternal", b->gravity);
     if (b->has_kernel || b->softenings)
         h5_put_text(parameters, "SofteningKernel",

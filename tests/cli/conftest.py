@@ -136,6 +136,11 @@ def uff(h5py):
     return import_tool("pyuff_ustb")
 
 
+@pytest.fixture(scope="session")
+def pynbody(h5py):
+    return import_tool("pynbody")
+
+
 @pytest.fixture(params=["7", "7.3"])
 def mat_version(request):
     if request.param == "7.3":
