@@ -419,10 +419,12 @@ typedef struct pentad_nbody_galaxy {
     double disc_length;  /**< Its density falls as exp(-R / length). Default: 1. */
     double disc_height;  /**< And as sech^2(z / height). Default: 0.2. */
     double toomre_q;     /**< The disc's stability at 2.5 lengths. Default: 1.5. */
-    double bulge_mass;   /**< 0 for none. Default: 1/3. */
+    double bulge_mass;   /**< 0 for none. Default: 0.25. */
     double bulge_length; /**< Of Hernquist's profile. Default: 0.2. */
-    double halo_mass;    /**< 0 for none. Default: 10. */
+    double halo_mass;    /**< In all; 0 for none. Default: 6. */
     double halo_length;  /**< Of Hernquist's profile. Default: 6. */
+    double halo_cutoff;  /**< That profile is tapered by exp(-(r / cutoff)^2). Default: 15. */
+    double softening;    /**< Plummer's, under which it is in equilibrium. Default: 0.1. */
 } pentad_nbody_galaxy;
 
 PENTAD_API void pentad_nbody_galaxy_init(pentad_nbody_galaxy *galaxy, size_t size);
@@ -447,6 +449,7 @@ typedef struct pentad_nbody_encounter {
     double eccentricity;    /**< Default: 1, a parabola. */
     double separation;      /**< At the start. Default: 24. */
     double inclinations[2]; /**< Of each spin to the orbit's, in radians. Default: 15 and 60°. */
+    double nodes[2];        /**< From the pericentre to each disc's ascending node. Default: 0. */
 } pentad_nbody_encounter;
 
 PENTAD_API void pentad_nbody_encounter_init(pentad_nbody_encounter *encounter, size_t size);

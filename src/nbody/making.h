@@ -2,6 +2,7 @@
 #ifndef PENTAD_NBODY_MAKING_H
 #define PENTAD_NBODY_MAKING_H
 
+#include <math.h>
 #include <pentad/nbody.h>
 
 #include "core/call.h"
@@ -58,6 +59,15 @@ static inline double draw_from_ball(draws *random, int dimensions, double *point
         }
         if (radius2 < 1) return radius2;
     }
+}
+
+/* Draws a vector of this length in any direction. */
+static inline void draw_direction(draws *random, int dimensions, double length, double *vector)
+{
+    double radius2;
+    do radius2 = draw_from_ball(random, dimensions, vector);
+    while (radius2 == 0);
+    for (int axis = 0; axis < dimensions; axis++) vector[axis] *= length / sqrt(radius2);
 }
 
 #endif
