@@ -14,7 +14,7 @@ target_link_libraries(pentad_internal PUBLIC m PRIVATE OpenMP::OpenMP_C)
 foreach(isa IN LISTS PENTAD_ISAS)
   add_library(pentad_${isa} OBJECT ${simd_sources})
   target_include_directories(pentad_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include .)
-  target_compile_options(pentad_${isa} PRIVATE ${PENTAD_FLAGS_${isa}})
+  target_compile_options(pentad_${isa} PRIVATE ${PENTAD_FLAGS_${isa}} -fopenmp-simd)
   target_sources(pentad_internal PRIVATE $<TARGET_OBJECTS:pentad_${isa}>)
 endforeach()
 

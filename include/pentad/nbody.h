@@ -210,9 +210,9 @@ typedef struct pentad_nbody_stepping {
      */
     double time_step;
 
-    double eta;        /**< Hermite's steps go as its root; above 0, at most 1. Default: 0.01. */
-    double tolerance;  /**< Adaptive steps go as its 7th root; 1e-20 to 1e10. Default: 1e-9. */
-    double start_time; /**< Default: 0. */
+    double eta;            /**< Hermite's steps go as its root: 1e-8 to 1. Default: 0.01. */
+    double step_tolerance; /**< Adaptive ones as its 7th root: 1e-20 to 1e10. Default: 1e-9. */
+    double start_time;     /**< Default: 0. */
 } pentad_nbody_stepping;
 
 PENTAD_API void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size_t size);
@@ -236,8 +236,9 @@ PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulat
  * Takes `steps` more steps and waits for them.
  *
  * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A long step
- * that is cancelled midway is undone. Any other failure, such as a collision or a NaN, names the
- * step and the body, and every call but destroy then refuses the simulation.
+ * that is cancelled midway is undone, and nothing can then be verified until the next. Any other
+ * failure, such as a collision or a NaN, names the step and the body, and every call but destroy
+ * then refuses the simulation.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);
@@ -290,8 +291,8 @@ PENTAD_API pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation 
 /**
  * Checks a copy of the present state, in float64 arrays, by retaking the last step with the
  * reference's forces, for the bodies that pentad_nbody_forces_verify() would choose. Chaos rules
- * out comparing whole runs. Where there is no last step, at the start and after loading or undoing
- * a whole fixed one, it checks only that the copy is the state.
+ * out comparing whole runs. Where there is no last step, at the start and after loading a whole
+ * fixed one, it checks only that the copy is the state.
  *
  * A body's error is the error in acceleration that would explain its position and velocity, beyond
  * their own rounding. Its measure and bound are those of the forces.

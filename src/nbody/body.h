@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "nbody/kernels.h"
+#include "nbody/law.h"
 
 /* ---- Positions and masses as the forces see them ---- */
 
@@ -22,17 +22,50 @@ PENTAD_INLINE double nbody_round_to_single(double x)
     return x;
 }
 
-PENTAD_INLINE double nbody_coordinate(const nbody_field *field, int64_t body, int axis)
+PENTAD_INLINE double nbody_as_seen(const nbody_field *field, double x)
+{
+    return field->system.single ? nbody_round_to_single(x) : x;
+}
+
+/* In a plane, z is 0. */
+PENTAD_INLINE double nbody_vector_part(const nbody_field *field, const double *vectors, int64_t row,
+                                       int axis)
 {
     const int dimensions = field->system.dimensions;
-    const double x = axis < dimensions ? field->positions[body * dimensions + axis] : 0;
-    return field->system.single ? nbody_round_to_single(x) : x;
+    return axis < dimensions ? vectors[row * dimensions + axis] : 0;
+}
+
+PENTAD_INLINE double nbody_coordinate(const nbody_field *field, int64_t body, int axis)
+{
+    return nbody_as_seen(field, nbody_vector_part(field, field->positions, body, axis));
 }
 
 PENTAD_INLINE double nbody_mass(const nbody_field *field, int64_t body)
 {
-    const double mass = field->masses[body];
-    return field->system.single ? nbody_round_to_single(mass) : mass;
+    return nbody_as_seen(field, field->masses[body]);
+}
+
+PENTAD_INLINE double nbody_softening(const nbody_field *field, int64_t body)
+{
+    return field->softenings ? field->softenings[body] : field->system.softening;
+}
+
+/* ---- Targets: the bodies, or the points if there are any ---- */
+
+PENTAD_INLINE int64_t nbody_target_count(const nbody_field *field)
+{
+    return field->at_points ? field->point_count : field->system.count;
+}
+
+/* Before any rounding. */
+PENTAD_INLINE double nbody_target_coordinate(const nbody_field *field, int64_t row, int axis)
+{
+    return nbody_vector_part(field, field->at_points ? field->points : field->positions, row, axis);
+}
+
+PENTAD_INLINE double nbody_target_softening(const nbody_field *field, int64_t row)
+{
+    return field->at_points && field->softenings ? 0 : nbody_softening(field, row);
 }
 
 /* ---- Faults ---- */
@@ -54,9 +87,13 @@ typedef enum nbody_fault_kind {
     NBODY_WILD_MASS,
     NBODY_WILD_VELOCITY,
     NBODY_WILD_POSITION,
+    NBODY_WILD_POINT,
     NBODY_COINCIDENT,
     NBODY_COINCIDENT_IN_SINGLE,
     NBODY_OVERFLOW,
+    NBODY_POINT_ON_BODY,
+    NBODY_POINT_OVERFLOW,
+    NBODY_COLLISION,
     NBODY_BEYOND_SINGLE
 } nbody_fault_kind;
 
@@ -96,27 +133,43 @@ PENTAD_INLINE uint64_t nbody_input_fault(const nbody_field *field, int64_t body)
     return PENTAD_NO_FAULT;
 }
 
+PENTAD_INLINE uint64_t nbody_point_fault(const nbody_field *field, int64_t point)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (nbody_is_wild(nbody_target_coordinate(field, point, axis)))
+            return nbody_fault(NBODY_WILD_POINT, point, 0);
+    return PENTAD_NO_FAULT;
+}
+
 PENTAD_INLINE bool nbody_is_beyond_single(double x)
 {
     return fabs(x) > FLT_MAX;
 }
 
-/* Why the force on a body is not finite. */
-PENTAD_INLINE uint64_t nbody_force_fault(const nbody_field *field, int64_t body)
+/* Why the force on a target is not finite. */
+PENTAD_INLINE uint64_t nbody_force_fault(const nbody_field *field, int64_t row)
 {
-    const int dimensions = field->system.dimensions;
-    for (int64_t other = 0; other < field->system.count && field->system.softening == 0; other++) {
+    const bool is_sharp = nbody_target_softening(field, row) == 0;
+    for (int64_t other = 0; other < field->system.count && is_sharp; other++) {
         bool same = true, same_as_rounded = true;
-        for (int axis = 0; axis < dimensions; axis++) {
-            same &= field->positions[body * dimensions + axis] ==
-                    field->positions[other * dimensions + axis];
-            same_as_rounded &=
-                nbody_coordinate(field, body, axis) == nbody_coordinate(field, other, axis);
+        for (int axis = 0; axis < field->system.dimensions; axis++) {
+            const double x = nbody_target_coordinate(field, row, axis);
+            same &= x == nbody_vector_part(field, field->positions, other, axis);
+            same_as_rounded &= nbody_as_seen(field, x) == nbody_coordinate(field, other, axis);
         }
-        if (same_as_rounded && other != body && field->masses[other] > 0)
-            return nbody_fault(same ? NBODY_COINCIDENT : NBODY_COINCIDENT_IN_SINGLE, body, other);
+        if (!same_as_rounded || field->masses[other] == 0 || nbody_softening(field, other) > 0)
+            continue;
+        if (field->at_points) return nbody_fault(NBODY_POINT_ON_BODY, row, other);
+        if (other != row)
+            return nbody_fault(same ? NBODY_COINCIDENT : NBODY_COINCIDENT_IN_SINGLE, row, other);
     }
-    return nbody_fault(NBODY_OVERFLOW, body, 0);
+    return nbody_fault(field->at_points ? NBODY_POINT_OVERFLOW : NBODY_OVERFLOW, row, 0);
+}
+
+/* The search for a cause is slow, so it is left out once a fault below this is known. */
+PENTAD_INLINE uint64_t nbody_least_force_fault(const nbody_field *field, int64_t row)
+{
+    return nbody_fault(field->at_points ? NBODY_POINT_ON_BODY : NBODY_COINCIDENT, row, 0);
 }
 
 /*
@@ -132,7 +185,7 @@ PENTAD_INLINE bool nbody_store(const nbody_field *field, int64_t body,
     for (int c = 0; c < NBODY_COMPONENTS; c++) finite &= isfinite(gravity * sums[c]) != 0;
 
     for (int axis = 0; axis < 3; axis++)
-        if (axis < dimensions)
+        if (axis < dimensions && field->accelerations)
             field->accelerations[body * dimensions + axis] = finite ? gravity * sums[axis] : 0;
     if (field->potentials)
         field->potentials[body] = finite ? 0 - gravity * sums[NBODY_POTENTIAL] : 0;
@@ -149,41 +202,58 @@ PENTAD_INLINE void nbody_open_coordinate(const nbody_step *step, int64_t k)
     step->after.velocities[k] = v + step->scheme.late_kick * a;
 }
 
-PENTAD_INLINE void nbody_close_coordinate(const nbody_step *step, int64_t k)
+/* Gives the fault of a velocity that has run wild. Positions are checked by the forces. */
+PENTAD_INLINE uint64_t nbody_close_coordinate(const nbody_step *step, int64_t k)
 {
-    step->after.velocities[k] += step->scheme.closing_kick * step->field.accelerations[k];
+    const double v =
+        step->after.velocities[k] + step->scheme.closing_kick * step->field.accelerations[k];
+    step->after.velocities[k] = v;
+    return nbody_is_wild(v) ? nbody_fault(NBODY_WILD_VELOCITY, k / step->field.system.dimensions, 0)
+                            : PENTAD_NO_FAULT;
 }
 
 /* Makes the end of one step the start of the next. */
-PENTAD_INLINE void nbody_swap_states(nbody_step *step)
+PENTAD_INLINE void nbody_follow_step(nbody_step *step)
 {
     const nbody_state spare = step->before;
     step->before = step->after;
     step->after = spare;
     step->field.positions = spare.positions;
+    if (step->field.fault) step->field.fault++;
 }
 
 /* ---- Maps ---- */
 
-/* The cell that holds a body, or NULL. */
-PENTAD_INLINE nbody_cell *nbody_cell_of(const nbody_step *step, int64_t body)
+PENTAD_INLINE int64_t nbody_cell_count(const nbody_map *map)
 {
-    const nbody_map *map = &step->map;
+    return map->grid.cells[0] * map->grid.cells[1];
+}
+
+/* The cell that holds a body, or NULL. */
+PENTAD_INLINE nbody_cell *nbody_cell_of(const nbody_field *field, const nbody_map *map,
+                                        int64_t body)
+{
+    const pentad_nbody_grid *grid = &map->grid;
+    double position[3];
+    for (int axis = 0; axis < 3; axis++)
+        position[axis] = nbody_vector_part(field, field->positions, body, axis);
+
     int64_t index = 0;
-    for (int axis = 1; axis >= 0; axis--) {
-        const double x = step->after.positions[body * step->field.system.dimensions + axis];
-        if (!(x >= map->low[axis] && x < map->high[axis])) return NULL;
-        const double place =
-            (x - map->low[axis]) * (double)map->shape[axis] / (map->high[axis] - map->low[axis]);
-        index = index * map->shape[axis] + pentad_min((int64_t)place, map->shape[axis] - 1);
+    for (int side = 2; side >= 0; side--) {
+        const double *along = grid->axes[side], low = grid->low[side], high = grid->high[side];
+        const double x = along[0] * position[0] + along[1] * position[1] + along[2] * position[2];
+        if (!(x >= low && x < high)) return NULL;
+        if (side == 2) continue;
+        const double place = (x - low) * (double)grid->cells[side] / (high - low);
+        index = index * grid->cells[side] + pentad_min((int64_t)place, grid->cells[side] - 1);
     }
     return map->cells + index;
 }
 
-PENTAD_INLINE uint64_t nbody_weight_of(const nbody_step *step, int64_t body)
+PENTAD_INLINE uint64_t nbody_weight_of(const nbody_field *field, const nbody_map *map, int64_t body)
 {
-    if (!step->map.by_mass) return 1;
-    return (uint64_t)rint(step->field.masses[body] * step->map.weight_per_mass);
+    if (map->grid.weight == PENTAD_NBODY_BY_NUMBER) return 1;
+    return (uint64_t)rint(field->masses[body] * map->weight_per_mass);
 }
 
 #endif

@@ -22,10 +22,11 @@ typedef struct tournament {
     int tile_size, tiles;
     int first_round, rounds; /* Those being held. */
 
+    double *bodies; /* Each tile's rows, which are floats in float32. */
+
     /* A page is (NBODY_COMPONENTS, tile_size), and each of these has one for each tile. */
-    double *bodies; /* Floats, in float32. */
     double *totals, *running;
-    double *partials; /* For each round being held. */
+    double *partials; /* For each round being held, if that is more than one. */
 
     uint64_t fault;
 } tournament;
@@ -35,20 +36,21 @@ typedef struct tournament {
 /* In float64 and the caller's units: for a few bodies, and the rare one that the tiles fail. */
 static uint64_t sum_one_body(const nbody_field *field, int64_t body)
 {
-    const double softening2 = field->system.softening * field->system.softening;
+    const nbody_law law = field->system.law;
     double own[3], total[NBODY_COMPONENTS] = {0}, running[NBODY_COMPONENTS] = {0};
     for (int axis = 0; axis < 3; axis++) own[axis] = nbody_coordinate(field, body, axis);
 
     for (int64_t source = 0; source < field->system.count; source++) {
         if (source == body || field->masses[source] == 0) continue;
-        double d[3], r2 = softening2;
-        for (int axis = 0; axis < 3; axis++) {
+        double d[3];
+        for (int axis = 0; axis < 3; axis++)
             d[axis] = nbody_coordinate(field, source, axis) - own[axis];
-            r2 += d[axis] * d[axis];
-        }
-        const double pull = nbody_mass(field, source) / sqrt(r2) / r2; /* r^3 could underflow. */
+        const double softening =
+            f64_max(nbody_softening(field, body), nbody_softening(field, source));
+        const f64_pair pair = nbody_pair_law(law, d, nbody_size_squared(law, softening));
+        const double mass = nbody_mass(field, source);
         for (int c = 0; c < NBODY_COMPONENTS; c++) {
-            running[c] += pull * (c == NBODY_POTENTIAL ? r2 : d[c]);
+            running[c] += c == NBODY_POTENTIAL ? mass * pair.depth : mass * pair.pull * d[c];
             NBODY_FOLD(double, total[c], running[c]);
         }
     }
@@ -79,6 +81,11 @@ static double *page(const tournament *all, double *pages, int64_t number)
     return pages + number * NBODY_COMPONENTS * all->tile_size;
 }
 
+static double *rows_of(const tournament *all, int64_t tile)
+{
+    return all->bodies + tile * NBODY_TILE_ROWS * all->tile_size;
+}
+
 static int bodies_in(const tournament *all, int64_t tile)
 {
     const int64_t left = all->field->system.count - tile * all->tile_size;
@@ -102,6 +109,13 @@ static nbody_scales survey_bodies(const nbody_field *field)
                                largest_magnitude(field->masses, field->system.count));
 }
 
+static double scaled_value(const nbody_field *field, nbody_scales scales, int64_t body, int row)
+{
+    if (row == NBODY_MASS_ROW) return nbody_scaled_mass(field, scales, body);
+    if (row == NBODY_SIZE_ROW) return nbody_scaled_size_squared(field, scales, body);
+    return nbody_scaled_coordinate(field, scales, body, row);
+}
+
 static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
@@ -109,13 +123,10 @@ static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
     const nbody_field field = *all->field;
     const int size = all->tile_size;
     for (int64_t tile = begin; tile < end; tile++) {
-        void *packed = page(all, all->bodies, tile);
-        for (int row = 0; row < 4; row++)
+        void *packed = rows_of(all, tile);
+        for (int row = 0; row < NBODY_TILE_ROWS; row++)
             for (int k = 0; k < size; k++) {
-                const int64_t body = tile * size + k;
-                const double value = row < 3
-                                         ? nbody_scaled_coordinate(&field, all->scales, body, row)
-                                         : nbody_scaled_mass(&field, all->scales, body);
+                const double value = scaled_value(&field, all->scales, tile * size + k, row);
                 if (field.system.single)
                     ((float *)packed)[row * size + k] = (float)value;
                 else
@@ -123,27 +134,6 @@ static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
             }
         memset(page(all, all->totals, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
         memset(page(all, all->running, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
-    }
-}
-
-static nbody_tile tile_in_round(const tournament *all, int tile, int round)
-{
-    const int64_t pages_before = (int64_t)(round - all->first_round) * all->tiles;
-    return (nbody_tile){page(all, all->bodies, tile), bodies_in(all, tile), all->tile_size,
-                        page(all, all->partials, pages_before + tile)};
-}
-
-static void hold_meetings(void *user, int64_t begin, int64_t end, int thread)
-{
-    (void)thread;
-    const tournament *all = user;
-    const int64_t earlier = (int64_t)all->first_round * nbody_meetings_per_round(all->tiles);
-    const double softening2 = nbody_scaled_softening_squared(&all->field->system, all->scales);
-    for (int64_t number = earlier + begin; number < earlier + end; number++) {
-        const nbody_meeting meeting = nbody_meeting_number(all->tiles, number);
-        const nbody_tile targets = tile_in_round(all, meeting.targets, meeting.round);
-        const nbody_tile sources = tile_in_round(all, meeting.sources, meeting.round);
-        all->meet(all->field, softening2, &targets, &sources);
     }
 }
 
@@ -157,6 +147,40 @@ static void fold_row(const double *restrict partial, int count, double *restrict
     }
 }
 
+static void fold_page(const tournament *all, int64_t tile, const double *partial)
+{
+    for (int c = 0, row = 0; c < NBODY_COMPONENTS; c++, row += all->tile_size)
+        if (nbody_is_summed(c, all->field->system.dimensions, all->field->potentials))
+            fold_row(partial + row, bodies_in(all, tile), page(all, all->totals, tile) + row,
+                     page(all, all->running, tile) + row);
+}
+
+static double *partial_page(const tournament *all, int64_t tile, int round)
+{
+    return page(all, all->partials, (int64_t)(round - all->first_round) * all->tiles + tile);
+}
+
+/* No tile meets twice in a round, so a round that is held alone adds straight to the totals. */
+static void hold_meetings(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const tournament *all = user;
+    const int64_t earlier = (int64_t)all->first_round * nbody_meetings_per_round(all->tiles);
+    _Alignas(64) double own_pages[2][NBODY_COMPONENTS * NBODY_LARGEST_TILE];
+    for (int64_t number = earlier + begin; number < earlier + end; number++) {
+        const nbody_meeting meeting = nbody_meeting_number(all->tiles, number);
+        const int tiles[] = {meeting.targets, meeting.sources};
+        const int sides = meeting.targets == meeting.sources ? 1 : 2;
+        nbody_tile parts[2];
+        for (int k = 0; k < sides; k++)
+            parts[k] = (nbody_tile){
+                rows_of(all, tiles[k]), bodies_in(all, tiles[k]), all->tile_size,
+                all->partials ? partial_page(all, tiles[k], meeting.round) : own_pages[k]};
+        all->meet(all->field, &parts[0], &parts[sides - 1]);
+        for (int k = 0; k < sides && !all->partials; k++) fold_page(all, tiles[k], own_pages[k]);
+    }
+}
+
 static void finish_tile(tournament *all, int64_t tile)
 {
     const nbody_field field = *all->field;
@@ -167,7 +191,7 @@ static void finish_tile(tournament *all, int64_t tile)
         double totals[NBODY_COMPONENTS];
         for (int c = 0; c < NBODY_COMPONENTS; c++) totals[c] = sums[c * all->tile_size + k];
         if (!nbody_store_scaled(&field, all->scales, body, totals) &&
-            __atomic_load_n(&all->fault, __ATOMIC_RELAXED) > nbody_fault(NBODY_COINCIDENT, body, 0))
+            __atomic_load_n(&all->fault, __ATOMIC_RELAXED) > nbody_least_force_fault(&field, body))
             pentad_keep_lowest_fault(&all->fault, sum_one_body(all->field, body));
     }
 }
@@ -179,28 +203,24 @@ static void fold_rounds(void *user, int64_t begin, int64_t end, int thread)
     tournament *all = user;
     const int end_round = all->first_round + all->rounds;
     for (int64_t tile = begin; tile < end; tile++) {
-        for (int round = all->first_round; round < end_round; round++) {
-            const nbody_tile held = tile_in_round(all, (int)tile, round);
-            for (int c = 0, row = 0; c < NBODY_COMPONENTS; c++, row += all->tile_size)
-                if (nbody_is_summed(c, all->field->system.dimensions, all->field->potentials))
-                    fold_row(held.sums + row, held.count, page(all, all->totals, tile) + row,
-                             page(all, all->running, tile) + row);
-        }
+        for (int round = all->first_round; round < end_round && all->partials; round++)
+            fold_page(all, tile, partial_page(all, tile, round));
         if (end_round == all->tiles) finish_tile(all, tile);
     }
 }
 
+/* That is also room for the sources of a sum that goes one way. */
 size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system *system,
                                    int tile_size)
 {
     const int tiles = nbody_tile_count(system->count, tile_size);
-    return sizeof(double) * NBODY_COMPONENTS * tile_size * tiles * (3 + rounds_at_once(ctx, tiles));
+    const int rounds = rounds_at_once(ctx, tiles), pages = 2 + (rounds > 1 ? rounds : 0);
+    return sizeof(double) * (NBODY_TILE_ROWS + NBODY_COMPONENTS * pages) * tile_size * tiles;
 }
 
 pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field *field,
                                           int tile_size, nbody_meet_tiles meet)
 {
-    PENTAD_TRY(pentad_nbody_host_check(field));
     if (field->system.count < FEWEST_FOR_TILES) return sum_each_body(field);
 
     const int tiles = nbody_tile_count(field->system.count, tile_size);
@@ -212,9 +232,9 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
                       .tiles = tiles,
                       .bodies = field->work,
                       .fault = PENTAD_NO_FAULT};
-    all.totals = page(&all, all.bodies, tiles);
+    all.totals = rows_of(&all, tiles);
     all.running = page(&all, all.totals, tiles);
-    all.partials = page(&all, all.running, tiles);
+    if (rounds_at_once(ctx, tiles) > 1) all.partials = page(&all, all.running, tiles);
 
     pentad_parallel_for(ctx, tiles, BODIES_PER_PACKING / tile_size, pack_tiles, &all);
     for (; all.first_round < tiles; all.first_round += all.rounds) {
@@ -223,7 +243,8 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
         all.rounds = (int)pentad_min(rounds_at_once(ctx, tiles), tiles - all.first_round);
         pentad_parallel_for(ctx, (int64_t)all.rounds * nbody_meetings_per_round(tiles), 1,
                             hold_meetings, &all);
-        pentad_parallel_for(ctx, tiles, tiles_per_fold, fold_rounds, &all);
+        if (all.partials || all.first_round + all.rounds == tiles)
+            pentad_parallel_for(ctx, tiles, tiles_per_fold, fold_rounds, &all);
     }
     return pentad_nbody_report_fault(all.fault);
 }

@@ -1,47 +1,17 @@
-/* The CPU's vector kernels for direct summation, and its kernel table. */
-#include "core/simd.h"
+/* The CPU's vector kernels for direct summation and for sums that go one way, and its kernel table.
+ */
 #include "nbody/host.h"
+#include "nbody/law_simd.h"
+#include "nbody/one_way_simd.h"
 #include "nbody/tiles.h"
 
 enum {
     LARGEST_TILE = 16 * F32_LANES, /* So a lane adds no more float32 terms than the bound allows. */
     TARGETS_AT_ONCE = VECTOR_BYTES == 64 ? 4 : 2, /* Their sums fill half of the registers. */
-    MASS_ROW = 3,
     FEWEST_LARGE_TILES = 8
 };
 
-/*
- * r2^(-3/2). Given a rough y for 1 / sqrt(r2) and e = 1 - r2 y^2, it is y^3 (1 - e)^(-3/2), and the
- * series stops where its next term is under an ulp.
- */
-PENTAD_INLINE vf32 vf32_inverse_cube(vf32 r2)
-{
-#if defined(PENTAD_SIMD_AVX512)
-    const vf32 y = _mm512_rsqrt14_ps(r2), y2 = y * y, y3 = y2 * y;
-    return y3 * vf32_fma(vf32_fma(-r2, y2, vf32_splat(1)), vf32_splat(3.0F / 2), vf32_splat(1));
-#elif defined(PENTAD_SIMD_AVX2)
-    const vf32 y = _mm256_rsqrt_ps(r2), y2 = y * y, y3 = y2 * y;
-    const vf32 e = vf32_fma(-r2, y2, vf32_splat(1));
-    return vf32_fma(y3 * e, vf32_fma(e, vf32_splat(15.0F / 8), vf32_splat(3.0F / 2)), y3);
-#else
-    const vf32 inverse = 1 / r2;
-    return inverse * vf32_sqrt(inverse);
-#endif
-}
-
-PENTAD_INLINE vf64 vf64_inverse_cube(vf64 r2)
-{
-#if defined(PENTAD_SIMD_AVX512)
-    const vf64 y = _mm512_rsqrt14_pd(r2), y2 = y * y, y3 = y2 * y;
-    const vf64 e = vf64_fma(-r2, y2, vf64_splat(1));
-    vf64 series = vf64_fma(e, vf64_splat(35.0 / 16), vf64_splat(15.0 / 8));
-    series = vf64_fma(e, series, vf64_splat(3.0 / 2));
-    return vf64_fma(y3 * e, series, y3);
-#else
-    const vf64 inverse = 1 / r2;
-    return inverse * vf64_sqrt(inverse);
-#endif
-}
+_Static_assert((int)LARGEST_TILE <= (int)NBODY_LARGEST_TILE, "a page must hold a tile");
 
 #define Real float
 #define Vector vf32
@@ -49,6 +19,7 @@ PENTAD_INLINE vf64 vf64_inverse_cube(vf64 r2)
 #define LANES F32_LANES
 #define LANE_NUMBERS vi32_lane_numbers()
 #define TARGETS_PER_FOLD 16
+#define SMALLEST FLT_MIN
 #include "nbody/meet_simd.h"
 
 #define Real double
@@ -57,6 +28,7 @@ PENTAD_INLINE vf64 vf64_inverse_cube(vf64 r2)
 #define LANES F64_LANES
 #define LANE_NUMBERS vi64_lane_numbers()
 #define TARGETS_PER_FOLD 32
+#define SMALLEST DBL_MIN
 #include "nbody/meet_simd.h"
 
 /* Smaller tiles are a little slower, but give a few bodies enough meetings to share out. */
@@ -73,8 +45,25 @@ static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
 
 static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
 {
+    PENTAD_TRY(pentad_nbody_host_check(field));
+    if (field->at_points || field->order)
+        return pentad_nbody_host_sum_one_way(ctx, field, sum_targets);
     return pentad_nbody_cpu_sum_forces(ctx, field, tile_size(&field->system),
                                        field->system.single ? vf32_meet_tiles : vf64_meet_tiles);
+}
+
+static void predict_sources(const nbody_hermite *hermite, int64_t begin, int64_t end, double now)
+{
+    const nbody_hermite h = *hermite;
+    for (int axis = 0; axis < h.system.dimensions; axis++)
+#pragma omp simd
+        for (int64_t slot = begin; slot < end; slot++) hermite_predict_source(&h, slot, axis, now);
+}
+
+static pentad_status take_blocks(pentad_context *ctx, const nbody_hermite *hermite,
+                                 nbody_blocks *blocks)
+{
+    return pentad_nbody_host_take_blocks(ctx, hermite, blocks, predict_sources, sum_targets);
 }
 
 const pentad_nbody_kernels PENTAD_FOR_THIS_ISA(pentad_nbody_kernels) = {
@@ -84,4 +73,5 @@ const pentad_nbody_kernels PENTAD_FOR_THIS_ISA(pentad_nbody_kernels) = {
     .open_step = pentad_nbody_host_open_step,
     .close_step = pentad_nbody_host_close_step,
     .deposit = pentad_nbody_host_deposit,
+    .take_blocks = take_blocks,
 };

@@ -29,6 +29,24 @@ pentad_status pentad_nbody_report_fault(uint64_t fault)
                            : kind == NBODY_WILD_VELOCITY ? "velocity"
                                                          : "position",
                            NBODY_LARGEST_VALUE);
+    case NBODY_WILD_POINT:
+        return pentad_fail(PENTAD_ERROR_DATA, "point %" PRIu64 " is NaN, infinite or beyond %g",
+                           body, NBODY_LARGEST_VALUE);
+    case NBODY_POINT_ON_BODY:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "point %" PRIu64 " is at body %" PRIu64 ", in the precision used, where "
+                           "the force is infinite; give a softening, or move it",
+                           body, other);
+    case NBODY_POINT_OVERFLOW:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "point %" PRIu64 " is too close to a body (under 1e-80) for its force "
+                           "to be summed; give a larger softening, or use other units",
+                           body);
+    case NBODY_COLLISION:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "body %" PRIu64 " collides with another, more closely than any step can "
+                           "follow; give a softening",
+                           body);
     case NBODY_COINCIDENT:
         return pentad_fail(PENTAD_ERROR_DATA,
                            "bodies %" PRIu64 " and %" PRIu64 " are at one point, where the force "
@@ -59,6 +77,8 @@ pentad_status pentad_nbody_host_check(const nbody_field *field)
         const uint64_t fault = nbody_input_fault(field, body);
         if (fault < lowest) lowest = fault;
     }
+    for (int64_t point = 0; point < field->point_count && lowest == PENTAD_NO_FAULT; point++)
+        lowest = nbody_point_fault(field, point);
     return pentad_nbody_report_fault(lowest);
 }
 
@@ -84,17 +104,21 @@ pentad_status pentad_nbody_host_close_step(pentad_context *ctx, const nbody_step
 {
     (void)ctx;
     const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
-    for (int64_t k = 0; k < coordinates; k++) nbody_close_coordinate(step, k);
+    for (int64_t k = 0; k < coordinates; k++) {
+        const uint64_t fault = nbody_close_coordinate(step, k);
+        if (fault != PENTAD_NO_FAULT) return pentad_nbody_report_fault(fault);
+    }
     return PENTAD_OK;
 }
 
-pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_step *step)
+pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_field *field,
+                                        const nbody_map *map)
 {
     (void)ctx;
-    for (int64_t body = 0; body < step->field.system.count; body++) {
-        nbody_cell *cell = nbody_cell_of(step, body);
+    for (int64_t body = 0; body < field->system.count; body++) {
+        nbody_cell *cell = nbody_cell_of(field, map, body);
         if (!cell) continue;
-        const uint64_t weight = nbody_weight_of(step, body);
+        const uint64_t weight = nbody_weight_of(field, map, body);
         cell->low += weight;
         cell->high += cell->low < weight;
     }

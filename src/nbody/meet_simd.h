@@ -1,8 +1,8 @@
 /*
  * The meeting of two tiles on the CPU. direct_simd.c includes this once for each precision, with
- * Real, Vector, TYPED, LANES, LANE_NUMBERS and TARGETS_PER_FOLD defined.
+ * Real, Vector, TYPED, LANES, LANE_NUMBERS, TARGETS_PER_FOLD and SMALLEST defined.
  *
- * For each pair, with d = r_j - r_i and c = (|d|^2 + softening^2)^(-3/2):
+ * For each pair, with d = r_j - r_i and c the law's pull, such as (|d|^2 + softening^2)^(-3/2):
  * a_i += m_j c d and a_j -= m_i c d.
  *
  * Work:     a few targets sweep the sources a vector at a time. Their own sums stay in registers,
@@ -13,11 +13,12 @@
  * Rounding: a target's lanes each add one tile's terms. A source's sum is folded every few targets.
  */
 
-/* `dimensions` and `potential` are constants wherever this is inlined. */
+/* `law`, `dimensions` and `potential` are constants wherever this is inlined. */
 typedef struct TYPED(meeting) {
+    nbody_law law;
     int dimensions;
     bool potential;
-    Vector softening2;
+    Vector softening2; /* Under NBODY_PLUMMER. */
     ptrdiff_t tile_size;
     const Real *targets, *sources;
     Vector (*reactions)[NBODY_COMPONENTS];
@@ -29,6 +30,27 @@ PENTAD_INLINE Vector TYPED(clear_lane)(Vector v, int lane)
 #pragma GCC unroll 16
     for (int k = 0; k < LANES; k++) numbers[k] = (Real)k;
     return TYPED(select)(numbers == (Real)lane, TYPED(splat)(0), v);
+}
+
+/* The law's squared length between one target and a vector of sources. */
+PENTAD_INLINE Vector TYPED(pair_size)(const TYPED(meeting) m, int target, int vector)
+{
+    if (m.law == NBODY_PLUMMER) return m.softening2;
+    const ptrdiff_t row = NBODY_SIZE_ROW * m.tile_size;
+    return TYPED(max)(TYPED(load)(m.sources + row + (ptrdiff_t)vector * LANES),
+                      TYPED(splat)(m.targets[row + target]));
+}
+
+/* Most pairs lie beyond the spline's reach, where the law is Newton's. */
+PENTAD_INLINE bool TYPED(needs_spline)(const TYPED(meeting) m, int first, int vector,
+                                       const Vector r2[TARGETS_AT_ONCE])
+{
+    if (m.law != NBODY_SPLINE) return false;
+    Vector margin = r2[0] - TYPED(pair_size)(m, first, vector);
+#pragma GCC unroll 4
+    for (int t = 1; t < TARGETS_AT_ONCE; t++)
+        margin = TYPED(min)(margin, r2[t] - TYPED(pair_size)(m, first + t, vector));
+    return vi32_any((vi32)(margin < 0));
 }
 
 /* Targets from `first` against one vector of sources, which holds them too if `among`. */
@@ -43,32 +65,48 @@ PENTAD_INLINE void TYPED(pull_targets)(const TYPED(meeting) m, int first, int ve
     }
     /* A stage at a time, since a target's chain is too long to overlap with the next one's. */
     Vector d[TARGETS_AT_ONCE][3], r2[TARGETS_AT_ONCE], cube[TARGETS_AT_ONCE];
+    Vector depth[TARGETS_AT_ONCE]; /* Under the spline. Otherwise it is cube r2. */
 #pragma GCC unroll 4
     for (int t = 0; t < TARGETS_AT_ONCE; t++) {
-        r2[t] = m.softening2;
+        r2[t] =
+            m.law == NBODY_SPLINE ? TYPED(splat)(SMALLEST) : TYPED(pair_size)(m, first + t, vector);
 #pragma GCC unroll 4
         for (int axis = 0; axis < m.dimensions; axis++) {
             d[t][axis] = source[axis] - m.targets[axis * m.tile_size + first + t];
             r2[t] = TYPED(madd)(d[t][axis], d[t][axis], r2[t]);
         }
     }
+    if (TYPED(needs_spline)(m, first, vector, r2)) {
 #pragma GCC unroll 4
-    for (int t = 0; t < TARGETS_AT_ONCE; t++) {
-        cube[t] = TYPED(inverse_cube)(r2[t]);
-        if (among) cube[t] = TYPED(clear_lane)(cube[t], (first + t) % LANES);
+        for (int t = 0; t < TARGETS_AT_ONCE; t++) {
+            const TYPED(pair) pair = TYPED(spline)(r2[t], TYPED(pair_size)(m, first + t, vector));
+            cube[t] = pair.pull;
+            depth[t] = pair.depth;
+        }
+    } else {
+#pragma GCC unroll 4
+        for (int t = 0; t < TARGETS_AT_ONCE; t++) {
+            cube[t] = TYPED(inverse_cube)(r2[t]);
+            depth[t] = cube[t] * r2[t];
+        }
     }
 #pragma GCC unroll 4
     for (int t = 0; t < TARGETS_AT_ONCE; t++) {
-        const Vector pull = cube[t] * source[MASS_ROW];
-        const Vector push = cube[t] * m.targets[MASS_ROW * m.tile_size + first + t];
+        if (among) cube[t] = TYPED(clear_lane)(cube[t], (first + t) % LANES);
+        if (among) depth[t] = TYPED(clear_lane)(depth[t], (first + t) % LANES);
+        const Vector mass = TYPED(splat)(m.targets[NBODY_MASS_ROW * m.tile_size + first + t]);
+        const Vector pull = cube[t] * source[NBODY_MASS_ROW], push = cube[t] * mass;
 #pragma GCC unroll 4
         for (int axis = 0; axis < m.dimensions; axis++) {
             actions[t][axis] = TYPED(madd)(pull, d[t][axis], actions[t][axis]);
             reaction[axis] = TYPED(madd)(push, d[t][axis], reaction[axis]);
         }
         if (!m.potential) continue;
-        actions[t][NBODY_POTENTIAL] = TYPED(madd)(pull, r2[t], actions[t][NBODY_POTENTIAL]);
-        reaction[NBODY_POTENTIAL] = TYPED(madd)(push, r2[t], reaction[NBODY_POTENTIAL]);
+        Vector *own = &actions[t][NBODY_POTENTIAL], *other = &reaction[NBODY_POTENTIAL];
+        *own = m.law == NBODY_SPLINE ? TYPED(madd)(source[NBODY_MASS_ROW], depth[t], *own)
+                                     : TYPED(madd)(pull, r2[t], *own);
+        *other = m.law == NBODY_SPLINE ? TYPED(madd)(mass, depth[t], *other)
+                                       : TYPED(madd)(push, r2[t], *other);
     }
 #pragma GCC unroll 4
     for (int c = 0; c < NBODY_COMPONENTS; c++) {
@@ -116,7 +154,7 @@ PENTAD_INLINE void TYPED(sweep_sources)(const TYPED(meeting) m, int first, int v
     }
 }
 
-PENTAD_INLINE void TYPED(meet_as)(int dimensions, bool potential, double softening2,
+PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential,
                                   const nbody_tile *targets, const nbody_tile *sources)
 {
     const int vectors = (int)pentad_ceil_div(sources->count, LANES);
@@ -124,9 +162,11 @@ PENTAD_INLINE void TYPED(meet_as)(int dimensions, bool potential, double softeni
     Vector totals[LARGEST_TILE / LANES][NBODY_COMPONENTS];
     memset(running, 0, (size_t)vectors * sizeof *running);
     memset(totals, 0, (size_t)vectors * sizeof *totals);
-    const TYPED(meeting) m = {dimensions,    potential,       TYPED(splat)((Real)softening2),
-                              targets->size, targets->bodies, sources->bodies,
-                              running};
+    const Real *rows = targets->bodies;
+    const ptrdiff_t size = targets->size;
+    const TYPED(meeting)
+        m = {law,  dimensions, potential,       TYPED(splat)(rows[NBODY_SIZE_ROW * size]),
+             size, rows,       sources->bodies, running};
 
     for (int stretch = 0; stretch < targets->count; stretch += TARGETS_PER_FOLD) {
         const int end = (int)pentad_min(stretch + TARGETS_PER_FOLD, targets->count);
@@ -149,17 +189,27 @@ PENTAD_INLINE void TYPED(meet_as)(int dimensions, bool potential, double softeni
     }
 }
 
-static void TYPED(meet_tiles)(const nbody_field *field, double softening2,
-                              const nbody_tile *targets, const nbody_tile *sources)
+PENTAD_INLINE void TYPED(meet_under)(nbody_law law, int dimensions, const nbody_field *field,
+                                     const nbody_tile *targets, const nbody_tile *sources)
 {
-    if (field->system.dimensions == 2 && field->potentials)
-        TYPED(meet_as)(2, true, softening2, targets, sources);
-    else if (field->system.dimensions == 2)
-        TYPED(meet_as)(2, false, softening2, targets, sources);
-    else if (field->potentials)
-        TYPED(meet_as)(3, true, softening2, targets, sources);
+    if (field->potentials)
+        TYPED(meet_as)(law, dimensions, true, targets, sources);
     else
-        TYPED(meet_as)(3, false, softening2, targets, sources);
+        TYPED(meet_as)(law, dimensions, false, targets, sources);
+}
+
+/* Only the commonest law has kernels for a plane. */
+static void TYPED(meet_tiles)(const nbody_field *field, const nbody_tile *targets,
+                              const nbody_tile *sources)
+{
+    if (field->system.law == NBODY_SPLINE)
+        TYPED(meet_under)(NBODY_SPLINE, 3, field, targets, sources);
+    else if (field->system.law == NBODY_PLUMMER_EACH)
+        TYPED(meet_under)(NBODY_PLUMMER_EACH, 3, field, targets, sources);
+    else if (field->system.dimensions == 2)
+        TYPED(meet_under)(NBODY_PLUMMER, 2, field, targets, sources);
+    else
+        TYPED(meet_under)(NBODY_PLUMMER, 3, field, targets, sources);
 }
 
 #undef Real
@@ -168,3 +218,4 @@ static void TYPED(meet_tiles)(const nbody_field *field, double softening2,
 #undef LANES
 #undef LANE_NUMBERS
 #undef TARGETS_PER_FOLD
+#undef SMALLEST

@@ -2,22 +2,20 @@
 #ifndef PENTAD_NBODY_REFERENCE_H
 #define PENTAD_NBODY_REFERENCE_H
 
-#include "nbody/kernels.h"
-
-typedef struct nbody_source {
-    double position[3], mass;
-} nbody_source;
+#include "nbody/one_way.h"
 
 /* With G = 1, and the potential positive. */
 typedef struct nbody_exact {
-    double sums[NBODY_COMPONENTS];
-    double magnitude; /* The sum of the lengths of the acceleration's terms. */
+    double sums[NBODY_SUMS];
+    double magnitude, jerk_magnitude; /* The sums of the lengths of the terms. */
 } nbody_exact;
 
-/* The field's bodies in three dimensions, rounded to its precision. */
-void pentad_nbody_reference_sources(const nbody_field *field, nbody_source *sources);
+/* Every body of the field, rounded to its precision, in STILL_SOURCE_ROWS at `rows`. */
+nbody_sources pentad_nbody_reference_sources(const nbody_field *field, double *rows);
 
-nbody_exact pentad_nbody_reference_sum(const nbody_system *system, const nbody_source *sources,
-                                       int64_t body);
+/* The field's body or point, rounded likewise. */
+nbody_target pentad_nbody_reference_target(const nbody_field *field, int64_t row);
+
+nbody_exact pentad_nbody_reference_sum(const nbody_sources *sources, const nbody_target *target);
 
 #endif

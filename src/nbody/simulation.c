@@ -1,9 +1,11 @@
 /* Bodies in time. The state never leaves the back end, and the host waits only between batches. */
+#include "nbody/simulation.h"
+
 #include <inttypes.h>
 
-#include "core/call.h"
 #include "nbody/body.h"
-#include "nbody/plan.h"
+
+extern const nbody_integrator pentad_nbody_adaptive __attribute__((weak));
 
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation)
 {
@@ -14,77 +16,142 @@ pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simul
     return PENTAD_OK;
 }
 
-/* ---- Creation ---- */
+/* ---- Stepping ---- */
 
 void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size_t size)
 {
-    const pentad_nbody_stepping defaults = {.size = sizeof defaults};
+    const pentad_nbody_stepping defaults = {
+        .size = sizeof defaults, .eta = 0.01, .step_tolerance = 1e-9};
     pentad_export_struct(stepping, size, &defaults, sizeof defaults);
 }
 
-static pentad_status choose_scheme(const pentad_nbody_stepping *stepping, nbody_scheme *scheme)
+static const nbody_integrator *integrator_of(const pentad_nbody_stepping *stepping)
 {
+    if (stepping->integrator == PENTAD_NBODY_HERMITE) return &pentad_nbody_hermite;
+    if (stepping->integrator == PENTAD_NBODY_ADAPTIVE) return &pentad_nbody_adaptive;
+    return &pentad_nbody_fixed_steps;
+}
+
+static pentad_status check_between(const char *name, double value, double least, double most)
+{
+    if (value >= least && value <= most) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_ARGUMENT, "%s is %g; use %g to %g", name, value, least, most);
+}
+
+pentad_status pentad_nbody_read_stepping(const pentad_nbody_stepping *given,
+                                         pentad_nbody_stepping *stepping)
+{
+    pentad_nbody_stepping_init(stepping, sizeof *stepping);
+    PENTAD_TRY(pentad_copy_options(stepping, sizeof *stepping, given));
+    if ((unsigned)stepping->integrator > PENTAD_NBODY_ADAPTIVE || !integrator_of(stepping))
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "integrator is %d; use a value of pentad_nbody_integrator",
+                           (int)stepping->integrator);
     const double dt = stepping->time_step;
-    if (!isfinite(dt) || dt == 0)
+    if (!isfinite(dt) || (dt == 0 && integrator_of(stepping) == &pentad_nbody_fixed_steps))
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "time_step is %g; use a finite time other than 0",
                            dt);
-    switch (stepping->integrator) {
-    case PENTAD_NBODY_LEAPFROG:
-        *scheme = (nbody_scheme){.early_kick = dt / 2, .drift = dt, .closing_kick = dt / 2};
-        return PENTAD_OK;
-    case PENTAD_NBODY_EULER:
-        *scheme = (nbody_scheme){.drift = dt, .late_kick = dt};
-        return PENTAD_OK;
-    case PENTAD_NBODY_SYMPLECTIC_EULER:
-        *scheme = (nbody_scheme){.early_kick = dt, .drift = dt};
-        return PENTAD_OK;
-    default: break;
-    }
-    return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                       "integrator is %d; use a value of pentad_nbody_integrator",
-                       (int)stepping->integrator);
+    if (!isfinite(stepping->start_time))
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "start_time is %g; use a finite time",
+                           stepping->start_time);
+    PENTAD_TRY(check_between("eta", stepping->eta, 1e-8, 1));
+    PENTAD_TRY(check_between("step_tolerance", stepping->step_tolerance, 1e-20, 1e10));
+    return pentad_nbody_check_reserved(stepping->reserved);
 }
 
-static pentad_status survey_bodies(pentad_nbody_simulation *simulation,
-                                   const pentad_array *velocities, const pentad_array *masses)
+/* ---- Creation ---- */
+
+static pentad_status reserve_state(pentad_nbody_simulation *simulation)
 {
-    const nbody_system *system = &simulation->plan->system;
-    pentad_call call;
-    pentad_call_begin_in(&call, simulation->plan->ctx, PENTAD_HOST);
-    const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
-    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
-    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_motion(system, v, m);
-    PENTAD_TRY(pentad_call_end(&call));
-    return pentad_nbody_total(simulation->plan->ctx, masses, NULL, &simulation->total_mass);
+    const pentad_nbody *plan = simulation->plan;
+    const int64_t count = plan->system.count, line = 8;
+    const int64_t lengths[] = {2 * count * plan->system.dimensions,
+                               simulation->integrator->rows(&plan->system) * count, count,
+                               simulation->integrator->work_length(plan)};
+    int64_t starts[PENTAD_LENGTH(lengths) + 1] = {0};
+    for (size_t k = 0; k < PENTAD_LENGTH(lengths); k++)
+        starts[k + 1] = starts[k] + pentad_round_up(lengths[k] + 1, line);
+    PENTAD_TRY(pentad_buffer_reserve(plan->ctx, pentad_backend_memory(plan->backend),
+                                     starts[PENTAD_LENGTH(lengths)], sizeof(double),
+                                     &simulation->state));
+
+    double *data = simulation->state.data;
+    simulation->spare = data + starts[0];
+    simulation->track = data + starts[1];
+    simulation->bodies = pentad_nbody_field_of(plan, data + starts[2]);
+    simulation->work = data + starts[3];
+    simulation->present = nbody_state_at(&plan->system, simulation->spare);
+    return PENTAD_OK;
 }
 
-static pentad_status load_bodies(pentad_nbody_simulation *simulation, const pentad_array *positions,
-                                 const pentad_array *velocities, const pentad_array *masses)
+static pentad_status take_masses(pentad_nbody_simulation *simulation, const pentad_array *masses)
 {
     pentad_nbody *plan = simulation->plan;
-    const int64_t count = plan->system.count, vector = count * plan->system.dimensions;
-    PENTAD_TRY(pentad_buffer_reserve(plan->ctx, pentad_backend_memory(plan->backend),
-                                     5 * vector + count + 1, sizeof(double), &simulation->state));
-    double *data = simulation->state.data;
-    nbody_step *last = &simulation->last;
-    last->after = (nbody_state){data, data + vector};
-    last->before = (nbody_state){data + 2 * vector, data + 3 * vector};
-    last->field = (nbody_field){.system = plan->system,
-                                .positions = last->after.positions,
-                                .accelerations = data + 4 * vector,
-                                .masses = data + 5 * vector,
-                                .work = plan->work.data};
+    const pentad_array kept = pentad_nbody_view_scalars(plan, simulation->bodies.masses);
+    PENTAD_TRY(pentad_array_copy(plan->ctx, masses, &kept));
 
-    const pentad_array x = pentad_nbody_view_vectors(plan, last->after.positions);
-    const pentad_array v = pentad_nbody_view_vectors(plan, last->after.velocities);
-    const pentad_array a = pentad_nbody_view_vectors(plan, last->field.accelerations);
-    const pentad_array m = pentad_nbody_view_scalars(plan, last->field.masses);
+    pentad_call call;
+    pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
+    const double *m = pentad_call_input(&call, &kept, PENTAD_FLOAT64);
+    for (int64_t body = 0; call.status == PENTAD_OK && body < plan->system.count; body++)
+        call.status = pentad_nbody_report_fault(nbody_mass_fault(m[body], body));
+    PENTAD_TRY(pentad_call_end(&call));
+    PENTAD_TRY(pentad_nbody_total(plan->ctx, &kept, NULL, &simulation->total_mass));
+
+    pentad_call_begin(&call, plan->ctx, plan->backend);
+    if (call.status == PENTAD_OK)
+        call.status = pentad_nbody_find_tracers(plan, &simulation->bodies);
+    return pentad_call_end(&call);
+}
+
+pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe,
+                                 pentad_nbody_simulation *simulation)
+{
+    simulation->stepping = recipe->stepping;
+    simulation->integrator = integrator_of(&recipe->stepping);
+    simulation->direction = recipe->stepping.time_step < 0 ? -1 : 1;
+    simulation->time = recipe->stepping.start_time;
+
+    pentad_nbody_options options = recipe->options;
+    if (simulation->integrator != &pentad_nbody_fixed_steps) options.precision = PENTAD_FLOAT64;
+    const bool leaves_gpu = recipe->stepping.integrator == PENTAD_NBODY_ADAPTIVE &&
+                            recipe->backend == PENTAD_BACKEND_CUDA;
+    PENTAD_TRY(pentad_nbody_create_on(ctx, leaves_gpu ? PENTAD_BACKEND_CPU : recipe->backend,
+                                      recipe->masses->shape[0], recipe->dimensions, &options,
+                                      &simulation->plan));
+    PENTAD_TRY(reserve_state(simulation));
+    return take_masses(simulation, recipe->masses);
+}
+
+static pentad_status take_state(pentad_nbody_simulation *simulation, const pentad_array *positions,
+                                const pentad_array *velocities)
+{
+    const pentad_nbody *plan = simulation->plan;
+    const pentad_array x = pentad_nbody_view_vectors(plan, simulation->present.positions);
+    const pentad_array v = pentad_nbody_view_vectors(plan, simulation->present.velocities);
     PENTAD_TRY(pentad_array_copy(plan->ctx, positions, &x));
     PENTAD_TRY(pentad_array_copy(plan->ctx, velocities, &v));
-    PENTAD_TRY(pentad_array_copy(plan->ctx, masses, &m));
-    PENTAD_TRY(survey_bodies(simulation, velocities, &m));
-    PENTAD_TRY(pentad_nbody_forces(plan, &x, &m, &a, NULL));
-    return pentad_catch_up(plan->ctx, plan->backend);
+
+    pentad_call call;
+    pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
+    const double *held = pentad_call_input(&call, &v, PENTAD_FLOAT64);
+    const double *masses =
+        pentad_nbody_fetch(&call, plan, simulation->bodies.masses, plan->system.count);
+    if (call.status == PENTAD_OK)
+        call.status = pentad_nbody_check_motion(&plan->system, held, masses);
+    return pentad_call_end(&call);
+}
+
+/* Runs a part of the integrator as a call on the back end, and waits for it. */
+static pentad_status run_part(pentad_nbody_simulation *simulation,
+                              pentad_status (*part)(pentad_nbody_simulation *simulation))
+{
+    const pentad_nbody *plan = simulation->plan;
+    pentad_call call;
+    pentad_call_begin(&call, plan->ctx, plan->backend);
+    if (call.status == PENTAD_OK) call.status = part(simulation);
+    if (call.status == PENTAD_OK) call.status = pentad_catch_up(plan->ctx, plan->backend);
+    return pentad_call_end(&call);
 }
 
 pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
@@ -96,29 +163,28 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
 {
     PENTAD_REQUIRE(out);
     *out = NULL;
+    PENTAD_REQUIRE(ctx);
     PENTAD_REQUIRE(stepping);
     nbody_system system;
     PENTAD_TRY(pentad_nbody_system_of(positions, "positions", PENTAD_REAL_TYPES, &system));
     PENTAD_TRY(pentad_nbody_check_vectors(&system, velocities, "velocities", PENTAD_REAL_TYPES));
     PENTAD_TRY(pentad_nbody_check_scalars(&system, masses, "masses", PENTAD_REAL_TYPES));
 
-    pentad_nbody_options forces;
-    PENTAD_TRY(pentad_nbody_read_options(options, &forces));
+    nbody_recipe recipe = {.dimensions = system.dimensions, .masses = masses};
+    PENTAD_TRY(pentad_nbody_read_options(options, &recipe.options));
+    PENTAD_TRY(pentad_nbody_read_stepping(stepping, &recipe.stepping));
     if (positions->memory == PENTAD_DEVICE || velocities->memory == PENTAD_DEVICE ||
         masses->memory == PENTAD_DEVICE)
-        forces.expected_memory = PENTAD_DEVICE;
-
-    pentad_nbody_simulation blank = {0};
-    pentad_nbody_stepping_init(&blank.stepping, sizeof blank.stepping);
-    PENTAD_TRY(pentad_copy_options(&blank.stepping, sizeof blank.stepping, stepping));
-    PENTAD_TRY(choose_scheme(&blank.stepping, &blank.last.scheme));
+        recipe.options.expected_memory = PENTAD_DEVICE;
+    if (recipe.stepping.integrator == PENTAD_NBODY_ADAPTIVE) recipe.options.expected_calls = 0;
+    recipe.backend = pentad_nbody_choose_backend(ctx, system.count, &recipe.options);
 
     pentad_nbody_simulation *simulation = pentad_calloc(1, sizeof *simulation);
     if (!simulation) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");
-    *simulation = blank;
-    pentad_status status =
-        pentad_nbody_create(ctx, system.count, system.dimensions, &forces, &simulation->plan);
-    if (status == PENTAD_OK) status = load_bodies(simulation, positions, velocities, masses);
+    simulation->is_settled = true;
+    pentad_status status = pentad_nbody_equip(ctx, &recipe, simulation);
+    if (status == PENTAD_OK) status = take_state(simulation, positions, velocities);
+    if (status == PENTAD_OK) status = run_part(simulation, simulation->integrator->start);
     if (status == PENTAD_OK)
         *out = simulation;
     else
@@ -139,162 +205,113 @@ void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulation)
 
 /* ---- Steps ---- */
 
-static pentad_status take_step(const pentad_nbody *plan, const nbody_step *step)
+int64_t pentad_nbody_pairs_per_batch(const pentad_nbody *plan)
 {
-    const pentad_nbody_kernels *kernels = plan->kernels;
-    PENTAD_TRY(kernels->open_step(plan->ctx, step));
-    PENTAD_TRY(kernels->sum_forces(plan->ctx, &step->field));
-    PENTAD_TRY(kernels->close_step(plan->ctx, step));
-    return step->map.cells ? kernels->deposit(plan->ctx, step) : PENTAD_OK;
+    if (!plan->kernels->relative_speed) return INT64_C(1) << 27;
+    return (int64_t)(0x1p35 * plan->kernels->relative_speed(plan->ctx, &plan->system));
 }
 
-static pentad_status take_batch(pentad_nbody_simulation *simulation, int64_t steps)
+/* Any failure but a cancellation ends the simulation, and says in which step. */
+static pentad_status judge_step(pentad_nbody_simulation *simulation, pentad_status status)
 {
-    const pentad_nbody *plan = simulation->plan;
-    nbody_step *step = &simulation->last;
-    if (plan->kernels->fuses_steps && plan->kernels->fuses_steps(plan->ctx, &plan->system)) {
-        nbody_swap_states(step);
-        PENTAD_TRY(plan->kernels->take_steps(plan->ctx, step, steps));
-        if (steps % 2 == 0) nbody_swap_states(step);
-    } else {
-        for (int64_t taken = 0; taken < steps; taken++) {
-            nbody_swap_states(step);
-            PENTAD_TRY(take_step(plan, step));
-        }
-    }
-    return pentad_catch_up(plan->ctx, plan->backend);
+    if (status == PENTAD_OK || status == PENTAD_ERROR_CANCELLED) return status;
+    simulation->failed = true;
+    return pentad_fail(status, "step %" PRId64 ", near time %.9g: %s",
+                       pentad_nbody_simulation_steps(simulation), simulation->time,
+                       pentad_last_error());
 }
 
-/* Enough for some tens of milliseconds, so that waits cost nothing and progress is still heard. */
-static int64_t steps_per_batch(const pentad_nbody *plan)
+/* An earlier call's fault would otherwise be taken for a failed step. */
+static pentad_status check_ready(const pentad_nbody_simulation *simulation)
 {
-    const int64_t most_steps = 4096, terms = pentad_max(plan->system.count * plan->system.count, 1);
-    const double budget = plan->kernels->relative_speed
-                              ? 0x1p35 * plan->kernels->relative_speed(plan->ctx, &plan->system)
-                              : 0x1p27;
-    return pentad_min(pentad_ceil_div((int64_t)budget, terms), most_steps);
+    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
+    return pentad_catch_up(simulation->plan->ctx, simulation->plan->backend);
 }
 
-/* A step that fills a batch reports from within its forces, and is undone if it is cancelled. */
-static pentad_status take_long_step(pentad_nbody_simulation *simulation)
+pentad_status pentad_nbody_settle(pentad_nbody_simulation *simulation)
 {
-    const pentad_nbody *plan = simulation->plan;
-    nbody_step *step = &simulation->last;
-    step->field.reports_progress = true;
-    if (simulation->step_was_undone) {
-        const pentad_span whole = pentad_narrow_progress(plan->ctx, 0, 0);
-        const pentad_status restored = plan->kernels->sum_forces(plan->ctx, &step->field);
-        plan->ctx->progress_span = whole;
-        PENTAD_TRY(restored);
-    }
-    const pentad_status status = take_batch(simulation, 1);
-    simulation->step_was_undone = status == PENTAD_ERROR_CANCELLED;
-    if (simulation->step_was_undone) nbody_swap_states(step);
-    return status;
+    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
+    if (simulation->is_settled) return PENTAD_OK;
+    PENTAD_TRY(check_ready(simulation));
+    PENTAD_TRY(judge_step(simulation, run_part(simulation, simulation->integrator->settle)));
+    simulation->is_settled = true;
+    return PENTAD_OK;
 }
 
-static pentad_status take_batches(pentad_nbody_simulation *simulation, int64_t steps)
+static pentad_status take_batches(pentad_nbody_simulation *simulation, nbody_goal goal)
 {
     pentad_context *ctx = simulation->plan->ctx;
-    const int64_t most = steps_per_batch(simulation->plan);
-    for (int64_t taken = 0; taken < steps;) {
-        const int64_t batch = pentad_min(most, steps - taken);
-        const double done = (double)taken / (double)steps;
+    const bool by_time = isfinite(goal.time);
+    const double first = by_time ? simulation->time : (double)simulation->steps;
+    const double length = (by_time ? goal.time : (double)goal.steps) - first;
+    const double one_step = (by_time ? simulation->stepping.time_step : 1) / length;
+
+    while (simulation->steps < goal.steps && simulation->time != goal.time) {
+        const double done =
+            ((by_time ? simulation->time : (double)simulation->steps) - first) / length;
         PENTAD_TRY(pentad_report_progress(ctx, done));
 
-        const pentad_span whole =
-            pentad_narrow_progress(ctx, done, (double)(taken + batch) / (double)steps);
-        const pentad_status status =
-            most == 1 ? take_long_step(simulation) : take_batch(simulation, batch);
+        /* Only a fixed step that fills a batch reports from within. */
+        const pentad_span whole = pentad_narrow_progress(ctx, done, fmin(done + one_step, 1));
+        simulation->is_settled = false;
+        const pentad_status status = simulation->integrator->advance(simulation, goal);
         ctx->progress_span = whole;
-        simulation->failed = status != PENTAD_OK && status != PENTAD_ERROR_CANCELLED;
-        PENTAD_TRY(status);
-        simulation->steps += batch;
-        taken += batch;
+        PENTAD_TRY(judge_step(simulation, status));
     }
     return PENTAD_OK;
 }
 
+static pentad_status reach(pentad_nbody_simulation *simulation, nbody_goal goal)
+{
+    pentad_call call;
+    pentad_call_begin(&call, simulation->plan->ctx, simulation->plan->backend);
+    if (call.status == PENTAD_OK) call.status = take_batches(simulation, goal);
+    return pentad_call_end(&call);
+}
+
 pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation, int64_t steps)
 {
-    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
+    PENTAD_TRY(check_ready(simulation));
     if (steps < 0)
         return pentad_fail(
             PENTAD_ERROR_ARGUMENT,
             "steps is %" PRId64 "; use 0 or more, and a negative time_step to go back", steps);
-    /* An earlier call's fault would otherwise be taken for a failed step. */
-    PENTAD_TRY(pentad_catch_up(simulation->plan->ctx, simulation->plan->backend));
-    pentad_call call;
-    pentad_call_begin(&call, simulation->plan->ctx, simulation->plan->backend);
-    if (call.status == PENTAD_OK) call.status = take_batches(simulation, steps);
-    return pentad_call_end(&call);
+    const int64_t last = simulation->steps + pentad_min(steps, INT64_MAX - simulation->steps);
+    return reach(simulation, (nbody_goal){last, simulation->direction * INFINITY});
 }
 
-/* ---- What it holds ---- */
-
-pentad_status pentad_nbody_simulation_describe(const pentad_nbody_simulation *simulation,
-                                               pentad_nbody_info *info, size_t size)
+/* The old track is given up first, so the new one's start must not be cancelled. */
+static pentad_status turn_round(pentad_nbody_simulation *simulation)
 {
-    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    return pentad_nbody_describe(simulation->plan, info, size);
+    PENTAD_TRY(pentad_nbody_settle(simulation));
+    simulation->earlier_steps += simulation->steps;
+    simulation->earlier_body_steps += simulation->body_steps;
+    simulation->steps = simulation->body_steps = 0;
+    memset(simulation->marks, 0, sizeof simulation->marks);
+    simulation->direction = -simulation->direction;
+    simulation->stepping.time_step = 0 - simulation->stepping.time_step;
+    simulation->stepping.start_time = simulation->time;
+
+    pentad_context *ctx = simulation->plan->ctx;
+    const pentad_progress_callback progress = ctx->progress;
+    ctx->progress = NULL;
+    const pentad_status status = run_part(simulation, simulation->integrator->start);
+    ctx->progress = progress;
+    return judge_step(simulation, status);
 }
 
-int64_t pentad_nbody_simulation_steps(const pentad_nbody_simulation *simulation)
+pentad_status pentad_nbody_simulation_advance_to(pentad_nbody_simulation *simulation, double time)
 {
-    return simulation ? simulation->steps : 0;
-}
+    PENTAD_TRY(check_ready(simulation));
+    if (!isfinite(time - simulation->time))
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "time is %g; use a finite time", time);
 
-double pentad_nbody_simulation_time(const pentad_nbody_simulation *simulation)
-{
-    if (!simulation || simulation->steps == 0) return 0;
-    return (double)simulation->steps * simulation->stepping.time_step;
-}
-
-static pentad_status copy_out(const pentad_nbody *plan, const double *vectors, const char *name,
-                              const pentad_array *out)
-{
-    if (!out) return PENTAD_OK;
-    PENTAD_TRY(pentad_check_output(out, name, PENTAD_FLOAT_TYPES));
-    PENTAD_TRY(pentad_nbody_check_vectors(&plan->system, out, name, PENTAD_FLOAT_TYPES));
-    const pentad_array held = pentad_nbody_view_vectors(plan, vectors);
-    pentad_call call;
-    pentad_call_begin_in(&call, plan->ctx, held.memory);
-    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_range(plan, vectors, out);
-    PENTAD_TRY(pentad_call_end(&call));
-    return pentad_array_copy(plan->ctx, &held, out);
-}
-
-pentad_status pentad_nbody_simulation_state(pentad_nbody_simulation *simulation,
-                                            const pentad_array *positions,
-                                            const pentad_array *velocities)
-{
-    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    const nbody_state *state = &simulation->last.after;
-    PENTAD_TRY(copy_out(simulation->plan, state->positions, "positions", positions));
-    return copy_out(simulation->plan, state->velocities, "velocities", velocities);
-}
-
-pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation *simulation, double *kinetic,
-                                             double *potential)
-{
-    PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    PENTAD_REQUIRE(kinetic);
-    PENTAD_REQUIRE(potential);
-    pentad_nbody *plan = simulation->plan;
-    const nbody_step *last = &simulation->last;
-
-    pentad_call call;
-    pentad_call_begin(&call, plan->ctx, plan->backend);
-    const int64_t count = plan->system.count;
-    const pentad_array x = pentad_nbody_view_vectors(plan, last->after.positions);
-    const pentad_array v = pentad_nbody_view_vectors(plan, last->after.velocities);
-    const pentad_array m = pentad_nbody_view_scalars(plan, last->field.masses);
-    const pentad_array a = pentad_nbody_view_vectors(
-        plan, pentad_call_scratch(&call, count * plan->system.dimensions, sizeof(double)));
-    const pentad_array phi =
-        pentad_nbody_view_scalars(plan, pentad_call_scratch(&call, count, sizeof(double)));
-    if (call.status == PENTAD_OK) call.status = pentad_nbody_forces(plan, &x, &m, &a, &phi);
-    if (call.status == PENTAD_OK)
-        call.status = pentad_nbody_energy(plan->ctx, &v, &m, &phi, kinetic, potential);
-    return pentad_call_end(&call);
+    const double ahead = (time - simulation->time) * simulation->direction;
+    if (ahead < 0 && simulation->steps > 0 && -ahead <= nbody_time_rounding(simulation, time)) {
+        simulation->time = time;
+        simulation->is_settled = false;
+        return PENTAD_OK;
+    }
+    if (ahead < 0) PENTAD_TRY(turn_round(simulation));
+    return reach(simulation, (nbody_goal){INT64_MAX, time});
 }

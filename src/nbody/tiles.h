@@ -42,10 +42,12 @@ PENTAD_INLINE nbody_scales nbody_choose_scales(const nbody_system *system, doubl
     return scales;
 }
 
-PENTAD_INLINE double nbody_scaled_softening_squared(const nbody_system *system, nbody_scales scales)
+/* The law's squared length for a body. Under NBODY_PLUMMER any body's will do. */
+PENTAD_INLINE double nbody_scaled_size_squared(const nbody_field *field, nbody_scales scales,
+                                               int64_t body)
 {
-    const double softening = system->softening * scales.length;
-    return softening * softening;
+    if (body >= field->system.count) return 0;
+    return nbody_size_squared(field->system.law, nbody_softening(field, body) * scales.length);
 }
 
 /* Past the last body, tiles are padded with massless ones that lie clear of all the rest. */

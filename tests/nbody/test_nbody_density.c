@@ -98,7 +98,7 @@ static void bad_grids_are_named(void **state)
                  PENTAD_ERROR_ARGUMENT, "summed");
     grid.high[1] = grid.low[1];
     assert_fails(pentad_nbody_simulation_set_grid(simulation, &grid), PENTAD_ERROR_ARGUMENT,
-                 "in y");
+                 "-1 up");
     grid.cells[0] = 0;
     assert_fails(pentad_nbody_simulation_set_grid(simulation, &grid), PENTAD_ERROR_ARGUMENT,
                  "cells");

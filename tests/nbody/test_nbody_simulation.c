@@ -247,6 +247,7 @@ static void bad_starts_are_named(void **state)
     c.m[4] = -1;
     assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 1, &simulation), PENTAD_ERROR_DATA,
                  "body 4 has a negative mass");
+    c.m[4] = 1;
     c.v[7] = NAN;
     assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 1, &simulation), PENTAD_ERROR_DATA,
                  "body 2 has a velocity");

@@ -1,0 +1,52 @@
+/* What the checks of forces and of steps share. All of it runs on the host. */
+#ifndef PENTAD_NBODY_VERIFY_H
+#define PENTAD_NBODY_VERIFY_H
+
+#include "core/verify.h"
+#include "nbody/plan.h"
+#include "nbody/reference.h"
+
+#define NBODY_SINGLE_BOUND 2e-6
+#define NBODY_DOUBLE_BOUND 1e-14
+
+/* Some of many targets, in a call's memory. If that call has failed, `count` is 0. */
+typedef struct nbody_sample {
+    int64_t count;
+    int64_t *rows; /* Which they are. */
+    nbody_target *targets;
+    nbody_exact *exact;
+} nbody_sample;
+
+/* Chooses the rows. The caller then fills `targets`. */
+nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int64_t sources);
+
+/* Fills `exact`. */
+void pentad_nbody_sum_sample(pentad_call *call, const nbody_sources *sources, nbody_sample *sample);
+
+/* All three, for a field on the host. Fails the call if the field is at fault. */
+nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *field);
+
+/* The plan's law with masses in the plan's memory, as a field on the host. */
+nbody_field pentad_nbody_fetch_field(pentad_call *call, const pentad_nbody *plan,
+                                     const double *masses);
+
+/* An exact result has no error even where there is nothing to measure it against. */
+static inline double nbody_relative(double difference, double scale)
+{
+    return difference == 0 ? 0 : fabs(difference / scale);
+}
+
+static inline double nbody_worse(double a, double b)
+{
+    return isnan(a) || a > b ? a : b;
+}
+
+/* How far `got` is from start + first + second, less a few roundings on either side. */
+static inline double nbody_unexplained(double got, double start, double first, double second)
+{
+    const double rounding = 2 * DBL_EPSILON * (fabs(start) + fabs(first) + fabs(second));
+    const double excess = fabs(got - (start + (first + second))) - rounding;
+    return excess < 0 ? 0 : excess;
+}
+
+#endif
