@@ -1,6 +1,6 @@
 """The C library and what its headers declare. tests/python/test_headers.py compares the two.
 
-beamform.h and laplace.h are each in the _header.py of their folder.
+beamform.h, laplace.h and nbody.h are each in the _header.py of their folder.
 """
 
 from __future__ import annotations
@@ -19,7 +19,6 @@ from ctypes import (
     c_int32,
     c_int64,
     c_size_t,
-    c_uint64,
     c_void_p,
     py_object,
 )
@@ -54,7 +53,6 @@ _KEYWORDS = {
     "start_time": "t0",
     "gravity": "G",
     "time_step": "dt",
-    "cells[0]": "density",
     **dict.fromkeys(("accelerations", "images", "neighbors", "result"), "out"),
 }
 
@@ -169,7 +167,6 @@ _handle = c_void_p
 _new_handle = POINTER(c_void_p)
 _array = POINTER(Array)
 _report = POINTER(Verification)
-_double = POINTER(c_double)
 
 
 def declare(name: str, *parameters: Any, result: Any = c_int) -> None:
@@ -259,64 +256,3 @@ declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array
 declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
 declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
 declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)
-
-# ---- nbody.h ----
-
-NBODY_INTEGRATORS = Enum("PENTAD_NBODY_", "leapfrog euler symplectic-euler")
-
-
-class NbodyOptions(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("gravity", c_double),
-        ("softening", c_double),
-        ("precision", c_int),
-        ("expected_memory", c_int),
-        ("expected_calls", c_int64),
-    )
-
-
-class NbodyInfo(Struct):
-    _fields_ = (("size", c_size_t), ("backend", c_int), ("precision", c_int))
-
-
-class NbodyStepping(Struct):
-    _fields_ = (("size", c_size_t), ("integrator", c_int), ("time_step", c_double))
-
-
-class NbodyGrid(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("cells", c_int64 * 2),
-        ("low", c_double * 2),
-        ("high", c_double * 2),
-        ("weight", c_int),
-        ("reserved", c_int32),
-    )
-
-
-declare_init("nbody_options", NbodyOptions)
-declare_init("nbody_stepping", NbodyStepping)
-declare_init("nbody_grid", NbodyGrid)
-declare("nbody_create", _handle, c_int64, c_int, POINTER(NbodyOptions), _new_handle)
-declare("nbody_destroy", _handle, result=None)
-declare("nbody_describe", _handle, POINTER(NbodyInfo), c_size_t)
-declare("nbody_forces", _handle, _array, _array, _array, _array)
-declare("nbody_forces_verify", _handle, _array, _array, _array, _array, _report)
-declare("nbody_energy", _handle, _array, _array, _array, _double, _double)
-declare(
-    "nbody_simulation_create",
-    *(_handle, _array, _array, _array, POINTER(NbodyOptions), POINTER(NbodyStepping), _new_handle),
-)
-declare("nbody_simulation_destroy", _handle, result=None)
-declare("nbody_simulation_advance", _handle, c_int64)
-declare("nbody_simulation_describe", _handle, POINTER(NbodyInfo), c_size_t)
-declare("nbody_simulation_steps", _handle, result=c_int64)
-declare("nbody_simulation_time", _handle, result=c_double)
-declare("nbody_simulation_state", _handle, _array, _array)
-declare("nbody_simulation_energy", _handle, _double, _double)
-declare("nbody_simulation_verify", _handle, _array, _array, _report)
-declare("nbody_simulation_set_grid", _handle, POINTER(NbodyGrid))
-declare("nbody_simulation_density", _handle, _array, _array)
-declare("nbody_make_plummer", _handle, c_uint64, _array, _array, _array)
-declare("nbody_make_square", _handle, c_uint64, _array, _array, _array)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from typing import NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from ._arguments import INT32, integer
 from ._call import NUMPY_HOST, Call, Place
@@ -60,7 +60,7 @@ class Owner:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(
             f"a {type(self).__name__} cannot be pickled or copied; make one in each process"
         )

@@ -10,6 +10,7 @@ import pytest
 from pentad import _c, _dlpack
 from pentad.beamform import _header as beamform_header
 from pentad.laplace import _header as laplace_header
+from pentad.nbody import _header as nbody_header
 
 INCLUDE = Path(__file__).parents[2] / "include"
 HEADERS = re.sub(
@@ -83,7 +84,7 @@ def test_a_struct_has_the_fields_and_layout_of_its_header(name):
 
 def test_a_wrong_layout_would_be_noticed():
     class Swapped(ctypes.Structure):
-        _fields_ = _c.NbodyStepping._fields_[::-1]
+        _fields_ = nbody_header.NbodyStepping._fields_[::-1]
 
     assert "offsetof" in compiler_complaints(layout_claims("pentad_nbody_stepping", Swapped))
 
@@ -93,7 +94,7 @@ def test_every_struct_of_the_headers_is_bound():
 
 
 def test_enumerators_and_constants_have_their_values():
-    bound = vars(_c) | vars(beamform_header) | vars(laplace_header)
+    bound = vars(_c) | vars(beamform_header) | vars(laplace_header) | vars(nbody_header)
     claims = [
         f"{enum.prefix}{name.upper().replace('-', '_')} == {value}"
         for enum in bound.values()
@@ -104,23 +105,26 @@ def test_enumerators_and_constants_have_their_values():
     assert len(claims) > 40
     assert compiler_complaints(claims) == ""
     ours = {claim.split()[0] for claim in claims}
-    assert set(re.findall(r"(PENTAD_BEAMFORM_\w+) =", HEADERS)) <= ours
+    assert set(re.findall(r"(PENTAD_(?:BEAMFORM|NBODY)_\w+) =", HEADERS)) <= ours
+    assert float(re.search(r"SOLAR_GRAVITY (\S+)", HEADERS)[1]) == nbody_header.SOLAR_GRAVITY
 
 
-def test_every_function_of_the_beamformer_and_the_solver_is_bound():
-    for name in re.findall(r"\b(pentad_(?:beamform|laplace)_\w+)\(", HEADERS):
+def test_every_function_of_the_larger_engines_is_bound():
+    for name in re.findall(r"\b(pentad_(?:beamform|laplace|nbody)_\w+)\(", HEADERS):
         assert getattr(_c.library, name).argtypes, name
 
 
 def test_every_function_that_the_package_calls_has_its_prototype():
     sources = "".join(path.read_text() for path in Path(_c.__file__).parent.rglob("*.py"))
     called = set(re.findall(r"library\.(pentad_\w+)", sources))
+    called |= set(re.findall(r"\b(pentad_nbody_\w+)\(", HEADERS))
     called |= {init.__name__ for init in _c._INITS.values()}
     assert len(called) > 50
     for name in called:
         head, parameters = re.search(
             rf"PENTAD_API ([\w\s*]+\b{name})\((.*?)\)", HEADERS, re.S
         ).groups()
+        parameters = re.sub(r"(\w+)\[\d+\]", r"*\1", parameters)
         expected = [declared(each)[0] for each in parameters.split(",") if each != "void"]
         function = getattr(_c.library, name)
         given = [ctypes.c_void_p if t is ctypes.py_object else t for t in function.argtypes]

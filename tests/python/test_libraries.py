@@ -70,6 +70,24 @@ def test_nbody(library):
     assert relative_error(library.numpy(end.density_sum), right.density_sum) < 1e-14
 
 
+def test_nbody_with_softenings_and_its_measures(library):
+    nbody, bodies = pentad.nbody, pentad.nbody.make("plummer", 200)
+    lengths, points = np.linspace(0.1, 0.2, 200), noise(7, 3)
+    x, v, m = map(library.array, bodies)
+    got = nbody.field(x, m, library.array(points), softening=library.array(lengths), verify=True)
+    right = nbody.field(bodies.positions, bodies.masses, points, softening=lengths)
+    assert relative_error(library.numpy(got), right) < 1e-14
+
+    simulation = nbody.Simulation(x, v, m, integrator="hermite", softening=library.array(lengths))
+    assert np.array_equal(library.numpy(simulation.softening), lengths)
+    loaded = nbody.Simulation.from_bytes(simulation.to_bytes())
+    assert np.array_equal(library.numpy(simulation.potentials()), loaded.potentials())
+
+    assert nbody.totals(x, v, m).kinetic_energy == nbody.totals(*bodies).kinetic_energy
+    assert np.array_equal(nbody.lagrangian_radii(x, m), nbody.lagrangian_radii(*bodies[::2]))
+    assert np.array_equal(library.numpy(nbody.density(x, m, 4)), nbody.density(*bodies[::2], 4))
+
+
 def test_beamform(library):
     echoes = noise(3, 1, 16, 150, dtype=np.complex64)
     images = pentad.beamform.image(library.array(echoes), **PROBE, **GRID, verify=True)

@@ -2,17 +2,14 @@
 
 import ctypes
 import inspect
-import os
 import pickle
 import re
-import shutil
-import subprocess
-import sys
 import typing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from command import command
 from libraries import gpu_problem
 from oracles import CELLS, GRID, LAT, LON, PROBE, decibels, noise
 
@@ -34,6 +31,11 @@ COMPUTATIONS = {
     ),
     "fill": ("pentad_laplace_solve", 4, lambda **k: pentad.laplace.fill([[1, np.nan, 2]], **k)),
     "forces": ("pentad_nbody_forces", 3, lambda **k: pentad.nbody.forces(BODIES[0], 1, **k)),
+    "field": (
+        "pentad_nbody_field",
+        4,
+        lambda **k: pentad.nbody.field(BODIES[0], 1, noise(3, 3), **k),
+    ),
     "energy": ("pentad_nbody_forces", 4, lambda **k: pentad.nbody.energy(*BODIES, **k)),
     "run": (
         "pentad_nbody_simulation_state",
@@ -157,14 +159,6 @@ def test_everything_public_is_annotated_and_documented():
             assert set(typing.get_type_hints(value)) == expected
 
 
-def command(*arguments):
-    folders = [os.environ.get("PENTAD_BUILD", ""), os.path.dirname(sys.executable)]
-    program = shutil.which("pentad", path=os.pathsep.join(folders))
-    if not program:
-        pytest.skip("the command was not built")
-    return subprocess.check_output([program, *arguments], text=True)
-
-
 ABOUT_FILES = {"json", "quiet", "column", "variable", "beamformed", "preset", "dynamic-range"}
 ABOUT_FILES |= {
     "scan",
@@ -175,7 +169,8 @@ ABOUT_FILES |= {
     "crop",
     "plane",
 }  # An array is sliced.
-ABOUT_FILES |= {"raw", "skip-bytes", "keyword"}
+ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
+VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
 
 # No keyword stands for these, since the function computes nothing that they could change.
 WITHOUT_EFFECT = {
@@ -198,6 +193,8 @@ def test_each_verb_is_a_function_with_its_options_as_keywords(engine):
     verbs = re.findall(r"^  ([a-z]+)  ", command(name, "--help"), re.M)
     assert verbs
     for verb in verbs:
+        if (name, verb) in VERBS_ABOUT_FILES:
+            continue
         listing = command(name, verb, "--help").split("Options:")[1].split("\n\n")[0]
         options = set(re.findall(r"^  --([\w-]+)", listing, re.M)) - ABOUT_FILES
         options -= WITHOUT_EFFECT.get((name, verb), set())
@@ -229,6 +226,19 @@ def test_the_beamformer_has_the_commands_defaults(tmp_path, keywords):
     ]
     command("beamform", "image", tmp_path / "rf.npy", *options, "-o", tmp_path / "images.npy")
     assert decibels(pentad.beamform.image(rf, **keywords), np.load(tmp_path / "images.npy")) < -100
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"seed": 3, "halo_cutoff": 9, "mass_ratio": 0.5, "nodes": (10, -70)}], ids=str
+)
+def test_a_merger_has_the_commands_bits(tmp_path, keywords):
+    options = [
+        f"--{name.replace('_', '-')}={str(value).strip('()').replace(' ', '')}"
+        for name, value in keywords.items()
+    ]
+    command("nbody", "make", "merger", "-n", "99", *options, "-o", tmp_path / "made.npy")
+    x, v, m = pentad.nbody.make("merger", 99, **keywords)
+    assert np.array_equal(np.column_stack([m, x, v]), np.load(tmp_path / "made.npy"))
 
 
 def test_the_version_is_the_commands():

@@ -7,14 +7,36 @@ Any consistent units will do. Positions, velocities and accelerations are (n, 3)
 bodies in a plane obey the same law. Masses are (n,), or one number for all. Results are float32 if
 the positions are float32 or float16, and otherwise float64.
 
-`G` is the gravitational constant, and `softening` is the Plummer length, in the positions' unit.
+`G` is the gravitational constant. `softening` is the Plummer length, in the positions' unit, for
+all bodies or for each; with `kernel="spline"` it is the length of the same central potential.
+
 `precision` is that of the forces. Each is within 1e-14 ("f64") or 2e-6 ("f32", or a float32 result)
 of the sum of its terms' magnitudes, which is what `verify=True` checks. A NaN, a negative mass, or
 two bodies at one place without softening raise DataError.
 """
 
-from ._forces import Energy, Plan, energy, forces
+from ._density import density
+from ._forces import Energy, Plan, energy, field, forces
+from ._header import SOLAR_GRAVITY
+from ._measures import Totals, lagrangian_radii, totals
 from ._models import Bodies, make
-from ._simulation import Run, Simulation, run
+from ._run import Run, run
+from ._simulation import Simulation
 
-__all__ = ["Bodies", "Energy", "Plan", "Run", "Simulation", "energy", "forces", "make", "run"]
+__all__ = [
+    "SOLAR_GRAVITY",
+    "Bodies",
+    "Energy",
+    "Plan",
+    "Run",
+    "Simulation",
+    "Totals",
+    "density",
+    "energy",
+    "field",
+    "forces",
+    "lagrangian_radii",
+    "make",
+    "run",
+    "totals",
+]

@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 from ctypes import c_double
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import _c
-from .._arguments import (
-    INT32,
-    PRECISIONS,
-    Backend,
-    Precision,
-    choice,
-    default_precision,
-    integer,
-    real,
-)
+from .._arguments import INT32, Backend, Precision, default_precision, integer
 from .._c import library
 from .._call import NUMPY_HOST, Call, PlainCall, place_of
-from .._context import Context
 from .._dlpack import View
 from .._errors import ArgumentError
 from .._families import Array
 from .._owner import MANY_CALLS, Owner
+from ._law import FLOAT64, Gravity, Kernel, gravity, view_masses
 
 
 class Energy(NamedTuple):
@@ -36,55 +27,13 @@ class Energy(NamedTuple):
         return self.kinetic + self.potential
 
 
-class Gravity(NamedTuple):
-    """The recipe of a pentad_nbody."""
-
-    bodies: int
-    dimensions: int
-    G: float
-    softening: float
-    precision: int
-    calls: int
-
-    def options(self, context: Context) -> Any:
-        return _c.make(
-            _c.NbodyOptions,
-            gravity=self.G,
-            softening=self.softening,
-            precision=self.precision,
-            expected_memory=context.expected_memory,
-            expected_calls=self.calls,
-        )
-
-    def create(self, context: Context) -> Any:
-        context.create_plan(
-            library.pentad_nbody_create,
-            library.pentad_nbody_destroy,
-            *(self.bodies, self.dimensions, self.options(context)),
-        )
-        return _c.describe(library.pentad_nbody_describe, _c.NbodyInfo, context.plan)
-
-
-def gravity(
-    shape: tuple[int, ...], G: float, softening: float, precision: Precision, calls: int = 1
-) -> Gravity:
-    if len(shape) != 2 or shape[1] not in (2, 3):
-        raise ArgumentError(f"positions has shape {shape}; it must be (n, 3) or (n, 2)")
-    chosen = choice("precision", precision, PRECISIONS)
-    return Gravity(shape[0], shape[1], real("G", G), real("softening", softening), chosen, calls)
-
-
-def view_masses(call: Call, masses: Array, count: int) -> View:
-    view = call.input(masses, "masses")
-    return view if view.shape else view.broadcast_to((count,))
-
-
 def forces(
     positions: Array,
     masses: Array,
     *,
     G: float = 1.0,
-    softening: float = 0.0,
+    softening: float | Array = 0.0,
+    kernel: Kernel = "plummer",
     precision: Precision = "f64",
     potentials: bool = False,
     out: Array | None = None,
@@ -98,7 +47,9 @@ def forces(
         positions: (n, 3) or (n, 2).
         masses: (n,), or one number. A body of mass 0 feels gravity and exerts none.
         G: The gravitational constant in the arrays' units; 6.6743e-11 in SI.
-        softening: The Plummer length, in the positions' unit.
+        softening: The Plummer-equivalent length, in the positions' unit: one number, or (n,) with
+            one for each body, of which a pair takes the larger.
+        kernel: "plummer", or GADGET's cubic "spline", which is Newton's law from 2.8 lengths on.
         precision: "f64", or "f32", which first rounds positions and masses to 24 bits.
         potentials: Whether to return each body's potential too.
         out: A float32 or float64 array to hold the accelerations.
@@ -107,10 +58,36 @@ def forces(
         The accelerations, in the shape of the positions. With `potentials=True`, a pair of them
         and the (n,) potentials, which are per unit mass.
     """
-    with PlainCall(backend, threads, out, positions, masses) as call:
+    with PlainCall(backend, threads, out, positions, masses, softening) as call:
         x = call.input(positions, "positions")
-        recipe = gravity(x.shape, G, softening, precision)
-        return _forces(call, recipe, x, masses, potentials, out, verify)
+        recipe = gravity(call, x.shape, G, softening, kernel, precision)
+        return _sum(call, recipe, x, masses, None, potentials, out, verify)
+
+
+def field(
+    positions: Array,
+    masses: Array,
+    points: Array,
+    *,
+    G: float = 1.0,
+    softening: float | Array = 0.0,
+    kernel: Kernel = "plummer",
+    precision: Precision = "f64",
+    potentials: bool = False,
+    out: Array | None = None,
+    backend: Backend = "auto",
+    threads: int | None = None,
+    verify: bool = False,
+) -> Array:
+    """The gravity of the bodies at `points`, which are (m, 3) or (m, 2) as the positions are.
+
+    A point has no softening of its own. The rest is as for `forces`, with a row of the results for
+    each point.
+    """
+    with PlainCall(backend, threads, out, positions, masses, points, softening) as call:
+        x, at = call.input(positions, "positions"), call.input(points, "points")
+        recipe = gravity(call, x.shape, G, softening, kernel, precision)
+        return _sum(call, recipe, x, masses, at, potentials, out, verify)
 
 
 def energy(
@@ -119,7 +96,8 @@ def energy(
     masses: Array,
     *,
     G: float = 1.0,
-    softening: float = 0.0,
+    softening: float | Array = 0.0,
+    kernel: Kernel = "plummer",
     precision: Precision = "f64",
     backend: Backend = "auto",
     threads: int | None = None,
@@ -130,14 +108,14 @@ def energy(
     `velocities` has the shape of `positions`, and the rest is as for `forces`. It costs one
     evaluation of the forces, whose potentials are what `verify=True` checks.
     """
-    with PlainCall(backend, threads, positions, velocities, masses) as call:
+    with PlainCall(backend, threads, positions, velocities, masses, softening) as call:
         x, v = call.input(positions, "positions"), call.input(velocities, "velocities")
-        recipe = gravity(x.shape, G, softening, precision)
+        recipe = gravity(call, x.shape, G, softening, kernel, precision)
         if v.shape != x.shape:
             raise ArgumentError(f"velocities has shape {v.shape}; it must be {x.shape}")
         m = view_masses(call, masses, recipe.bodies)
-        _, a = call.new(x.shape, _c.TYPES["float64"], NUMPY_HOST)
-        _, phi = call.new(x.shape[:1], _c.TYPES["float64"], NUMPY_HOST)
+        _, a = call.new(x.shape, FLOAT64, NUMPY_HOST)
+        _, phi = call.new(x.shape[:1], FLOAT64, NUMPY_HOST)
         arguments = (call.context.plan_for(recipe), x.c, m.c, a.c, phi.c)
         call.compute(library.pentad_nbody_forces, *arguments)
         sums = c_double(), c_double()
@@ -161,7 +139,8 @@ class Plan(Owner):
         *,
         dimensions: int = 3,
         G: float = 1.0,
-        softening: float = 0.0,
+        softening: float | Array = 0.0,
+        kernel: Kernel = "plummer",
         precision: Precision = "f64",
         backend: Backend = "auto",
         threads: int | None = None,
@@ -169,9 +148,11 @@ class Plan(Owner):
     ) -> None:
         if integer("dimensions", dimensions, INT32) not in (2, 3):
             raise ArgumentError(f"dimensions is {dimensions}; use 2 or 3")
-        self._recipe = gravity((integer("n", n), dimensions), G, softening, precision, MANY_CALLS)
+        shape = integer("n", n), dimensions
         super().__init__(backend, threads, gpu)
-        self._context.plan_for(self._recipe)
+        with self._lock, self._call(place_of(softening)) as call:
+            self._recipe = gravity(call, shape, G, softening, kernel, precision, MANY_CALLS)
+            call.context.plan_for(self._recipe)
 
     @property
     def backend(self) -> str:
@@ -192,26 +173,51 @@ class Plan(Owner):
         """As `pentad.nbody.forces`, for (n, dimensions) positions and (n,) masses."""
         with self._lock, self._call(place_of(out, positions, masses)) as call:
             x = call.input(positions, "positions")
-            return _forces(call, self._recipe, x, masses, potentials, out, verify)
+            return _sum(call, self._recipe, x, masses, None, potentials, out, verify)
+
+    def field(
+        self,
+        positions: Array,
+        masses: Array,
+        points: Array,
+        *,
+        potentials: bool = False,
+        out: Array | None = None,
+        verify: bool = False,
+    ) -> Array:
+        """As `pentad.nbody.field`, at any number of points."""
+        with self._lock, self._call(place_of(out, positions, masses, points)) as call:
+            x, at = call.input(positions, "positions"), call.input(points, "points")
+            return _sum(call, self._recipe, x, masses, at, potentials, out, verify)
 
 
-def _forces(
+def _sum(
     call: Call,
     recipe: Gravity,
     x: View,
     masses: Array,
+    points: View | None,
     with_potentials: bool,
     out: Array | None,
     verify: bool,
 ) -> Array:
+    """The gravity at the points, or without any at the bodies themselves."""
     m = view_masses(call, masses, recipe.bodies)
-    accelerations, a = call.output(x.shape, default_precision(x.type), out)
+    if points is None:
+        compute, check = library.pentad_nbody_forces, library.pentad_nbody_forces_verify
+        inputs, shape = [x.c, m.c], x.shape
+    else:
+        compute, check = library.pentad_nbody_field, library.pentad_nbody_field_verify
+        inputs, shape = [x.c, m.c, points.c], points.shape
+        if shape[1:] != (recipe.dimensions,):
+            raise ArgumentError(f"points has shape {shape}; it must be (m, {recipe.dimensions})")
+    accelerations, a = call.output(shape, default_precision(x.type), out)
     potentials, phi = None, None
     if with_potentials:
-        potentials, phi = call.new(x.shape[:1], a.type, place_of(accelerations))
-    arguments = (call.context.plan_for(recipe), x.c, m.c, a.c, phi and phi.c)
-    call.compute(library.pentad_nbody_forces, *arguments, may_find_faults=True)
+        potentials, phi = call.new(shape[:1], a.type, place_of(accelerations))
+    arguments = (call.context.plan_for(recipe), *inputs, a.c, phi and phi.c)
+    call.compute(compute, *arguments, may_find_faults=True)
     result = (accelerations, potentials) if with_potentials else accelerations
     if verify:
-        call.verify(result, library.pentad_nbody_forces_verify, *arguments)
+        call.verify(result, check, *arguments)
     return result
