@@ -18,6 +18,14 @@ void pentad_nbody_galaxy_init(pentad_nbody_galaxy *galaxy, size_t size)
     pentad_export_struct(galaxy, size, &defaults, sizeof defaults);
 }
 
+static pentad_status check_sphere_mass(const char *name, double mass, double disc_mass)
+{
+    const double least = disc_mass / 1e4, most = disc_mass * 1e4;
+    if (mass == 0 || (mass >= least && mass <= most)) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_ARGUMENT, "%s is %g; use 0, or from %g to %g", name, mass,
+                       least, most);
+}
+
 /* The limits are those of the tables, and hold in proportion to the disc. */
 pentad_status pentad_nbody_read_galaxy(const pentad_nbody_galaxy *given, pentad_nbody_galaxy *g)
 {
@@ -28,8 +36,8 @@ pentad_status pentad_nbody_read_galaxy(const pentad_nbody_galaxy *given, pentad_
     PENTAD_TRY(check_between("disc_length", length, 1e-20, 1e20));
     PENTAD_TRY(check_between("disc_height", g->disc_height, length / 100, length));
     PENTAD_TRY(check_between("toomre_q", g->toomre_q, 0, 100));
-    PENTAD_TRY(check_between("bulge_mass", g->bulge_mass, 0, 1e4 * mass));
-    PENTAD_TRY(check_between("halo_mass", g->halo_mass, 0, 1e4 * mass));
+    PENTAD_TRY(check_sphere_mass("bulge_mass", g->bulge_mass, mass));
+    PENTAD_TRY(check_sphere_mass("halo_mass", g->halo_mass, mass));
     PENTAD_TRY(check_between("softening", g->softening, 0, length));
     if (g->bulge_mass > 0)
         PENTAD_TRY(check_between("bulge_length", g->bulge_length, length / 100, 100 * length));

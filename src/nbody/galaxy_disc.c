@@ -161,7 +161,8 @@ void pentad_nbody_draw_disc_body(const galaxy_profile *profile, const disc_motio
     position[0] = radius * along[0];
     position[1] = radius * along[1];
     position[2] = z;
-    velocity[0] = outwards * along[0] - round * along[1];
-    velocity[1] = outwards * along[1] + round * along[0];
+    velocity[0] = outwards;
+    velocity[1] = round;
     velocity[2] = up;
+    portable_rotate(velocity, along[1], along[0]);
 }

@@ -38,8 +38,10 @@ static pentad_status read_encounter(const pentad_nbody_encounter *given, pentad_
                            e->pericentre);
 
     /* The slack admits an apocentre that was typed to six digits. */
-    const double apocentre = e->pericentre * (1 + e->eccentricity) / (1 - e->eccentricity);
-    if (e->eccentricity < 1 && e->separation > apocentre * (1 + 1e-5))
+    const double apocentre = e->eccentricity < 1
+                                 ? e->pericentre * (1 + e->eccentricity) / (1 - e->eccentricity)
+                                 : INFINITY;
+    if (e->separation > apocentre * (1 + 1e-5))
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "separation is %g; use at most the orbit's apocentre, %g", e->separation,
                            apocentre);
@@ -69,12 +71,8 @@ static void turn(double *vectors, int64_t count, int axis, double angle)
 {
     double sine, cosine;
     portable_sin_cos(angle, &sine, &cosine);
-    for (int64_t body = 0; body < count; body++) {
-        double *pair = vectors + 3 * body + axis;
-        const double from = pair[0], to = pair[1];
-        pair[0] = cosine * from - sine * to;
-        pair[1] = sine * from + cosine * to;
-    }
+    for (int64_t body = 0; body < count; body++)
+        portable_rotate(vectors + 3 * body + axis, sine, cosine);
 }
 
 /* Tilts a galaxy's positions or velocities, and adds its `share` of the relative ones. */

@@ -41,4 +41,12 @@ static inline void portable_sin_cos(double angle, double *sine, double *cosine)
     *cosine = c;
 }
 
+/* Fused on purpose: where it can, GCC 12 fuses this pattern even under -ffp-contract=off. */
+static inline void portable_rotate(double vector[2], double sine, double cosine)
+{
+    const double x = vector[0], y = vector[1];
+    vector[0] = fma(cosine, x, -(sine * y));
+    vector[1] = fma(sine, x, cosine * y);
+}
+
 #endif

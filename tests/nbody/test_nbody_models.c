@@ -118,7 +118,7 @@ static void a_seed_gives_these_very_bits(void **state)
     assert_ok(pentad_nbody_make_merger(ctx, 1, NULL, NULL, &arrays[0], &arrays[1], &arrays[2],
                                        &arrays[3]));
     for (int k = 0; k < 4; k++) hash = mix_in(hash, ctx, &arrays[k]);
-    assert_int_equal(hash, 0xac519145e4eb53a9);
+    assert_int_equal(hash, 0xdd36bfe0e21e98fd);
 
     assert_ok(pentad_nbody_make_plummer(ctx, 1, &arrays[0], &arrays[1], &arrays[2]));
     assert_int_equal(mix_in(mix_in(0, ctx, &arrays[0]), ctx, &arrays[1]), 0xcdf32b66bd8cbab8);
