@@ -1,10 +1,5 @@
 // Direct summation on the GPU: a warp for each body if they are few, and otherwise tiles.
-#include "nbody/device.cuh"
 #include "nbody/meet.cuh"
-
-// On an H100 each launch of meetings takes about this many pairs, and on a slower card fewer, which
-// keeps a long sum cancellable and within a display's watchdog.
-constexpr double PAIRS_PER_LAUNCH = 0x1p36;
 
 // ---- The card's speed ----
 
@@ -34,12 +29,13 @@ double pentad_nbody_cuda_relative_speed(const pentad_context *ctx, const nbody_s
 
 // ---- Few bodies ----
 
+template <nbody_law LAW>
 static __global__ void __launch_bounds__(THREADS)
     sum_each_body(const nbody_field field, pentad_fault_slot *fault)
 {
     const int body = static_cast<int>((blockIdx.x * THREADS + threadIdx.x) / WARP_SIZE);
-    if (body < field.system.count) check_body(field, body, fault);
-    sum_one_body(field, body < field.system.count ? body : NO_BODY, fault);
+    if (body < field.system.count) raise_if_any(fault, nbody_input_fault(&field, body));
+    sum_one_body<LAW>(field, body < field.system.count ? body : NO_BODY, fault);
 }
 
 // Up to here tiles cannot fill the GPU. Cards with slow float64 turn to float32 tiles sooner.
@@ -69,7 +65,7 @@ static __global__ void __launch_bounds__(THREADS)
     const int64_t body = blockIdx.x * THREADS + threadIdx.x;
     double farthest = 0, heaviest = 0;
     if (body < field.system.count) {
-        check_body(field, body, fault);
+        raise_if_any(fault, nbody_input_fault(&field, body));
         for (int axis = 0; axis < 3; axis++)
             farthest = fmax(farthest, fabs(nbody_coordinate(&field, body, axis)));
         heaviest = fabs(nbody_mass(&field, body));
@@ -98,8 +94,7 @@ static __global__ void __launch_bounds__(THREADS)
             static_cast<Real>(nbody_scaled_coordinate(&field, scales, body, axis));
     packed.mass = static_cast<Real>(nbody_scaled_mass(&field, scales, body));
     all.bodies[body] = packed;
-    if (body == 0)
-        *all.softening2 = static_cast<Real>(nbody_scaled_softening_squared(&field.system, scales));
+    all.sizes2[body] = static_cast<Real>(nbody_scaled_size_squared(&field, scales, body));
 }
 
 template <typename Real, int DIMENSIONS, int COMPONENTS>
@@ -119,7 +114,7 @@ static __device__ void add_ledgers(const tournament<Real> &all, int body,
 
 // A thread stores its body's sums. Its warp then sums again each body that the tiles failed,
 // unless the input is at fault.
-template <typename Real, int DIMENSIONS, int COMPONENTS>
+template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
 static __global__ void __launch_bounds__(THREADS)
     finish_bodies(const nbody_field field, const extremes *found, const tournament<Real> all,
                   pentad_fault_slot *fault)
@@ -135,9 +130,9 @@ static __global__ void __launch_bounds__(THREADS)
     const int first_of_warp = body - body % WARP_SIZE;
     for (unsigned lanes = __ballot_sync(ALL_LANES, failed); __syncthreads_or(lanes != 0) != 0;
          lanes &= lanes - 1)
-        sum_one_body(field,
-                     lanes != 0 ? first_of_warp + __ffs(static_cast<int>(lanes)) - 1 : NO_BODY,
-                     fault);
+        sum_one_body<LAW>(field,
+                          lanes != 0 ? first_of_warp + __ffs(static_cast<int>(lanes)) - 1 : NO_BODY,
+                          fault);
 }
 
 // ---- Work space ----
@@ -145,32 +140,33 @@ static __global__ void __launch_bounds__(THREADS)
 struct work_header {
     extremes found;
     unsigned long long next_meeting;
-    double softening2;
 };
 
 // Byte offsets. The header and the turns come first, and start each evaluation as zeros.
 struct work_layout {
     int tiles, ledgers;
-    size_t bodies, sums, end;
+    size_t bodies, sizes2, sums, end;
 };
 
 template <typename Real> static work_layout lay_out(const pentad_context *ctx, int64_t count)
 {
     const int tiles = nbody_tile_count(count, TILE<Real>);
     // Ledgers for a third of the meetings that run at once, whose queues are then short.
-    const int64_t unqueued = int64_t{ctx->gpu_info.multiprocessors} * RESIDENT_WARPS<Real, 3> / 3;
+    const int64_t unqueued =
+        int64_t{ctx->gpu_info.multiprocessors} * RESIDENT_WARPS<NBODY_PLUMMER, Real, 3> / 3;
     const int ledgers = static_cast<int>(
         pentad_min(pentad_ceil_div(unqueued, nbody_meetings_per_round(tiles)), tiles));
 
     const size_t pages = static_cast<size_t>(ledgers) * tiles;
     const size_t bodies =
         pentad_round_up(static_cast<int64_t>(sizeof(work_header) + pages * sizeof(int)), 256);
-    const size_t sums = bodies + sizeof(packed_body<Real>) * TILE<Real> * tiles;
+    const size_t sizes2 = bodies + sizeof(packed_body<Real>) * TILE<Real> * tiles;
+    const size_t sums = sizes2 + sizeof(Real) * TILE<Real> * tiles;
     const size_t end = sums + sizeof(long_sum<Real>) * NBODY_COMPONENTS * TILE<Real> * pages;
-    return {tiles, ledgers, bodies, sums, end};
+    return {tiles, ledgers, bodies, sizes2, sums, end};
 }
 
-size_t pentad_nbody_cuda_work_bytes(const pentad_context *ctx, const nbody_system *system)
+size_t pentad_nbody_cuda_mutual_bytes(const pentad_context *ctx, const nbody_system *system)
 {
     if (pentad_nbody_cuda_is_small(ctx, system)) return 0;
     return (system->single ? lay_out<float> : lay_out<double>)(ctx, system->count).end;
@@ -178,7 +174,7 @@ size_t pentad_nbody_cuda_work_bytes(const pentad_context *ctx, const nbody_syste
 
 // ---- Launchers ----
 
-template <typename Real, int DIMENSIONS, int COMPONENTS>
+template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
 static pentad_status hold_meetings(pentad_context *ctx, const nbody_field &field,
                                    const tournament<Real> &all)
 {
@@ -186,18 +182,15 @@ static pentad_status hold_meetings(pentad_context *ctx, const nbody_field &field
     const double pairs = PAIRS_PER_LAUNCH * pentad_nbody_cuda_relative_speed(ctx, &field.system);
     const auto per_launch = static_cast<int64_t>(ceil(pairs / (TILE<Real> * TILE<Real>)));
     for (int64_t held = 0; held < meetings; held += per_launch) {
-        if (held > 0 && field.reports_progress && ctx->progress) {
-            PENTAD_TRY(pentad_wait(ctx));
-            PENTAD_TRY(pentad_report_progress(ctx, static_cast<double>(held) /
-                                                       static_cast<double>(meetings)));
-        }
-        PENTAD_TRY(pentad_launch(ctx, meet_tiles<Real, DIMENSIONS, COMPONENTS>,
+        PENTAD_TRY(
+            report_launches(ctx, field, static_cast<double>(held) / static_cast<double>(meetings)));
+        PENTAD_TRY(pentad_launch(ctx, meet_tiles<LAW, Real, DIMENSIONS, COMPONENTS>,
                                  {pentad_min(per_launch, meetings - held), WARP_SIZE}, all));
     }
     return PENTAD_OK;
 }
 
-template <typename Real, int DIMENSIONS, int COMPONENTS>
+template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
 static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
                                pentad_fault_slot *fault)
 {
@@ -210,7 +203,7 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
                                   layout.ledgers,
                                   &header->next_meeting,
                                   reinterpret_cast<int *>(header + 1),
-                                  reinterpret_cast<Real *>(&header->softening2),
+                                  reinterpret_cast<Real *>(bytes + layout.sizes2),
                                   reinterpret_cast<packed_body<Real> *>(bytes + layout.bodies),
                                   reinterpret_cast<long_sum<Real> *>(bytes + layout.sums)};
     const pentad_launch_shape each_body =
@@ -219,28 +212,33 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
     PENTAD_TRY(pentad_zero_bytes(ctx, header, PENTAD_DEVICE, layout.bodies));
     PENTAD_TRY(pentad_launch(ctx, survey_bodies, each_body, field, &header->found, fault));
     PENTAD_TRY(pentad_launch(ctx, pack_bodies<Real>, each_body, field, &header->found, all));
-    PENTAD_TRY((hold_meetings<Real, DIMENSIONS, COMPONENTS>(ctx, field, all)));
-    return pentad_launch(ctx, finish_bodies<Real, DIMENSIONS, COMPONENTS>, each_body, field,
+    PENTAD_TRY((hold_meetings<LAW, Real, DIMENSIONS, COMPONENTS>(ctx, field, all)));
+    return pentad_launch(ctx, finish_bodies<LAW, Real, DIMENSIONS, COMPONENTS>, each_body, field,
                          &header->found, all, fault);
 }
 
-template <typename Real>
+// Only the commonest law has kernels for a plane.
+template <nbody_law LAW, typename Real>
 static pentad_status sum_tiles_in(pentad_context *ctx, const nbody_field &field,
                                   pentad_fault_slot *fault)
 {
-    if (field.system.dimensions == 2)
-        return (field.potentials ? sum_tiles<Real, 2, 3> : sum_tiles<Real, 2, 2>)(ctx, field,
-                                                                                  fault);
-    return (field.potentials ? sum_tiles<Real, 3, 4> : sum_tiles<Real, 3, 3>)(ctx, field, fault);
+    auto *sum = field.potentials ? sum_tiles<LAW, Real, 3, 4> : sum_tiles<LAW, Real, 3, 3>;
+    if constexpr (LAW == NBODY_PLUMMER)
+        if (field.system.dimensions == 2)
+            sum = field.potentials ? sum_tiles<LAW, Real, 2, 3> : sum_tiles<LAW, Real, 2, 2>;
+    return sum(ctx, field, fault);
 }
 
-pentad_status pentad_nbody_cuda_sum_forces(pentad_context *ctx, const nbody_field *field)
+pentad_status pentad_nbody_cuda_sum_mutual(pentad_context *ctx, const nbody_field &field,
+                                           pentad_fault_slot *fault)
 {
-    pentad_fault_slot *fault = nullptr;
-    PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_nbody_report_fault, &fault));
-    if (pentad_nbody_cuda_is_small(ctx, &field->system))
-        return pentad_launch(ctx, sum_each_body,
-                             pentad_shape_covering(field->system.count, WARPS, THREADS), *field,
-                             fault);
-    return (field->system.single ? sum_tiles_in<float> : sum_tiles_in<double>)(ctx, *field, fault);
+    return under_law(field.system.law, [&](auto law) {
+        constexpr nbody_law LAW = decltype(law)::value;
+        if (pentad_nbody_cuda_is_small(ctx, &field.system))
+            return pentad_launch(ctx, sum_each_body<LAW>,
+                                 pentad_shape_covering(field.system.count, WARPS, THREADS), field,
+                                 fault);
+        return field.system.single ? sum_tiles_in<LAW, float>(ctx, field, fault)
+                                   : sum_tiles_in<LAW, double>(ctx, field, fault);
+    });
 }

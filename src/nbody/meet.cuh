@@ -1,7 +1,7 @@
 // The meeting of two tiles on the GPU: the inner loop of direct summation.
 //
-// Templates take the arithmetic type, the DIMENSIONS, and the COMPONENTS of a body's sum, which are
-// one more if the potential is wanted.
+// Templates take the LAW, the arithmetic type, the DIMENSIONS, and the COMPONENTS of a body's sum,
+// which are one more if the potential is wanted.
 #ifndef PENTAD_NBODY_MEET_CUH
 #define PENTAD_NBODY_MEET_CUH
 
@@ -16,8 +16,8 @@ template <typename Real> constexpr int TARGETS = IS_SINGLE<Real> ? 8 : 4;
 template <typename Real> constexpr int TILE = TARGETS<Real> * WARP_SIZE;
 
 // On one multiprocessor, which sets the registers of each.
-template <typename Real, int COMPONENTS>
-constexpr int RESIDENT_WARPS = IS_SINGLE<Real> && COMPONENTS <= 3 ? 16 : 12;
+template <nbody_law LAW, typename Real, int COMPONENTS>
+constexpr int RESIDENT_WARPS = LAW == NBODY_PLUMMER && IS_SINGLE<Real> && COMPONENTS <= 3 ? 16 : 12;
 
 // The bound allows float32 some 16 additions in a row, and float64 some 64.
 template <typename Real> constexpr int SOURCES_PER_FOLD = IS_SINGLE<Real> ? 16 : 32;
@@ -37,8 +37,8 @@ template <typename Real> struct alignas(2 * sizeof(Real)) long_sum {
 template <typename Real> struct tournament {
     int count, tiles, ledgers;
     unsigned long long *next_meeting;
-    int *turns; // (ledger, tile): how many rounds have added to that page.
-    Real *softening2;
+    int *turns;   // (ledger, tile): how many rounds have added to that page.
+    Real *sizes2; // The law's squared length, for each body.
     packed_body<Real> *bodies;
     long_sum<Real> *sums; // (ledger, tile, component, body).
 };
@@ -51,6 +51,7 @@ static __device__ long_sum<Real> *ledger_page(const tournament<Real> &all, int l
 
 template <typename Real, int COMPONENTS> struct target {
     packed_body<Real> body;
+    Real size2; // Unless the law is NBODY_PLUMMER.
     Real total[COMPONENTS], running[COMPONENTS];
 };
 
@@ -61,15 +62,15 @@ template <typename Real> union source_slot {
 };
 
 // One source against a lane's targets, of which number `self` is that source, if any is.
-template <int DIMENSIONS, typename Real, int COMPONENTS>
+template <nbody_law LAW, int DIMENSIONS, typename Real, int COMPONENTS>
 static __device__ __forceinline__ void
 pull_targets(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_body<Real> source,
-             Real softening2, int self, Real (&reaction)[COMPONENTS])
+             Real size2, int self, Real (&reaction)[COMPONENTS])
 {
 #pragma unroll
     for (int t = 0; t < TARGETS<Real>; t++) {
         target<Real, COMPONENTS> &own = targets[t];
-        Real d[DIMENSIONS], r2 = softening2;
+        Real d[DIMENSIONS], r2 = LAW == NBODY_PLUMMER ? size2 : max(size2, own.size2);
         for (int axis = 0; axis < DIMENSIONS; axis++) {
             d[axis] = source.position[axis] - own.body.position[axis];
             r2 = fma(d[axis], d[axis], r2);
@@ -89,12 +90,58 @@ pull_targets(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_bo
     }
 }
 
+// The same under the spline. Most pairs lie beyond its reach, so the warp first asks if any is not.
+template <typename Real, int COMPONENTS>
+static __device__ __forceinline__ void
+pull_by_spline(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_body<Real> source,
+               Real size2, int self, Real (&reaction)[COMPONENTS])
+{
+    Real d[TARGETS<Real>][3], r2[TARGETS<Real>];
+    bool is_near = false;
+#pragma unroll
+    for (int t = 0; t < TARGETS<Real>; t++) {
+        r2[t] = IS_SINGLE<Real> ? FLT_MIN : DBL_MIN;
+        for (int axis = 0; axis < 3; axis++) {
+            d[t][axis] = source.position[axis] - targets[t].body.position[axis];
+            r2[t] = fma(d[t][axis], d[t][axis], r2[t]);
+        }
+        is_near |= r2[t] < targets[t].size2;
+        is_near |= r2[t] < size2;
+    }
+    const auto add = [&](int t, Real cube, [[maybe_unused]] Real depth) {
+        target<Real, COMPONENTS> &own = targets[t];
+        if (t == self) cube = depth = 0;
+        const Real pull = source.mass * cube, push = own.body.mass * cube;
+        for (int axis = 0; axis < 3; axis++)
+            own.running[axis] = fma(pull, d[t][axis], own.running[axis]);
+        for (int axis = 2; axis >= 0; axis--)
+            reaction[axis] = fma(-push, d[t][axis], reaction[axis]);
+        if constexpr (COMPONENTS > 3) {
+            own.running[3] = fma(source.mass, depth, own.running[3]);
+            reaction[3] = fma(own.body.mass, depth, reaction[3]);
+        }
+    };
+    if (__any_sync(ALL_LANES, is_near)) {
+#pragma unroll
+        for (int t = 0; t < TARGETS<Real>; t++) {
+            const auto pair = spline(r2[t], max(size2, targets[t].size2));
+            add(t, pair.pull, pair.depth);
+        }
+    } else {
+#pragma unroll
+        for (int t = 0; t < TARGETS<Real>; t++) {
+            const Real cube = inverse_cube(r2[t]);
+            add(t, cube, cube * r2[t]);
+        }
+    }
+}
+
 // The warp's targets against the 32 sources of one `group`, whose slots then hold their reactions.
 // At each offset a lane meets source lane ^ offset, so the same shuffle takes a reaction home.
-template <int DIMENSIONS, bool SAME_TILE, typename Real, int COMPONENTS>
+template <nbody_law LAW, int DIMENSIONS, bool SAME_TILE, typename Real, int COMPONENTS>
 static __device__ __forceinline__ void
 meet_group(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], source_slot<Real> *slots, int group,
-           Real softening2)
+           const Real *sizes2, Real common_size2)
 {
     constexpr int UNROLL = 4;
     const int lane = static_cast<int>(threadIdx.x);
@@ -107,8 +154,12 @@ meet_group(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], source_slot<Real>
 #pragma unroll
             for (int k = 0; k < UNROLL; k++) {
                 const int source = lane ^ (first + k);
-                pull_targets<DIMENSIONS>(targets, slots[source].body, softening2,
-                                         SAME_TILE && first + k == 0 ? group : -1, riding);
+                const int self = SAME_TILE && first + k == 0 ? group : -1;
+                const Real size2 = LAW == NBODY_PLUMMER ? common_size2 : sizes2[source];
+                if constexpr (LAW == NBODY_SPLINE)
+                    pull_by_spline(targets, slots[source].body, size2, self, riding);
+                else
+                    pull_targets<LAW, DIMENSIONS>(targets, slots[source].body, size2, self, riding);
                 const bool home = (k + 1) % RIDE<Real> == 0;
                 for (int c = 0; c < COMPONENTS && !SAME_TILE; c++) {
                     riding[c] = home ? __shfl_sync(ALL_LANES, riding[c], source)
@@ -148,8 +199,8 @@ static __device__ __forceinline__ void add_to_page(long_sum<Real> *page, int tur
         }
 }
 
-// For each pair of two tiles, with d = r_j - r_i and c = (|d|^2 + softening^2)^(-3/2):
-// a_i += m_j c d and a_j -= m_i c d.
+// For each pair of two tiles, with d = r_j - r_i and c the law's pull, such as
+// (|d|^2 + softening^2)^(-3/2): a_i += m_j c d and a_j -= m_i c d.
 //
 // Work:     a block is one warp and holds one meeting, with its targets in registers and its
 //           sources in shared memory.
@@ -160,11 +211,12 @@ static __device__ __forceinline__ void add_to_page(long_sum<Real> *page, int tur
 // Rounding: short sums are folded into long ones. A meeting adds to a ledger only in its turn, so
 //           runs repeat bit for bit. Meetings are numbered as they start and wait only for lower
 //           numbers, so there is no deadlock.
-template <typename Real, int DIMENSIONS, int COMPONENTS>
-static __global__ void __launch_bounds__(WARP_SIZE, RESIDENT_WARPS<Real, COMPONENTS>)
+template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
+static __global__ void __launch_bounds__(WARP_SIZE, RESIDENT_WARPS<LAW, Real, COMPONENTS>)
     meet_tiles(const tournament<Real> all)
 {
     __shared__ source_slot<Real> slots[TARGETS<Real>][WARP_SIZE];
+    __shared__ Real sizes2[TARGETS<Real>][WARP_SIZE];
     const int lane = static_cast<int>(threadIdx.x);
     const int64_t ticket = lane == 0 ? static_cast<int64_t>(atomicAdd(all.next_meeting, 1)) : 0;
     const nbody_meeting meeting =
@@ -176,15 +228,18 @@ static __global__ void __launch_bounds__(WARP_SIZE, RESIDENT_WARPS<Real, COMPONE
     for (int t = 0; t < TARGETS<Real>; t++) {
         targets[t].body = all.bodies[meeting.targets * TILE<Real> + t * WARP_SIZE + lane];
         slots[t][lane].body = all.bodies[meeting.sources * TILE<Real> + t * WARP_SIZE + lane];
+        if (LAW == NBODY_PLUMMER) continue;
+        targets[t].size2 = all.sizes2[meeting.targets * TILE<Real> + t * WARP_SIZE + lane];
+        sizes2[t][lane] = all.sizes2[meeting.sources * TILE<Real> + t * WARP_SIZE + lane];
     }
-    const Real softening2 = *all.softening2;
+    const Real size2 = all.sizes2[0];
     __syncwarp();
 
     const int sources = min(all.count - meeting.sources * TILE<Real>, TILE<Real>);
     for (int group = 0; group * WARP_SIZE < sources && same_tile; group++)
-        meet_group<DIMENSIONS, true>(targets, slots[group], group, softening2);
+        meet_group<LAW, DIMENSIONS, true>(targets, slots[group], group, sizes2[group], size2);
     for (int group = 0; group * WARP_SIZE < sources && !same_tile; group++)
-        meet_group<DIMENSIONS, false>(targets, slots[group], group, softening2);
+        meet_group<LAW, DIMENSIONS, false>(targets, slots[group], group, sizes2[group], size2);
 
     // Lane 0 watches the targets' page, and lane 1 the sources'.
     const int ledger = meeting.round % all.ledgers, turn = meeting.round / all.ledgers;

@@ -2,14 +2,13 @@
 #ifndef PENTAD_NBODY_PULL_CUH
 #define PENTAD_NBODY_PULL_CUH
 
-#include "core/cuda.cuh"
+#include "nbody/device.cuh"
 #include "nbody/tiles.h"
 
 // r2^(-3/2).
 static __device__ __forceinline__ float inverse_cube(float r2)
 {
-    float y;
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(r2));
+    const float y = f32_inverse_root(r2);
     return y * y * y;
 }
 
@@ -23,16 +22,28 @@ static __device__ __forceinline__ double inverse_cube(double r2)
     return fma(y3 * e, fma(15.0 / 8, e, 3.0 / 2), y3);
 }
 
-constexpr int THREADS = 256; // In every kernel but the meeting of tiles.
-constexpr int WARPS = THREADS / WARP_SIZE;
+static __device__ __forceinline__ f32_pair spline(float r2, float h2)
+{
+    return f32_spline(r2, h2);
+}
+
+static __device__ __forceinline__ f64_pair spline(double r2, double h2)
+{
+    return f64_spline(r2, h2);
+}
+
 constexpr int NO_BODY = -1;
 
 constexpr int STAGED_SOURCES = 1024;
-using staged_sources = double[4][STAGED_SOURCES]; // Rows of x, y, z and mass.
+
+// Rows of x, y, z, mass and, unless one serves all, the law's squared length.
+template <nbody_law LAW>
+using staged_sources = double[LAW == NBODY_PLUMMER ? 4 : 5][STAGED_SOURCES];
 
 // Past the last body, the sources are massless.
+template <nbody_law LAW>
 static __device__ __forceinline__ void stage_sources(const nbody_field &field, int first,
-                                                     staged_sources &staged)
+                                                     staged_sources<LAW> &staged)
 {
     __syncthreads();
 #pragma unroll
@@ -43,6 +54,8 @@ static __device__ __forceinline__ void stage_sources(const nbody_field &field, i
         for (int axis = 0; axis < 3; axis++)
             staged[axis][slot] = nbody_coordinate(&field, source, axis);
         staged[3][slot] = source == first + slot ? mass : 0;
+        if constexpr (LAW != NBODY_PLUMMER)
+            staged[4][slot] = nbody_size_squared(LAW, nbody_softening(&field, source));
     }
     __syncthreads();
 }
@@ -53,49 +66,45 @@ static __device__ __forceinline__ void stage_sources(const nbody_field &field, i
 //           32nd source, from shared memory.
 // Limit:    latency. It serves small systems, and the rare body that the tiles fail.
 // Rounding: float64 in the caller's units, folded every few terms, then a tree over the lanes.
+template <nbody_law LAW>
 static __device__ __forceinline__ void sum_one_body(const nbody_field &field, int body,
                                                     pentad_fault_slot *fault)
 {
     constexpr int TERMS_PER_FOLD = 8;
-    __shared__ staged_sources staged;
+    __shared__ staged_sources<LAW> staged;
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     const int count = static_cast<int>(field.system.count);
-    const double softening2 = field.system.softening * field.system.softening;
+    const double size2 = nbody_size_squared(LAW, nbody_softening(&field, max(body, 0)));
     double own[3], total[NBODY_COMPONENTS] = {}, running[NBODY_COMPONENTS] = {};
     for (int axis = 0; axis < 3; axis++) own[axis] = nbody_coordinate(&field, max(body, 0), axis);
 
     for (int first = 0; first < count; first += TERMS_PER_FOLD * WARP_SIZE) {
-        if (first % STAGED_SOURCES == 0) stage_sources(field, first, staged);
+        if (first % STAGED_SOURCES == 0) stage_sources<LAW>(field, first, staged);
         if (body == NO_BODY) continue;
 #pragma unroll
         for (int k = 0; k < TERMS_PER_FOLD; k++) {
             const int ahead = k * WARP_SIZE + lane, slot = first % STAGED_SOURCES + ahead;
-            double d[3], r2 = softening2;
-            for (int axis = 0; axis < 3; axis++) {
-                d[axis] = staged[axis][slot] - own[axis];
-                r2 = fma(d[axis], d[axis], r2);
-            }
             const double mass = first + ahead == body ? 0 : staged[3][slot];
-            const double pull = mass * inverse_cube(mass == 0 ? 1 : r2);
+            double d[3], pull;
+            for (int axis = 0; axis < 3; axis++) d[axis] = staged[axis][slot] - own[axis];
+            if constexpr (LAW == NBODY_PLUMMER) {
+                const double r2 = fma(d[2], d[2], fma(d[1], d[1], fma(d[0], d[0], size2)));
+                pull = mass * inverse_cube(mass == 0 ? 1 : r2);
+                running[NBODY_POTENTIAL] = fma(pull, r2, running[NBODY_POTENTIAL]);
+            } else {
+                const f64_pair pair =
+                    nbody_pair_law(LAW, d, mass == 0 ? 1 : fmax(size2, staged[4][slot]));
+                pull = mass * pair.pull;
+                running[NBODY_POTENTIAL] = fma(mass, pair.depth, running[NBODY_POTENTIAL]);
+            }
             for (int axis = 0; axis < 3; axis++) running[axis] = fma(pull, d[axis], running[axis]);
-            running[NBODY_POTENTIAL] = fma(pull, r2, running[NBODY_POTENTIAL]);
         }
         for (int c = 0; c < NBODY_COMPONENTS; c++) NBODY_FOLD(double, total[c], running[c]);
     }
     for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
         for (double &sum : total) sum += __shfl_xor_sync(ALL_LANES, sum, distance);
 
-    // The search for a cause is slow, so it is left out once a lower fault is known.
-    if (lane == 0 && body != NO_BODY && !nbody_store(&field, body, total) &&
-        __ldcg(fault) > nbody_fault(NBODY_COINCIDENT, body, 0))
-        pentad_raise_fault(fault, nbody_force_fault(&field, body));
-}
-
-static __device__ __forceinline__ void check_body(const nbody_field &field, int64_t body,
-                                                  pentad_fault_slot *fault)
-{
-    const uint64_t found = nbody_input_fault(&field, body);
-    if (found != PENTAD_NO_FAULT) pentad_raise_fault(fault, found);
+    if (lane == 0 && body != NO_BODY) store_or_raise(field, body, total, fault);
 }
 
 #endif

@@ -1,19 +1,13 @@
-// Time steps and density maps on the GPU, and its kernel table.
+// Fixed steps and density maps on the GPU, and its kernel table.
 #include <cooperative_groups.h>
 
-#include "nbody/device.cuh"
 #include "nbody/pull.cuh"
 
-static __device__ int64_t thread_number()
+static __device__ void deposit_body(const nbody_field &field, const nbody_map &map, int64_t body)
 {
-    return int64_t{blockIdx.x} * THREADS + threadIdx.x;
-}
-
-static __device__ void deposit_body(const nbody_step &step, int64_t body)
-{
-    nbody_cell *cell = nbody_cell_of(&step, body);
+    nbody_cell *cell = nbody_cell_of(&field, &map, body);
     if (!cell) return;
-    const unsigned long long weight = nbody_weight_of(&step, body);
+    const unsigned long long weight = nbody_weight_of(&field, &map, body);
     if (atomicAdd(&cell->low, weight) + weight < weight) atomicAdd(&cell->high, 1);
 }
 
@@ -23,15 +17,24 @@ static __global__ void __launch_bounds__(THREADS) open_coordinates(const nbody_s
         nbody_open_coordinate(&step, thread_number());
 }
 
-static __global__ void __launch_bounds__(THREADS) close_coordinates(const nbody_step step)
+static __global__ void __launch_bounds__(THREADS)
+    close_coordinates(const nbody_step step, pentad_fault_slot *fault)
 {
     if (thread_number() < step.field.system.count * step.field.system.dimensions)
-        nbody_close_coordinate(&step, thread_number());
+        raise_if_any(fault, nbody_close_coordinate(&step, thread_number()));
 }
 
-static __global__ void __launch_bounds__(THREADS) deposit_bodies(const nbody_step step)
+static __global__ void __launch_bounds__(THREADS)
+    deposit_bodies(const nbody_field field, const nbody_map map)
 {
-    if (thread_number() < step.field.system.count) deposit_body(step, thread_number());
+    if (thread_number() < field.system.count) deposit_body(field, map, thread_number());
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    count_masses(const double *masses, int64_t count, unsigned long long *total)
+{
+    const int found = __syncthreads_count(thread_number() < count && masses[thread_number()] != 0);
+    if (threadIdx.x == 0) atomicAdd(total, found);
 }
 
 static __global__ void __launch_bounds__(THREADS)
@@ -47,8 +50,9 @@ static __global__ void __launch_bounds__(THREADS)
 // Limit:    latency: one barrier across the grid in each step. One is enough, since a step writes
 //           the copy of the positions that the step before it did not read.
 // Rounding: as in the separate kernels, whose arithmetic it shares.
-static __global__ void __launch_bounds__(THREADS)
-    step_small_system(nbody_step step, int64_t steps, pentad_fault_slot *fault)
+template <nbody_law LAW>
+static __global__ void __launch_bounds__(THREADS, 2)
+    step_small_system(nbody_step step, int64_t steps)
 {
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     const int warp = static_cast<int>(threadIdx.x) / WARP_SIZE;
@@ -62,16 +66,51 @@ static __global__ void __launch_bounds__(THREADS)
             nbody_open_coordinate(&step, body * dimensions + lane);
         cooperative_groups::this_grid().sync();
 
+        auto *fault = reinterpret_cast<pentad_fault_slot *>(step.field.fault);
         for (int body = first; body - warp < count; body += stride) {
-            sum_one_body(step.field, body < count ? body : NO_BODY, fault);
+            sum_one_body<LAW>(step.field, body < count ? body : NO_BODY, fault);
             if (body >= count) continue;
             __syncwarp();
-            if (lane < dimensions) nbody_close_coordinate(&step, body * dimensions + lane);
-            check_body(step.field, body, fault);
-            if (lane == 0 && step.map.cells) deposit_body(step, body);
+            if (lane < dimensions)
+                raise_if_any(fault, nbody_close_coordinate(&step, body * dimensions + lane));
+            raise_if_any(fault, nbody_input_fault(&step.field, body));
+            if (lane == 0 && step.map.cells) deposit_body(step.field, step.map, body);
         }
-        nbody_swap_states(&step);
+        nbody_follow_step(&step);
     }
+}
+
+// ---- Launchers ----
+
+static pentad_status find_fault_slot(pentad_context *ctx, const nbody_field &field,
+                                     pentad_fault_slot **slot)
+{
+    *slot = reinterpret_cast<pentad_fault_slot *>(field.fault);
+    return *slot ? PENTAD_OK : pentad_watch_for_fault(ctx, pentad_nbody_report_fault, slot);
+}
+
+static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
+{
+    return max(pentad_nbody_cuda_mutual_bytes(ctx, system),
+               pentad_nbody_cuda_one_way_bytes(ctx, system));
+}
+
+static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
+{
+    pentad_fault_slot *fault = nullptr;
+    PENTAD_TRY(find_fault_slot(ctx, *field, &fault));
+    return field->at_points || field->order ? pentad_nbody_cuda_sum_one_way(ctx, *field, fault)
+                                            : pentad_nbody_cuda_sum_mutual(ctx, *field, fault);
+}
+
+static pentad_status count_sources(pentad_context *ctx, const nbody_field *field, int64_t *count)
+{
+    auto *total = static_cast<unsigned long long *>(field->work);
+    PENTAD_TRY(pentad_zero_bytes(ctx, total, PENTAD_DEVICE, sizeof *total));
+    PENTAD_TRY(pentad_launch(ctx, count_masses,
+                             pentad_shape_covering(field->system.count, THREADS, THREADS),
+                             field->masses, field->system.count, total));
+    return pentad_copy_bytes(ctx, total, PENTAD_DEVICE, count, PENTAD_HOST, sizeof *count);
 }
 
 static pentad_status check_single(pentad_context *ctx, const double *values, int64_t count,
@@ -96,31 +135,38 @@ static pentad_status open_step(pentad_context *ctx, const nbody_step *step)
 
 static pentad_status close_step(pentad_context *ctx, const nbody_step *step)
 {
-    return pentad_launch(ctx, close_coordinates, each_coordinate(step), *step);
+    pentad_fault_slot *fault = nullptr;
+    PENTAD_TRY(find_fault_slot(ctx, step->field, &fault));
+    return pentad_launch(ctx, close_coordinates, each_coordinate(step), *step, fault);
 }
 
-static pentad_status deposit(pentad_context *ctx, const nbody_step *step)
+static pentad_status deposit(pentad_context *ctx, const nbody_field *field, const nbody_map *map)
 {
     return pentad_launch(ctx, deposit_bodies,
-                         pentad_shape_covering(step->field.system.count, THREADS, THREADS), *step);
+                         pentad_shape_covering(field->system.count, THREADS, THREADS), *field,
+                         *map);
 }
 
 static pentad_status take_steps(pentad_context *ctx, const nbody_step *first, int64_t steps)
 {
-    pentad_fault_slot *fault = nullptr;
-    PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_nbody_report_fault, &fault));
-    pentad_launch_shape shape =
-        pentad_shape_resident(ctx, step_small_system, first->field.system.count, WARPS, THREADS);
-    shape.cooperative = true;
-    return pentad_launch(ctx, step_small_system, shape, *first, steps, fault);
+    const nbody_system &system = first->field.system;
+    return under_law(system.law, [&](auto law) {
+        const auto kernel = step_small_system<decltype(law)::value>;
+        pentad_launch_shape shape =
+            pentad_shape_resident(ctx, kernel, system.count, WARPS, THREADS);
+        shape.cooperative = true;
+        return pentad_launch(ctx, kernel, shape, *first, steps);
+    });
 }
 
-const pentad_nbody_kernels pentad_nbody_kernels_cuda = {pentad_nbody_cuda_work_bytes,
-                                                        pentad_nbody_cuda_sum_forces,
+const pentad_nbody_kernels pentad_nbody_kernels_cuda = {work_bytes,
+                                                        sum_forces,
                                                         check_single,
                                                         open_step,
                                                         close_step,
                                                         deposit,
+                                                        pentad_nbody_cuda_take_blocks,
                                                         pentad_nbody_cuda_is_small,
                                                         take_steps,
-                                                        pentad_nbody_cuda_relative_speed};
+                                                        pentad_nbody_cuda_relative_speed,
+                                                        count_sources};
