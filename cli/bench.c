@@ -46,6 +46,7 @@ bool bench_upload(bench_run *run, const pentad_array *host, pentad_array *out)
 enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 41, LARGEST_BATCH = 100 };
 
 static const double warm_up_seconds = 0.05, batch_seconds = 2e-3, sampling_seconds = 0.3;
+static const double longest_repeated_seconds = 5;
 
 typedef struct timed_call {
     pentad_context *ctx;
@@ -77,6 +78,10 @@ bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user)
         spent += fmax(estimate, 1e-5);
     }
 
+    run->seconds = estimate;
+    run->peak_bytes = pentad_context_peak_bytes(run->ctx);
+    if (estimate > longest_repeated_seconds) return true;
+
     /* Short calls are timed in batches, since a pair of events costs as much as a small kernel. */
     const int batch = (int)fmax(1, fmin(LARGEST_BATCH, batch_seconds / estimate));
     double samples[MOST_SAMPLES] = {0};
@@ -87,7 +92,6 @@ bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user)
     }
     qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
     run->seconds = samples[count / 2];
-    run->peak_bytes = pentad_context_peak_bytes(run->ctx);
     return true;
 }
 

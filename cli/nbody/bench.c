@@ -17,32 +17,185 @@ static pentad_status evaluate(void *user)
     return pentad_nbody_forces(e->plan, &e->positions, &e->masses, &e->accelerations, NULL);
 }
 
-static bool bench_direct(bench_run *run)
+/* A Plummer sphere of unequal masses. */
+static bool draw_cluster(pentad_context *ctx, int64_t count, bodies *out)
 {
-    const int64_t count = by_backend(run->backend, 262144, 16384, 2048), vectors[] = {count, 3};
-    pentad_nbody_options law;
-    pentad_nbody_options_init(&law, sizeof law);
-    law.precision = (pentad_type)run->variant;
-    law.softening = 1.0 / 128;
-
-    bodies b;
-    evaluation e;
     pentad_array masses;
-    if (!bodies_alloc(count, 3, &b) || !cli_array(law.precision, 1, &count, &masses) ||
-        !bench_array(run, law.precision, 2, vectors, &e.positions) ||
-        !bench_array(run, law.precision, 2, vectors, &e.accelerations) ||
-        !cli_check(pentad_nbody_make_plummer(run->ctx, 1, &e.positions, &b.velocities, &b.masses),
+    if (!bodies_alloc(count, 3, out) || !cli_array(PENTAD_FLOAT64, 1, &count, &masses) ||
+        !cli_check(pentad_nbody_make_plummer(ctx, 1, &out->positions, &out->velocities, &masses),
                    NULL))
         return false;
     random_fill_uniform(&masses, 2, 0.5 / (double)count, 1.5 / (double)count);
-    e.plan = nbody_plan(run->ctx, &b, &law);
+    return cli_check(pentad_array_copy(ctx, &masses, &out->masses), NULL);
+}
 
-    run->size = cli_format("%" PRId64 " bodies", count);
-    run->work = (double)count * (double)count;
-    return e.plan && bench_upload(run, &masses, &e.masses) && bench_time(run, evaluate, &e) &&
+static pentad_nbody_options softened_law(pentad_type precision)
+{
+    pentad_nbody_options law;
+    pentad_nbody_options_init(&law, sizeof law);
+    law.precision = precision;
+    law.softening = 1.0 / 128;
+    return law;
+}
+
+static bool upload_as(bench_run *run, const pentad_array *host, pentad_type type, pentad_array *out)
+{
+    return bench_array(run, type, host->rank, host->shape, out) &&
+           cli_check(pentad_array_copy(run->ctx, host, out), NULL);
+}
+
+/* With arrays of `type`. */
+static bool time_forces(bench_run *run, const bodies *b, const pentad_nbody_options *law,
+                        pentad_type type)
+{
+    evaluation e = {.plan = nbody_plan(run->ctx, b, law)};
+    return e.plan && upload_as(run, &b->positions, type, &e.positions) &&
+           upload_as(run, &b->masses, type, &e.masses) &&
+           bench_array(run, type, 2, b->positions.shape, &e.accelerations) &&
+           bench_time(run, evaluate, &e) &&
            cli_check(pentad_nbody_forces_verify(e.plan, &e.positions, &e.masses, &e.accelerations,
                                                 NULL, &run->verification),
                      NULL);
+}
+
+static bool time_all_pairs(bench_run *run, int64_t count, const pentad_nbody_options *law,
+                           pentad_type type)
+{
+    bodies b;
+    run->size = cli_format("%" PRId64 " bodies", count);
+    run->work = (double)count * (double)count;
+    return draw_cluster(run->ctx, count, &b) && time_forces(run, &b, law, type);
+}
+
+static bool bench_direct(bench_run *run)
+{
+    const pentad_nbody_options law = softened_law((pentad_type)run->variant);
+    return time_all_pairs(run, by_backend(run->backend, 262144, 16384, 2048), &law, law.precision);
+}
+
+static bool bench_spline(bench_run *run)
+{
+    pentad_nbody_options law = softened_law((pentad_type)run->variant);
+    law.kernel = PENTAD_NBODY_SPLINE;
+    return time_all_pairs(run, by_backend(run->backend, 262144, 16384, 2048), &law, law.precision);
+}
+
+static bool bench_tracers(bench_run *run)
+{
+    const int64_t count = by_backend(run->backend, 1 << 22, 1 << 17, 1 << 12), sources = 1024;
+    const pentad_nbody_options law = softened_law(PENTAD_FLOAT64);
+    bodies b;
+    if (!draw_cluster(run->ctx, count, &b)) return false;
+    for (int64_t body = sources; body < count; body++) b.rows[body][BODY_M] = 0;
+
+    run->size = cli_format("%" PRId64 " bodies, %" PRId64 " with mass", count, sources);
+    run->work = (double)count * (double)sources;
+    return time_forces(run, &b, &law, PENTAD_FLOAT64);
+}
+
+/* ---- A step beside its force ---- */
+
+enum { STEPS_AT_ONCE = 16 };
+
+static int64_t stepped_count(const bench_run *run)
+{
+    return by_backend(run->backend, 16384, 16384, 512);
+}
+
+/* From float64 arrays, as a simulation has them. */
+static bool bench_force_of_a_step(bench_run *run)
+{
+    const pentad_nbody_options law = softened_law(PENTAD_FLOAT32);
+    return time_all_pairs(run, stepped_count(run), &law, PENTAD_FLOAT64);
+}
+
+static pentad_status take_steps(void *simulation)
+{
+    return pentad_nbody_simulation_advance(simulation, STEPS_AT_ONCE);
+}
+
+static void destroy_simulation(void *simulation)
+{
+    pentad_nbody_simulation_destroy(simulation);
+}
+
+static pentad_status create_simulation(pentad_context *ctx, const bodies *b,
+                                       const pentad_nbody_options *law,
+                                       pentad_nbody_integrator integrator, double time_step,
+                                       pentad_nbody_simulation **out)
+{
+    pentad_nbody_stepping stepping;
+    pentad_nbody_stepping_init(&stepping, sizeof stepping);
+    stepping.integrator = integrator;
+    stepping.time_step = time_step;
+    return pentad_nbody_simulation_create(ctx, &b->positions, &b->velocities, &b->masses, law,
+                                          &stepping, out);
+}
+
+static bool bench_step(bench_run *run)
+{
+    const pentad_nbody_options law = softened_law(PENTAD_FLOAT32);
+    bodies b;
+    pentad_nbody_simulation *simulation;
+    if (!draw_cluster(run->ctx, stepped_count(run), &b) ||
+        !cli_check(
+            create_simulation(run->ctx, &b, &law, PENTAD_NBODY_LEAPFROG, 0x1p-9, &simulation),
+            NULL) ||
+        !cli_defer(destroy_simulation, simulation) || !bench_time(run, take_steps, simulation))
+        return false;
+
+    run->size = cli_format("%" PRId64 " bodies, one of %d steps", b.count, STEPS_AT_ONCE);
+    run->work = (double)b.count * (double)b.count;
+    run->seconds /= STEPS_AT_ONCE;
+    return nbody_fetch_state(simulation, &b, &run->verification);
+}
+
+/* ---- A cluster for one unit of time ---- */
+
+typedef struct cluster_run {
+    pentad_context *ctx;
+    bodies start, end;
+    pentad_nbody_options law;
+    pentad_nbody_simulation *simulation; /* The latest. */
+} cluster_run;
+
+static void end_cluster_run(void *user)
+{
+    cluster_run *r = user;
+    pentad_nbody_simulation_destroy(r->simulation);
+    r->simulation = NULL;
+}
+
+static pentad_status follow_cluster(void *user)
+{
+    cluster_run *r = user;
+    end_cluster_run(r);
+    pentad_status status =
+        create_simulation(r->ctx, &r->start, &r->law, PENTAD_NBODY_HERMITE, 0, &r->simulation);
+    if (status == PENTAD_OK) status = pentad_nbody_simulation_advance_to(r->simulation, 1);
+    if (status != PENTAD_OK) return status;
+    return pentad_nbody_simulation_state(r->simulation, &r->end.positions, &r->end.velocities);
+}
+
+static bool bench_hermite(bench_run *run)
+{
+    const int64_t count = by_backend(run->backend, 16384, 16384, 256);
+    cluster_run *r = cli_alloc(1, sizeof *r);
+    if (!r || !cli_defer(end_cluster_run, r) || !bodies_alloc(count, 3, &r->start) ||
+        !bodies_alloc(count, 3, &r->end) ||
+        !cli_check(pentad_nbody_make_plummer(run->ctx, 1, &r->start.positions, &r->start.velocities,
+                                             &r->start.masses),
+                   NULL))
+        return false;
+    r->ctx = run->ctx;
+    pentad_nbody_options_init(&r->law, sizeof r->law);
+    r->law.softening = 4 / (double)count;
+    if (!bench_time(run, follow_cluster, r)) return false;
+
+    run->size = cli_format("%" PRId64 " bodies to time 1, in %" PRId64 " blocks", count,
+                           pentad_nbody_simulation_steps(r->simulation));
+    run->work = (double)count * (double)pentad_nbody_simulation_body_steps(r->simulation);
+    return nbody_fetch_state(r->simulation, &r->end, &run->verification);
 }
 
 /* ---- Many steps of a few bodies ---- */
@@ -90,5 +243,11 @@ static bool bench_small(bench_run *run)
 const bench_case nbody_benchmarks[] = {
     {"nbody-direct-f32", "interactions/s", PENTAD_FLOAT32, bench_direct},
     {"nbody-direct-f64", "interactions/s", PENTAD_FLOAT64, bench_direct},
+    {"nbody-spline-f32", "interactions/s", PENTAD_FLOAT32, bench_spline},
+    {"nbody-spline-f64", "interactions/s", PENTAD_FLOAT64, bench_spline},
+    {"nbody-tracers", "interactions/s", 0, bench_tracers},
+    {"nbody-step-force", "interactions/s", 0, bench_force_of_a_step},
+    {"nbody-step-leapfrog", "interactions/s", 0, bench_step},
+    {"nbody-hermite", "interactions/s", 0, bench_hermite},
     {"nbody-small", "steps/s", 0, bench_small},
     {0}};

@@ -35,6 +35,27 @@ cluster random_cluster(int64_t count, int dimensions)
     return c;
 }
 
+void soften(cluster *c, softening_law law, double largest)
+{
+    c->options.kernel = law == PLUMMER_EACH ? PENTAD_NBODY_PLUMMER : PENTAD_NBODY_SPLINE;
+    c->options.softening = law == SPLINE_COMMON ? largest : 0;
+    c->options.softenings = NULL;
+    if (law == SPLINE_COMMON) return;
+
+    double *each = test_memory(c->count, sizeof *each);
+    for (int64_t body = 0; body < c->count; body++)
+        each[body] = body % 5 == 4 ? 0 : random_uniform(0, largest);
+    pentad_array *view = test_memory(1, sizeof *view);
+    *view = pentad_vector(each, PENTAD_FLOAT64, c->count);
+    c->options.softenings = view;
+}
+
+void make_tracers(const cluster *c, int64_t stride)
+{
+    for (int64_t body = 0; body < c->count; body++)
+        c->m[body] *= body % stride == stride / 2 ? (double)stride : 0;
+}
+
 int64_t tiled_count(void)
 {
     if (backend_under_test() == PENTAD_BACKEND_CUDA) return 3100;
@@ -81,14 +102,29 @@ void assert_forces_within_bound(pentad_context *ctx, const cluster *c, bool with
                  c->dimensions, pentad_type_name(c->options.precision), report.worst, report.error);
 }
 
-pentad_status try_simulation(pentad_context *ctx, const cluster *c,
-                             pentad_nbody_integrator integrator, double time_step,
-                             pentad_nbody_simulation **out)
+pentad_nbody_stepping stepping_of(pentad_nbody_integrator integrator, double time_step)
 {
     pentad_nbody_stepping stepping;
     pentad_nbody_stepping_init(&stepping, sizeof stepping);
     stepping.integrator = integrator;
     stepping.time_step = time_step;
+    return stepping;
+}
+
+pentad_nbody_simulation *start_stepping(pentad_context *ctx, const cluster *c,
+                                        const pentad_nbody_stepping *stepping)
+{
+    pentad_nbody_simulation *simulation = NULL;
+    assert_ok(pentad_nbody_simulation_create(ctx, &c->positions, &c->velocities, &c->masses,
+                                             &c->options, stepping, &simulation));
+    return simulation;
+}
+
+pentad_status try_simulation(pentad_context *ctx, const cluster *c,
+                             pentad_nbody_integrator integrator, double time_step,
+                             pentad_nbody_simulation **out)
+{
+    const pentad_nbody_stepping stepping = stepping_of(integrator, time_step);
     return pentad_nbody_simulation_create(ctx, &c->positions, &c->velocities, &c->masses,
                                           &c->options, &stepping, out);
 }
@@ -96,9 +132,8 @@ pentad_status try_simulation(pentad_context *ctx, const cluster *c,
 pentad_nbody_simulation *start_simulation(pentad_context *ctx, const cluster *c,
                                           pentad_nbody_integrator integrator, double time_step)
 {
-    pentad_nbody_simulation *simulation = NULL;
-    assert_ok(try_simulation(ctx, c, integrator, time_step, &simulation));
-    return simulation;
+    const pentad_nbody_stepping stepping = stepping_of(integrator, time_step);
+    return start_stepping(ctx, c, &stepping);
 }
 
 cluster present_state(pentad_nbody_simulation *simulation, const cluster *c)
@@ -108,4 +143,27 @@ cluster present_state(pentad_nbody_simulation *simulation, const cluster *c)
     memcpy(now.m, c->m, (size_t)c->count * sizeof *c->m);
     assert_ok(pentad_nbody_simulation_state(simulation, &now.positions, &now.velocities));
     return now;
+}
+
+void assert_same_state(const cluster *a, const cluster *b)
+{
+    const size_t bytes = (size_t)(a->count * a->dimensions) * sizeof(double);
+    assert_memory_equal(a->x, b->x, bytes);
+    assert_memory_equal(a->v, b->v, bytes);
+}
+
+double total_energy(pentad_nbody_simulation *simulation)
+{
+    double kinetic = NAN, potential = NAN;
+    assert_ok(pentad_nbody_simulation_energy(simulation, &kinetic, &potential));
+    return kinetic + potential;
+}
+
+pentad_verification verify_state(pentad_nbody_simulation *simulation, const cluster *state)
+{
+    pentad_verification report;
+    pentad_verification_init(&report, sizeof report);
+    assert_ok(
+        pentad_nbody_simulation_verify(simulation, &state->positions, &state->velocities, &report));
+    return report;
 }

@@ -98,15 +98,6 @@ static void float32_forces_move_a_float64_state(void **state)
     assert_true(state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 8, 8).x[0] == 1 + 0x1p-37);
 }
 
-static pentad_verification verify_state(pentad_nbody_simulation *simulation, const cluster *now)
-{
-    pentad_verification report;
-    pentad_verification_init(&report, sizeof report);
-    assert_ok(
-        pentad_nbody_simulation_verify(simulation, &now->positions, &now->velocities, &report));
-    return report;
-}
-
 static void a_state_verifies_unless_it_is_corrupted(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
