@@ -60,7 +60,8 @@ struct cli_command {
     const option *options; /* Beside --backend, --threads, --verify, --json, --quiet and -o. */
     const option *const *shared_options; /* More tables, which other verbs take too; then NULL. */
     const cli_result *results;
-    int variant; /* For verbs that share a `run`. */
+    bool opens_outputs_late; /* So that a long job which is killed leaves no temporary file. */
+    int variant;             /* For verbs that share a `run`. */
     bool (*run)(cli_job *job);
 };
 

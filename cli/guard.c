@@ -5,7 +5,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "outputs.h"
+#include "error.h"
+#include "staged_file.h"
 
 static const int signals[] = {SIGSEGV, SIGFPE, SIGABRT, SIGVTALRM};
 
@@ -28,7 +29,7 @@ static void give_up(int signal_number)
         if (signal_number != SIGSEGV) raise(signal_number); /* That one recurs on return. */
         return;
     }
-    outputs_remove_unfinished();
+    staged_remove_unfinished();
     say("pentad: ");
     say(guarded_file);
     say(": is so damaged that reading it broke down; copy the file again\n");

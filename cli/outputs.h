@@ -7,16 +7,23 @@
 /* Checks and opens them all before any work starts. Uncommitted files go with the arena. */
 bool outputs_open(cli_job *job);
 
+/* For a command that `opens_outputs_late`, whose files the above only checks: opens them. */
+bool outputs_open_late(cli_job *job);
+
 /* Adds one that the user did not name. */
 bool outputs_add(cli_job *job, const char *argument);
+
+typedef struct output_request {
+    const char *result, *path;
+} output_request;
+
+/* Each of them, in order; NULLs past the last. */
+output_request outputs_at(const cli_job *job, int position);
 
 /* Whether a table goes to standard output, by `-o -`. */
 bool outputs_use_stdout(const cli_job *job);
 
 bool outputs_commit(cli_job *job);
-
-/* For a signal handler that ends the command. */
-void outputs_remove_unfinished(void);
 
 /* ".npy .csv" and so on. */
 const char *outputs_extensions(unsigned formats);

@@ -13,9 +13,15 @@ void progress_part(double first, double last);
 /* For a solve, whose end is unknown: its latest residual, after `label` unless that is NULL. */
 void progress_residual(const char *label, int iteration, double residual);
 
+/* For a simulation: the time that it has reached, and its share done since the first such call. */
+void progress_simulation(double time, double fraction);
+
 /* Clears the line, unless more parts are to come. */
 void progress_end_call(void);
 
 void progress_clear(void);
+
+/* Seconds of wall time since some moment. A signal handler may ask. */
+double progress_clock(void);
 
 #endif

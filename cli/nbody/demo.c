@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "figures/glow.h"
 #include "nbody/commands.h"
 #include "random.h"
 
@@ -63,32 +64,11 @@ static bool make_encounter(int64_t count, bodies *out)
     return true;
 }
 
-/* Adds `weight` times a Gaussian blur of `from` along the rows to `to`, transposed. */
-static void blur_and_transpose(const double *from, int rows, int columns, double sigma,
-                               double weight, double *to)
-{
-    const int reach = (int)(3.5 * sigma);
-    for (int offset = -reach; offset <= reach; offset++) {
-        const double share =
-            weight * exp(-offset * offset / (2 * sigma * sigma)) / (sigma * sqrt(2 * M_PI));
-        for (int x = offset < 0 ? -offset : 0; x < columns && x + offset < columns; x++)
-            for (int y = 0; y < rows; y++)
-                to[x * rows + y] += share * from[y * columns + x + offset];
-    }
-}
-
-/* Shows each body as a telescope shows a star: a sharp core in a wide glow. */
 static bool develop(const pentad_array *map, double glow, pentad_array *image)
 {
-    const double sigmas[] = {0.7, glow, 3 * glow}, weights[] = {0.06, 0.64, 0.3};
-    const double cell_area = cell_size * cell_size;
-    if (!cli_array(PENTAD_FLOAT64, 2, map->shape, image)) return false;
-    for (size_t k = 0; k < sizeof sigmas / sizeof *sigmas; k++) {
-        double *across = cli_alloc((int64_t)ROWS * COLUMNS, sizeof *across);
-        if (!across) return false;
-        blur_and_transpose(map->data, ROWS, COLUMNS, sigmas[k], weights[k] / cell_area, across);
-        blur_and_transpose(across, COLUMNS, ROWS, sigmas[k], 1, image->data);
-    }
+    if (!glow_develop(map, glow, image)) return false;
+    double *cells = image->data;
+    for (int k = 0; k < ROWS * COLUMNS; k++) cells[k] /= cell_size * cell_size;
     return true;
 }
 

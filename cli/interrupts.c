@@ -1,0 +1,56 @@
+#include "interrupts.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "progress.h"
+#include "staged_file.h"
+
+static const struct {
+    int number;
+    const char *name;
+} signals[] = {{SIGINT, "SIGINT"}, {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"}};
+
+enum { SIGNALS = sizeof signals / sizeof *signals };
+
+/* timeout(1) signals the process and then its group. Signals this close are one request. */
+static const double echo_seconds = 0.1;
+
+static struct sigaction former[SIGNALS];
+static atomic_int noted;
+static _Atomic double noted_at;
+
+static void note_or_die(int signal_number)
+{
+    const double now = progress_clock();
+    if (noted == 0) {
+        noted_at = now;
+        noted = signal_number;
+    } else if (now - noted_at > echo_seconds) {
+        staged_remove_unfinished();
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
+}
+
+void interrupts_defer(void)
+{
+    const struct sigaction noting = {.sa_handler = note_or_die, .sa_flags = SA_RESTART};
+    for (int k = 0; k < SIGNALS; k++) {
+        sigaction(signals[k].number, NULL, &former[k]);
+        if (former[k].sa_handler != SIG_IGN) sigaction(signals[k].number, &noting, NULL);
+    }
+}
+
+void interrupts_restore(void)
+{
+    for (int k = 0; k < SIGNALS; k++) sigaction(signals[k].number, &former[k], NULL);
+}
+
+const char *interrupt_pending(void)
+{
+    for (int k = 0; k < SIGNALS; k++)
+        if (signals[k].number == noted) return signals[k].name;
+    return NULL;
+}

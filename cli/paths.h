@@ -1,0 +1,25 @@
+/* The names of files. Texts are the arena's. */
+#ifndef CLI_PATHS_H
+#define CLI_PATHS_H
+
+#include <stdbool.h>
+
+/* What stands before the file's own name: "out/", or "" for the working directory. */
+const char *path_folder(const char *path);
+
+/* The absolute path without links, of the folder alone if the file is new; or NULL, and errno. */
+const char *path_resolve(const char *path);
+
+/* Whether both exist and are one file. "-" is standard input. */
+bool path_is_same_file(const char *a, const char *b);
+
+/*
+ * How to reach `path` from the folder of the file `anchor`, so that the way still holds when both
+ * have moved. An absolute path that leads out of that folder stays as it is. NULL, and errno.
+ */
+const char *path_seen_from(const char *anchor, const char *path);
+
+/* The reverse: a path to open. */
+const char *path_beside(const char *anchor, const char *seen);
+
+#endif

@@ -1,0 +1,164 @@
+#include "staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arena.h"
+#include "error.h"
+#include "formats/input.h"
+#include "paths.h"
+
+static staged_file *volatile newest;
+static bool takes_over_leftovers;
+
+bool cannot_write(const char *path)
+{
+    return cli_fail("%s: cannot write: %s", path, strerror(errno));
+}
+
+static bool failed(const staged_file *file)
+{
+    return file->advice
+               ? cli_fail("%s: cannot write: %s; %s", file->path, strerror(errno), file->advice)
+               : cannot_write(file->path);
+}
+
+/* ---- Files that never became whole ---- */
+
+void staged_remove_unfinished(void)
+{
+    for (const staged_file *file = newest; file; file = file->older)
+        if (file->temporary) unlink(file->temporary);
+}
+
+static void remove_files_and_die(int signal_number)
+{
+    staged_remove_unfinished();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+/* A signal that is ignored, or has a handler, is left so. */
+static void remove_files_on_signals(void)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGBUS};
+    for (size_t k = 0; k < sizeof fatal / sizeof *fatal; k++) {
+        struct sigaction present;
+        if (sigaction(fatal[k], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            signal(fatal[k], remove_files_and_die);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* The write then fails, and says why. */
+}
+
+/* The arena releases the newest first. */
+static void discard(void *object)
+{
+    staged_file *file = object;
+    if (file->stream) fclose(file->stream);
+    if (file->temporary) unlink(file->temporary);
+    newest = file->older;
+    file->stream = NULL;
+    file->temporary = NULL;
+}
+
+static const char *name_after(const char *target)
+{
+    return cli_format("%s.pentad-%.240s", path_folder(target), input_short_name(target));
+}
+
+void staged_take_over_leftovers(void)
+{
+    takes_over_leftovers = true;
+}
+
+void staged_remove_leftover(const char *path)
+{
+    const char *target = path_resolve(path);
+    if (target) unlink(name_after(target));
+}
+
+/* ---- Writing ---- */
+
+bool staged_plan(const char *path, staged_file *out)
+{
+    struct stat existing;
+    const bool exists = stat(path, &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode))
+        return cli_fail("%s: is not an ordinary file; use another name", path);
+
+    *out = (staged_file){.path = path, .target = path_resolve(path)};
+    if (!out->target || (exists && access(out->target, W_OK) != 0) ||
+        access(path_folder(out->target), W_OK) != 0)
+        return cannot_write(path);
+    remove_files_on_signals();
+    return true;
+}
+
+static const char *unique_name(const char *target)
+{
+    static int serial;
+    return cli_format("%s.pentad-%d-%d", path_folder(target), (int)getpid(), serial++);
+}
+
+bool staged_open(staged_file *file)
+{
+    if (takes_over_leftovers) unlink(name_after(file->target));
+    int descriptor;
+    const char *temporary;
+    do {
+        temporary = takes_over_leftovers ? name_after(file->target) : unique_name(file->target);
+        descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST && !takes_over_leftovers);
+    if (descriptor < 0) return failed(file);
+
+    file->temporary = temporary;
+    file->older = newest;
+    newest = file;
+
+    struct stat existing;
+    if (stat(file->target, &existing) == 0) fchmod(descriptor, existing.st_mode & 0777);
+    file->stream = fdopen(descriptor, "w+"); /* libtiff reads back what it wrote. */
+    const bool is_open = file->stream || failed(file);
+    if (!is_open) close(descriptor);
+    return cli_defer(discard, file) && is_open;
+}
+
+bool staged_close(staged_file *file)
+{
+    FILE *stream = file->stream;
+    if (fflush(stream) != 0 || ferror(stream)) return failed(file);
+    file->stream = NULL;
+    return fclose(stream) == 0 || failed(file);
+}
+
+bool staged_commit(staged_file *file)
+{
+    if (rename(file->temporary, file->target) != 0) return failed(file);
+    file->temporary = NULL;
+    return true;
+}
+
+static bool sync_path(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    const int error = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    errno = error;
+    return error == 0 || error == EINVAL; /* Some file systems cannot sync a folder. */
+}
+
+bool sync_folder_of(const char *path)
+{
+    return sync_path(cli_format("%s.", path_folder(path)));
+}
+
+bool staged_commit_durably(staged_file *file)
+{
+    if (!sync_path(file->temporary)) return failed(file);
+    return staged_commit(file) && (sync_folder_of(file->target) || failed(file));
+}
