@@ -112,5 +112,6 @@ const file_format *file_format_of(const char *path)
 bool file_format_check_built(const file_format *format, const char *path)
 {
     if (format->kind == FORMAT_TIFF) return image_check_tiff_is_built(path);
+    if (format->kind == FORMAT_FILM) return figure_check_gif_is_built();
     return format->kind != FORMAT_GADGET || h5_start(path);
 }

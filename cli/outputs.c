@@ -166,7 +166,8 @@ bool job_wants(const cli_job *job, const char *result, unsigned formats)
 bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_content *content)
 {
     for (output_file *file = job->outputs; file; file = file->next) {
-        if (!asks_for(file, result, formats) || !file->staged.stream || !file->format->write) continue;
+        if (!asks_for(file, result, formats) || !file->staged.stream || !file->format->write)
+            continue;
         if (!file->format->write(file->staged.stream, content) || !finish_file(file)) return false;
     }
     return true;

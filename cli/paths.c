@@ -47,6 +47,12 @@ bool path_is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+bool path_is_same_target(const char *a, const char *b)
+{
+    const char *first = path_resolve(a), *second = path_resolve(b);
+    return first && second && strcmp(first, second) == 0;
+}
+
 /* Both are real folders. */
 static const char *way_between(const char *from, const char *to)
 {

@@ -13,6 +13,9 @@ const char *path_resolve(const char *path);
 /* Whether both exist and are one file. "-" is standard input. */
 bool path_is_same_file(const char *a, const char *b);
 
+/* Whether writing either would write the other, though neither may exist yet. */
+bool path_is_same_target(const char *a, const char *b);
+
 /*
  * How to reach `path` from the folder of the file `anchor`, so that the way still holds when both
  * have moved. An absolute path that leads out of that folder stays as it is. NULL, and errno.

@@ -65,9 +65,9 @@ static void discard(void *object)
     file->temporary = NULL;
 }
 
-static const char *name_after(const char *target)
+static const char *name_after(const char *target, const char *namesake)
 {
-    return cli_format("%s.pentad-%.240s", path_folder(target), input_short_name(target));
+    return cli_format("%s.pentad-%.240s", path_folder(target), input_short_name(namesake));
 }
 
 void staged_take_over_leftovers(void)
@@ -78,7 +78,7 @@ void staged_take_over_leftovers(void)
 void staged_remove_leftover(const char *path)
 {
     const char *target = path_resolve(path);
-    if (target) unlink(name_after(target));
+    if (target) unlink(name_after(target, path));
 }
 
 /* ---- Writing ---- */
@@ -98,21 +98,28 @@ bool staged_plan(const char *path, staged_file *out)
     return true;
 }
 
-static const char *unique_name(const char *target)
+/* Gives its descriptor, or -1. */
+static int create_temporary(const staged_file *file, const char **name)
 {
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    if (takes_over_leftovers) {
+        *name = name_after(file->target, file->namesake ? file->namesake : file->path);
+        unlink(*name);
+        return open(*name, flags, 0666);
+    }
     static int serial;
-    return cli_format("%s.pentad-%d-%d", path_folder(target), (int)getpid(), serial++);
+    int descriptor;
+    do {
+        *name = cli_format("%s.pentad-%d-%d", path_folder(file->target), (int)getpid(), serial++);
+        descriptor = open(*name, flags, 0666);
+    } while (descriptor < 0 && errno == EEXIST);
+    return descriptor;
 }
 
 bool staged_open(staged_file *file)
 {
-    if (takes_over_leftovers) unlink(name_after(file->target));
-    int descriptor;
     const char *temporary;
-    do {
-        temporary = takes_over_leftovers ? name_after(file->target) : unique_name(file->target);
-        descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST && !takes_over_leftovers);
+    const int descriptor = create_temporary(file, &temporary);
     if (descriptor < 0) return failed(file);
 
     file->temporary = temporary;

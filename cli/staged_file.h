@@ -11,6 +11,7 @@ typedef struct staged_file {
     const char *target;    /* With links resolved, so that two spellings compare equal. */
     const char *temporary; /* NULL before it is opened and once it is renamed. */
     FILE *stream;          /* NULL unless it is open. */
+    const char *namesake;  /* If not NULL, the path that its leftover is named after. */
     const char *advice;    /* If not NULL, it ends the message of a failure. */
     struct staged_file *older;
 } staged_file;
@@ -31,7 +32,7 @@ bool staged_commit(staged_file *file);
 bool staged_commit_durably(staged_file *file);
 
 /*
- * From here on, a temporary file is named after its target, and replaces one that a killed command
+ * From here on, a temporary file is named after its path, and replaces one that a killed command
  * left. For a command that knows that no other is writing its targets.
  */
 void staged_take_over_leftovers(void);

@@ -58,6 +58,9 @@ bool figure_write_png(FILE *stream, const figure *f); /* An image alone. */
 bool figure_write_svg(FILE *stream, const figure *f); /* With title, axes and colour bar. */
 bool figure_write_gif(FILE *stream, const figure *f); /* Every frame of an image. */
 
+/* Fails if this build cannot write a GIF, so that a long job learns of it at once. */
+bool figure_check_gif_is_built(void);
+
 /* Writes text so that it stays text in SVG and HTML. */
 void figure_write_escaped(FILE *stream, const char *text);
 

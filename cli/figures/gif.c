@@ -65,12 +65,22 @@ bool figure_write_gif(FILE *stream, const figure *f)
     return ok || cli_fail("cannot encode a GIF: giflib's error %d", error);
 }
 
+bool figure_check_gif_is_built(void)
+{
+    return true;
+}
+
 #else
 
 bool figure_write_gif(FILE *stream, const figure *f)
 {
     (void)stream;
     (void)f;
+    return figure_check_gif_is_built();
+}
+
+bool figure_check_gif_is_built(void)
+{
     return cli_fail("this build lacks .gif; install giflib and build again, or write .png");
 }
 

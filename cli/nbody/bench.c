@@ -230,8 +230,9 @@ static bool bench_small(bench_run *run)
         !cli_check(pentad_nbody_make_square(run->ctx, 1, &b.positions, &b.velocities, &b.masses),
                    NULL))
         return false;
-    s.simulation =
-        nbody_simulation(run->ctx, &b, &law, PENTAD_NBODY_SYMPLECTIC_EULER, COM4521_TIME_STEP);
+    const pentad_nbody_stepping stepping =
+        nbody_stepping(PENTAD_NBODY_SYMPLECTIC_EULER, COM4521_TIME_STEP);
+    s.simulation = nbody_simulation(run->ctx, &b, &law, &stepping);
 
     run->size = cli_format("%" PRId64 " bodies, %" PRId64 " steps, float64", b.count, s.steps);
     run->work = (double)s.steps;

@@ -105,8 +105,8 @@ bool nbody_demo(demo_run *run)
 
     bodies b;
     if (!make_encounter(count, &b)) return false;
-    pentad_nbody_simulation *simulation =
-        nbody_simulation(run->job->ctx, &b, &law, PENTAD_NBODY_LEAPFROG, time_step);
+    const pentad_nbody_stepping stepping = nbody_stepping(PENTAD_NBODY_LEAPFROG, time_step);
+    pentad_nbody_simulation *simulation = nbody_simulation(run->job->ctx, &b, &law, &stepping);
     const pentad_nbody_grid view = field_of_view();
     pentad_array map, image;
     if (!simulation || !run_and_map(run->job, simulation, &view, &map) ||

@@ -2,7 +2,6 @@
 #include "nbody/commands.h"
 
 static const option *const for_forces[] = {law_options, precision_options, NULL};
-static const option *const for_run[] = {law_options, precision_options, byte_order_options, NULL};
 static const option *const for_make[] = {byte_order_options, NULL};
 static const option *const for_convert[] = {law_options, byte_order_options, NULL};
 
@@ -24,18 +23,35 @@ static const cli_command commands[] = {
      .results = forces_results,
      .run = nbody_forces},
     {.verb = "run",
-     .operands = "BODIES --dt DT",
+     .operands = "BODIES --until T|--steps N",
      .least_operands = 1,
      .most_operands = 1,
-     .summary = "follow the bodies in time, and map their density",
-     .details = "Takes equal steps, with the gravity of every pair, and reports how well they kept "
-                "the energy. --verify retakes the last step. " ABOUT_BODIES,
-     .example = "pentad nbody run cluster.npy --dt 0.01 --steps 100 --softening 0.05 "
-                "--density 128 --box -2,2 -o end.npy -o density-sum=map.png",
+     .summary = "follow the bodies in time, with snapshots, a log, a film and checkpoints",
+     .details = "Moves the bodies under the gravity of every pair, and reports how well the steps "
+                "kept the energy. What is written on the way changes no bit of the run. --verify "
+                "retakes the last step. " ABOUT_BODIES,
+     .example = "pentad nbody run cluster.npy --integrator hermite --until 10 --every 0.125 "
+                "--log log.csv --density 256 --smooth 1 --checkpoint run.ckpt -o end.hdf5 "
+                "-o film=cluster.gif",
      .options = run_options,
-     .shared_options = for_run,
+     .shared_options = run_shared_options,
      .results = run_results,
+     .opens_outputs_late = true,
      .run = nbody_run},
+    {.verb = "resume",
+     .operands = "FILE",
+     .least_operands = 1,
+     .most_operands = 1,
+     .summary = "go on with a run from its checkpoint",
+     .details = "Ends with the same bits in every file as an unbroken run, on the same machine and "
+                "back end. FILE has the run's settings; --until or --steps gives it a later end, "
+                "and -o other results than those first asked for. A checkpoint from Python or C "
+                "needs an end.",
+     .example = "pentad nbody resume run.ckpt --until 20",
+     .shared_options = resume_shared_options,
+     .results = run_results,
+     .opens_outputs_late = true,
+     .run = nbody_resume},
     {.verb = "make",
      .operands = "plummer|square",
      .least_operands = 1,

@@ -131,6 +131,7 @@ bool nbody_forces(cli_job *job)
         (at && !read_points(job, at, &b, &points)) || !nbody_choose_law(job, &b, &law) ||
         !forces_alloc(&b, at ? &points : NULL, &f))
         return false;
+    nbody_report_precision(law.precision);
     pentad_nbody *plan = nbody_plan(job->ctx, &b, &law);
     if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job) ||
         !report_summary(job, &b, &f))

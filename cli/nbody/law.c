@@ -155,20 +155,26 @@ void nbody_report_softening(body_range softening)
     report_value("largest_softening", report_number(softening.most));
 }
 
-static void report_law(const cli_job *job, const bodies *as_read, const bodies *b,
-                       const pentad_nbody_options *law)
+void nbody_report_law(const bodies *b)
 {
     const body_range softening = bodies_softening(b);
-    report_line("%s, G = %.12g, %ssoftening %s, forces in %s", bodies_describe(b), law->gravity,
-                law->kernel == PENTAD_NBODY_SPLINE ? "spline " : "", body_range_text(softening),
-                pentad_type_name(law->precision));
+    report_line("%s, G = %.12g, %ssoftening %s", bodies_describe(b), b->gravity,
+                b->kernel == PENTAD_NBODY_SPLINE ? "spline " : "", body_range_text(softening));
     report_value("bodies", json_integer(b->count));
     report_value("dimensions", json_integer(b->dimensions));
-    report_value("G", report_number(law->gravity));
+    report_value("G", report_number(b->gravity));
     nbody_report_softening(softening);
-    report_value("kernel", json_string(body_kernel_name(law->kernel)));
-    report_value("precision", json_string(option_text(job->options, "precision")));
+    report_value("kernel", json_string(body_kernel_name(b->kernel)));
+}
 
+void nbody_report_precision(pentad_type precision)
+{
+    report_line("forces in %s", pentad_type_name(precision));
+    report_value("precision", json_string(precision == PENTAD_FLOAT32 ? "f32" : "f64"));
+}
+
+static void report_origins(const cli_job *job, const bodies *as_read)
+{
     const char *gravity = report_origin(job, "G", as_read->gravity > 0);
     const char *lengths = report_origin(job, "softening", as_read->softenings);
     report_line("%s, %s, %s", gravity, lengths, report_origin(job, "kernel", as_read->has_kernel));
@@ -195,6 +201,7 @@ bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out)
         *each = pentad_vector(b->softenings, PENTAD_FLOAT64, b->count);
         out->softenings = each;
     }
-    report_law(job, &as_read, b, out);
+    nbody_report_law(b);
+    report_origins(job, &as_read);
     return true;
 }

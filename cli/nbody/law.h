@@ -18,6 +18,12 @@ bool nbody_apply_law_options(const cli_job *job, bodies *b);
 /* The same with the defaults for the rest. Reports the law, and where each part came from. */
 bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out);
 
+/* Reports the law that `b` holds. */
+void nbody_report_law(const bodies *b);
+
+/* Apart from the law, since an integrator may overrule --precision. */
+void nbody_report_precision(pentad_type precision);
+
 /* Sets the JSON keys of the softening: a number, or null and its range. */
 void nbody_report_softening(body_range softening);
 

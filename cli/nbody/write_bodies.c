@@ -1,10 +1,10 @@
 /* Bodies to a file of any format, with notes on what that format cannot keep. */
-#include <errno.h>
 #include <string.h>
 
 #include "nbody/gadget.h"
 #include "nbody/tipsy.h"
 #include "output_formats.h"
+#include "staged_file.h"
 
 const option byte_order_options[] = {
     {.name = "byte-order",
@@ -88,11 +88,6 @@ static void note_losses(unsigned format, const bodies *b)
         tipsy_note_losses(b);
     else
         note_plain_losses(format, b);
-}
-
-static bool cannot_write(const char *name)
-{
-    return cli_fail("%s: cannot write: %s", name, strerror(errno));
 }
 
 static bool write_stream(const char *path, const char *name, const file_format *format,

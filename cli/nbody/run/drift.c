@@ -1,0 +1,97 @@
+#include "nbody/run/drift.h"
+
+#include <math.h>
+
+/* The one body that has mass, among others; or NULL. */
+static const double *lone_mass(const bodies *b)
+{
+    const double *found = NULL;
+    for (int64_t row = 0; row < b->count; row++) {
+        if (b->rows[row][BODY_M] == 0) continue;
+        if (found) return NULL;
+        found = b->rows[row];
+    }
+    return b->count > 1 ? found : NULL;
+}
+
+/* The total; or that of tracers of unit mass in the frame of a lone one, which feels no force. */
+static energy watched_energy(const bodies *b, energy total)
+{
+    const double *centre = lone_mass(b);
+    if (!centre) return total;
+    energy tracers = {0};
+    for (int64_t row = 0; row < b->count; row++) {
+        for (int value = BODY_VX; value <= BODY_VZ; value++) {
+            const double speed = b->rows[row][value] - centre[value];
+            tracers.kinetic += speed * speed / 2;
+        }
+        tracers.potential += b->potentials[row];
+    }
+    return tracers;
+}
+
+void drift_begin(energy_drift *drift, const bodies *b, energy e)
+{
+    const energy watched = watched_energy(b, e);
+    const double sum = watched.kinetic + watched.potential;
+    const double magnitudes = watched.kinetic + fabs(watched.potential);
+    const bool is_near_zero = fabs(sum) < 1e-3 * magnitudes;
+    *drift = (energy_drift){.initial = e.kinetic + e.potential,
+                            .kind = is_near_zero ? DRIFT_NEAR_ZERO : DRIFT_OF_TOTAL,
+                            .reference = sum,
+                            .scale = is_near_zero ? magnitudes : fabs(sum)};
+    if (lone_mass(b)) drift->kind = DRIFT_OF_TRACERS;
+}
+
+double drift_measure(energy_drift *drift, const bodies *b, energy e)
+{
+    const energy watched = watched_energy(b, e);
+    const double change = watched.kinetic + watched.potential - drift->reference;
+    const double error = change == 0 ? 0 : fabs(change) / drift->scale;
+    if (error > drift->worst) {
+        drift->worst = error;
+        drift->worst_time = b->time;
+    }
+    return error;
+}
+
+/* What no sound use of the integrator comes near. */
+static double large_drift(pentad_nbody_integrator integrator)
+{
+    if (integrator == PENTAD_NBODY_ADAPTIVE) return 1e-6;
+    return integrator == PENTAD_NBODY_HERMITE ? 1e-3 : 1e-2;
+}
+
+static const char *remedy(pentad_nbody_integrator integrator, bool is_softened)
+{
+    switch (integrator) {
+    case PENTAD_NBODY_LEAPFROG:
+        return is_softened ? "shorten --dt, or raise --softening"
+                           : "shorten --dt; for close encounters give --softening, or use "
+                             "--integrator hermite or adaptive";
+    case PENTAD_NBODY_HERMITE: return "lower --eta, or raise --softening";
+    case PENTAD_NBODY_ADAPTIVE: return "lower --step-tolerance, or raise --softening";
+    default: return "use --integrator leapfrog, or shorten --dt";
+    }
+}
+
+const char *drift_warning(const energy_drift *drift, const pentad_nbody_stepping *stepping,
+                          const bodies *b)
+{
+    if (drift->worst <= large_drift(stepping->integrator)) return NULL;
+    return cli_format("the energy had drifted by %.3g %% at time %.6g; %s", 100 * drift->worst,
+                      drift->worst_time,
+                      remedy(stepping->integrator, bodies_softening(b).most > 0));
+}
+
+void drift_report(const energy_drift *drift, double error)
+{
+    if (drift->kind == DRIFT_NEAR_ZERO)
+        report_note("the energy starts near 0, so its error is relative to kinetic + |potential|");
+    if (drift->kind == DRIFT_OF_TRACERS)
+        report_note("only one body has mass, so the energy error is that of the others' orbits "
+                    "about it, per unit mass");
+    report_line("energy at the start %.12g: a relative change of %.2g", drift->initial, error);
+    report_value("initial_energy", report_number(drift->initial));
+    report_value("energy_error", report_number(error));
+}

@@ -1,0 +1,281 @@
+/*
+ * The course of a run. The library takes the steps, and its progress callback cancels them for a
+ * signal or for a chore: a checkpoint, or a look at the energy. Neither changes a bit of the run.
+ */
+#include <math.h>
+
+#include "interrupts.h"
+#include "nbody/commands.h"
+#include "nbody/run/attachment.h"
+#include "nbody/run/series.h"
+#include "outputs.h"
+#include "progress.h"
+
+/* In seconds of wall time. A shorter run has its warning among the notes soon enough. */
+static const double long_run = 1;
+
+typedef struct course {
+    run_state *run;
+    double began, checkpoint_due, measure_due; /* By progress_clock(). */
+
+    /* Where this command took the run up. */
+    double first_time;
+    int64_t first_steps;
+
+    bool may_cancel, is_stepping;
+    double leg_first, leg_last; /* The shares of the way that the steps in hand lie between. */
+    int64_t steps_when_due;     /* -1 until a chore falls due during them. */
+} course;
+
+/* ---- Looking at the bodies ---- */
+
+/* A cancelled call fails in silence. */
+static bool check(const run_state *run, pentad_status status)
+{
+    return status != PENTAD_ERROR_CANCELLED && cli_check(status, run->bodies.name);
+}
+
+static bool fetch(run_state *run)
+{
+    bodies *b = &run->bodies;
+    b->time = pentad_nbody_simulation_time(run->simulation);
+    return check(run,
+                 pentad_nbody_simulation_state(run->simulation, &b->positions, &b->velocities));
+}
+
+static bool fetch_with_energy(run_state *run)
+{
+    const bodies *b = &run->bodies;
+    const pentad_array potentials = pentad_vector(b->potentials, PENTAD_FLOAT64, b->count);
+    run->is_measured =
+        fetch(run) &&
+        check(run, pentad_nbody_simulation_potentials(run->simulation, &potentials)) &&
+        check(run, pentad_nbody_energy(run->job->ctx, &b->velocities, &b->masses, &potentials,
+                                       &run->energy.kinetic, &run->energy.potential));
+    return run->is_measured;
+}
+
+bool run_measure_start(run_state *run)
+{
+    if (!fetch_with_energy(run)) return false;
+    drift_begin(&run->drift, &run->bodies, run->energy);
+    return true;
+}
+
+static bool measure(course *c)
+{
+    const double least_gap = 2, cost_share = 0.02;
+
+    run_state *run = c->run;
+    if (run->is_measured) return true;
+    const double before = progress_clock();
+    if (!fetch_with_energy(run)) return false;
+    run->energy_error = drift_measure(&run->drift, &run->bodies, run->energy);
+    const double after = progress_clock();
+    c->measure_due = after + fmax(least_gap, (after - before) / cost_share);
+    return true;
+}
+
+static bool write_snapshot(const run_state *run)
+{
+    staged_file *file = series_open(run->snapshots, run->schedule.outputs);
+    return file && staged_close(file) &&
+           bodies_write_file(run->job, file->temporary, file->path, &run->bodies) &&
+           (run->checkpoint.path ? staged_commit_durably(file) : staged_commit(file));
+}
+
+/* Only the look can be cancelled, so an output is never half counted. */
+static bool write_output(course *c)
+{
+    run_state *run = c->run;
+    if (!(run->log.path || run->snapshots ? measure(c) : fetch(run))) return false;
+
+    const cli_arena_mark mark = cli_mark();
+    const int64_t steps = pentad_nbody_simulation_steps(run->simulation);
+    const bool could_cancel = c->may_cancel;
+    c->may_cancel = false;
+    const bool ok =
+        (!run->snapshots || write_snapshot(run)) &&
+        (!film_is_kept(&run->film) || film_add(&run->film, run->job->ctx, &run->bodies)) &&
+        (!run->log.path ||
+         log_append(&run->log, run->job->ctx, &run->bodies, steps, run->energy, run->energy_error));
+    c->may_cancel = could_cancel;
+    run->schedule.outputs += ok;
+    cli_release_to(mark);
+    return ok;
+}
+
+/* ---- Chores ---- */
+
+static bool save(course *c)
+{
+    run_state *run = c->run;
+    if (!run->checkpoint.path) return true;
+    const cli_arena_mark mark = cli_mark();
+    const bool could_cancel = c->may_cancel;
+    c->may_cancel = false;
+    size_t size;
+    const void *attachment = attachment_write(run, &size);
+    const bool ok = attachment && log_sync(&run->log) &&
+                    checkpoint_write(&run->checkpoint, run->simulation, attachment, size);
+    c->may_cancel = could_cancel;
+    c->checkpoint_due = progress_clock() + run->checkpoint.interval;
+    cli_release_to(mark);
+    return ok;
+}
+
+static void warn_of_drift(const course *c)
+{
+    run_state *run = c->run;
+    if (run->drift.has_warned || progress_clock() < c->began + long_run ||
+        option_given(run->job->options, "quiet"))
+        return;
+    const char *warning = drift_warning(&run->drift, &run->stepping, &run->bodies);
+    if (!warning) return;
+    progress_clear();
+    fprintf(stderr, "pentad: warning: %s\n", warning);
+    run->drift.has_warned = true;
+}
+
+static bool do_chores(course *c)
+{
+    if (interrupt_pending() || (progress_clock() >= c->checkpoint_due && !save(c)) ||
+        (progress_clock() >= c->measure_due && !measure(c)))
+        return false;
+    warn_of_drift(c);
+    return true;
+}
+
+/* ---- Steps ---- */
+
+static bool hear_progress(void *user, double fraction)
+{
+    course *c = user;
+    if (c->may_cancel && interrupt_pending()) return false;
+    if (!c->is_stepping) return true;
+    const pentad_nbody_simulation *simulation = c->run->simulation;
+    progress_simulation(pentad_nbody_simulation_time(simulation),
+                        c->leg_first + fraction * (c->leg_last - c->leg_first));
+    if (progress_clock() < fmin(c->checkpoint_due, c->measure_due)) return true;
+
+    /* The step in hand ends first. Cancelled, one that is longer than the interval never would. */
+    const int64_t steps = pentad_nbody_simulation_steps(simulation);
+    if (c->steps_when_due < 0) c->steps_when_due = steps;
+    return steps == c->steps_when_due;
+}
+
+static double share_of(double place, double first, double last)
+{
+    return first == last ? 1 : (place - first) / (last - first);
+}
+
+/* To `time`, or to the last step of a run that ends by their count. */
+static pentad_status take_steps(course *c, double time)
+{
+    pentad_nbody_simulation *simulation = c->run->simulation;
+    const schedule *plan = &c->run->schedule;
+    const double now = pentad_nbody_simulation_time(simulation);
+    const int64_t taken = pentad_nbody_simulation_steps(simulation);
+    const bool is_timed = plan->steps == ENDS_AT_A_TIME;
+    if (is_timed ? now == time : taken == plan->steps) return PENTAD_OK;
+
+    c->leg_first = is_timed ? share_of(now, c->first_time, plan->until)
+                            : share_of((double)taken, (double)c->first_steps, (double)plan->steps);
+    c->leg_last = is_timed ? share_of(time, c->first_time, plan->until) : 1;
+    c->steps_when_due = -1;
+    c->run->is_measured = false;
+    c->is_stepping = true;
+    const pentad_status status =
+        is_timed ? pentad_nbody_simulation_advance_to(simulation, time)
+                 : pentad_nbody_simulation_advance(simulation, plan->steps - taken);
+    c->is_stepping = false;
+    return status;
+}
+
+static bool reach(course *c, double time)
+{
+    for (;;) {
+        if (!job_start_clock(c->run->job)) return false;
+        const pentad_status status = take_steps(c, time);
+        if (status != PENTAD_ERROR_CANCELLED)
+            return check(c->run, status) && job_stop_clock(c->run->job);
+        if (!job_stop_clock(c->run->job) || !do_chores(c)) return false;
+    }
+}
+
+/* A failure that has printed nothing is a signal. */
+static bool reach_end(course *c)
+{
+    const schedule *plan = &c->run->schedule;
+    if ((plan->every != 0 && plan->outputs == 0 && !write_output(c)) || !save(c)) return false;
+    while (schedule_has_output(plan))
+        if (!do_chores(c) || !reach(c, schedule_output_time(plan, plan->outputs)) ||
+            !write_output(c))
+            return false;
+    return reach(c, plan->until) && measure(c) && save(c);
+}
+
+static bool stop_for_signal(course *c)
+{
+    const run_state *run = c->run;
+    if (cli_exit_status() != CLI_EXIT_OK || !save(c)) return false;
+    return cli_fail("stopped by %s at time %.12g; go on with pentad nbody resume %s",
+                    interrupt_pending(), pentad_nbody_simulation_time(run->simulation),
+                    run->checkpoint.path);
+}
+
+/* ---- The end ---- */
+
+static bool verify(const course *c)
+{
+    const run_state *run = c->run;
+    pentad_verification verification;
+    pentad_verification_init(&verification, sizeof verification);
+    if (!nbody_fetch_state(run->simulation, &run->bodies, &verification)) return false;
+    const bool has_moved = run->bodies.time != c->first_time;
+    report_verification(&verification, has_moved ? "bodies in the last step" : "unmoved bodies");
+    if (!has_moved)
+        report_note("with no step, --verify checks only that the bodies are as they were read; "
+                    "pentad nbody forces --verify checks their forces");
+    return true;
+}
+
+static bool deliver(course *c)
+{
+    run_state *run = c->run;
+    cli_job *job = run->job;
+    run_report_end(run);
+    if ((job->verify && !verify(c)) || !outputs_open_late(job) ||
+        !bodies_deliver(job, &run->bodies) ||
+        !maps_deliver(job, &run->camera, &run->bodies, run->simulation))
+        return false;
+
+    /* An output that only rounding puts beyond the end. A longer run has it at that very time. */
+    const schedule *plan = &run->schedule;
+    c->checkpoint_due = c->measure_due = INFINITY;
+    if (schedule_ends_with(plan, plan->outputs) &&
+        !(reach(c, schedule_output_time(plan, plan->outputs)) && write_output(c)))
+        return false;
+    run_report_files(run);
+    return film_deliver(&run->film, job);
+}
+
+bool run_follow(run_state *run)
+{
+    const double now = progress_clock();
+    course c = {.run = run,
+                .began = now,
+                .checkpoint_due = INFINITY,
+                .measure_due = now + long_run,
+                .first_time = pentad_nbody_simulation_time(run->simulation),
+                .first_steps = pentad_nbody_simulation_steps(run->simulation),
+                .may_cancel = true};
+    if (!log_open(&run->log)) return false;
+    pentad_context_set_progress(run->job->ctx, hear_progress, &c);
+    if (run->checkpoint.path) interrupts_defer();
+    bool ok = (reach_end(&c) && !interrupt_pending()) || stop_for_signal(&c);
+    if (run->checkpoint.path) interrupts_restore();
+    ok = ok && deliver(&c);
+    pentad_context_set_progress(run->job->ctx, NULL, NULL);
+    return ok;
+}

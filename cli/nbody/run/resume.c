@@ -1,0 +1,126 @@
+/* pentad nbody resume. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "nbody/commands.h"
+#include "nbody/run/attachment.h"
+
+const option *const resume_shared_options[] = {end_options, checkpoint_options, NULL};
+
+/* ---- The library's part ---- */
+
+static bool load_simulation(run_state *run, const input_file *file,
+                            pentad_nbody_checkpoint_info *saved)
+{
+    if (pentad_nbody_checkpoint_describe(file->bytes, file->size, saved, sizeof *saved) !=
+        PENTAD_OK)
+        return cli_fail("%s: %s", file->name, pentad_last_error());
+    run->simulation = nbody_load_simulation(run->job->ctx, file);
+    return run->simulation && cli_check(pentad_nbody_simulation_stepping(
+                                            run->simulation, &run->stepping, sizeof run->stepping),
+                                        file->name);
+}
+
+/* All but their positions and velocities, which the run fetches when it needs them. */
+static bool load_bodies(run_state *run, const char *name, pentad_nbody_info *info)
+{
+    bodies *b = &run->bodies;
+    if (!cli_check(pentad_nbody_simulation_describe(run->simulation, info, sizeof *info), name) ||
+        !bodies_alloc(info->count, info->dimensions, b))
+        return false;
+    b->name = name;
+    b->gravity = info->gravity;
+    b->kernel = info->kernel;
+    b->has_kernel = true;
+    b->potentials = cli_alloc(b->count, sizeof *b->potentials);
+    b->softenings = cli_alloc(b->count, sizeof *b->softenings);
+    const pentad_array softenings = pentad_vector(b->softenings, PENTAD_FLOAT64, b->count);
+    return b->potentials && b->softenings &&
+           cli_check(pentad_nbody_simulation_bodies(run->simulation, &b->masses, &softenings),
+                     name);
+}
+
+static void report_origin(const run_state *run, pentad_backend wrote, const pentad_nbody_info *info)
+{
+    const double time = pentad_nbody_simulation_time(run->simulation);
+    report_line("resumed %s at time %.12g, after %s", run->bodies.name, time,
+                cli_counted(pentad_nbody_simulation_steps(run->simulation), "step"));
+    report_value("resumed_at", report_number(time));
+    nbody_report_law(&run->bodies);
+    nbody_report_precision(info->precision);
+    if (info->backend != wrote)
+        report_note("the %s back end wrote the checkpoint and %s goes on, so the bits may differ "
+                    "from an unbroken run's",
+                    pentad_backend_name(wrote), pentad_backend_name(info->backend));
+}
+
+/* ---- The command's part ---- */
+
+/* A checkpoint from Python or C is a simulation alone, so a run begins where it stands. */
+static bool adopt(run_state *run, size_t attachment_size)
+{
+    const option_values *options = run->job->options;
+    const char *name = run->bodies.name;
+    if (!option_given(options, "until") && !option_given(options, "steps"))
+        return cli_fail_usage("%s is not from pentad nbody run, and has no end; give --until T or "
+                              "--steps N",
+                              name);
+    if (attachment_size > 0) {
+        report_note("%s has another program's attachment, so it is left as it is", name);
+        run->checkpoint.path = NULL;
+    }
+    report_note("%s is not from pentad nbody run, so the energy error counts from its time", name);
+    run->schedule.start = pentad_nbody_simulation_time(run->simulation);
+    run->checkpoint.interval = option_number(options, "checkpoint-every");
+    if (bodies_softening(&run->bodies).most == 0) run->bodies.softenings = NULL;
+
+    map_camera *camera = &run->camera;
+    if (!cli_check(
+            pentad_nbody_simulation_grid(run->simulation, &camera->grid, sizeof camera->grid),
+            name))
+        return false;
+    camera->quantity = camera->grid.weight == PENTAD_NBODY_BY_MASS ? MAP_OF_MASS : MAP_OF_NUMBER;
+    return run_measure_start(run);
+}
+
+static bool load(run_state *run)
+{
+    const cli_arena_mark before_file = cli_mark();
+    input_file file;
+    if (!input_open(run->checkpoint.path, &file)) return false;
+    const cli_arena_mark after_file = cli_mark();
+
+    pentad_nbody_checkpoint_info saved;
+    pentad_nbody_info info;
+    if (!load_simulation(run, &file, &saved) || !load_bodies(run, file.name, &info) ||
+        !checkpoint_claim_existing(&run->checkpoint))
+        return false;
+    if (!(attachment_is_ours(saved.attachment, saved.attachment_size)
+              ? attachment_read(saved.attachment, saved.attachment_size, run)
+              : adopt(run, saved.attachment_size)))
+        return false;
+    report_origin(run, saved.backend, &info);
+
+    /* While it is mapped, its room on the disk would outlast its name. */
+    cli_release_between(before_file, after_file);
+    return true;
+}
+
+bool nbody_resume(cli_job *job)
+{
+    const char *path = option_operand(job->options, 0);
+    if (strcmp(path, "-") == 0)
+        return cli_fail_usage("resume goes on writing the checkpoint, so it needs the file's name");
+    run_state *run = cli_alloc(1, sizeof *run);
+    if (!run) return false;
+    *run = (run_state){.job = job,
+                       .film = {.camera = &run->camera, .schedule = &run->schedule},
+                       .checkpoint.path = path};
+    if (!load(run)) return false;
+    if (option_given(job->options, "checkpoint-every"))
+        run->checkpoint.interval = option_number(job->options, "checkpoint-every");
+    return schedule_extend(job, run->simulation, &run->stepping, &run->schedule) &&
+           run_restore_paths(run) &&
+           run_check_results(run, maps_are_summed(run->simulation), film_is_kept(&run->film)) &&
+           camera_begin(&run->camera, &run->bodies) && run_follow(run);
+}

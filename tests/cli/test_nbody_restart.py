@@ -1,0 +1,472 @@
+"""Checkpoints, and pentad nbody resume."""
+
+import contextlib
+import os
+import random
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+FIXTURES = Path(__file__).parent / "fixtures"
+STEPS = {
+    "leapfrog": ["--dt", 0.003],
+    "euler": ["--dt", 0.003],
+    "symplectic-euler": ["--dt", 0.003],
+    "hermite": [],
+    "adaptive": [],
+}
+
+
+def everything(integrator="leapfrog"):
+    """The options of a run that writes all that it can, into its working directory."""
+    options = ["--integrator", integrator, *STEPS[integrator], "--softening", "halo=0.1,0.05"]
+    options += ["--every", 0.1, "--log", "log.csv", "--snapshots", "snap.tipsy"]
+    options += ["--density", "12,8"]
+    options += ["--byte-order", "little", "-o", "end.csv", "-o", "film=film.npy"]
+    options += ["-o", "density=map.npy", "--checkpoint", "run.ckpt"]
+    return options + (["-o", "density-sum=sum.npy"] if STEPS[integrator] else [])
+
+
+def files_in(folder):
+    """All but the checkpoint, which records how the run was split."""
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "run.ckpt"}
+
+
+def assert_same_files(a, b):
+    first, second = files_in(a.folder), files_in(b.folder)
+    assert sorted(first) == sorted(second)
+    assert [name for name in first if first[name] != second[name]] == []
+
+
+@pytest.fixture
+def folders(pentad):
+    """Makes ../in.csv, with ids and types, and gives a command in each of two empty folders."""
+    rng = np.random.default_rng(1)
+    bodies = rng.normal(size=(24, 7)) / 2
+    bodies[:, 0] = 1 / 24
+    rows = np.column_stack([bodies, rng.permutation(24) + 100, rng.integers(1, 3, 24)])
+    header = "m,x,y,z,vx,vy,vz,id,type"
+    np.savetxt(pentad.folder / "in.csv", rows, "%.17g", ",", header=header, comments="")
+    for name in ("whole", "broken"):
+        (pentad.folder / name).mkdir()
+    return type(pentad)(pentad.folder / "whole"), type(pentad)(pentad.folder / "broken")
+
+
+def run(pentad, *options):
+    return pentad.json("nbody", "run", "../in.csv", *options)
+
+
+def resume(pentad, *options):
+    return pentad.json("nbody", "resume", "run.ckpt", *options)
+
+
+@contextlib.contextmanager
+def running(pentad, *args, stderr=subprocess.PIPE):
+    """A process that hears SIGINT even if the tests do not, and that ends with the block."""
+    with subprocess.Popen(
+        [pentad.program, "nbody", *map(str, args)],
+        cwd=pentad.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(process, condition):
+    while not condition():
+        assert process.poll() is None or condition(), process.stderr.read()
+        time.sleep(0.001)
+
+
+def endless(pentad, *options, **keywords):
+    options = ["../in.csv", "--until", 1e9, "--checkpoint", "run.ckpt", *options]
+    return running(pentad, "run", *options, **keywords)
+
+
+def has_checkpoint(pentad):
+    return (pentad.folder / "run.ckpt").exists
+
+
+# ---- The same bits ----
+
+
+@pytest.mark.parametrize("integrator", STEPS)
+def test_a_run_survives_being_killed_again_and_again(folders, tuned_backend, integrator):
+    whole, broken = folders
+    options = [*everything(integrator), "--backend", tuned_backend]
+    seed = random.randrange(1 << 32)
+    print("seed", seed)
+    rng = random.Random(seed)
+
+    def snapshots():
+        return len(list(broken.folder.glob("snap_*")))
+
+    def kill(command, after_snapshot):
+        with running(broken, *command) as process:
+            wait_for(process, lambda: snapshots() > after_snapshot)
+            time.sleep(rng.uniform(0, 0.005))
+        return process.returncode
+
+    command = ["run", "../in.csv", *options, "--until", 1e9, "--checkpoint-every", "1ms"]
+    for _ in range(6):
+        assert kill(command, snapshots() + 1) == -signal.SIGKILL
+        command = ["resume", "run.ckpt"]
+
+    # The last life is cut short about when it writes its results, unless it is too quick.
+    last = snapshots() + 2
+    assert kill([*command, "--until", last * 0.1], last) in (0, -signal.SIGKILL)
+    expected = run(whole, *options, "--until", last * 0.1)
+    result = resume(broken)
+    assert_same_files(whole, broken)
+    assert all(result[key] == expected[key] for key in ("time", "steps", "energy_error", "backend"))
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite", "adaptive"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_until_extends_a_run_to_what_a_longer_one_gives(folders, integrator, sign):
+    whole, broken = folders
+    run(whole, *everything(integrator), "--until", sign * 0.65)
+    run(broken, *everything(integrator), "--until", sign * 0.1234)
+    for end in (0.3, 0.3, 0.4, 0.65):  # Just before an output, at one, and between two.
+        assert resume(broken, "--until", sign * end)["time"] == sign * end
+    assert_same_files(whole, broken)
+    broken.fails("nbody", "resume", "run.ckpt", "--until", sign * 0.6, status=2, says="turn back")
+
+
+@pytest.mark.parametrize("options", [["--dt", 0.003], ["--integrator", "hermite"], everything()])
+def test_steps_count_from_the_start(folders, options):
+    whole, broken = folders
+    if "--checkpoint" not in options:
+        options = [*options, "--checkpoint", "run.ckpt", "-o", "end.npy"]
+    run(whole, *options, "--steps", 50)
+    run(broken, *options, "--until", 0.01)
+    assert resume(broken, "--steps", 50)["steps"] == 50
+    assert_same_files(whole, broken)
+    broken.fails("nbody", "resume", "run.ckpt", "--steps", 49, status=2)
+
+
+def test_gadget_files_pictures_and_a_gif_are_the_same_too(folders, h5py):
+    whole, broken = folders
+    whole("nbody", "convert", "../in.csv", "-o", "../in.hdf5")
+    with h5py.File(whole.folder / "../in.hdf5", "r+") as file:
+        units = {"UnitLength_in_cm": 3e21, "UnitMass_in_g": 2e43, "UnitVelocity_in_cm_per_s": 1e5}
+        file.require_group("Units").attrs.update(units)
+        file["Header"].attrs["Time"] = 1 / 3
+    options = ["nbody", "run", "../in.hdf5", "--G", 0.7, "--dt", 0.01, "--kernel", "spline"]
+    options += ["--softening", 0.1, "--every", 0.1, "--snapshots", "s.hdf5", "-o", "end.hdf5"]
+    options += ["--density", 8, "--types", "disc", "--view", "20,30", "--checkpoint", "run.ckpt"]
+    options += ["--smooth", 1, "--pictures", "frame.svg"]
+    if whole.json("doctor", "--backend", "reference")["optional_formats"]["gif"]:
+        options += ["-o", "film=film.gif"]
+    whole(*options, "--until", 0.7)
+    broken(*options, "--until", 0.5)
+    resume(broken, "--until", 0.7)
+    assert_same_files(whole, broken)
+
+
+def test_what_a_killed_run_left_is_cleared_even_if_it_is_not_written_again(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.1)
+    before = files_in(pentad.folder)
+    for name in ("end.csv", "snap_0000.tipsy", "run.ckpt"):
+        (pentad.folder / f".pentad-{name}").write_text("half")
+    resume(pentad, "-o", "density=map.npy")
+    assert files_in(pentad.folder) == before
+
+
+@pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="too large for a sanitizer")
+def test_a_step_longer_than_the_interval_still_ends(pentad):
+    """With so many bodies, a step can be cancelled midway."""
+    pentad("nbody", "make", "plummer", "-n", 12000, "-o", "in.npy")
+    options = ["nbody", "run", "in.npy", "--dt", 0.01, "--steps", 2, "--precision", "f32"]
+    saved = pentad.json(*options, "--checkpoint", "run.ckpt", "--checkpoint-every", "1us")
+    assert saved["steps"] == 2
+
+
+def test_a_run_goes_on_from_anywhere_after_its_folder_has_moved(pentad, folders):
+    whole, broken = folders
+
+    def start(command, end):
+        for name in ("state", "out"):
+            (command.folder / name).mkdir()
+        options = ["--dt", 0.01, "--every", 0.1, "--log", "out/log.csv", "-o", "out/end.npy"]
+        options += ["--snapshots", command.folder / "state/s.npy", "--checkpoint", "state/run.ckpt"]
+        run(command, *options, "--until", end)
+
+    start(whole, 0.5)
+    start(broken, 0.2)
+    moved = pentad.folder / "deep/moved"
+    moved.parent.mkdir()
+    broken.folder.rename(moved)
+    (pentad.folder / "link").symlink_to("deep/moved/state/run.ckpt")
+    pentad("nbody", "resume", "deep/moved/state/run.ckpt", "--until", 0.3)
+    pentad("nbody", "resume", "link", "--until", 0.5)
+    for name in ("state", "out"):
+        assert files_in(moved / name) == files_in(whole.folder / name)
+
+
+def test_resuming_a_finished_run_changes_nothing(folders):
+    whole, broken = folders
+    expected = run(whole, *everything(), "--until", 0.3)
+    shutil.copytree(whole.folder, broken.folder, dirs_exist_ok=True)
+    (broken.folder / "end.csv").unlink()
+
+    assert resume(broken, "-o", "other.csv")["files"] == ["other.csv"]
+    assert (broken.folder / "other.csv").read_bytes() == (whole.folder / "end.csv").read_bytes()
+    (broken.folder / "other.csv").unlink()
+    result = resume(broken)
+    assert_same_files(whole, broken)
+    assert all(result[key] == value for key, value in expected.items() if "energy" in key)
+
+
+def test_another_back_end_is_said(folders):
+    _, pentad = folders
+    run(pentad, "--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt", "--backend", "reference")
+    assert (resume(pentad)["backend"], resume(pentad)["notes"]) == ("reference", [])
+    (note,) = resume(pentad, "--steps", 2, "--backend", "cpu")["notes"]
+    assert "reference back end wrote the checkpoint and cpu goes on" in note
+
+
+# ---- Signals ----
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite", "adaptive"])
+def test_a_signal_saves_the_run_and_says_how_to_go_on(folders, integrator, name):
+    whole, broken = folders
+    options = ["--integrator", integrator, *STEPS[integrator], "--softening", 0.1]
+    options += ["--every", 0.5, "--log", "log.csv", "-o", "end.npy"]
+    log = broken.folder / "log.csv"
+    with endless(broken, *options) as process:
+        wait_for(process, lambda: log.exists() and log.read_text().count("\n") > 2)
+        process.send_signal(getattr(signal, name))
+        (message,) = process.communicate()[1].decode().splitlines()
+    assert process.returncode == 1
+    assert f"stopped by {name}" in message
+    assert message.endswith("pentad nbody resume run.ckpt")
+    assert sorted(os.listdir(broken.folder)) == ["log.csv", "run.ckpt"]
+
+    end = float(log.read_text().splitlines()[-1].split(",")[0]) + 0.75
+    assert resume(broken, "--until", end)["resumed_at"] >= 0.5
+    run(whole, *options, "--until", end)
+    assert_same_files(whole, broken)
+
+
+def test_a_second_signal_kills_at_once(folders):
+    """The command is kept from ending by a full pipe, where it would say how to go on."""
+    _, pentad = folders
+    reader, writer = os.pipe2(os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        while os.write(writer, bytes(4096)):
+            pass
+    os.set_blocking(writer, True)
+    with endless(pentad, "--dt", 0.001, "--softening", 0.1, stderr=writer) as process:
+        wait_for(process, has_checkpoint(pentad))
+        for _ in range(3000):
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.02)
+        assert process.poll() == -signal.SIGTERM
+    os.close(reader)
+    os.close(writer)
+    assert os.listdir(pentad.folder) == ["run.ckpt"]
+
+
+def test_a_living_run_is_neither_resumed_nor_started_over(folders):
+    _, pentad = folders
+    options = ["--dt", 0.001, "--softening", 0.1, "--checkpoint-every", 0.005]
+    with endless(pentad, *options) as process:
+        wait_for(process, has_checkpoint(pentad))
+        again = pentad.run("nbody", "resume", "run.ckpt", "--steps", 0)
+        anew = pentad.run("nbody", "run", "../in.csv", *everything(), "--until", 1)
+        assert process.poll() is None
+    assert (again.returncode, anew.returncode) == (1, 1)
+    assert "still going" in again.stderr
+    assert "pentad nbody resume run.ckpt, or remove it" in anew.stderr
+
+
+# ---- Full disks and damaged files ----
+
+
+@pytest.mark.parametrize(("limit", "file"), [(2000, "run.ckpt"), (9000, "log.csv")])
+def test_a_file_size_limit_spares_the_last_good_checkpoint(folders, limit, file):
+    whole, broken = folders
+    options = ["--dt", 0.01, "--every", 0.01, "--log", "log.csv", "--checkpoint", "run.ckpt"]
+    run(whole, *options, "--until", 0.5, "-o", "end.npy")
+    run(broken, *options, "--until", 0.02, "-o", "end.npy")
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    extend = ["nbody", "resume", "run.ckpt", "--until", 0.5]
+    broken.fails(*extend, says=f"{file}: cannot write: File too large", preexec_fn=limit_files)
+    assert (broken.folder / "log.csv").read_text().endswith("\n")
+    broken(*extend)
+    assert_same_files(whole, broken)
+
+
+def test_a_full_disk_spares_the_last_good_checkpoint(pentad):
+    (pentad.folder / "disk").mkdir()
+
+    def on_small_disk(script):
+        command = ["unshare", "-rm", "sh", "-c", f"mount -t tmpfs -o size=48k none disk; {script}"]
+        return subprocess.run(
+            [*command, pentad.program], cwd=pentad.folder, capture_output=True, text=True
+        )
+
+    if not shutil.which("unshare") or on_small_disk("mountpoint disk").returncode != 0:
+        pytest.skip("this user may not mount a file system")
+    pentad("nbody", "make", "plummer", "-n", 500, "-o", "in.npy")
+    pentad("nbody", "run", "in.npy", "--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt")
+    done = on_small_disk(
+        'cp run.ckpt disk; "$0" nbody resume disk/run.ckpt --steps 2; echo $?;'
+        "cmp run.ckpt disk/run.ckpt && ls -A disk"
+    )
+    assert done.stdout.split() == ["1", "run.ckpt"]
+    assert done.stderr == (
+        "pentad: disk/run.ckpt: cannot write: No space left on device; "
+        "the last good checkpoint is still there\n"
+    )
+
+
+def test_a_damaged_checkpoint_is_refused_and_touches_nothing(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.1)
+    path = pentad.folder / "run.ckpt"
+    good, before = path.read_bytes(), files_in(pentad.folder)
+    flipped = [good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (0, 999, len(good) - 1)]
+    for bad in [*flipped, good[:-1], good[:20], b"", before["map.npy"]]:
+        path.write_bytes(bad)
+        pentad.fails("nbody", "resume", "run.ckpt", says="run.ckpt: ")
+        assert (path.read_bytes(), files_in(pentad.folder)) == (bad, before)
+    pentad.fails("nbody", "resume", "absent.ckpt", says="no such file")
+
+
+def test_a_log_that_is_not_the_runs_is_left_alone(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.1)
+    log = pentad.folder / "log.csv"
+    good = log.read_text()
+    for other in (good[:-1], good.replace("time", "TIME") + "more\n"):
+        log.write_text(other)
+        pentad.fails("nbody", "resume", "run.ckpt", says=["log.csv", "is not the log"])
+        assert log.read_text() == other
+    log.unlink()
+    assert "a new log starts" in resume(pentad, "--until", 0.2)["notes"][0]
+    assert [line[:4] for line in log.read_text().splitlines()] == ["time", "0.2,"]
+
+
+def test_resume_gives_no_result_that_the_run_did_not_keep(folders):
+    _, pentad = folders
+    run(pentad, "--integrator", "hermite", "--steps", 1, "--density", 4, "--checkpoint", "run.ckpt")
+    command = ["nbody", "resume", "run.ckpt", "-o"]
+    pentad.fails(*command, "film=a.npy", status=2, says="from the start")
+    pentad.fails(*command, "density-sum=a.npy", status=2, says="fixed step")
+
+
+# ---- The stored format ----
+
+HEADER_SIZE = 49 * 8  # The library's. Its words 2 and 3 are the file's size and the attachment's.
+
+
+def read_records(path):
+    """By the description in docs/nbody-runs.md."""
+    saved, records = path.read_bytes(), {}
+    rest = saved[HEADER_SIZE:][: struct.unpack_from("<q", saved, 24)[0]]
+    while rest:
+        name, size = struct.unpack_from("<16sQ", rest)
+        records[name.rstrip(b"\0").decode()] = rest[24 : 24 + size]
+        rest = rest[24 + size + -size % 8 :]
+    return records
+
+
+def pack(records):
+    return b"".join(
+        struct.pack("<16sQ", name.encode(), len(value)) + value + bytes(-len(value) % 8)
+        for name, value in records.items()
+        if value is not None
+    )
+
+
+def attach(path, attachment):
+    """Leaves a sound checkpoint of the library's, as a program of its own would save it."""
+    saved = path.read_bytes()
+    old = struct.unpack_from("<q", saved, 24)[0]
+    body = attachment + bytes(-len(attachment) % 8) + saved[HEADER_SIZE + old + -old % 8 : -8]
+    sizes = struct.pack("<qq", HEADER_SIZE + len(body) + 8, len(attachment))
+    whole = saved[:16] + sizes + saved[32:HEADER_SIZE] + body
+    path.write_bytes(whole + struct.pack("<Q", zlib.crc32(whole)))
+
+
+def test_a_checkpoint_of_version_1_goes_on(folders):
+    """fixtures/nbody-run-1 is what these commands left with --until 0.25. Never make it anew."""
+    whole, broken = folders
+    whole("nbody", "make", "plummer", "-n", 6, "--seed", 1, "-o", "../in.tipsy")
+    options = ["--dt", 0.02, "--softening", 0.1, "--every", 0.1, "--log", "log.csv", "--density", 3]
+    options += ["--snapshots", "s.csv", "--checkpoint", "run.ckpt", "--backend", "reference"]
+    options += ["-o", "end.csv", "-o", "film=film.npy", "-o", "density-sum=sum.npy"]
+    whole("nbody", "run", "../in.tipsy", *options, "--until", 0.5)
+
+    shutil.copytree(FIXTURES / "nbody-run-1", broken.folder, dirs_exist_ok=True)
+    assert resume(broken, "--until", 0.5)["resumed_at"] == 0.25
+    for name in ("log.csv", "end.csv", "s_0005.csv", "film.npy", "sum.npy"):
+        found, expected = (
+            np.load(path) if name.endswith("npy") else np.loadtxt(path, delimiter=",", skiprows=1)
+            for path in (broken.folder / name, whole.folder / name)
+        )
+        assert found == pytest.approx(expected, abs=1e-13)  # Another machine wrote it.
+
+
+def test_unsound_settings_are_refused_and_unknown_ones_skipped(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.1)
+    path = pentad.folder / "run.ckpt"
+    good = read_records(path)
+    assert good["results"].split(b"\0")[:2] == [b"bodies=end.csv", b"film=film.npy"]
+    for name, value, says in [
+        ("pentad nbody run", struct.pack("<q", 2), "use a later release"),
+        ("until", None, "(until)"),
+        ("every", struct.pack("<d", np.nan), "(schedule)"),
+        ("outputs", struct.pack("<q", 3), "(frames)"),
+        ("map cells", struct.pack("<qq", 12, -8), "(map)"),
+        ("log", b"log.csv", "(log)"),
+        ("ids", good["ids"][:-8], "(ids)"),
+        ("types", bytes([64, 0, 0, 0]) * 24, "(types)"),
+        ("frames", good["frames"][:-1], "(frames)"),
+        ("frames", good["frames"][:-1] + bytes([good["frames"][-1] ^ 1]), "is damaged"),
+    ]:
+        attach(path, pack({**good, name: value}))
+        pentad.fails("nbody", "resume", "run.ckpt", says=says)
+    attach(path, pack(good)[:-8])
+    pentad.fails("nbody", "resume", "run.ckpt", says="(records)")
+    attach(path, pack({**good, "from the future": b"12345"}))
+    assert resume(pentad)["outputs"] == 2
+
+
+@pytest.mark.parametrize("attachment", [b"", b"a program's own"])
+def test_a_checkpoint_from_the_library_needs_only_an_end(folders, attachment):
+    whole, broken = folders
+    options = ["--dt", 0.01, "--softening", 0.1, "--density", 2, "--checkpoint", "run.ckpt"]
+    expected = run(whole, *options, "--steps", 20, "-o", "end.npy")
+    run(broken, *options, "--steps", 5)
+    path = broken.folder / "run.ckpt"
+    attach(path, attachment)
+    saved = path.read_bytes()
+
+    broken.fails("nbody", "resume", "run.ckpt", status=2, says="give --until T or --steps N")
+    assert resume(broken, "--steps", 20, "-o", "end.npy")["density_sum"] == expected["density_sum"]
+    assert_same_files(whole, broken)
+    assert (path.read_bytes() == saved) == bool(attachment)
+    assert resume(broken, "--until", 0.3)["resumed_at"] == (0.05 if attachment else 0.2)
