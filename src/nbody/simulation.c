@@ -5,8 +5,6 @@
 
 #include "nbody/body.h"
 
-extern const nbody_integrator pentad_nbody_adaptive __attribute__((weak));
-
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation)
 {
     PENTAD_REQUIRE(simulation);
@@ -43,7 +41,7 @@ pentad_status pentad_nbody_read_stepping(const pentad_nbody_stepping *given,
 {
     pentad_nbody_stepping_init(stepping, sizeof *stepping);
     PENTAD_TRY(pentad_copy_options(stepping, sizeof *stepping, given));
-    if ((unsigned)stepping->integrator > PENTAD_NBODY_ADAPTIVE || !integrator_of(stepping))
+    if ((unsigned)stepping->integrator > PENTAD_NBODY_ADAPTIVE)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "integrator is %d; use a value of pentad_nbody_integrator",
                            (int)stepping->integrator);
