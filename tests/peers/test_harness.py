@@ -56,14 +56,14 @@ def test_a_row_has_both_times_and_both_errors():
 )
 def test_a_broken_peer_gets_a_reason_and_the_rest_go_on(tmp_path, source, reason):
     fake_package(tmp_path, "rebound", source)
-    done = run("nbody", "reduce-dot-c128", packages=tmp_path)
+    done = run("nbody-direct", "reduce-dot-c128", packages=tmp_path)
     broken, sound = done.stdout.splitlines()[-2:]
     assert broken.split()[:4] == ["nbody-direct-f64", "cpu", "x1", "rebound"]
     assert broken.endswith(f"no result: {reason}")
     assert sound.startswith("reduce-dot-c128")
     assert " ulp " in sound
     assert done.returncode == 0
-    assert run("nbody", packages=tmp_path).returncode == 1
+    assert run("nbody-direct", packages=tmp_path).returncode == 1
 
 
 def test_a_missing_peer_is_named_with_what_pip_said(tmp_path, monkeypatch):
@@ -101,6 +101,8 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
         ("beamform-volume-f16", lambda images: images * 1.002),
         ("beamform-rf-f32", lambda images: images * 1.001),
         ("nbody-direct-f64", lambda accelerations: accelerations * (1 + 1e-12)),
+        ("nbody-orbits", lambda state: state + 1e-11),
+        ("nbody-orbit-energy", lambda state: state * (1 + 3e-15)),
         ("laplace-relax", lambda grid: grid + 1e-5),
         ("laplace-solve", lambda u: u * (1 + 3e-8)),
         ("laplace-porous", lambda factor: factor * (1 + 3e-5)),
