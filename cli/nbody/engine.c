@@ -53,14 +53,17 @@ static const cli_command commands[] = {
      .opens_outputs_late = true,
      .run = nbody_resume},
     {.verb = "make",
-     .operands = "plummer|square",
+     .operands = "MODEL",
      .least_operands = 1,
      .most_operands = 1,
-     .summary = "draw bodies to start from",
+     .summary = "bodies to start from: a cluster, a galaxy, a merger or a known problem",
      .details =
-         "plummer is a star cluster in equilibrium, with G = 1, mass 1 and energy near -1/4. "
-         "square is bodies at rest in the unit square. Each body has mass 1/N.",
-     .example = "pentad nbody make plummer -n 10000 --seed 1 -o cluster.npy",
+         "Four models are drawn at random, with -n bodies and G = 1. plummer is a star cluster of "
+         "mass 1 and energy near -1/4, and square is bodies at rest in the unit square. galaxy is "
+         "a disc, a bulge and a halo in equilibrium, and merger is two of them on their way to "
+         "meet. The problems with known answers are figure-eight, pythagorean, kepler and "
+         "outer-solar-system. HDF5 keeps the types, G and the softening.",
+     .example = "pentad nbody make merger -n 20000 -o merger.hdf5",
      .options = make_options,
      .shared_options = for_make,
      .results = make_results,

@@ -103,21 +103,26 @@ def test_totals_and_lagrangian_radii():
     assert nbody.lagrangian_radii([[0, 0], [3, 4]], 1, 1, centre=(0, 0)) == 5
 
 
+SLANT = [[0.6, 0.8, 0], [0, 0, 1], [0.8, -0.6, 0]]
+
+
 @pytest.mark.parametrize(
-    ("projection", "axes"),
+    ("view", "axes"),
     [
         ("xy", np.eye(3)),
         ("zx", np.eye(3)[[2, 0, 1]]),
         ("xz", np.eye(3)[[0, 2, 1]]),
-        ([[0.6, 0.8, 0], [0, 0, 1]], [[0.6, 0.8, 0], [0, 0, 1], [0.8, -0.6, 0]]),
+        ((-90, 90), np.eye(3)),
+        ((0, 0), np.eye(3)[[1, 2, 0]]),
+        (SLANT, SLANT),
     ],
 )
-def test_density_is_a_histogram_of_the_projected_box(projection, axes):
+def test_density_is_a_histogram_of_the_projected_box(view, axes):
     x, m = noise(900, 3), np.arange(900) % 4
     box = (-1, 2), (-2, 1), (0, 1.5)
     for weight, weights in ("mass", m), ("number", np.ones(900)):
         expected = np.histogramdd(x @ np.transpose(axes), (5, 3, 1), box, weights=weights)[0]
-        got = nbody.density(x, m, (3, 5), box=np.ravel(box), projection=projection, weight=weight)
+        got = nbody.density(x, m, (3, 5), box=np.ravel(box), view=view, weight=weight)
         assert got == pytest.approx(expected[..., 0].T / weights.sum(), rel=1e-14)
 
 
@@ -237,8 +242,8 @@ X = noise(4, 3)
         (lambda: nbody.Simulation(X, X, 1, dt=1, start_time=math.inf), ValueError, "finite time$"),
         (lambda: nbody.density(X, 1, (2, 2, 2)), pentad.ArgumentError, r"cells is \(2, 2, 2\)"),
         (lambda: nbody.density(X, 1, 2, box=(0, 1, 2)), pentad.ArgumentError, "box is"),
-        (lambda: nbody.density(X, 1, 2, projection="xx"), ValueError, "projection is 'xx'"),
-        (lambda: nbody.density(X, 1, 2, projection=[0, 0, 1]), ValueError, "projection has shape"),
+        (lambda: nbody.density(X, 1, 2, view="xx"), ValueError, "view is 'xx'"),
+        (lambda: nbody.density(X, 1, 2, view=[0, 0, 1]), ValueError, "two angles"),
         (lambda: nbody.lagrangian_radii(X, 1, [0.5, 2]), ValueError, r"fractions\[1\] is 2"),
         (lambda: nbody.lagrangian_radii(X, 1, centre=(0, 0)), ValueError, "use 3 coordinates"),
         (lambda: nbody.make("disc", 5), pentad.ArgumentError, "use 'plummer', 'square', 'galaxy'"),

@@ -129,7 +129,7 @@ def test_every_kind_of_checkpoint_goes_on_with_the_same_bits(integrator, backend
 
 
 def test_a_checkpoint_keeps_the_sum_of_maps(backend):
-    grid = {"box": (-1, 1), "projection": "yz", "weight": "number"}
+    grid = {"box": (-1, 1), "view": "yz", "weight": "number"}
     simulation = nbody.Simulation(*CLUSTER, dt=0.1, density=(2, 3), **grid, backend=backend)
     maps = []
     for _ in range(3):
@@ -172,7 +172,7 @@ def test_a_damaged_checkpoint_is_named(tmp_path, damage):
         nbody.Simulation.load(tmp_path / "bad")
 
 
-def test_the_commands_checkpoint_goes_on_in_python(tmp_path):
+def test_the_command_and_the_package_go_on_from_each_others_checkpoints(tmp_path):
     x, v, m = CLUSTER
     np.save(tmp_path / "cluster.npy", np.column_stack([m, x, v]))
     run = "nbody", "run", tmp_path / "cluster.npy", "--integrator=hermite", "--backend=cpu"
@@ -181,3 +181,21 @@ def test_the_commands_checkpoint_goes_on_in_python(tmp_path):
     simulation = nbody.Simulation.load(tmp_path / "run.checkpoint")
     simulation.advance_to(0.7)
     assert np.array_equal(simulation.positions, np.load(tmp_path / "end.npy")[:, 1:4])
+
+    simulation.advance_to(0.8)
+    simulation.save(tmp_path / "ours.checkpoint")
+    command(
+        "nbody", "resume", tmp_path / "ours.checkpoint", "--until=1", "-o", tmp_path / "end.npy"
+    )
+    simulation.advance_to(1)
+    assert np.array_equal(simulation.positions, np.load(tmp_path / "end.npy")[:, 1:4])
+
+
+def test_a_view_from_any_direction_is_the_commands(tmp_path):
+    x, v, m = nbody.make("plummer", 300)
+    np.save(tmp_path / "cluster.npy", np.column_stack([m, x, v]))
+    grid = "--density=7,5", "--box=-1,1,-2,2,0,3", "--view=35,-20"
+    run = "nbody", "run", tmp_path / "cluster.npy", "--dt=1", "--steps=0"
+    command(*run, *grid, "-o", f"density={tmp_path / 'map.npy'}")
+    ours = nbody.density(x, m, (5, 7), box=(-1, 1, -2, 2, 0, 3), view=(35, -20))
+    assert np.array_equal(ours, np.load(tmp_path / "map.npy"))

@@ -170,6 +170,7 @@ ABOUT_FILES |= {
     "plane",
 }  # An array is sliced.
 ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
+ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
 
 # No keyword stands for these, since the function computes nothing that they could change.
@@ -178,9 +179,9 @@ WITHOUT_EFFECT = {
     ("laplace", "tortuosity"): {"size"},  # That of a raw file.
     ("laplace", "fill"): {"size"},
     ("nbody", "make"): {"backend", "threads", "verify"},
-    ("nbody", "forces"): {"seed"},
+    ("nbody", "forces"): {"seed", "at"},  # The second is `field`.
     ("nbody", "energy"): {"seed"},
-    ("nbody", "run"): {"seed"},
+    ("nbody", "run"): {"seed", "types"},  # Arrays have none.
     ("beamform", "image"): {"prf"},
     ("beamform", "info"): {"prf", "backend", "threads", "verify"},
     ("beamform", "simulate"): {"backend", "verify"},

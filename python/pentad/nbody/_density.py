@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -36,7 +37,7 @@ def density(
     cells: Cells,
     *,
     box: Iterable[float] | None = None,
-    projection: ArrayLike = "xy",
+    view: ArrayLike = "xy",
     weight: Weight = "mass",
     out: Array | None = None,
 ) -> Array:
@@ -48,20 +49,20 @@ def density(
         cells: The map's shape, (up, across), or one number for both.
         box: (min, max) for both sides, then optionally (min, max) upwards, and then in depth. By
             default it is (0, 1), at any depth. The box and its cells hold their lower edges only.
-        projection: The axes across and up, as two letters such as "xz". Or rows of three numbers,
-            for across, up and optionally depth: a body's coordinates are their products with its
-            position. Depth is otherwise the third letter, or the cross product of the two rows.
+        view: The axes across and up, as two letters such as "xz"; the third is depth. Or the
+            direction to look from, as (azimuth, elevation) in degrees. Or a (3, 3) matrix, whose
+            product with a position gives its coordinates across, up and in depth.
         weight: A cell holds its share of all the "mass", or of the "number" of bodies.
         out: A float32 or float64 array to hold the map.
 
     Returns:
         The map, whose row 0 is the lowest. Bodies outside the box are in no cell.
     """
-    grid = make_grid("cells", cells, box, projection, weight)
+    grid = make_grid("cells", cells, box, view, weight)
     with PlainCall("auto", None, out, positions, masses) as call:
         x, m = view_bodies(call, positions, masses)
-        result, view = call.output(shape_of_map(grid), default_precision(x.type), out)
-        call.context.check(library.pentad_nbody_density(call.ctx, x.c, m.c, grid, view.c))
+        result, room = call.output(shape_of_map(grid), default_precision(x.type), out)
+        call.context.check(library.pentad_nbody_density(call.ctx, x.c, m.c, grid, room.c))
     return result
 
 
@@ -70,7 +71,7 @@ def shape_of_map(grid: NbodyGrid) -> Shape:
 
 
 def make_grid(
-    name: str, cells: Cells, box: Iterable[float] | None, projection: ArrayLike, weight: Weight
+    name: str, cells: Cells, box: Iterable[float] | None, view: ArrayLike, weight: Weight
 ) -> Any:
     """`name` is the caller's keyword for `cells`."""
     shape = tuple(cells) if isinstance(cells, tuple | list) else (cells, cells)
@@ -79,7 +80,7 @@ def make_grid(
     grid = _c.make(
         NbodyGrid,
         cells=shape[::-1],
-        axes=tuple(_axes(projection).flat),
+        axes=tuple(_axes(view).flat),
         weight=choice("weight", weight, WEIGHTS),
     )
     if box is not None:
@@ -91,11 +92,21 @@ def make_grid(
     return grid
 
 
-def _axes(projection: ArrayLike) -> Any:
-    if isinstance(projection, str):
-        plane = choice("projection", projection, _PLANES)
+def _axes(view: ArrayLike) -> Any:
+    if isinstance(view, str):
+        plane = choice("view", view, _PLANES)
         return np.eye(3)[[*plane, 3 - sum(plane)]]
-    rows = np.array(projection, np.float64)
-    if rows.shape not in ((2, 3), (3, 3)):
-        raise ArgumentError(f"projection has shape {rows.shape}; it must be (2, 3) or (3, 3)")
-    return rows if len(rows) == 3 else np.vstack([rows, np.cross(*rows)])
+    given = np.array(view, np.float64)
+    if given.shape == (3, 3):
+        return given
+    if given.shape != (2,) or not np.isfinite(given).all():
+        raise ArgumentError(f"view is {view!r}; use a plane, two angles or a (3, 3) matrix")
+    (sin_a, cos_a), (sin_e, cos_e) = ((_sine(angle), _sine(angle + 90)) for angle in given)
+    across, up = (-sin_a, cos_a, 0), (-sin_e * cos_a, -sin_e * sin_a, cos_e)
+    return np.array([across, up, (cos_e * cos_a, cos_e * sin_a, sin_e)])
+
+
+def _sine(degrees: float) -> float:
+    """Exact at right angles, so that bodies on an edge stay there."""
+    value = math.sin(degrees * math.pi / 180)
+    return value if degrees % 90 else round(value)

@@ -61,7 +61,7 @@ class Simulation(Owner):
         softening: The Plummer-equivalent length, in the positions' unit: one number, or (n,).
         kernel: "plummer" or "spline".
         precision: Of the forces: "f64" or "f32".
-        density: After each fixed step, maps the bodies on so many cells. `box`, `projection` and
+        density: After each fixed step, maps the bodies on so many cells. `box`, `view` and
             `weight` are then as for `pentad.nbody.density`.
     """
 
@@ -87,7 +87,7 @@ class Simulation(Owner):
         precision: Precision = "f64",
         density: Cells | None = None,
         box: Iterable[float] | None = None,
-        projection: ArrayLike = "xy",
+        view: ArrayLike = "xy",
         weight: Weight = "mass",
         backend: Backend = "auto",
         threads: int | None = None,
@@ -95,7 +95,7 @@ class Simulation(Owner):
         stepping = _stepping(integrator, dt, eta, step_tolerance, start_time)
         if density is None and box is not None:
             raise ArgumentError("box needs density=, the map's cells along each side")
-        grid = None if density is None else make_grid("density", density, box, projection, weight)
+        grid = None if density is None else make_grid("density", density, box, view, weight)
         self._place = place_of(positions, velocities, masses, softening)
         super().__init__(backend, threads, None if self._place.gpu == HOST else self._place.gpu)
         with self._lock, self._call(self._place) as call:
