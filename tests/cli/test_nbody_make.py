@@ -85,7 +85,7 @@ def test_each_part_of_a_galaxy_bears_its_own_weight(pentad, options):
         noise = 1 / np.sqrt(part.stop - part.start)
         assert (v[part] ** 2).sum() == pytest.approx(-(x * a)[part].sum(), rel=3 * noise)
 
-    # Vertically it holds in each ring of the disc, which a spherical stand-in misses by half.
+    # Vertically it holds in each ring of the disc, which takes the disc's own flattened field.
     disc = parts["disc"]
     rings = np.array_split(np.argsort(norm(x[disc, :2])) + disc.start, 3)
     for ring in rings:
