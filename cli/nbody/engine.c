@@ -26,7 +26,7 @@ static const cli_command commands[] = {
      .operands = "BODIES --until T|--steps N",
      .least_operands = 1,
      .most_operands = 1,
-     .summary = "follow the bodies in time, with snapshots, a log, a film and checkpoints",
+     .summary = "follow the bodies in time, and write snapshots, a log or a film",
      .details = "Moves the bodies under the gravity of every pair, and reports how well the steps "
                 "kept the energy. What is written on the way changes no bit of the run. --verify "
                 "retakes the last step. " ABOUT_BODIES,

@@ -22,7 +22,7 @@ typedef struct course {
     double first_time;
     int64_t first_steps;
 
-    bool may_cancel, is_stepping;
+    bool is_looking, is_stepping; /* Only these calls of the library may be cancelled. */
     double leg_first, leg_last; /* The shares of the way that the steps in hand lie between. */
     int64_t steps_when_due;     /* -1 until a chore falls due during them. */
 } course;
@@ -62,17 +62,25 @@ bool run_measure_start(run_state *run)
     return true;
 }
 
+static bool look(course *c, bool with_energy)
+{
+    c->is_looking = true;
+    const bool ok = with_energy ? fetch_with_energy(c->run) : fetch(c->run);
+    c->is_looking = false;
+    return ok;
+}
+
 static bool measure(course *c)
 {
-    const double least_gap = 2, cost_share = 0.02;
+    const double least_gap = 2, most_share_of_the_time = 0.02;
 
     run_state *run = c->run;
     if (run->is_measured) return true;
     const double before = progress_clock();
-    if (!fetch_with_energy(run)) return false;
+    if (!look(c, true)) return false;
     run->energy_error = drift_measure(&run->drift, &run->bodies, run->energy);
     const double after = progress_clock();
-    c->measure_due = after + fmax(least_gap, (after - before) / cost_share);
+    c->measure_due = after + fmax(least_gap, (after - before) / most_share_of_the_time);
     return true;
 }
 
@@ -88,18 +96,15 @@ static bool write_snapshot(const run_state *run)
 static bool write_output(course *c)
 {
     run_state *run = c->run;
-    if (!(run->log.path || run->snapshots ? measure(c) : fetch(run))) return false;
+    if (!(run->log.path || run->snapshots ? measure(c) : look(c, false))) return false;
 
     const cli_arena_mark mark = cli_mark();
     const int64_t steps = pentad_nbody_simulation_steps(run->simulation);
-    const bool could_cancel = c->may_cancel;
-    c->may_cancel = false;
     const bool ok =
         (!run->snapshots || write_snapshot(run)) &&
         (!film_is_kept(&run->film) || film_add(&run->film, run->job->ctx, &run->bodies)) &&
         (!run->log.path ||
          log_append(&run->log, run->job->ctx, &run->bodies, steps, run->energy, run->energy_error));
-    c->may_cancel = could_cancel;
     run->schedule.outputs += ok;
     cli_release_to(mark);
     return ok;
@@ -112,13 +117,10 @@ static bool save(course *c)
     run_state *run = c->run;
     if (!run->checkpoint.path) return true;
     const cli_arena_mark mark = cli_mark();
-    const bool could_cancel = c->may_cancel;
-    c->may_cancel = false;
     size_t size;
     const void *attachment = attachment_write(run, &size);
     const bool ok = attachment && log_sync(&run->log) &&
                     checkpoint_write(&run->checkpoint, run->simulation, attachment, size);
-    c->may_cancel = could_cancel;
     c->checkpoint_due = progress_clock() + run->checkpoint.interval;
     cli_release_to(mark);
     return ok;
@@ -151,7 +153,7 @@ static bool do_chores(course *c)
 static bool hear_progress(void *user, double fraction)
 {
     course *c = user;
-    if (c->may_cancel && interrupt_pending()) return false;
+    if ((c->is_looking || c->is_stepping) && interrupt_pending()) return false;
     if (!c->is_stepping) return true;
     const pentad_nbody_simulation *simulation = c->run->simulation;
     progress_simulation(pentad_nbody_simulation_time(simulation),
@@ -203,7 +205,6 @@ static bool reach(course *c, double time)
     }
 }
 
-/* A failure that has printed nothing is a signal. */
 static bool reach_end(course *c)
 {
     const schedule *plan = &c->run->schedule;
@@ -215,6 +216,7 @@ static bool reach_end(course *c)
     return reach(c, plan->until) && measure(c) && save(c);
 }
 
+/* A failure that has printed nothing is a signal's. After any other, the last checkpoint stays. */
 static bool stop_for_signal(course *c)
 {
     const run_state *run = c->run;
@@ -260,6 +262,15 @@ static bool deliver(course *c)
     return film_deliver(&run->film, job);
 }
 
+static bool follow(course *c)
+{
+    if (!c->run->checkpoint.path) return reach_end(c) && deliver(c);
+    interrupts_defer();
+    if (!reach_end(c)) return stop_for_signal(c);
+    interrupts_restore();
+    return interrupt_pending() ? stop_for_signal(c) : deliver(c);
+}
+
 bool run_follow(run_state *run)
 {
     const double now = progress_clock();
@@ -268,14 +279,9 @@ bool run_follow(run_state *run)
                 .checkpoint_due = INFINITY,
                 .measure_due = now + long_run,
                 .first_time = pentad_nbody_simulation_time(run->simulation),
-                .first_steps = pentad_nbody_simulation_steps(run->simulation),
-                .may_cancel = true};
-    if (!log_open(&run->log)) return false;
+                .first_steps = pentad_nbody_simulation_steps(run->simulation)};
     pentad_context_set_progress(run->job->ctx, hear_progress, &c);
-    if (run->checkpoint.path) interrupts_defer();
-    bool ok = (reach_end(&c) && !interrupt_pending()) || stop_for_signal(&c);
-    if (run->checkpoint.path) interrupts_restore();
-    ok = ok && deliver(&c);
+    const bool ok = log_open(&run->log) && follow(&c);
     pentad_context_set_progress(run->job->ctx, NULL, NULL);
     return ok;
 }

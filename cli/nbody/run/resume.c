@@ -12,9 +12,9 @@ const option *const resume_shared_options[] = {end_options, checkpoint_options, 
 static bool load_simulation(run_state *run, const input_file *file,
                             pentad_nbody_checkpoint_info *saved)
 {
-    if (pentad_nbody_checkpoint_describe(file->bytes, file->size, saved, sizeof *saved) !=
-        PENTAD_OK)
-        return cli_fail("%s: %s", file->name, pentad_last_error());
+    if (!cli_check(pentad_nbody_checkpoint_describe(file->bytes, file->size, saved, sizeof *saved),
+                   file->name))
+        return false;
     run->simulation = nbody_load_simulation(run->job->ctx, file);
     return run->simulation && cli_check(pentad_nbody_simulation_stepping(
                                             run->simulation, &run->stepping, sizeof run->stepping),
