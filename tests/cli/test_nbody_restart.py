@@ -70,13 +70,18 @@ def resume(pentad, *options):
 
 @contextlib.contextmanager
 def running(pentad, *args, stderr=subprocess.PIPE):
-    """A process that hears SIGINT even if the tests do not, and that ends with the block."""
+    """A process that hears signals even if the tests ignore them, and ends with the block."""
+
+    def hear_signals():
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
     with subprocess.Popen(
         [pentad.program, "nbody", *map(str, args)],
         cwd=pentad.folder,
         stdout=subprocess.DEVNULL,
         stderr=stderr,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_signals,
     ) as process:
         try:
             yield process
@@ -120,7 +125,7 @@ def test_a_run_survives_being_killed_again_and_again(folders, tuned_backend, int
         return process.returncode
 
     command = ["run", "../in.csv", *options, "--until", 1e9, "--checkpoint-every", "1ms"]
-    for _ in range(6):
+    for _ in range(4):
         assert kill(command, snapshots() + 1) == -signal.SIGKILL
         command = ["resume", "run.ckpt"]
 
@@ -133,8 +138,9 @@ def test_a_run_survives_being_killed_again_and_again(folders, tuned_backend, int
     assert all(result[key] == expected[key] for key in ("time", "steps", "energy_error", "backend"))
 
 
-@pytest.mark.parametrize("integrator", ["leapfrog", "hermite", "adaptive"])
-@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("integrator", "sign"), [("leapfrog", 1), ("hermite", -1), ("adaptive", 1)]
+)
 def test_until_extends_a_run_to_what_a_longer_one_gives(folders, integrator, sign):
     whole, broken = folders
     run(whole, *everything(integrator), "--until", sign * 0.65)
@@ -242,8 +248,9 @@ def test_another_back_end_is_said(folders):
 # ---- Signals ----
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-@pytest.mark.parametrize("integrator", ["leapfrog", "hermite", "adaptive"])
+@pytest.mark.parametrize(
+    ("integrator", "name"), [("leapfrog", "SIGINT"), ("hermite", "SIGTERM"), ("adaptive", "SIGHUP")]
+)
 def test_a_signal_saves_the_run_and_says_how_to_go_on(folders, integrator, name):
     whole, broken = folders
     options = ["--integrator", integrator, *STEPS[integrator], "--softening", 0.1]

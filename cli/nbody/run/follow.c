@@ -23,8 +23,8 @@ typedef struct course {
     int64_t first_steps;
 
     bool is_looking, is_stepping; /* Only these calls of the library may be cancelled. */
-    double leg_first, leg_last; /* The shares of the way that the steps in hand lie between. */
-    int64_t steps_when_due;     /* -1 until a chore falls due during them. */
+    double leg_first, leg_last;   /* The shares of the way that the steps in hand lie between. */
+    int64_t steps_when_due;       /* -1 until a chore falls due during them. */
 } course;
 
 /* ---- Looking at the bodies ---- */
