@@ -2,7 +2,7 @@
 #ifndef CLI_NBODY_COMMANDS_H
 #define CLI_NBODY_COMMANDS_H
 
-#include "nbody/law.h"
+#include "nbody/force_law.h"
 
 extern const option forces_options[], run_options[], make_options[], info_options[],
     convert_options[];

@@ -1,4 +1,4 @@
-#include "nbody/law.h"
+#include "nbody/force_law.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The force law: an option beats the file, and the file beats the default. */
-#ifndef CLI_NBODY_LAW_H
-#define CLI_NBODY_LAW_H
+#ifndef CLI_NBODY_FORCE_LAW_H
+#define CLI_NBODY_FORCE_LAW_H
 
 #include "nbody/bodies.h"
 
