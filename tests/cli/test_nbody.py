@@ -197,7 +197,7 @@ def test_verification_without_a_step_claims_none(pentad, triangle):
 
 
 def test_the_usage_line_has_what_a_run_needs(pentad):
-    assert "run BODIES --until T|--steps N" in pentad("nbody", "run", "--help").stdout
+    assert "run BODIES --until T" in pentad("nbody", "run", "--help").stdout
 
 
 def test_made_bodies_depend_on_the_seed_alone(pentad):

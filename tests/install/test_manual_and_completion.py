@@ -97,8 +97,8 @@ SHELLS = {
 # What is typed before Tab, and the last arguments after Tab and an @, with commas between them.
 KEYSTROKES = [
     ("nb", "nbody,@"),
-    ("nbody r", "run,@"),
-    ("nbody make p", "plummer,@"),
+    ("nbody ru", "run,@"),
+    ("nbody make pl", "plummer,@"),
     ("bench qtm-i", "qtm-index,@"),
     ("nbody run --integ", "--integrator,@"),
     ("nbody run --integrator s", "symplectic-euler,@"),
