@@ -189,6 +189,7 @@ static bool bench_hermite(bench_run *run)
         return false;
     r->ctx = run->ctx;
     pentad_nbody_options_init(&r->law, sizeof r->law);
+    r->law.precision = (pentad_type)run->variant;
     r->law.softening = 4 / (double)count;
     if (!bench_time(run, follow_cluster, r)) return false;
 
@@ -249,6 +250,7 @@ const bench_case nbody_benchmarks[] = {
     {"nbody-tracers", "interactions/s", 0, bench_tracers},
     {"nbody-step-force", "interactions/s", 0, bench_force_of_a_step},
     {"nbody-step-leapfrog", "interactions/s", 0, bench_step},
-    {"nbody-hermite", "interactions/s", 0, bench_hermite},
+    {"nbody-hermite-f32", "interactions/s", PENTAD_FLOAT32, bench_hermite},
+    {"nbody-hermite-f64", "interactions/s", PENTAD_FLOAT64, bench_hermite},
     {"nbody-small", "steps/s", 0, bench_small},
     {0}};

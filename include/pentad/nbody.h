@@ -187,7 +187,7 @@ typedef enum pentad_nbody_integrator {
 
     /**
      * Fourth order. Each body has its own step, a power of two times the longest, and a step of the
-     * simulation moves the block of bodies that are due. Its forces are float64 in any precision.
+     * simulation moves the block of bodies that are due. In float32 its positions keep 48 bits.
      */
     PENTAD_NBODY_HERMITE = 3,
 
@@ -295,7 +295,8 @@ PENTAD_API pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation 
  * fixed one, it checks only that the copy is the state.
  *
  * A body's error is the error in acceleration that would explain its position and velocity, beyond
- * their own rounding. Its measure and bound are those of the forces.
+ * their own rounding. Its measure and bound are those of the forces. An adaptive step is retaken
+ * for every body by extrapolation, and its bound is `step_tolerance`, or 1e-12 if that is larger.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation,
                                                         const pentad_array *positions,

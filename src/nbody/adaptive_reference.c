@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "nbody/adaptive.h"
-#include "nbody/law.h"
+#include "nbody/pair.h"
 
 static void transform(const radau_matrix *matrix, const double from[3][RADAU_NODES],
                       double to[3][RADAU_NODES])

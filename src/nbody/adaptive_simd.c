@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "nbody/adaptive.h"
-#include "nbody/law_simd.h"
+#include "nbody/pair_simd.h"
 
 /* The columns from `node` on. The largest term, that of row 0, comes last. */
 PENTAD_INLINE vf64 product(const radau_matrix *matrix, const double polynomial[RADAU_NODES],

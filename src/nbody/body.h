@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "nbody/law.h"
+#include "nbody/pair.h"
 
 /* ---- Positions and masses as the forces see them ---- */
 

@@ -81,7 +81,7 @@ static header header_of(const pentad_nbody_simulation *simulation)
                 .backend = plan->backend,
                 .count = plan->system.count,
                 .dimensions = plan->system.dimensions,
-                .precision = plan->system.single ? PENTAD_FLOAT32 : PENTAD_FLOAT64,
+                .precision = simulation->single ? PENTAD_FLOAT32 : PENTAD_FLOAT64,
                 .kernel = plan->kernel,
                 .has_softenings = plan->softenings.data != NULL,
                 .gravity = plan->system.gravity,

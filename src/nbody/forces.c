@@ -46,19 +46,13 @@ pentad_status pentad_nbody_find_tracers(pentad_nbody *plan, nbody_field *field)
         (plan->kernels->fuses_steps && plan->kernels->fuses_steps(plan->ctx, system)))
         return PENTAD_OK;
 
-    const pentad_memory memory = pentad_backend_memory(plan->backend);
-    PENTAD_TRY(
-        pentad_buffer_reserve(plan->ctx, memory, system->count, sizeof(int32_t), &plan->order));
-    pentad_array kept = pentad_vector(plan->order.data, PENTAD_INT32, system->count);
-    kept.memory = memory;
+    PENTAD_TRY(pentad_buffer_reserve(plan->ctx, pentad_backend_memory(plan->backend), system->count,
+                                     sizeof(int32_t), &plan->order));
     field->order = plan->order.data;
-
-    pentad_call call;
-    pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
-    const double *masses = pentad_nbody_fetch(&call, plan, field->masses, system->count);
-    int32_t *order = pentad_call_output(&call, &kept, PENTAD_INT32);
-    if (call.status == PENTAD_OK) pentad_nbody_order_bodies(masses, system->count, order);
-    return pentad_call_end(&call);
+    if (plan->kernels->order_bodies)
+        return plan->kernels->order_bodies(plan->ctx, field, plan->order.data);
+    pentad_nbody_order_bodies(field->masses, system->count, plan->order.data);
+    return PENTAD_OK;
 }
 
 /* ---- The calls ---- */

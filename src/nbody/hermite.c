@@ -7,7 +7,7 @@
 #include "nbody/simulation.h"
 #include "nbody/verify.h"
 
-enum { EPOCH, NEXT_BLOCK, BLOCKS_TAKEN, BODIES_MOVED }; /* The marks. */
+enum { EPOCH, NEXT_BLOCK, BLOCKS_TAKEN, BODIES_MOVED, TYPICAL_TIME }; /* The marks. */
 
 enum { LONGEST_BATCH = 4096 };
 
@@ -29,23 +29,43 @@ static int32_t *order_of(const pentad_nbody_simulation *simulation)
     return (int32_t *)(simulation->work + MOVING_SOURCE_ROWS * stride);
 }
 
+/* Float32 counts in the total mass, the typical time, and the length that those two give. */
+static nbody_sources sources_of(const pentad_nbody_simulation *simulation, hermite_purpose purpose)
+{
+    const nbody_system *system = &simulation->plan->system;
+    nbody_sources sources = {.rows = simulation->work,
+                             .count = simulation->bodies.source_count,
+                             .law = system->law,
+                             .move = true};
+    sources.single = simulation->single && sources.count > 0 && purpose != HERMITE_START &&
+                     simulation->plan->backend != PENTAD_BACKEND_REFERENCE;
+    if (!sources.single) return sources;
+
+    const int mass = ilogb(simulation->total_mass), time = ilogb(simulation->marks[TYPICAL_TIME]);
+    const int length = (ilogb(system->gravity) + mass + 2 * time) / 3;
+    sources.mass_unit = ldexp(1, mass);
+    sources.speed_unit = ldexp(1, length - time);
+    sources.length_scale = ldexp(1, -length);
+    sources.mass_scale = 1 / sources.mass_unit;
+    sources.speed_scale = 1 / sources.speed_unit;
+    return sources;
+}
+
 static nbody_hermite hermite_of(const pentad_nbody_simulation *simulation, hermite_purpose purpose)
 {
     const nbody_field *bodies = &simulation->bodies;
-    return (nbody_hermite){
-        .system = bodies->system,
-        .track = simulation->track,
-        .order = order_of(simulation),
-        .softenings = bodies->softenings,
-        .sources = {simulation->work, bodies->source_count, bodies->system.law, true},
-        .due = order_of(simulation) + bodies->system.count,
-        .work = bodies->work,
-        .present = simulation->present,
-        .purpose = purpose,
-        .start_time = simulation->stepping.start_time,
-        .longest_step = simulation->stepping.time_step,
-        .eta = simulation->stepping.eta,
-        .total_mass = simulation->total_mass};
+    return (nbody_hermite){.system = bodies->system,
+                           .track = simulation->track,
+                           .order = order_of(simulation),
+                           .softenings = bodies->softenings,
+                           .sources = sources_of(simulation, purpose),
+                           .due = order_of(simulation) + bodies->system.count,
+                           .work = bodies->work,
+                           .present = simulation->present,
+                           .purpose = purpose,
+                           .start_time = simulation->stepping.start_time,
+                           .longest_step = simulation->stepping.time_step,
+                           .eta = simulation->stepping.eta};
 }
 
 /* The simulation's time, as a fraction of the track's epoch. */
@@ -76,8 +96,17 @@ static void *stage(pentad_call *call, const pentad_nbody *plan, void *data, int6
     return pentad_call_output(call, view, PENTAD_FLOAT64);
 }
 
-/* The order, and the rows of the sources that no prediction writes. */
-static pentad_status fill_work(const pentad_nbody_simulation *simulation)
+/* The rows that no prediction writes. All arrays are on the host. */
+static void set_masses(const nbody_sources *sources, const nbody_field *bodies,
+                       const int32_t *order)
+{
+    for (int64_t slot = 0; slot < sources->count; slot++) {
+        nbody_set_source(sources, SOURCE_MASS, slot, bodies->masses[order[slot]]);
+        nbody_set_source(sources, SOURCE_SOFTENING, slot, nbody_softening(bodies, order[slot]));
+    }
+}
+
+static pentad_status fill_work(const pentad_nbody_simulation *simulation, hermite_purpose purpose)
 {
     const pentad_nbody *plan = simulation->plan;
     pentad_array view;
@@ -91,11 +120,8 @@ static pentad_status fill_work(const pentad_nbody_simulation *simulation)
     memset(staged.work, 0, sizeof(double) * (size_t)work_length(plan));
     int32_t *order = order_of(&staged);
     pentad_nbody_order_bodies(bodies.masses, plan->system.count, order);
-    const nbody_sources sources = hermite_of(&staged, HERMITE_START).sources;
-    for (int64_t slot = 0; slot < sources.count; slot++) {
-        nbody_source_row(&sources, SOURCE_MASS)[slot] = bodies.masses[order[slot]];
-        nbody_source_row(&sources, SOURCE_SOFTENING)[slot] = nbody_softening(&bodies, order[slot]);
-    }
+    const nbody_sources sources = sources_of(&staged, purpose);
+    set_masses(&sources, &bodies, order);
     return pentad_call_end(&call);
 }
 
@@ -158,7 +184,8 @@ static pentad_status choose_first_steps(pentad_nbody_simulation *simulation)
 
     double *longest = &simulation->stepping.time_step,
            *first_block = &simulation->marks[NEXT_BLOCK];
-    if (*longest == 0) *longest = simulation->direction * typical_time(found, count);
+    simulation->marks[TYPICAL_TIME] = typical_time(found, count);
+    if (*longest == 0) *longest = simulation->direction * simulation->marks[TYPICAL_TIME];
     *first_block = 1;
     for (int64_t slot = 0; slot < count; slot++) {
         double step = 1;
@@ -181,10 +208,11 @@ static pentad_status start(pentad_nbody_simulation *simulation)
     PENTAD_TRY(plan->kernels->sum_forces(plan->ctx, &field));
     PENTAD_TRY(pentad_catch_up(plan->ctx, plan->backend));
 
-    PENTAD_TRY(fill_work(simulation));
+    PENTAD_TRY(fill_work(simulation, HERMITE_START));
     PENTAD_TRY(copy_present_to_track(simulation));
     PENTAD_TRY(move_all(simulation, HERMITE_START, 0));
-    return choose_first_steps(simulation);
+    PENTAD_TRY(choose_first_steps(simulation));
+    return fill_work(simulation, HERMITE_STEP);
 }
 
 /* Whether blocks would ever come to every body. */
@@ -201,6 +229,7 @@ static bool has_sound_times(const pentad_nbody_simulation *simulation, const dou
     }
     const double *marks = simulation->marks;
     return first_due == marks[NEXT_BLOCK] && simulation->stepping.time_step != 0 &&
+           isnormal(marks[TYPICAL_TIME]) &&
            fmin(fmin(marks[EPOCH], marks[BLOCKS_TAKEN]), marks[BODIES_MOVED]) >= 0 &&
            marks[EPOCH] + marks[BLOCKS_TAKEN] + marks[BODIES_MOVED] < 0x1p62;
 }
@@ -215,7 +244,7 @@ static pentad_status restore(pentad_nbody_simulation *simulation)
     if (call.status == PENTAD_OK && !has_sound_times(simulation, last_rows))
         call.status = pentad_fail(PENTAD_ERROR_DATA, "its bodies' times do not form blocks");
     PENTAD_TRY(pentad_call_end(&call));
-    return fill_work(simulation);
+    return fill_work(simulation, HERMITE_STEP);
 }
 
 /* ---- Steps ---- */
@@ -296,18 +325,16 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
     h.track = (double *)pentad_nbody_fetch(call, plan, h.track, TRACK_ROWS * count);
     h.order = fetch_order(call, simulation);
     h.softenings = bodies.softenings;
-    h.sources.rows = pentad_call_scratch(call, MOVING_SOURCE_ROWS * nbody_source_stride(count),
-                                         sizeof *h.sources.rows);
+    h.sources.single = false;
+    h.sources.rows =
+        pentad_call_scratch(call, MOVING_SOURCE_ROWS * nbody_source_stride(count), sizeof(double));
     nbody_sample sample = pentad_nbody_choose_sample(call, count, count);
     PENTAD_TRY(call->status);
 
     const double now = present_fraction(simulation);
-    for (int64_t slot = 0; slot < h.sources.count; slot++) {
+    set_masses(&h.sources, &bodies, h.order);
+    for (int64_t slot = 0; slot < h.sources.count; slot++)
         for (int axis = 0; axis < 3; axis++) hermite_predict_source(&h, slot, axis, now);
-        nbody_source_row(&h.sources, SOURCE_MASS)[slot] = bodies.masses[h.order[slot]];
-        nbody_source_row(&h.sources, SOURCE_SOFTENING)[slot] =
-            nbody_softening(&bodies, h.order[slot]);
-    }
     for (int64_t k = 0; k < sample.count; k++)
         sample.targets[k] = hermite_target(&h, sample.rows[k], now);
     pentad_nbody_sum_sample(call, &h.sources, &sample);

@@ -56,8 +56,8 @@ static __device__ __forceinline__ void predict_and_list(const block_job &job)
         const bool is_due = h.purpose == HERMITE_STEP && hermite_due_time(&h, slot) == job.now;
         const nbody_target predicted = hermite_target(&h, slot, job.now);
         for (int axis = 0; axis < 3 && slot < h.sources.count; axis++) {
-            nbody_source_row(&h.sources, SOURCE_POSITION + axis)[slot] = predicted.position[axis];
-            nbody_source_row(&h.sources, SOURCE_VELOCITY + axis)[slot] = predicted.velocity[axis];
+            nbody_set_source(&h.sources, SOURCE_POSITION + axis, slot, predicted.position[axis]);
+            nbody_set_source(&h.sources, SOURCE_VELOCITY + axis, slot, predicted.velocity[axis]);
         }
         if (is_due) h.due[atomicAdd(&job.agreed->due_count[job.turn], 1)] = static_cast<int>(slot);
     }
@@ -67,9 +67,9 @@ static __device__ __forceinline__ void predict_and_list(const block_job &job)
 //
 // Work:     predict all bodies and list those that are due; sum their forces in slices; add the
 //           slices and correct the bodies. A barrier across the grid ends each of the three.
-// Limit:    the float64 units for a large block, and the barriers' latency for a small one.
+// Limit:    arithmetic for a large block, and the barriers' latency for a small one.
 // Rounding: the list's order varies from run to run, but no sum depends on it.
-template <nbody_law LAW>
+template <nbody_law LAW, typename Real>
 static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     step_blocks(const __grid_constant__ nbody_hermite hermite, nbody_blocks blocks)
 {
@@ -87,7 +87,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         if (thread_number() == 0) agreed->due_count[turn ^ 1] = agreed->time_left[turn ^ 1] = 0;
         const slicing cut =
             slice_for(due, static_cast<int>(hermite.sources.count), static_cast<int>(gridDim.x));
-        sum_slices<LAW, true>(hermite.sources, cut, partials, job);
+        sum_slices<LAW, Real, true>(hermite.sources, cut, partials, job);
         if (cut.slices > 1) {
             grid.sync();
             finish_slices<true>(cut, partials, job);
@@ -108,7 +108,9 @@ pentad_status pentad_nbody_cuda_take_blocks(pentad_context *ctx, const nbody_her
     auto *agreed = static_cast<agreement *>(hermite->work);
     PENTAD_TRY(pentad_zero_bytes(ctx, agreed, PENTAD_DEVICE, sizeof *agreed));
     PENTAD_TRY(under_law(hermite->system.law, [&](auto law) {
-        const auto kernel = step_blocks<decltype(law)::value>;
+        constexpr nbody_law LAW = decltype(law)::value;
+        const auto kernel =
+            hermite->sources.single ? step_blocks<LAW, float> : step_blocks<LAW, double>;
         pentad_launch_shape shape = pentad_shape_resident(
             ctx, kernel, pentad_max(hermite->system.count, 1), BODIES_PER_BLOCK, THREADS);
         shape.blocks = pentad_min(shape.blocks, most_blocks(ctx));

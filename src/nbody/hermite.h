@@ -45,7 +45,7 @@ struct nbody_hermite {
 
     hermite_purpose purpose;
     double start_time, longest_step; /* The step has the run's sign. */
-    double eta, total_mass;
+    double eta;
 };
 
 /* Where a run of blocks stands, and where it stops. Other purposes take all bodies, once. */
@@ -117,9 +117,10 @@ PENTAD_INLINE void hermite_predict(const nbody_hermite *h, int64_t slot, int axi
 PENTAD_INLINE void hermite_predict_source(const nbody_hermite *h, int64_t slot, int axis,
                                           double now)
 {
-    hermite_predict(h, slot, axis, now,
-                    nbody_source_row(&h->sources, SOURCE_POSITION + axis) + slot,
-                    nbody_source_row(&h->sources, SOURCE_VELOCITY + axis) + slot);
+    double position, velocity;
+    hermite_predict(h, slot, axis, now, &position, &velocity);
+    nbody_set_source(&h->sources, SOURCE_POSITION + axis, slot, position);
+    nbody_set_source(&h->sources, SOURCE_VELOCITY + axis, slot, velocity);
 }
 
 PENTAD_INLINE nbody_target hermite_target(const nbody_hermite *h, int64_t slot, double now)
@@ -157,31 +158,29 @@ PENTAD_INLINE double hermite_first_step(const nbody_hermite *h, const double for
 }
 
 /*
- * Whether so small a part of the acceleration could be the rounding of the positions, or of the
- * sum's terms. Steps would shrink for ever on that noise, as at a centre of symmetry.
+ * How much the rounding of the sum's terms, and of the positions, can put into a step's highest
+ * term. Steps would shrink for ever on that noise, as at a centre of symmetry.
  */
-PENTAD_INLINE bool hermite_is_noise(const nbody_hermite *h, double part, double tide,
-                                    const double position[3])
+PENTAD_INLINE double hermite_noise(const nbody_hermite *h, const double forces[NBODY_SUMS],
+                                   const double position[3])
 {
-    const double length = part / (64 * DBL_EPSILON * tide);
-    return length <= hermite_largest(position) ||
-           length * tide * length * length <= h->system.gravity * h->total_mass;
+    const double in_terms = h->sources.single ? FLT_EPSILON : DBL_EPSILON;
+    const double in_position = h->sources.single ? 0x1p-48 : DBL_EPSILON;
+    return 64 * (in_terms * forces[NBODY_MAGNITUDE] +
+                 in_position * hermite_largest(position) * forces[NBODY_TIDE]);
 }
 
 /*
  * Aarseth's criterion, as the square of the wanted step over the last. terms[k] is the kth
  * derivative of the acceleration times the kth power of that step.
  */
-PENTAD_INLINE double hermite_growth_squared(const nbody_hermite *h, double terms[4][3], double tide,
-                                            const double position[3])
+PENTAD_INLINE double hermite_growth_squared(double eta, double terms[4][3], double noise)
 {
-    if (hermite_is_noise(h, hermite_largest(terms[3]), tide, position)) return INFINITY;
+    if (hermite_largest(terms[3]) <= noise) return INFINITY;
     double largest = DBL_MIN, size[4];
     for (int k = 0; k < 4; k++) largest = f64_max(largest, hermite_largest(terms[k]));
     for (int k = 0; k < 4; k++) size[k] = hermite_norm(terms[k], 1 / largest);
-    const double high_orders = size[1] * size[3] + size[2] * size[2];
-    return high_orders > 0 ? h->eta * (size[0] * size[2] + size[1] * size[1]) / high_orders
-                           : INFINITY;
+    return eta * (size[0] * size[2] + size[1] * size[1]) / (size[1] * size[3] + size[2] * size[2]);
 }
 
 /* A step halves as often as it must, but doubles only once, and at a multiple of the double. */
@@ -247,7 +246,8 @@ PENTAD_INLINE uint64_t hermite_correct(const nbody_hermite *h, int64_t slot, dou
     if (h->purpose != HERMITE_STEP) return PENTAD_NO_FAULT;
 
     *time = now < 1 ? now : 0;
-    *step = hermite_next_step(*step, hermite_growth_squared(h, terms, forces[NBODY_TIDE], x), now);
+    *step = hermite_next_step(
+        *step, hermite_growth_squared(h->eta, terms, hermite_noise(h, forces, x)), now);
     return *step < HERMITE_SHORTEST_STEP ? nbody_fault(NBODY_COLLISION, h->order[slot], 0)
                                          : PENTAD_NO_FAULT;
 }

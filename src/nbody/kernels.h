@@ -121,6 +121,9 @@ typedef struct pentad_nbody_kernels {
 
     /* Counts the bodies that have mass, and waits for the answer. */
     pentad_status (*count_sources)(pentad_context *ctx, const nbody_field *field, int64_t *count);
+
+    /* Gives every body's number, with those first and in order. */
+    pentad_status (*order_bodies)(pentad_context *ctx, const nbody_field *field, int32_t *order);
 } pentad_nbody_kernels;
 
 PENTAD_DECLARE_KERNELS(pentad_nbody_kernels);

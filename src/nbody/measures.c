@@ -35,7 +35,8 @@ static pentad_status twice_kinetic_energy(pentad_context *ctx, const nbody_syste
             for (int axis = 0; axis < system->dimensions; axis++, v++) speeds2[body] += *v * *v;
         }
         const pentad_array squares = pentad_vector(speeds2, PENTAD_FLOAT64, system->count);
-        call.status = pentad_nbody_total(ctx, masses, &squares, kinetic);
+        const pentad_array weights = pentad_vector(m, PENTAD_FLOAT64, system->count);
+        call.status = pentad_nbody_total(ctx, &weights, &squares, kinetic);
     }
     return pentad_call_end(&call);
 }

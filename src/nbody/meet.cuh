@@ -9,8 +9,6 @@
 
 #include "nbody/pull.cuh"
 
-template <typename Real> constexpr bool IS_SINGLE = sizeof(Real) == sizeof(float);
-
 // The targets that one lane keeps in registers.
 template <typename Real> constexpr int TARGETS = IS_SINGLE<Real> ? 8 : 4;
 template <typename Real> constexpr int TILE = TARGETS<Real> * WARP_SIZE;
@@ -100,7 +98,7 @@ pull_by_spline(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_
     bool is_near = false;
 #pragma unroll
     for (int t = 0; t < TARGETS<Real>; t++) {
-        r2[t] = IS_SINGLE<Real> ? FLT_MIN : DBL_MIN;
+        r2[t] = SMALLEST<Real>;
         for (int axis = 0; axis < 3; axis++) {
             d[t][axis] = source.position[axis] - targets[t].body.position[axis];
             r2[t] = fma(d[t][axis], d[t][axis], r2[t]);
@@ -108,7 +106,7 @@ pull_by_spline(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_
         is_near |= r2[t] < targets[t].size2;
         is_near |= r2[t] < size2;
     }
-    const auto add = [&](int t, Real cube, [[maybe_unused]] Real depth) {
+    const auto add = [&](int t, Real cube, Real depth) {
         target<Real, COMPONENTS> &own = targets[t];
         if (t == self) cube = depth = 0;
         const Real pull = source.mass * cube, push = own.body.mass * cube;
@@ -116,9 +114,9 @@ pull_by_spline(target<Real, COMPONENTS> (&targets)[TARGETS<Real>], const packed_
             own.running[axis] = fma(pull, d[t][axis], own.running[axis]);
         for (int axis = 2; axis >= 0; axis--)
             reaction[axis] = fma(-push, d[t][axis], reaction[axis]);
-        if constexpr (COMPONENTS > 3) {
-            own.running[3] = fma(source.mass, depth, own.running[3]);
-            reaction[3] = fma(own.body.mass, depth, reaction[3]);
+        for (int c = 3; c < COMPONENTS; c++) {
+            own.running[c] = fma(source.mass, depth, own.running[c]);
+            reaction[c] = fma(own.body.mass, depth, reaction[c]);
         }
     };
     if (__any_sync(ALL_LANES, is_near)) {

@@ -1,6 +1,6 @@
 /*
  * The meeting of two tiles on the CPU. direct_simd.c includes this once for each precision, with
- * Real, Vector, TYPED, LANES, LANE_NUMBERS, TARGETS_PER_FOLD and SMALLEST defined.
+ * Real, Vector, TYPED, LANES, LANE_NUMBERS, TERMS_PER_FOLD and SMALLEST defined.
  *
  * For each pair, with d = r_j - r_i and c the law's pull, such as (|d|^2 + softening^2)^(-3/2):
  * a_i += m_j c d and a_j -= m_i c d.
@@ -168,8 +168,8 @@ PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential,
         m = {law,  dimensions, potential,       TYPED(splat)(rows[NBODY_SIZE_ROW * size]),
              size, rows,       sources->bodies, running};
 
-    for (int stretch = 0; stretch < targets->count; stretch += TARGETS_PER_FOLD) {
-        const int end = (int)pentad_min(stretch + TARGETS_PER_FOLD, targets->count);
+    for (int stretch = 0; stretch < targets->count; stretch += TERMS_PER_FOLD) {
+        const int end = (int)pentad_min(stretch + TERMS_PER_FOLD, targets->count);
         for (int first = stretch; first < end; first += TARGETS_AT_ONCE)
             TYPED(sweep_sources)(m, first, vectors, targets->sums);
         for (int vector = 0; vector < vectors; vector++)
@@ -211,11 +211,3 @@ static void TYPED(meet_tiles)(const nbody_field *field, const nbody_tile *target
     else
         TYPED(meet_under)(NBODY_PLUMMER, 3, field, targets, sources);
 }
-
-#undef Real
-#undef Vector
-#undef TYPED
-#undef LANES
-#undef LANE_NUMBERS
-#undef TARGETS_PER_FOLD
-#undef SMALLEST

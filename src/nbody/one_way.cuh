@@ -1,20 +1,20 @@
 // The pull of all sources on any number of targets. With d and w a source's position and velocity
-// less the target's: a = sum of m pull d, and its rate is the sum of m (pull w + bend (d.w) d).
+// less the target's: a = sum of m pull d, and its rate is the sum of m pull (w + steepness (d.w)
+// d).
 //
 // Work:     a lane owns one target of a tile of 32. A block takes one tile and one slice of the
 //           sources, which its warps share out. The fewer the targets, the more slices there are,
 //           so even one target fills the GPU. Where sources are few, each warp takes its own tile.
-// Limit:    the float64 units: some 35 instructions a pair with the rate, and 20 without.
-// Rounding: 32 terms in a row are folded into a long sum, and warps and slices are added in a fixed
+// Limit:    arithmetic. A pair takes 18 float64 instructions, or with the rate 32 in either type.
+// Rounding: 16 terms in a row are folded into a long sum, and warps and slices are added in a fixed
 //           order. It depends on how many the targets are, but not on their order.
 //
 // A Job has target(k), and finish(k, sums), which one thread calls for each target.
 #ifndef PENTAD_NBODY_ONE_WAY_CUH
 #define PENTAD_NBODY_ONE_WAY_CUH
 
-#include "nbody/device.cuh"
 #include "nbody/one_way.h"
-#include "nbody/tiles.h"
+#include "nbody/pull.cuh"
 
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 2;
 
@@ -46,77 +46,106 @@ static __host__ __device__ __forceinline__ slicing slice_for(int targets, int so
     return {targets, tiles, max(min(waves * blocks / max(tiles, 1), most), 1), most == 0};
 }
 
-// 32 sources, as pairs of rows. The softening's row holds the law's squared length.
-using staged_chunk = double2[MOVING_SOURCE_ROWS / 2][WARP_SIZE];
+// A source or a target, as the sources are stored. The softening's row holds the law's squared
+// length.
+template <typename Real> struct alignas(16) stored_body {
+    static constexpr int ROWS = IS_SINGLE<Real> ? int{SINGLE_SOURCE_ROWS} : int{MOVING_SOURCE_ROWS};
+    Real values[ROWS];
+};
 
 template <bool MOVE> constexpr int SUMS = MOVE ? int{NBODY_SUMS} : int{NBODY_COMPONENTS};
 
-template <nbody_law LAW, bool MOVE>
-static __device__ __forceinline__ void pull_target(const nbody_target &target, double size2,
-                                                   const staged_chunk &chunk, int place,
-                                                   bool is_self, double (&sums)[SUMS<MOVE>])
+template <nbody_law LAW, typename Real, int COUNT>
+static __device__ __forceinline__ void pull_target(const stored_body<Real> &target,
+                                                   const stored_body<Real> source, bool is_self,
+                                                   Real (&sums)[COUNT])
 {
-    double source[MOVING_SOURCE_ROWS], d[3];
-    for (int row = 0; row < MOVING_SOURCE_ROWS; row += 2) {
-        const double2 both = chunk[row / 2][place];
-        source[row] = both.x;
-        source[row + 1] = both.y;
-    }
-    for (int axis = 0; axis < 3; axis++)
-        d[axis] = source[SOURCE_POSITION + axis] - target.position[axis];
-    if (LAW != NBODY_PLUMMER) size2 = fmax(size2, source[SOURCE_SOFTENING]);
+    const auto offset = [&](int row) { return source.values[row] - target.values[row]; };
+    Real size2 = target.values[SOURCE_SOFTENING];
+    if (LAW != NBODY_PLUMMER) size2 = max(size2, source.values[SOURCE_SOFTENING]);
 
     // Any length keeps a body's pull on itself finite, and a mass of 0 then removes it.
-    const double mass = is_self ? 0 : source[SOURCE_MASS];
-    const f64_pair pair = nbody_pair_law(LAW, d, is_self ? 1 : size2);
-    const double pull = mass * pair.pull;
+    const Real mass = is_self ? 0 : source.values[SOURCE_MASS];
+    Real d[3], r2 = LAW == NBODY_SPLINE ? SMALLEST<Real> : size2;
+    if (is_self) r2 = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        d[axis] = offset(SOURCE_POSITION + axis);
+        if constexpr (IS_SINGLE<Real>) d[axis] += offset(SOURCE_REST + axis);
+        r2 = fma(d[axis], d[axis], r2);
+    }
+    const auto pair = LAW == NBODY_SPLINE && r2 < size2 ? spline(r2, size2) : plummer(r2);
+    const Real pull = mass * pair.pull;
     for (int axis = 0; axis < 3; axis++) sums[axis] = fma(pull, d[axis], sums[axis]);
-    if constexpr (MOVE) {
-        sums[NBODY_TIDE] += pull;
-        double approach = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            const double w = source[SOURCE_VELOCITY + axis] - target.velocity[axis];
-            approach = fma(d[axis], w, approach);
-            sums[NBODY_JERK + axis] = fma(pull, w, sums[NBODY_JERK + axis]);
-        }
-        const double turn = mass * pair.bend * approach;
+
+    if constexpr (COUNT == NBODY_SUMS) {
+        Real w[3];
+        for (int axis = 0; axis < 3; axis++) w[axis] = offset(SOURCE_VELOCITY + axis);
+        const Real turn = pair.steepness * fma(d[2], w[2], fma(d[1], w[1], d[0] * w[0]));
+        for (int axis = 0; axis < 3; axis++) w[axis] = fma(turn, d[axis], w[axis]);
         for (int axis = 0; axis < 3; axis++)
-            sums[NBODY_JERK + axis] = fma(turn, d[axis], sums[NBODY_JERK + axis]);
+            sums[NBODY_JERK + axis] = fma(pull, w[axis], sums[NBODY_JERK + axis]);
+        sums[NBODY_MAGNITUDE] = fma(mass, pair.depth * pair.depth, sums[NBODY_MAGNITUDE]);
+        sums[NBODY_TIDE] += pull;
     } else {
         sums[NBODY_POTENTIAL] = fma(mass, pair.depth, sums[NBODY_POTENTIAL]);
     }
 }
 
-// A warp's targets against the sources from `begin` to `end`.
-template <nbody_law LAW, bool MOVE>
-static __device__ __forceinline__ void sweep_sources(const nbody_sources &sources, int begin,
-                                                     int end, const nbody_target &target,
-                                                     double (&total)[SUMS<MOVE>])
+template <nbody_law LAW, typename Real, bool MOVE>
+static __device__ __forceinline__ stored_body<Real> load_source(const nbody_sources &sources,
+                                                                int slot)
 {
-    __shared__ staged_chunk chunks[WARPS];
-    staged_chunk &chunk = chunks[threadIdx.x / WARP_SIZE];
+    stored_body<Real> source = {};
+    for (int row = 0; row < (MOVE ? stored_body<Real>::ROWS : int{STILL_SOURCE_ROWS}); row++)
+        if (row != SOURCE_SOFTENING || LAW != NBODY_PLUMMER)
+            source.values[row] =
+                static_cast<const Real *>(sources.rows)[nbody_source_index(&sources, row, slot)];
+    Real &size = source.values[SOURCE_SOFTENING];
+    size = static_cast<Real>(nbody_size_squared(LAW, size));
+    return source;
+}
+
+// A warp's targets against the sources from `begin` to `end`. The sums are of stored values.
+template <nbody_law LAW, typename Real, bool MOVE>
+static __device__ __forceinline__ void sweep_sources(const nbody_sources &sources, int begin,
+                                                     int end, const nbody_target &given,
+                                                     double (&sums)[SUMS<MOVE>])
+{
+    constexpr int TERMS_PER_FOLD = 16;
+    __shared__ stored_body<Real> chunks[WARPS][WARP_SIZE];
+    if (begin >= end) return;
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
-    const double size2 = nbody_size_squared(LAW, target.softening);
-    double running[SUMS<MOVE>] = {};
-
-    for (int first = begin; first < end; first += WARP_SIZE) {
-        const int length = min(end - first, WARP_SIZE),
-                  self = static_cast<int>(target.self) - first;
-        double source[MOVING_SOURCE_ROWS] = {};
-        for (int row = 0; row < (MOVE ? MOVING_SOURCE_ROWS : STILL_SOURCE_ROWS); row++)
-            if (row != SOURCE_SOFTENING || LAW != NBODY_PLUMMER)
-                source[row] = nbody_source_row(&sources, row)[first + min(lane, length - 1)];
-        source[SOURCE_SOFTENING] = nbody_size_squared(LAW, source[SOURCE_SOFTENING]);
+    stored_body<Real> *chunk = chunks[threadIdx.x / WARP_SIZE], own;
+    const auto stage = [&](int first) {
+        const auto source = load_source<LAW, Real, MOVE>(sources, min(first + lane, end - 1));
         __syncwarp();
-        for (int row = 0; row < MOVING_SOURCE_ROWS; row += 2)
-            chunk[row / 2][lane] = {source[row], source[row + 1]};
+        chunk[lane] = source;
         __syncwarp();
+    };
 
+    stage(begin);
+    for (int row = 0; row < stored_body<Real>::ROWS; row++)
+        own.values[row] = static_cast<Real>(nbody_target_as_stored(&sources, &given, row));
+    own.values[SOURCE_SOFTENING] =
+        static_cast<Real>(nbody_size_squared(LAW, own.values[SOURCE_SOFTENING]));
+
+    Real total[SUMS<MOVE>] = {}, running[SUMS<MOVE>] = {};
+    for (int first = begin; first < end; first += TERMS_PER_FOLD) {
+        const int place = (first - begin) % WARP_SIZE, length = min(end - first, TERMS_PER_FOLD);
+        const int self = static_cast<int>(given.self) - first;
+        if (place == 0 && first > begin) stage(first);
+        if (length < TERMS_PER_FOLD || __any_sync(ALL_LANES, self >= 0 && self < length)) {
 #pragma unroll 4
-        for (int place = 0; place < length; place++)
-            pull_target<LAW, MOVE>(target, size2, chunk, place, place == self, running);
-        for (int c = 0; c < SUMS<MOVE>; c++) NBODY_FOLD(double, total[c], running[c]);
+            for (int k = 0; k < length; k++)
+                pull_target<LAW>(own, chunk[place + k], k == self, running);
+        } else {
+#pragma unroll 4
+            for (int k = 0; k < TERMS_PER_FOLD; k++)
+                pull_target<LAW>(own, chunk[place + k], false, running);
+        }
+        for (int c = 0; c < SUMS<MOVE>; c++) NBODY_FOLD(Real, total[c], running[c]);
     }
+    for (int c = 0; c < SUMS<MOVE>; c++) sums[c] = total[c];
 }
 
 // Leaves the sum of all the block's warps with the first.
@@ -132,14 +161,16 @@ template <int COUNT> static __device__ __forceinline__ void add_warps(double (&s
 }
 
 // With one slice this finishes the targets. With more, finish_slices() must follow a grid barrier.
-template <nbody_law LAW, bool MOVE, typename Job>
-static __device__ __forceinline__ void sum_slices(const nbody_sources &sources, const slicing cut,
+template <nbody_law LAW, typename Real, bool MOVE, typename Job>
+static __device__ __forceinline__ void sum_slices(nbody_sources sources, const slicing cut,
                                                   double *partials, const Job &job)
 {
     const int lane = static_cast<int>(threadIdx.x) % WARP_SIZE;
     const int warp = static_cast<int>(threadIdx.x) / WARP_SIZE;
     const int count = static_cast<int>(sources.count);
-    const int ways = cut.warps_apart ? 1 : cut.slices * WARPS, share = (count + ways - 1) / ways;
+    sources.single = IS_SINGLE<Real>;
+    const int ways = cut.warps_apart ? 1 : cut.slices * WARPS;
+    const int share = (count + ways * 4 - 1) / (ways * 4) * 4;
     const int items = cut.warps_apart ? (cut.tiles + WARPS - 1) / WARPS : cut.tiles * cut.slices;
 
     for (int item = static_cast<int>(blockIdx.x); item < items;
@@ -148,11 +179,12 @@ static __device__ __forceinline__ void sum_slices(const nbody_sources &sources, 
         const int slice = item / cut.tiles, k = tile * WARP_SIZE + lane;
         const int begin = cut.warps_apart ? 0 : (slice * WARPS + warp) * share;
         double sums[SUMS<MOVE>] = {};
-        sweep_sources<LAW, MOVE>(sources, begin, min(begin + share, count),
-                                 job.target(min(k, cut.targets - 1)), sums);
+        sweep_sources<LAW, Real, MOVE>(sources, begin, min(begin + share, count),
+                                       job.target(min(k, cut.targets - 1)), sums);
         if (!cut.warps_apart) add_warps(sums);
         if (k >= cut.targets || (warp > 0 && !cut.warps_apart)) continue;
 
+        for (int c = 0; c < SUMS<MOVE>; c++) sums[c] = nbody_sum_in_units(&sources, c, sums[c]);
         if (cut.slices == 1) job.finish(k, sums);
         for (int c = 0; c < SUMS<MOVE> && cut.slices > 1; c++)
             partials[(c * cut.targets + k) * cut.slices + slice] = sums[c];

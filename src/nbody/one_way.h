@@ -1,40 +1,80 @@
 /*
  * Sums that go one way, from sources to targets, common to the CPU and the GPU. They serve where
- * the third law saves nothing: tracers, the field at points, and Hermite's blocks. They are
- * float64 in any precision, and in the caller's units.
+ * the third law saves nothing: tracers, the field at points, and Hermite's blocks.
  */
 #ifndef PENTAD_NBODY_ONE_WAY_H
 #define PENTAD_NBODY_ONE_WAY_H
 
 #include "nbody/body.h"
 
-/* Velocities are there only if the sources move. */
+/*
+ * Velocities are there only if the sources move. In float32, which only moving sources use, a
+ * position is its nearest float and the rest, so that a close pair keeps its digits.
+ */
 enum {
     SOURCE_POSITION = 0,
     SOURCE_MASS = 3,
     SOURCE_SOFTENING,
     SOURCE_VELOCITY,
+    SOURCE_REST = SOURCE_VELOCITY + 3,
+
     STILL_SOURCE_ROWS = SOURCE_VELOCITY,
-    MOVING_SOURCE_ROWS = SOURCE_VELOCITY + 3
+    MOVING_SOURCE_ROWS = SOURCE_REST,
+    SINGLE_SOURCE_ROWS = SOURCE_REST + 3
 };
 
 /* Past `count`, rows are padded with finite numbers. */
 typedef struct nbody_sources {
-    double *rows;
+    void *rows;
     int64_t count;
     nbody_law law;
-    bool move;
+    bool move, single;
+    double length_scale, mass_scale, speed_scale; /* Powers of two that bring floats near 1, */
+    double mass_unit, speed_unit;                 /* and two of their inverses. */
 } nbody_sources;
 
 /* A line more than whole vectors need keeps the rows out of each other's cache sets. */
 PENTAD_INLINE int64_t nbody_source_stride(int64_t count)
 {
-    return pentad_round_up(count, 8) + 8;
+    return pentad_round_up(count, 16) + 16;
 }
 
+PENTAD_INLINE int64_t nbody_source_index(const nbody_sources *sources, int row, int64_t slot)
+{
+    return row * nbody_source_stride(sources->count) + slot;
+}
+
+/* Of float64 sources. */
 PENTAD_INLINE double *nbody_source_row(const nbody_sources *sources, int row)
 {
-    return sources->rows + row * nbody_source_stride(sources->count);
+    return (double *)sources->rows + nbody_source_index(sources, row, 0);
+}
+
+/* What a row holds of a value, before any rounding to float32. */
+PENTAD_INLINE double nbody_as_stored(const nbody_sources *sources, int row, double value)
+{
+    if (!sources->single) return value;
+    if (row == SOURCE_MASS) return value * sources->mass_scale;
+    if (row >= SOURCE_VELOCITY && row < SOURCE_REST) return value * sources->speed_scale;
+    const double length = value * sources->length_scale;
+
+    /* Not by a cast to float and back, which GCC 12 drops where it makes vectors of it. */
+    return row < SOURCE_REST ? length : length - nbody_round_to_single(length);
+}
+
+/* A coordinate sets its rest too. */
+PENTAD_INLINE void nbody_set_source(const nbody_sources *sources, int row, int64_t slot,
+                                    double value)
+{
+    float *floats = (float *)sources->rows;
+    if (sources->single)
+        floats[nbody_source_index(sources, row, slot)] =
+            (float)nbody_as_stored(sources, row, value);
+    else
+        nbody_source_row(sources, row)[slot] = value;
+    if (sources->single && row < SOURCE_MASS)
+        floats[nbody_source_index(sources, SOURCE_REST + row, slot)] =
+            (float)nbody_as_stored(sources, SOURCE_REST + row, value);
 }
 
 #define NBODY_NO_SOURCE (-1)
@@ -44,19 +84,39 @@ typedef struct nbody_target {
     int64_t self; /* The source that it is, which it skips. */
 } nbody_target;
 
+PENTAD_INLINE double nbody_target_as_stored(const nbody_sources *sources,
+                                            const nbody_target *target, int row)
+{
+    const double value = row < SOURCE_MASS       ? target->position[row]
+                         : row < SOURCE_VELOCITY ? target->softening
+                         : row < SOURCE_REST     ? target->velocity[row - SOURCE_VELOCITY]
+                                                 : target->position[row - SOURCE_REST];
+    return nbody_as_stored(sources, row, value);
+}
+
 /*
  * Still sources give the NBODY_COMPONENTS. Moving ones give the acceleration's rate of change too,
- * and in the potential's place the sum of m / r^3, which is one over a dynamical time squared.
+ * and two sums that steps are judged by. That of m / r^2 stands in the potential's place, and that
+ * of m / r^3, the tide, is one over a dynamical time squared.
  */
-enum { NBODY_TIDE = NBODY_POTENTIAL, NBODY_JERK = NBODY_COMPONENTS, NBODY_SUMS = NBODY_JERK + 3 };
+enum { NBODY_MAGNITUDE = NBODY_POTENTIAL, NBODY_TIDE, NBODY_JERK, NBODY_SUMS = NBODY_JERK + 3 };
+
+/* A sum of stored values, in the caller's units. */
+PENTAD_INLINE double nbody_sum_in_units(const nbody_sources *sources, int component, double sum)
+{
+    if (!sources->single) return sum;
+    const double length = sources->length_scale, pull = length * sources->mass_unit * length;
+    if (component < NBODY_TIDE) return sum * pull;
+    return sum * pull * (component == NBODY_TIDE ? length : length * sources->speed_unit);
+}
 
 /* ---- A field's sources and targets ---- */
 
 PENTAD_INLINE nbody_sources nbody_field_sources(const nbody_field *field)
 {
-    const nbody_sources sources = {(double *)field->work,
-                                   field->order ? field->source_count : field->system.count,
-                                   field->system.law, false};
+    const int64_t count = field->order ? field->source_count : field->system.count;
+    const nbody_sources sources = {field->work, count, field->system.law, false, false, 1, 1, 1,
+                                   1,           1};
     return sources;
 }
 

@@ -6,7 +6,12 @@ pentad_status pentad_nbody_simulation_describe(const pentad_nbody_simulation *si
                                                pentad_nbody_info *info, size_t size)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    return pentad_nbody_describe(simulation->plan, info, size);
+    PENTAD_REQUIRE(info);
+    pentad_nbody_info ours;
+    PENTAD_TRY(pentad_nbody_describe(simulation->plan, &ours, sizeof ours));
+    ours.precision = simulation->single ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+    pentad_export_struct(info, size, &ours, sizeof ours);
+    return PENTAD_OK;
 }
 
 pentad_status pentad_nbody_simulation_stepping(const pentad_nbody_simulation *simulation,
@@ -151,7 +156,7 @@ pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation
     PENTAD_TRY(pentad_nbody_settle(simulation));
 
     pentad_verification tally =
-        pentad_tally_begin(system->single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
+        pentad_tally_begin(simulation->single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
     pentad_call call;
     pentad_call_begin_in(&call, simulation->plan->ctx, PENTAD_HOST);
     nbody_state copy;

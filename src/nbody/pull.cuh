@@ -5,6 +5,9 @@
 #include "nbody/device.cuh"
 #include "nbody/tiles.h"
 
+template <typename Real> constexpr bool IS_SINGLE = sizeof(Real) == sizeof(float);
+template <typename Real> constexpr Real SMALLEST = IS_SINGLE<Real> ? FLT_MIN : DBL_MIN;
+
 // r2^(-3/2).
 static __device__ __forceinline__ float inverse_cube(float r2)
 {
@@ -22,14 +25,20 @@ static __device__ __forceinline__ double inverse_cube(double r2)
     return fma(y3 * e, fma(15.0 / 8, e, 3.0 / 2), y3);
 }
 
-static __device__ __forceinline__ f32_pair spline(float r2, float h2)
+template <typename Real> static __device__ __forceinline__ auto spline(Real r2, Real h2)
 {
-    return f32_spline(r2, h2);
+    if constexpr (IS_SINGLE<Real>)
+        return f32_spline(r2, h2);
+    else
+        return f64_spline(r2, h2);
 }
 
-static __device__ __forceinline__ f64_pair spline(double r2, double h2)
+template <typename Real> static __device__ __forceinline__ auto plummer(Real s2)
 {
-    return f64_spline(r2, h2);
+    if constexpr (IS_SINGLE<Real>)
+        return f32_plummer(s2);
+    else
+        return f64_plummer(s2);
 }
 
 constexpr int NO_BODY = -1;

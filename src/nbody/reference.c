@@ -14,7 +14,7 @@ static double rounded(const nbody_system *system, double x)
 nbody_sources pentad_nbody_reference_sources(const nbody_field *field, double *rows)
 {
     const nbody_system *system = &field->system;
-    const nbody_sources sources = {rows, system->count, system->law, false};
+    const nbody_sources sources = {.rows = rows, .count = system->count, .law = system->law};
     for (int64_t i = 0; i < system->count; i++) {
         for (int axis = 0; axis < 3; axis++)
             nbody_source_row(&sources, SOURCE_POSITION + axis)[i] =
@@ -101,11 +101,13 @@ nbody_exact pentad_nbody_reference_sum(const nbody_sources *sources, const nbody
                                                     : plummer(mass, distance2, softening);
 
         for (int axis = 0; axis < 3; axis++) add(t.pull * d[axis], &exact.sums[axis], &lost[axis]);
-        add(sources->move ? t.pull : t.depth, &exact.sums[NBODY_POTENTIAL], &lost[NBODY_POTENTIAL]);
+        add(sources->move ? t.depth * t.depth / mass : t.depth, &exact.sums[NBODY_POTENTIAL],
+            &lost[NBODY_POTENTIAL]);
         exact.magnitude +=
             t.pull * (distance2 >= DBL_MIN ? sqrt(distance2) : hypot(hypot(d[0], d[1]), d[2]));
         if (!sources->move) continue;
 
+        exact.sums[NBODY_TIDE] += t.pull;
         double w[3];
         for (int axis = 0; axis < 3; axis++)
             w[axis] = nbody_source_row(sources, SOURCE_VELOCITY + axis)[j] - target->velocity[axis];

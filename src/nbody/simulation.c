@@ -111,9 +111,12 @@ pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe
     simulation->time = recipe->stepping.start_time;
 
     pentad_nbody_options options = recipe->options;
+    const bool is_adaptive = recipe->stepping.integrator == PENTAD_NBODY_ADAPTIVE;
+    const bool leaves_gpu = is_adaptive && recipe->backend == PENTAD_BACKEND_CUDA;
+    simulation->single = options.precision == PENTAD_FLOAT32 && !is_adaptive;
+
+    /* Positions of 24 bits would spoil the energy of a close pair that Hermite follows well. */
     if (simulation->integrator != &pentad_nbody_fixed_steps) options.precision = PENTAD_FLOAT64;
-    const bool leaves_gpu = recipe->stepping.integrator == PENTAD_NBODY_ADAPTIVE &&
-                            recipe->backend == PENTAD_BACKEND_CUDA;
     PENTAD_TRY(pentad_nbody_create_on(ctx, leaves_gpu ? PENTAD_BACKEND_CPU : recipe->backend,
                                       recipe->masses->shape[0], recipe->dimensions, &options,
                                       &simulation->plan));

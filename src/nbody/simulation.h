@@ -59,6 +59,7 @@ struct pentad_nbody_simulation {
     pentad_nbody *plan;
     const nbody_integrator *integrator;
     pentad_nbody_stepping stepping;
+    bool single;      /* Steps use float32 forces. The plan does so too only for fixed steps. */
     double direction; /* 1 or -1. */
 
     double time;

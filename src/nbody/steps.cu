@@ -169,4 +169,5 @@ const pentad_nbody_kernels pentad_nbody_kernels_cuda = {work_bytes,
                                                         pentad_nbody_cuda_is_small,
                                                         take_steps,
                                                         pentad_nbody_cuda_relative_speed,
-                                                        count_sources};
+                                                        count_sources,
+                                                        pentad_nbody_cuda_order_bodies};

@@ -1,7 +1,6 @@
 /* Checkpoints: the same bits after loading, refusal of any damage, and those of version 1. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cluster.h"
@@ -167,7 +166,7 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
         PENTAD_ERROR_DATA, "version 2");
 
     /* All ones is -1, or a NaN. These are the words up to Hermite's last mark. */
-    for (size_t word = 2; word < 27; word++)
+    for (size_t word = 2; word < 28; word++)
         assert_fails(pentad_nbody_checkpoint_load(ctx, with_word(saved, word, UINT64_MAX).bytes,
                                                   saved.size, &simulation),
                      PENTAD_ERROR_DATA, "damaged");
@@ -218,6 +217,7 @@ static checkpoint read_fixture(const char *name)
 static void version_1_opens_and_goes_on(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+
     const struct {
         const char *name;
         pentad_nbody_integrator integrator;
@@ -228,7 +228,6 @@ static void version_1_opens_and_goes_on(void **state)
     for (size_t k = 0; k < LENGTH(fixtures); k++) {
         cluster c;
         pentad_nbody_simulation *fresh = fixture_run(ctx, fixtures[k].integrator, &c);
-        if (getenv("WRITE_FIXTURES")) { char p[99]; sprintf(p, "tests/nbody/fixtures/%s-1.checkpoint", fixtures[k].name); FILE *o = fopen(p, "wb"); checkpoint s = save(fresh); fwrite(s.bytes, 1, s.size, o); fclose(o); }
         pentad_nbody_simulation *stored = load(ctx, read_fixture(fixtures[k].name));
         assert_true(pentad_nbody_simulation_time(stored) == 2.3);
         assert_ok(pentad_nbody_simulation_advance_to(fresh, 2.6));

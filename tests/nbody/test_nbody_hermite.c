@@ -73,11 +73,11 @@ static void every_law_keeps_its_own_energy(void **state)
     }
 }
 
-static void a_hard_binary_takes_short_steps_alone(void **state)
+static void check_hard_binary(pentad_context *ctx, pentad_type precision)
 {
-    pentad_context *ctx = context_or_skip(state);
     if (tiles_are_slow()) skip();
-    const cluster c = random_cluster(60, 3);
+    cluster c = random_cluster(60, 3);
+    c.options.precision = precision;
     const double distance = 1e-3;
     memcpy(&c.x[3], c.x, 3 * sizeof *c.x);
     memcpy(&c.v[3], c.v, 3 * sizeof *c.v);
@@ -89,10 +89,18 @@ static void a_hard_binary_takes_short_steps_alone(void **state)
     assert_ok(pentad_nbody_simulation_advance_to(simulation, 0.02));
     const double binding_energy = c.m[0] * c.m[1] / (2 * distance);
     assert_at_most(fabs(total_energy(simulation) - before) / binding_energy, 1e-5);
+    const cluster end = present_state(simulation, &c);
+    assert_true(verify_state(simulation, &end).passed);
     const int64_t blocks = pentad_nbody_simulation_steps(simulation);
     assert_in_range(blocks, 1000, 10000);
     assert_in_range(pentad_nbody_simulation_body_steps(simulation), blocks, 3 * blocks);
     pentad_nbody_simulation_destroy(simulation);
+}
+
+static void a_hard_binary_takes_short_steps_alone(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    for (size_t p = 0; p < LENGTH(both_precisions); p++) check_hard_binary(ctx, both_precisions[p]);
 }
 
 static void tracers_circle_a_sun(void **state)
@@ -115,10 +123,10 @@ static void tracers_circle_a_sun(void **state)
 }
 
 /* The force on the middle body is rounding alone, and says nothing of the step that it needs. */
-static void a_centre_of_symmetry_does_not_stall_it(void **state)
+static void check_centre_of_symmetry(pentad_context *ctx, pentad_type precision)
 {
-    pentad_context *ctx = context_or_skip(state);
-    const cluster c = empty_cluster(8, 3);
+    cluster c = empty_cluster(8, 3);
+    c.options.precision = precision;
     c.m[7] = 1;
     for (int64_t k = 0; k < 7; k++) {
         const double angle = 2 * PI * (double)k / 7;
@@ -132,10 +140,17 @@ static void a_centre_of_symmetry_does_not_stall_it(void **state)
     pentad_nbody_simulation_destroy(simulation);
 }
 
-static void units_change_no_digit(void **state)
+static void a_centre_of_symmetry_does_not_stall_it(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
+    for (size_t p = 0; p < LENGTH(both_precisions); p++)
+        check_centre_of_symmetry(ctx, both_precisions[p]);
+}
+
+static void check_units(pentad_context *ctx, pentad_type precision)
+{
     cluster c = random_cluster(10, 3);
+    c.options.precision = precision;
     const cluster plain = state_at(ctx, &c, 0.01, 0.5);
     const double length = 0x1p60, mass = 0x1p100, time = 0x1p50;
     for (int64_t k = 0; k < 3 * c.count; k++) c.x[k] *= length, c.v[k] *= length / time;
@@ -146,22 +161,30 @@ static void units_change_no_digit(void **state)
         assert_at_most(fabs(scaled.x[k] / length - plain.x[k]), 1e-13);
 }
 
+static void units_change_no_digit(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    for (size_t p = 0; p < LENGTH(both_precisions); p++) check_units(ctx, both_precisions[p]);
+}
+
 static void a_state_verifies_unless_it_is_corrupted(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const bool is_quick = backend_under_test() == PENTAD_BACKEND_CUDA && !small_cases_only();
     const int64_t counts[] = {2, 9, 33, 131, 258, is_quick ? 70000 : 300, is_quick ? 9001 : 65};
-    for (size_t k = 0; k < LENGTH(counts); k++) {
+    for (size_t turn = 0; turn < 2 * LENGTH(counts); turn++) {
+        const size_t k = turn / 2;
         cluster c = random_cluster(counts[k], k % 3 == 1 ? 2 : 3);
         if (k % 4 > 0) soften(&c, (softening_law)(k % 4 - 1), 0.2);
         if (k == 4) make_tracers(&c, 3);
+        c.options.precision = both_precisions[turn % 2];
         pentad_nbody_simulation *simulation = hermite_to(ctx, &c, 0.01, 0, 0);
         assert_true(verify_state(simulation, &c).passed);
         assert_ok(pentad_nbody_simulation_advance(simulation, tiles_are_slow() ? 3 : 25));
 
         const cluster end = present_state(simulation, &c);
-        assert_at_most(verify_state(simulation, &end).error, 1e-14);
-        end.v[c.count * c.dimensions - 1] += 1e-9;
+        assert_at_most(verify_state(simulation, &end).error, turn % 2 ? 1e-14 : 2e-6);
+        end.v[c.count * c.dimensions - 1] += turn % 2 ? 1e-9 : 1e-4;
         const pentad_verification report = verify_state(simulation, &end);
         assert_false(report.passed);
         assert_int_equal(report.worst, c.count - 1);
@@ -187,8 +210,9 @@ static void threads_and_repeats_change_no_bit(void **state)
     if (tiles_are_slow() || backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
     cluster c = random_cluster(backend_under_test() == PENTAD_BACKEND_CUDA ? 5000 : 500, 3);
     soften(&c, SPLINE_EACH, 0.05);
-    const cluster first = state_at(ctx, &c, 0.02, 0.1);
     for (int threads = 1; threads <= 5; threads += 4) {
+        c.options.precision = both_precisions[threads > 1];
+        const cluster first = state_at(ctx, &c, 0.02, 0.1);
         const cluster again = state_at(extra_context(backend_under_test(), threads), &c, 0.02, 0.1);
         assert_same_state(&first, &again);
     }

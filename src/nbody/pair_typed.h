@@ -4,9 +4,9 @@
  */
 
 typedef struct TYPED(pair) {
-    Vector pull;  /* The acceleration is pull d, */
-    Vector depth; /* the potential is -depth, */
-    Vector bend;  /* and the derivative of pull with r is bend r. */
+    Vector pull;      /* The acceleration is pull d, */
+    Vector depth;     /* the potential is -depth, */
+    Vector steepness; /* and the derivative of pull with r is steepness pull r. */
 } TYPED(pair);
 
 PENTAD_INLINE Vector TYPED(line)(Vector x, double slope, double intercept)
@@ -37,17 +37,17 @@ PENTAD_INLINE TYPED(pair) TYPED(spline)(Vector r2, Vector h2)
         TYPED(horner)(TYPED(horner)(TYPED(line)(w, -32.0 / 3, 128.0 / 5), w, -16), w4, 1);
     const Vector outer_depth = TYPED(horner)(TYPED(line)(w, 32.0 / 15, -16.0 / 5), w4 * w, 1);
     const Vector shell = (1 - w) * w;
-    const Vector outer_bend = 64 * shell * shell * shell - 3 * mass_within;
+    const Vector outer_slope = 64 * shell * shell * shell - 3 * mass_within;
 
     const Vector inner_pull = TYPED(horner)(TYPED(line)(u, 32, -192.0 / 5), u2, 32.0 / 3);
     const Vector inner_depth = TYPED(horner)(
         TYPED(horner)(TYPED(line)(u, -32.0 / 5, 48.0 / 5), u2, -16.0 / 3), u2, 14.0 / 5);
-    const Vector inner_bend = TYPED(line)(u, 96, -384.0 / 5);
+    const Vector inner_slope = TYPED(line)(u, 96, -384.0 / 5);
 
-    const TYPED(pair)
-        pair = {TYPED(select)(u < (Real)0.5, g3 * inner_pull, y3 * mass_within),
-                TYPED(select)(u < (Real)0.5, g * inner_depth, y * outer_depth),
-                TYPED(select)(u < (Real)0.5, g3 * inner_bend * g2, outer_bend * y2 * y3)};
+    const TYPED(pair) pair = {TYPED(select)(u < (Real)0.5, g3 * inner_pull, y3 * mass_within),
+                              TYPED(select)(u < (Real)0.5, g * inner_depth, y * outer_depth),
+                              TYPED(select)(u < (Real)0.5, g2 * inner_slope, y2 * outer_slope) /
+                                  TYPED(select)(u < (Real)0.5, inner_pull, mass_within)};
     return pair;
 }
 
@@ -55,6 +55,6 @@ PENTAD_INLINE TYPED(pair) TYPED(spline)(Vector r2, Vector h2)
 PENTAD_INLINE TYPED(pair) TYPED(plummer)(Vector s2)
 {
     const Vector y = TYPED(inverse_root)(s2), y2 = y * y, y3 = y2 * y;
-    const TYPED(pair) pair = {y3, y, -3 * y2 * y3};
+    const TYPED(pair) pair = {y3, y, -3 * y2};
     return pair;
 }

@@ -1,6 +1,6 @@
 /* The force between two bodies, in single numbers, for the CPU and the GPU. */
-#ifndef PENTAD_NBODY_LAW_H
-#define PENTAD_NBODY_LAW_H
+#ifndef PENTAD_NBODY_PAIR_H
+#define PENTAD_NBODY_PAIR_H
 
 #include <float.h>
 #include <math.h>
@@ -17,7 +17,7 @@ PENTAD_INLINE double nbody_size_squared(nbody_law law, double softening)
     return size * size;
 }
 
-/* ---- What law_typed.h needs of a number ---- */
+/* ---- What pair_typed.h needs of a number ---- */
 
 #define DEFINE_SCALAR_BASICS(prefix, Real, libm_fma, libm_fmax)                                    \
     PENTAD_INLINE Real prefix##_splat(Real x)                                                      \
@@ -74,7 +74,7 @@ PENTAD_INLINE double f64_inverse_root(double x)
 #define Real float
 #define Vector float
 #define TYPED(name) f32_##name
-#include "nbody/law_typed.h"
+#include "nbody/pair_typed.h"
 #undef Real
 #undef Vector
 #undef TYPED
@@ -82,7 +82,7 @@ PENTAD_INLINE double f64_inverse_root(double x)
 #define Real double
 #define Vector double
 #define TYPED(name) f64_##name
-#include "nbody/law_typed.h"
+#include "nbody/pair_typed.h"
 #undef Real
 #undef Vector
 #undef TYPED

@@ -1,9 +1,9 @@
 /* The force between two bodies, in the CPU's vectors. */
-#ifndef PENTAD_NBODY_LAW_SIMD_H
-#define PENTAD_NBODY_LAW_SIMD_H
+#ifndef PENTAD_NBODY_PAIR_SIMD_H
+#define PENTAD_NBODY_PAIR_SIMD_H
 
 #include "core/simd.h"
-#include "nbody/law.h"
+#include "nbody/pair.h"
 
 /*
  * r2^(-3/2). Given a rough y for 1 / sqrt(r2) and e = 1 - r2 y^2, it is y^3 (1 - e)^(-3/2), and the
@@ -68,7 +68,7 @@ PENTAD_INLINE vf64 vf64_inverse_root(vf64 r2)
 #define Real float
 #define Vector vf32
 #define TYPED(name) vf32_##name
-#include "nbody/law_typed.h"
+#include "nbody/pair_typed.h"
 #undef Real
 #undef Vector
 #undef TYPED
@@ -76,7 +76,7 @@ PENTAD_INLINE vf64 vf64_inverse_root(vf64 r2)
 #define Real double
 #define Vector vf64
 #define TYPED(name) vf64_##name
-#include "nbody/law_typed.h"
+#include "nbody/pair_typed.h"
 #undef Real
 #undef Vector
 #undef TYPED
