@@ -94,6 +94,7 @@ typedef enum nbody_fault_kind {
     NBODY_POINT_ON_BODY,
     NBODY_POINT_OVERFLOW,
     NBODY_COLLISION,
+    NBODY_RUNAWAY,
     NBODY_BEYOND_SINGLE
 } nbody_fault_kind;
 
@@ -208,7 +209,7 @@ PENTAD_INLINE uint64_t nbody_close_coordinate(const nbody_step *step, int64_t k)
     const double v =
         step->after.velocities[k] + step->scheme.closing_kick * step->field.accelerations[k];
     step->after.velocities[k] = v;
-    return nbody_is_wild(v) ? nbody_fault(NBODY_WILD_VELOCITY, k / step->field.system.dimensions, 0)
+    return nbody_is_wild(v) ? nbody_fault(NBODY_RUNAWAY, k / step->field.system.dimensions, 0)
                             : PENTAD_NO_FAULT;
 }
 

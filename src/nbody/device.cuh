@@ -26,6 +26,8 @@ pentad_status pentad_nbody_cuda_sum_mutual(pentad_context *ctx, const nbody_fiel
 size_t pentad_nbody_cuda_one_way_bytes(const pentad_context *ctx, const nbody_system *system);
 pentad_status pentad_nbody_cuda_sum_one_way(pentad_context *ctx, const nbody_field &field,
                                             pentad_fault_slot *fault);
+pentad_status pentad_nbody_cuda_count_sources(pentad_context *ctx, const nbody_field *field,
+                                              int64_t *count);
 pentad_status pentad_nbody_cuda_order_bodies(pentad_context *ctx, const nbody_field *field,
                                              int32_t *order);
 pentad_status pentad_nbody_cuda_take_blocks(pentad_context *ctx, const nbody_hermite *hermite,

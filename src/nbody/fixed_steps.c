@@ -172,7 +172,7 @@ static pentad_status take_batch(pentad_nbody_simulation *simulation, int64_t mos
     if (sound % 2 == 1) swap_rooms(simulation);
     simulation->marks[WHOLE_STEPS] += (double)sound;
     simulation->steps = whole_steps(simulation) + (status != PENTAD_OK);
-    simulation->time = time_after(simulation, whole_steps(simulation));
+    simulation->time = time_after(simulation, simulation->steps);
     return status;
 }
 

@@ -222,7 +222,7 @@ PENTAD_INLINE uint64_t hermite_correct(const nbody_hermite *h, int64_t slot, dou
     }
     if (!is_finite || is_fast || is_far)
         return nbody_fault(!is_finite ? NBODY_COLLISION
-                           : is_fast  ? NBODY_WILD_VELOCITY
+                           : is_fast  ? NBODY_RUNAWAY
                                       : NBODY_WILD_POSITION,
                            h->order[slot], 0);
 

@@ -42,6 +42,11 @@ pentad_status pentad_nbody_report_fault(uint64_t fault)
                            "point %" PRIu64 " is too close to a body (under 1e-80) for its force "
                            "to be summed; give a larger softening, or use other units",
                            body);
+    case NBODY_RUNAWAY:
+        return pentad_fail(PENTAD_ERROR_DATA,
+                           "body %" PRIu64 " has a velocity that is NaN, infinite or beyond %g; "
+                           "give a softening, or a shorter step",
+                           body, NBODY_LARGEST_VALUE);
     case NBODY_COLLISION:
         return pentad_fail(PENTAD_ERROR_DATA,
                            "body %" PRIu64 " collides with another, more closely than any step can "

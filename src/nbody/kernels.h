@@ -122,7 +122,7 @@ typedef struct pentad_nbody_kernels {
     /* Counts the bodies that have mass, and waits for the answer. */
     pentad_status (*count_sources)(pentad_context *ctx, const nbody_field *field, int64_t *count);
 
-    /* Gives every body's number, with those first and in order. */
+    /* Straight after that, gives every body's number, with those first. */
     pentad_status (*order_bodies)(pentad_context *ctx, const nbody_field *field, int32_t *order);
 } pentad_nbody_kernels;
 

@@ -1,37 +1,5 @@
 // The forces on tracers, and the field at points, on the GPU.
-#include <cub/device/device_partition.cuh>
-#include <thrust/iterator/counting_iterator.h>
-
-#include "core/call.h"
 #include "nbody/one_way.cuh"
-
-struct has_mass {
-    const double *masses;
-
-    __device__ bool operator()(int32_t body) const
-    {
-        return masses[body] != 0;
-    }
-};
-
-pentad_status pentad_nbody_cuda_order_bodies(pentad_context *ctx, const nbody_field *field,
-                                             int32_t *order)
-{
-    size_t bytes = 0;
-    const auto partition = [&](void *scratch) {
-        const cudaError_t error = cub::DevicePartition::If(
-            scratch, bytes, thrust::counting_iterator<int32_t>(0), order,
-            static_cast<int *>(field->work), static_cast<int>(field->system.count),
-            has_mass{field->masses}, pentad_stream(ctx));
-        return pentad_cuda_status(error, "cub::DevicePartition::If");
-    };
-    PENTAD_TRY(partition(nullptr));
-    pentad_call call;
-    pentad_call_begin_in(&call, ctx, PENTAD_DEVICE);
-    void *scratch = pentad_call_scratch(&call, static_cast<int64_t>(bytes), 1);
-    if (call.status == PENTAD_OK) call.status = partition(scratch);
-    return pentad_call_end(&call);
-}
 
 static __global__ void __launch_bounds__(THREADS)
     pack_sources(const nbody_field field, pentad_fault_slot *fault)

@@ -31,13 +31,6 @@ static __global__ void __launch_bounds__(THREADS)
 }
 
 static __global__ void __launch_bounds__(THREADS)
-    count_masses(const double *masses, int64_t count, unsigned long long *total)
-{
-    const int found = __syncthreads_count(thread_number() < count && masses[thread_number()] != 0);
-    if (threadIdx.x == 0) atomicAdd(total, found);
-}
-
-static __global__ void __launch_bounds__(THREADS)
     find_beyond_single(const double *values, int64_t count, int width, pentad_fault_slot *fault)
 {
     if (thread_number() < count && nbody_is_beyond_single(values[thread_number()]))
@@ -103,16 +96,6 @@ static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
                                             : pentad_nbody_cuda_sum_mutual(ctx, *field, fault);
 }
 
-static pentad_status count_sources(pentad_context *ctx, const nbody_field *field, int64_t *count)
-{
-    auto *total = static_cast<unsigned long long *>(field->work);
-    PENTAD_TRY(pentad_zero_bytes(ctx, total, PENTAD_DEVICE, sizeof *total));
-    PENTAD_TRY(pentad_launch(ctx, count_masses,
-                             pentad_shape_covering(field->system.count, THREADS, THREADS),
-                             field->masses, field->system.count, total));
-    return pentad_copy_bytes(ctx, total, PENTAD_DEVICE, count, PENTAD_HOST, sizeof *count);
-}
-
 static pentad_status check_single(pentad_context *ctx, const double *values, int64_t count,
                                   int width)
 {
@@ -169,5 +152,5 @@ const pentad_nbody_kernels pentad_nbody_kernels_cuda = {work_bytes,
                                                         pentad_nbody_cuda_is_small,
                                                         take_steps,
                                                         pentad_nbody_cuda_relative_speed,
-                                                        count_sources,
+                                                        pentad_nbody_cuda_count_sources,
                                                         pentad_nbody_cuda_order_bodies};

@@ -116,7 +116,7 @@ static void a_body_that_runs_wild_is_named_with_its_step(void **state)
         c.v[3 * 7 + 1] = 0.4e60, c.v[3] = 0.3e60;
         pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
         assert_fails(pentad_nbody_simulation_advance(run, 6), PENTAD_ERROR_DATA,
-                     "step 3, near time 2: body 7 has a position");
+                     "step 3, near time 3: body 7 has a position");
         pentad_nbody_simulation_destroy(run);
     }
 }
@@ -128,7 +128,7 @@ static void an_infinite_kick_is_named_in_its_own_step(void **state)
     c.m[0] = 1e60, c.x[2] = 1e-30;
     pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1e300);
     assert_fails(pentad_nbody_simulation_advance(run, 1), PENTAD_ERROR_DATA,
-                 "step 1, near time 0: body 1 has a velocity");
+                 "step 1, near time 1e+300: body 1 has a velocity");
     pentad_nbody_simulation_destroy(run);
 }
 
