@@ -68,7 +68,7 @@ static bool read_bodies(run_state *run)
     return b->potentials != NULL;
 }
 
-/* Hermite and adaptive steps are not to be had in every precision and on every back end. */
+/* Adaptive steps are not to be had in every precision and on every back end. */
 static bool report_choices(const run_state *run, const pentad_nbody_options *law)
 {
     pentad_nbody_info info;
