@@ -187,7 +187,8 @@ typedef enum pentad_nbody_integrator {
 
     /**
      * Fourth order. Each body has its own step, a power of two times the longest, and a step of the
-     * simulation moves the block of bodies that are due. In float32 its positions keep 48 bits.
+     * simulation moves the block of bodies that are due. In float32 its positions keep 48 bits, and
+     * it turns to float64 if the bodies' masses and distances span too much.
      */
     PENTAD_NBODY_HERMITE = 3,
 
@@ -205,8 +206,8 @@ typedef struct pentad_nbody_stepping {
     int32_t reserved;                   /**< Zero. */
 
     /**
-     * The first three integrators' step, which they need. For the others it is the longest step,
-     * and the default, 0, leaves that to them. A negative one runs backwards.
+     * The first three integrators' step, which they need. For the others it limits the steps, and
+     * the default, 0, leaves that to them. A negative one runs backwards.
      */
     double time_step;
 
@@ -233,12 +234,14 @@ PENTAD_API pentad_status pentad_nbody_simulation_create(
 PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulation);
 
 /**
- * Takes `steps` more steps and waits for them.
+ * Takes `steps` more steps and waits for them. A present state between two steps counts as the
+ * later.
  *
- * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A long step
- * that is cancelled midway is undone, and nothing can then be verified until the next. Any other
- * failure, such as a collision or a NaN, names the step and the body, and every call but destroy
- * then refuses the simulation.
+ * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A long fixed
+ * step that is cancelled midway is undone, and nothing can then be verified until the next. A
+ * Hermite block, and the start after a turn, run to their end. Any other failure, such as a
+ * collision or a NaN, names the step and the body. The simulation then cannot go on: it still tells
+ * its time and counts, and other calls may refuse it.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);
@@ -295,8 +298,9 @@ PENTAD_API pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation 
  * fixed one, it checks only that the copy is the state.
  *
  * A body's error is the error in acceleration that would explain its position and velocity, beyond
- * their own rounding. Its measure and bound are those of the forces. An adaptive step is retaken
- * for every body by extrapolation, and its bound is `step_tolerance`, or 1e-12 if that is larger.
+ * their own rounding. Its measure and bound are those of the forces. Hermite's last step is that of
+ * all bodies from their own times, whose forces it trusts. An adaptive step is retaken for every
+ * body by extrapolation, and its bound is `step_tolerance`, or 1e-12 if that is larger.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation,
                                                         const pentad_array *positions,
@@ -328,15 +332,15 @@ typedef struct pentad_nbody_checkpoint_info {
     size_t attachment_size;
 } pentad_nbody_checkpoint_info;
 
-/** Checks the bytes. Any that are not a whole, sound checkpoint give PENTAD_ERROR_DATA. */
+/** Checks the size, the checksum and the version. A fault in those gives PENTAD_ERROR_DATA. */
 PENTAD_API pentad_status pentad_nbody_checkpoint_describe(const void *bytes, size_t size,
                                                           pentad_nbody_checkpoint_info *info,
                                                           size_t info_size);
 
 /**
- * Checks them likewise, and makes the simulation again. `auto` takes the back end that wrote them,
- * or the CPU if there is no GPU. On one machine and back end it goes on with the same bits as the
- * simulation that was saved. On failure `*out` is NULL.
+ * Checks those and what the bytes mean, and makes the simulation again. `auto` takes the back end
+ * that wrote them, or the CPU if there is no GPU. On one machine and back end it goes on with the
+ * same bits as the simulation that was saved. On failure `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes,
                                                       size_t size, pentad_nbody_simulation **out);

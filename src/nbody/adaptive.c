@@ -25,8 +25,9 @@
 enum {
     MARK_BEGIN, /* The time at which the track's step begins, in two parts. */
     MARK_BEGIN_LOW,
-    MARK_STEP,     /* Its length, with the sign of the run. */
-    MARK_NEXT_STEP /* The one to try next. */
+    MARK_STEP,      /* Its length, with the sign of the run. */
+    MARK_NEXT_STEP, /* The one to try next. */
+    MARKS
 };
 
 enum { PATH_LENGTH = 36 };
@@ -242,6 +243,17 @@ static int64_t steps_in_a_batch(const pentad_nbody *plan, const adaptive_system 
     return pentad_ceil_div(pairs, (system->count + 1) * (system->sources + 8));
 }
 
+static pentad_status restore(pentad_nbody_simulation *simulation)
+{
+    const double *marks = simulation->marks, direction = simulation->direction;
+    const double slack = nbody_time_rounding(simulation, simulation->time);
+    if (!(direction * (simulation->time - marks[MARK_BEGIN]) >= -4 * slack &&
+          direction * (reach_of_track(simulation) - simulation->time) >= 0 &&
+          direction * marks[MARK_STEP] >= 0 && direction * marks[MARK_NEXT_STEP] >= 0))
+        return pentad_fail(PENTAD_ERROR_DATA, "its time is not that of its steps");
+    return list_bodies(simulation);
+}
+
 static pentad_status advance(pentad_nbody_simulation *simulation, nbody_goal goal)
 {
     const adaptive_system system = system_of(simulation);
@@ -351,10 +363,11 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
 }
 
 const nbody_integrator pentad_nbody_adaptive = {
+    .marks = MARKS,
     .rows = rows,
     .work_length = work_length,
     .start = start,
-    .restore = list_bodies,
+    .restore = restore,
     .advance = advance,
     .settle = settle,
     .verify = verify,

@@ -9,8 +9,9 @@ PENTAD_INLINE vf64 product(const radau_matrix *matrix, const double polynomial[R
                            int node)
 {
     vf64 sum = {0};
-    UNROLLED for (int j = RADAU_NODES - 1; j >= 0; j--) sum =
-        vf64_madd(vf64_load(&matrix->rows[j][node]), vf64_splat(polynomial[j]), sum);
+#pragma GCC unroll 8
+    for (int j = RADAU_NODES - 1; j >= 0; j--)
+        sum = vf64_madd(vf64_load(&matrix->rows[j][node]), vf64_splat(polynomial[j]), sum);
     return sum;
 }
 

@@ -151,6 +151,9 @@ static bool is_between(int64_t value, int64_t least, int64_t most)
 static bool is_consistent(const header *h)
 {
     const int64_t room = h->size - (int64_t)sizeof *h - WORD, most_steps = INT64_C(1) << 61;
+    const int64_t choices[] = {h->dimensions, h->precision, h->kernel, h->integrator, h->weight};
+    for (size_t k = 0; k < PENTAD_LENGTH(choices); k++)
+        if (!is_between(choices[k], 0, INT32_MAX)) return false;
     return is_between(h->attachment_size, 0, room) && is_between(h->has_softenings, 0, 1) &&
            is_between(h->count, 0, (room - h->attachment_size) / WORD / 2) &&
            is_between(h->backend, PENTAD_BACKEND_CUDA, PENTAD_BACKEND_REFERENCE) &&
@@ -251,6 +254,8 @@ static pentad_status resume(const header *h, const uint8_t *next,
 {
     if (pentad_nbody_checkpoint_size(simulation, (size_t)h->attachment_size) != (size_t)h->size)
         return pentad_fail(PENTAD_ERROR_DATA, "its arrays do not fill it");
+    for (int k = simulation->integrator->marks; k < NBODY_MARKS; k++)
+        if (h->marks[k] != 0) return pentad_fail(PENTAD_ERROR_DATA, "a spare word is not 0");
     simulation->direction = h->direction;
     simulation->time = h->time;
     simulation->steps = h->steps;

@@ -91,6 +91,11 @@ static pentad_status restore(pentad_nbody_simulation *simulation)
                  shorter = (double)simulation->steps - whole;
     if (!(whole >= 0 && (shorter == 0 || shorter == 1)))
         return pentad_fail(PENTAD_ERROR_DATA, "its counts of steps disagree");
+    const double beyond = simulation->direction *
+                          (simulation->time - time_after(simulation, whole_steps(simulation)));
+    const double slack = 4 * nbody_time_rounding(simulation, simulation->time);
+    if (beyond < -slack || beyond > shorter * fabs(simulation->stepping.time_step) + slack)
+        return pentad_fail(PENTAD_ERROR_DATA, "its time is not that of its steps");
     simulation->fixed.has_accelerations = false;
     simulation->fixed.last_step = 0;
     if (!fault_words(simulation)) return PENTAD_OK;
@@ -285,7 +290,8 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
     return PENTAD_OK;
 }
 
-const nbody_integrator pentad_nbody_fixed_steps = {.rows = rows,
+const nbody_integrator pentad_nbody_fixed_steps = {.marks = 1,
+                                                   .rows = rows,
                                                    .work_length = work_length,
                                                    .start = start,
                                                    .restore = restore,

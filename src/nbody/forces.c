@@ -2,8 +2,7 @@
 #include "nbody/body.h"
 #include "nbody/plan.h"
 
-/* Below this a GPU sums all pairs in about a millisecond, and a wait to count tracers would show.
- */
+/* A GPU sums fewer in about a millisecond, beside which a wait to count tracers would show. */
 enum { FEWEST_WORTH_A_WAIT = 65536 };
 
 nbody_field pentad_nbody_field_of(const pentad_nbody *plan, const double *masses)

@@ -26,7 +26,8 @@ struct block_job {
 
     __device__ int slot_of(int k) const
     {
-        return hermite.purpose == HERMITE_STEP ? hermite.due[k] : k;
+        return hermite.purpose == HERMITE_STEP ? hermite.due[k]
+                                               : static_cast<int>(hermite.first_slot) + k;
     }
 
     __device__ nbody_target target(int k) const
@@ -83,7 +84,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         grid.sync();
 
         const auto due = static_cast<int>(hermite.purpose == HERMITE_STEP ? agreed->due_count[turn]
-                                                                          : hermite.system.count);
+                                                                          : hermite.slots);
         if (thread_number() == 0) agreed->due_count[turn ^ 1] = agreed->time_left[turn ^ 1] = 0;
         const slicing cut =
             slice_for(due, static_cast<int>(hermite.sources.count), static_cast<int>(gridDim.x));

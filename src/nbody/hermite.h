@@ -44,11 +44,12 @@ struct nbody_hermite {
     nbody_state present;
 
     hermite_purpose purpose;
+    int64_t first_slot, slots; /* The bodies to take, once, unless the purpose is HERMITE_STEP. */
     double start_time, longest_step; /* The step has the run's sign. */
     double eta;
 };
 
-/* Where a run of blocks stands, and where it stops. Other purposes take all bodies, once. */
+/* Where a run of blocks stands, and where it stops. */
 struct nbody_blocks {
     double epoch, next; /* The time of the next block. */
     int64_t taken, body_steps;
@@ -159,7 +160,8 @@ PENTAD_INLINE double hermite_first_step(const nbody_hermite *h, const double for
 
 /*
  * How much the rounding of the sum's terms, and of the positions, can put into a step's highest
- * term. Steps would shrink for ever on that noise, as at a centre of symmetry.
+ * term. Steps would shrink for ever on that noise, as at a centre of symmetry, so under it they may
+ * grow to the root of eta times the dynamical time.
  */
 PENTAD_INLINE double hermite_noise(const nbody_hermite *h, const double forces[NBODY_SUMS],
                                    const double position[3])
@@ -174,9 +176,8 @@ PENTAD_INLINE double hermite_noise(const nbody_hermite *h, const double forces[N
  * Aarseth's criterion, as the square of the wanted step over the last. terms[k] is the kth
  * derivative of the acceleration times the kth power of that step.
  */
-PENTAD_INLINE double hermite_growth_squared(double eta, double terms[4][3], double noise)
+PENTAD_INLINE double hermite_growth_squared(double eta, double terms[4][3])
 {
-    if (hermite_largest(terms[3]) <= noise) return INFINITY;
     double largest = DBL_MIN, size[4];
     for (int k = 0; k < 4; k++) largest = f64_max(largest, hermite_largest(terms[k]));
     for (int k = 0; k < 4; k++) size[k] = hermite_norm(terms[k], 1 / largest);
@@ -246,8 +247,10 @@ PENTAD_INLINE uint64_t hermite_correct(const nbody_hermite *h, int64_t slot, dou
     if (h->purpose != HERMITE_STEP) return PENTAD_NO_FAULT;
 
     *time = now < 1 ? now : 0;
-    *step = hermite_next_step(
-        *step, hermite_growth_squared(h->eta, terms, hermite_noise(h, forces, x)), now);
+    double growth2 = hermite_growth_squared(h->eta, terms);
+    if (hermite_largest(terms[3]) <= hermite_noise(h, forces, x))
+        growth2 = f64_max(growth2, h->eta / (forces[NBODY_TIDE] * dt * dt));
+    *step = hermite_next_step(*step, growth2, now);
     return *step < HERMITE_SHORTEST_STEP ? nbody_fault(NBODY_COLLISION, h->order[slot], 0)
                                          : PENTAD_NO_FAULT;
 }

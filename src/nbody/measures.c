@@ -12,10 +12,15 @@
 pentad_status pentad_nbody_total(pentad_context *ctx, const pentad_array *masses,
                                  const pentad_array *values, double *total)
 {
-    const pentad_backend latest = ctx->latest;
+    /* Host arrays are not worth a journey to the GPU, and the sum is the same on either. */
+    const pentad_backend latest = ctx->latest, requested = ctx->requested;
+    if (requested == PENTAD_BACKEND_CUDA && masses->memory != PENTAD_DEVICE &&
+        (!values || values->memory != PENTAD_DEVICE))
+        ctx->requested = PENTAD_BACKEND_CPU;
     const pentad_status status = pentad_reduce_scalar(
         ctx, masses, values, values ? PENTAD_REDUCE_DOTU : PENTAD_REDUCE_SUM, total, NULL);
     ctx->latest = latest;
+    ctx->requested = requested;
     return status;
 }
 

@@ -1,6 +1,5 @@
 // The pull of all sources on any number of targets. With d and w a source's position and velocity
-// less the target's: a = sum of m pull d, and its rate is the sum of m pull (w + steepness (d.w)
-// d).
+// less the target's, a is the sum of m pull d, and its rate that of m pull (w + steepness (d.w) d).
 //
 // Work:     a lane owns one target of a tile of 32. A block takes one tile and one slice of the
 //           sources, which its warps share out. The fewer the targets, the more slices there are,

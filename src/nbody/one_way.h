@@ -114,9 +114,11 @@ PENTAD_INLINE double nbody_sum_in_units(const nbody_sources *sources, int compon
 
 PENTAD_INLINE nbody_sources nbody_field_sources(const nbody_field *field)
 {
-    const int64_t count = field->order ? field->source_count : field->system.count;
-    const nbody_sources sources = {field->work, count, field->system.law, false, false, 1, 1, 1,
-                                   1,           1};
+    nbody_sources sources;
+    memset(&sources, 0, sizeof sources);
+    sources.rows = field->work;
+    sources.count = field->order ? field->source_count : field->system.count;
+    sources.law = field->system.law;
     return sources;
 }
 

@@ -100,9 +100,13 @@ static int64_t list_due_bodies(const nbody_hermite *hermite, double now)
 {
     const nbody_hermite h = *hermite;
     int64_t count = 0;
+    if (h.purpose != HERMITE_STEP) {
+        for (; count < h.slots; count++) h.due[count] = (int32_t)(h.first_slot + count);
+        return count;
+    }
     for (int32_t slot = 0; slot < h.system.count; slot++) {
         h.due[count] = slot;
-        count += h.purpose != HERMITE_STEP || hermite_due_time(&h, slot) == now;
+        count += hermite_due_time(&h, slot) == now;
     }
     return count;
 }

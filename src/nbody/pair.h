@@ -57,8 +57,7 @@ PENTAD_INLINE float f32_inverse_root(float x)
 #endif
 }
 
-/* The GPU's y has 20 bits or more. With e = 1 - x y^2, two terms of (1 - e)^(-1/2) give the rest.
- */
+/* The GPU's y has 20 bits. With e = 1 - x y^2, two terms of (1 - e)^(-1/2) give the rest. */
 PENTAD_INLINE double f64_inverse_root(double x)
 {
 #ifdef __CUDA_ARCH__

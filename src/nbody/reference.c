@@ -36,16 +36,17 @@ nbody_target pentad_nbody_reference_target(const nbody_field *field, int64_t row
 
 /* ---- The laws ---- */
 
-/* Of a source of some mass: a = pull d, the potential is -depth, and d pull / d r = bend r. */
+/* Of a source of some mass: a = pull d, the potential is -depth, and d pull / d r = steep pull r.
+ */
 typedef struct term {
-    double pull, depth, bend;
+    double pull, depth, steep;
 } term;
 
 static term plummer(double mass, double distance2, double softening)
 {
     const double softened2 = distance2 + softening * softening;
     const double depth = mass / sqrt(softened2), pull = depth / softened2;
-    return (term){pull, depth, -3 * pull / softened2};
+    return (term){pull, depth, -3 / softened2};
 }
 
 /* GADGET's polynomials (Springel, Yoshida and White 2001), which cancel and so need more digits. */
@@ -67,7 +68,7 @@ static term spline(double mass, double distance2, double softening)
         slope = -48 / u + 384.0L / 5 - 32 * u + 1 / (5 * u2 * u3);
     }
     return (term){(double)(mass * f / (h * h * h)), (double)(-mass * p / h),
-                  (double)(mass * slope / (h * h * h * h * h))};
+                  (double)(slope / (f * h * h))};
 }
 
 /* ---- The sum ---- */
@@ -112,9 +113,9 @@ nbody_exact pentad_nbody_reference_sum(const nbody_sources *sources, const nbody
         for (int axis = 0; axis < 3; axis++)
             w[axis] = nbody_source_row(sources, SOURCE_VELOCITY + axis)[j] - target->velocity[axis];
         for (int axis = 0; axis < 3; axis++)
-            add(t.pull * w[axis] + t.bend * dot(d, w) * d[axis], &exact.sums[NBODY_JERK + axis],
+            add(t.pull * (w[axis] + t.steep * dot(d, w) * d[axis]), &exact.sums[NBODY_JERK + axis],
                 &lost[NBODY_JERK + axis]);
-        exact.jerk_magnitude += (t.pull - t.bend * distance2) * sqrt(dot(w, w));
+        exact.jerk_magnitude += t.pull * (1 - t.steep * distance2) * sqrt(dot(w, w));
     }
     for (int c = 0; c < NBODY_SUMS; c++) exact.sums[c] += lost[c];
     return exact;

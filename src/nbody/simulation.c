@@ -212,14 +212,19 @@ int64_t pentad_nbody_pairs_per_batch(const pentad_nbody *plan)
     return (int64_t)(0x1p35 * plan->kernels->relative_speed(plan->ctx, &plan->system));
 }
 
-/* Any failure but a cancellation ends the simulation, and says in which step. */
-static pentad_status judge_step(pentad_nbody_simulation *simulation, pentad_status status)
+static pentad_status name_step(const pentad_nbody_simulation *simulation, pentad_status status)
 {
     if (status == PENTAD_OK || status == PENTAD_ERROR_CANCELLED) return status;
-    simulation->failed = true;
     return pentad_fail(status, "step %" PRId64 ", near time %.9g: %s",
                        pentad_nbody_simulation_steps(simulation), simulation->time,
                        pentad_last_error());
+}
+
+/* Any failure of the track but a cancellation ends the simulation. That of a side step does not. */
+static pentad_status judge_step(pentad_nbody_simulation *simulation, pentad_status status)
+{
+    simulation->failed = status != PENTAD_OK && status != PENTAD_ERROR_CANCELLED;
+    return name_step(simulation, status);
 }
 
 /* An earlier call's fault would otherwise be taken for a failed step. */
@@ -234,7 +239,7 @@ pentad_status pentad_nbody_settle(pentad_nbody_simulation *simulation)
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
     if (simulation->is_settled) return PENTAD_OK;
     PENTAD_TRY(check_ready(simulation));
-    PENTAD_TRY(judge_step(simulation, run_part(simulation, simulation->integrator->settle)));
+    PENTAD_TRY(name_step(simulation, run_part(simulation, simulation->integrator->settle)));
     simulation->is_settled = true;
     return PENTAD_OK;
 }
@@ -281,7 +286,7 @@ pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulatio
     return reach(simulation, (nbody_goal){last, simulation->direction * INFINITY});
 }
 
-/* The old track is given up first, so the new one's start must not be cancelled. */
+/* The new track takes the old one's memory, so its start cannot be cancelled. */
 static pentad_status turn_round(pentad_nbody_simulation *simulation)
 {
     PENTAD_TRY(pentad_nbody_settle(simulation));

@@ -21,6 +21,8 @@ typedef struct nbody_goal {
 
 /* All but `rows` run within a call on the plan's back end. */
 typedef struct nbody_integrator {
+    int marks; /* How many it uses. The rest are 0. */
+
     /* The track, as so many float64 for each body. Checkpoints hold these, so they never change. */
     int (*rows)(const nbody_system *system);
 
@@ -33,13 +35,13 @@ typedef struct nbody_integrator {
      */
     pentad_status (*start)(pentad_nbody_simulation *simulation);
 
-    /* Readies the work space for a track and marks that a checkpoint gave. */
+    /* Checks the track, marks and time that a checkpoint gave, and readies the work space. */
     pentad_status (*restore)(pentad_nbody_simulation *simulation);
 
     /*
-     * Goes toward the goal for some tens of milliseconds at most, and updates `time`, `steps` and
-     * `body_steps`. It stops on reaching either part of the goal, with `time` exactly the goal's if
-     * that was the part. On a failure, `steps` is the number of the step that failed.
+     * Goes toward the goal for some tens of milliseconds, or one step, and updates `time`, `steps`
+     * and `body_steps`. It stops on reaching either part of the goal, with `time` exactly the
+     * goal's if that was the part. On a failure, `steps` is the number of the step that failed.
      */
     pentad_status (*advance)(pentad_nbody_simulation *simulation, nbody_goal goal);
 

@@ -134,8 +134,8 @@ def test_dt_is_the_longest_of_varying_steps(pentad, integrator):
     result, _ = run(pentad, make(pentad, "figure-eight"), *options, "--precision", "f32")
     assert (result["steps"], result["verify"]["passed"]) == (40, True)
     assert 0 < result["time"] <= 40 * 2**-9
-    assert result["precision"] == "f64"
-    assert has_note(result, "float64, whatever --precision says")
+    assert result["precision"] == ("f32" if integrator == "hermite" else "f64")
+    assert has_note(result, "float64, whatever --precision says") == (integrator == "adaptive")
 
 
 def test_adaptive_says_when_it_leaves_the_gpu(pentad, tuned_backend):

@@ -165,11 +165,18 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
         pentad_nbody_checkpoint_load(ctx, with_word(saved, 1, 2).bytes, saved.size, &simulation),
         PENTAD_ERROR_DATA, "version 2");
 
-    /* All ones is -1, or a NaN. These are the words up to Hermite's last mark. */
-    for (size_t word = 2; word < 28; word++)
-        assert_fails(pentad_nbody_checkpoint_load(ctx, with_word(saved, word, UINT64_MAX).bytes,
-                                                  saved.size, &simulation),
-                     PENTAD_ERROR_DATA, "damaged");
+    /* All ones is -1, or a NaN. Words 23 to 30 are the marks, and word 18 is the time. */
+    const uint64_t fifty = 0x4049000000000000;
+    for (int integrator = 0; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++) {
+        const checkpoint sound = small_checkpoint(ctx, integrator);
+        for (size_t word = 2; word <= 31; word++) {
+            const checkpoint changed =
+                word < 31 ? with_word(sound, word, UINT64_MAX) : with_word(sound, 18, fifty);
+            assert_fails(
+                pentad_nbody_checkpoint_load(ctx, changed.bytes, changed.size, &simulation),
+                PENTAD_ERROR_DATA, "damaged");
+        }
+    }
 }
 
 /* ---- Stored checkpoints ---- */

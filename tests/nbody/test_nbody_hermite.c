@@ -88,7 +88,10 @@ static void check_hard_binary(pentad_context *ctx, pentad_type precision)
     const double before = total_energy(simulation);
     assert_ok(pentad_nbody_simulation_advance_to(simulation, 0.02));
     const double binding_energy = c.m[0] * c.m[1] / (2 * distance);
-    assert_at_most(fabs(total_energy(simulation) - before) / binding_energy, 1e-5);
+
+    /* Float32 forces may be off by 2e-6, for some 2,500 steps of a twentieth of a radian. */
+    const double rounding = precision == PENTAD_FLOAT32 ? 4 * 2e-6 * sqrt(2500) / 20 : 0;
+    assert_at_most(fabs(total_energy(simulation) - before) / binding_energy, 1e-5 + rounding);
     const cluster end = present_state(simulation, &c);
     assert_true(verify_state(simulation, &end).passed);
     const int64_t blocks = pentad_nbody_simulation_steps(simulation);
@@ -196,12 +199,16 @@ static void back_ends_agree_on_a_cluster(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
-    cluster c = random_cluster(small_cases_only() ? 140 : 300, 3);
+
+    /* A GPU cuts more sources into more slices, and only the CPU is quick enough to follow. */
+    const bool is_large = backend_under_test() == PENTAD_BACKEND_CUDA && !small_cases_only();
+    cluster c = random_cluster(is_large ? 9001 : small_cases_only() ? 140 : 300, 3);
     c.options.softening = 0.05;
     const double time = tiles_are_slow() ? 0.01 : 0.3;
-    const cluster ours = state_at(ctx, &c, 0.01, time);
-    const cluster plain = state_at(extra_context(PENTAD_BACKEND_REFERENCE, 0), &c, 0.01, time);
-    for (int64_t k = 0; k < 3 * c.count; k++) assert_at_most(fabs(ours.v[k] - plain.v[k]), 1e-12);
+    pentad_context *other =
+        extra_context(is_large ? PENTAD_BACKEND_CPU : PENTAD_BACKEND_REFERENCE, 0);
+    const cluster ours = state_at(ctx, &c, 0.01, time), theirs = state_at(other, &c, 0.01, time);
+    for (int64_t k = 0; k < 3 * c.count; k++) assert_at_most(fabs(ours.v[k] - theirs.v[k]), 1e-12);
 }
 
 static void threads_and_repeats_change_no_bit(void **state)
@@ -237,15 +244,77 @@ static void a_head_on_collision_is_named(void **state)
                  "bodies 1 and 2 are at one point");
 }
 
+/* Deep in a softened core the force is a spring's, and far below the rounding of m / eps^2. */
+static void a_small_oscillation_keeps_its_phase(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    for (size_t p = 0; p < LENGTH(both_precisions); p++) {
+        cluster c = empty_cluster(2, 2);
+        const double amplitude = p == 0 ? 1e-6 : 1e-15, time = tiles_are_slow() ? 2 : 30;
+        c.m[0] = c.options.softening = 1, c.x[2] = amplitude;
+        c.options.precision = both_precisions[p];
+        pentad_nbody_simulation *simulation = hermite_to(ctx, &c, 0.01, 64, time);
+
+        /* Steps of a tenth of a radian, to the fourth power. */
+        assert_at_most(fabs(present_state(simulation, &c).x[2] / amplitude - cos(time)), 1e-4);
+        pentad_nbody_simulation_destroy(simulation);
+    }
+}
+
+static void neither_a_huge_limit_nor_far_tracers_coarsen_a_binary(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    for (int kind = 0; kind < 3; kind++) {
+        cluster c = empty_cluster(kind == 0 ? 2 : 20, 2);
+        c.m[0] = c.m[1] = 0.5, c.x[2] = 0.5, c.v[3] = sqrt(3);
+        for (int64_t body = 2; body < c.count; body++) {
+            c.x[2 * body] = 1e20 * (double)body;
+            c.m[body] = kind == 2 ? 1e-3 : 0;
+        }
+        c.options.precision = kind == 0 ? PENTAD_FLOAT64 : PENTAD_FLOAT32;
+        pentad_nbody_simulation *simulation = hermite_to(ctx, &c, 0.01, kind == 0 ? 1e30 : 0, 1);
+        const cluster end = present_state(simulation, &c);
+        assert_at_most(fabs(end.x[2] - end.x[0] + 0.42796724556111), 1e-5);
+
+        /* Float32 cannot hold a pull across so wide a system. */
+        pentad_nbody_info info;
+        assert_ok(pentad_nbody_simulation_describe(simulation, &info, sizeof info));
+        assert_true(info.precision == PENTAD_FLOAT64 && verify_state(simulation, &end).passed);
+        pentad_nbody_simulation_destroy(simulation);
+    }
+}
+
+static bool cancel_once_begun(void *user, double fraction)
+{
+    (void)user;
+    return fraction == 0;
+}
+
+static void a_long_side_step_can_be_cancelled(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
+    const cluster c =
+        random_cluster(backend_under_test() == PENTAD_BACKEND_CUDA ? 140000 : 8300, 3);
+    pentad_nbody_simulation *simulation = hermite_to(ctx, &c, 0.01, 0, 1e-6);
+    pentad_context_set_progress(ctx, cancel_once_begun, NULL);
+    assert_fails(pentad_nbody_simulation_state(simulation, &c.positions, NULL),
+                 PENTAD_ERROR_CANCELLED, "");
+    pentad_context_set_progress(ctx, NULL, NULL);
+    const cluster end = present_state(simulation, &c);
+    assert_true(verify_state(simulation, &end).passed);
+    pentad_nbody_simulation_destroy(simulation);
+}
+
 static void free_bodies_coast(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     for (int64_t count = 0; count <= 2; count++) {
         const cluster c = random_cluster(count, 3);
         if (count == 2) c.m[0] = c.m[1] = 0;
-        const cluster end = state_at(ctx, &c, 0.01, 3.5);
+        const cluster end = state_at(ctx, &c, 0.01, 3e13);
         for (int64_t k = 0; k < 3 * count; k++)
-            assert_at_most(fabs(end.x[k] - c.x[k] - 3.5 * c.v[k]), 1e-14);
+            assert_at_most(fabs((end.x[k] - c.x[k]) / 3e13 - c.v[k]), 1e-15);
     }
 }
 
@@ -263,6 +332,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(back_ends_agree_on_a_cluster),
         cmocka_unit_test(threads_and_repeats_change_no_bit),
         cmocka_unit_test(a_head_on_collision_is_named),
+        cmocka_unit_test(a_small_oscillation_keeps_its_phase),
+        cmocka_unit_test(neither_a_huge_limit_nor_far_tracers_coarsen_a_binary),
+        cmocka_unit_test(a_long_side_step_can_be_cancelled),
         cmocka_unit_test(free_bodies_coast),
     };
     return run_on_every_backend(tests, argc, argv);

@@ -132,6 +132,20 @@ static void an_infinite_kick_is_named_in_its_own_step(void **state)
     pentad_nbody_simulation_destroy(run);
 }
 
+static void a_side_step_that_fails_spares_the_track(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    const cluster c = empty_cluster(2, 2);
+    c.m[0] = 1e-30, c.x[2] = -1, c.v[2] = 2;
+    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1);
+    assert_ok(pentad_nbody_simulation_advance_to(run, 0.5));
+    assert_fails(pentad_nbody_simulation_state(run, &c.positions, NULL), PENTAD_ERROR_DATA,
+                 "step 1, near time 0.5: bodies 1 and 0 are at one point");
+    assert_ok(pentad_nbody_simulation_advance_to(run, 2));
+    assert_true(present_state(run, &c).x[2] == 3);
+    pentad_nbody_simulation_destroy(run);
+}
+
 static void tracers_and_laws_step_as_the_reference_does(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -172,6 +186,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_simulation_turns_round_and_comes_home),
         cmocka_unit_test(a_body_that_runs_wild_is_named_with_its_step),
         cmocka_unit_test(an_infinite_kick_is_named_in_its_own_step),
+        cmocka_unit_test(a_side_step_that_fails_spares_the_track),
         cmocka_unit_test(tracers_and_laws_step_as_the_reference_does),
         cmocka_unit_test(leapfrog_holds_at_most_300_bytes_a_body),
     };
