@@ -14,9 +14,9 @@ struct agreement {
 };
 
 // The partial sums follow it, in the room that a field's sum has for its sources and its own.
-constexpr size_t AGREEMENT_BYTES = 256;
-static_assert(sizeof(agreement) <= AGREEMENT_BYTES &&
-              AGREEMENT_BYTES <= sizeof(double) * STILL_SOURCE_ROWS * 8);
+constexpr int AGREEMENT_WORDS = 32;
+static_assert(sizeof(agreement) <= sizeof(double[AGREEMENT_WORDS]) &&
+              AGREEMENT_WORDS <= STILL_SOURCE_ROWS * 16);
 
 struct block_job {
     const nbody_hermite &hermite;
@@ -76,7 +76,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
 {
     const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     auto *agreed = static_cast<agreement *>(hermite.work);
-    double *partials = static_cast<double *>(hermite.work) + AGREEMENT_BYTES / sizeof(double);
+    double *partials = static_cast<double *>(hermite.work) + AGREEMENT_WORDS;
 
     for (int turn = 0; hermite_goes_on(&hermite, &blocks); turn ^= 1) {
         const block_job job = {hermite, blocks.next, agreed, turn};

@@ -36,13 +36,15 @@ struct slicing {
     bool warps_apart;
 };
 
-static __host__ __device__ __forceinline__ slicing slice_for(int targets, int sources, int blocks)
+PENTAD_INLINE slicing slice_for(int targets, int sources, int blocks)
 {
     constexpr int FEWEST_PER_WARP = 8, MOST_SLICES = 128;
+    const auto least = [](int a, int b) { return a < b ? a : b; };
     const int tiles = (targets + WARP_SIZE - 1) / WARP_SIZE;
-    const int waves = min((MOST_WAVES * min(tiles, blocks) + blocks - 1) / blocks, MOST_WAVES);
-    const int most = min(sources / (FEWEST_PER_WARP * WARPS), MOST_SLICES);
-    return {targets, tiles, max(min(waves * blocks / max(tiles, 1), most), 1), most == 0};
+    const int waves = (MOST_WAVES * least(tiles, blocks) + blocks - 1) / blocks;
+    const int most = least(sources / (FEWEST_PER_WARP * WARPS), MOST_SLICES);
+    const int slices = tiles > 0 ? least(waves * blocks / tiles, most) : 0;
+    return {targets, tiles, slices > 1 ? slices : 1, most == 0};
 }
 
 // A source or a target, as the sources are stored. The softening's row holds the law's squared

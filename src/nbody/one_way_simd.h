@@ -141,13 +141,14 @@ PENTAD_INLINE void TYPED(sum_as)(nbody_law law, bool move, const nbody_sources *
     sources.single = sizeof(Real) == sizeof(float);
 
     TYPED(sweeper) sweepers[NBODY_TARGETS_PER_TASK];
-    for (int t = 0; t < pentad_round_up(count, SWEEPERS); t++) {
-        const nbody_target *target = &targets[pentad_min(t, count - 1)];
-        sweepers[t].self = (Index)target->self;
+    for (int first = 0; first < count; first += SWEEPERS)
+        for (int t = first; t < first + SWEEPERS; t++) {
+            const nbody_target *target = &targets[pentad_min(t, count - 1)];
+            sweepers[t].self = (Index)target->self;
 #pragma GCC unroll 16
-        for (int row = 0; row < SINGLE_SOURCE_ROWS; row++)
-            sweepers[t].values[row] = (Real)nbody_target_as_stored(&sources, target, row);
-    }
+            for (int row = 0; row < SINGLE_SOURCE_ROWS; row++)
+                sweepers[t].values[row] = (Real)nbody_target_as_stored(&sources, target, row);
+        }
     const int64_t stretch = (int64_t)TERMS_PER_FOLD * LANES;
     for (int64_t begin = 0; begin == 0 || begin < sources.count; begin += stretch)
         for (int first = 0; first < count; first += SWEEPERS)

@@ -64,7 +64,7 @@ static pentad_status fill_plan(pentad_nbody *plan, const pentad_nbody_options *o
 
     pentad_call call;
     pentad_call_begin(&call, plan->ctx, plan->backend);
-    if (call.status == PENTAD_OK) {
+    if (call.status == PENTAD_OK && plan->kernels) {
         const size_t bytes = plan->kernels->work_bytes(plan->ctx, &plan->system);
         call.status = pentad_buffer_reserve(plan->ctx, call.memory, (int64_t)bytes, 1, &plan->work);
     }

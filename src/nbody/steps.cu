@@ -84,8 +84,9 @@ static pentad_status find_fault_slot(pentad_context *ctx, const nbody_field &fie
 
 static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
 {
-    return max(pentad_nbody_cuda_mutual_bytes(ctx, system),
-               pentad_nbody_cuda_one_way_bytes(ctx, system));
+    const size_t mutual = pentad_nbody_cuda_mutual_bytes(ctx, system);
+    const size_t one_way = pentad_nbody_cuda_one_way_bytes(ctx, system);
+    return mutual > one_way ? mutual : one_way;
 }
 
 static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)

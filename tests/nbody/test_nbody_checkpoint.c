@@ -214,10 +214,12 @@ static checkpoint read_fixture(const char *name)
     char path[4096];
     snprintf(path, sizeof path, "%s/fixtures/%s-1.checkpoint", TEST_FOLDER, name);
     FILE *file = fopen(path, "rb");
-    assert_non_null(file);
     checkpoint stored = {.bytes = test_memory(LARGEST, 1)};
-    stored.size = fread(stored.bytes, 1, LARGEST, file);
-    fclose(file);
+    if (file) {
+        stored.size = fread(stored.bytes, 1, LARGEST, file);
+        fclose(file);
+    }
+    assert_in_range(stored.size, 1, LARGEST - 1);
     return stored;
 }
 
