@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "error.h"
 
@@ -80,6 +82,13 @@ void cli_free(void *block)
     held_bytes -= h->bytes;
     if (h->release) h->release(h->object);
     free(h);
+}
+
+void cli_forget(void *block)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = ((header *)block - 1)->bytes;
+    const size_t lead = (page - (uintptr_t)block % page) % page;
+    if (bytes > lead) madvise((char *)block + lead, (bytes - lead) / page * page, MADV_DONTNEED);
 }
 
 bool cli_defer(void (*release)(void *object), void *object)

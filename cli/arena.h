@@ -17,6 +17,9 @@ void *cli_resize(void *block, int64_t count, size_t size);
 /* Releases a block of cli_alloc() early. */
 void cli_free(void *block);
 
+/* Gives its memory back until it is written again. Each byte may stay or become zero. */
+void cli_forget(void *block);
+
 /* Never NULL: if memory runs out, the text is empty and the command will fail. */
 const char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *cli_format_list(const char *format, va_list arguments)

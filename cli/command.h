@@ -60,8 +60,12 @@ struct cli_command {
     const option *options; /* Beside --backend, --threads, --verify, --json, --quiet and -o. */
     const option *const *shared_options; /* More tables, which other verbs take too; then NULL. */
     const cli_result *results;
-    bool opens_outputs_late; /* So that a long job which is killed leaves no temporary file. */
-    int variant;             /* For verbs that share a `run`. */
+
+    /* Its -o files are opened late, so that a kill leaves no temporary file, and each is named as
+     * soon as it is whole, so that one failure does not cost the others. */
+    bool is_long;
+
+    int variant; /* For verbs that share a `run`. */
     bool (*run)(cli_job *job);
 };
 
@@ -102,6 +106,9 @@ typedef struct job_path {
 } job_path;
 
 job_path job_take_path(cli_job *job, const char *result, unsigned format);
+
+/* Says that it is whole, which matters to a command that `is_long`. */
+bool job_finish_path(cli_job *job, job_path taken);
 
 /* ---- pentad bench ---- */
 

@@ -7,6 +7,12 @@
 
 static cli_exit exit_status;
 static char message[1024];
+static void (*say_first)(void);
+
+void cli_before_error(void (*say)(void))
+{
+    say_first = say;
+}
 
 void cli_error(cli_exit status, const char *format, ...)
 {
@@ -21,6 +27,7 @@ void cli_error(cli_exit status, const char *format, ...)
     /* It may quote a file, whose line breaks and escape codes must not reach the terminal. */
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7F') *c = ' ';
+    if (say_first) say_first();
     progress_clear();
     fprintf(stderr, "pentad: %s\n", message);
 }

@@ -18,6 +18,9 @@ typedef enum cli_exit {
 void cli_error(cli_exit status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 cli_exit cli_exit_status(void);
 
+/* Has `say` called before that error is printed, which so stays the last line. */
+void cli_before_error(void (*say)(void));
+
 /* For tests, which make many errors in one run. */
 const char *cli_error_message(void);
 void cli_error_reset(void);

@@ -17,9 +17,16 @@ enum { SIGNALS = sizeof signals / sizeof *signals };
 /* timeout(1) signals the process and then its group. Signals this close are one request. */
 static const double echo_seconds = 0.1;
 
-static struct sigaction former[SIGNALS];
+static struct sigaction former[SIGNALS], former_for_pipes;
 static atomic_int noted;
 static _Atomic double noted_at;
+
+static void die_of(int signal_number)
+{
+    staged_remove_unfinished();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
 
 static void note_or_die(int signal_number)
 {
@@ -28,9 +35,7 @@ static void note_or_die(int signal_number)
         noted_at = now;
         noted = signal_number;
     } else if (now - noted_at > echo_seconds) {
-        staged_remove_unfinished();
-        signal(signal_number, SIG_DFL);
-        raise(signal_number);
+        die_of(signal_number);
     }
 }
 
@@ -41,11 +46,18 @@ void interrupts_defer(void)
         sigaction(signals[k].number, NULL, &former[k]);
         if (former[k].sa_handler != SIG_IGN) sigaction(signals[k].number, &noting, NULL);
     }
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &former_for_pipes);
 }
 
 void interrupts_restore(void)
 {
     for (int k = 0; k < SIGNALS; k++) sigaction(signals[k].number, &former[k], NULL);
+    sigaction(SIGPIPE, &former_for_pipes, NULL);
+}
+
+void interrupt_obey(void)
+{
+    die_of(noted);
 }
 
 const char *interrupt_pending(void)

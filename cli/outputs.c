@@ -48,6 +48,11 @@ static bool finish_file(output_file *file)
     return is_written;
 }
 
+static bool keep_if_long(const cli_job *job, output_file *file)
+{
+    return !job->command->is_long || !file->staged.target || staged_commit(&file->staged);
+}
+
 /* ---- The -o option ---- */
 
 /* Whether the argument starts "NAME=". JSON keys have '_' where names have '-', so either will do.
@@ -120,7 +125,7 @@ bool outputs_add(cli_job *job, const char *argument)
         if (is_same_target(&(*end)->staged, &file->staged))
             return cli_fail_usage("-o names %s twice", file->path);
     *end = file;
-    return is_stdout || job->command->opens_outputs_late || staged_open(&file->staged);
+    return is_stdout || job->command->is_long || staged_open(&file->staged);
 }
 
 bool outputs_open(cli_job *job)
@@ -130,10 +135,12 @@ bool outputs_open(cli_job *job)
     return true;
 }
 
-bool outputs_open_late(cli_job *job)
+bool outputs_open_late(cli_job *job, const char *result)
 {
     for (output_file *file = job->outputs; file; file = file->next)
-        if (file->staged.target && !staged_open(&file->staged)) return false;
+        if (file->staged.target && strcmp(file->result->name, result) == 0 &&
+            !staged_open(&file->staged))
+            return false;
     return true;
 }
 
@@ -168,7 +175,9 @@ bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_
     for (output_file *file = job->outputs; file; file = file->next) {
         if (!asks_for(file, result, formats) || !file->staged.stream || !file->format->write)
             continue;
-        if (!file->format->write(file->staged.stream, content) || !finish_file(file)) return false;
+        if (!file->format->write(file->staged.stream, content) || !finish_file(file) ||
+            !keep_if_long(job, file))
+            return false;
     }
     return true;
 }
@@ -188,7 +197,7 @@ bool job_write_frames(cli_job *job, const char *result, const pentad_array *fram
         npy_write_values(file->staged.stream, frames);
         if (!check_written(file)) return false;
         file->frames += frames->shape[0];
-        if (file->frames == total && !finish_file(file)) return false;
+        if (file->frames == total && !(finish_file(file) && keep_if_long(job, file))) return false;
     }
     return true;
 }
@@ -199,6 +208,13 @@ job_path job_take_path(cli_job *job, const char *result, unsigned format)
         if (asks_for(file, result, format) && file->staged.stream && finish_file(file))
             return (job_path){file->staged.temporary, file->path};
     return (job_path){0};
+}
+
+bool job_finish_path(cli_job *job, job_path taken)
+{
+    for (output_file *file = job->outputs; file; file = file->next)
+        if (file->path == taken.name) return keep_if_long(job, file);
+    return true;
 }
 
 bool outputs_commit(cli_job *job)
@@ -213,7 +229,7 @@ bool outputs_commit(cli_job *job)
     output_file *file = job->outputs;
     for (; file; file = file->next) {
         if (!file->staged.target) continue;
-        if (!staged_commit(&file->staged)) break;
+        if (file->staged.temporary && !staged_commit(&file->staged)) break;
         report_line("wrote %s", file->path);
         json_array_append_new(written, report_text(file->path));
     }

@@ -7,8 +7,8 @@
 /* Checks and opens them all before any work starts. Uncommitted files go with the arena. */
 bool outputs_open(cli_job *job);
 
-/* For a command that `opens_outputs_late`, whose files the above only checks: opens them. */
-bool outputs_open_late(cli_job *job);
+/* For a command that `is_long`, whose files the above only checks: opens those of one result. */
+bool outputs_open_late(cli_job *job, const char *result);
 
 /* Adds one that the user did not name. */
 bool outputs_add(cli_job *job, const char *argument);

@@ -62,11 +62,16 @@ void progress_watch(pentad_context *ctx)
     if (is_watching) pentad_context_set_progress(ctx, show_progress, NULL);
 }
 
+void progress_show(double fraction)
+{
+    if (is_watching) show_progress(NULL, fraction);
+}
+
 void progress_part(double first, double last)
 {
     part_first = first;
     part_last = last;
-    if (is_watching) show_progress(NULL, 0);
+    progress_show(0);
 }
 
 void progress_residual(const char *label, int iteration, double residual)

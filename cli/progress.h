@@ -7,6 +7,9 @@
 /* Shows the progress of the context's calls, if standard error is a terminal. */
 void progress_watch(pentad_context *ctx);
 
+/* For a callback that stands in for that one: shows the share of the call that is done. */
+void progress_show(double fraction);
+
 /* For a job of many calls: those that follow do its share from `first` to `last`, of 0 to 1. */
 void progress_part(double first, double last);
 

@@ -4,12 +4,17 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "arena.h"
 #include "error.h"
+#include "progress.h"
 
 /* Kept by Jansson and not the arena, since they outlive the marks that commands release to. */
 static json_t *values, *lines, *notes;
+static json_t *premises; /* Some of the very items of `lines`. */
+static size_t notes_announced, premises_announced;
 static bool notes_are_muted;
 
 static void check_stored(int result)
@@ -41,6 +46,16 @@ void report_line(const char *format, ...)
     va_start(arguments, format);
     append(&lines, report_text(cli_format_list(format, arguments)));
     va_end(arguments);
+}
+
+void report_premise(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *line = report_text(cli_format_list(format, arguments));
+    va_end(arguments);
+    append(&premises, json_incref(line));
+    append(&lines, line);
 }
 
 void report_mute_notes(bool is_muted)
@@ -146,12 +161,39 @@ static bool finish_printing(FILE *stream)
     return cli_fail("cannot print the result: %s", strerror(errno));
 }
 
+static void print_item(FILE *stream, const char *prefix, const json_t *list, size_t index)
+{
+    progress_clear();
+    fprintf(stream, "%s%s\n", prefix, json_string_value(json_array_get(list, index)));
+}
+
+void report_announce(void)
+{
+    while (notes_announced < json_array_size(notes))
+        print_item(stderr, "note: ", notes, notes_announced++);
+    while (premises_announced < json_array_size(premises))
+        print_item(stderr, "", premises, premises_announced++);
+}
+
+static bool leads_to_standard_error(FILE *stream)
+{
+    struct stat ours, errors;
+    return fstat(fileno(stream), &ours) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           ours.st_dev == errors.st_dev && ours.st_ino == errors.st_ino;
+}
+
 bool report_print_lines(FILE *stream)
 {
-    for (size_t k = 0; k < json_array_size(notes); k++)
-        fprintf(stream, "note: %s\n", json_string_value(json_array_get(notes, k)));
-    for (size_t k = 0; k < json_array_size(lines); k++)
-        fprintf(stream, "%s\n", json_string_value(json_array_get(lines, k)));
+    const bool has_heard = leads_to_standard_error(stream);
+    for (size_t k = has_heard ? notes_announced : 0; k < json_array_size(notes); k++)
+        print_item(stream, "note: ", notes, k);
+    for (size_t k = 0, premise = 0; k < json_array_size(lines); k++) {
+        if (has_heard && premise < premises_announced &&
+            json_array_get(lines, k) == json_array_get(premises, premise))
+            premise++;
+        else
+            print_item(stream, "", lines, k);
+    }
     return finish_printing(stream);
 }
 

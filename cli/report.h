@@ -1,6 +1,6 @@
 /*
  * What a command tells its user: readable lines, or with --json one object. Nothing is printed
- * until the command has succeeded.
+ * until the command has succeeded, but by report_announce().
  */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
@@ -11,6 +11,9 @@
 
 /* One readable line of the result. */
 void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Such a line that says what the work rests on, and so is announced with the notes. */
+void report_premise(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Something assumed or worth a warning: a line, or an item of the JSON `notes`. */
 void report_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -55,7 +58,10 @@ const char *report_duration(double seconds);
 /* Makes the JSON this list, of which it takes ownership, instead of the object. */
 void report_as_list(json_t *list);
 
-/* Print all of the above, in one form or the other. */
+/* For a long job: prints the notes and premises that are new to standard error. */
+void report_announce(void);
+
+/* Print all of the above, in one form or the other. No line goes to the same place twice. */
 bool report_print_lines(FILE *stream);
 bool report_print_json(FILE *stream);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arena.h"
+#include "claims.h"
 #include "error.h"
 #include "formats/input.h"
 #include "paths.h"
@@ -33,6 +34,7 @@ void staged_remove_unfinished(void)
 {
     for (const staged_file *file = newest; file; file = file->older)
         if (file->temporary) unlink(file->temporary);
+    claims_remove_files(); // NOLINT(bugprone-signal-handler): it only unlinks.
 }
 
 static void remove_files_and_die(int signal_number)
@@ -73,12 +75,15 @@ static const char *name_after(const char *target, const char *namesake)
 void staged_take_over_leftovers(void)
 {
     takes_over_leftovers = true;
+    remove_files_on_signals();
 }
 
 void staged_remove_leftover(const char *path)
 {
+    const cli_arena_mark mark = cli_mark();
     const char *target = path_resolve(path);
-    if (target) unlink(name_after(target, path));
+    if (target && claim_try(path)) unlink(name_after(target, path));
+    cli_release_to(mark);
 }
 
 /* ---- Writing ---- */
@@ -102,8 +107,9 @@ bool staged_plan(const char *path, staged_file *out)
 static int create_temporary(const staged_file *file, const char **name)
 {
     const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-    if (takes_over_leftovers) {
-        *name = name_after(file->target, file->namesake ? file->namesake : file->path);
+    const char *namesake = file->namesake ? file->namesake : file->path;
+    if (takes_over_leftovers && claim_try(namesake)) {
+        *name = name_after(file->target, namesake);
         unlink(*name);
         return open(*name, flags, 0666);
     }

@@ -33,11 +33,11 @@ bool staged_commit_durably(staged_file *file);
 
 /*
  * From here on, a temporary file is named after its path, and replaces one that a killed command
- * left. For a command that knows that no other is writing its targets.
+ * left. That takes a claim on the path, so the file of a living command is spared.
  */
 void staged_take_over_leftovers(void);
 
-/* Removes what such a command may have left beside `path`. */
+/* Removes what such a command may have left beside `path`, unless it is still going. */
 void staged_remove_leftover(const char *path);
 
 /* For a signal handler that ends the command. */

@@ -52,15 +52,30 @@ static hid_t space_of(const pentad_array *array)
     return H5Screate_simple(array->rank, lengths, NULL);
 }
 
-void h5_put_dataset(h5_object parent, const char *name, const pentad_array *values)
+h5_object h5_put_dataset(h5_object parent, const char *name, const pentad_array *whole)
 {
-    const hid_t type = h5_native_type(values->type), space = space_of(values);
+    const hid_t type = h5_native_type(whole->type), space = space_of(whole);
     const hid_t creation = without_times(H5P_DATASET_CREATE);
     const hid_t dataset = H5Dcreate2(parent, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-    H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values->data);
-    H5Dclose(dataset);
     H5Pclose(creation);
     H5Sclose(space);
+    return dataset;
+}
+
+void h5_put_rows(h5_object dataset, int64_t first, const pentad_array *rows)
+{
+    const hid_t from = space_of(rows), to = H5Dget_space(dataset);
+    hsize_t start[PENTAD_MAX_RANK] = {(hsize_t)first}, lengths[PENTAD_MAX_RANK] = {0};
+    H5Sget_simple_extent_dims(from, lengths, NULL);
+    H5Sselect_hyperslab(to, H5S_SELECT_SET, start, NULL, lengths, NULL);
+    H5Dwrite(dataset, h5_native_type(rows->type), from, to, H5P_DEFAULT, rows->data);
+    H5Sclose(to);
+    H5Sclose(from);
+}
+
+void h5_end_dataset(h5_object dataset)
+{
+    H5Dclose(dataset);
 }
 
 /* Closes `space`. */

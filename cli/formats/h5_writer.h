@@ -18,8 +18,12 @@ bool h5_finish(h5_object file, const char *name);
 
 h5_object h5_put_group(h5_object parent, const char *name);
 
-/* Arrays are real, contiguous and on the host. */
-void h5_put_dataset(h5_object parent, const char *name, const pentad_array *values);
+/* Arrays are real, contiguous and on the host. This takes only the type and shape of `whole`. */
+h5_object h5_put_dataset(h5_object parent, const char *name, const pentad_array *whole);
+
+/* Fills its rows from `first` on. */
+void h5_put_rows(h5_object dataset, int64_t first, const pentad_array *rows);
+void h5_end_dataset(h5_object dataset);
 
 /* Attributes. */
 void h5_put_array(h5_object object, const char *name, const pentad_array *values);

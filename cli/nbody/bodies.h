@@ -125,11 +125,17 @@ void bodies_group(const bodies *b, body_group groups[BODY_TYPES]);
  */
 bool bodies_read(const cli_job *job, bool expect_com4521, bodies *out);
 
+/* Sets `*time` if there is a file at `path` and its format has one. It reads no bodies. */
+bool bodies_peek_time(const char *path, double *time);
+
 /* For a command that writes bodies. */
 extern const option byte_order_options[];
 
 /* Takes --byte-order, if it is given. */
 void bodies_choose_byte_order(const cli_job *job, bodies *b);
+
+/* Checks that the format which the extension of `name` picks can hold their values. */
+bool bodies_check_fit(const char *name, const bodies *b);
 
 /* Writes the result "bodies", or shows its first rows if no -o wants it. */
 bool bodies_deliver(cli_job *job, const bodies *b);

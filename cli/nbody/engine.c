@@ -6,9 +6,9 @@ static const option *const for_make[] = {byte_order_options, NULL};
 static const option *const for_convert[] = {law_options, byte_order_options, NULL};
 
 #define ABOUT_BODIES                                                                               \
-    "BODIES is a GADGET-style HDF5 snapshot, a Tipsy file, an (n, 7) .npy of m x y z vx vy vz, "   \
-    "or a table: with those columns, with an id before them (NBabel), with x, y, vx, vy, mass "    \
-    "(COM4521), or with named columns in any order. Any consistent units will do."
+    "BODIES is a GADGET-style HDF5 snapshot, a Tipsy file, a run's checkpoint, an (n, 7) .npy of " \
+    "m x y z vx vy vz, or a table: with those columns, with an id before them (NBabel), with x, "  \
+    "y, vx, vy, mass (COM4521), or with named columns in any order. Any consistent units will do."
 
 static const cli_command commands[] = {
     {.verb = "forces",
@@ -36,7 +36,7 @@ static const cli_command commands[] = {
      .options = run_options,
      .shared_options = run_shared_options,
      .results = run_results,
-     .opens_outputs_late = true,
+     .is_long = true,
      .run = nbody_run},
     {.verb = "resume",
      .operands = "FILE",
@@ -50,7 +50,7 @@ static const cli_command commands[] = {
      .example = "pentad nbody resume run.ckpt --until 20",
      .shared_options = resume_shared_options,
      .results = run_results,
-     .opens_outputs_late = true,
+     .is_long = true,
      .run = nbody_resume},
     {.verb = "make",
      .operands = "plummer|square|galaxy|merger|figure-eight|pythagorean|kepler|outer-solar-system",

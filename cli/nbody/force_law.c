@@ -158,8 +158,8 @@ void nbody_report_softening(body_range softening)
 void nbody_report_law(const bodies *b)
 {
     const body_range softening = bodies_softening(b);
-    report_line("%s, G = %.12g, %ssoftening %s", bodies_describe(b), b->gravity,
-                b->kernel == PENTAD_NBODY_SPLINE ? "spline " : "", body_range_text(softening));
+    report_premise("%s, G = %.12g, %ssoftening %s", bodies_describe(b), b->gravity,
+                   b->kernel == PENTAD_NBODY_SPLINE ? "spline " : "", body_range_text(softening));
     report_value("bodies", json_integer(b->count));
     report_value("dimensions", json_integer(b->dimensions));
     report_value("G", report_number(b->gravity));
@@ -177,7 +177,8 @@ static void report_origins(const cli_job *job, const bodies *as_read)
 {
     const char *gravity = report_origin(job, "G", as_read->gravity > 0);
     const char *lengths = report_origin(job, "softening", as_read->softenings);
-    report_line("%s, %s, %s", gravity, lengths, report_origin(job, "kernel", as_read->has_kernel));
+    report_premise("%s, %s, %s", gravity, lengths,
+                   report_origin(job, "kernel", as_read->has_kernel));
 }
 
 bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out)

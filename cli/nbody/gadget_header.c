@@ -2,8 +2,12 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "formats/h5.h"
+#include "formats/number_reader.h"
+#include "formats/table_record.h"
+#include "formats/text.h"
 
 /* GADGET-4's and AREPO's, in cgs. */
 #define GADGET_GRAVITY 6.6738e-8
@@ -12,13 +16,23 @@
 
 /* ---- Attributes ---- */
 
+/* Some codes store their parameter file as it was typed. */
+static double number_of_text(const char *text)
+{
+    if (strcasecmp(text, "true") == 0) return 1;
+    if (strcasecmp(text, "false") == 0) return 0;
+    parsed_number number;
+    return *text && number_parse(text_trim(text_of(text)), &number) ? number.value : NAN;
+}
+
 /* The attribute's first number, or NaN. SWIFT keeps even single values as lists. */
 static double number_in(tree_node root, const char *group, const char *name)
 {
     const cli_arena_mark mark = cli_mark();
     const tree_node node = tree_find(root, group);
     const pentad_array values = h5_attribute_numbers(&node, name);
-    const double number = values.shape[0] > 0 ? *(const double *)values.data : NAN;
+    const double number = values.shape[0] > 0 ? *(const double *)values.data
+                                              : number_of_text(h5_attribute(&node, name));
     cli_release_to(mark);
     return number;
 }

@@ -1,6 +1,7 @@
 /* A snapshot's files are read twice, one at a time: to count the bodies, and then to place them. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/element.h"
@@ -101,6 +102,12 @@ static bool find_files(snapshot *s)
         return cli_fail("%s: is one of %d files of a snapshot; call them NAME.0.hdf5, NAME.1.hdf5 "
                         "and so on",
                         name, s->files);
+    const long number = strtol(start, NULL, 10);
+    if (number >= s->files || (*start == '0' && end - start > 1))
+        return cli_fail(
+            "%s: NumFilesPerSnapshot is %d, so its files are numbered 0 to %d; name one "
+            "of those",
+            name, s->files, s->files - 1);
     s->stem = cli_format("%.*s", (int)(start - name), name);
     s->extension = end;
     report_note("%s is one of %d files, and all are read", name, s->files);

@@ -99,32 +99,40 @@ static void put_parameters(h5_object file, const bodies *b, const body_group *gr
     }
 }
 
+enum { ROWS_AT_ONCE = 1 << 14 };
+
 /* The bodies of one type, on their way to its group. */
 typedef struct part {
     h5_object group;
+    const bodies *b;
+    int type;
     int64_t count;
-    const int64_t *rows;
-    uint64_t *scratch; /* Three words for each. */
+    uint64_t *scratch; /* Three words for each of ROWS_AT_ONCE. */
 } part;
 
-/* Takes `width` values of 8 bytes for each body, from `all`, where bodies are `stride` apart. */
+/*
+ * Takes `width` values of 8 bytes for each body, from `all`, where bodies are `stride` apart.
+ * Without `all`, a body's value is its row, from 1.
+ */
 static void put_values(const part *p, const char *name, pentad_type type, const void *all,
                        int stride, int width)
 {
-    for (int64_t k = 0; k < p->count; k++)
-        memcpy(p->scratch + k * width, (const uint64_t *)all + p->rows[k] * stride,
-               (size_t)width * sizeof *p->scratch);
-    const pentad_array values =
+    pentad_array block =
         pentad_array_view(p->scratch, type, width > 1 ? 2 : 1, (int64_t[]){p->count, width});
-    h5_put_dataset(p->group, name, &values);
-}
-
-static void put_ids(const part *p, const bodies *b)
-{
-    for (int64_t k = 0; k < p->count; k++)
-        p->scratch[k] = b->ids ? b->ids[p->rows[k]] : (uint64_t)p->rows[k] + 1;
-    const pentad_array ids = pentad_vector(p->scratch, PENTAD_UINT64, p->count);
-    h5_put_dataset(p->group, "ParticleIDs", &ids);
+    const h5_object dataset = h5_put_dataset(p->group, name, &block);
+    for (int64_t done = 0, row = 0; done < p->count; done += block.shape[0]) {
+        int64_t taken = 0;
+        for (; taken < ROWS_AT_ONCE && row < p->b->count; row++) {
+            if (body_type(p->b, row) != p->type) continue;
+            const uint64_t number = (uint64_t)row + 1;
+            memcpy(p->scratch + taken++ * width,
+                   all ? (const uint64_t *)all + row * stride : &number,
+                   (size_t)width * sizeof *p->scratch);
+        }
+        block.shape[0] = taken;
+        h5_put_rows(dataset, done, &block);
+    }
+    h5_end_dataset(dataset);
 }
 
 static void put_part(const part *p, const bodies *b, const body_group *group)
@@ -132,7 +140,7 @@ static void put_part(const part *p, const bodies *b, const body_group *group)
     put_values(p, "Coordinates", PENTAD_FLOAT64, &b->rows[0][BODY_X], BODY_COLUMNS, 3);
     put_values(p, "Velocities", PENTAD_FLOAT64, &b->rows[0][BODY_VX], BODY_COLUMNS, 3);
     put_values(p, "Masses", PENTAD_FLOAT64, &b->rows[0][BODY_M], BODY_COLUMNS, 1);
-    put_ids(p, b);
+    put_values(p, "ParticleIDs", PENTAD_UINT64, b->ids, 1, 1);
     if (!has_one_softening(group)) put_values(p, "Softenings", PENTAD_FLOAT64, b->softenings, 1, 1);
     if (b->potentials) put_values(p, "Potential", PENTAD_FLOAT64, b->potentials, 1, 1);
 }
@@ -141,19 +149,17 @@ bool gadget_write(const char *path, const char *name, const bodies *b)
 {
     body_group groups[BODY_TYPES];
     bodies_group(b, groups);
-    int64_t *rows = cli_alloc(b->count, sizeof *rows);
-    uint64_t *scratch = cli_alloc(b->count, 3 * sizeof *scratch);
+    uint64_t *scratch = cli_alloc(ROWS_AT_ONCE, 3 * sizeof *scratch);
     h5_object file;
-    if (!rows || !scratch || !h5_create(path, name, &file)) return false;
+    if (!scratch || !h5_create(path, name, &file)) return false;
 
     put_header(file, b, groups);
     put_parameters(file, b, groups);
     if (bodies_have_units(b)) put_units(h5_put_group(file, "Units"), &b->units);
     for (int type = 0; type < BODY_TYPES; type++) {
         if (groups[type].count == 0) continue;
-        part p = {h5_put_group(file, cli_format("PartType%d", type)), 0, rows, scratch};
-        for (int64_t row = 0; row < b->count; row++)
-            if (body_type(b, row) == type) rows[p.count++] = row;
+        const part p = {h5_put_group(file, cli_format("PartType%d", type)), b, type,
+                        groups[type].count, scratch};
         put_part(&p, b, &groups[type]);
     }
     return h5_finish(file, name);

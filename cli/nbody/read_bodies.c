@@ -5,7 +5,9 @@
 #include "formats/h5.h"
 #include "formats/npy.h"
 #include "nbody/body_table.h"
+#include "nbody/checkpoint_reader.h"
 #include "nbody/gadget.h"
+#include "nbody/gadget_header.h"
 #include "nbody/layout.h"
 #include "nbody/tipsy.h"
 
@@ -82,6 +84,7 @@ static bool read_gadget(const cli_job *job, const input_file *file, bodies *out)
 static bool read_file(const cli_job *job, const input_file *file, bool expect_com4521,
                       const table **t, bodies *out)
 {
+    if (checkpoint_matches(file)) return checkpoint_read_bodies(job->ctx, file, out);
     if (h5_matches(file)) return read_gadget(job, file, out);
     if (is_gadget_binary(file))
         return cli_fail("%s: is in GADGET's older binary format; have the code write HDF5, with "
@@ -91,6 +94,29 @@ static bool read_file(const cli_job *job, const input_file *file, bool expect_co
     if (npy_matches(file)) return read_array(job, file, out);
     *t = body_table_read(job, file, expect_com4521, out);
     return *t;
+}
+
+static bool peek_time(const input_file *file, double *time)
+{
+    if (h5_matches(file)) {
+        tree_node root;
+        if (!h5_open(file, &root)) return false;
+        *time = gadget_header_number(root, "Time", *time);
+    } else if (tipsy_matches(file)) {
+        *time = tipsy_time(file);
+    }
+    return tree_is_sound();
+}
+
+bool bodies_peek_time(const char *path, double *time)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_size == 0) return true;
+    const cli_arena_mark mark = cli_mark();
+    input_file file;
+    const bool ok = input_open(path, &file) && peek_time(&file, time);
+    cli_release_to(mark);
+    return ok;
 }
 
 bool bodies_read(const cli_job *job, bool expect_com4521, bodies *out)

@@ -27,6 +27,7 @@ pentad_nbody_simulation *nbody_load_simulation(pentad_context *ctx, const input_
     pentad_nbody_simulation *simulation;
     const pentad_status status =
         pentad_nbody_checkpoint_load(ctx, checkpoint->bytes, checkpoint->size, &simulation);
+    input_release_pages(checkpoint);
     return keep(status, checkpoint->name, simulation);
 }
 

@@ -44,6 +44,10 @@ bool tipsy_matches(const input_file *file);
 
 /* Of a file that matches. */
 bool tipsy_read(const input_file *file, bodies *out);
+double tipsy_time(const input_file *file);
+
+/* Fails as writing them would. */
+bool tipsy_check(const char *name, const bodies *b);
 
 /* The caller checks the stream for errors. `name` is for messages. */
 bool tipsy_write(FILE *stream, const char *name, const bodies *b);

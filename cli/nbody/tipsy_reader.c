@@ -239,6 +239,16 @@ static void note_doubts(const char *name, const bodies *b)
                     name, largest);
 }
 
+double tipsy_time(const input_file *file)
+{
+    tipsy_file f;
+    find_byte_order(file, &f);
+    const uint64_t bits = long_word_of(&f, TIPSY_TIME);
+    double time;
+    memcpy(&time, &bits, sizeof time);
+    return time;
+}
+
 bool tipsy_read(const input_file *file, bodies *out)
 {
     tipsy_file f;
@@ -251,8 +261,7 @@ bool tipsy_read(const input_file *file, bodies *out)
     if (!take_ids_and_softenings(&f, lasts, out) || !read_side_ids(&f, out)) return false;
     cli_free(lasts);
 
-    const uint64_t time = long_word_of(&f, TIPSY_TIME);
-    memcpy(&out->time, &time, sizeof time);
+    out->time = tipsy_time(file);
     out->gravity = 1;
     out->format = f.is_big_endian ? "big-endian Tipsy" : "little-endian Tipsy";
     note_doubts(file->name, out);

@@ -96,7 +96,7 @@ static void write_header(FILE *stream, const bodies *b)
     write_words(stream, b, words, TIPSY_HEADER_WORDS);
 }
 
-/* A coordinate may vanish beside the others, but a mass that did would make a tracer. */
+/* A coordinate may vanish, but such a mass would make a tracer, and such an eps reads as an id. */
 static bool fill_record(const char *name, const bodies *b, int64_t row, const tipsy_record *record,
                         uint32_t *words)
 {
@@ -106,7 +106,8 @@ static bool fill_record(const char *name, const bodies *b, int64_t row, const ti
     if (b->potentials) values[record->words - 1] = b->potentials[row];
 
     for (int k = 0; k < record->words; k++) {
-        if (fabs(values[k]) > FLT_MAX || (k == BODY_M && values[k] > 0 && values[k] < FLT_MIN))
+        const bool is_size = k == BODY_M || k == record->eps;
+        if (fabs(values[k]) > FLT_MAX || (is_size && values[k] > 0 && values[k] < FLT_MIN))
             return cli_fail("%s: body %" PRId64 " has a value (%g) outside the range of Tipsy's "
                             "float32; write .hdf5, or use other units",
                             name, row, values[k]);
@@ -115,10 +116,24 @@ static bool fill_record(const char *name, const bodies *b, int64_t row, const ti
     return true;
 }
 
+static bool check_count(const char *name, const bodies *b)
+{
+    return b->count <= INT32_MAX ||
+           cli_fail("%s: Tipsy holds fewer than 2^31 bodies; write .hdf5", name);
+}
+
+bool tipsy_check(const char *name, const bodies *b)
+{
+    bool ok = check_count(name, b);
+    uint32_t words[TIPSY_MOST_WORDS];
+    for (int64_t row = 0; ok && row < b->count; row++)
+        ok = fill_record(name, b, row, &tipsy_records[kind_of(body_type(b, row))], words);
+    return ok;
+}
+
 bool tipsy_write(FILE *stream, const char *name, const bodies *b)
 {
-    if (b->count > INT32_MAX)
-        return cli_fail("%s: Tipsy holds fewer than 2^31 bodies; write .hdf5", name);
+    if (!check_count(name, b)) return false;
     write_header(stream, b);
     const bool has_ids = ids_fit(b);
     for (int kind = 0; kind < TIPSY_KINDS; kind++) {

@@ -1,5 +1,6 @@
 /* Bodies to a file of any format, with notes on what that format cannot keep. */
 #include <string.h>
+#include <unistd.h>
 
 #include "nbody/gadget.h"
 #include "nbody/tipsy.h"
@@ -90,6 +91,21 @@ static void note_losses(unsigned format, const bodies *b)
         note_plain_losses(format, b);
 }
 
+static void note_side_ids(const char *name)
+{
+    const char *side = cli_format("%s.iord", name);
+    if (access(side, F_OK) == 0)
+        report_note("%s is older than %s, and readers may take the ids from it; remove it unless "
+                    "it fits these bodies",
+                    side, name);
+}
+
+bool bodies_check_fit(const char *name, const bodies *b)
+{
+    const file_format *format = file_format_of(name);
+    return !format || format->kind != FORMAT_TIPSY || tipsy_check(name, b);
+}
+
 static bool write_stream(const char *path, const char *name, const file_format *format,
                          const bodies *b)
 {
@@ -113,22 +129,32 @@ bool bodies_write_file(const cli_job *job, const char *path, const char *name, c
     const bool ok = format->kind == FORMAT_GADGET ? gadget_write(path, name, b)
                                                   : write_stream(path, name, format, b);
     if (ok) note_losses(format->kind, b);
+    if (ok && format->kind == FORMAT_TIPSY) note_side_ids(name);
     cli_release_to(mark);
     return ok;
 }
 
+static bool deliver_snapshots(cli_job *job, unsigned format, const bodies *b)
+{
+    for (job_path file; (file = job_take_path(job, "bodies", format)).path;)
+        if (!bodies_write_file(job, file.path, file.name, b) || !job_finish_path(job, file))
+            return false;
+    return true;
+}
+
+/* The format that keeps everything goes first, and the one that can refuse a value last. */
 bool bodies_deliver(cli_job *job, const bodies *b)
 {
     if (!job_wants(job, "bodies", BODY_FORMATS)) {
         report_first_rows(&b->all, body_headings);
         return true;
     }
-    for (job_path file; (file = job_take_path(job, "bodies", FORMAT_SNAPSHOT)).path;)
-        if (!bodies_write_file(job, file.path, file.name, b)) return false;
+    if (!deliver_snapshots(job, FORMAT_GADGET, b)) return false;
     if (job_wants(job, "bodies", FORMAT_ARRAY)) note_losses(FORMAT_ARRAY, b);
     if (job_wants(job, "bodies", FORMAT_TABLE)) note_losses(FORMAT_TABLE, b);
 
     body_table columns;
     const cli_content content = content_of(b, &columns);
-    return job_write(job, "bodies", &content) && cli_exit_status() != CLI_EXIT_FAILED;
+    return job_write(job, "bodies", &content) && deliver_snapshots(job, FORMAT_TIPSY, b) &&
+           cli_exit_status() != CLI_EXIT_FAILED;
 }

@@ -117,6 +117,10 @@ def test_a_snapshot_in_several_files(pentad, snapshot):
     assert np.array_equal(found["bodies"], BODIES)
     assert found["id"] == list(IDS)
 
+    for stray in ("snap.3.hdf5", "snap.01.hdf5"):
+        snapshot(header, rows=[5, 6, 7], name=stray).close()
+        pentad.fails("nbody", "info", stray, says="numbered 0 to 2")
+
     def last_is(rows, **attributes):
         snapshot({"Header": header["Header"] | attributes}, rows=rows, name="snap.2.hdf5").close()
 
@@ -134,6 +138,8 @@ def test_a_snapshot_in_several_files(pentad, snapshot):
     [
         ({"Parameters": {"ComovingIntegrationOn": 1}}, "ComovingIntegrationOn is 1"),
         ({"Header": {"ComovingIntegrationOn": True}}, "ComovingIntegrationOn is 1"),
+        ({"Parameters": {"ComovingIntegrationOn": "1"}}, "ComovingIntegrationOn is 1"),
+        ({"Header": {"Redshift": np.bytes_(" 2.5")}}, "redshift is 2.5"),
         ({"Cosmology": {"Cosmological run": [1]}}, "Cosmological run is 1"),
         ({"Header": {"Redshift": 1.0}}, "redshift is 1"),
         ({"Header": {"Time": 1.0, "Omega0": 0.3, "BoxSize": 50.0}}, "Omega0 = 0.3"),
@@ -217,6 +223,19 @@ def test_equal_bodies_give_equal_bytes(pentad, snapshot):
     pentad("nbody", "convert", "first.hdf5", "-o", "second.hdf5")
     first, second = (pentad.folder / f"{name}.hdf5" for name in ["first", "second"])
     assert first.read_bytes() == second.read_bytes()
+
+
+def test_mingled_types_are_sorted_across_the_writers_blocks(pentad, h5py):
+    rows = np.random.default_rng(2).integers(1, 1000, (40000, 8))
+    rows[:, 7] = 1 + rows[:, 7] % 2
+    header = "m,x,y,z,vx,vy,vz,type"
+    np.savetxt(pentad.folder / "in.csv", rows, "%d", ",", header=header, comments="")
+    pentad("nbody", "convert", "in.csv", "-o", "out.hdf5")
+    with h5py.File(pentad.folder / "out.hdf5") as file:
+        for kind in (1, 2):
+            (mine,) = np.nonzero(rows[:, 7] == kind)
+            assert np.array_equal(file[f"PartType{kind}/ParticleIDs"], mine + 1)
+            assert np.array_equal(file[f"PartType{kind}/Velocities"], rows[mine, 4:7])
 
 
 def test_ids_record_the_order_that_types_upset(pentad, h5py):

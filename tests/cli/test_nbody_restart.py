@@ -1,6 +1,7 @@
 """Checkpoints, and pentad nbody resume."""
 
 import contextlib
+import fcntl
 import os
 import random
 import resource
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 
 FIXTURES = Path(__file__).parent / "fixtures"
+PATIENCE = 120  # Seconds, after which a test takes a command to hang.
 STEPS = {
     "leapfrog": ["--dt", 0.003],
     "euler": ["--dt", 0.003],
@@ -90,7 +92,9 @@ def running(pentad, *args, stderr=subprocess.PIPE):
 
 
 def wait_for(process, condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
+        assert time.monotonic() < deadline
         assert process.poll() is None or condition(), process.stderr.read()
         time.sleep(0.001)
 
@@ -104,7 +108,26 @@ def has_checkpoint(pentad):
     return (pentad.folder / "run.ckpt").exists
 
 
+def last_words(process):
+    return process.communicate(timeout=PATIENCE)[1].decode().splitlines()
+
+
 # ---- The same bits ----
+
+
+def test_checkpoints_are_written_at_intervals(folders):
+    _, pentad = folders
+    path, versions = pentad.folder / "run.ckpt", set()
+
+    def is_replaced_twice():
+        versions.update([path.read_bytes()] if path.exists() else [])
+        return len(versions) > 2
+
+    with endless(pentad, "--dt", 0.001, "--softening", 0.1, "--checkpoint-every", "5ms") as process:
+        wait_for(process, is_replaced_twice)
+    assert process.returncode == -signal.SIGKILL
+    time_reached = pentad.json("nbody", "info", "run.ckpt")["time"]
+    assert resume(pentad, "--until", time_reached)["resumed_at"] == time_reached > 0
 
 
 @pytest.mark.parametrize("integrator", STEPS)
@@ -180,6 +203,9 @@ def test_gadget_files_pictures_and_a_gif_are_the_same_too(folders, h5py):
     broken(*options, "--until", 0.5)
     resume(broken, "--until", 0.7)
     assert_same_files(whole, broken)
+    assert broken.json("nbody", "info", "run.ckpt")["units"]["mass_in_g"] == 2e43
+    again = ["nbody", "run", "end.hdf5", "--dt", 1, "--steps", 0, "--every", 1]
+    broken.fails(*again, "--snapshots", "s.hdf5", says="s_0000.hdf5: is of a run from time 0.33")
 
 
 def test_what_a_killed_run_left_is_cleared_even_if_it_is_not_written_again(folders):
@@ -199,6 +225,16 @@ def test_a_step_longer_than_the_interval_still_ends(pentad):
     options = ["nbody", "run", "in.npy", "--dt", 0.01, "--steps", 2, "--precision", "f32"]
     saved = pentad.json(*options, "--checkpoint", "run.ckpt", "--checkpoint-every", "1us")
     assert saved["steps"] == 2
+
+
+def test_a_save_leaves_the_bodies_as_they_were(pentad):
+    """They fill several pages, which a save gives back for a while."""
+    pentad("nbody", "make", "plummer", "-n", 400, "-o", "in.npy")
+    command = ["nbody", "run", "in.npy", "--dt", 0.01, "--until", 0.025, "--every", 0.01]
+    pentad(*command, "--log", "a.csv", "-o", "a.npy")
+    pentad(*command, "--log", "b.csv", "-o", "b.npy", "--checkpoint", "run.ckpt")
+    files = files_in(pentad.folder)
+    assert (files["a.csv"], files["a.npy"]) == (files["b.csv"], files["b.npy"])
 
 
 def test_a_run_goes_on_from_anywhere_after_its_folder_has_moved(pentad, folders):
@@ -232,8 +268,11 @@ def test_resuming_a_finished_run_changes_nothing(folders):
     assert resume(broken, "-o", "other.csv")["files"] == ["other.csv"]
     assert (broken.folder / "other.csv").read_bytes() == (whole.folder / "end.csv").read_bytes()
     (broken.folder / "other.csv").unlink()
+    inode = (broken.folder / "run.ckpt").stat().st_ino
+    os.link(broken.folder / "run.ckpt", broken.folder / "../held")  # No new file gets that inode.
     result = resume(broken)
     assert_same_files(whole, broken)
+    assert (broken.folder / "run.ckpt").stat().st_ino == inode
     assert all(result[key] == value for key, value in expected.items() if "energy" in key)
 
 
@@ -243,6 +282,32 @@ def test_another_back_end_is_said(folders):
     assert (resume(pentad)["backend"], resume(pentad)["notes"]) == ("reference", [])
     (note,) = resume(pentad, "--steps", 2, "--backend", "cpu")["notes"]
     assert "reference back end wrote the checkpoint and cpu goes on" in note
+
+
+def test_a_run_leaves_the_gpu_only_when_told_to(folders):
+    _, pentad = folders
+    run(pentad, "--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt", "--backend", "cpu")
+    path, cuda = pentad.folder / "run.ckpt", 1
+    saved = path.read_bytes()
+    path.write_bytes(sealed(saved[:32] + struct.pack("<q", cuda) + saved[40:-8]))
+    no_gpu = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    command = ["nbody", "resume", "run.ckpt", "--steps", 2]
+    pentad.fails(*command, says=["the cuda back end wrote it", "--backend cpu"], env=no_gpu)
+    assert pentad.json(*command, "--backend", "cpu", env=no_gpu)["steps"] == 2
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+def test_a_checkpoint_is_a_file_of_bodies(folders, integrator):
+    _, pentad = folders
+    run(pentad, *everything(integrator), "--until", 0.125, "--G", 2, "--kernel", "spline")
+    pentad("nbody", "convert", "run.ckpt", "-o", "copy.csv")
+    assert (pentad.folder / "copy.csv").read_text() == (pentad.folder / "end.csv").read_text()
+    info = pentad.json("nbody", "info", "run.ckpt")
+    assert (info["time"], info["G"], info["kernel"]) == (0.125, 2, "spline")
+    forces = pentad.json("nbody", "forces", "run.ckpt")
+    onward = pentad.json("nbody", "run", "run.ckpt", "--dt", 0.01, "--steps", 1)
+    assert (onward["start_time"], onward["G_from"]) == (0.125, "file")
+    assert onward["initial_energy"] == pytest.approx(forces["energy"], rel=1e-13)
 
 
 # ---- Signals ----
@@ -259,8 +324,9 @@ def test_a_signal_saves_the_run_and_says_how_to_go_on(folders, integrator, name)
     with endless(broken, *options) as process:
         wait_for(process, lambda: log.exists() and log.read_text().count("\n") > 2)
         process.send_signal(getattr(signal, name))
-        (message,) = process.communicate()[1].decode().splitlines()
+        *_, origins, message = last_words(process)
     assert process.returncode == 1
+    assert "softening from --softening" in origins
     assert f"stopped by {name}" in message
     assert message.endswith("pentad nbody resume run.ckpt")
     assert sorted(os.listdir(broken.folder)) == ["log.csv", "run.ckpt"]
@@ -269,6 +335,31 @@ def test_a_signal_saves_the_run_and_says_how_to_go_on(folders, integrator, name)
     assert resume(broken, "--until", end)["resumed_at"] >= 0.5
     run(whole, *options, "--until", end)
     assert_same_files(whole, broken)
+
+
+def test_a_signal_ends_a_run_without_a_checkpoint_after_its_notes(folders):
+    _, pentad = folders
+    options = ["--dt", 0.001, "--softening", 0.1, "--until", 1e9, "--every", 1, "--log", "log.csv"]
+    log = pentad.folder / "log.csv"
+    with running(pentad, "run", "../in.csv", *options) as process:
+        wait_for(process, lambda: log.exists() and log.stat().st_size > 0)
+        process.terminate()
+        assert any("G from the default" in line for line in last_words(process))
+    assert (process.returncode, os.listdir(pentad.folder)) == (-signal.SIGTERM, ["log.csv"])
+
+
+def test_a_closed_standard_error_does_not_end_a_run(folders):
+    """The note on the older log is its first message."""
+    _, pentad = folders
+    options = ["--dt", 0.01, "--every", 0.01, "--log", "log.csv"]
+    run(pentad, *options, "--steps", 0)
+    reader, writer = os.pipe()
+    os.close(reader)
+    options += ["--steps", 3, "--checkpoint", "run.ckpt"]
+    with running(pentad, "run", "../in.csv", *options, stderr=writer) as process:
+        assert process.wait(PATIENCE) == 0
+    os.close(writer)
+    assert resume(pentad)["resumed_at"] == 0.03
 
 
 def test_a_second_signal_kills_at_once(folders):
@@ -300,8 +391,64 @@ def test_a_living_run_is_neither_resumed_nor_started_over(folders):
         anew = pentad.run("nbody", "run", "../in.csv", *everything(), "--until", 1)
         assert process.poll() is None
     assert (again.returncode, anew.returncode) == (1, 1)
-    assert "still going" in again.stderr
+    assert all("still going" in done.stderr for done in (again, anew))
+    anew = pentad.run("nbody", "run", "../in.csv", *everything(), "--until", 1)
     assert "pentad nbody resume run.ckpt, or remove it" in anew.stderr
+
+
+def test_a_run_holds_its_checkpoint_before_it_has_written_one(folders):
+    """The first run waits for its bodies."""
+    _, pentad = folders
+    os.mkfifo(pentad.folder / "slow.csv")
+    options = ["--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt"]
+    writers = []
+
+    def is_reading():
+        with contextlib.suppress(OSError):
+            writers.append(os.open(pentad.folder / "slow.csv", os.O_WRONLY | os.O_NONBLOCK))
+        return writers
+
+    with running(pentad, "run", "slow.csv", *options) as process:
+        wait_for(process, is_reading)
+        pentad.fails("nbody", "run", "../in.csv", *options, says=["run.ckpt", "still going"])
+    os.close(writers[0])
+
+
+@pytest.mark.parametrize("files", [["--log", "log.csv"], ["--snapshots", "s.npy"]])
+def test_a_copy_of_its_checkpoint_does_not_disturb_a_living_run(folders, files):
+    _, pentad = folders
+    with endless(pentad, "--dt", 0.001, "--softening", 0.1, "--every", 1e8, *files) as process:
+        wait_for(process, has_checkpoint(pentad))
+        shutil.copy(pentad.folder / "run.ckpt", pentad.folder / "copy.ckpt")
+        (pentad.folder / ".pentad-s_0000.npy").write_text("half")
+        before = files_in(pentad.folder)
+        pentad.fails("nbody", "resume", "copy.ckpt", "--until", 1, says=[files[1], "still going"])
+        assert pentad.json("nbody", "info", "copy.ckpt")["bodies"] == 24
+        assert (files_in(pentad.folder), process.poll()) == (before, None)
+
+
+def test_the_temporary_file_of_a_living_command_is_spared(folders):
+    _, pentad = folders
+    run(pentad, "--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt", "-o", "end.npy")
+    temporary = pentad.folder / ".pentad-end.npy"
+    temporary.write_text("half")
+    with (pentad.folder / ".pentad.lock-end.npy").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert resume(pentad)["files"] == ["end.npy"]
+    assert temporary.read_text() == "half"
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="no list of a process's files")
+def test_frames_wait_beside_the_checkpoint(folders):
+    _, pentad = folders
+    options = ["--dt", 0.001, "--every", 1e8, "--density", 4, "-o", "film=../film.npy"]
+    with endless(pentad, *options, "--softening", 0.1) as process:
+        wait_for(process, has_checkpoint(pentad))
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        held = [link.readlink() for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+    spools = [path for path in held if path.match(".pentad-* (deleted)")]
+    assert [path.parent for path in spools] == [pentad.folder.resolve()]
 
 
 # ---- Full disks and damaged files ----
@@ -318,7 +465,8 @@ def test_a_file_size_limit_spares_the_last_good_checkpoint(folders, limit, file)
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     extend = ["nbody", "resume", "run.ckpt", "--until", 0.5]
-    broken.fails(*extend, says=f"{file}: cannot write: File too large", preexec_fn=limit_files)
+    says = f"{file}: cannot write: File too large"
+    broken.fails(*extend, "--quiet", says=says, preexec_fn=limit_files)
     assert (broken.folder / "log.csv").read_text().endswith("\n")
     broken(*extend)
     assert_same_files(whole, broken)
@@ -330,7 +478,11 @@ def test_a_full_disk_spares_the_last_good_checkpoint(pentad):
     def on_small_disk(script):
         command = ["unshare", "-rm", "sh", "-c", f"mount -t tmpfs -o size=48k none disk; {script}"]
         return subprocess.run(
-            [*command, pentad.program], cwd=pentad.folder, capture_output=True, text=True
+            [*command, pentad.program],
+            cwd=pentad.folder,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
         )
 
     if not shutil.which("unshare") or on_small_disk("mountpoint disk").returncode != 0:
@@ -338,7 +490,7 @@ def test_a_full_disk_spares_the_last_good_checkpoint(pentad):
     pentad("nbody", "make", "plummer", "-n", 500, "-o", "in.npy")
     pentad("nbody", "run", "in.npy", "--dt", 0.01, "--steps", 1, "--checkpoint", "run.ckpt")
     done = on_small_disk(
-        'cp run.ckpt disk; "$0" nbody resume disk/run.ckpt --steps 2; echo $?;'
+        'cp run.ckpt disk; "$0" nbody resume disk/run.ckpt --steps 2 --quiet; echo $?;'
         "cmp run.ckpt disk/run.ckpt && ls -A disk"
     )
     assert done.stdout.split() == ["1", "run.ckpt"]
@@ -375,6 +527,32 @@ def test_a_log_that_is_not_the_runs_is_left_alone(folders):
     assert [line[:4] for line in log.read_text().splitlines()] == ["time", "0.2,"]
 
 
+def test_a_log_that_comes_back_is_not_erased(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.3)  # Its last row comes after its last checkpoint.
+    log = pentad.folder / "log.csv"
+    good = log.read_text()
+    log.unlink()
+    resume(pentad)
+    resume(pentad)
+    log.write_text(good)
+    pentad.fails("nbody", "resume", "run.ckpt", "--until", 0.5, says="is not the log")
+    assert log.read_text() == good
+
+
+def test_snapshots_that_are_not_the_runs_are_refused_or_noted(folders):
+    _, pentad = folders
+    run(pentad, *everything(), "--until", 0.2)
+    last = pentad.folder / "snap_0002.tipsy"
+    shutil.copy(pentad.folder / "snap_0001.tipsy", last)
+    pentad.fails("nbody", "resume", "run.ckpt", says=[last.name, "is not the snapshot"])
+    last.rename(pentad.folder / "snap_0003.tipsy")
+    result = resume(pentad, "--until", 0.4)
+    assert "replaces the 1 older file" in result["notes"][0]
+    assert result["snapshots"] == {"first": "snap_0003.tipsy", "last": "snap_0004.tipsy"}
+    assert "snapshots" not in resume(pentad)
+
+
 def test_resume_gives_no_result_that_the_run_did_not_keep(folders):
     _, pentad = folders
     run(pentad, "--integrator", "hermite", "--steps", 1, "--density", 4, "--checkpoint", "run.ckpt")
@@ -407,14 +585,17 @@ def pack(records):
     )
 
 
+def sealed(contents):
+    return contents + struct.pack("<Q", zlib.crc32(contents))
+
+
 def attach(path, attachment):
     """Leaves a sound checkpoint of the library's, as a program of its own would save it."""
     saved = path.read_bytes()
     old = struct.unpack_from("<q", saved, 24)[0]
     body = attachment + bytes(-len(attachment) % 8) + saved[HEADER_SIZE + old + -old % 8 : -8]
     sizes = struct.pack("<qq", HEADER_SIZE + len(body) + 8, len(attachment))
-    whole = saved[:16] + sizes + saved[32:HEADER_SIZE] + body
-    path.write_bytes(whole + struct.pack("<Q", zlib.crc32(whole)))
+    path.write_bytes(sealed(saved[:16] + sizes + saved[32:HEADER_SIZE] + body))
 
 
 def test_a_checkpoint_of_version_1_goes_on(folders):
@@ -436,6 +617,31 @@ def test_a_checkpoint_of_version_1_goes_on(folders):
         assert found == pytest.approx(expected, abs=1e-13)  # Another machine wrote it.
 
 
+def test_a_checkpoint_with_every_record_goes_on(folders):
+    """fixtures/nbody-run-2 is what this run left with --until 0.25, less its earlier files.
+
+    Its in.csv is `make galaxy -n 12`, by way of HDF5 for the ids. Never make either anew.
+    """
+    whole, broken = folders
+    shutil.copytree(FIXTURES / "nbody-run-2", broken.folder, dirs_exist_ok=True)
+    optional = {"log", "snapshots", "pictures", "results", "ids", "types", "softenings"}
+    optional |= {"little-endian", "frames", "last snapshot"}
+    assert optional <= set(read_records(broken.folder / "run.ckpt"))
+
+    options = ["--dt", 0.02, "--softening", "halo=0.2,0.1", "--every", 0.1, "--log", "log.csv"]
+    options += ["--snapshots", "s.tipsy", "--byte-order", "little", "--pictures", "p.png"]
+    options += ["--density", 3, "--types", "disc", "--smooth", 1, "--checkpoint", "run.ckpt"]
+    options += ["-o", "end.csv", "--backend", "reference"]
+    whole("nbody", "run", broken.folder / "in.csv", *options, "--until", 0.5)
+    assert resume(broken, "--until", 0.5)["resumed_at"] == 0.25
+    expected, found = files_in(whole.folder), files_in(broken.folder)
+    for name in ("p_0000.png", "p_0005.png", "s_0005.tipsy"):  # These round far more coarsely.
+        assert found[name] == expected[name]
+    for name in ("log.csv", "end.csv"):
+        ours, theirs = (np.loadtxt(c.folder / name, delimiter=",", skiprows=1) for c in folders)
+        assert ours == pytest.approx(theirs, abs=1e-12)  # Another machine wrote it.
+
+
 def test_unsound_settings_are_refused_and_unknown_ones_skipped(folders):
     _, pentad = folders
     run(pentad, *everything(), "--until", 0.1)
@@ -448,6 +654,7 @@ def test_unsound_settings_are_refused_and_unknown_ones_skipped(folders):
         ("every", struct.pack("<d", np.nan), "(schedule)"),
         ("outputs", struct.pack("<q", 3), "(frames)"),
         ("map cells", struct.pack("<qq", 12, -8), "(map)"),
+        ("last snapshot", b"1234", "(last snapshot)"),
         ("log", b"log.csv", "(log)"),
         ("ids", good["ids"][:-8], "(ids)"),
         ("types", bytes([64, 0, 0, 0]) * 24, "(types)"),
@@ -455,7 +662,7 @@ def test_unsound_settings_are_refused_and_unknown_ones_skipped(folders):
         ("frames", good["frames"][:-1] + bytes([good["frames"][-1] ^ 1]), "is damaged"),
     ]:
         attach(path, pack({**good, name: value}))
-        pentad.fails("nbody", "resume", "run.ckpt", says=says)
+        pentad.fails("nbody", "resume", "run.ckpt", "--quiet", says=says)
     attach(path, pack(good)[:-8])
     pentad.fails("nbody", "resume", "run.ckpt", says="(records)")
     attach(path, pack({**good, "from the future": b"12345"}))
@@ -472,6 +679,7 @@ def test_a_checkpoint_from_the_library_needs_only_an_end(folders, attachment):
     attach(path, attachment)
     saved = path.read_bytes()
 
+    assert broken.json("nbody", "info", "run.ckpt")["has_ids"] is False
     broken.fails("nbody", "resume", "run.ckpt", status=2, says="give --until T or --steps N")
     assert resume(broken, "--steps", 20, "-o", "end.npy")["density_sum"] == expected["density_sum"]
     assert_same_files(whole, broken)

@@ -3,7 +3,10 @@
 import os
 import pty
 import re
+import resource
+import select
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -233,6 +236,66 @@ def test_no_output_replaces_the_input_or_another(pentad, cluster):
     assert has_note(run(pentad, cluster, *start[3:], "--snapshots", "snap.csv")[0], "1 older file")
 
 
+def test_a_run_replaces_only_the_files_of_a_run_that_it_repeats(pentad, cluster):
+    def command(start, *options):
+        return ["nbody", "run", start, *LEAPFROG, "--steps", 2, "--every", 1 / 64, *options]
+
+    def contents():
+        return {path.name: path.read_bytes() for path in pentad.folder.iterdir()}
+
+    log, snapshots = ["--log", "log.csv"], ["--snapshots", "s.tipsy"]
+    first = command(cluster, *log, *snapshots, "-o", "end.tipsy")
+    assert pentad(*first).stderr.count("replaces") == 0
+    (pentad.folder / "other.csv").write_text("time,x\n0,1\n")
+    before = contents()
+    assert pentad(*first).stderr.count("replaces") == 2
+    assert pentad(*first, "--quiet").stderr == ""
+    for files in (log, snapshots):
+        pentad.fails(*command("end.tipsy", *files), says="from time 0, and this one starts at 0.03")
+        pentad.fails(*command(cluster, *files, "--checkpoint", "c"), says="earlier run's outputs")
+    pentad.fails(*command(cluster, "--log", "other.csv"), says="is not a run's log")
+    assert contents() == before
+
+    # A run that was killed before its first checkpoint leaves output 0 at most.
+    start = ["nbody", "run", cluster, *LEAPFROG, "--steps", 0, "--every", 1]
+    start += ["--log", "new.csv", "--snapshots", "new.npy"]
+    pentad(*start)
+    assert pentad.json(*start, "--checkpoint", "c")["outputs"] == 1
+
+
+def test_no_note_reaches_one_place_twice(pentad, cluster):
+    command = ["nbody", "run", cluster, *LEAPFROG, "--steps", 0, "--every", 1, "--log", "log.csv"]
+    pentad(*command)
+    apart = pentad(*command)
+    together = pentad(*command, preexec_fn=lambda: os.dup2(1, 2))
+    for words in ("replaces the older log", "G from the default"):
+        assert [text.count(words) for text in (apart.stdout, apart.stderr)] == [1, 1]
+        assert together.stdout.count(words) == 1
+
+
+def test_a_format_that_cannot_hold_the_bodies_is_refused_at_the_start(pentad):
+    np.save(pentad.folder / "in.npy", [[1, 0, 0, 0, 0, 0, 0], [1e-50, 1, 0, 0, 0, 1, 0]])
+    command = ["nbody", "run", "in.npy", "--dt", 0.01, "--steps", 1, "--every", 1]
+    pentad.fails(*command, "--log", "log.csv", "-o", "end.tipsy", says=["end.tipsy", "float32"])
+    pentad.fails(*command, "--log", "log.csv", "--snapshots", "s.tipsy", says="float32")
+
+
+def test_a_result_that_fails_spares_the_bodies(pentad, cluster):
+    np.save(pentad.folder / "fast.npy", [[1, 0, 0, 0, 0, 0, 0], [1, 1, 0, 0, 1e38, 0, 0]])
+    options = ["--dt", 10, "--steps", 1, "-o", "far.tipsy", "-o", "far.npy"]
+    done = pentad.run("nbody", "run", "fast.npy", *options)
+    assert done.stderr.splitlines()[-1].startswith("pentad: far.tipsy: body 1")
+    assert np.load(pentad.folder / "far.npy")[1, 1] == pytest.approx(1e39)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))
+
+    options = [*LEAPFROG, "--steps", 1, "--every", 1, "--density", 100, "-o", "film=film.npy"]
+    done = pentad.run("nbody", "run", cluster, *options, "-o", "end.tipsy", preexec_fn=limit_files)
+    assert done.stderr.endswith("film.npy: cannot write: File too large\n")
+    assert sorted(os.listdir(pentad.folder)) == [cluster, "end.tipsy", "far.npy", "fast.npy"]
+
+
 # ---- Maps and films ----
 
 
@@ -351,22 +414,27 @@ def test_a_long_run_shows_its_progress_and_warns_while_it_runs(pentad):
     with subprocess.Popen(command, cwd=pentad.folder, stderr=stderr) as process:
         os.close(stderr)
         try:
-            shown = b""
-            while b"left" not in shown or b"\n" not in shown:
+            shown, deadline = b"", time.monotonic() + 120
+            while b"left" not in shown or not re.search(rb"warning.*\n", shown):
+                assert select.select([terminal], [], [], max(deadline - time.monotonic(), 0))[0]
+                assert time.monotonic() < deadline, shown
                 shown += os.read(terminal, 4096)
         finally:
             process.kill()
             os.close(terminal)
     assert re.search(rb"\rtime \d[\d.e+]* +0 %, [\d.e+]+ (min|h|days) left", shown)
     assert re.search(rb"warning: the energy had drifted .* shorten --dt", shown)
+    assert shown.count(b"G from the default") == 1
 
 
 def test_a_collision_names_its_step_and_leaves_what_was_written(pentad):
     np.save(pentad.folder / "in.npy", [[1e-90, 0, 0, 0, 0, 1, 0], [1e-90, 5, 0, 0, -1, 1, 0]])
     options = ["--dt", 1, "--until", 9, "--every", 2, "--log", "log.csv", "--snapshots", "s.npy"]
     done = pentad.run("nbody", "run", "in.npy", *options, "--checkpoint", "c", "-o", "end.npy")
-    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
-    assert re.search(r"step 5\b.* bod(y|ies) 0", done.stderr)
+    *_, origins, error = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert origins.startswith("G from the default")
+    assert re.search(r"^pentad: .*step 5\b.* bod(y|ies) 0", error)
     assert read_log(pentad.folder / "log.csv")["time"].tolist() == [0, 2, 4]
     written = ["c", "in.npy", "log.csv", "s_0000.npy", "s_0001.npy", "s_0002.npy"]
     assert sorted(os.listdir(pentad.folder)) == written

@@ -140,3 +140,16 @@ def test_each_loss_is_noted(pentad):
 def test_a_mass_beyond_float32_is_refused(pentad, mass):
     (pentad.folder / "in.csv").write_text(f"m,x,y\n1,0,0\n{mass},1,0\n")
     pentad.fails("nbody", "convert", "in.csv", "-o", "out.tipsy", says=["body 1", "float32"])
+
+
+def test_a_softening_that_would_read_as_an_id_is_refused(pentad):
+    (pentad.folder / "in.csv").write_text("m,x,y\n1,0,0\n1,1,0\n")
+    options = ["--softening", 1e-41, "-o", "out.tipsy"]
+    pentad.fails("nbody", "convert", "in.csv", *options, says=["body 0", "float32"])
+
+
+def test_an_older_side_file_is_noted(pentad):
+    command = ["nbody", "make", "kepler", "-o", "out.tipsy"]
+    assert not noted(pentad.json(*command), ".iord")
+    (pentad.folder / "out.tipsy.iord").write_text("2\n7\n8\n")
+    assert noted(pentad.json(*command), "out.tipsy.iord is older")

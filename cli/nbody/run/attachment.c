@@ -41,9 +41,6 @@ static const struct field {
               FIELD("drift scale", drift.scale),
               FIELD("worst drift", drift.worst),
               FIELD("worst drift time", drift.worst_time),
-              FIELD("length unit", bodies.units.length),
-              FIELD("mass unit", bodies.units.mass),
-              FIELD("velocity unit", bodies.units.velocity),
               FIELD("log length", log.length),
               FIELD("log checksum", log.checksum),
               FIELD("map cells", camera.grid.cells),
@@ -99,7 +96,10 @@ static bool put_flag(writer *w, const char *name, bool is_set)
 
 static bool put_bodies(writer *w, const bodies *b)
 {
-    return put(w, "ids", b->ids, (size_t)b->count * sizeof *b->ids) &&
+    return put(w, "length unit", &b->units.length, sizeof(double)) &&
+           put(w, "mass unit", &b->units.mass, sizeof(double)) &&
+           put(w, "velocity unit", &b->units.velocity, sizeof(double)) &&
+           put(w, "ids", b->ids, (size_t)b->count * sizeof *b->ids) &&
            put(w, "types", b->types, (size_t)b->count * sizeof *b->types) &&
            put_flag(w, "softenings", b->softenings) &&
            put_flag(w, "little-endian", b->is_little_endian);
@@ -125,6 +125,8 @@ const void *attachment_write(const run_state *run, size_t *size)
     bool ok = put(&w, signature, &(int64_t){VERSION}, sizeof(int64_t));
     for (const struct field *f = fields; ok && f->name; f++)
         ok = put(&w, f->name, (const char *)run + f->offset, f->size);
+    if (ok && run->snapshot_checksum != NO_CHECKSUM)
+        ok = put(&w, "last snapshot", &run->snapshot_checksum, sizeof(int64_t));
     ok = ok && put_paths(&w, &run->stored) && put_bodies(&w, &run->bodies) &&
          put_frames(&w, &run->film);
     *size = w.size;
@@ -198,11 +200,25 @@ static bool get_paths(const reader *r, stored_paths *paths)
            get_texts(r, "results", &paths->results, &paths->results_size);
 }
 
+static bool is_size(double value)
+{
+    return value >= 0 && isfinite(value);
+}
+
+static bool get_unit(const reader *r, const char *name, double *unit)
+{
+    return get(r, name, unit, sizeof *unit) && require(r, is_size(*unit), "units");
+}
+
 static bool get_bodies(const reader *r, bodies *b)
 {
     const size_t count = (size_t)b->count;
-    b->is_little_endian = find(r, "little-endian").bytes != NULL;
-    if (!find(r, "softenings").bytes) b->softenings = NULL;
+    if (!get_unit(r, "length unit", &b->units.length) ||
+        !get_unit(r, "mass unit", &b->units.mass) ||
+        !get_unit(r, "velocity unit", &b->units.velocity))
+        return false;
+    if (find(r, "softenings").bytes && !b->softenings && !bodies_add(b, WITH_SOFTENINGS))
+        return false;
     if (find(r, "ids").bytes) {
         b->ids = cli_alloc(b->count, sizeof *b->ids);
         if (!b->ids || !get(r, "ids", b->ids, count * sizeof *b->ids)) return false;
@@ -223,12 +239,7 @@ static bool get_frames(const reader *r, run_state *run)
                    camera_is_on(&run->camera) &&
                        reel_count_frames(frames.bytes, frames.size) == run->schedule.outputs,
                    "frames") &&
-           reel_open(&run->film.reel, frames.bytes, frames.size);
-}
-
-static bool is_size(double value)
-{
-    return value >= 0 && isfinite(value);
+           reel_open(&run->film.reel, run->checkpoint.path, frames.bytes, frames.size);
 }
 
 static bool is_sound_schedule(const schedule *plan)
@@ -255,13 +266,10 @@ static bool is_sound_camera(const map_camera *camera)
 
 static bool check_fields(const reader *r, const run_state *run)
 {
-    const body_units *units = &run->bodies.units;
     const map_range *range = &run->film.range;
     return require(r, is_sound_schedule(&run->schedule), "schedule") &&
            require(r, run->checkpoint.interval > 0, "interval") &&
            require(r, is_sound_drift(&run->drift), "energy") &&
-           require(r, is_size(units->length) && is_size(units->mass) && is_size(units->velocity),
-                   "units") &&
            require(r, run->log.length >= 0, "log length") &&
            require(r, is_sound_camera(&run->camera), "map") &&
            require(r, is_size(range->faintest) && is_size(range->brightest), "film");
@@ -286,12 +294,21 @@ bool attachment_is_ours(const void *bytes, size_t size)
     return size >= NAME_SIZE && memcmp(bytes, signature, NAME_SIZE) == 0;
 }
 
+bool attachment_read_bodies(const void *bytes, size_t size, bodies *b)
+{
+    const reader r = {{bytes, size}, b->name};
+    return check_records(&r) && get_bodies(&r, b);
+}
+
 bool attachment_read(const void *bytes, size_t size, run_state *run)
 {
     const reader r = {{bytes, size}, run->bodies.name};
     bool ok = check_records(&r);
     for (const struct field *f = fields; ok && f->name; f++)
         ok = get(&r, f->name, (char *)run + f->offset, f->size);
+    if (ok && find(&r, "last snapshot").bytes)
+        ok = get(&r, "last snapshot", &run->snapshot_checksum, sizeof(int64_t));
+    run->bodies.is_little_endian = find(&r, "little-endian").bytes != NULL;
     return ok && check_fields(&r, run) && get_paths(&r, &run->stored) &&
            get_bodies(&r, &run->bodies) && get_frames(&r, run);
 }

@@ -16,4 +16,7 @@ bool attachment_is_ours(const void *bytes, size_t size);
 /* Checks them, and fills a run that has its bodies. It keeps no pointer into them. */
 bool attachment_read(const void *bytes, size_t size, run_state *run);
 
+/* Only the ids, types and units, for bodies that have the rest. */
+bool attachment_read_bodies(const void *bytes, size_t size, bodies *b);
+
 #endif

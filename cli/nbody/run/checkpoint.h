@@ -10,16 +10,16 @@ typedef struct checkpoint_file {
     const char *path; /* NULL if the run writes none. */
     double interval;  /* In seconds of wall time. */
     bool exists;
-    int lock; /* If it exists: a descriptor of it, which keeps other commands from resuming it. */
+    bool is_written; /* By this command. */
 } checkpoint_file;
 
 /* --checkpoint-every. */
 extern const option checkpoint_options[];
 
-/* For a new run. Refuses a file that exists, since it may hold days of work. */
-bool checkpoint_claim_new(checkpoint_file *file);
+/* For a new run that has claimed it. Refuses a file that exists: it may hold days of work. */
+bool checkpoint_check_new(const checkpoint_file *file);
 
-/* For a resumed one. Refuses a file that a living run is writing. */
+/* For a resumed one, before it is read. Refuses a file that a living run is writing. */
 bool checkpoint_claim_existing(checkpoint_file *file);
 
 /* Replaces the file in one step, and waits until it is on the disk. A failure spares the old. */

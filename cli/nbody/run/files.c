@@ -1,6 +1,7 @@
 /* The files of a run: that they can be written, spare the input, and are found again. */
 #include <string.h>
 
+#include "claims.h"
 #include "nbody/run/series.h"
 #include "nbody/run/state.h"
 #include "output_formats.h"
@@ -68,6 +69,14 @@ static bool check_apart(run_file file, const char *option_name, const char *path
                                         file.option, option_name, path);
 }
 
+static bool claim(run_file file)
+{
+    return claim_try(file.is_series ? series_path(file.path, 0) : file.path) ||
+           cli_fail("%s %s: a run that writes it is still going; stop that first, or work in "
+                    "another folder",
+                    file.option, file.path);
+}
+
 static bool check_file(const run_state *run, int k)
 {
     const run_file file = file_of(run, k);
@@ -79,7 +88,7 @@ static bool check_file(const run_state *run, int k)
     }
     for (int n = 0; ok && outputs_at(run->job, n).path; n++)
         ok = check_apart(file, "-o", outputs_at(run->job, n).path);
-    return ok;
+    return ok && claim(file);
 }
 
 bool run_check_files(const run_state *run)
@@ -93,16 +102,21 @@ bool run_spare_input(const run_state *run, const char *input)
 {
     for (int k = 0; k < RUN_FILES; k++) {
         const run_file file = file_of(run, k);
-        int64_t older = 0;
+        int64_t older;
         if (!file.path) continue;
-        if (file.is_series && !series_count_existing(file.path, input, &older)) return false;
+        if (file.is_series && !series_count_existing(file.path, 0, input, &older)) return false;
         if (!file.is_series && path_is_same_file(file.path, input))
             return input_refuse_overwriting(file.path);
-        if (older > 0)
-            report_note("%s %s: replaces the %s of that name only as far as this run goes",
-                        file.option, file.path, cli_counted(older, "older file"));
     }
     return true;
+}
+
+bool run_check_formats(const run_state *run)
+{
+    bool ok = !run->snapshots || bodies_check_fit(run->snapshots, &run->bodies);
+    for (int k = 0; ok && outputs_at(run->job, k).path; k++)
+        ok = bodies_check_fit(outputs_at(run->job, k).path, &run->bodies);
+    return ok;
 }
 
 bool run_check_results(const run_state *run, bool has_sum, bool has_film)
@@ -177,7 +191,8 @@ bool run_restore_paths(run_state *run)
         staged_remove_leftover(path);
         if (!has_others && !outputs_add(run->job, cli_format("%s=%s", result, path))) return false;
     }
-    if (!run_check_files(run)) return false;
+    if (!run_check_files(run) || !run_check_own_snapshots(run)) return false;
+    if (run->checkpoint.path) staged_remove_leftover(run->checkpoint.path);
     if (run->snapshots) series_remove_leftover(run->snapshots);
     if (run->film.pictures) series_remove_leftover(run->film.pictures);
     return true;

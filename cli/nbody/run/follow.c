@@ -6,17 +6,14 @@
 
 #include "interrupts.h"
 #include "nbody/commands.h"
-#include "nbody/run/attachment.h"
 #include "nbody/run/series.h"
+#include "nbody/run/state.h"
 #include "outputs.h"
 #include "progress.h"
 
-/* In seconds of wall time. A shorter run has its warning among the notes soon enough. */
-static const double long_run = 1;
-
 typedef struct course {
     run_state *run;
-    double began, checkpoint_due, measure_due; /* By progress_clock(). */
+    double checkpoint_due, measure_due; /* By progress_clock(). */
 
     /* Where this command took the run up. */
     double first_time;
@@ -84,12 +81,14 @@ static bool measure(course *c)
     return true;
 }
 
-static bool write_snapshot(const run_state *run)
+static bool write_snapshot(run_state *run)
 {
     staged_file *file = series_open(run->snapshots, run->schedule.outputs);
-    return file && staged_close(file) &&
-           bodies_write_file(run->job, file->temporary, file->path, &run->bodies) &&
-           (run->checkpoint.path ? staged_commit_durably(file) : staged_commit(file));
+    if (!file || !staged_close(file) ||
+        !bodies_write_file(run->job, file->temporary, file->path, &run->bodies))
+        return false;
+    if (!run->checkpoint.path) return staged_commit(file);
+    return series_checksum(file->temporary, &run->snapshot_checksum) && staged_commit_durably(file);
 }
 
 /* Only the look can be cancelled, so an output is never half counted. */
@@ -115,22 +114,15 @@ static bool write_output(course *c)
 static bool save(course *c)
 {
     run_state *run = c->run;
-    if (!run->checkpoint.path) return true;
-    const cli_arena_mark mark = cli_mark();
-    size_t size;
-    const void *attachment = attachment_write(run, &size);
-    const bool ok = attachment && log_sync(&run->log) &&
-                    checkpoint_write(&run->checkpoint, run->simulation, attachment, size);
-    c->checkpoint_due = progress_clock() + run->checkpoint.interval;
-    cli_release_to(mark);
+    const bool ok = run_save(run);
+    if (run->checkpoint.path) c->checkpoint_due = progress_clock() + run->checkpoint.interval;
     return ok;
 }
 
 static void warn_of_drift(const course *c)
 {
     run_state *run = c->run;
-    if (run->drift.has_warned || progress_clock() < c->began + long_run ||
-        option_given(run->job->options, "quiet"))
+    if (run->drift.has_warned || !run_is_long(run) || option_given(run->job->options, "quiet"))
         return;
     const char *warning = drift_warning(&run->drift, &run->stepping, &run->bodies);
     if (!warning) return;
@@ -144,6 +136,7 @@ static bool do_chores(course *c)
     if (interrupt_pending() || (progress_clock() >= c->checkpoint_due && !save(c)) ||
         (progress_clock() >= c->measure_due && !measure(c)))
         return false;
+    if (run_is_long(c->run)) run_announce(c->run);
     warn_of_drift(c);
     return true;
 }
@@ -154,6 +147,7 @@ static bool hear_progress(void *user, double fraction)
 {
     course *c = user;
     if ((c->is_looking || c->is_stepping) && interrupt_pending()) return false;
+    if (run_is_long(c->run)) run_announce(c->run);
     if (!c->is_stepping) return true;
     const pentad_nbody_simulation *simulation = c->run->simulation;
     progress_simulation(pentad_nbody_simulation_time(simulation),
@@ -221,6 +215,10 @@ static bool stop_for_signal(course *c)
 {
     const run_state *run = c->run;
     if (cli_exit_status() != CLI_EXIT_OK || !save(c)) return false;
+    if (!run->checkpoint.path) {
+        run_announce(run);
+        interrupt_obey();
+    }
     return cli_fail("stopped by %s at time %.12g; go on with pentad nbody resume %s",
                     interrupt_pending(), pentad_nbody_simulation_time(run->simulation),
                     run->checkpoint.path);
@@ -247,8 +245,9 @@ static bool deliver(course *c)
     run_state *run = c->run;
     cli_job *job = run->job;
     run_report_end(run);
-    if ((job->verify && !verify(c)) || !outputs_open_late(job) ||
-        !bodies_deliver(job, &run->bodies) ||
+    if ((job->verify && !verify(c)) || !outputs_open_late(job, "bodies") ||
+        !bodies_deliver(job, &run->bodies) || !outputs_open_late(job, "density") ||
+        !outputs_open_late(job, "density-sum") ||
         !maps_deliver(job, &run->camera, &run->bodies, run->simulation))
         return false;
 
@@ -259,13 +258,14 @@ static bool deliver(course *c)
         !(reach(c, schedule_output_time(plan, plan->outputs)) && write_output(c)))
         return false;
     run_report_files(run);
-    return film_deliver(&run->film, job);
+    return outputs_open_late(job, "film") && film_deliver(&run->film, job);
 }
 
 static bool follow(course *c)
 {
-    if (!c->run->checkpoint.path) return reach_end(c) && deliver(c);
     interrupts_defer();
+    if (!option_given(c->run->job->options, "quiet")) cli_before_error(report_announce);
+    if (c->run->replaces_files) run_announce(c->run);
     if (!reach_end(c)) return stop_for_signal(c);
     interrupts_restore();
     return interrupt_pending() ? stop_for_signal(c) : deliver(c);
@@ -273,15 +273,14 @@ static bool follow(course *c)
 
 bool run_follow(run_state *run)
 {
-    const double now = progress_clock();
+    const schedule *plan = &run->schedule;
     course c = {.run = run,
-                .began = now,
                 .checkpoint_due = INFINITY,
-                .measure_due = now + long_run,
+                .measure_due = progress_clock() + LONG_RUN_SECONDS,
                 .first_time = pentad_nbody_simulation_time(run->simulation),
                 .first_steps = pentad_nbody_simulation_steps(run->simulation)};
     pentad_context_set_progress(run->job->ctx, hear_progress, &c);
-    const bool ok = log_open(&run->log) && follow(&c);
+    const bool ok = log_open(&run->log, schedule_output_time(plan, plan->outputs)) && follow(&c);
     pentad_context_set_progress(run->job->ctx, NULL, NULL);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -32,7 +33,30 @@ static bool begins_as_recorded(const run_log *log)
     return (int64_t)checksum == log->checksum;
 }
 
-bool log_open(run_log *log)
+log_opening log_read_opening(const char *path)
+{
+    char text[4096] = {0}; /* Far more than a header and a row. */
+    FILE *stream = fopen(path, "re");
+    if (!stream) return (log_opening){.is_empty = errno == ENOENT};
+    log_opening opening = {.is_empty = fread(text, 1, sizeof text - 1, stream) == 0};
+    fclose(stream);
+
+    const char *row = strchr(text, '\n');
+    if (!row || strncmp(text, "time", 4) != 0 || strncmp(text + 5, "steps", 5) != 0) return opening;
+    char *end;
+    opening.first_time = strtod(row, &end);
+    const char *next_row = strchr(end, '\n');
+    if (end != row) opening.rows = next_row && next_row[1] ? 2 : 1;
+    return opening;
+}
+
+static bool can_start_afresh(const char *path, double time)
+{
+    const log_opening opening = log_read_opening(path);
+    return opening.is_empty || (opening.rows > 0 && opening.first_time == time);
+}
+
+bool log_open(run_log *log, double next_time)
 {
     if (!log->path) return true;
     if (log->length > 0 && access(log->path, F_OK) != 0) {
@@ -42,7 +66,7 @@ bool log_open(run_log *log)
     log->descriptor = open(log->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (log->descriptor < 0) return cannot_write(log->path);
     if (!cli_defer(close_log, log)) return false;
-    if (!begins_as_recorded(log))
+    if (!(log->length > 0 ? begins_as_recorded(log) : can_start_afresh(log->path, next_time)))
         return cli_fail("%s: is not the log that the checkpoint counts on; restore that, or move "
                         "this away to start a new one",
                         log->path);

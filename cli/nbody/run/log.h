@@ -12,8 +12,20 @@ typedef struct run_log {
     int64_t length, checksum;
 } run_log;
 
-/* Opens `path`, checks that it begins with those rows, and drops whatever follows them. */
-bool log_open(run_log *log);
+/* How a file begins, as a log. */
+typedef struct log_opening {
+    bool is_empty; /* Or absent. */
+    int rows;      /* Counted up to 2. None in a file that is no log. */
+    double first_time;
+} log_opening;
+
+log_opening log_read_opening(const char *path);
+
+/*
+ * Opens `path`, checks that it begins with those rows, and drops whatever follows them. If there
+ * are none, it must be empty or begin with the row that comes next, which is of `next_time`.
+ */
+bool log_open(run_log *log, double next_time);
 
 /* Adds a whole row, or nothing. */
 bool log_append(run_log *log, pentad_context *ctx, const bodies *b, int64_t steps, energy e,

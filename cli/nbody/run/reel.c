@@ -1,15 +1,19 @@
 #include "nbody/run/reel.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "arena.h"
 #include "error.h"
+#include "paths.h"
 
-static bool spool_failed(void)
+static bool spool_failed(const reel *r)
 {
-    return cli_fail("cannot keep a film's frames in a temporary file: %s", strerror(errno));
+    return cli_fail("cannot keep a film's frames in %s: %s",
+                    *r->folder ? r->folder : "the working directory", strerror(errno));
 }
 
 static void close_spool(void *spool)
@@ -21,7 +25,7 @@ static bool put(reel *r, const void *bytes, size_t size)
 {
     if (fseeko(r->spool, r->size, SEEK_SET) != 0 || fwrite(bytes, 1, size, r->spool) != size ||
         fflush(r->spool) != 0)
-        return spool_failed();
+        return spool_failed(r);
     r->size += (int64_t)size;
     return true;
 }
@@ -29,7 +33,7 @@ static bool put(reel *r, const void *bytes, size_t size)
 static bool get(const reel *r, int64_t at, void *bytes, size_t size)
 {
     return (fseeko(r->spool, at, SEEK_SET) == 0 && fread(bytes, 1, size, r->spool) == size) ||
-           spool_failed();
+           spool_failed(r);
 }
 
 int64_t reel_count_frames(const void *bytes, size_t size)
@@ -46,11 +50,37 @@ int64_t reel_count_frames(const void *bytes, size_t size)
     return frames;
 }
 
-bool reel_open(reel *r, const void *bytes, size_t size)
+/* A file without a name, so that nothing is left of it after a kill. Gives NULL, and errno. */
+static FILE *start_spool(const char *folder, const void *bytes, size_t size)
 {
-    *r = (reel){.spool = tmpfile(), .frames = reel_count_frames(bytes, size)};
-    if (!r->spool) return spool_failed();
-    return cli_defer(close_spool, r->spool) && (size == 0 || put(r, bytes, size));
+    char *name = (char *)cli_format("%s.pentad-XXXXXX", folder);
+    const int descriptor = mkstemp(name);
+    if (descriptor < 0) return NULL;
+    unlink(name);
+    FILE *spool = fdopen(descriptor, "w+");
+    if (spool && (size == 0 || (fwrite(bytes, 1, size, spool) == size && fflush(spool) == 0)))
+        return spool;
+    const int cause = errno;
+    if (spool)
+        fclose(spool);
+    else
+        close(descriptor);
+    errno = cause;
+    return NULL;
+}
+
+bool reel_open(reel *r, const char *neighbor, const void *bytes, size_t size)
+{
+    *r = (reel){.folder = path_folder(neighbor),
+                .size = (int64_t)size,
+                .frames = reel_count_frames(bytes, size)};
+    r->spool = start_spool(r->folder, bytes, size);
+    if (!r->spool) {
+        const char *other = getenv("TMPDIR");
+        r->folder = cli_format("%s/", other && *other ? other : P_tmpdir);
+        r->spool = start_spool(r->folder, bytes, size);
+    }
+    return r->spool ? cli_defer(close_spool, r->spool) : spool_failed(r);
 }
 
 static size_t bytes_of(const pentad_array *map)

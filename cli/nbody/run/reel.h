@@ -10,12 +10,16 @@
 
 typedef struct reel {
     FILE *spool; /* NULL until it is opened. */
+    const char *folder;
     int64_t size, frames;
     int64_t playhead;
 } reel;
 
-/* Starts with the `size` bytes of an earlier reel, if any. It is closed with the arena. */
-bool reel_open(reel *r, const void *bytes, size_t size);
+/*
+ * Starts with the `size` bytes of an earlier reel, if any. It lies beside the file `neighbor`, or
+ * in TMPDIR if that disk is full already. It is closed with the arena.
+ */
+bool reel_open(reel *r, const char *neighbor, const void *bytes, size_t size);
 
 /* The number of frames in such bytes, or -1 if they are no reel. */
 int64_t reel_count_frames(const void *bytes, size_t size);

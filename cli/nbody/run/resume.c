@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "nbody/checkpoint_reader.h"
 #include "nbody/commands.h"
 #include "nbody/run/attachment.h"
+#include "progress.h"
 
 const option *const resume_shared_options[] = {end_options, checkpoint_options, NULL};
 
@@ -26,18 +28,20 @@ static bool load_bodies(run_state *run, const char *name, pentad_nbody_info *inf
 {
     bodies *b = &run->bodies;
     if (!cli_check(pentad_nbody_simulation_describe(run->simulation, info, sizeof *info), name) ||
-        !bodies_alloc(info->count, info->dimensions, b))
+        !bodies_of_simulation(run->simulation, name, b))
         return false;
-    b->name = name;
-    b->gravity = info->gravity;
-    b->kernel = info->kernel;
-    b->has_kernel = true;
     b->potentials = cli_alloc(b->count, sizeof *b->potentials);
-    b->softenings = cli_alloc(b->count, sizeof *b->softenings);
-    const pentad_array softenings = pentad_vector(b->softenings, PENTAD_FLOAT64, b->count);
-    return b->potentials && b->softenings &&
-           cli_check(pentad_nbody_simulation_bodies(run->simulation, &b->masses, &softenings),
-                     name);
+    return b->potentials != NULL;
+}
+
+/* The next checkpoint records the new one, so a node without its GPU would slow the run for good.
+ */
+static bool check_backend(const run_state *run, pentad_backend wrote, pentad_backend goes_on)
+{
+    return goes_on == wrote || option_given(run->job->options, "backend") ||
+           cli_fail("%s: the %s back end wrote it, and cannot be used here; see pentad doctor, or "
+                    "go on with --backend %s",
+                    run->bodies.name, pentad_backend_name(wrote), pentad_backend_name(goes_on));
 }
 
 static void report_origin(const run_state *run, pentad_backend wrote, const pentad_nbody_info *info)
@@ -72,7 +76,6 @@ static bool adopt(run_state *run, size_t attachment_size)
     report_note("%s is not from pentad nbody run, so the energy error counts from its time", name);
     run->schedule.start = pentad_nbody_simulation_time(run->simulation);
     run->checkpoint.interval = option_number(options, "checkpoint-every");
-    if (bodies_softening(&run->bodies).most == 0) run->bodies.softenings = NULL;
 
     map_camera *camera = &run->camera;
     if (!cli_check(
@@ -83,8 +86,19 @@ static bool adopt(run_state *run, size_t attachment_size)
     return run_measure_start(run);
 }
 
+static bool take_up(run_state *run, const pentad_nbody_checkpoint_info *saved)
+{
+    if (!attachment_is_ours(saved->attachment, saved->attachment_size))
+        return adopt(run, saved->attachment_size);
+    if (!attachment_read(saved->attachment, saved->attachment_size, run)) return false;
+    run->saved = run_stage_of(run);
+    run->first_output = run->schedule.outputs;
+    return true;
+}
+
 static bool load(run_state *run)
 {
+    if (!checkpoint_claim_existing(&run->checkpoint)) return false;
     const cli_arena_mark before_file = cli_mark();
     input_file file;
     if (!input_open(run->checkpoint.path, &file)) return false;
@@ -93,11 +107,7 @@ static bool load(run_state *run)
     pentad_nbody_checkpoint_info saved;
     pentad_nbody_info info;
     if (!load_simulation(run, &file, &saved) || !load_bodies(run, file.name, &info) ||
-        !checkpoint_claim_existing(&run->checkpoint))
-        return false;
-    if (!(attachment_is_ours(saved.attachment, saved.attachment_size)
-              ? attachment_read(saved.attachment, saved.attachment_size, run)
-              : adopt(run, saved.attachment_size)))
+        !check_backend(run, saved.backend, info.backend) || !take_up(run, &saved))
         return false;
     report_origin(run, saved.backend, &info);
 
@@ -114,6 +124,8 @@ bool nbody_resume(cli_job *job)
     run_state *run = cli_alloc(1, sizeof *run);
     if (!run) return false;
     *run = (run_state){.job = job,
+                       .began = progress_clock(),
+                       .snapshot_checksum = NO_CHECKSUM,
                        .film = {.camera = &run->camera, .schedule = &run->schedule},
                        .checkpoint.path = path};
     if (!load(run)) return false;
@@ -122,5 +134,5 @@ bool nbody_resume(cli_job *job)
     return schedule_extend(job, run->simulation, &run->stepping, &run->schedule) &&
            run_restore_paths(run) &&
            run_check_results(run, maps_are_summed(run->simulation), film_is_kept(&run->film)) &&
-           camera_begin(&run->camera, &run->bodies) && run_follow(run);
+           run_check_formats(run) && camera_begin(&run->camera, &run->bodies) && run_follow(run);
 }

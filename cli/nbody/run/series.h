@@ -8,14 +8,17 @@
 /* The pattern has an extension. */
 const char *series_path(const char *pattern, int64_t number);
 
-/* "out/snap_0000.hdf5 to out/snap_0009.hdf5". */
-const char *series_describe(const char *pattern, int64_t count);
-
 /* Whether `path` is or could become one of them. */
 bool series_holds(const char *pattern, const char *path);
 
-/* Counts those that exist already, and fails if one of them is `input` under any name. */
-bool series_count_existing(const char *pattern, const char *input, int64_t *count);
+/*
+ * Counts those from number `first` on that exist already. Fails if any is `input` under any name,
+ * unless that is NULL.
+ */
+bool series_count_existing(const char *pattern, int64_t first, const char *input, int64_t *count);
+
+/* The CRC-32 of a file. */
+bool series_checksum(const char *path, int64_t *checksum);
 
 /* Opens one, in the arena; or gives NULL. */
 staged_file *series_open(const char *pattern, int64_t number);

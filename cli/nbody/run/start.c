@@ -1,6 +1,10 @@
 /* pentad nbody run. */
+#include <string.h>
+
 #include "nbody/commands.h"
 #include "nbody/run/state.h"
+#include "outputs.h"
+#include "progress.h"
 
 const option run_options[] = {
     {.name = "checkpoint",
@@ -53,7 +57,7 @@ static bool choose_files(run_state *run)
     return run_check_results(run, sums_maps(run), true) && run_check_files(run) &&
            run_spare_input(run, option_operand(options, 0)) &&
            (!run->checkpoint.path ||
-            (checkpoint_claim_new(&run->checkpoint) && run_store_paths(run)));
+            (checkpoint_check_new(&run->checkpoint) && run_store_paths(run)));
 }
 
 static bool read_bodies(run_state *run)
@@ -84,14 +88,23 @@ static bool report_choices(const run_state *run, const pentad_nbody_options *law
     return true;
 }
 
+/* The first forces alone may take minutes. */
+static bool hear_first_forces(void *run, double fraction)
+{
+    if (run_is_long(run)) run_announce(run);
+    progress_show(fraction);
+    return true;
+}
+
 static bool make_simulation(run_state *run)
 {
     bodies *b = &run->bodies;
     pentad_nbody_options law;
-    if (!nbody_choose_law(run->job, b, &law) ||
+    if (!nbody_choose_law(run->job, b, &law) || !run_check_formats(run) ||
         !schedule_estimate_evaluations(run->job, &run->schedule, &run->stepping, b,
                                        &law.expected_calls))
         return false;
+    pentad_context_set_progress(run->job->ctx, hear_first_forces, run);
     run->simulation = nbody_simulation(run->job->ctx, b, &law, &run->stepping);
     return run->simulation && report_choices(run, &law) &&
            cli_check(pentad_nbody_simulation_stepping(run->simulation, &run->stepping,
@@ -101,16 +114,28 @@ static bool make_simulation(run_state *run)
             cli_check(pentad_nbody_simulation_set_grid(run->simulation, &run->camera.grid), NULL));
 }
 
+/* On a disk that the user has chosen for large files, since TMPDIR is often memory. */
+static bool open_reel(run_state *run)
+{
+    const char *neighbor = run->checkpoint.path;
+    for (int k = 0; !neighbor && outputs_at(run->job, k).path; k++)
+        if (strcmp(outputs_at(run->job, k).result, "film") == 0)
+            neighbor = outputs_at(run->job, k).path;
+    return reel_open(&run->film.reel, neighbor ? neighbor : run->film.pictures, NULL, 0);
+}
+
 bool nbody_run(cli_job *job)
 {
     run_state *run = cli_alloc(1, sizeof *run);
     if (!run) return false;
-    *run = (run_state){.job = job, .film = {.camera = &run->camera, .schedule = &run->schedule}};
+    *run = (run_state){.job = job,
+                       .began = progress_clock(),
+                       .snapshot_checksum = NO_CHECKSUM,
+                       .film = {.camera = &run->camera, .schedule = &run->schedule}};
     return schedule_choose(job, &run->stepping, &run->schedule) &&
            camera_choose(job, &run->camera) && choose_files(run) && read_bodies(run) &&
            schedule_begin(run->bodies.time, &run->stepping, &run->schedule) &&
-           camera_begin(&run->camera, &run->bodies) &&
+           run_check_older_files(run) && camera_begin(&run->camera, &run->bodies) &&
            camera_fit_box(job, &run->camera, &run->bodies) && make_simulation(run) &&
-           (!wants_film(run) || reel_open(&run->film.reel, NULL, 0)) && run_measure_start(run) &&
-           run_follow(run);
+           (!wants_film(run) || open_reel(run)) && run_measure_start(run) && run_follow(run);
 }

@@ -13,9 +13,18 @@ typedef struct stored_paths {
     size_t results_size;
 } stored_paths;
 
+/* All that can differ between two checkpoints of one run, or that changes with the rest. */
+typedef struct run_stage {
+    double time, until, interval;
+    int64_t steps, last_step, outputs, log_length;
+} run_stage;
+
+enum { NO_CHECKSUM = -1, LONG_RUN_SECONDS = 1 };
+
 /* It lives in the arena, since its parts point at each other. */
 typedef struct run_state {
     cli_job *job;
+    double began; /* This command, by progress_clock(). */
     pentad_nbody_simulation *simulation;
     pentad_nbody_stepping stepping;
     schedule schedule;
@@ -28,31 +37,60 @@ typedef struct run_state {
 
     energy_drift drift;
     run_log log;
-    const char *snapshots; /* Their pattern, or NULL. */
+    const char *snapshots;     /* Their pattern, or NULL. */
+    int64_t snapshot_checksum; /* The CRC-32 of the latest, or NO_CHECKSUM. */
     map_camera camera;
     film film;
     checkpoint_file checkpoint;
+    run_stage saved; /* What the checkpoint holds. Zeros before the first. */
     stored_paths stored;
+
+    bool replaces_files;  /* Which a note says. */
+    int64_t first_output; /* That this command writes. */
 } run_state;
 
 /* ---- files.c ---- */
 
 extern const option series_options[];
 
-/* Checks that the run can write its files, and that no two of them or of the -o files are one. */
+/*
+ * Checks that the run can write its files, and that no two of them or of the -o files are one.
+ * Claims them, unless a living run has.
+ */
 bool run_check_files(const run_state *run);
 
-/* Checks that none of them is `input`, and notes the older files that they will replace. */
+/* Checks that none of them is `input`. */
 bool run_spare_input(const run_state *run, const char *input);
 
 /* Checks that the run makes each result that -o asks for. */
 bool run_check_results(const run_state *run, bool has_sum, bool has_film);
+
+/* Checks that the snapshots and the -o files can hold the bodies, as far as is known yet. */
+bool run_check_formats(const run_state *run);
 
 /* Fills `stored` from the paths in use. */
 bool run_store_paths(run_state *run);
 
 /* The reverse, where any -o beats those stored. Checks them, and clears what a killed run left. */
 bool run_restore_paths(run_state *run);
+
+/* ---- older_files.c ---- */
+
+/* For a new run. Refuses files that may be all that is left of another, and notes the rest. */
+bool run_check_older_files(run_state *run);
+
+/* For a resumed one. Refuses snapshots that are not its own. */
+bool run_check_own_snapshots(run_state *run);
+
+/* ---- save.c ---- */
+
+run_stage run_stage_of(const run_state *run);
+
+/*
+ * Writes the checkpoint, if the run has one and has changed since. Unless the run `is_measured`,
+ * its copy of the positions and velocities is lost.
+ */
+bool run_save(run_state *run);
 
 /* ---- follow.c ---- */
 
@@ -63,6 +101,12 @@ bool run_measure_start(run_state *run);
 bool run_follow(run_state *run);
 
 /* ---- summary.c ---- */
+
+/* Whether the command has lasted so long that its user should not wait for the end to be told. */
+bool run_is_long(const run_state *run);
+
+/* Prints the notes and the force law to standard error, each once, unless --quiet is given. */
+void run_announce(const run_state *run);
 
 /* Reports the steps and the energy at the end. */
 void run_report_end(const run_state *run);

@@ -1,9 +1,20 @@
-/* What a run says when it has ended. */
+/* What a run says on its way, and when it has ended. */
 #include <inttypes.h>
 
 #include "nbody/commands.h"
 #include "nbody/run/series.h"
 #include "nbody/run/state.h"
+#include "progress.h"
+
+bool run_is_long(const run_state *run)
+{
+    return progress_clock() >= run->began + LONG_RUN_SECONDS;
+}
+
+void run_announce(const run_state *run)
+{
+    if (!option_given(run->job->options, "quiet")) report_announce();
+}
 
 static const char *report_step_length(const run_state *run)
 {
@@ -37,19 +48,19 @@ void run_report_end(const run_state *run)
     if (warning) report_note("%s", warning);
 }
 
-static void report_file(const char *key, const char *path)
+static void report_file(const char *key, const char *path, bool is_written)
 {
     if (!path) return;
-    report_line("wrote %s", path);
+    if (is_written) report_line("wrote %s", path);
     report_value(key, report_text(path));
 }
 
-static void report_series(const char *key, const char *pattern, int64_t count)
+static void report_series(const char *key, const char *pattern, int64_t first, int64_t end)
 {
-    if (!pattern) return;
-    report_line("wrote %s", series_describe(pattern, count));
-    report_value(key, json_pack("{so so}", "first", report_text(series_path(pattern, 0)), "last",
-                                report_text(series_path(pattern, count - 1))));
+    if (!pattern || first == end) return;
+    const char *from = series_path(pattern, first), *to = series_path(pattern, end - 1);
+    report_line("wrote %s", end - first > 1 ? cli_format("%s to %s", from, to) : from);
+    report_value(key, json_pack("{so so}", "first", report_text(from), "last", report_text(to)));
 }
 
 void run_report_files(const run_state *run)
@@ -59,8 +70,8 @@ void run_report_files(const run_state *run)
     if (plan->every != 0 && !schedule_ends_with(plan, plan->outputs - 1))
         report_note("the run ends between two outputs of --every, so the last is at time %.12g",
                     schedule_output_time(plan, plan->outputs - 1));
-    report_file("log", run->log.path);
-    report_series("snapshots", run->snapshots, plan->outputs);
-    report_series("pictures", run->film.pictures, plan->outputs);
-    report_file("checkpoint", run->checkpoint.path);
+    report_file("log", run->log.path, plan->outputs > run->first_output);
+    report_series("snapshots", run->snapshots, run->first_output, plan->outputs);
+    report_series("pictures", run->film.pictures, 0, plan->outputs);
+    report_file("checkpoint", run->checkpoint.path, run->checkpoint.is_written);
 }

@@ -1,0 +1,46 @@
+/* Putting a run into its checkpoint. */
+#include "nbody/commands.h"
+#include "nbody/run/attachment.h"
+
+run_stage run_stage_of(const run_state *run)
+{
+    return (run_stage){.time = pentad_nbody_simulation_time(run->simulation),
+                       .until = run->schedule.until,
+                       .interval = run->checkpoint.interval,
+                       .steps = pentad_nbody_simulation_steps(run->simulation),
+                       .last_step = run->schedule.steps,
+                       .outputs = run->schedule.outputs,
+                       .log_length = run->log.length};
+}
+
+static bool is_same_stage(run_stage a, run_stage b)
+{
+    return a.time == b.time && a.until == b.until && a.interval == b.interval &&
+           a.steps == b.steps && a.last_step == b.last_step && a.outputs == b.outputs &&
+           a.log_length == b.log_length;
+}
+
+static bool write_checkpoint(run_state *run)
+{
+    const cli_arena_mark mark = cli_mark();
+    size_t size;
+    const void *attachment = attachment_write(run, &size);
+    const bool ok = attachment && log_sync(&run->log) &&
+                    checkpoint_write(&run->checkpoint, run->simulation, attachment, size);
+    cli_release_to(mark);
+    return ok;
+}
+
+bool run_save(run_state *run)
+{
+    const run_stage stage = run_stage_of(run);
+    if (!run->checkpoint.path || is_same_stage(stage, run->saved)) return true;
+
+    /* The rows are a copy of the simulation's, and about as large as the checkpoint. */
+    const bodies *b = &run->bodies;
+    cli_forget(b->rows);
+    if (!write_checkpoint(run)) return false;
+    run->saved = stage;
+    return cli_check(pentad_nbody_simulation_bodies(run->simulation, &b->masses, NULL), b->name) &&
+           (!run->is_measured || nbody_fetch_state(run->simulation, b, NULL));
+}
