@@ -498,6 +498,9 @@ def test_a_full_disk_spares_the_last_good_checkpoint(pentad):
         "pentad: disk/run.ckpt: cannot write: No space left on device; "
         "the last good checkpoint is still there\n"
     )
+    rescue = on_small_disk('cp run.ckpt disk; "$0" nbody resume disk/run.ckpt -o end.npy')
+    assert rescue.returncode == 0, rescue.stderr
+    assert np.load(pentad.folder / "end.npy").shape == (500, 7)
 
 
 def test_a_damaged_checkpoint_is_refused_and_touches_nothing(folders):
