@@ -225,6 +225,7 @@ bool nbody_make(cli_job *job)
         return false;
     report_line("%s, %s%s", bodies_describe(&b), chosen->description,
                 is_random ? cli_format(", from seed %" PRIu64, make_seed(job)) : "");
+    b.gravity = 1;
     if (!chosen->make(job, &b)) return false;
 
     report_value("model", json_string(chosen->name));

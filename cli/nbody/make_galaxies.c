@@ -52,7 +52,6 @@ static bool label_bodies(const pentad_nbody_galaxy *g, bodies *b, pentad_array *
         b->softenings[row] = g->softening;
     }
     b->types = types->data;
-    b->gravity = 1;
     b->has_kernel = true;
     b->kernel = PENTAD_NBODY_PLUMMER;
     return true;

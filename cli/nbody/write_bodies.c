@@ -57,16 +57,15 @@ static cli_content content_of(const bodies *b, body_table *t)
 
 static void note_plain_losses(unsigned format, const bodies *b)
 {
-    if (!is_detailed(b)) return;
     const bool is_array = format == FORMAT_ARRAY;
     const char *const losses[] = {
         is_array && b->ids ? "the ids" : NULL,
         is_array && b->types ? "the types" : NULL,
-        is_array && b->softenings ? "the softenings" : NULL,
+        (is_array || !is_detailed(b)) && bodies_softening(b).most > 0 ? "the softenings" : NULL,
         b->has_kernel && b->kernel == PENTAD_NBODY_SPLINE ? "the spline kernel" : NULL,
         b->gravity > 0 && b->gravity != 1 ? cli_format("G = %.12g", b->gravity) : NULL,
         bodies_have_units(b) ? "the units" : NULL,
-        b->time != 0 ? cli_format("the time %.12g", b->time) : NULL};
+        b->time != 0 && is_detailed(b) ? cli_format("the time %.12g", b->time) : NULL};
     const char *list = "";
     for (size_t k = 0; k < sizeof losses / sizeof *losses; k++)
         if (losses[k]) list = cli_format("%s%s%s", list, *list ? ", " : "", losses[k]);

@@ -103,18 +103,6 @@ pentad_status pentad_nbody_check_reserved(int32_t reserved)
     return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is %" PRId32 "; leave it 0", reserved);
 }
 
-pentad_status pentad_nbody_check_motion(const nbody_system *system, const double *velocities,
-                                        const double *masses)
-{
-    for (int64_t body = 0; body < system->count; body++) {
-        PENTAD_TRY(pentad_nbody_report_fault(nbody_mass_fault(masses[body], body)));
-        for (int axis = 0; axis < system->dimensions; axis++)
-            if (nbody_is_wild(velocities[body * system->dimensions + axis]))
-                return pentad_nbody_report_fault(nbody_fault(NBODY_WILD_VELOCITY, body, 0));
-    }
-    return PENTAD_OK;
-}
-
 pentad_status pentad_nbody_check_range(const pentad_nbody *plan, const double *results,
                                        const pentad_array *output)
 {

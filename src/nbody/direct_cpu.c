@@ -81,9 +81,14 @@ static double *page(const tournament *all, double *pages, int64_t number)
     return pages + number * NBODY_COMPONENTS * all->tile_size;
 }
 
+static int tile_rows(const nbody_system *system)
+{
+    return system->law == NBODY_PLUMMER ? NBODY_SIZE_ROW : NBODY_SIZE_ROW + 1;
+}
+
 static double *rows_of(const tournament *all, int64_t tile)
 {
-    return all->bodies + tile * NBODY_TILE_ROWS * all->tile_size;
+    return all->bodies + tile * tile_rows(&all->field->system) * all->tile_size;
 }
 
 static int bodies_in(const tournament *all, int64_t tile)
@@ -124,7 +129,7 @@ static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
     const int size = all->tile_size;
     for (int64_t tile = begin; tile < end; tile++) {
         void *packed = rows_of(all, tile);
-        for (int row = 0; row < NBODY_TILE_ROWS; row++)
+        for (int row = 0; row < tile_rows(&field.system); row++)
             for (int k = 0; k < size; k++) {
                 const double value = scaled_value(&field, all->scales, tile * size + k, row);
                 if (field.system.single)
@@ -166,6 +171,7 @@ static void hold_meetings(void *user, int64_t begin, int64_t end, int thread)
     (void)thread;
     const tournament *all = user;
     const int64_t earlier = (int64_t)all->first_round * nbody_meetings_per_round(all->tiles);
+    const double softening2 = nbody_scaled_size_squared(all->field, all->scales, 0);
     _Alignas(64) double own_pages[2][NBODY_COMPONENTS * NBODY_LARGEST_TILE];
     for (int64_t number = earlier + begin; number < earlier + end; number++) {
         const nbody_meeting meeting = nbody_meeting_number(all->tiles, number);
@@ -176,7 +182,7 @@ static void hold_meetings(void *user, int64_t begin, int64_t end, int thread)
             parts[k] = (nbody_tile){
                 rows_of(all, tiles[k]), bodies_in(all, tiles[k]), all->tile_size,
                 all->partials ? partial_page(all, tiles[k], meeting.round) : own_pages[k]};
-        all->meet(all->field, &parts[0], &parts[sides - 1]);
+        all->meet(all->field, softening2, &parts[0], &parts[sides - 1]);
         for (int k = 0; k < sides && !all->partials; k++) fold_page(all, tiles[k], own_pages[k]);
     }
 }
@@ -215,7 +221,7 @@ size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system
 {
     const int tiles = nbody_tile_count(system->count, tile_size);
     const int rounds = rounds_at_once(ctx, tiles), pages = 2 + (rounds > 1 ? rounds : 0);
-    return sizeof(double) * (NBODY_TILE_ROWS + NBODY_COMPONENTS * pages) * tile_size * tiles;
+    return sizeof(double) * (tile_rows(system) + NBODY_COMPONENTS * pages) * tile_size * tiles;
 }
 
 pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field *field,

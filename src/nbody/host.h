@@ -32,8 +32,8 @@ pentad_status pentad_nbody_host_take_blocks(pentad_context *ctx, const nbody_her
 
 /* ---- Sums that go both ways ---- */
 
-/* A tile's rows are x, y, z, mass and the law's squared length. */
-enum { NBODY_MASS_ROW = 3, NBODY_SIZE_ROW, NBODY_TILE_ROWS };
+/* A tile's rows are x, y, z, mass and, unless the law is NBODY_PLUMMER, its squared length. */
+enum { NBODY_MASS_ROW = 3, NBODY_SIZE_ROW };
 
 enum { NBODY_LARGEST_TILE = 256 };
 
@@ -53,8 +53,8 @@ PENTAD_INLINE bool nbody_is_summed(int component, int dimensions, bool potential
 }
 
 /* Writes the rows of both tiles' sums that `field` wants. The two tiles may be one. */
-typedef void (*nbody_meet_tiles)(const nbody_field *field, const nbody_tile *targets,
-                                 const nbody_tile *sources);
+typedef void (*nbody_meet_tiles)(const nbody_field *field, double softening2,
+                                 const nbody_tile *targets, const nbody_tile *sources);
 
 size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system *system,
                                    int tile_size);

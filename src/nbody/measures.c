@@ -7,6 +7,53 @@
 #include "nbody/body.h"
 #include "nbody/plan.h"
 
+/* ---- Reading bodies ---- */
+
+/* The array on the host as float64, with any strides: columns of a table need no copy. */
+static pentad_array in_reach(pentad_call *call, const pentad_array *array)
+{
+    if (array->memory != PENTAD_DEVICE && array->type == PENTAD_FLOAT64) return *array;
+    const void *copy = pentad_call_input(call, array, PENTAD_FLOAT64);
+    return array->rank == 1 ? pentad_vector(copy, PENTAD_FLOAT64, array->shape[0])
+                            : pentad_matrix(copy, PENTAD_FLOAT64, array->shape[0], array->shape[1]);
+}
+
+/* In a plane, z is 0. */
+static double component(const pentad_array *vectors, int64_t body, int axis)
+{
+    const double *data = vectors->data;
+    return axis < vectors->shape[1] ? data[body * vectors->strides[0] + axis * vectors->strides[1]]
+                                    : 0;
+}
+
+static double mass_of(const pentad_array *masses, int64_t body)
+{
+    return ((const double *)masses->data)[body * masses->strides[0]];
+}
+
+/* `kind` is the fault of a vector that is wild. */
+static pentad_status check_bodies(const pentad_array *vectors, const pentad_array *masses,
+                                  nbody_fault_kind kind)
+{
+    for (int64_t body = 0; body < masses->shape[0]; body++) {
+        PENTAD_TRY(pentad_nbody_report_fault(nbody_mass_fault(mass_of(masses, body), body)));
+        for (int axis = 0; axis < 3; axis++)
+            if (nbody_is_wild(component(vectors, body, axis)))
+                return pentad_nbody_report_fault(nbody_fault(kind, body, 0));
+    }
+    return PENTAD_OK;
+}
+
+pentad_status pentad_nbody_check_motion(pentad_context *ctx, const pentad_array *velocities,
+                                        const pentad_array *masses)
+{
+    pentad_call call;
+    pentad_call_begin_in(&call, ctx, PENTAD_HOST);
+    const pentad_array v = in_reach(&call, velocities), m = in_reach(&call, masses);
+    if (call.status == PENTAD_OK) call.status = check_bodies(&v, &m, NBODY_WILD_VELOCITY);
+    return pentad_call_end(&call);
+}
+
 /* ---- Energy ---- */
 
 pentad_status pentad_nbody_total(pentad_context *ctx, const pentad_array *masses,
@@ -30,18 +77,17 @@ static pentad_status twice_kinetic_energy(pentad_context *ctx, const nbody_syste
 {
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
-    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
+    const pentad_array v = in_reach(&call, velocities), m = in_reach(&call, masses);
     double *speeds2 = pentad_call_scratch(&call, system->count, sizeof *speeds2);
-    if (call.status == PENTAD_OK) call.status = pentad_nbody_check_motion(system, v, m);
+    if (call.status == PENTAD_OK) call.status = check_bodies(&v, &m, NBODY_WILD_VELOCITY);
     if (call.status == PENTAD_OK) {
         for (int64_t body = 0; body < system->count; body++) {
             speeds2[body] = 0;
-            for (int axis = 0; axis < system->dimensions; axis++, v++) speeds2[body] += *v * *v;
+            for (int axis = 0; axis < system->dimensions; axis++)
+                speeds2[body] += component(&v, body, axis) * component(&v, body, axis);
         }
         const pentad_array squares = pentad_vector(speeds2, PENTAD_FLOAT64, system->count);
-        const pentad_array weights = pentad_vector(m, PENTAD_FLOAT64, system->count);
-        call.status = pentad_nbody_total(ctx, &weights, &squares, kinetic);
+        call.status = pentad_nbody_total(ctx, &m, &squares, kinetic);
     }
     return pentad_call_end(&call);
 }
@@ -86,33 +132,19 @@ static double value_of(running_sum total)
     return total.sum + total.lost;
 }
 
-static double component(const nbody_system *system, const double *vectors, int64_t body, int axis)
-{
-    return axis < system->dimensions ? vectors[body * system->dimensions + axis] : 0;
-}
-
-static pentad_status check_places(const nbody_system *system, const double *positions,
-                                  const double *masses)
-{
-    const nbody_field field = {.system = *system, .positions = positions, .masses = masses};
-    for (int64_t body = 0; body < system->count; body++)
-        PENTAD_TRY(pentad_nbody_report_fault(nbody_input_fault(&field, body)));
-    return PENTAD_OK;
-}
-
-static void sum_moments(const nbody_system *system, const double *x, const double *v,
-                        const double *m, pentad_nbody_totals *totals)
+static void sum_moments(const nbody_system *system, const pentad_array *x, const pentad_array *v,
+                        const pentad_array *m, pentad_nbody_totals *totals)
 {
     running_sum moment[3] = {0}, momentum[3] = {0}, spin[3] = {0};
     for (int64_t body = 0; body < system->count; body++) {
         double r[3], p[3];
         for (int axis = 0; axis < 3; axis++) {
-            r[axis] = component(system, x, body, axis);
-            p[axis] = m[body] * component(system, v, body, axis);
+            r[axis] = component(x, body, axis);
+            p[axis] = mass_of(m, body) * component(v, body, axis);
         }
         for (int axis = 0; axis < 3; axis++) {
             const int next = (axis + 1) % 3, last = (axis + 2) % 3;
-            moment[axis] = plus(moment[axis], m[body] * r[axis]);
+            moment[axis] = plus(moment[axis], mass_of(m, body) * r[axis]);
             momentum[axis] = plus(momentum[axis], p[axis]);
             spin[axis] = plus(spin[axis], r[next] * p[last] - r[last] * p[next]);
         }
@@ -125,8 +157,8 @@ static void sum_moments(const nbody_system *system, const double *x, const doubl
 }
 
 /* Summed afresh, since K - P^2 / 2M would lose a cluster's own motion to a large drift. */
-static double internal_kinetic_energy(const nbody_system *system, const double *v, const double *m,
-                                      const pentad_nbody_totals *totals)
+static double internal_kinetic_energy(const nbody_system *system, const pentad_array *v,
+                                      const pentad_array *m, const pentad_nbody_totals *totals)
 {
     double drift[3];
     for (int axis = 0; axis < 3; axis++) drift[axis] = totals->momentum[axis] / totals->mass;
@@ -134,10 +166,10 @@ static double internal_kinetic_energy(const nbody_system *system, const double *
     for (int64_t body = 0; body < system->count; body++) {
         double speed2 = 0;
         for (int axis = 0; axis < 3; axis++) {
-            const double u = component(system, v, body, axis) - drift[axis];
+            const double u = component(v, body, axis) - drift[axis];
             speed2 += u * u;
         }
-        twice = plus(twice, m[body] * speed2);
+        twice = plus(twice, mass_of(m, body) * speed2);
     }
     return value_of(twice) / 2;
 }
@@ -160,13 +192,12 @@ pentad_status pentad_nbody_measure(pentad_context *ctx, const pentad_array *posi
 
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    const double *x = pentad_call_input(&call, positions, PENTAD_FLOAT64);
-    const double *v = pentad_call_input(&call, velocities, PENTAD_FLOAT64);
-    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
-    if (call.status == PENTAD_OK) call.status = check_places(&system, x, m);
+    const pentad_array x = in_reach(&call, positions), v = in_reach(&call, velocities);
+    const pentad_array m = in_reach(&call, masses);
+    if (call.status == PENTAD_OK) call.status = check_bodies(&x, &m, NBODY_WILD_POSITION);
     if (call.status == PENTAD_OK && ours.mass > 0) {
-        sum_moments(&system, x, v, m, &ours);
-        ours.internal_kinetic_energy = internal_kinetic_energy(&system, v, m, &ours);
+        sum_moments(&system, &x, &v, &m, &ours);
+        ours.internal_kinetic_energy = internal_kinetic_energy(&system, &v, &m, &ours);
     }
     PENTAD_TRY(pentad_call_end(&call));
     pentad_export_struct(totals, size, &ours, sizeof ours);
@@ -241,17 +272,16 @@ static void select_radii(shell *shells, int64_t count, running_sum inside, quest
     }
 }
 
-static int64_t list_shells(const nbody_system *system, const double *x, const double *m,
+static int64_t list_shells(const nbody_system *system, const pentad_array *x, const pentad_array *m,
                            const double centre[3], shell *shells)
 {
     int64_t count = 0;
     for (int64_t body = 0; body < system->count; body++) {
         double d[3];
-        for (int axis = 0; axis < 3; axis++)
-            d[axis] = component(system, x, body, axis) - centre[axis];
+        for (int axis = 0; axis < 3; axis++) d[axis] = component(x, body, axis) - centre[axis];
         const double radius2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
         const double radius = radius2 >= DBL_MIN ? sqrt(radius2) : hypot(hypot(d[0], d[1]), d[2]);
-        if (m[body] > 0) shells[count++] = (shell){radius, m[body]};
+        if (mass_of(m, body) > 0) shells[count++] = (shell){radius, mass_of(m, body)};
     }
     return count;
 }
@@ -299,19 +329,18 @@ pentad_status pentad_nbody_lagrangian_radii(pentad_context *ctx, const pentad_ar
 
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    const double *x = pentad_call_input(&call, positions, PENTAD_FLOAT64);
-    const double *m = pentad_call_input(&call, masses, PENTAD_FLOAT64);
+    const pentad_array x = in_reach(&call, positions), m = in_reach(&call, masses);
     shell *shells = pentad_call_scratch(&call, system.count, sizeof *shells);
     question *questions = pentad_call_scratch(&call, count, sizeof *questions);
     double total_mass = 0;
-    if (call.status == PENTAD_OK) call.status = check_places(&system, x, m);
+    if (call.status == PENTAD_OK) call.status = check_bodies(&x, &m, NBODY_WILD_POSITION);
     if (call.status == PENTAD_OK) call.status = pentad_nbody_total(ctx, masses, NULL, &total_mass);
     if (call.status == PENTAD_OK) {
         for (int64_t k = 0; k < count; k++) {
             questions[k] = (question){mass_to_hold(fractions[k], total_mass), &radii[k]};
             radii[k] = 0;
         }
-        const int64_t massive = list_shells(&system, x, m, centre, shells);
+        const int64_t massive = list_shells(&system, &x, &m, centre, shells);
         if (massive > 0) select_radii(shells, massive, (running_sum){0}, questions, count);
     }
     return pentad_call_end(&call);

@@ -154,7 +154,7 @@ PENTAD_INLINE void TYPED(sweep_sources)(const TYPED(meeting) m, int first, int v
     }
 }
 
-PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential,
+PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential, double softening2,
                                   const nbody_tile *targets, const nbody_tile *sources)
 {
     const int vectors = (int)pentad_ceil_div(sources->count, LANES);
@@ -162,11 +162,14 @@ PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential,
     Vector totals[LARGEST_TILE / LANES][NBODY_COMPONENTS];
     memset(running, 0, (size_t)vectors * sizeof *running);
     memset(totals, 0, (size_t)vectors * sizeof *totals);
-    const Real *rows = targets->bodies;
-    const ptrdiff_t size = targets->size;
-    const TYPED(meeting)
-        m = {law,  dimensions, potential,       TYPED(splat)(rows[NBODY_SIZE_ROW * size]),
-             size, rows,       sources->bodies, running};
+    const TYPED(meeting) m = {.law = law,
+                              .dimensions = dimensions,
+                              .potential = potential,
+                              .softening2 = TYPED(splat)((Real)softening2),
+                              .tile_size = targets->size,
+                              .targets = targets->bodies,
+                              .sources = sources->bodies,
+                              .reactions = running};
 
     for (int stretch = 0; stretch < targets->count; stretch += TERMS_PER_FOLD) {
         const int end = (int)pentad_min(stretch + TERMS_PER_FOLD, targets->count);
@@ -190,24 +193,25 @@ PENTAD_INLINE void TYPED(meet_as)(nbody_law law, int dimensions, bool potential,
 }
 
 PENTAD_INLINE void TYPED(meet_under)(nbody_law law, int dimensions, const nbody_field *field,
-                                     const nbody_tile *targets, const nbody_tile *sources)
+                                     double softening2, const nbody_tile *targets,
+                                     const nbody_tile *sources)
 {
     if (field->potentials)
-        TYPED(meet_as)(law, dimensions, true, targets, sources);
+        TYPED(meet_as)(law, dimensions, true, softening2, targets, sources);
     else
-        TYPED(meet_as)(law, dimensions, false, targets, sources);
+        TYPED(meet_as)(law, dimensions, false, softening2, targets, sources);
 }
 
 /* Only the commonest law has kernels for a plane. */
-static void TYPED(meet_tiles)(const nbody_field *field, const nbody_tile *targets,
-                              const nbody_tile *sources)
+static void TYPED(meet_tiles)(const nbody_field *field, double softening2,
+                              const nbody_tile *targets, const nbody_tile *sources)
 {
     if (field->system.law == NBODY_SPLINE)
-        TYPED(meet_under)(NBODY_SPLINE, 3, field, targets, sources);
+        TYPED(meet_under)(NBODY_SPLINE, 3, field, softening2, targets, sources);
     else if (field->system.law == NBODY_PLUMMER_EACH)
-        TYPED(meet_under)(NBODY_PLUMMER_EACH, 3, field, targets, sources);
+        TYPED(meet_under)(NBODY_PLUMMER_EACH, 3, field, softening2, targets, sources);
     else if (field->system.dimensions == 2)
-        TYPED(meet_under)(NBODY_PLUMMER, 2, field, targets, sources);
+        TYPED(meet_under)(NBODY_PLUMMER, 2, field, softening2, targets, sources);
     else
-        TYPED(meet_under)(NBODY_PLUMMER, 3, field, targets, sources);
+        TYPED(meet_under)(NBODY_PLUMMER, 3, field, softening2, targets, sources);
 }

@@ -65,9 +65,9 @@ pentad_status pentad_nbody_check_reserved(int32_t reserved);
 pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
                                         pentad_nbody_options *options);
 
-/* Checks the masses, and the velocities, which no force looks at. Both are on the host. */
-pentad_status pentad_nbody_check_motion(const nbody_system *system, const double *velocities,
-                                        const double *masses);
+/* Checks the masses, and the velocities, which no force looks at. */
+pentad_status pentad_nbody_check_motion(pentad_context *ctx, const pentad_array *velocities,
+                                        const pentad_array *masses);
 
 /* Refuses results in the plan's memory that their `output`, which may be NULL, cannot hold. */
 pentad_status pentad_nbody_check_range(const pentad_nbody *plan, const double *results,

@@ -132,15 +132,8 @@ static pentad_status take_state(pentad_nbody_simulation *simulation, const penta
     const pentad_array v = pentad_nbody_view_vectors(plan, simulation->present.velocities);
     PENTAD_TRY(pentad_array_copy(plan->ctx, positions, &x));
     PENTAD_TRY(pentad_array_copy(plan->ctx, velocities, &v));
-
-    pentad_call call;
-    pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
-    const double *held = pentad_call_input(&call, &v, PENTAD_FLOAT64);
-    const double *masses =
-        pentad_nbody_fetch(&call, plan, simulation->bodies.masses, plan->system.count);
-    if (call.status == PENTAD_OK)
-        call.status = pentad_nbody_check_motion(&plan->system, held, masses);
-    return pentad_call_end(&call);
+    const pentad_array m = pentad_nbody_view_scalars(plan, simulation->bodies.masses);
+    return pentad_nbody_check_motion(plan->ctx, velocities, &m);
 }
 
 /* Runs a part of the integrator as a call on the back end, and waits for it. */

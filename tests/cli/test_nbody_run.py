@@ -407,6 +407,36 @@ def test_the_tracers_of_a_lone_mass_show_their_drift(pentad):
     assert not has_note(run(pentad, *options, "leapfrog")[0], "drifted")
 
 
+def test_a_fast_cluster_shows_the_drift_of_one_at_rest(pentad, cluster):
+    options = ["--dt", 0.5, "--until", 5, "--softening", 0.01]
+    at_rest, _ = run(pentad, cluster, *options)
+    np.save(pentad.folder / "fast.npy", np.load(pentad.folder / cluster) + 220 * np.eye(7)[5])
+    moving, _ = run(pentad, "fast.npy", *options)
+    assert moving["energy_error"] == pytest.approx(at_rest["energy_error"], rel=1e-3)
+    assert has_note(moving, "drifted")
+    assert has_note(moving, "centre of mass")
+    assert not has_note(at_rest, "centre of mass")
+
+
+def test_the_energy_is_said_to_leave_out_tracers(pentad):
+    planets = [[1, 0, 0, 0, 0, 0, 0], [1e-3, 5, 0, 0, 0, 0.447, 0], [0, 1, 0, 0, 0, 1, 0]]
+    np.save(pentad.folder / "planets.npy", planets)
+    result, _ = run(pentad, "planets.npy", "--dt", 0.01, "--steps", 1)
+    assert has_note(result, "nothing of the 1 massless tracer")
+
+
+def test_an_array_says_what_it_drops_of_the_law(pentad):
+    assert pentad.json("nbody", "make", "figure-eight", "-o", "eight.npy")["notes"] == []
+    law = ["--G", 2, "--softening", 0.1, "--kernel", "spline"]
+    result, _ = run(pentad, "eight.npy", "--dt", 0.01, "--steps", 1, *law)
+    assert has_note(result, "leaves out the softenings, the spline kernel, G = 2")
+
+
+def test_resume_spares_the_input_of_its_run(pentad, cluster):
+    run(pentad, cluster, *LEAPFROG, "--steps", 1, "--checkpoint", "run.ckpt")
+    pentad.fails("nbody", "resume", "run.ckpt", "-o", cluster, says="never overwritten")
+
+
 def test_a_long_run_shows_its_progress_and_warns_while_it_runs(pentad):
     make(pentad, "kepler", "--eccentricity", 0.9)
     command = [pentad.program, "nbody", "run", "start.npy", "--dt", "0.1", "--until", "1e12"]

@@ -107,8 +107,8 @@ static bool put_bodies(writer *w, const bodies *b)
 
 static bool put_paths(writer *w, const stored_paths *paths)
 {
-    return put_text(w, "log", paths->log) && put_text(w, "snapshots", paths->snapshots) &&
-           put_text(w, "pictures", paths->pictures) &&
+    return put_text(w, "input", paths->input) && put_text(w, "log", paths->log) &&
+           put_text(w, "snapshots", paths->snapshots) && put_text(w, "pictures", paths->pictures) &&
            put(w, "results", paths->results, paths->results_size);
 }
 
@@ -194,7 +194,7 @@ static bool get_texts(const reader *r, const char *name, const char **out, size_
 
 static bool get_paths(const reader *r, stored_paths *paths)
 {
-    return get_texts(r, "log", &paths->log, NULL) &&
+    return get_texts(r, "input", &paths->input, NULL) && get_texts(r, "log", &paths->log, NULL) &&
            get_texts(r, "snapshots", &paths->snapshots, NULL) &&
            get_texts(r, "pictures", &paths->pictures, NULL) &&
            get_texts(r, "results", &paths->results, &paths->results_size);
@@ -252,7 +252,7 @@ static bool is_sound_schedule(const schedule *plan)
 static bool is_sound_drift(const energy_drift *drift)
 {
     return isfinite(drift->initial) && isfinite(drift->reference) && is_size(drift->scale) &&
-           drift->kind >= DRIFT_OF_TOTAL && drift->kind <= DRIFT_OF_TRACERS;
+           drift->kind >= DRIFT_OF_TOTAL && drift->kind <= DRIFT_INTERNAL;
 }
 
 /* The library judges the box and its axes. */

@@ -14,11 +14,9 @@ static const double *lone_mass(const bodies *b)
     return b->count > 1 ? found : NULL;
 }
 
-/* The total; or that of tracers of unit mass in the frame of a lone one, which feels no force. */
-static energy watched_energy(const bodies *b, energy total)
+/* Of unit masses in the frame of `centre`, which feels no force. */
+static energy tracers_energy(const bodies *b, const double *centre)
 {
-    const double *centre = lone_mass(b);
-    if (!centre) return total;
     energy tracers = {0};
     for (int64_t row = 0; row < b->count; row++) {
         for (int value = BODY_VX; value <= BODY_VZ; value++) {
@@ -30,22 +28,55 @@ static energy watched_energy(const bodies *b, energy total)
     return tracers;
 }
 
+/* In the frame of the centre of mass. */
+static energy internal_energy(const bodies *b, energy total)
+{
+    energy internal = {.potential = total.potential};
+    for (int value = BODY_VX; value <= BODY_VZ; value++) {
+        double mass = 0, momentum = 0;
+        for (int64_t row = 0; row < b->count; row++) {
+            mass += b->rows[row][BODY_M];
+            momentum += b->rows[row][BODY_M] * b->rows[row][value];
+        }
+        for (int64_t row = 0; row < b->count && mass > 0; row++) {
+            const double speed = b->rows[row][value] - momentum / mass;
+            internal.kinetic += b->rows[row][BODY_M] * speed * speed / 2;
+        }
+    }
+    return internal;
+}
+
+static energy watched_energy(int64_t kind, const bodies *b, energy total)
+{
+    const double *centre = lone_mass(b);
+    if (centre) return tracers_energy(b, centre);
+    return kind == DRIFT_INTERNAL ? internal_energy(b, total) : total;
+}
+
+static double magnitudes_of(energy e)
+{
+    return e.kinetic + fabs(e.potential);
+}
+
 void drift_begin(energy_drift *drift, const bodies *b, energy e)
 {
-    const energy watched = watched_energy(b, e);
+    const double within = magnitudes_of(internal_energy(b, e));
+    const bool is_fast = e.potential != 0 && magnitudes_of(e) > 3 * within;
+    int64_t kind = lone_mass(b) ? DRIFT_OF_TRACERS : is_fast ? DRIFT_INTERNAL : DRIFT_OF_TOTAL;
+
+    const energy watched = watched_energy(kind, b, e);
     const double sum = watched.kinetic + watched.potential;
-    const double magnitudes = watched.kinetic + fabs(watched.potential);
-    const bool is_near_zero = fabs(sum) < 1e-3 * magnitudes;
+    const bool is_near_zero = fabs(sum) < 1e-3 * magnitudes_of(watched);
+    if (is_near_zero && kind == DRIFT_OF_TOTAL) kind = DRIFT_NEAR_ZERO;
     *drift = (energy_drift){.initial = e.kinetic + e.potential,
-                            .kind = is_near_zero ? DRIFT_NEAR_ZERO : DRIFT_OF_TOTAL,
+                            .kind = kind,
                             .reference = sum,
-                            .scale = is_near_zero ? magnitudes : fabs(sum)};
-    if (lone_mass(b)) drift->kind = DRIFT_OF_TRACERS;
+                            .scale = is_near_zero ? magnitudes_of(watched) : fabs(sum)};
 }
 
 double drift_measure(energy_drift *drift, const bodies *b, energy e)
 {
-    const energy watched = watched_energy(b, e);
+    const energy watched = watched_energy(drift->kind, b, e);
     const double change = watched.kinetic + watched.potential - drift->reference;
     const double error = change == 0 ? 0 : fabs(change) / drift->scale;
     if (error > drift->worst) {
@@ -84,8 +115,16 @@ const char *drift_warning(const energy_drift *drift, const pentad_nbody_stepping
                       remedy(stepping->integrator, bodies_softening(b).most > 0));
 }
 
-void drift_report(const energy_drift *drift, double error)
+void drift_report(const energy_drift *drift, const bodies *b, double error)
 {
+    int64_t tracers = 0;
+    for (int64_t row = 0; row < b->count; row++) tracers += b->rows[row][BODY_M] == 0;
+    if (tracers > 0 && drift->kind != DRIFT_OF_TRACERS)
+        report_note("the energy error says nothing of the %s; check those with shorter steps",
+                    cli_counted(tracers, "massless tracer"));
+    if (drift->kind == DRIFT_INTERNAL)
+        report_note("the whole system moves fast, so the energy error is that in the frame of its "
+                    "centre of mass");
     if (drift->kind == DRIFT_NEAR_ZERO)
         report_note("the energy starts near 0, so its error is relative to kinetic + |potential|");
     if (drift->kind == DRIFT_OF_TRACERS)

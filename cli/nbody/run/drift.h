@@ -10,9 +10,10 @@ typedef struct energy {
 
 /* What the drift is measured on. Checkpoints hold these numbers. */
 enum {
-    DRIFT_OF_TOTAL = 0,  /* |E - E0| / |E0|. */
-    DRIFT_NEAR_ZERO = 1, /* |E - E0| / (K0 + |W0|), since E0 is nearly 0. */
-    DRIFT_OF_TRACERS = 2 /* A lone mass keeps its energy whatever the step; its tracers do not. */
+    DRIFT_OF_TOTAL = 0,   /* |E - E0| / |E0|. */
+    DRIFT_NEAR_ZERO = 1,  /* |E - E0| / (K0 + |W0|), since E0 is nearly 0. */
+    DRIFT_OF_TRACERS = 2, /* A lone mass keeps its energy whatever the step; its tracers do not. */
+    DRIFT_INTERNAL = 3    /* Without the motion of the whole, whose energy would hide the rest. */
 };
 
 typedef struct energy_drift {
@@ -32,6 +33,6 @@ const char *drift_warning(const energy_drift *drift, const pentad_nbody_stepping
                           const bodies *b);
 
 /* Reports the energy at the start, and `error`, which is that of the end. */
-void drift_report(const energy_drift *drift, double error);
+void drift_report(const energy_drift *drift, const bodies *b, double error);
 
 #endif

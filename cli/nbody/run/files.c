@@ -167,6 +167,8 @@ static bool store_results(run_state *run)
 
 bool run_store_paths(run_state *run)
 {
+    const char *input = option_operand(run->job->options, 0);
+    if (strcmp(input, "-") != 0) run->stored.input = path_seen_from(run->checkpoint.path, input);
     return store(run, run->log.path, &run->stored.log) &&
            store(run, run->snapshots, &run->stored.snapshots) &&
            store(run, run->film.pictures, &run->stored.pictures) && store_results(run);
@@ -191,6 +193,9 @@ bool run_restore_paths(run_state *run)
         staged_remove_leftover(path);
         if (!has_others && !outputs_add(run->job, cli_format("%s=%s", result, path))) return false;
     }
+    for (int k = 0; stored->input && outputs_at(run->job, k).path; k++)
+        if (path_is_same_file(outputs_at(run->job, k).path, restore(run, stored->input)))
+            return input_refuse_overwriting(outputs_at(run->job, k).path);
     if (!run_check_files(run) || !run_check_own_snapshots(run)) return false;
     if (run->checkpoint.path) staged_remove_leftover(run->checkpoint.path);
     if (run->snapshots) series_remove_leftover(run->snapshots);

@@ -166,9 +166,13 @@ bool schedule_extend(const cli_job *job, const pentad_nbody_simulation *simulati
     const double time = pentad_nbody_simulation_time(simulation);
     const double direction = plan->every != 0 ? plan->every : time - plan->start;
     const bool is_behind = direction < 0 ? plan->until > time : direction > 0 && plan->until < time;
-    return !is_behind || cli_fail_usage("the run has reached time %.17g, and cannot turn back to "
-                                        "%.17g; start a new one from its bodies",
-                                        time, plan->until);
+    if (!is_behind) return true;
+    char reached[NUMBER_TEXT_SIZE], wanted[NUMBER_TEXT_SIZE];
+    number_to_text(time, PENTAD_FLOAT64, reached);
+    number_to_text(plan->until, PENTAD_FLOAT64, wanted);
+    return cli_fail_usage(
+        "the run has reached time %s, and cannot turn back to %s; start a new one from its bodies",
+        reached, wanted);
 }
 
 /* ---- Outputs ---- */

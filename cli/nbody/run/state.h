@@ -8,6 +8,7 @@
 
 /* The run's files as seen from its checkpoint, so that they can move together. NULL for none. */
 typedef struct stored_paths {
+    const char *input; /* Only so that it is never overwritten. */
     const char *log, *snapshots, *pictures;
     const char *results; /* Each -o of the first command as RESULT=FILE, and a NUL. */
     size_t results_size;
