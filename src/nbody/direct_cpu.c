@@ -25,7 +25,8 @@ typedef struct tournament {
     double *bodies; /* Each tile's rows, which are floats in float32. */
 
     /* A page is (NBODY_COMPONENTS, tile_size), and each of these has one for each tile. */
-    double *totals, *running;
+    double *totals;
+    uint32_t *lost;   /* What rounding kept out of a total: the upper half of that float64. */
     double *partials; /* For each round being held, if that is more than one. */
 
     uint64_t fault;
@@ -86,6 +87,11 @@ static int tile_rows(const nbody_system *system)
     return system->law == NBODY_PLUMMER ? NBODY_SIZE_ROW : NBODY_SIZE_ROW + 1;
 }
 
+static uint32_t *lost_page(const tournament *all, int64_t tile)
+{
+    return all->lost + tile * NBODY_COMPONENTS * all->tile_size;
+}
+
 static double *rows_of(const tournament *all, int64_t tile)
 {
     return all->bodies + tile * tile_rows(&all->field->system) * all->tile_size;
@@ -138,17 +144,22 @@ static void pack_tiles(void *user, int64_t begin, int64_t end, int thread)
                     ((double *)packed)[row * size + k] = value;
             }
         memset(page(all, all->totals, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
-        memset(page(all, all->running, tile), 0, sizeof(double) * NBODY_COMPONENTS * size);
+        memset(lost_page(all, tile), 0, sizeof(uint32_t) * NBODY_COMPONENTS * size);
     }
 }
 
+/* What is lost is under an ulp, so 20 bits of it are plenty. */
 static void fold_row(const double *restrict partial, int count, double *restrict total,
-                     double *restrict running)
+                     uint32_t *restrict lost)
 {
-#pragma omp simd
     for (int k = 0; k < count; k++) {
-        running[k] += partial[k];
-        NBODY_FOLD(double, total[k], running[k]);
+        uint64_t bits = (uint64_t)lost[k] << 32;
+        double running;
+        memcpy(&running, &bits, sizeof running);
+        running += partial[k];
+        NBODY_FOLD(double, total[k], running);
+        memcpy(&bits, &running, sizeof bits);
+        lost[k] = (uint32_t)(bits >> 32);
     }
 }
 
@@ -157,7 +168,7 @@ static void fold_page(const tournament *all, int64_t tile, const double *partial
     for (int c = 0, row = 0; c < NBODY_COMPONENTS; c++, row += all->tile_size)
         if (nbody_is_summed(c, all->field->system.dimensions, all->field->potentials))
             fold_row(partial + row, bodies_in(all, tile), page(all, all->totals, tile) + row,
-                     page(all, all->running, tile) + row);
+                     lost_page(all, tile) + row);
 }
 
 static double *partial_page(const tournament *all, int64_t tile, int round)
@@ -220,8 +231,9 @@ size_t pentad_nbody_cpu_work_bytes(const pentad_context *ctx, const nbody_system
                                    int tile_size)
 {
     const int tiles = nbody_tile_count(system->count, tile_size);
-    const int rounds = rounds_at_once(ctx, tiles), pages = 2 + (rounds > 1 ? rounds : 0);
-    return sizeof(double) * (tile_rows(system) + NBODY_COMPONENTS * pages) * tile_size * tiles;
+    const int rounds = rounds_at_once(ctx, tiles), pages = 1 + (rounds > 1 ? rounds : 0);
+    const size_t doubles = (size_t)tile_rows(system) + (size_t)NBODY_COMPONENTS * pages;
+    return (sizeof(double) * doubles + sizeof(uint32_t) * NBODY_COMPONENTS) * tile_size * tiles;
 }
 
 pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field *field,
@@ -239,8 +251,8 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
                       .bodies = field->work,
                       .fault = PENTAD_NO_FAULT};
     all.totals = rows_of(&all, tiles);
-    all.running = page(&all, all.totals, tiles);
-    if (rounds_at_once(ctx, tiles) > 1) all.partials = page(&all, all.running, tiles);
+    all.lost = (uint32_t *)page(&all, all.totals, tiles);
+    if (rounds_at_once(ctx, tiles) > 1) all.partials = (double *)lost_page(&all, tiles);
 
     pentad_parallel_for(ctx, tiles, BODIES_PER_PACKING / tile_size, pack_tiles, &all);
     for (; all.first_round < tiles; all.first_round += all.rounds) {

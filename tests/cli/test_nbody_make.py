@@ -151,6 +151,8 @@ def test_a_snapshot_of_a_merger_runs_as_it_is(pentad, h5py):
 
 
 def test_the_solar_system_says_what_g_it_needs(pentad, h5py):
+    pentad("nbody", "make", "pythagorean", "-o", "three.hdf5")
+    assert pentad.json("nbody", "info", "three.hdf5")["G"] == 1
     told = pentad("nbody", "make", "outer-solar-system", "-o", "sun.npy", "-o", "sun.hdf5").stdout
     assert "--G 0.000295912208286" in told
     for source in ["sun.npy", "--G", "0.000295912208286"], ["sun.hdf5"]:
