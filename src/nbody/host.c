@@ -97,20 +97,24 @@ pentad_status pentad_nbody_host_check_single(pentad_context *ctx, const double *
     return PENTAD_OK;
 }
 
+/* Both copy the step, so that no store can be thought to change it. */
 pentad_status pentad_nbody_host_open_step(pentad_context *ctx, const nbody_step *step)
 {
     (void)ctx;
-    const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
-    for (int64_t k = 0; k < coordinates; k++) nbody_open_coordinate(step, k);
+    const nbody_step own = *step;
+    const int64_t coordinates = own.field.system.count * own.field.system.dimensions;
+#pragma omp simd
+    for (int64_t k = 0; k < coordinates; k++) nbody_open_coordinate(&own, k);
     return PENTAD_OK;
 }
 
 pentad_status pentad_nbody_host_close_step(pentad_context *ctx, const nbody_step *step)
 {
     (void)ctx;
-    const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
+    const nbody_step own = *step;
+    const int64_t coordinates = own.field.system.count * own.field.system.dimensions;
     for (int64_t k = 0; k < coordinates; k++) {
-        const uint64_t fault = nbody_close_coordinate(step, k);
+        const uint64_t fault = nbody_close_coordinate(&own, k);
         if (fault != PENTAD_NO_FAULT) return pentad_nbody_report_fault(fault);
     }
     return PENTAD_OK;
