@@ -3,7 +3,10 @@
 
 #include <inttypes.h>
 
+#include "core/parallel.h"
 #include "nbody/body.h"
+
+/* ---- Faults ---- */
 
 pentad_status pentad_nbody_report_fault(uint64_t fault)
 {
@@ -97,28 +100,55 @@ pentad_status pentad_nbody_host_check_single(pentad_context *ctx, const double *
     return PENTAD_OK;
 }
 
-/* Both copy the step, so that no store can be thought to change it. */
+/* ---- Steps ---- */
+
+enum { COORDINATES_PER_TASK = 8192 };
+
+/* Its tasks copy the step, so that no store can be thought to change it. */
+typedef struct step_job {
+    const nbody_step *step;
+    uint64_t fault;
+} step_job;
+
+static void open_range(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const nbody_step step = *((const step_job *)user)->step;
+#pragma omp simd
+    for (int64_t k = begin; k < end; k++) nbody_open_coordinate(&step, k);
+}
+
+static void close_range(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    step_job *job = user;
+    const nbody_step step = *job->step;
+    uint64_t fault = PENTAD_NO_FAULT;
+    for (int64_t k = begin; k < end && fault == PENTAD_NO_FAULT; k++)
+        fault = nbody_close_coordinate(&step, k);
+    pentad_keep_lowest_fault(&job->fault, fault);
+}
+
+static pentad_status for_each_coordinate(const pentad_context *ctx, const nbody_step *step,
+                                         pentad_range_task task)
+{
+    step_job job = {step, PENTAD_NO_FAULT};
+    const int64_t coordinates = step->field.system.count * step->field.system.dimensions;
+    pentad_parallel_for(ctx, coordinates, COORDINATES_PER_TASK, task, &job);
+    return pentad_nbody_report_fault(job.fault);
+}
+
 pentad_status pentad_nbody_host_open_step(pentad_context *ctx, const nbody_step *step)
 {
-    (void)ctx;
-    const nbody_step own = *step;
-    const int64_t coordinates = own.field.system.count * own.field.system.dimensions;
-#pragma omp simd
-    for (int64_t k = 0; k < coordinates; k++) nbody_open_coordinate(&own, k);
-    return PENTAD_OK;
+    return for_each_coordinate(ctx, step, open_range);
 }
 
 pentad_status pentad_nbody_host_close_step(pentad_context *ctx, const nbody_step *step)
 {
-    (void)ctx;
-    const nbody_step own = *step;
-    const int64_t coordinates = own.field.system.count * own.field.system.dimensions;
-    for (int64_t k = 0; k < coordinates; k++) {
-        const uint64_t fault = nbody_close_coordinate(&own, k);
-        if (fault != PENTAD_NO_FAULT) return pentad_nbody_report_fault(fault);
-    }
-    return PENTAD_OK;
+    return for_each_coordinate(ctx, step, close_range);
 }
+
+/* ---- Maps ---- */
 
 pentad_status pentad_nbody_host_deposit(pentad_context *ctx, const nbody_field *field,
                                         const nbody_map *map)
