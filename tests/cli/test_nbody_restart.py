@@ -620,7 +620,7 @@ def test_a_checkpoint_of_version_1_goes_on(folders):
         assert found == pytest.approx(expected, abs=1e-13)  # Another machine wrote it.
 
 
-def test_a_checkpoint_with_every_record_goes_on(folders):
+def test_a_checkpoint_with_optional_records_goes_on(folders):
     """fixtures/nbody-run-2 is what this run left with --until 0.25, less its earlier files.
 
     Its in.csv is `make galaxy -n 12`, by way of HDF5 for the ids. Never make either anew.
