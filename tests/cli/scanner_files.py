@@ -105,6 +105,9 @@ def measure(pentad, *args, x, z, half=1.0):
 not_sanitized = pytest.mark.skipif(
     os.environ.get("PENTAD_TEST_SMALL") == "1", reason="a sanitizer keeps memory that was freed"
 )
+too_large_to_sanitize = pytest.mark.skipif(
+    os.environ.get("PENTAD_TEST_SMALL") == "1", reason="too large for a sanitizer"
+)
 
 
 def peak_bytes(pentad, *args):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scanner_files import too_large_to_sanitize
 
 TORTUOSITY = ["laplace", "tortuosity"]
 EXACT = ["--tolerance", 1e-10]
@@ -174,7 +175,7 @@ def test_a_picture_has_no_third_axis(pentad, axis):
     [
         (64, "0.43572998", "2.14638905"),
         (128, "0.45350790", "2.08961207"),
-        (256, "0.44991738", "2.0772419"),
+        pytest.param(256, "0.44991738", "2.0772419", marks=too_large_to_sanitize),
     ],
 )
 def test_a_battery_electrode(pentad, data, tiff, side, porosity, factor):

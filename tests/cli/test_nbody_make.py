@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scanner_files import too_large_to_sanitize
 
 SHARES = [0.1, 0.5, 0.9]
 
@@ -93,6 +94,7 @@ def test_each_part_of_a_galaxy_bears_its_own_weight(pentad, options):
         assert v[ring, 2].var() == pytest.approx(weight, rel=0.1)
 
 
+@too_large_to_sanitize
 def test_a_galaxy_keeps_its_shape_for_a_rotation(pentad):
     report, before = make(pentad, "galaxy", 5000)
     parts = components(report)
