@@ -1,9 +1,6 @@
 """What the tests of the beamformer's files share: echoes from closed forms, and file writers."""
 
 import contextlib
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -100,24 +97,6 @@ def measure(pentad, *args, x, z, half=1.0):
     row, column = np.unravel_index(envelope.argmax(), envelope.shape)
     widths = width(envelope[row], half / 50), width(envelope[:, column], 1 / 50)
     return (1e3 * peak["x"], 1e3 * peak["z"], *widths), peak["value"]
-
-
-not_sanitized = pytest.mark.skipif(
-    os.environ.get("PENTAD_TEST_SMALL") == "1", reason="a sanitizer keeps memory that was freed"
-)
-too_large_to_sanitize = pytest.mark.skipif(
-    os.environ.get("PENTAD_TEST_SMALL") == "1", reason="too large for a sanitizer"
-)
-
-
-def peak_bytes(pentad, *args):
-    """The command's resident memory, measured from a parent too small to set the mark itself."""
-    script = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-S", "-c", script, pentad.program, *map(str, args), "--quiet"]
-    return 1024 * int(subprocess.check_output(command, cwd=pentad.folder))
 
 
 # ---- MATLAB's files. A dict is a struct, a list is an array of them, and a tuple is cells. ----

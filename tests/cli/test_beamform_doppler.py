@@ -1,12 +1,10 @@
 """pentad beamform doppler, against NumPy's SVD, moving scatterers and a rotating disk."""
 
-import os
-
 import numpy as np
 import pytest
 import scipy.io
 from echoes import noted, open_picture
-from scanner_files import peak_bytes
+from resources import not_sanitized, peak_bytes
 
 RATES = ("--prf", "2kHz", "--fc", "5MHz")
 NYQUIST = 1540 * 2e3 / (4 * 5e6)
@@ -91,7 +89,7 @@ def test_chosen_frames_keep_their_times_and_lower_the_rate(pentad):
     np.testing.assert_allclose(np.loadtxt(pentad.folder / "t.csv"), [12 / 4e3, 28 / 4e3])
 
 
-@pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="sanitizers hoard memory")
+@not_sanitized
 def test_memory_does_not_grow_with_the_recording(pentad):
     """The longer run reads 200 MB more, and writes 25 MB more."""
     np.save(pentad.folder / "iq.npy", np.ones((32, 256, 256), np.complex64))

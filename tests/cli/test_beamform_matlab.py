@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
+from resources import not_sanitized, peak_bytes
 from scanner_files import (
     FC,
     POINT,
@@ -17,8 +18,6 @@ from scanner_files import (
     look,
     matrix,
     measure,
-    not_sanitized,
-    peak_bytes,
     pulses,
     save_mat,
     says,

@@ -1,7 +1,5 @@
 """Long recordings, several files, and choosing among their frames and transmits."""
 
-import os
-
 import numpy as np
 import pytest
 import scipy.io
@@ -17,7 +15,7 @@ from echoes import (
     npy,
     plane_wave_times,
 )
-from scanner_files import peak_bytes
+from resources import not_sanitized, peak_bytes
 
 
 @pytest.mark.parametrize(
@@ -75,7 +73,7 @@ def test_a_fault_in_a_late_batch_leaves_no_file(pentad):
     pentad.fails("beamform", "image", npy(pentad, rf), *options, says="frame 119")
 
 
-@pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="sanitizers hoard memory")
+@not_sanitized
 def test_memory_does_not_grow_with_the_recording(pentad, tuned_backend):
     """Both runs fill the two buffers. The longer reads 58 MB more, and writes 96 MB more."""
     options = [npy(pentad, long_recording(1000)[0]), *PROBE, "--demodulation", "none"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from resources import not_sanitized, peak_bytes
 from scanner_files import (
     FC,
     POINT,
@@ -19,8 +20,6 @@ from scanner_files import (
     look,
     matrix,
     measure,
-    not_sanitized,
-    peak_bytes,
     pulses,
     says,
 )

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from resources import IS_SANITIZED
 
 ENGINES = ["beamform", "nbody", "laplace", "qtm", "reduce"]
 RELAX = ["laplace", "relax", "grid.npy", "--sweeps"]
@@ -166,7 +167,8 @@ def test_doctor_checks_every_engine(pentad, backend):
 
 
 def test_the_demo_writes_one_self_contained_page(pentad, tmp_path, tuned_backend):
-    report = pentad.json("demo", "--backend", tuned_backend)
+    # The reference's demo is the same code on fewer bodies, which a sanitizer has time for.
+    report = pentad.json("demo", "--backend", "reference" if IS_SANITIZED else tuned_backend)
     assert [run["engine"] for run in report["engines"]] == ENGINES
     assert all(run["verify"]["passed"] and run["verify"]["checked"] for run in report["engines"])
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scanner_files import too_large_to_sanitize
+from resources import too_large_to_sanitize
 
 TORTUOSITY = ["laplace", "tortuosity"]
 EXACT = ["--tolerance", 1e-10]

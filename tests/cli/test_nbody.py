@@ -1,12 +1,12 @@
 """pentad nbody, through the command."""
 
 import gzip
-import os
 import re
 
 import numpy as np
 import pytest
 from PIL import Image
+from resources import too_large_to_sanitize
 
 TRIANGLE = np.array(
     [
@@ -70,9 +70,8 @@ def test_nbabel_clusters(pentad, data, backend, name, count, first):
 
 
 @pytest.mark.parametrize("precision", BOUNDS)
+@too_large_to_sanitize
 def test_dubinski_galaxies(pentad, data, tuned_backend, precision):
-    if os.environ.get("PENTAD_TEST_SMALL") == "1":
-        pytest.skip("too large for a sanitizer")
     options = ["--softening", 0.025, "--precision", precision, "--backend", tuned_backend]
     result, forces = forces_of(pentad, data / "nbody/dubinski.tab.gz", *options, "--verify")
     assert result["bodies"] == 81920

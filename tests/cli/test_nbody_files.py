@@ -1,9 +1,8 @@
 """Real files of bodies, the columns of tables, and the force law that a file brings."""
 
-import os
-
 import numpy as np
 import pytest
+from resources import too_large_to_sanitize
 from snapshot_files import BODIES, GADGET_G, IDS, TYPES, contents, noted, tipsy_bytes
 
 EACH = np.linspace(0.1, 0.9, len(BODIES))
@@ -56,12 +55,6 @@ def real(data, request):
     return path_of
 
 
-@pytest.fixture
-def full_size():
-    if os.environ.get("PENTAD_TEST_SMALL") == "1":
-        pytest.skip("too large for a sanitizer")
-
-
 @pytest.mark.parametrize(
     ("name", "count", "mass", "kinetic"),
     [
@@ -82,7 +75,7 @@ def test_counts_masses_and_kinetic_energies(pentad, real, name, count, mass, kin
     assert info["has_ids"] == (name in (GALAXY, BONSAI))
 
 
-@pytest.mark.usefixtures("full_size")
+@too_large_to_sanitize
 @pytest.mark.parametrize(
     ("name", "softening", "potential", "first"),
     [
@@ -98,7 +91,7 @@ def test_plummer_forces(pentad, real, tuned_backend, name, softening, potential,
     assert [float(f"{a:.10g}") for a in forces[0, :3]] == first
 
 
-@pytest.mark.usefixtures("full_size")
+@too_large_to_sanitize
 def test_the_king_model_brings_its_own_law(pentad, real, tuned_backend):
     result, _ = forces_of(pentad, real(KING), "--backend", tuned_backend)
     assert result["potential_energy"] == pytest.approx(-64.8473255644, abs=1e-10)

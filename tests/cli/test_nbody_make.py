@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scanner_files import too_large_to_sanitize
+from resources import too_large_to_sanitize
 
 SHARES = [0.1, 0.5, 0.9]
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from resources import too_large_to_sanitize
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PATIENCE = 120  # Seconds, after which a test takes a command to hang.
@@ -218,7 +219,7 @@ def test_what_a_killed_run_left_is_cleared_even_if_it_is_not_written_again(folde
     assert files_in(pentad.folder) == before
 
 
-@pytest.mark.skipif(os.environ.get("PENTAD_TEST_SMALL") == "1", reason="too large for a sanitizer")
+@too_large_to_sanitize
 def test_a_step_longer_than_the_interval_still_ends(pentad):
     """With so many bodies, a step can be cancelled midway."""
     pentad("nbody", "make", "plummer", "-n", 12000, "-o", "in.npy")
@@ -643,6 +644,21 @@ def test_a_checkpoint_with_optional_records_goes_on(folders):
     for name in ("log.csv", "end.csv"):
         ours, theirs = (np.loadtxt(c.folder / name, delimiter=",", skiprows=1) for c in folders)
         assert ours == pytest.approx(theirs, abs=1e-12)  # Another machine wrote it.
+
+
+def test_a_checkpoint_that_names_its_input_goes_on_and_spares_it(folders):
+    """fixtures/nbody-run-3 is what this run left with --until 0.25. Never make it anew."""
+    whole, broken = folders
+    shutil.copytree(FIXTURES / "nbody-run-3", broken.folder, dirs_exist_ok=True)
+    before = files_in(broken.folder)
+    broken.fails("nbody", "resume", "run.ckpt", "--until", 0.5, "-o", "in.csv", says="input")
+    assert files_in(broken.folder) == before
+
+    options = ["--integrator", "hermite", "--backend", "reference", "-o", "end.csv"]
+    whole("nbody", "run", broken.folder / "in.csv", *options, "--until", 0.5)
+    assert resume(broken, "--until", 0.5)["resumed_at"] == 0.25
+    ours, theirs = (np.loadtxt(c.folder / "end.csv", delimiter=",", skiprows=1) for c in folders)
+    assert ours == pytest.approx(theirs, abs=1e-12)  # Another machine wrote it.
 
 
 def test_unsound_settings_are_refused_and_unknown_ones_skipped(folders):

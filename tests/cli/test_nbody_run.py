@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
-from scanner_files import not_sanitized, peak_bytes
+from resources import not_sanitized, peak_bytes, too_large_to_sanitize
 
 LEAPFROG = ["--dt", 1 / 64, "--softening", 0.05]
 FRACTIONS = [0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99]
@@ -33,11 +33,6 @@ def has_note(result, words):
 
 def read_log(path):
     return np.atleast_1d(np.genfromtxt(path, delimiter=",", names=True))
-
-
-def skip_if_small():
-    if os.environ.get("PENTAD_TEST_SMALL") == "1":
-        pytest.skip("too large for a sanitizer")
 
 
 @pytest.fixture
@@ -98,16 +93,16 @@ def test_the_outer_solar_system(pentad):
     assert result["energy"] == pytest.approx(-3.215453183208e-8, abs=1e-20)
 
 
+@too_large_to_sanitize
 def test_hermite_keeps_the_energy_of_an_unsoftened_cluster(pentad, data, tuned_backend):
-    skip_if_small()
     options = ["--integrator", "hermite", "--until", 10, "--backend", tuned_backend]
     result, _ = run(pentad, data / "nbody/nbabel_input1k.txt", *options)
     assert (result["time"], result["softening"]) == (10, 0)
     assert result["energy_error"] <= 1e-5
 
 
+@too_large_to_sanitize
 def test_the_king_model_has_pkdgravs_kinetic_energy(pentad, data, tuned_backend):
-    skip_if_small()
     # Steps of 1/8, 1/16 and 1/32 give 32.234, 32.285 and 32.297, so these eight suffice.
     options = ["--dt", 1 / 8, "--until", 1, "--precision", "f32", "--backend", tuned_backend]
     result, _ = run(pentad, data / "nbody/king_soft.tipsy", *options)
@@ -355,6 +350,17 @@ def test_a_film_and_its_pictures_share_one_colour_scale(pentad):
     frames = ImageSequence.Iterator(Image.open(pentad.folder / "film.gif"))
     for frame, picture in zip(frames, pictures, strict=True):
         assert np.array_equal(frame.convert("RGB"), picture)
+
+
+@not_sanitized
+def test_a_checkpoint_takes_the_memory_of_the_bodies_rows(pentad):
+    """Both are 56 bytes a body. Tracers make so many bodies quick."""
+    bodies = np.random.default_rng(1).normal(size=(300_000, 7))
+    bodies[:, 0] = np.arange(len(bodies)) < 2
+    np.save(pentad.folder / "in.npy", bodies)
+    options = ["nbody", "run", "in.npy", *LEAPFROG, "--steps", 2, "--backend", "cpu"]
+    without = peak_bytes(pentad, *options)
+    assert peak_bytes(pentad, *options, "--checkpoint", "run.ckpt") < without + 14 * len(bodies)
 
 
 @not_sanitized

@@ -51,9 +51,10 @@ bool checkpoint_write(checkpoint_file *file, pentad_nbody_simulation *simulation
 {
     const size_t size = pentad_nbody_checkpoint_size(simulation, attachment_size);
     void *bytes = cli_alloc((int64_t)size, 1);
-    return bytes &&
-           cli_check(
-               pentad_nbody_checkpoint_save(simulation, attachment, attachment_size, bytes, size),
-               file->path) &&
-           replace(file, bytes, size);
+    if (!bytes) return false;
+    const pentad_status status =
+        pentad_nbody_checkpoint_save(simulation, attachment, attachment_size, bytes, size);
+    const bool ok = cli_check(status, file->path) && replace(file, bytes, size);
+    cli_forget(bytes); /* malloc would keep the pages of a block of some megabytes. */
+    return ok;
 }

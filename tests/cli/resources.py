@@ -1,0 +1,22 @@
+"""The command's memory, and the tests that a build with sanitizers leaves out."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+IS_SANITIZED = os.environ.get("PENTAD_TEST_SMALL") == "1"
+
+not_sanitized = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer keeps memory that was freed")
+too_large_to_sanitize = pytest.mark.skipif(IS_SANITIZED, reason="too large for a sanitizer")
+
+
+def peak_bytes(pentad, *args):
+    """The command's resident memory, measured from a parent too small to set the mark itself."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-S", "-c", script, pentad.program, *map(str, args), "--quiet"]
+    return 1024 * int(subprocess.check_output(command, cwd=pentad.folder))
