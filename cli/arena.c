@@ -88,7 +88,13 @@ void cli_forget(void *block)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = ((header *)block - 1)->bytes;
     const size_t lead = (page - (uintptr_t)block % page) % page;
-    if (bytes > lead) madvise((char *)block + lead, (bytes - lead) / page * page, MADV_DONTNEED);
+    const size_t whole = bytes > lead ? (bytes - lead) / page * page : 0;
+    if (whole > 0 && madvise((char *)block + lead, whole, MADV_DONTNEED) == 0) {
+        memset(block, 0, lead);
+        memset((char *)block + lead + whole, 0, bytes - lead - whole);
+    } else {
+        memset(block, 0, bytes);
+    }
 }
 
 bool cli_defer(void (*release)(void *object), void *object)

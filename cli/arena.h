@@ -17,7 +17,7 @@ void *cli_resize(void *block, int64_t count, size_t size);
 /* Releases a block of cli_alloc() early. */
 void cli_free(void *block);
 
-/* Gives its memory back until it is written again. Each byte may stay or become zero. */
+/* Zeroes it, and gives its whole pages back until they are written again. */
 void cli_forget(void *block);
 
 /* Never NULL: if memory runs out, the text is empty and the command will fail. */

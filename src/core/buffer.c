@@ -46,6 +46,14 @@ static void free_on_host(void *data, size_t bytes)
     free((char *)data - (is_large(bytes) ? (uintptr_t)data % HUGE_PAGE : 0));
 }
 
+/* Only whole huge pages, so that none is split. */
+void pentad_discard_pages(void *data, size_t bytes)
+{
+    const size_t lead = -(uintptr_t)data % HUGE_PAGE;
+    if (bytes > lead)
+        madvise((char *)data + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
+}
+
 static pentad_status allocate_with_cuda(pentad_context *ctx, pentad_memory memory, size_t bytes,
                                         void **data)
 {

@@ -22,6 +22,9 @@ void pentad_buffer_release(pentad_context *ctx, pentad_buffer *buffer);
 /* Frees the work space that earlier calls left, which a failed allocation also does. */
 void pentad_release_idle_scratch(pentad_context *ctx);
 
+/* Lends idle host memory to the system until it is written again. Its contents are lost. */
+void pentad_discard_pages(void *data, size_t bytes);
+
 /* For small structs, such as plans. */
 void *pentad_calloc(size_t count, size_t size);
 void pentad_free(void *pointer);

@@ -12,7 +12,8 @@ enum {
     FEWEST_MEETINGS = 512,    /* Between barriers, which are slow on a busy machine, */
     MEETINGS_PER_THREAD = 32, /* and enough that threads finish close together. */
     BODIES_PER_PACKING = 1024,
-    FEWEST_TO_FOLD_APART = 512 /* Fewer bodies cost less than waking the threads. */
+    FEWEST_TO_FOLD_APART = 512, /* Fewer bodies cost less than waking the threads. */
+    FEWEST_TO_DISCARD = 1 << 16 /* Beside so many pairs, fresh pages of work space cost nothing. */
 };
 
 typedef struct tournament {
@@ -264,5 +265,8 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
         if (all.partials || all.first_round + all.rounds == tiles)
             pentad_parallel_for(ctx, tiles, tiles_per_fold, fold_rounds, &all);
     }
+    if (field->system.count >= FEWEST_TO_DISCARD)
+        pentad_discard_pages(field->work,
+                             pentad_nbody_cpu_work_bytes(ctx, &field->system, tile_size));
     return pentad_nbody_report_fault(all.fault);
 }

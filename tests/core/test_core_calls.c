@@ -111,6 +111,22 @@ static void idle_work_space_gives_way_when_memory_runs_out(void **state)
     ctx->held_bytes[PENTAD_HOST] -= others;
 }
 
+static void discarding_pages_spares_what_lies_around_them(void **state)
+{
+    (void)state;
+
+    enum { MEBIBYTE = 1 << 20, FIRST = 2 * MEBIBYTE + 1, SIZE = 10 * MEBIBYTE };
+
+    uint8_t *bytes = test_memory(SIZE, 1);
+    for (size_t length = 1; length < SIZE - FIRST; length += MEBIBYTE) {
+        memset(bytes, 1, SIZE);
+        pentad_discard_pages(bytes + FIRST, length);
+        assert_null(memchr(bytes, 0, FIRST));
+        assert_null(memchr(bytes + FIRST + length, 0, SIZE - FIRST - length));
+        if (length > (size_t)4 * MEBIBYTE) assert_non_null(memchr(bytes + FIRST, 0, length));
+    }
+}
+
 static void count_visits(void *user, int64_t begin, int64_t end, int thread)
 {
     for (int64_t k = begin; k < end; k++) ((int *)user)[k] += begin % 10 == 0 && thread < 3;
@@ -311,6 +327,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(pieces_deliver_every_row_by_every_route),
         cmocka_unit_test(a_cancelled_call_leaves_a_working_context),
         cmocka_unit_test(idle_work_space_gives_way_when_memory_runs_out),
+        cmocka_unit_test(discarding_pages_spares_what_lies_around_them),
         cmocka_unit_test(every_range_runs_once_on_any_number_of_threads),
         cmocka_unit_test(a_watched_loop_stops_when_it_is_cancelled),
         cmocka_unit_test(a_cancellation_stops_the_whole_team),

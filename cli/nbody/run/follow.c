@@ -32,21 +32,30 @@ static bool check(const run_state *run, pentad_status status)
     return status != PENTAD_ERROR_CANCELLED && cli_check(status, run->bodies.name);
 }
 
-static bool fetch(run_state *run)
+/* The rows are a copy of the simulation's, so they give way to the work space of its forces. */
+static void forget_rows(run_state *run)
+{
+    run->is_measured = false;
+    cli_forget(run->bodies.rows);
+}
+
+bool run_fetch_rows(run_state *run)
 {
     bodies *b = &run->bodies;
     b->time = pentad_nbody_simulation_time(run->simulation);
     return check(run,
-                 pentad_nbody_simulation_state(run->simulation, &b->positions, &b->velocities));
+                 pentad_nbody_simulation_state(run->simulation, &b->positions, &b->velocities)) &&
+           check(run, pentad_nbody_simulation_bodies(run->simulation, &b->masses, NULL));
 }
 
 static bool fetch_with_energy(run_state *run)
 {
     const bodies *b = &run->bodies;
     const pentad_array potentials = pentad_vector(b->potentials, PENTAD_FLOAT64, b->count);
+    forget_rows(run);
     run->is_measured =
-        fetch(run) &&
         check(run, pentad_nbody_simulation_potentials(run->simulation, &potentials)) &&
+        run_fetch_rows(run) &&
         check(run, pentad_nbody_energy(run->job->ctx, &b->velocities, &b->masses, &potentials,
                                        &run->energy.kinetic, &run->energy.potential));
     return run->is_measured;
@@ -62,7 +71,7 @@ bool run_measure_start(run_state *run)
 static bool look(course *c, bool with_energy)
 {
     c->is_looking = true;
-    const bool ok = with_energy ? fetch_with_energy(c->run) : fetch(c->run);
+    const bool ok = with_energy ? fetch_with_energy(c->run) : run_fetch_rows(c->run);
     c->is_looking = false;
     return ok;
 }
@@ -179,7 +188,7 @@ static pentad_status take_steps(course *c, double time)
                             : share_of((double)taken, (double)c->first_steps, (double)plan->steps);
     c->leg_last = is_timed ? share_of(time, c->first_time, plan->until) : 1;
     c->steps_when_due = -1;
-    c->run->is_measured = false;
+    forget_rows(c->run);
     c->is_stepping = true;
     const pentad_status status =
         is_timed ? pentad_nbody_simulation_advance_to(simulation, time)

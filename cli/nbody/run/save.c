@@ -1,5 +1,4 @@
 /* Putting a run into its checkpoint. */
-#include "nbody/commands.h"
 #include "nbody/run/attachment.h"
 
 run_stage run_stage_of(const run_state *run)
@@ -37,10 +36,8 @@ bool run_save(run_state *run)
     if (!run->checkpoint.path || is_same_stage(stage, run->saved)) return true;
 
     /* The rows are a copy of the simulation's, and about as large as the checkpoint. */
-    const bodies *b = &run->bodies;
-    cli_forget(b->rows);
+    cli_forget(run->bodies.rows);
     if (!write_checkpoint(run)) return false;
     run->saved = stage;
-    return cli_check(pentad_nbody_simulation_bodies(run->simulation, &b->masses, NULL), b->name) &&
-           (!run->is_measured || nbody_fetch_state(run->simulation, b, NULL));
+    return !run->is_measured || run_fetch_rows(run);
 }

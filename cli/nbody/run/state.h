@@ -30,7 +30,7 @@ typedef struct run_state {
     pentad_nbody_stepping stepping;
     schedule schedule;
 
-    /* The state that was looked at last. */
+    /* The state that was looked at last. Steps and checkpoints lose its rows. */
     bodies bodies;
     bool is_measured; /* It is the present one, and has its potentials and these: */
     energy energy;
@@ -89,11 +89,14 @@ run_stage run_stage_of(const run_state *run);
 
 /*
  * Writes the checkpoint, if the run has one and has changed since. Unless the run `is_measured`,
- * its copy of the positions and velocities is lost.
+ * its bodies' rows are lost.
  */
 bool run_save(run_state *run);
 
 /* ---- follow.c ---- */
+
+/* Copies the simulation's present masses, positions and velocities to the run's bodies. */
+bool run_fetch_rows(run_state *run);
 
 /* Takes the energy that the drift counts from. */
 bool run_measure_start(run_state *run);
