@@ -15,7 +15,9 @@ too_large_to_sanitize = pytest.mark.skipif(IS_SANITIZED, reason="too large for a
 def peak_bytes(pentad, *args):
     """The command's resident memory, measured from a parent too small to set the mark itself."""
     script = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "import ctypes, resource, subprocess, sys; "
+        "ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); "  # PR_SET_THP_DISABLE: huge pages round it up.
+        "subprocess.run(sys.argv[1:], check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-S", "-c", script, pentad.program, *map(str, args), "--quiet"]

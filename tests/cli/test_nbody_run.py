@@ -353,6 +353,17 @@ def test_a_film_and_its_pictures_share_one_colour_scale(pentad):
 
 
 @not_sanitized
+def test_leapfrog_takes_at_most_300_bytes_a_body(pentad):
+    def peak(count):
+        pentad("nbody", "make", "galaxy", "-n", count, "-o", "in.tipsy")
+        options = ["--dt", 1e-3, "--steps", 1, "--every", 1e-3, "--log", "log.csv"]
+        options += ["--precision", "f32", "--backend", "cpu", "--threads", 1]
+        return peak_bytes(pentad, "nbody", "run", "in.tipsy", *options)
+
+    assert peak(101_000) - peak(1000) <= 300 * 100_000
+
+
+@not_sanitized
 def test_a_checkpoint_takes_the_memory_of_the_bodies_rows(pentad):
     """Both are 56 bytes a body. Tracers make so many bodies quick."""
     bodies = np.random.default_rng(1).normal(size=(300_000, 7))
