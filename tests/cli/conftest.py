@@ -7,6 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytest.register_assert_rewrite("scanner_files")
@@ -146,3 +147,17 @@ def mat_version(request):
     if request.param == "7.3":
         request.getfixturevalue("h5py")
     return request.param
+
+
+@pytest.fixture
+def folders(pentad):
+    """Makes ../in.csv, with ids and types, and gives a command in each of two empty folders."""
+    rng = np.random.default_rng(1)
+    bodies = rng.normal(size=(24, 7)) / 2
+    bodies[:, 0] = 1 / 24
+    rows = np.column_stack([bodies, rng.permutation(24) + 100, rng.integers(1, 3, 24)])
+    header = "m,x,y,z,vx,vy,vz,id,type"
+    np.savetxt(pentad.folder / "in.csv", rows, "%.17g", ",", header=header, comments="")
+    for name in ("whole", "broken"):
+        (pentad.folder / name).mkdir()
+    return Command(pentad.folder / "whole"), Command(pentad.folder / "broken")
