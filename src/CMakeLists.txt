@@ -2,8 +2,8 @@
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
-file(GLOB simd_sources CONFIGURE_DEPENDS */*_simd.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.c)
 list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
 
 # Everything, with its internal names still visible. Only tests link this.
@@ -26,7 +26,7 @@ else()
 endif()
 
 if(PENTAD_HAVE_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
   target_sources(pentad_internal PRIVATE ${cuda_sources})
   target_compile_definitions(pentad_internal PRIVATE PENTAD_HAVE_CUDA)
   find_library(cuda_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES}

@@ -97,6 +97,10 @@ pentad_status pentad_report_progress(pentad_context *ctx, double fraction);
 #define PENTAD_CUDA_KERNELS(table) ((const table *)NULL) /* No call on `cuda` can begin. */
 #endif
 
+/* For a table that has no reference. */
+#define PENTAD_SELECT_TUNED_KERNELS(table, ctx, backend)                                           \
+    ((backend) == PENTAD_BACKEND_CUDA ? PENTAD_CUDA_KERNELS(table) : PENTAD_CPU_KERNELS(table, ctx))
+
 #define PENTAD_SELECT_KERNELS(table, ctx, backend)                                                 \
     ((backend) == PENTAD_BACKEND_CUDA  ? PENTAD_CUDA_KERNELS(table)                                \
      : (backend) == PENTAD_BACKEND_CPU ? PENTAD_CPU_KERNELS(table, ctx)                            \

@@ -1,0 +1,63 @@
+/* The radix sort on the host. Each task counts the digits of its stretch, and then deals it out. */
+#include "core/sort.h"
+
+#include <string.h>
+
+#include "core/parallel.h"
+
+enum { STRETCH = 16 * SORT_TILE };
+
+typedef struct sort_pass {
+    const pentad_sorting *sorting;
+    int shift;
+} sort_pass;
+
+static int32_t *tallies_at(const pentad_sorting *sorting, int64_t item)
+{
+    return sorting->tallies + item / STRETCH * SORT_DIGITS;
+}
+
+static void count_digits(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const sort_pass pass = *(const sort_pass *)user;
+    const uint64_t *keys = pass.sorting->items.keys;
+    int32_t *tallies = tallies_at(pass.sorting, begin);
+    memset(tallies, 0, SORT_DIGITS * sizeof *tallies);
+    for (int64_t k = begin; k < end; k++) tallies[pentad_sort_digit(keys[k], pass.shift)]++;
+}
+
+static void turn_counts_to_places(const pentad_sorting *sorting)
+{
+    int32_t place = 0;
+    for (int digit = 0; digit < SORT_DIGITS; digit++)
+        for (int64_t begin = 0; begin < sorting->count; begin += STRETCH) {
+            const int32_t count = tallies_at(sorting, begin)[digit];
+            tallies_at(sorting, begin)[digit] = place;
+            place += count;
+        }
+}
+
+static void deal_out(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const sort_pass pass = *(const sort_pass *)user;
+    const pentad_keyed from = pass.sorting->items, to = pass.sorting->spare;
+    int32_t *places = tallies_at(pass.sorting, begin);
+    for (int64_t k = begin; k < end; k++) {
+        const int32_t place = places[pentad_sort_digit(from.keys[k], pass.shift)]++;
+        to.keys[place] = from.keys[k];
+        to.values[place] = from.values[k];
+    }
+}
+
+pentad_status pentad_host_sort(pentad_context *ctx, pentad_sorting *sorting, int bits)
+{
+    for (sort_pass pass = {sorting, 0}; pass.shift < bits; pass.shift += SORT_DIGIT_BITS) {
+        pentad_parallel_for(ctx, sorting->count, STRETCH, count_digits, &pass);
+        turn_counts_to_places(sorting);
+        pentad_parallel_for(ctx, sorting->count, STRETCH, deal_out, &pass);
+        pentad_swap_with_spare(sorting);
+    }
+    return PENTAD_OK;
+}

@@ -1,0 +1,229 @@
+/*
+ * Which cells a target may take whole, and which it must open, for the CPU and the GPU.
+ *
+ * No one angle decides. An interaction's error is estimated, and held to a share of the target's
+ * acceleration, so heavy cells are opened further and the many light ones nearby less.
+ */
+#ifndef PENTAD_NBODY_FMM_OPENING_H
+#define PENTAD_NBODY_FMM_OPENING_H
+
+#include "nbody/fmm/cells.h"
+
+/* Of the two radii over the distance. Expansions converge below 1. */
+#ifndef WIDEST_ANGLE
+#define WIDEST_ANGLE ((real)0.95)
+#endif
+
+/* Errors from one softening that stands for many all lean one way, where the others cancel. */
+#ifndef SOFTENING_WEIGHT
+#define SOFTENING_WEIGHT ((real)16)
+#endif
+
+/* A cell below this share of a target's radius is small: opening it would barely help. */
+#ifndef SMALL_CELL
+#define SMALL_CELL ((real)0.6)
+#endif
+#ifndef GROUP_CELL
+#define GROUP_CELL ((real)1.0)
+#endif
+#ifndef PULL_SHARE
+#define PULL_SHARE ((real)0.05)
+#endif
+
+/* ---- A group's allowance ---- */
+
+/*
+ * From a rough walk with point masses. Where their pulls cancel, the net one is mostly noise, so a
+ * share of their magnitudes is added.
+ */
+PENTAD_INLINE real rough_acceleration(const fmm_cells *all, const fmm_target *group,
+                                      int32_t first_leaf, int32_t end_leaf)
+{
+    real net[3] = {0}, magnitudes = 0;
+    for (int32_t index = all->tree.counters->attempt.root;;) {
+        const fmm_cell cell = all->cells[index];
+        const real distance2 = distance_squared(cell.centre, group->centre);
+        const real blur2 =
+            group->radius * group->radius + SCALAR(max)(cell.most_size2, group->most_size2);
+        const bool is_own = cell.first_leaf >= first_leaf && cell.last_leaf < end_leaf;
+        if (!is_own && !is_leaf(index) && 2 * cell.radius * cell.radius > distance2 + blur2) {
+            index = cell.left;
+            continue;
+        }
+        if (!is_own && distance2 > 0) {
+            const real inverse = SCALAR(inverse_root)(distance2 + blur2);
+            const real pull = cell.mass * inverse * inverse;
+            for (int axis = 0; axis < 3; axis++)
+                net[axis] += pull * ((cell.centre[axis] - group->centre[axis]) * inverse);
+            magnitudes += pull * (distance2 * SCALAR(inverse_root)(distance2) * inverse);
+        }
+        if (cell.last_leaf == all->tree.leaf_count - 1) break;
+        index = all->cells[2 * cell.last_leaf + 1].right;
+    }
+    const double length = sqrt((double)net[0] * net[0] + (double)net[1] * net[1] + (double)net[2] * net[2]);
+    const real acceleration = (real)length + PULL_SHARE * magnitudes;
+    return acceleration < INFINITY ? acceleration : 0;
+}
+
+PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t leaf)
+{
+    const int32_t end = all->group_ends[leaf], *starts = all->tree.leaf_starts;
+    if (end == 0) return;
+    const fmm_target group = all->groups[leaf] = target_around(all, starts[leaf], starts[end]);
+    all->allowances[leaf] =
+        (real)all->tree.strictness * rough_acceleration(all, &group, (int32_t)leaf, end);
+}
+
+/* ---- The test ---- */
+
+/* What a walk is for. */
+typedef struct fmm_walker {
+    fmm_target target;
+    int32_t first_leaf, last_leaf;
+    real allowance;
+    bool is_spline;
+} fmm_walker;
+
+PENTAD_INLINE fmm_walker group_walker(const fmm_cells *all, int32_t leaf)
+{
+    const fmm_walker walker = {all->groups[leaf], leaf, all->group_ends[leaf] - 1,
+                               all->allowances[leaf], all->tree.field.system.law == NBODY_SPLINE};
+    return walker;
+}
+
+PENTAD_INLINE fmm_walker leaf_walker(const fmm_cells *all, const fmm_walker *group, int32_t leaf)
+{
+    const fmm_walker walker = {all->leaves[leaf], leaf, leaf, group->allowance, group->is_spline};
+    return walker;
+}
+
+/* The numbers of fmm_cell, in its order, for a cell in each lane. */
+typedef struct cell_lanes {
+    lanes centre[3], mass, radius, spread, least_size2, most_size2;
+} cell_lanes;
+
+PENTAD_INLINE cell_lanes in_every_lane(const fmm_cell *cell)
+{
+    const cell_lanes cells = {
+        {LANES(splat)(cell->centre[0]), LANES(splat)(cell->centre[1]), LANES(splat)(cell->centre[2])},
+        LANES(splat)(cell->mass), LANES(splat)(cell->radius), LANES(splat)(cell->spread),
+        LANES(splat)(cell->least_size2), LANES(splat)(cell->most_size2)};
+    return cells;
+}
+
+PENTAD_INLINE lanes distance2_to(const cell_lanes *cells, const lanes point[3])
+{
+    lanes sum = LANES(splat)(0);
+    for (int axis = 0; axis < 3; axis++) {
+        const lanes offset = point[axis] - cells->centre[axis];
+        sum = LANES(madd)(offset, offset, sum);
+    }
+    return sum;
+}
+
+/*
+ * Whether a ball of the walker's bodies may take these cells whole. With q the two sizes over the
+ * softened distance s, the terms left out come to about m q^order / (s (1 - q))^2. The spline has
+ * no expansion, so every pair must lie beyond its reach.
+ */
+PENTAD_INLINE lane_mask is_far_enough(const fmm_walker *walker, const cell_lanes *cells,
+                                      lanes distance2, real radius)
+{
+    const lanes least = LANES(max)(cells->least_size2, LANES(splat)(walker->target.least_size2));
+    const lanes most = LANES(max)(cells->most_size2, LANES(splat)(walker->target.most_size2));
+    const lanes inverse = LANES(inverse_root)(walker->is_spline ? distance2 : distance2 + least);
+    const lanes inverse2 = inverse * inverse;
+    const lanes angle = (cells->radius + radius) * inverse, q = (cells->spread + radius) * inverse;
+
+    lanes error = q;
+    for (int power = 1; power < FMM_ORDER; power++) error *= q;
+    lane_mask is_apart = angle < WIDEST_ANGLE;
+    if (walker->is_spline)
+        is_apart &= (1 - angle) * (1 - angle) >= most * inverse2;
+    else
+        error += SOFTENING_WEIGHT * (most - least) * inverse2;
+    return is_apart & (cells->mass * inverse2 * error <= walker->allowance * (1 - q) * (1 - q));
+}
+
+PENTAD_INLINE lane_mask is_far_from_target(const fmm_walker *walker, const cell_lanes *cells)
+{
+    const real *centre = walker->target.centre;
+    const lanes point[] = {LANES(splat)(centre[0]), LANES(splat)(centre[1]), LANES(splat)(centre[2])};
+    return is_far_enough(walker, cells, distance2_to(cells, point), walker->target.radius);
+}
+
+PENTAD_INLINE bool is_far_from_each_body(const fmm_cells *all, const fmm_walker *leaf,
+                                         const fmm_cell *cell)
+{
+    real nearest2 = INFINITY;
+    for (int32_t k = 0; k < leaf->target.count; k++) {
+        const fmm_body body = all->bodies[leaf->target.first + k];
+        nearest2 = real_min(nearest2, distance_squared(body.position, cell->centre));
+    }
+    const cell_lanes cells = in_every_lane(cell);
+    return ANY_LANE(is_far_enough(leaf, &cells, LANES(splat)(nearest2), 0));
+}
+
+/* ---- Verdicts ---- */
+
+typedef enum fmm_verdict {
+    CELL_IS_IGNORED,
+    CELL_IS_FAR,    /* It adds to the target's local terms. */
+    CELL_IS_MIDDLE, /* Its moments act on each of a leaf's bodies. */
+    CELL_IS_NEAR,   /* A group leaves it to its leaves, and a leaf sums it body by body. */
+    CELL_IS_OPENED,
+    CELL_IS_OPENED_SMALL
+} fmm_verdict;
+
+/* An expansion would have a body act on itself. */
+PENTAD_INLINE bool overlaps(const fmm_walker *walker, const fmm_cell *cell)
+{
+    return cell->first_leaf <= walker->last_leaf && cell->last_leaf >= walker->first_leaf;
+}
+
+PENTAD_INLINE fmm_verdict group_verdict(const fmm_walker *group, int32_t index, const fmm_cell *cell,
+                                        bool is_far)
+{
+    if (cell->mass == 0) return CELL_IS_IGNORED;
+    if (is_far && !overlaps(group, cell)) return CELL_IS_FAR;
+    return is_leaf(index) || cell->radius <= GROUP_CELL * group->target.radius ? CELL_IS_NEAR : CELL_IS_OPENED;
+}
+
+/*
+ * A small cell's error comes from the leaf's own size. Its parts would each pass the test and yet
+ * add up to the same error, so nothing that `is_in_small` one is far. A leaf sums itself apart.
+ */
+PENTAD_INLINE fmm_verdict leaf_verdict(const fmm_cells *all, const fmm_walker *leaf, int32_t index,
+                                       const fmm_cell *cell, bool is_far, bool is_in_small)
+{
+    if (cell->mass == 0 || index == 2 * leaf->first_leaf) return CELL_IS_IGNORED;
+    if (overlaps(leaf, cell)) return CELL_IS_OPENED;
+    if (is_far && !is_in_small) return CELL_IS_FAR;
+    if (is_leaf(index)) return CELL_IS_NEAR;
+    if (!is_in_small && cell->radius >= SMALL_CELL * leaf->target.radius) return CELL_IS_OPENED;
+    return is_far_from_each_body(all, leaf, cell) ? CELL_IS_MIDDLE : CELL_IS_OPENED_SMALL;
+}
+
+/*
+ * How many cells to take off a stack at once, each of which may put two back. One at a time needs
+ * no more room than the tree is high, so that much is kept in hand, and no stack can overflow.
+ */
+PENTAD_INLINE int cells_to_pop(const fmm_tree *tree, int height, int length, int most)
+{
+    const int room = length - 2 - fmm_height(tree->round + 1) - height;
+    const int count = height < most ? height : most;
+    return count <= room ? count : room > 1 ? room : 1;
+}
+
+/* Fills all but the moments, for a target at `point`. */
+PENTAD_INLINE void place_far_cell(const fmm_walker *walker, const cell_lanes *cells,
+                                  const lanes point[3], far_cell *far)
+{
+    for (int axis = 0; axis < 3; axis++) far->offset[axis] = point[axis] - cells->centre[axis];
+    far->radius = cells->radius;
+    const lanes least = LANES(max)(cells->least_size2, LANES(splat)(walker->target.least_size2));
+    const lanes most = LANES(max)(cells->most_size2, LANES(splat)(walker->target.most_size2));
+    far->softening2 = walker->is_spline ? LANES(splat)(0) : (least + most) / 2;
+}
+
+#endif

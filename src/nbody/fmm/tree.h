@@ -1,0 +1,173 @@
+/*
+ * The state of one evaluation by the multipole method, and what each back end provides for it.
+ *
+ * Bodies are sorted along Morton's curve. The boundary between two neighbours has a *depth*: how
+ * many halvings of space it takes to part them. The depths alone define a binary tree, in which a
+ * run of bodies splits at its shallowest boundary, until at most FMM_LEAF_SIZE are left.
+ */
+#ifndef PENTAD_NBODY_FMM_TREE_H
+#define PENTAD_NBODY_FMM_TREE_H
+
+#include "core/sort.h"
+#include "nbody/tiles.h"
+
+PENTAD_BEGIN_C
+
+#ifndef LOWO
+#define LOWO 4
+#endif
+#ifndef HIGHO
+#define HIGHO 6
+#endif
+enum {
+    FMM_LOW_ORDER = LOWO,
+    FMM_HIGH_ORDER = HIGHO,
+    FMM_LEAF_SIZE = 32,
+    FMM_CUTS_PER_WORD = 32,
+    FMM_SAMPLES = 256, /* Bodies whose forces each attempt also sums directly, to judge itself. */
+
+    /* More than a leaf's bodies may share a key. Each further round sorts them in their own box. */
+    FMM_MOST_ROUNDS = 8,
+    FMM_CLASS_BITS = 3,
+    FMM_FIRST_KEY_BITS = 48,
+    FMM_LATER_KEY_BITS = 33
+};
+
+/* No path from the root is longer, after so many rounds. Bodies that still tie split by number. */
+PENTAD_INLINE int fmm_height(int rounds)
+{
+    return FMM_CLASS_BITS + FMM_FIRST_KEY_BITS + (rounds - 1) * FMM_LATER_KEY_BITS +
+           NBODY_INDEX_BITS;
+}
+
+/* Each is the highest of some words, so that zero stands for none and order does not matter. */
+enum {
+    FMM_HIGH = 0, /* Of x, y and z, as fmm_rank() gives it. */
+    FMM_LOW = 3,  /* The same of -x, -y and -z. */
+    FMM_HEAVIEST = 6,
+    FMM_LIGHTEST, /* Of minus the masses that are not 0. */
+    FMM_FAULT,    /* The complement of a fault in the input. */
+    FMM_EXTREMES
+};
+
+/* L2 norms over the sample. `own` is of each body's error over its own acceleration. */
+typedef struct fmm_errors {
+    double error, exact, own;
+} fmm_errors;
+
+typedef struct fmm_round_counters {
+    uint64_t is_crowded; /* Another round would part some bodies that overfill a leaf. */
+    int32_t leaves;
+} fmm_round_counters;
+
+typedef struct fmm_attempt_counters {
+    uint64_t failed; /* The complement of the lowest body whose sums could not be stored. */
+    uint64_t fault;  /* Why not. */
+    fmm_errors errors;
+    int32_t root, next_leaf;
+} fmm_attempt_counters;
+
+/* All that the host reads. Each part starts as zeros. */
+typedef struct fmm_counters {
+    uint64_t extremes[FMM_EXTREMES];
+    fmm_round_counters round;
+    fmm_attempt_counters attempt;
+} fmm_counters;
+
+typedef struct fmm_tree {
+    nbody_field field;
+    double least_softening, tolerance;
+    fmm_counters *counters;
+
+    /* ---- The order. A body's *slot* is its place in it. ---- */
+    pentad_sorting sorting; /* The values are the bodies' numbers. */
+    int round;
+    uint16_t *depths;     /* Of the boundary before each slot, and after the last. The ends are 0. */
+    uint64_t *reaches;    /* How far each overfull run extends from its first body. */
+    uint32_t *cuts;       /* A bit for each slot: whether a leaf starts there. */
+    int32_t *cuts_before; /* For each word of those. */
+    int32_t leaf_count;
+    int32_t *leaf_starts; /* And, last, the count of bodies. */
+
+    /* ---- An attempt at the forces ---- */
+    double strictness;   /* The error allowed to one interaction, over its target's acceleration. */
+    nbody_scales scales; /* Of the units in which it works. */
+    int group_size;      /* The most bodies that walk the tree from its root together. */
+    void *room;
+} fmm_tree;
+
+/* The length of `cuts` and `cuts_before`. No two overfull runs start in a word, so of `reaches` too. */
+PENTAD_INLINE int64_t fmm_word_count(const fmm_tree *tree)
+{
+    return pentad_ceil_div(tree->sorting.count, FMM_CUTS_PER_WORD);
+}
+
+typedef struct pentad_nbody_fmm_sorter {
+    /* Takes the tree's round of sorting, and marks and counts the leaves that it would give. */
+    pentad_status (*sort)(pentad_context *ctx, fmm_tree *tree);
+    pentad_status (*list_leaves)(pentad_context *ctx, const fmm_tree *tree);
+} pentad_nbody_fmm_sorter;
+
+extern const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cpu, pentad_nbody_fmm_sorter_cuda;
+
+/* One precision and one order of expansion. */
+typedef struct fmm_evaluator {
+    size_t (*room_bytes)(const fmm_tree *tree);
+
+    /* Builds the cells, stores the forces, and measures their errors. */
+    pentad_status (*attempt)(pentad_context *ctx, const fmm_tree *tree);
+} fmm_evaluator;
+
+typedef fmm_evaluator pentad_nbody_fmm_f32_low, pentad_nbody_fmm_f32_high, pentad_nbody_fmm_f64_low,
+    pentad_nbody_fmm_f64_high;
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f32_low);
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f32_high);
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f64_low);
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f64_high);
+
+PENTAD_END_C
+
+/* ---- Words that threads share ---- */
+
+/* A word that orders as the number does. */
+PENTAD_INLINE uint64_t fmm_rank(double x)
+{
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+PENTAD_INLINE double fmm_unrank(uint64_t rank)
+{
+    const uint64_t bits = rank >> 63 ? rank & ~(1ULL << 63) : ~rank;
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+PENTAD_INLINE void fmm_raise(uint64_t *highest, uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+    if (word > __ldcg(highest)) atomicMax((unsigned long long *)highest, word);
+#else
+    uint64_t known = __atomic_load_n(highest, __ATOMIC_RELAXED);
+    while (word > known && !__atomic_compare_exchange_n(highest, &known, word, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+#endif
+}
+
+/* A thread that finds another's value here also sees all that the other wrote before. */
+PENTAD_INLINE int32_t fmm_exchange(int32_t *word, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    __threadfence();
+    value = atomicExch(word, value);
+    __threadfence();
+    return value;
+#else
+    return __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL);
+#endif
+}
+
+#endif

@@ -1,0 +1,343 @@
+// The walk of the tree on the GPU, and the forces that it finds.
+//
+// Work:     a warp takes a group and walks from the root. Far cells add to the group's local terms.
+//           Each of its leaves then walks on from the near ones. Cells are tested and expanded one
+//           to a lane. A list is worked off whenever it fills, so none needs more than shared memory.
+// Limit:    arithmetic, chiefly that of the pairs in neighbouring leaves.
+// Rounding: only its own warp adds to a body, in an order that the tree fixes. Runs repeat bit for
+//           bit whichever warp takes which group.
+#ifndef PENTAD_NBODY_FMM_WALK_CUH
+#define PENTAD_NBODY_FMM_WALK_CUH
+
+#include "nbody/device.cuh"
+#include "nbody/fmm/pulls.h"
+
+#ifndef MINB
+#define MINB (FMM_BITS == 32 ? (FMM_ORDER <= 4 ? 4 : FMM_ORDER == 5 ? 3 : 2) : 2)
+#endif
+constexpr int WALK_WARPS = 4;
+constexpr int RESIDENT_BLOCKS = MINB; // As many as leave an expansion its registers.
+constexpr int STACK_LENGTH = 448;
+constexpr int LEAVES_PER_TICKET = 4;
+
+template <int LENGTH> struct cell_list {
+    int32_t *cells;
+    int count = 0;
+
+    __device__ void append_if(bool condition, int32_t index)
+    {
+        const unsigned lanes = __ballot_sync(ALL_LANES, condition);
+        if (condition) cells[count + pentad_lanes_before(lanes)] = index;
+        count += __popc(lanes);
+    }
+
+    __device__ bool is_nearly_full() const
+    {
+        return count > LENGTH - WARP_SIZE;
+    }
+};
+
+constexpr int FAR_LENGTH = 320, MIDDLE_LENGTH = 64, NEAR_LENGTH = 128;
+
+// In shared memory. On a stack, a cell within a small one is the complement of its number.
+struct walk_room {
+    int32_t stack[STACK_LENGTH], near[NEAR_LENGTH];
+    real local[LOCAL_TERMS];
+};
+
+struct warp_room {
+    walk_room group, leaf;
+    int32_t far[FAR_LENGTH], middle[MIDDLE_LENGTH], near_ends[NEAR_LENGTH + 1];
+    fmm_body sources[WARP_SIZE];
+    real source_sizes2[WARP_SIZE];
+};
+
+struct walk {
+    fmm_walker walker;
+    int32_t *stack;
+    real *local;
+    int height;
+    cell_list<FAR_LENGTH> far;
+    cell_list<MIDDLE_LENGTH> middle;
+    cell_list<NEAR_LENGTH> near;
+};
+
+static __device__ __forceinline__ int own_lane()
+{
+    return static_cast<int>(threadIdx.x % WARP_SIZE);
+}
+
+// ---- Walks ----
+
+static __device__ __forceinline__ walk begin_walk(const fmm_walker &walker, warp_room &room,
+                                                  walk_room &own, const int32_t *cells, int count)
+{
+    __syncwarp();
+    for (int k = own_lane(); k < count; k += WARP_SIZE) own.stack[k] = cells[k];
+    for (int k = own_lane(); k < LOCAL_TERMS; k += WARP_SIZE) own.local[k] = 0;
+    __syncwarp();
+    return {walker, own.stack, own.local, count, {room.far}, {room.middle}, {own.near}};
+}
+
+// Decides on the cells at the top of the stack.
+template <bool IS_GROUP> static __device__ __forceinline__ void take_step(const fmm_cells &all, walk &w)
+{
+    const int count = cells_to_pop(&all.tree, w.height, STACK_LENGTH, WARP_SIZE);
+    w.height -= count;
+    fmm_verdict verdict = CELL_IS_IGNORED;
+    int32_t index = 0, left = 0, right = 0;
+    if (own_lane() < count) {
+        const int32_t entry = w.stack[w.height + own_lane()];
+        index = entry < 0 ? ~entry : entry;
+        const fmm_cell cell = all.cells[index];
+        const cell_lanes numbers = in_every_lane(&cell);
+        const bool is_far = is_far_from_target(&w.walker, &numbers);
+        verdict = IS_GROUP ? group_verdict(&w.walker, index, &cell, is_far)
+                           : leaf_verdict(&all, &w.walker, index, &cell, is_far, entry < 0);
+        left = verdict == CELL_IS_OPENED_SMALL ? ~cell.left : cell.left;
+        right = verdict == CELL_IS_OPENED_SMALL ? ~cell.right : cell.right;
+    }
+    __syncwarp();
+    w.far.append_if(verdict == CELL_IS_FAR, index);
+    w.near.append_if(verdict == CELL_IS_NEAR, index);
+    if (!IS_GROUP) w.middle.append_if(verdict == CELL_IS_MIDDLE, index);
+
+    const unsigned opened = __ballot_sync(ALL_LANES, verdict >= CELL_IS_OPENED);
+    if (verdict >= CELL_IS_OPENED) {
+        int32_t *children = w.stack + w.height + 2 * pentad_lanes_before(opened);
+        children[0] = left;
+        children[1] = right;
+    }
+    w.height += 2 * __popc(opened);
+    __syncwarp();
+}
+
+// Adds each term's sum over the warp to `totals`. At each turn a lane hands half of its terms to a
+// partner and takes over the partner's other half, so all of them cost one shuffle each.
+template <int COUNT, int DISTANCE = WARP_SIZE / 2>
+static __device__ __forceinline__ void add_across_warp(const real (&terms)[COUNT], real *totals,
+                                                       int wanted = COUNT)
+{
+    if constexpr (DISTANCE == 0) {
+        for (int k = 0; k < COUNT; k++)
+            if (k < wanted) totals[k] += terms[k];
+    } else {
+        constexpr int HALF = (COUNT + 1) / 2;
+        const bool is_upper = (own_lane() & DISTANCE) != 0;
+        real kept[HALF];
+#pragma unroll
+        for (int k = 0; k < HALF; k++) {
+            const real lower = terms[k], upper = k + HALF < COUNT ? terms[k + HALF] : 0;
+            kept[k] = (is_upper ? upper : lower) +
+                      __shfl_xor_sync(ALL_LANES, is_upper ? lower : upper, DISTANCE);
+        }
+        add_across_warp<HALF, DISTANCE / 2>(kept, is_upper ? totals + HALF : totals,
+                                            is_upper ? wanted - HALF : min(wanted, HALF));
+    }
+}
+
+// Unless `is_last`, it leaves those that would not fill the warp.
+static __device__ __forceinline__ void expand_far_cells(const fmm_cells &all, walk &w, bool is_last)
+{
+    if (w.far.count == 0) return;
+    const int left = is_last ? 0 : w.far.count % WARP_SIZE;
+    real local[LOCAL_TERMS] = {};
+    for (int k = left + own_lane(); k < w.far.count; k += WARP_SIZE) {
+        const fmm_cell cell = all.cells[w.far.cells[k]];
+        const fmm_moments moments = all.moments[w.far.cells[k]];
+        const cell_lanes numbers = in_every_lane(&cell);
+        far_cell far;
+        place_far_cell(&w.walker, &numbers, w.walker.target.centre, &far);
+#pragma unroll
+        for (int m = 0; m < MOMENTS; m++) far.moments[m] = moments.terms[m];
+        add_local_terms(&far, w.walker.target.radius, local);
+    }
+    add_across_warp(local, w.local);
+    w.far.count = left;
+    __syncwarp();
+}
+
+// ---- Pairs ----
+
+static __device__ __forceinline__ pulled load_pulled(const fmm_cells &all, int32_t slot)
+{
+    const fmm_body body = all.bodies[slot];
+    return {{body.position[0], body.position[1], body.position[2]}, size2_of(&all, slot), {}};
+}
+
+// Lanes past a leaf's last body repeat that one.
+static __device__ __forceinline__ int32_t slot_in(const fmm_target &leaf, int body)
+{
+    return leaf.first + min(body, leaf.count - 1);
+}
+
+// Counts the bodies of the near leaves off in one row. Each leaf's number gives way to what must be
+// added to a place in that row to give a slot. Returns the row's length.
+static __device__ __forceinline__ int line_up_near_leaves(const fmm_cells &all, walk &w, warp_room &room)
+{
+    int total = 0;
+    for (int first = 0; first < w.near.count; first += WARP_SIZE) {
+        const int k = first + own_lane();
+        const int32_t *starts = all.tree.leaf_starts + (k < w.near.count ? w.near.cells[k] / 2 : 0);
+        const int end = total + pentad_warp_running_sum(k < w.near.count ? starts[1] - starts[0] : 0);
+        if (k < w.near.count) {
+            room.near_ends[k] = end;
+            w.near.cells[k] = starts[1] - end;
+        }
+        total = __shfl_sync(ALL_LANES, end, WARP_SIZE - 1);
+    }
+    __syncwarp();
+    return total;
+}
+
+// Leaves are rarely full. So the warp splits into teams, each of which holds all of the targets,
+// several to a lane, and takes a share of the sources. Only the last few targets then leave lanes
+// idle, and a source that is read once serves several pairs.
+constexpr int TEAM_SIZE = 8, TEAMS = WARP_SIZE / TEAM_SIZE;
+
+template <nbody_law LAW, int TARGETS>
+static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const walk &w, warp_room &room,
+                                                     int source_count, pulled &own)
+{
+    const int team = own_lane() / TEAM_SIZE;
+    pulled targets[TARGETS];
+    for (int t = 0; t < TARGETS; t++)
+        targets[t] = load_pulled(all, slot_in(w.walker.target, t * TEAM_SIZE + own_lane() % TEAM_SIZE));
+
+    int near = 0;
+    fmm_body next;
+    real next_size2 = 0;
+    const auto fetch = [&](int place) {
+        next = {};
+        if (place >= source_count) return;
+        while (place >= room.near_ends[near]) near++;
+        next = all.bodies[place + w.near.cells[near]];
+        if (LAW != NBODY_PLUMMER) next_size2 = size2_of(&all, place + w.near.cells[near]);
+    };
+    fetch(own_lane());
+    for (int first = 0; first < source_count; first += WARP_SIZE) {
+        __syncwarp();
+        room.sources[own_lane()] = as_source(next);
+        if (LAW != NBODY_PLUMMER) room.source_sizes2[own_lane()] = next_size2;
+        __syncwarp();
+        fetch(first + WARP_SIZE + own_lane());
+#pragma unroll(LAW == NBODY_SPLINE ? 1 : sizeof(real) == 4 && LAW == NBODY_PLUMMER ? 8 : 2)
+        for (int k = 0; k < TEAM_SIZE; k++) {
+            const fmm_body source = room.sources[k * TEAMS + team];
+            const real size2 = LAW == NBODY_PLUMMER ? all.size2 : room.source_sizes2[k * TEAMS + team];
+            for (pulled &target : targets) add_pull(LAW, &source, size2, &target);
+        }
+    }
+
+    for (int t = 0; t < TARGETS; t++)
+        for (int c = 0; c < NBODY_COMPONENTS; c++) {
+            real sum = targets[t].sums[c];
+            for (int distance = TEAM_SIZE; distance < WARP_SIZE; distance *= 2)
+                sum += __shfl_xor_sync(ALL_LANES, sum, distance);
+            if (team == t) own.sums[c] += sum;
+        }
+}
+
+// Only the commonest law has code for each size of leaf.
+static __device__ __forceinline__ void pull_by_near_leaves(const fmm_cells &all, walk &w, warp_room &room,
+                                                           pulled &own)
+{
+    const int sources = line_up_near_leaves(all, w, room), count = w.walker.target.count;
+    if (all.tree.field.system.law == NBODY_SPLINE)
+        pull_in_teams<NBODY_SPLINE, 4>(all, w, room, sources, own);
+    else if (all.tree.field.system.law == NBODY_PLUMMER_EACH)
+        pull_in_teams<NBODY_PLUMMER_EACH, 4>(all, w, room, sources, own);
+    else if (count <= 2 * TEAM_SIZE)
+        pull_in_teams<NBODY_PLUMMER, 2>(all, w, room, sources, own);
+    else if (count <= 3 * TEAM_SIZE)
+        pull_in_teams<NBODY_PLUMMER, 3>(all, w, room, sources, own);
+    else
+        pull_in_teams<NBODY_PLUMMER, 4>(all, w, room, sources, own);
+    w.near.count = 0;
+    __syncwarp();
+}
+
+static __device__ __forceinline__ void pull_within_leaf(const fmm_cells &all, const fmm_target &leaf,
+                                                        warp_room &room, pulled &own)
+{
+    __syncwarp();
+    room.sources[own_lane()] = as_source(all.bodies[slot_in(leaf, own_lane())]);
+    room.source_sizes2[own_lane()] = own.size2;
+    __syncwarp();
+    const auto sum = [&](nbody_law law) {
+#pragma unroll 1
+        for (int k = 0; k < leaf.count; k++) {
+            const fmm_body source = room.sources[k];
+            add_pull_unless(law, &source, room.source_sizes2[k], &own, true, k == own_lane());
+        }
+    };
+    if (all.tree.field.system.law == NBODY_SPLINE)
+        sum(NBODY_SPLINE);
+    else
+        sum(NBODY_PLUMMER_EACH);
+}
+
+// ---- Leaves and groups ----
+
+// If its near cells overfill their list, a group visits its leaves more than once.
+static __device__ __forceinline__ void visit_leaf(const fmm_cells &all, const walk &group, warp_room &room,
+                                                  int32_t leaf, bool is_first, bool is_last)
+{
+    walk w = begin_walk(leaf_walker(&all, &group.walker, leaf), room, room.leaf, group.near.cells,
+                        group.near.count);
+    const fmm_target &target = w.walker.target;
+    const int32_t slot = slot_in(target, own_lane());
+    pulled own = load_pulled(all, slot);
+    while (w.height > 0) {
+        take_step<false>(all, w);
+        if (w.height == 0 || w.far.is_nearly_full()) expand_far_cells(all, w, w.height == 0);
+        if (w.height == 0 || w.near.is_nearly_full()) pull_by_near_leaves(all, w, room, own);
+        for (; w.middle.count > 0; w.middle.count--)
+            add_middle_pull(&all, &w.walker, w.middle.cells[w.middle.count - 1], &own);
+    }
+    add_local_forces(w.local, target.centre, target.radius, own.position, own.sums);
+    if (is_last) {
+        pull_within_leaf(all, target, room, own);
+        const fmm_target whole = all.groups[group.walker.first_leaf];
+        add_local_forces(group.local, whole.centre, whole.radius, own.position, own.sums);
+    }
+    if (own_lane() >= target.count) return;
+
+    fmm_sums sums = is_first ? fmm_sums{} : all.sums[slot];
+    for (int c = 0; c < NBODY_COMPONENTS; c++) sums.of[c] += own.sums[c];
+    all.sums[slot] = sums;
+    if (is_last) store_result(&all, slot, &sums);
+}
+
+static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room &room, int32_t first_leaf)
+{
+    walk w = begin_walk(group_walker(&all, first_leaf), room, room.group,
+                        &all.tree.counters->attempt.root, 1);
+    for (bool is_first = true; w.height > 0;) {
+        take_step<true>(all, w);
+        const bool visits = w.height == 0 || w.near.is_nearly_full();
+        if (visits || w.far.is_nearly_full()) expand_far_cells(all, w, visits);
+        if (!visits) continue;
+        for (int32_t leaf = first_leaf; leaf <= w.walker.last_leaf; leaf++)
+            visit_leaf(all, w, room, leaf, is_first, w.height == 0);
+        w.near.count = 0;
+        is_first = false;
+    }
+}
+
+// For the groups that start from `begin` to `end`. The counter of leaves starts at 0.
+static __global__ void __launch_bounds__(WALK_WARPS *WARP_SIZE, RESIDENT_BLOCKS)
+    sum_groups(const __grid_constant__ fmm_cells all, int32_t begin, int32_t end)
+{
+    __shared__ warp_room rooms[WALK_WARPS];
+    for (;;) {
+        int32_t first = 0;
+        if (own_lane() == 0) first = atomicAdd(&all.tree.counters->attempt.next_leaf, LEAVES_PER_TICKET);
+        first = begin + __shfl_sync(ALL_LANES, first, 0);
+        if (first >= end) return;
+        for (int32_t leaf = first; leaf < min(first + LEAVES_PER_TICKET, end); leaf++)
+            if (all.group_ends[leaf] != 0) sum_group(all, rooms[threadIdx.x / WARP_SIZE], leaf);
+    }
+}
+
+#endif
