@@ -32,6 +32,26 @@ typedef enum pentad_nbody_kernel {
     PENTAD_NBODY_SPLINE = 1 /**< GADGET's cubic spline: Newton's law from 2.8 softenings on. */
 } pentad_nbody_kernel;
 
+/** How the forces on the bodies are summed. The reference back end always sums directly. */
+typedef enum pentad_nbody_method {
+    PENTAD_NBODY_DIRECT = 0, /**< Every pair, to rounding. The time goes as count^2. */
+
+    /**
+     * The fast multipole method, whose time goes as the count. The relative L2 error of the
+     * accelerations is within the tolerance, and so is that of the potentials; 99 bodies in 100 are
+     * within ten times it of their own acceleration. Each evaluation checks itself on a sample, and
+     * repeats more finely if it must. On a GPU it waits. Momentum is conserved only to the
+     * tolerance. Hermite and adaptive steps refuse it.
+     */
+    PENTAD_NBODY_FMM = 1,
+
+    /**
+     * The faster of those, given the tracers: a simulation chooses when it is made, and a plan at
+     * each evaluation. Hermite and adaptive steps sum directly.
+     */
+    PENTAD_NBODY_AUTO = 2
+} pentad_nbody_method;
+
 /** Fill with pentad_nbody_options_init(), then change the fields you need. */
 typedef struct pentad_nbody_options {
     size_t size;
@@ -48,10 +68,12 @@ typedef struct pentad_nbody_options {
      */
     pentad_type precision;
 
+    double tolerance; /**< Of the multipole method, but always 1e-6 to 0.1. Default: 1e-3. */
+    pentad_nbody_method method; /**< Default: direct. */
+
     /** What the `auto` back end should expect. Neither limits what the plan accepts. */
-    int64_t expected_calls;        /**< Evaluations, or steps, in all. Default: 1. */
     pentad_memory expected_memory; /**< Where the arrays will be. Default: the host. */
-    int32_t reserved;              /**< Zero. */
+    int64_t expected_calls;        /**< Evaluations, or steps, in all. Default: 1. */
 } pentad_nbody_options;
 
 PENTAD_API void pentad_nbody_options_init(pentad_nbody_options *options, size_t size);
@@ -81,6 +103,11 @@ typedef struct pentad_nbody_info {
     pentad_nbody_kernel kernel;
     double gravity;
     double least_softening, largest_softening; /**< Equal if one serves all bodies. */
+
+    double tolerance; /**< 0 for direct sums. */
+    pentad_nbody_method
+        method;       /**< Of the latest pentad_nbody_forces(), or else without tracers. */
+    int32_t reserved; /**< Zero. */
 } pentad_nbody_info;
 
 /** `size` is sizeof *info. */
@@ -90,12 +117,12 @@ PENTAD_API pentad_status pentad_nbody_describe(const pentad_nbody *plan, pentad_
 /**
  * Gives each body's acceleration and, unless `potentials` is NULL, its potential.
  *
- * Each is within 1e-14 (float64) or 2e-6 (float32) of the sum of its terms' magnitudes, before it
- * is rounded to the output's type; float32 keeps fewer digits below 1e-38. Where softening leaves
- * that sum below 1e-230, an acceleration is only promised to within 1e-230.
+ * Summed directly, each is within 1e-14 (float64) or 2e-6 (float32) of the sum of its terms'
+ * magnitudes, before it is rounded to the output's type; float32 keeps fewer digits below 1e-38.
+ * Where softening leaves that sum below 1e-230, an acceleration is only promised to within 1e-230.
  *
- * Where most bodies are tracers, the time goes as all bodies times the massive ones. To count them
- * a GPU waits once, and does so only from 65,536 bodies on.
+ * Where most bodies are tracers, the time of direct sums goes as all bodies times the massive ones.
+ * To count them a GPU waits: from 65,536 bodies on, or if they may decide the method.
  *
  * Outputs must not overlap inputs. A long call reports its progress and can be cancelled. If all
  * outputs are on the device, PENTAD_ERROR_DATA may surface only at the next wait.
@@ -111,6 +138,11 @@ PENTAD_API pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_ar
  *
  * A body's error is |a - exact| over the sum of its terms' magnitudes, or the same for its
  * potential if that is worse. A result held in float32 is judged by the float32 bound.
+ *
+ * Where the plan sums such masses by the multipole method, the sample has at least 1,024 of up to
+ * 2^20 bodies. The error is sqrt(sum |a - exact|^2 / sum |exact|^2) over it, or the same for the
+ * potentials if that is worse, and the bound is the tolerance. The worst body is the one farthest
+ * from exact. Where the terms cancel, an error of 1e-14 of their magnitudes passes.
  */
 PENTAD_API pentad_status pentad_nbody_forces_verify(
     pentad_nbody *plan, const pentad_array *positions, const pentad_array *masses,
@@ -119,14 +151,15 @@ PENTAD_API pentad_status pentad_nbody_forces_verify(
 /**
  * Gives the acceleration and, unless `potentials` is NULL, the potential that the bodies make at
  * `points`, which are (points, dimensions), at most 2^30. A point has no softening of its own. The
- * rest is as in pentad_nbody_forces(), with a row of the outputs for each point.
+ * sums are direct, whatever the method. The rest is as in pentad_nbody_forces(), with a row of the
+ * outputs for each point.
  */
 PENTAD_API pentad_status pentad_nbody_field(pentad_nbody *plan, const pentad_array *positions,
                                             const pentad_array *masses, const pentad_array *points,
                                             const pentad_array *accelerations,
                                             const pentad_array *potentials);
 
-/** As pentad_nbody_forces_verify(), for the points. */
+/** As pentad_nbody_forces_verify() of direct sums, for the points. */
 PENTAD_API pentad_status pentad_nbody_field_verify(
     pentad_nbody *plan, const pentad_array *positions, const pentad_array *masses,
     const pentad_array *points, const pentad_array *accelerations, const pentad_array *potentials,
@@ -339,8 +372,9 @@ PENTAD_API pentad_status pentad_nbody_checkpoint_describe(const void *bytes, siz
 
 /**
  * Checks those and what the bytes mean, and makes the simulation again. `auto` takes the back end
- * that wrote them, or the CPU if there is no GPU. On one machine and back end it goes on with the
- * same bits as the simulation that was saved. On failure `*out` is NULL.
+ * that wrote them, or the CPU if there is no GPU. It keeps the method and its tolerance, and on one
+ * machine and back end goes on with the same bits as the simulation that was saved. On failure
+ * `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes,
                                                       size_t size, pentad_nbody_simulation **out);

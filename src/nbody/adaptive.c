@@ -283,7 +283,7 @@ static pentad_status start(pentad_nbody_simulation *simulation)
     nbody_field field = simulation->bodies;
     field.positions = simulation->present.positions;
     field.accelerations = simulation->track;
-    PENTAD_TRY(plan->kernels->sum_forces(plan->ctx, &field));
+    PENTAD_TRY(pentad_nbody_sum(plan, &field));
 
     PENTAD_TRY(list_bodies(simulation));
     const adaptive_system system = system_of(simulation);

@@ -87,6 +87,13 @@ pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
         options->precision != PENTAD_FLOAT64)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "precision is %s; use float32 or float64",
                            pentad_type_name(options->precision));
+    if ((unsigned)options->method > PENTAD_NBODY_AUTO)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "method is %d; use a value of pentad_nbody_method",
+                           (int)options->method);
+    if (!(options->tolerance >= 1e-6 && options->tolerance <= 0.1))
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "tolerance is %g; use 1e-6 to 0.1",
+                           options->tolerance);
     if ((unsigned)options->expected_memory > PENTAD_PINNED)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "expected_memory is %d; use a value of pentad_memory",
@@ -94,7 +101,7 @@ pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
     if (options->expected_calls < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "expected_calls is %" PRId64 "; use 0 or more",
                            options->expected_calls);
-    return pentad_nbody_check_reserved(options->reserved);
+    return PENTAD_OK;
 }
 
 pentad_status pentad_nbody_check_reserved(int32_t reserved)

@@ -1,7 +1,7 @@
 /*
- * A simulation as bytes. Version 1 is little-endian words of 8 bytes: the header below, the
+ * A simulation as bytes. Version 2 is little-endian words of 8 bytes: the header below, the
  * attachment padded with zeros, the masses, any softenings, the integrator's track, any cells of a
- * map, and the CRC-32 of all that.
+ * map, and the CRC-32 of all that. Version 1 lacks the header's last two words, and sums directly.
  *
  * Every version starts with the magic, its number and the size, and ends with that checksum.
  */
@@ -11,7 +11,7 @@
 #include "nbody/body.h"
 #include "nbody/simulation.h"
 
-enum { VERSION = 1, WORD = 8 };
+enum { VERSION = 2, WORD = 8 };
 
 static const char magic[WORD] = {'P', 'E', 'N', 'T', 'A', 'D', 'N', 'B'};
 
@@ -32,9 +32,18 @@ typedef struct header {
 
     int64_t cells[2], weight; /* No cells, no map. */
     double axes[3][3], low[3], high[3];
+
+    int64_t method;   /* Never `auto`. */
+    double tolerance; /* 0 for direct sums. */
 } header;
 
-_Static_assert(sizeof(header) == (size_t)49 * WORD, "stored checkpoints have this header");
+_Static_assert(sizeof(header) == (size_t)51 * WORD && offsetof(header, method) == (size_t)49 * WORD,
+               "stored checkpoints have this header");
+
+static size_t stored_size(const header *h)
+{
+    return h->version == 1 ? offsetof(header, method) : sizeof *h;
+}
 
 /* The arrays that follow the attachment, in the back end's memory. */
 enum { MASSES, SOFTENINGS, TRACK, CELLS, PARTS };
@@ -98,7 +107,9 @@ static header header_of(const pentad_nbody_simulation *simulation)
                 .earlier_steps = simulation->earlier_steps,
                 .earlier_body_steps = simulation->earlier_body_steps,
                 .cells = {grid->cells[0], grid->cells[1]},
-                .weight = grid->weight};
+                .weight = grid->weight,
+                .method = plan->method,
+                .tolerance = pentad_nbody_tolerance_in_use(plan)};
     memcpy(h.magic, magic, sizeof magic);
     memcpy(h.marks, simulation->marks, sizeof h.marks);
     memcpy(h.axes, grid->axes, sizeof h.axes);
@@ -150,10 +161,12 @@ static bool is_between(int64_t value, int64_t least, int64_t most)
 /* As far as it takes to find the arrays. What they mean is checked as any caller's input is. */
 static bool is_consistent(const header *h)
 {
-    const int64_t room = h->size - (int64_t)sizeof *h - WORD, most_steps = INT64_C(1) << 61;
+    const int64_t room = h->size - (int64_t)stored_size(h) - WORD, most_steps = INT64_C(1) << 61;
     const int64_t choices[] = {h->dimensions, h->precision, h->kernel, h->integrator, h->weight};
     for (size_t k = 0; k < PENTAD_LENGTH(choices); k++)
         if (!is_between(choices[k], 0, INT32_MAX)) return false;
+    if (h->method != PENTAD_NBODY_FMM && (h->method != PENTAD_NBODY_DIRECT || h->tolerance != 0))
+        return false;
     return is_between(h->attachment_size, 0, room) && is_between(h->has_softenings, 0, 1) &&
            is_between(h->count, 0, (room - h->attachment_size) / WORD / 2) &&
            is_between(h->backend, PENTAD_BACKEND_CUDA, PENTAD_BACKEND_REFERENCE) &&
@@ -182,12 +195,13 @@ static pentad_status read_header(const void *bytes, size_t size, header *h)
     memcpy(&checksum, (const uint8_t *)bytes + size - WORD, sizeof checksum);
     if (checksum != pentad_crc32(bytes, size - WORD))
         return pentad_fail(PENTAD_ERROR_DATA, "the checkpoint is damaged: its checksum is wrong");
-    if (h->version != VERSION)
+    if (!is_between(h->version, 1, VERSION))
         return pentad_fail(PENTAD_ERROR_DATA,
                            "the checkpoint has version %" PRId64
-                           ", and this release knows only %d; "
+                           ", and this release knows only 1 to %d; "
                            "use a later one",
                            h->version, VERSION);
+    memset((uint8_t *)h + stored_size(h), 0, sizeof *h - stored_size(h));
     if (!is_consistent(h))
         return pentad_fail(PENTAD_ERROR_DATA, "the checkpoint is damaged: its header is not sound");
     return PENTAD_OK;
@@ -201,7 +215,8 @@ pentad_status pentad_nbody_checkpoint_describe(const void *bytes, size_t size,
     PENTAD_TRY(read_header(bytes, size, &h));
     const pentad_nbody_checkpoint_info ours = {.version = (int32_t)h.version,
                                                .backend = (pentad_backend)h.backend,
-                                               .attachment = (const uint8_t *)bytes + sizeof h,
+                                               .attachment =
+                                                   (const uint8_t *)bytes + stored_size(&h),
                                                .attachment_size = (size_t)h.attachment_size};
     pentad_export_struct(info, info_size, &ours, sizeof ours);
     return PENTAD_OK;
@@ -220,12 +235,15 @@ static pentad_status equip(pentad_context *ctx, const header *h, const double *s
 {
     const pentad_array masses = pentad_vector(scalars, PENTAD_FLOAT64, h->count);
     const pentad_array softenings = pentad_vector(scalars + h->count, PENTAD_FLOAT64, h->count);
-    const pentad_nbody_options options = {.size = sizeof options,
-                                          .gravity = h->gravity,
-                                          .softening = h->softening,
-                                          .softenings = h->has_softenings ? &softenings : NULL,
-                                          .kernel = (pentad_nbody_kernel)h->kernel,
-                                          .precision = (pentad_type)h->precision};
+    pentad_nbody_options options;
+    pentad_nbody_options_init(&options, sizeof options);
+    options.gravity = h->gravity;
+    options.softening = h->softening;
+    options.softenings = h->has_softenings ? &softenings : NULL;
+    options.kernel = (pentad_nbody_kernel)h->kernel;
+    options.precision = (pentad_type)h->precision;
+    options.method = (pentad_nbody_method)h->method;
+    if (options.method == PENTAD_NBODY_FMM) options.tolerance = h->tolerance;
     const pentad_nbody_stepping stepping = {.size = sizeof stepping,
                                             .integrator = (pentad_nbody_integrator)h->integrator,
                                             .time_step = h->time_step,
@@ -235,8 +253,7 @@ static pentad_status equip(pentad_context *ctx, const header *h, const double *s
     nbody_recipe recipe = {.backend = choose_backend(ctx, (pentad_backend)h->backend),
                            .dimensions = (int)h->dimensions,
                            .masses = &masses};
-    PENTAD_TRY(pentad_nbody_read_options(&options, &recipe.options));
-    PENTAD_TRY(pentad_nbody_read_stepping(&stepping, &recipe.stepping));
+    PENTAD_TRY(pentad_nbody_read_recipe(&options, &stepping, &recipe));
     PENTAD_TRY(pentad_nbody_equip(ctx, &recipe, simulation));
     if (h->cells[0] == 0) return PENTAD_OK;
 
@@ -252,7 +269,8 @@ static pentad_status equip(pentad_context *ctx, const header *h, const double *s
 static pentad_status resume(const header *h, const uint8_t *next,
                             pentad_nbody_simulation *simulation)
 {
-    if (pentad_nbody_checkpoint_size(simulation, (size_t)h->attachment_size) != (size_t)h->size)
+    const size_t size = pentad_nbody_checkpoint_size(simulation, (size_t)h->attachment_size);
+    if (size - sizeof *h + stored_size(h) != (size_t)h->size)
         return pentad_fail(PENTAD_ERROR_DATA, "its arrays do not fill it");
     for (int k = simulation->integrator->marks; k < NBODY_MARKS; k++)
         if (h->marks[k] != 0) return pentad_fail(PENTAD_ERROR_DATA, "a spare word is not 0");
@@ -304,7 +322,8 @@ pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *byte
 
     pentad_nbody_simulation *simulation = pentad_calloc(1, sizeof *simulation);
     if (!simulation) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");
-    const uint8_t *arrays = (const uint8_t *)bytes + sizeof h + padded((size_t)h.attachment_size);
+    const uint8_t *arrays =
+        (const uint8_t *)bytes + stored_size(&h) + padded((size_t)h.attachment_size);
     const pentad_status status = load(ctx, &h, arrays, simulation);
     if (status == PENTAD_OK)
         *out = simulation;

@@ -75,7 +75,7 @@ static pentad_status recover_accelerations(pentad_nbody_simulation *simulation, 
     field.reports_progress = true;
 
     const pentad_span whole = pentad_narrow_progress(plan->ctx, 0, share);
-    const pentad_status status = plan->kernels->sum_forces(plan->ctx, &field);
+    const pentad_status status = pentad_nbody_sum(plan, &field);
     plan->ctx->progress_span = whole;
     PENTAD_TRY(status);
     PENTAD_TRY(pentad_catch_up(plan->ctx, plan->backend));
@@ -121,9 +121,15 @@ static pentad_status take_step(const pentad_nbody *plan, const nbody_step *step)
 {
     const pentad_nbody_kernels *kernels = plan->kernels;
     PENTAD_TRY(kernels->open_step(plan->ctx, step));
-    PENTAD_TRY(kernels->sum_forces(plan->ctx, &step->field));
+    PENTAD_TRY(pentad_nbody_sum(plan, &step->field));
     PENTAD_TRY(kernels->close_step(plan->ctx, step));
     return step->map.cells ? kernels->deposit(plan->ctx, &step->field, &step->map) : PENTAD_OK;
+}
+
+static bool fuses_steps(const pentad_nbody *plan)
+{
+    return plan->method == PENTAD_NBODY_DIRECT && plan->kernels->fuses_steps &&
+           plan->kernels->fuses_steps(plan->ctx, &plan->system);
 }
 
 /* Waits for the steps, and counts in `sound` those before any failure. */
@@ -132,7 +138,7 @@ static pentad_status take_steps(const pentad_nbody *plan, nbody_step step, int64
 {
     const uint64_t *words = step.field.fault;
     *sound = 0;
-    if (plan->kernels->fuses_steps && plan->kernels->fuses_steps(plan->ctx, &plan->system))
+    if (fuses_steps(plan))
         PENTAD_TRY(plan->kernels->take_steps(plan->ctx, &step, steps));
     else
         for (; *sound < steps; ++*sound, nbody_follow_step(&step))
@@ -149,6 +155,8 @@ static pentad_status take_steps(const pentad_nbody *plan, nbody_step step, int64
 
 static int64_t steps_per_batch(const pentad_nbody_simulation *simulation)
 {
+    /* The multipole method waits in each step anyway, and its faults come as a status. */
+    if (simulation->plan->method == PENTAD_NBODY_FMM) return 1;
     const nbody_field *bodies = &simulation->bodies;
     const int64_t count = bodies->system.count, cost_of_a_body = 64;
     const int64_t pairs = count * ((bodies->order ? bodies->source_count : count) + cost_of_a_body);
@@ -239,23 +247,32 @@ typedef struct retaken_step {
     const double *x0, *v0, *x1, *v1;
 } retaken_step;
 
-static double step_error(const retaken_step *s, int64_t body, const nbody_exact *a0,
-                         const nbody_exact *a1)
+static nbody_miss position_miss(const retaken_step *s, int64_t body, const nbody_exact *a0)
 {
-    const double kick = s->dt * s->system->gravity;
-    const closed_form form = s->form;
-    double in_position = 0, in_velocity = 0;
+    const double kick = s->dt * s->system->gravity, share = s->dt * s->form.x_by_a0;
+    double distance = 0;
     for (int axis = 0; axis < s->system->dimensions; axis++) {
         const int64_t k = body * s->system->dimensions + axis;
-        const double kick0 = kick * a0->sums[axis], kick1 = kick * a1->sums[axis];
-        in_position = hypot(in_position, nbody_unexplained(s->x1[k], s->x0[k], s->dt * s->v0[k],
-                                                           s->dt * form.x_by_a0 * kick0));
-        in_velocity = hypot(in_velocity, nbody_unexplained(s->v1[k], s->v0[k], form.v_by_a0 * kick0,
-                                                           form.v_by_a1 * kick1));
+        distance = hypot(distance, nbody_unexplained(s->x1[k], s->x0[k], s->dt * s->v0[k],
+                                                     share * (kick * a0->sums[axis])));
     }
-    const double magnitude = form.v_by_a0 * a0->magnitude + form.v_by_a1 * a1->magnitude;
-    return nbody_worse(nbody_relative(in_position, s->dt * kick * form.x_by_a0 * a0->magnitude),
-                       nbody_relative(in_velocity, kick * magnitude));
+    return (nbody_miss){distance, share * kick * nbody_exact_size(a0),
+                        share * kick * a0->magnitude};
+}
+
+static nbody_miss velocity_miss(const retaken_step *s, int64_t body, const nbody_exact *a0,
+                                const nbody_exact *a1)
+{
+    const double kick = s->dt * s->system->gravity;
+    const double early = s->form.v_by_a0 * kick, late = s->form.v_by_a1 * kick;
+    double distance = 0;
+    for (int axis = 0; axis < s->system->dimensions; axis++) {
+        const int64_t k = body * s->system->dimensions + axis;
+        distance = hypot(distance, nbody_unexplained(s->v1[k], s->v0[k], early * a0->sums[axis],
+                                                     late * a1->sums[axis]));
+    }
+    return (nbody_miss){distance, early * nbody_exact_size(a0) + late * nbody_exact_size(a1),
+                        early * a0->magnitude + late * a1->magnitude};
 }
 
 static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *call,
@@ -272,9 +289,9 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
 
     nbody_field field = pentad_nbody_fetch_field(call, plan, simulation->bodies.masses);
     field.positions = before;
-    const nbody_sample at_start = pentad_nbody_sample_field(call, &field);
+    const nbody_sample at_start = pentad_nbody_sample_field(call, &field, plan->method);
     field.positions = pentad_nbody_fetch(call, plan, end, length);
-    const nbody_sample at_end = pentad_nbody_sample_field(call, &field);
+    const nbody_sample at_end = pentad_nbody_sample_field(call, &field, plan->method);
     PENTAD_TRY(call->status);
 
     const retaken_step step = {&plan->system,
@@ -285,8 +302,12 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
                                copy->positions,
                                copy->velocities};
     for (int64_t k = 0; k < at_end.count; k++)
-        pentad_tally_add(tally, at_end.rows[k],
-                         step_error(&step, at_end.rows[k], &at_start.exact[k], &at_end.exact[k]));
+        at_end.misses[k] = position_miss(&step, at_end.rows[k], &at_start.exact[k]);
+    pentad_nbody_judge(&at_end, tally);
+    for (int64_t k = 0; k < at_end.count; k++)
+        at_end.misses[k] =
+            velocity_miss(&step, at_end.rows[k], &at_start.exact[k], &at_end.exact[k]);
+    pentad_nbody_judge(&at_end, tally);
     return PENTAD_OK;
 }
 

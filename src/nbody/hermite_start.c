@@ -155,7 +155,7 @@ pentad_status pentad_hermite_start(pentad_nbody_simulation *simulation)
     nbody_field field = simulation->bodies;
     field.positions = simulation->present.positions;
     field.reports_progress = true;
-    PENTAD_TRY(plan->kernels->sum_forces(plan->ctx, &field));
+    PENTAD_TRY(pentad_nbody_sum(plan, &field));
     PENTAD_TRY(pentad_catch_up(plan->ctx, plan->backend));
 
     PENTAD_TRY(fill_work(simulation, HERMITE_START));

@@ -83,6 +83,9 @@ typedef struct nbody_step {
 
 /* ---- The table ---- */
 
+/* The work space that count_sources() and order_bodies() need. */
+enum { NBODY_COUNTING_BYTES = 8192 };
+
 typedef struct nbody_hermite nbody_hermite;
 typedef struct nbody_blocks nbody_blocks;
 

@@ -1,4 +1,4 @@
-/* The plan of a force evaluation: its law, its back end and its work space. */
+/* The plan of a force evaluation: its law, and what it owns. */
 #include "nbody/plan.h"
 
 #include <inttypes.h>
@@ -7,23 +7,31 @@
 
 void pentad_nbody_options_init(pentad_nbody_options *options, size_t size)
 {
-    const pentad_nbody_options defaults = {
-        .size = sizeof defaults, .gravity = 1, .precision = PENTAD_FLOAT64, .expected_calls = 1};
+    const pentad_nbody_options defaults = {.size = sizeof defaults,
+                                           .gravity = 1,
+                                           .precision = PENTAD_FLOAT64,
+                                           .tolerance = 1e-3,
+                                           .expected_calls = 1};
     pentad_export_struct(options, size, &defaults, sizeof defaults);
 }
 
-pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, int64_t bodies,
-                                           const pentad_nbody_options *options)
+static nbody_law choose_law(pentad_nbody_kernel kernel, bool is_softened, bool has_each)
 {
-    /* A handful of bodies step faster on the CPU however long they run. */
-    const double fewest_for_gpu = 128;
-    const double pairs_per_second = options->precision == PENTAD_FLOAT32 ? 3e9 : 1.5e9;
-    const double count = (double)bodies, pairs = count * count / 2;
-    const double calls = count < fewest_for_gpu ? 0 : fmax((double)options->expected_calls, 1);
-    return pentad_choose_backend(
-        ctx, (pentad_cost){.on_device = options->expected_memory == PENTAD_DEVICE,
-                           .cpu_seconds = calls * pairs / pairs_per_second,
-                           .bytes = count * 8 * sizeof(double)});
+    if (kernel == PENTAD_NBODY_SPLINE && is_softened) return NBODY_SPLINE;
+    return has_each ? NBODY_PLUMMER_EACH : NBODY_PLUMMER;
+}
+
+nbody_system pentad_nbody_system_under(const nbody_system *shape,
+                                       const pentad_nbody_options *options)
+{
+    const bool has_each = options->softenings != NULL;
+    return (nbody_system){
+        .count = shape->count,
+        .dimensions = shape->dimensions,
+        .single = options->precision == PENTAD_FLOAT32,
+        .law = choose_law(options->kernel, has_each || options->softening > 0, has_each),
+        .gravity = options->gravity,
+        .softening = options->softening};
 }
 
 /* Keeps them on the back end, unless they are all the same. */
@@ -51,23 +59,16 @@ static pentad_status take_softenings(pentad_nbody *plan, const pentad_array *sof
     return pentad_array_copy(plan->ctx, softenings, &kept);
 }
 
-static nbody_law choose_law(const pentad_nbody *plan)
-{
-    if (plan->kernel == PENTAD_NBODY_SPLINE && plan->system.softening > 0) return NBODY_SPLINE;
-    return plan->softenings.data ? NBODY_PLUMMER_EACH : NBODY_PLUMMER;
-}
-
 static pentad_status fill_plan(pentad_nbody *plan, const pentad_nbody_options *options)
 {
     if (options->softenings) PENTAD_TRY(take_softenings(plan, options->softenings));
-    plan->system.law = choose_law(plan);
+    plan->system.law =
+        choose_law(plan->kernel, plan->system.softening > 0, plan->softenings.data != NULL);
 
     pentad_call call;
     pentad_call_begin(&call, plan->ctx, plan->backend);
-    if (call.status == PENTAD_OK && plan->kernels) {
-        const size_t bytes = plan->kernels->work_bytes(plan->ctx, &plan->system);
-        call.status = pentad_buffer_reserve(plan->ctx, call.memory, (int64_t)bytes, 1, &plan->work);
-    }
+    if (call.status == PENTAD_OK && plan->kernels)
+        call.status = pentad_nbody_begin_method(plan, options->method);
     return pentad_call_end(&call);
 }
 
@@ -79,18 +80,16 @@ pentad_status pentad_nbody_create_on(pentad_context *ctx, pentad_backend backend
     if (dimensions != 2 && dimensions != 3)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "dimensions is %d; use 2 or 3", dimensions);
 
+    const nbody_system shape = {.count = count, .dimensions = dimensions};
     pentad_nbody *plan = pentad_calloc(1, sizeof *plan);
     if (!plan) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body plan");
     *plan = (pentad_nbody){.ctx = ctx,
                            .backend = backend,
                            .kernels = PENTAD_SELECT_KERNELS(pentad_nbody_kernels, ctx, backend),
-                           .system = {.count = count,
-                                      .dimensions = dimensions,
-                                      .single = options->precision == PENTAD_FLOAT32,
-                                      .gravity = options->gravity,
-                                      .softening = options->softening},
+                           .system = pentad_nbody_system_under(&shape, options),
                            .kernel = options->kernel,
-                           .least_softening = options->softening};
+                           .least_softening = options->softening,
+                           .tolerance = options->tolerance};
     const pentad_status status = fill_plan(plan, options);
     if (status == PENTAD_OK)
         *out = plan;
@@ -107,13 +106,16 @@ pentad_status pentad_nbody_create(pentad_context *ctx, int64_t count, int dimens
     PENTAD_REQUIRE(ctx);
     pentad_nbody_options chosen;
     PENTAD_TRY(pentad_nbody_read_options(options, &chosen));
-    return pentad_nbody_create_on(ctx, pentad_nbody_choose_backend(ctx, count, &chosen), count,
+    PENTAD_TRY(pentad_nbody_check_count(count, "bodies"));
+    const nbody_system shape = {.count = count, .dimensions = dimensions};
+    return pentad_nbody_create_on(ctx, pentad_nbody_choose_backend(ctx, &shape, &chosen), count,
                                   dimensions, &chosen, out);
 }
 
 void pentad_nbody_destroy(pentad_nbody *plan)
 {
     if (!plan) return;
+    pentad_nbody_fmm_destroy(plan->fmm);
     pentad_buffer_release(plan->ctx, &plan->work);
     pentad_buffer_release(plan->ctx, &plan->softenings);
     pentad_buffer_release(plan->ctx, &plan->order);
@@ -132,7 +134,9 @@ pentad_status pentad_nbody_describe(const pentad_nbody *plan, pentad_nbody_info 
                                     .kernel = plan->kernel,
                                     .gravity = system->gravity,
                                     .least_softening = plan->least_softening,
-                                    .largest_softening = system->softening};
+                                    .largest_softening = system->softening,
+                                    .tolerance = pentad_nbody_tolerance_in_use(plan),
+                                    .method = plan->method};
     pentad_export_struct(info, size, &ours, sizeof ours);
     return PENTAD_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "core/array.h"
 #include "core/call.h"
+#include "nbody/fmm/fmm.h"
 #include "nbody/kernels.h"
 
 struct pentad_nbody {
@@ -15,25 +16,58 @@ struct pentad_nbody {
     nbody_system system;
     pentad_nbody_kernel kernel;
     double least_softening;
-    pentad_buffer work;
-    pentad_buffer softenings, order; /* Empty unless they are needed. */
+
+    pentad_nbody_method wanted; /* `auto` only where the masses decide. */
+    pentad_nbody_method method; /* The latest choice. */
+    double tolerance;
+
+    /* Each is empty unless it is needed. `work` is that of direct sums. */
+    nbody_fmm *fmm;
+    pentad_buffer work, softenings, order;
 };
 
-pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, int64_t bodies,
-                                           const pentad_nbody_options *options);
+/* The system of that count and dimensions, as far as the options tell without their softenings. */
+nbody_system pentad_nbody_system_under(const nbody_system *shape,
+                                       const pentad_nbody_options *options);
 
 /* As pentad_nbody_create(), with options that are checked already. */
 pentad_status pentad_nbody_create_on(pentad_context *ctx, pentad_backend backend, int64_t count,
                                      int dimensions, const pentad_nbody_options *options,
                                      pentad_nbody **out);
 
+/* ---- Methods ---- */
+
+/* `shape` gives the count and the dimensions. */
+pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_system *shape,
+                                           const pentad_nbody_options *options);
+
+/* Gives a new plan its method and that method's work space, within a call on its back end. */
+pentad_status pentad_nbody_begin_method(pentad_nbody *plan, pentad_nbody_method wanted);
+
+/* The method by which the plan sums the forces on its bodies, if so many of them have mass. */
+pentad_nbody_method pentad_nbody_method_for(const pentad_nbody *plan, int64_t sources);
+
+static inline double pentad_nbody_tolerance_in_use(const pentad_nbody *plan)
+{
+    return plan->method == PENTAD_NBODY_FMM ? plan->tolerance : 0;
+}
+
 /* ---- Evaluations ---- */
 
 /* An evaluation of masses in the plan's memory, as yet without positions and outputs. */
 nbody_field pentad_nbody_field_of(const pentad_nbody *plan, const double *masses);
 
-/* Counts the field's sources, and gives it an order if leaving the tracers out saves time. */
-pentad_status pentad_nbody_find_tracers(pentad_nbody *plan, nbody_field *field);
+/*
+ * Chooses the method for the field's masses. For direct sums, gives the field its work space, and
+ * an order if leaving the tracers out saves time. One that `is_reused` is worth a wait for that.
+ */
+pentad_status pentad_nbody_prepare(pentad_nbody *plan, nbody_field *field, bool is_reused);
+
+/* Checks the bodies of a prepared field, and sums its forces by the plan's method. */
+pentad_status pentad_nbody_sum(const pentad_nbody *plan, const nbody_field *field);
+
+/* On the host: how many bodies have mass. */
+int64_t pentad_nbody_count_sources(const double *masses, int64_t count);
 
 /* On the host: every body's number, the massive ones first. */
 void pentad_nbody_order_bodies(const double *masses, int64_t count, int32_t *order);

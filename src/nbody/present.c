@@ -113,7 +113,7 @@ pentad_status pentad_nbody_simulation_potentials(pentad_nbody_simulation *simula
     field.positions = simulation->present.positions;
     field.potentials = pentad_call_output(&call, potentials, PENTAD_FLOAT64);
     field.reports_progress = true;
-    if (call.status == PENTAD_OK) call.status = plan->kernels->sum_forces(plan->ctx, &field);
+    if (call.status == PENTAD_OK) call.status = pentad_nbody_sum(plan, &field);
     if (call.status == PENTAD_OK)
         call.status = pentad_nbody_check_range(plan, field.potentials, potentials);
     return pentad_call_end(&call);
@@ -155,10 +155,10 @@ pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation
     PENTAD_TRY(pentad_check_report(report));
     PENTAD_TRY(pentad_nbody_settle(simulation));
 
-    pentad_verification tally =
-        pentad_tally_begin(simulation->single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
+    const pentad_nbody *plan = simulation->plan;
+    pentad_verification tally = pentad_nbody_begin_tally(plan, plan->method, simulation->single);
     pentad_call call;
-    pentad_call_begin_in(&call, simulation->plan->ctx, PENTAD_HOST);
+    pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
     nbody_state copy;
     copy.positions = (double *)pentad_call_input(&call, positions, PENTAD_FLOAT64);
     copy.velocities = (double *)pentad_call_input(&call, velocities, PENTAD_FLOAT64);

@@ -36,8 +36,9 @@ static pentad_status check_between(const char *name, double value, double least,
     return pentad_fail(PENTAD_ERROR_ARGUMENT, "%s is %g; use %g to %g", name, value, least, most);
 }
 
-pentad_status pentad_nbody_read_stepping(const pentad_nbody_stepping *given,
-                                         pentad_nbody_stepping *stepping)
+/* Checks the caller's stepping, and completes it with the defaults. */
+static pentad_status read_stepping(const pentad_nbody_stepping *given,
+                                   pentad_nbody_stepping *stepping)
 {
     pentad_nbody_stepping_init(stepping, sizeof *stepping);
     PENTAD_TRY(pentad_copy_options(stepping, sizeof *stepping, given));
@@ -58,6 +59,20 @@ pentad_status pentad_nbody_read_stepping(const pentad_nbody_stepping *given,
 }
 
 /* ---- Creation ---- */
+
+pentad_status pentad_nbody_read_recipe(const pentad_nbody_options *options,
+                                       const pentad_nbody_stepping *stepping, nbody_recipe *recipe)
+{
+    PENTAD_TRY(pentad_nbody_read_options(options, &recipe->options));
+    PENTAD_TRY(read_stepping(stepping, &recipe->stepping));
+    if (integrator_of(&recipe->stepping) == &pentad_nbody_fixed_steps) return PENTAD_OK;
+    if (recipe->options.method == PENTAD_NBODY_FMM)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "method is fmm, but hermite and adaptive steps need direct sums; use "
+                           "leapfrog, or the direct method");
+    recipe->options.method = PENTAD_NBODY_DIRECT;
+    return PENTAD_OK;
+}
 
 static pentad_status reserve_state(pentad_nbody_simulation *simulation)
 {
@@ -98,7 +113,7 @@ static pentad_status take_masses(pentad_nbody_simulation *simulation, const pent
 
     pentad_call_begin(&call, plan->ctx, plan->backend);
     if (call.status == PENTAD_OK)
-        call.status = pentad_nbody_find_tracers(plan, &simulation->bodies);
+        call.status = pentad_nbody_prepare(plan, &simulation->bodies, true);
     return pentad_call_end(&call);
 }
 
@@ -165,13 +180,12 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
     PENTAD_TRY(pentad_nbody_check_scalars(&system, masses, "masses", PENTAD_REAL_TYPES));
 
     nbody_recipe recipe = {.dimensions = system.dimensions, .masses = masses};
-    PENTAD_TRY(pentad_nbody_read_options(options, &recipe.options));
-    PENTAD_TRY(pentad_nbody_read_stepping(stepping, &recipe.stepping));
+    PENTAD_TRY(pentad_nbody_read_recipe(options, stepping, &recipe));
     if (positions->memory == PENTAD_DEVICE || velocities->memory == PENTAD_DEVICE ||
         masses->memory == PENTAD_DEVICE)
         recipe.options.expected_memory = PENTAD_DEVICE;
     if (recipe.stepping.integrator == PENTAD_NBODY_ADAPTIVE) recipe.options.expected_calls = 0;
-    recipe.backend = pentad_nbody_choose_backend(ctx, system.count, &recipe.options);
+    recipe.backend = pentad_nbody_choose_backend(ctx, &system, &recipe.options);
 
     pentad_nbody_simulation *simulation = pentad_calloc(1, sizeof *simulation);
     if (!simulation) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");

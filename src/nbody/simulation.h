@@ -97,11 +97,7 @@ pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simul
 /* The same, and then makes `present` the state at the simulation's time. */
 pentad_status pentad_nbody_settle(pentad_nbody_simulation *simulation);
 
-/* Checks the caller's stepping, and completes it with the defaults. */
-pentad_status pentad_nbody_read_stepping(const pentad_nbody_stepping *given,
-                                         pentad_nbody_stepping *stepping);
-
-/* What a simulation is made from. The options and the stepping are checked already. */
+/* What a simulation is made from. */
 typedef struct nbody_recipe {
     pentad_backend backend;
     int dimensions;
@@ -109,6 +105,10 @@ typedef struct nbody_recipe {
     pentad_nbody_options options;
     pentad_nbody_stepping stepping;
 } nbody_recipe;
+
+/* Checks the caller's options and stepping, apart and together, and completes the recipe's. */
+pentad_status pentad_nbody_read_recipe(const pentad_nbody_options *options,
+                                       const pentad_nbody_stepping *stepping, nbody_recipe *recipe);
 
 /* Gives a blank simulation its plan, its memory and its masses, but no track. */
 pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe,

@@ -3,6 +3,7 @@
 #include "nbody/device.cuh"
 
 constexpr int MOST_STRETCHES = 1024;
+static_assert((1 + MOST_STRETCHES) * sizeof(int) <= NBODY_COUNTING_BYTES);
 
 static __host__ __device__ int64_t stretch_length(int64_t count)
 {

@@ -6,14 +6,19 @@
 
 /* ---- The reference for a sample ---- */
 
-nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int64_t sources)
+nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int64_t sources,
+                                        pentad_nbody_method method)
 {
-    const int64_t fewest = 256, terms = INT64_C(1) << 24, most = 65536;
+    /* The multipole method's error varies far more from body to body than rounding does. */
+    const int64_t fewest = method == PENTAD_NBODY_FMM && sources <= 1 << 20 ? 1024 : 256;
+    const int64_t terms = INT64_C(1) << 24, most = 65536;
     const int64_t affordable = pentad_min(terms / pentad_max(sources, 1), most);
-    nbody_sample sample = {.count = pentad_min(targets, pentad_max(fewest, affordable))};
+    nbody_sample sample = {.method = method,
+                           .count = pentad_min(targets, pentad_max(fewest, affordable))};
     sample.rows = pentad_call_scratch(call, sample.count, sizeof *sample.rows);
     sample.targets = pentad_call_scratch(call, sample.count, sizeof *sample.targets);
     sample.exact = pentad_call_scratch(call, sample.count, sizeof *sample.exact);
+    sample.misses = pentad_call_scratch(call, sample.count, sizeof *sample.misses);
     if (call->status != PENTAD_OK) return (nbody_sample){0};
     for (int64_t k = 0; k < sample.count; k++)
         sample.rows[k] = pentad_sample_position(targets, sample.count, k);
@@ -38,13 +43,15 @@ void pentad_nbody_sum_sample(pentad_call *call, const nbody_sources *sources, nb
     pentad_parallel_for(call->ctx, sample->count, 16, sum_range, &(sample_job){sources, sample});
 }
 
-nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *field)
+nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *field,
+                                       pentad_nbody_method method)
 {
     const int64_t count = field->system.count;
     if (call->status == PENTAD_OK) call->status = pentad_nbody_host_check(field);
     double *rows =
         pentad_call_scratch(call, STILL_SOURCE_ROWS * nbody_source_stride(count), sizeof *rows);
-    nbody_sample sample = pentad_nbody_choose_sample(call, nbody_target_count(field), count);
+    nbody_sample sample =
+        pentad_nbody_choose_sample(call, nbody_target_count(field), count, method);
     if (call->status != PENTAD_OK) return sample;
 
     const nbody_sources sources = pentad_nbody_reference_sources(field, rows);
@@ -68,19 +75,81 @@ nbody_field pentad_nbody_fetch_field(pentad_call *call, const pentad_nbody *plan
     return field;
 }
 
+/* ---- Verdicts ---- */
+
+pentad_verification pentad_nbody_begin_tally(const pentad_nbody *plan, pentad_nbody_method method,
+                                             bool single)
+{
+    if (method == PENTAD_NBODY_FMM) return pentad_tally_begin(plan->tolerance);
+    return pentad_tally_begin(single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
+}
+
+/* By hypot(), since the squares may leave float64's range. */
+static void judge_together(const nbody_sample *sample, pentad_verification *tally)
+{
+    pentad_verification farthest = pentad_tally_begin(0);
+    nbody_miss norms = {0};
+    for (int64_t k = 0; k < sample->count; k++) {
+        const nbody_miss miss = sample->misses[k];
+        pentad_tally_note(&farthest, sample->rows[k], miss.distance);
+        norms = (nbody_miss){hypot(norms.distance, miss.distance), hypot(norms.size, miss.size),
+                             hypot(norms.magnitude, miss.magnitude)};
+    }
+    /* Where the terms cancel, their rounding is all that can be asked for. */
+    const double scale = fmax(norms.size, NBODY_DOUBLE_BOUND / tally->bound * norms.magnitude);
+    pentad_tally_note(tally, farthest.worst, nbody_relative(norms.distance, scale));
+}
+
+static void judge_each(const nbody_sample *sample, pentad_verification *tally)
+{
+    for (int64_t k = 0; k < sample->count; k++)
+        pentad_tally_note(tally, sample->rows[k],
+                          nbody_relative(sample->misses[k].distance, sample->misses[k].magnitude));
+}
+
+void pentad_nbody_judge(const nbody_sample *sample, pentad_verification *tally)
+{
+    tally->checked = sample->count;
+    if (sample->method == PENTAD_NBODY_FMM)
+        judge_together(sample, tally);
+    else
+        judge_each(sample, tally);
+}
+
 /* ---- Forces ---- */
 
-static double force_error(const nbody_system *system, const nbody_exact *exact,
-                          const double *acceleration, const double *potential)
+static void judge_accelerations(const nbody_system *system, const nbody_sample *sample,
+                                const double *accelerations, pentad_verification *tally)
 {
     const double gravity = system->gravity;
-    double distance = 0;
-    for (int axis = 0; axis < system->dimensions; axis++)
-        distance = hypot(distance, acceleration[axis] - gravity * exact->sums[axis]);
-    const double error = nbody_relative(distance, gravity * exact->magnitude);
-    if (!potential) return error;
-    const double depth = gravity * exact->sums[NBODY_POTENTIAL];
-    return nbody_worse(error, nbody_relative(*potential + depth, depth));
+    for (int64_t k = 0; k < sample->count; k++) {
+        const nbody_exact *exact = &sample->exact[k];
+        const double *a = accelerations + sample->rows[k] * system->dimensions;
+        double distance = 0;
+        for (int axis = 0; axis < system->dimensions; axis++)
+            distance = hypot(distance, a[axis] - gravity * exact->sums[axis]);
+        sample->misses[k] =
+            (nbody_miss){distance, gravity * nbody_exact_size(exact), gravity * exact->magnitude};
+    }
+    pentad_nbody_judge(sample, tally);
+}
+
+static void judge_potentials(const nbody_system *system, const nbody_sample *sample,
+                             const double *potentials, pentad_verification *tally)
+{
+    for (int64_t k = 0; k < sample->count; k++) {
+        const double depth = system->gravity * sample->exact[k].sums[NBODY_POTENTIAL];
+        sample->misses[k] = (nbody_miss){fabs(potentials[sample->rows[k]] + depth), depth, depth};
+    }
+    pentad_nbody_judge(sample, tally);
+}
+
+/* From the masses, so that no verdict depends on what the plan summed last. */
+static pentad_nbody_method method_of(const pentad_nbody *plan, const nbody_field *field)
+{
+    if (field->at_points) return PENTAD_NBODY_DIRECT;
+    return pentad_nbody_method_for(plan,
+                                   pentad_nbody_count_sources(field->masses, field->system.count));
 }
 
 static pentad_status verify(const pentad_nbody *plan, const nbody_arguments *given,
@@ -102,17 +171,13 @@ static pentad_status verify(const pentad_nbody *plan, const nbody_arguments *giv
     field.point_count = given->points ? given->points->shape[0] : 0;
     const double *a = pentad_call_input(&call, given->accelerations, PENTAD_FLOAT64);
     const double *phi = pentad_call_input(&call, given->potentials, PENTAD_FLOAT64);
-    const nbody_sample sample = pentad_nbody_sample_field(&call, &field);
+    if (call.status != PENTAD_OK) return pentad_call_end(&call);
+    const nbody_sample sample = pentad_nbody_sample_field(&call, &field, method_of(plan, &field));
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
-    pentad_verification tally =
-        pentad_tally_begin(single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
-    for (int64_t k = 0; k < sample.count; k++) {
-        const int64_t row = sample.rows[k];
-        pentad_tally_add(&tally, row,
-                         force_error(system, &sample.exact[k], a + row * system->dimensions,
-                                     phi ? phi + row : NULL));
-    }
+    pentad_verification tally = pentad_nbody_begin_tally(plan, sample.method, single);
+    judge_accelerations(system, &sample, a, &tally);
+    if (phi) judge_potentials(system, &sample, phi, &tally);
     pentad_tally_end(&tally, report);
     return pentad_call_end(&call);
 }

@@ -41,13 +41,15 @@ def resume(pentad, *options):
     return pentad.json("nbody", "resume", "run.ckpt", *options)
 
 
-HEADER_SIZE = 49 * 8  # The library's. Its words 2 and 3 are the file's size and the attachment's.
+def header_size(saved):
+    """The library's. Its words 1 to 3 are the version, the file's size and the attachment's."""
+    return 8 * {1: 49, 2: 51}[struct.unpack_from("<q", saved, 8)[0]]
 
 
 def read_records(path):
     """By the description in docs/nbody-runs.md."""
     saved, records = path.read_bytes(), {}
-    rest = saved[HEADER_SIZE:][: struct.unpack_from("<q", saved, 24)[0]]
+    rest = saved[header_size(saved) :][: struct.unpack_from("<q", saved, 24)[0]]
     while rest:
         name, size = struct.unpack_from("<16sQ", rest)
         records[name.rstrip(b"\0").decode()] = rest[24 : 24 + size]
@@ -70,7 +72,7 @@ def sealed(contents):
 def attach(path, attachment):
     """Leaves a sound checkpoint of the library's, as a program of its own would save it."""
     saved = path.read_bytes()
-    old = struct.unpack_from("<q", saved, 24)[0]
-    body = attachment + bytes(-len(attachment) % 8) + saved[HEADER_SIZE + old + -old % 8 : -8]
-    sizes = struct.pack("<qq", HEADER_SIZE + len(body) + 8, len(attachment))
-    path.write_bytes(sealed(saved[:16] + sizes + saved[32:HEADER_SIZE] + body))
+    header, old = header_size(saved), struct.unpack_from("<q", saved, 24)[0]
+    body = attachment + bytes(-len(attachment) % 8) + saved[header + old + -old % 8 : -8]
+    sizes = struct.pack("<qq", header + len(body) + 8, len(attachment))
+    path.write_bytes(sealed(saved[:16] + sizes + saved[32:header] + body))

@@ -1,4 +1,4 @@
-/* Checkpoints: the same bits after loading, refusal of any damage, and those of version 1. */
+/* Checkpoints: the same bits after loading, refusal of any damage, and those of each version. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -77,6 +77,25 @@ static void loading_changes_no_bit(void **state)
             pentad_nbody_simulation_destroy(unbroken);
             pentad_nbody_simulation_destroy(broken);
         }
+}
+
+static void loading_changes_no_bit_of_a_multipole_run(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    cluster c = random_cluster(600, 3);
+    soften(&c, SPLINE_EACH, 0.1);
+    make_tracers(&c, 3);
+    c.options.method = PENTAD_NBODY_FMM;
+    c.options.tolerance = 0.02;
+    pentad_nbody_simulation *unbroken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
+    pentad_nbody_simulation *broken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
+    assert_ok(pentad_nbody_simulation_advance(unbroken, 3));
+    assert_ok(pentad_nbody_simulation_advance_to(broken, 0.04));
+    broken = reload(ctx, broken);
+    assert_ok(pentad_nbody_simulation_advance(broken, 1));
+    assert_same_simulation(unbroken, broken, &c);
+    pentad_nbody_simulation_destroy(unbroken);
+    pentad_nbody_simulation_destroy(broken);
 }
 
 static void it_keeps_the_law_the_map_and_the_attachment(void **state)
@@ -162,8 +181,8 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
     const checkpoint saved = small_checkpoint(ctx, PENTAD_NBODY_HERMITE);
     pentad_nbody_simulation *simulation = NULL;
     assert_fails(
-        pentad_nbody_checkpoint_load(ctx, with_word(saved, 1, 2).bytes, saved.size, &simulation),
-        PENTAD_ERROR_DATA, "version 2");
+        pentad_nbody_checkpoint_load(ctx, with_word(saved, 1, 3).bytes, saved.size, &simulation),
+        PENTAD_ERROR_DATA, "version 3");
 
     /* All ones is -1, or a NaN. Words 23 to 30 are the marks, and word 18 is the time. */
     const uint64_t fifty = 0x4049000000000000;
@@ -176,6 +195,15 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
                 pentad_nbody_checkpoint_load(ctx, changed.bytes, changed.size, &simulation),
                 PENTAD_ERROR_DATA, "damaged");
         }
+
+        /* Words 49 and 50 are the method and its tolerance, which must agree. */
+        const checkpoint unsound[] = {with_word(sound, 49, PENTAD_NBODY_FMM),
+                                      with_word(sound, 49, PENTAD_NBODY_AUTO),
+                                      with_word(sound, 50, fifty)};
+        for (size_t k = 0; k < LENGTH(unsound); k++)
+            assert_fails(
+                pentad_nbody_checkpoint_load(ctx, unsound[k].bytes, sound.size, &simulation),
+                PENTAD_ERROR_DATA, "damaged");
     }
 }
 
@@ -183,7 +211,7 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
 
 /* What each fixture was saved from. */
 static pentad_nbody_simulation *fixture_run(pentad_context *ctx, pentad_nbody_integrator integrator,
-                                            cluster *c)
+                                            pentad_nbody_method method, cluster *c)
 {
     *c = empty_cluster(6, 3);
     assert_ok(pentad_nbody_make_plummer(ctx, 1, &c->positions, &c->velocities, &c->masses));
@@ -191,6 +219,8 @@ static pentad_nbody_simulation *fixture_run(pentad_context *ctx, pentad_nbody_in
     const pentad_array softenings = pentad_vector(lengths, PENTAD_FLOAT64, 6);
     c->m[1] = 0;
     c->options.gravity = 1.5;
+    c->options.method = method;
+    c->options.tolerance = 1e-6;
     c->options.kernel = PENTAD_NBODY_SPLINE;
     c->options.softenings = &softenings;
     pentad_nbody_stepping stepping = stepping_of(integrator, 0.0625);
@@ -212,7 +242,7 @@ static checkpoint read_fixture(const char *name)
     enum { LARGEST = 8192 };
 
     char path[4096];
-    snprintf(path, sizeof path, "%s/fixtures/%s-1.checkpoint", TEST_FOLDER, name);
+    snprintf(path, sizeof path, "%s/fixtures/%s.checkpoint", TEST_FOLDER, name);
     FILE *file = fopen(path, "rb");
     checkpoint stored = {.bytes = test_memory(LARGEST, 1)};
     if (file) {
@@ -223,29 +253,38 @@ static checkpoint read_fixture(const char *name)
     return stored;
 }
 
-static void version_1_opens_and_goes_on(void **state)
+static void every_version_opens_and_goes_on(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
 
     const struct {
         const char *name;
         pentad_nbody_integrator integrator;
-    } fixtures[] = {{"leapfrog", PENTAD_NBODY_LEAPFROG},
-                    {"hermite", PENTAD_NBODY_HERMITE},
-                    {"adaptive", PENTAD_NBODY_ADAPTIVE}};
+        pentad_nbody_method method;
+    } fixtures[] = {{"leapfrog-1", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_DIRECT},
+                    {"hermite-1", PENTAD_NBODY_HERMITE, PENTAD_NBODY_DIRECT},
+                    {"adaptive-1", PENTAD_NBODY_ADAPTIVE, PENTAD_NBODY_DIRECT},
+                    {"fmm-2", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_FMM}};
 
     for (size_t k = 0; k < LENGTH(fixtures); k++) {
         cluster c;
-        pentad_nbody_simulation *fresh = fixture_run(ctx, fixtures[k].integrator, &c);
+        pentad_nbody_simulation *fresh =
+            fixture_run(ctx, fixtures[k].integrator, fixtures[k].method, &c);
         pentad_nbody_simulation *stored = load(ctx, read_fixture(fixtures[k].name));
         assert_true(pentad_nbody_simulation_time(stored) == 2.3);
         assert_ok(pentad_nbody_simulation_advance_to(fresh, 2.6));
         assert_ok(pentad_nbody_simulation_advance_to(stored, 2.6));
 
-        /* Back ends round differently. */
+        pentad_nbody_info info[2];
+        assert_ok(pentad_nbody_simulation_describe(fresh, &info[0], sizeof *info));
+        assert_ok(pentad_nbody_simulation_describe(stored, &info[1], sizeof *info));
+        assert_true(info[0].method == info[1].method && info[0].tolerance == info[1].tolerance);
+
+        /* Back ends round differently, and multipoles promise only their tolerance. */
+        const double bound = fixtures[k].method == PENTAD_NBODY_FMM ? 1e-5 : 1e-12;
         const cluster a = present_state(fresh, &c), b = present_state(stored, &c);
         for (int64_t i = 0; i < 3 * c.count; i++)
-            assert_at_most(fabs(a.x[i] - b.x[i]) + fabs(a.v[i] - b.v[i]), 1e-12);
+            assert_at_most(fabs(a.x[i] - b.x[i]) + fabs(a.v[i] - b.v[i]), bound);
 
         double sums[2][2] = {{0}};
         for (int run = 0; run < 2 && fixtures[k].integrator == PENTAD_NBODY_LEAPFROG; run++) {
@@ -262,10 +301,11 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loading_changes_no_bit),
+        cmocka_unit_test(loading_changes_no_bit_of_a_multipole_run),
         cmocka_unit_test(it_keeps_the_law_the_map_and_the_attachment),
         cmocka_unit_test(any_changed_or_missing_byte_is_refused),
         cmocka_unit_test(a_later_version_or_a_senseless_header_is_refused),
-        cmocka_unit_test(version_1_opens_and_goes_on),
+        cmocka_unit_test(every_version_opens_and_goes_on),
     };
     return run_on_every_backend(tests, argc, argv);
 }

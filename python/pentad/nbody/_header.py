@@ -7,6 +7,7 @@ from ctypes import POINTER, c_double, c_int, c_int32, c_int64, c_size_t, c_uint6
 from .._c import Array, Enum, Struct, Verification, declare, declare_init
 
 KERNELS = Enum("PENTAD_NBODY_", "plummer spline")
+METHODS = Enum("PENTAD_NBODY_", "direct fmm auto")
 INTEGRATORS = Enum("PENTAD_NBODY_", "leapfrog euler symplectic-euler hermite adaptive")
 WEIGHTS = Enum("PENTAD_NBODY_BY_", "mass number")
 COMPONENTS = Enum("PENTAD_NBODY_", "halo disc bulge", first=1)
@@ -25,9 +26,10 @@ class NbodyOptions(Struct):
         ("softenings", _array),
         ("kernel", c_int),
         ("precision", c_int),
-        ("expected_calls", c_int64),
+        ("tolerance", c_double),
+        ("method", c_int),
         ("expected_memory", c_int),
-        ("reserved", c_int32),
+        ("expected_calls", c_int64),
     )
 
 
@@ -42,6 +44,9 @@ class NbodyInfo(Struct):
         ("gravity", c_double),
         ("least_softening", c_double),
         ("largest_softening", c_double),
+        ("tolerance", c_double),
+        ("method", c_int),
+        ("reserved", c_int32),
     )
 
 
