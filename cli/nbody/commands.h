@@ -3,6 +3,7 @@
 #define CLI_NBODY_COMMANDS_H
 
 #include "nbody/force_law.h"
+#include "nbody/method.h"
 
 extern const option forces_options[], run_options[], make_options[], info_options[],
     convert_options[];

@@ -1,7 +1,7 @@
 /* The commands of the nbody engine. */
 #include "nbody/commands.h"
 
-static const option *const for_forces[] = {law_options, precision_options, NULL};
+static const option *const for_forces[] = {law_options, precision_options, method_options, NULL};
 static const option *const for_make[] = {byte_order_options, NULL};
 static const option *const for_convert[] = {law_options, byte_order_options, NULL};
 
@@ -16,7 +16,8 @@ static const cli_command commands[] = {
      .least_operands = 1,
      .most_operands = 1,
      .summary = "each body's acceleration and potential, and the energy",
-     .details = "Sums the gravity of every pair of bodies. " ABOUT_BODIES,
+     .details = "Sums the gravity of every pair of bodies, or with --method that of many bodies "
+                "far faster, to a tolerance. " ABOUT_BODIES,
      .example = "pentad nbody forces galaxy.tab.gz --softening 0.025 --verify -o forces.npy",
      .options = forces_options,
      .shared_options = for_forces,
@@ -27,7 +28,7 @@ static const cli_command commands[] = {
      .least_operands = 1,
      .most_operands = 1,
      .summary = "follow the bodies in time, and write snapshots, a log or a film",
-     .details = "Moves the bodies under the gravity of every pair, and reports how well the steps "
+     .details = "Moves the bodies under their own gravity, and reports how well the steps "
                 "kept the energy. What is written on the way changes no bit of the run. --verify "
                 "retakes the last step. " ABOUT_BODIES,
      .example = "pentad nbody run cluster.npy --integrator hermite --until 10 --every 0.125 "

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "nbody/method.h"
 #include "quantity.h"
 
 const option law_options[] = {
@@ -167,12 +168,6 @@ void nbody_report_law(const bodies *b)
     report_value("kernel", json_string(body_kernel_name(b->kernel)));
 }
 
-void nbody_report_precision(pentad_type precision)
-{
-    report_line("forces in %s", pentad_type_name(precision));
-    report_value("precision", json_string(precision == PENTAD_FLOAT32 ? "f32" : "f64"));
-}
-
 static void report_origins(const cli_job *job, const bodies *as_read)
 {
     const char *gravity = report_origin(job, "G", as_read->gravity > 0);
@@ -191,6 +186,8 @@ bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out)
     b->has_kernel = true;
 
     out->precision = option_precision(job->options, "precision");
+    out->method = nbody_wanted_method(job);
+    out->tolerance = option_number(job->options, "tolerance");
     out->gravity = b->gravity;
     out->kernel = b->kernel;
     const body_range softening = bodies_softening(b);

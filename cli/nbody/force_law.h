@@ -15,14 +15,14 @@ bool nbody_uses_com4521(const cli_job *job);
 /* Puts into `b` the G, softenings and kernel that the options give, and leaves the rest. */
 bool nbody_apply_law_options(const cli_job *job, bodies *b);
 
-/* The same with the defaults for the rest. Reports the law, and where each part came from. */
+/*
+ * The same with the defaults for the rest, and with the precision and the method that were asked
+ * for. Reports the law, and where each part came from.
+ */
 bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out);
 
 /* Reports the law that `b` holds. */
 void nbody_report_law(const bodies *b);
-
-/* Apart from the law, since an integrator may overrule --precision. */
-void nbody_report_precision(pentad_type precision);
 
 /* Sets the JSON keys of the softening: a number, or null and its range. */
 void nbody_report_softening(body_range softening);

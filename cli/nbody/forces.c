@@ -84,6 +84,14 @@ static bool read_points(const cli_job *job, const char *path, bodies *b, pentad_
     return true;
 }
 
+static bool report_sums(const cli_job *job, const pentad_nbody *plan)
+{
+    pentad_nbody_info info;
+    if (!cli_check(pentad_nbody_describe(plan, &info, sizeof info), NULL)) return false;
+    nbody_report_sums(&info, nbody_wanted_method(job));
+    return true;
+}
+
 static bool report_summary(const cli_job *job, const bodies *b, const forces *f)
 {
     if (f->points) {
@@ -127,14 +135,16 @@ bool nbody_forces(cli_job *job)
     pentad_array points;
     pentad_nbody_options law;
     forces f;
-    if (!bodies_read(job, nbody_uses_com4521(job), &b) ||
+    if (!nbody_check_method(job, at ? "--at" : NULL) ||
+        !bodies_read(job, nbody_uses_com4521(job), &b) ||
         (at && !read_points(job, at, &b, &points)) || !nbody_choose_law(job, &b, &law) ||
         !forces_alloc(&b, at ? &points : NULL, &f))
         return false;
-    nbody_report_precision(law.precision);
+    if (at) law.method = PENTAD_NBODY_DIRECT;
+    if (!at && !nbody_hint_at_method(job, &b, &law)) return false;
     pentad_nbody *plan = nbody_plan(job->ctx, &b, &law);
     if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job) ||
-        !report_summary(job, &b, &f))
+        !report_sums(job, plan) || !report_summary(job, &b, &f))
         return false;
 
     pentad_verification verification;

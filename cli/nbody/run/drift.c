@@ -107,11 +107,13 @@ static const char *remedy(pentad_nbody_integrator integrator, bool is_softened)
 }
 
 const char *drift_warning(const energy_drift *drift, const pentad_nbody_stepping *stepping,
-                          const bodies *b)
+                          double tolerance, const bodies *b)
 {
     if (drift->worst <= large_drift(stepping->integrator)) return NULL;
-    return cli_format("the energy had drifted by %.3g %% at time %.6g; %s", 100 * drift->worst,
-                      drift->worst_time,
+    /* The multipole method's errors are in the forces, and in the potentials that measure them. */
+    const bool may_be_the_method = drift->worst < 10 * tolerance;
+    return cli_format("the energy had drifted by %.3g %% at time %.6g; %s%s", 100 * drift->worst,
+                      drift->worst_time, may_be_the_method ? "lower --tolerance, or " : "",
                       remedy(stepping->integrator, bodies_softening(b).most > 0));
 }
 

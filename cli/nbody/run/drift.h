@@ -28,9 +28,9 @@ typedef struct energy_drift {
 void drift_begin(energy_drift *drift, const bodies *b, energy e);
 double drift_measure(energy_drift *drift, const bodies *b, energy e);
 
-/* What is wrong and what to change, or NULL if the drift has been small so far. */
+/* What is wrong and what to change, or NULL for a small drift. Direct sums have no `tolerance`. */
 const char *drift_warning(const energy_drift *drift, const pentad_nbody_stepping *stepping,
-                          const bodies *b);
+                          double tolerance, const bodies *b);
 
 /* Reports the energy at the start, and `error`, which is that of the end. */
 void drift_report(const energy_drift *drift, const bodies *b, double error);

@@ -133,7 +133,7 @@ static void warn_of_drift(const course *c)
     run_state *run = c->run;
     if (run->drift.has_warned || !run_is_long(run) || option_given(run->job->options, "quiet"))
         return;
-    const char *warning = drift_warning(&run->drift, &run->stepping, &run->bodies);
+    const char *warning = drift_warning(&run->drift, &run->stepping, run->tolerance, &run->bodies);
     if (!warning) return;
     progress_clear();
     fprintf(stderr, "pentad: warning: %s\n", warning);

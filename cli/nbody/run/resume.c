@@ -30,6 +30,7 @@ static bool load_bodies(run_state *run, const char *name, pentad_nbody_info *inf
     if (!cli_check(pentad_nbody_simulation_describe(run->simulation, info, sizeof *info), name) ||
         !bodies_of_simulation(run->simulation, name, b))
         return false;
+    run->tolerance = info->tolerance;
     b->potentials = cli_alloc(b->count, sizeof *b->potentials);
     return b->potentials != NULL;
 }
@@ -51,7 +52,7 @@ static void report_origin(const run_state *run, pentad_backend wrote, const pent
                 cli_counted(pentad_nbody_simulation_steps(run->simulation), "step"));
     report_value("resumed_at", report_number(time));
     nbody_report_law(&run->bodies);
-    nbody_report_precision(info->precision);
+    nbody_report_sums(info, info->method);
     if (info->backend != wrote)
         report_note("the %s back end wrote the checkpoint and %s goes on, so the bits may differ "
                     "from an unbroken run's",

@@ -14,8 +14,8 @@ const option run_options[] = {
     {0}};
 
 const option *const run_shared_options[] = {
-    checkpoint_options, end_options,    stepping_options,   law_options, precision_options,
-    series_options,     camera_options, byte_order_options, NULL};
+    checkpoint_options, end_options,    stepping_options, law_options,        precision_options,
+    method_options,     series_options, camera_options,   byte_order_options, NULL};
 
 const cli_result run_results[] = {
     {"bodies", BODY_FORMATS, "the bodies at the end; as an array (n, 7): m x y z vx vy vz"},
@@ -34,6 +34,13 @@ static bool sums_maps(const run_state *run)
 {
     return camera_is_on(&run->camera) && has_fixed_step(&run->stepping) && run->camera.types == 0 &&
            (!wants_film(run) || job_wants(run->job, "density-sum", MAP_FORMATS));
+}
+
+static bool check_method(const run_state *run)
+{
+    const char *name = integrator_name(run->stepping.integrator);
+    return nbody_check_method(
+        run->job, has_fixed_step(&run->stepping) ? NULL : cli_format("--integrator %s", name));
 }
 
 static bool choose_files(run_state *run)
@@ -73,13 +80,14 @@ static bool read_bodies(run_state *run)
 }
 
 /* Adaptive steps are not to be had in every precision and on every back end. */
-static bool report_choices(const run_state *run, const pentad_nbody_options *law)
+static bool report_choices(run_state *run, const pentad_nbody_options *law)
 {
     pentad_nbody_info info;
     if (!cli_check(pentad_nbody_simulation_describe(run->simulation, &info, sizeof info), NULL))
         return false;
     const char *name = integrator_name(run->stepping.integrator);
-    nbody_report_precision(info.precision);
+    nbody_report_sums(&info, law->method);
+    run->tolerance = info.tolerance;
     if (info.precision != law->precision)
         report_note("%s sums the forces in float64, whatever --precision says", name);
     if (option_choice(run->job->options, "backend") == PENTAD_BACKEND_CUDA &&
@@ -104,6 +112,7 @@ static bool make_simulation(run_state *run)
         !schedule_estimate_evaluations(run->job, &run->schedule, &run->stepping, b,
                                        &law.expected_calls))
         return false;
+    if (has_fixed_step(&run->stepping) && !nbody_hint_at_method(run->job, b, &law)) return false;
     pentad_context_set_progress(run->job->ctx, hear_first_forces, run);
     run->simulation = nbody_simulation(run->job->ctx, b, &law, &run->stepping);
     return run->simulation && report_choices(run, &law) &&
@@ -132,7 +141,7 @@ bool nbody_run(cli_job *job)
                        .began = progress_clock(),
                        .snapshot_checksum = NO_CHECKSUM,
                        .film = {.camera = &run->camera, .schedule = &run->schedule}};
-    return schedule_choose(job, &run->stepping, &run->schedule) &&
+    return schedule_choose(job, &run->stepping, &run->schedule) && check_method(run) &&
            camera_choose(job, &run->camera) && choose_files(run) && read_bodies(run) &&
            schedule_begin(run->bodies.time, &run->stepping, &run->schedule) &&
            run_check_older_files(run) && camera_begin(&run->camera, &run->bodies) &&

@@ -28,6 +28,7 @@ typedef struct run_state {
     double began; /* This command, by progress_clock(). */
     pentad_nbody_simulation *simulation;
     pentad_nbody_stepping stepping;
+    double tolerance; /* Of the multipole method, or 0. */
     schedule schedule;
 
     /* The state that was looked at last. Steps and checkpoints lose its rows. */

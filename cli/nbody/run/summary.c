@@ -44,7 +44,7 @@ void run_report_end(const run_state *run)
 
     nbody_report_energy(" at the end", run->energy.kinetic, run->energy.potential);
     drift_report(&run->drift, &run->bodies, run->energy_error);
-    const char *warning = drift_warning(&run->drift, &run->stepping, &run->bodies);
+    const char *warning = drift_warning(&run->drift, &run->stepping, run->tolerance, &run->bodies);
     if (warning) report_note("%s", warning);
 }
 
