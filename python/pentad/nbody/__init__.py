@@ -10,9 +10,10 @@ the positions are float32 or float16, and otherwise float64.
 `G` is the gravitational constant. `softening` is the Plummer length, in the positions' unit, for
 all bodies or for each; with `kernel="spline"` it is the length of the same central potential.
 
-`precision` is that of the forces. Each is within 1e-14 ("f64") or 2e-6 ("f32", or a float32 result)
-of the sum of its terms' magnitudes, which is what `verify=True` checks. A NaN, a negative mass, or
-two bodies at one place without softening raise DataError.
+`precision` is that of the forces. Summed directly, each is within 1e-14 ("f64") or 2e-6 ("f32", or
+a float32 result) of the sum of its terms' magnitudes. With `method="fmm"` or `"auto"`, their
+relative L2 error is within `tolerance`. That is what `verify=True` checks. A NaN, a negative mass,
+or two bodies at one place without softening raise DataError.
 """
 
 from ._density import density

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import c_double
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import _c
 from .._arguments import INT32, Backend, Precision, default_precision, integer
@@ -13,7 +13,8 @@ from .._dlpack import View
 from .._errors import ArgumentError
 from .._families import Array
 from .._owner import MANY_CALLS, Owner
-from ._law import FLOAT64, Gravity, Kernel, gravity, view_masses
+from ._header import METHODS, NbodyInfo
+from ._law import FLOAT64, Gravity, Kernel, Method, gravity, view_masses
 
 
 class Energy(NamedTuple):
@@ -35,13 +36,15 @@ def forces(
     softening: float | Array = 0.0,
     kernel: Kernel = "plummer",
     precision: Precision = "f64",
+    method: Method | None = None,
+    tolerance: float | None = None,
     potentials: bool = False,
     out: Array | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
     verify: bool = False,
 ) -> Array:
-    """Sums the gravity of every pair of bodies.
+    """Sums the gravity of the bodies on each other.
 
     Args:
         positions: (n, 3) or (n, 2).
@@ -51,6 +54,9 @@ def forces(
             one for each body, of which a pair takes the larger.
         kernel: "plummer", or GADGET's cubic "spline", which is Newton's law from 2.8 lengths on.
         precision: "f64", or "f32", which first rounds positions and masses to 24 bits.
+        method: "direct" sums every pair, "fmm" is the fast multipole method, and "auto" takes the
+            faster. By default "direct", but "auto" if a `tolerance` is given.
+        tolerance: The relative L2 error that "fmm" may make, from 1e-6 to 0.1; by default 1e-3.
         potentials: Whether to return each body's potential too.
         out: A float32 or float64 array to hold the accelerations.
 
@@ -60,7 +66,7 @@ def forces(
     """
     with PlainCall(backend, threads, out, positions, masses, softening) as call:
         x = call.input(positions, "positions")
-        recipe = gravity(call, x.shape, G, softening, kernel, precision)
+        recipe = gravity(call, x.shape, G, softening, kernel, precision, method, tolerance)
         return _sum(call, recipe, x, masses, None, potentials, out, verify)
 
 
@@ -81,8 +87,8 @@ def field(
 ) -> Array:
     """The gravity of the bodies at `points`, which are (m, 3) or (m, 2) as the positions are.
 
-    A point has no softening of its own. The rest is as for `forces`, with a row of the results for
-    each point.
+    A point has no softening of its own, and the sums are direct. The rest is as for `forces`, with
+    a row of the results for each point.
     """
     with PlainCall(backend, threads, out, positions, masses, points, softening) as call:
         x, at = call.input(positions, "positions"), call.input(points, "points")
@@ -99,6 +105,8 @@ def energy(
     softening: float | Array = 0.0,
     kernel: Kernel = "plummer",
     precision: Precision = "f64",
+    method: Method | None = None,
+    tolerance: float | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
     verify: bool = False,
@@ -110,7 +118,7 @@ def energy(
     """
     with PlainCall(backend, threads, positions, velocities, masses, softening) as call:
         x, v = call.input(positions, "positions"), call.input(velocities, "velocities")
-        recipe = gravity(call, x.shape, G, softening, kernel, precision)
+        recipe = gravity(call, x.shape, G, softening, kernel, precision, method, tolerance)
         if v.shape != x.shape:
             raise ArgumentError(f"velocities has shape {v.shape}; it must be {x.shape}")
         m = view_masses(call, masses, recipe.bodies)
@@ -142,6 +150,8 @@ class Plan(Owner):
         softening: float | Array = 0.0,
         kernel: Kernel = "plummer",
         precision: Precision = "f64",
+        method: Method | None = None,
+        tolerance: float | None = None,
         backend: Backend = "auto",
         threads: int | None = None,
         gpu: int | None = None,
@@ -151,15 +161,31 @@ class Plan(Owner):
         shape = integer("n", n), dimensions
         super().__init__(backend, threads, gpu)
         with self._lock, self._call(place_of(softening)) as call:
-            self._recipe = gravity(call, shape, G, softening, kernel, precision, MANY_CALLS)
+            self._recipe = gravity(
+                call, shape, G, softening, kernel, precision, method, tolerance, MANY_CALLS
+            )
             call.context.plan_for(self._recipe)
 
     @property
     def backend(self) -> str:
         """What it has settled on: "cuda", "cpu" or "reference"."""
+        return _c.BACKENDS.names[self._info.backend]
+
+    @property
+    def method(self) -> str:
+        """That of its latest `forces`, or else for bodies without tracers: "direct" or "fmm"."""
+        return METHODS.names[self._info.method]
+
+    @property
+    def tolerance(self) -> float | None:
+        """That of the same sums, or None for direct ones."""
+        return float(self._info.tolerance) or None
+
+    @property
+    def _info(self) -> Any:
         with self._lock, self._call() as call:
-            call.context.plan_for(self._recipe)
-            return _c.BACKENDS.names[call.context.plan_info.backend]
+            plan = call.context.plan_for(self._recipe)
+            return _c.describe(library.pentad_nbody_describe, NbodyInfo, plan)
 
     def forces(
         self,
@@ -185,7 +211,7 @@ class Plan(Owner):
         out: Array | None = None,
         verify: bool = False,
     ) -> Array:
-        """As `pentad.nbody.field`, at any number of points."""
+        """As `pentad.nbody.field`, at any number of points, and direct whatever the method."""
         with self._lock, self._call(place_of(out, positions, masses, points)) as call:
             x, at = call.input(positions, "positions"), call.input(points, "points")
             return _sum(call, self._recipe, x, masses, at, potentials, out, verify)

@@ -15,9 +15,10 @@ from .._context import Context
 from .._dlpack import Shape, View
 from .._errors import ArgumentError
 from .._families import NUMPY, Array
-from ._header import KERNELS, NbodyInfo, NbodyOptions
+from ._header import KERNELS, METHODS, NbodyInfo, NbodyOptions
 
 Kernel = Literal["plummer", "spline"]
+Method = Literal["direct", "fmm", "auto"]
 
 FLOAT64 = _c.TYPES["float64"]
 
@@ -31,6 +32,8 @@ class Gravity(NamedTuple):
     softening: float | bytes  # A length for each body is bytes of float64, which compare by value.
     kernel: int
     precision: int
+    method: int
+    tolerance: float | None
     calls: int
 
     def options(self, context: Context) -> Any:
@@ -39,9 +42,12 @@ class Gravity(NamedTuple):
             gravity=self.G,
             kernel=self.kernel,
             precision=self.precision,
+            method=self.method,
             expected_memory=context.expected_memory,
             expected_calls=self.calls,
         )
+        if self.tolerance is not None:
+            options.tolerance = self.tolerance
         if isinstance(self.softening, bytes):
             options.kept = NUMPY.view(np.frombuffer(self.softening).copy(), "softening")
             options.softenings = pointer(options.kept.c)
@@ -65,9 +71,16 @@ def gravity(
     softening: float | Array,
     kernel: Kernel,
     precision: Precision,
+    method: Method | None = None,
+    tolerance: float | None = None,
     calls: int = 1,
 ) -> Gravity:
     count, dimensions = shape_of_bodies(shape)
+    if method is None:
+        method = "direct" if tolerance is None else "auto"
+    chosen = choice("method", method, METHODS)
+    if method == "direct" and tolerance is not None:
+        raise ArgumentError("tolerance needs method='fmm' or 'auto'; direct sums have none")
     return Gravity(
         count,
         dimensions,
@@ -75,6 +88,8 @@ def gravity(
         _softening(call, softening, count),
         choice("kernel", kernel, KERNELS),
         choice("precision", precision, PRECISIONS),
+        chosen,
+        None if tolerance is None else real("tolerance", tolerance),
         calls,
     )
 

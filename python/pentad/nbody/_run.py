@@ -13,7 +13,7 @@ from .._errors import ArgumentError, VerificationError
 from .._families import Array
 from .._owner import MANY_CALLS
 from ._density import Cells, Weight
-from ._law import Kernel
+from ._law import Kernel, Method
 from ._simulation import CHOOSE_THEIR_STEPS, Integrator, Simulation
 
 
@@ -28,6 +28,8 @@ class Run:
     density: Array | None
     density_sum: Array | None
     body_steps: int
+    method: str
+    tolerance: float | None
 
 
 class _WholeRun(Simulation):
@@ -59,6 +61,8 @@ def run(
     softening: float | Array = 0.0,
     kernel: Kernel = "plummer",
     precision: Precision = "f64",
+    method: Method | None = None,
+    tolerance: float | None = None,
     density: Cells | None = None,
     box: Iterable[float] | None = None,
     view: ArrayLike = "xy",
@@ -93,6 +97,8 @@ def run(
         softening=softening,
         kernel=kernel,
         precision=precision,
+        method=method,
+        tolerance=tolerance,
         density=density,
         box=box,
         view=view,

@@ -30,8 +30,8 @@ from .._owner import MANY_CALLS, Owner
 from ._density import Cells, Weight, make_grid, shape_of_map
 from ._files import replace_file
 from ._forces import Energy
-from ._header import INTEGRATORS, KERNELS, NbodyGrid, NbodyInfo, NbodyStepping
-from ._law import FLOAT64, Kernel, gravity, view_bodies
+from ._header import INTEGRATORS, KERNELS, METHODS, NbodyGrid, NbodyInfo, NbodyStepping
+from ._law import FLOAT64, Kernel, Method, gravity, view_bodies
 
 Integrator = Literal["leapfrog", "euler", "symplectic-euler", "hermite", "adaptive"]
 
@@ -61,6 +61,9 @@ class Simulation(Owner):
         softening: The Plummer-equivalent length, in the positions' unit: one number, or (n,).
         kernel: "plummer" or "spline".
         precision: Of the forces: "f64" or "f32".
+        method: "direct", "fmm" or "auto", as for `pentad.nbody.forces`. "hermite" and "adaptive"
+            need direct sums.
+        tolerance: The relative L2 error that "fmm" may make. Alone, it means "auto".
         density: After each fixed step, maps the bodies on so many cells. `box`, `view` and
             `weight` are then as for `pentad.nbody.density`.
     """
@@ -85,6 +88,8 @@ class Simulation(Owner):
         softening: float | Array = 0.0,
         kernel: Kernel = "plummer",
         precision: Precision = "f64",
+        method: Method | None = None,
+        tolerance: float | None = None,
         density: Cells | None = None,
         box: Iterable[float] | None = None,
         view: ArrayLike = "xy",
@@ -100,7 +105,17 @@ class Simulation(Owner):
         super().__init__(backend, threads, None if self._place.gpu == HOST else self._place.gpu)
         with self._lock, self._call(self._place) as call:
             (x, m), v = view_bodies(call, positions, masses), call.input(velocities, "velocities")
-            recipe = gravity(call, x.shape, G, softening, kernel, precision, self._expected_steps)
+            recipe = gravity(
+                call,
+                x.shape,
+                G,
+                softening,
+                kernel,
+                precision,
+                method,
+                tolerance,
+                self._expected_steps,
+            )
             self._type = default_precision(x.type)
             call.context.create_plan(
                 library.pentad_nbody_simulation_create,
@@ -258,6 +273,16 @@ class Simulation(Owner):
     def precision(self) -> str:
         """Of the forces: "f64" or "f32"."""
         return PRECISION_NAMES[self._info.precision]
+
+    @property
+    def method(self) -> str:
+        """What it has settled on: "direct" or "fmm"."""
+        return METHODS.names[self._info.method]
+
+    @property
+    def tolerance(self) -> float | None:
+        """Of the multipole method, or None for direct sums."""
+        return float(self._info.tolerance) or None
 
     @property
     def backend(self) -> str:
