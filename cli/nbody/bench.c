@@ -9,12 +9,14 @@
 typedef struct evaluation {
     pentad_nbody *plan;
     pentad_array positions, masses, accelerations;
+    const pentad_array *potentials; /* Or NULL. */
 } evaluation;
 
 static pentad_status evaluate(void *user)
 {
     const evaluation *e = user;
-    return pentad_nbody_forces(e->plan, &e->positions, &e->masses, &e->accelerations, NULL);
+    return pentad_nbody_forces(e->plan, &e->positions, &e->masses, &e->accelerations,
+                               e->potentials);
 }
 
 /* A Plummer sphere of unequal masses. */
@@ -44,17 +46,17 @@ static bool upload_as(bench_run *run, const pentad_array *host, pentad_type type
            cli_check(pentad_array_copy(run->ctx, host, out), NULL);
 }
 
-/* With arrays of `type`. */
+/* With arrays of `type`. `potentials` is on the back end, or NULL. */
 static bool time_forces(bench_run *run, const bodies *b, const pentad_nbody_options *law,
-                        pentad_type type)
+                        pentad_type type, const pentad_array *potentials)
 {
-    evaluation e = {.plan = nbody_plan(run->ctx, b, law)};
+    evaluation e = {.plan = nbody_plan(run->ctx, b, law), .potentials = potentials};
     return e.plan && upload_as(run, &b->positions, type, &e.positions) &&
            upload_as(run, &b->masses, type, &e.masses) &&
            bench_array(run, type, 2, b->positions.shape, &e.accelerations) &&
            bench_time(run, evaluate, &e) &&
            cli_check(pentad_nbody_forces_verify(e.plan, &e.positions, &e.masses, &e.accelerations,
-                                                NULL, &run->verification),
+                                                potentials, &run->verification),
                      NULL);
 }
 
@@ -64,7 +66,7 @@ static bool time_all_pairs(bench_run *run, int64_t count, const pentad_nbody_opt
     bodies b;
     run->size = cli_format("%" PRId64 " bodies", count);
     run->work = (double)count * (double)count;
-    return draw_cluster(run->ctx, count, &b) && time_forces(run, &b, law, type);
+    return draw_cluster(run->ctx, count, &b) && time_forces(run, &b, law, type, NULL);
 }
 
 static bool bench_direct(bench_run *run)
@@ -90,7 +92,46 @@ static bool bench_tracers(bench_run *run)
 
     run->size = cli_format("%" PRId64 " bodies, %" PRId64 " with mass", count, sources);
     run->work = (double)count * (double)sources;
-    return time_forces(run, &b, &law, PENTAD_FLOAT64);
+    return time_forces(run, &b, &law, PENTAD_FLOAT64, NULL);
+}
+
+/* ---- The multipole method, with its sort and its tree ---- */
+
+enum { COARSE, FINE };
+
+static bool time_multipoles(bench_run *run, int64_t on_gpu, int64_t on_cpu)
+{
+    const int64_t count = by_backend(run->backend, on_gpu, on_cpu, 2048);
+    pentad_nbody_options law = softened_law(PENTAD_FLOAT32);
+    law.softening = 1.0 / 1024;
+    law.method = PENTAD_NBODY_FMM;
+    law.tolerance = run->variant == FINE ? 1.3e-4 : 1e-3;
+
+    run->size = cli_format("%" PRId64 " bodies", count);
+    run->work = (double)count;
+    if (run->backend == PENTAD_BACKEND_REFERENCE) {
+        /* It sums directly, so its bodies a second fall as the count rises. */
+        run->size = cli_format("%s, at the rate for %" PRId64, run->size, on_cpu);
+        run->work *= (double)count / (double)on_cpu;
+    }
+
+    bodies b;
+    pentad_array potentials;
+    return bodies_alloc(count, 3, &b) &&
+           cli_check(pentad_nbody_make_plummer(run->ctx, 1, &b.positions, &b.velocities, &b.masses),
+                     NULL) &&
+           bench_array(run, PENTAD_FLOAT32, 1, &count, &potentials) &&
+           time_forces(run, &b, &law, PENTAD_FLOAT32, &potentials);
+}
+
+static bool bench_fmm_1m(bench_run *run)
+{
+    return time_multipoles(run, 1 << 20, 1 << 20);
+}
+
+static bool bench_fmm_16m(bench_run *run)
+{
+    return time_multipoles(run, 1 << 24, 1 << 22);
 }
 
 /* ---- A step beside its force ---- */
@@ -248,6 +289,10 @@ const bench_case nbody_benchmarks[] = {
     {"nbody-spline-f32", "interactions/s", PENTAD_FLOAT32, bench_spline},
     {"nbody-spline-f64", "interactions/s", PENTAD_FLOAT64, bench_spline},
     {"nbody-tracers", "interactions/s", 0, bench_tracers},
+    {"nbody-fmm-1m-coarse", "bodies/s", COARSE, bench_fmm_1m},
+    {"nbody-fmm-1m-fine", "bodies/s", FINE, bench_fmm_1m},
+    {"nbody-fmm-16m-coarse", "bodies/s", COARSE, bench_fmm_16m},
+    {"nbody-fmm-16m-fine", "bodies/s", FINE, bench_fmm_16m},
     {"nbody-step-force", "interactions/s", 0, bench_force_of_a_step},
     {"nbody-step-leapfrog", "interactions/s", 0, bench_step},
     {"nbody-hermite-f32", "interactions/s", PENTAD_FLOAT32, bench_hermite},
