@@ -43,6 +43,7 @@ class Way:
     precision: str
     call: Callable[[], Any]
     error: Callable[[Any], float]
+    is_long: bool = False  # It comes warm, and takes too long to be called but for the clock.
 
 
 class Workload(Protocol):

@@ -11,11 +11,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import beamform, laplace, nbody, poisson, porous, qtm, reduce
+from . import beamform, laplace, nbody, nbody_tree, poisson, porous, qtm, reduce
 from .case import Case, Setting, Workload
 from .timing import fastest, measure
 
-MODULES = beamform, nbody, laplace, poisson, porous, qtm, reduce
+MODULES = beamform, nbody, nbody_tree, laplace, poisson, porous, qtm, reduce
 CASES = [case for module in MODULES for case in module.CASES]
 
 Row = dict[str, Any]

@@ -4,7 +4,9 @@ import math
 import statistics
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from .case import Setting, Way
 
@@ -32,6 +34,8 @@ def seconds_each(way: Way, calls: int, setting: Setting) -> float:
 
 
 def calls_in_a_turn(way: Way, setting: Setting) -> int:
+    if way.is_long:
+        return 1
     way.call()  # It may compile or allocate.
     return 1 if setting.small else math.ceil(TURN_SECONDS / seconds_each(way, 1, setting))
 
@@ -61,7 +65,16 @@ def fastest(ways: Sequence[Way], setting: Setting) -> Way:
 
 
 def measure(ways: Sequence[Way], setting: Setting) -> list[Measurement]:
+    latest: dict[Way, Any] = {}
+
+    def call_and_keep(way: Way) -> None:
+        latest[way] = way.call()
+
+    def error_of(way: Way) -> float:
+        return way.error(latest[way] if way.is_long else way.call())
+
+    timed = [replace(way, call=partial(call_and_keep, way)) if way.is_long else way for way in ways]
     return [
-        Measurement(way.usage, way.precision, seconds, way.error(way.call()))
-        for way, seconds in zip(ways, median_seconds(ways, ROUNDS, setting), strict=True)
+        Measurement(way.usage, way.precision, seconds, error_of(way))
+        for way, seconds in zip(ways, median_seconds(timed, ROUNDS, setting), strict=True)
     ]

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bench.peers import beamform, rows, table, timing
+from bench.peers import beamform, nbody_tree, rows, table, timing
 from bench.peers.case import Setting, Way
+
+import pentad
 
 ROOT = Path(__file__).parents[2]
 SMALL = Setting("cpu", threads=1, small=True)
@@ -101,6 +103,8 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
         ("beamform-volume-f16", lambda images: images * 1.002),
         ("beamform-rf-f32", lambda images: images * 1.001),
         ("nbody-direct-f64", lambda accelerations: accelerations * (1 + 1e-12)),
+        ("nbody-fmm-1m-coarse", lambda accelerations: accelerations * 1.002),
+        ("nbody-fmm-1m-fine", lambda accelerations: accelerations * 1.00026),
         ("nbody-orbits", lambda state: state + 1e-11),
         ("nbody-orbit-energy", lambda state: state * (1 + 3e-15)),
         ("laplace-relax", lambda grid: grid + 1e-5),
@@ -129,6 +133,18 @@ def test_the_peers_of_the_laplace_solver_solve_the_same_problem():
     assert all(error is None or error <= 1e-8 for error in errors.values())
 
 
+@pytest.mark.parametrize(
+    ("law", "kernel"), [(nbody_tree.plummer_law, "plummer"), (nbody_tree.spline_law, "spline")]
+)
+def test_a_tree_is_judged_by_the_direct_sums_of_its_own_law(law, kernel):
+    work = nbody_tree.Sphere(nbody_tree.ACCURACIES[0], SMALL)
+    work.positions /= 128  # Brings many pairs within both pieces of the spline.
+    exact = pentad.nbody.forces(
+        work.positions, work.masses, softening=nbody_tree.SOFTENING, kernel=kernel, backend="cpu"
+    )
+    assert work.error(law, exact[work.sample]) < 1e-13
+
+
 def test_a_beamformer_is_timed_only_in_ways_that_give_the_same_images():
     def refuse():
         raise RuntimeError("needs a batch")
@@ -148,6 +164,14 @@ def test_ways_take_turns_and_a_peer_is_shown_at_its_fastest(monkeypatch):
     assert [result.seconds for result in timing.measure([slow, quick], SMALL)] == [5, 2]
     assert calls == [5, 2] * (timing.ROUNDS + 2)  # With a warm-up, and a call for the error.
     assert timing.fastest([slow, quick, slow], SMALL) is quick
+
+
+def test_a_long_way_is_called_only_for_the_clock(monkeypatch):
+    calls = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(calls))
+    way = Way("", "", lambda: calls.append(40) or len(calls), float, is_long=True)
+    [result] = timing.measure([way], replace(SMALL, small=False))
+    assert (calls, result.seconds, result.error) == ([40, 40], 40, 2)
 
 
 def test_scaling_doubles_the_threads_and_needs_no_peer():
