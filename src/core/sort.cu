@@ -115,7 +115,8 @@ static __global__ void __launch_bounds__(SORT_THREADS)
     int count = 0, total;
     for (auto &of_warp : places) count += of_warp[threadIdx.x];
     int place = sum_before(count, total);
-    moves[threadIdx.x] = sum_before(sorting.tallies[threadIdx.x], total) + own_tally(sorting) - place;
+    moves[threadIdx.x] =
+        sum_before(sorting.tallies[threadIdx.x], total) + own_tally(sorting) - place;
     for (auto &of_warp : places) {
         count = of_warp[threadIdx.x];
         of_warp[threadIdx.x] = place;
@@ -140,7 +141,8 @@ static __global__ void __launch_bounds__(SORT_THREADS)
 
 pentad_status pentad_gpu_sort(pentad_context *ctx, pentad_sorting *sorting, int bits)
 {
-    const pentad_launch_shape tiles = pentad_shape_covering(sorting->count, SORT_TILE, SORT_THREADS);
+    const pentad_launch_shape tiles =
+        pentad_shape_covering(sorting->count, SORT_TILE, SORT_THREADS);
     for (int shift = 0; shift < bits; shift += SORT_DIGIT_BITS) {
         PENTAD_TRY(pentad_launch(ctx, count_digits, tiles, *sorting, shift));
         PENTAD_TRY(pentad_gpu_scan_rows(ctx, sorting->tallies + SORT_DIGITS, SORT_DIGITS,

@@ -1,9 +1,9 @@
 /*
  * The cells of the tree, and the passes that build them, for the CPU and the GPU.
  *
- * Leaf j is cell 2 j, and the cell that splits between leaves j and j + 1 is 2 j + 1. A *group* is a
- * highest cell of at most the tree's `group_size` bodies, and is known by its first leaf.
- * A `size2` is the law's nbody_size_squared().
+ * Leaf j is cell 2 j, and the cell that splits between leaves j and j + 1 is 2 j + 1. A *group* is
+ * a highest cell of at most the tree's `group_size` bodies, and is known by its first leaf. A
+ * `size2` is the law's nbody_size_squared().
  */
 #ifndef PENTAD_NBODY_FMM_CELLS_H
 #define PENTAD_NBODY_FMM_CELLS_H
@@ -46,9 +46,8 @@ typedef struct fmm_cells {
     fmm_tree tree;
     real size2; /* Of every body, if `sizes2` is empty. */
 
-    fmm_body *bodies; /* These three by slot. */
+    fmm_body *bodies; /* These two by slot. */
     real *sizes2;
-    fmm_sums *sums;
 
     fmm_cell *cells;
     fmm_moments *moments;
@@ -56,11 +55,13 @@ typedef struct fmm_cells {
 
     /* By leaf. The last two start as zeros. */
     fmm_target *leaves, *groups;
-    real *allowances;    /* The error in acceleration that one interaction may bring to a group. */
+    real *accelerations; /* A rough measure of a group's. */
     int32_t *group_ends; /* The leaf after a group's last; 0 where none starts. */
-    int32_t *arrivals;   /* One more than the first child to be finished of the cell that follows. */
+    int32_t *arrivals; /* One more than the first child to be finished of the cell that follows. */
 
-    double (*sample_sums)[FMM_SAMPLES][3];
+    int32_t *group_list;                   /* In no fixed order. */
+    fmm_sums (*sample_parts)[FMM_SAMPLES]; /* Direct sums. */
+    fmm_sums *sample_trial;
     size_t bytes;
 } fmm_cells;
 
@@ -89,7 +90,8 @@ static inline void *take_room(fmm_cells *all, int64_t count, size_t size)
     return all->tree.room ? (char *)all->tree.room + offset : NULL;
 }
 
-#define TAKE_ROOM(array, count) all.array = (__typeof__(all.array))take_room(&all, count, sizeof *all.array)
+#define TAKE_ROOM(array, count)                                                                    \
+    all.array = (__typeof__(all.array))take_room(&all, count, sizeof *all.array)
 
 static inline fmm_cells lay_out_cells(const fmm_tree *tree)
 {
@@ -101,16 +103,17 @@ static inline fmm_cells lay_out_cells(const fmm_tree *tree)
     all.bytes = 0;
     TAKE_ROOM(bodies, count);
     TAKE_ROOM(sizes2, has_sizes(&all) ? count : 0);
-    TAKE_ROOM(sums, count);
     TAKE_ROOM(cells, 2 * leaves);
     TAKE_ROOM(moments, 2 * leaves);
     TAKE_ROOM(boxes, 2 * leaves);
     TAKE_ROOM(leaves, leaves);
     TAKE_ROOM(groups, leaves);
-    TAKE_ROOM(allowances, leaves);
+    TAKE_ROOM(accelerations, leaves);
     TAKE_ROOM(group_ends, leaves);
     TAKE_ROOM(arrivals, leaves);
-    TAKE_ROOM(sample_sums, SAMPLE_PARTS);
+    TAKE_ROOM(group_list, leaves);
+    TAKE_ROOM(sample_parts, SAMPLE_PARTS);
+    TAKE_ROOM(sample_trial, FMM_SAMPLES);
     return all;
 }
 
@@ -124,7 +127,7 @@ static inline size_t room_bytes(const fmm_tree *tree)
 /* From `group_ends` on. */
 static inline size_t zeroed_bytes(const fmm_cells *all)
 {
-    return (size_t)((const char *)all->sample_sums - (const char *)all->group_ends);
+    return (size_t)((const char *)all->group_list - (const char *)all->group_ends);
 }
 
 /* ---- Bodies ---- */
@@ -168,24 +171,54 @@ PENTAD_INLINE real farthest_corner(const fmm_box *box, const real from[3])
     return REAL_SQRT(sum);
 }
 
-PENTAD_INLINE fmm_target target_around(const fmm_cells *all, int32_t first, int32_t end)
+PENTAD_INLINE real farthest_body(const fmm_cells *all, const fmm_target *among, const real from[3])
 {
-    fmm_target target = {{0}, 0, all->size2, 0, first, end - first};
+    real distance2 = 0;
+    for (int32_t k = 0; k < among->count; k++) {
+        const fmm_body body = all->bodies[among->first + k];
+        distance2 = SCALAR(max)(distance2, distance_squared(body.position, from));
+    }
+    return REAL_SQRT(distance2);
+}
+
+PENTAD_INLINE void centre_in(const fmm_box *box, fmm_target *target)
+{
+    for (int axis = 0; axis < 3; axis++)
+        target->centre[axis] = (box->low[axis] + box->high[axis]) / 2;
+}
+
+PENTAD_INLINE fmm_target target_around_slots(const fmm_cells *all, int32_t first, int32_t end)
+{
+    fmm_target target = {{0}, 0, INFINITY, 0, first, end - first};
     fmm_box box = empty_box();
-    target.least_size2 = size2_of(all, first);
     for (int32_t slot = first; slot < end; slot++) {
         const fmm_body body = all->bodies[slot];
         widen_box(&box, body.position, body.position);
         target.least_size2 = real_min(target.least_size2, size2_of(all, slot));
         target.most_size2 = SCALAR(max)(target.most_size2, size2_of(all, slot));
     }
-    for (int axis = 0; axis < 3; axis++) target.centre[axis] = (box.low[axis] + box.high[axis]) / 2;
-    real radius2 = 0;
-    for (int32_t slot = first; slot < end; slot++) {
-        const fmm_body body = all->bodies[slot];
-        radius2 = SCALAR(max)(radius2, distance_squared(body.position, target.centre));
+    centre_in(&box, &target);
+    target.radius = farthest_body(all, &target, target.centre);
+    return target;
+}
+
+PENTAD_INLINE fmm_target target_around_leaves(const fmm_cells *all, int32_t first, int32_t end)
+{
+    const int32_t *starts = all->tree.leaf_starts;
+    fmm_target target = {{0}, 0, INFINITY, 0, starts[first], starts[end] - starts[first]};
+    fmm_box box = empty_box();
+    for (int32_t k = first; k < end; k++) {
+        const fmm_target leaf = all->leaves[k];
+        widen_box(&box, leaf.centre, leaf.centre);
+        target.least_size2 = real_min(target.least_size2, leaf.least_size2);
+        target.most_size2 = SCALAR(max)(target.most_size2, leaf.most_size2);
     }
-    target.radius = REAL_SQRT(radius2);
+    centre_in(&box, &target);
+    for (int32_t k = first; k < end; k++) {
+        const fmm_target leaf = all->leaves[k];
+        if (REAL_SQRT(distance_squared(leaf.centre, target.centre)) + leaf.radius > target.radius)
+            target.radius = SCALAR(max)(target.radius, farthest_body(all, &leaf, target.centre));
+    }
     return target;
 }
 
@@ -206,7 +239,7 @@ PENTAD_INLINE real fourth_root(real x)
 PENTAD_INLINE void build_leaf(const fmm_cells *all, int32_t leaf)
 {
     const int32_t first = all->tree.leaf_starts[leaf], end = all->tree.leaf_starts[leaf + 1];
-    const fmm_target target = all->leaves[leaf] = target_around(all, first, end);
+    const fmm_target target = all->leaves[leaf] = target_around_slots(all, first, end);
     fmm_cell cell = massless_cell(target.centre, leaf, leaf);
     fmm_box box = empty_box();
     real dipole[3] = {0};
@@ -220,12 +253,14 @@ PENTAD_INLINE void build_leaf(const fmm_cells *all, int32_t leaf)
         cell.least_size2 = real_min(cell.least_size2, size2_of(all, slot));
         cell.most_size2 = SCALAR(max)(cell.most_size2, size2_of(all, slot));
     }
-    for (int axis = 0; axis < 3; axis++) cell.centre[axis] += dipole[axis] * inverse_or_zero(cell.mass);
+    for (int axis = 0; axis < 3; axis++)
+        cell.centre[axis] += dipole[axis] * inverse_or_zero(cell.mass);
 
     real radius2 = 0, mean_r4 = 0;
     for (int32_t slot = first; slot < end; slot++) {
         const fmm_body body = all->bodies[slot];
-        if (body.mass > 0) radius2 = SCALAR(max)(radius2, distance_squared(body.position, cell.centre));
+        if (body.mass > 0)
+            radius2 = SCALAR(max)(radius2, distance_squared(body.position, cell.centre));
     }
     cell.radius = REAL_SQRT(radius2);
 
@@ -235,7 +270,8 @@ PENTAD_INLINE void build_leaf(const fmm_cells *all, int32_t leaf)
         const fmm_body body = all->bodies[slot];
         if (body.mass == 0) continue;
         real u[3];
-        for (int axis = 0; axis < 3; axis++) u[axis] = (cell.centre[axis] - body.position[axis]) * unit;
+        for (int axis = 0; axis < 3; axis++)
+            u[axis] = (cell.centre[axis] - body.position[axis]) * unit;
         add_body_moments(&moments, body.mass, u);
         const real u2 = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
         mean_r4 += body.mass * u2 * u2;
@@ -246,10 +282,12 @@ PENTAD_INLINE void build_leaf(const fmm_cells *all, int32_t leaf)
     all->boxes[2 * leaf] = box;
 }
 
-PENTAD_INLINE fmm_cell merge_cells(const fmm_cells *all, int32_t parent, int32_t left, int32_t right)
+PENTAD_INLINE fmm_cell merge_cells(const fmm_cells *all, int32_t parent, int32_t left,
+                                   int32_t right)
 {
     const fmm_cell children[] = {all->cells[left], all->cells[right]};
-    fmm_cell cell = massless_cell(children[0].centre, children[0].first_leaf, children[1].last_leaf);
+    fmm_cell cell =
+        massless_cell(children[0].centre, children[0].first_leaf, children[1].last_leaf);
     cell.left = left;
     cell.right = right;
     cell.mass = children[0].mass + children[1].mass;
@@ -280,7 +318,8 @@ PENTAD_INLINE fmm_cell merge_cells(const fmm_cells *all, int32_t parent, int32_t
         const fmm_cell child = k == 0 ? children[0] : children[1];
         if (child.mass == 0) continue;
         real u[3];
-        for (int axis = 0; axis < 3; axis++) u[axis] = (cell.centre[axis] - child.centre[axis]) * unit;
+        for (int axis = 0; axis < 3; axis++)
+            u[axis] = (cell.centre[axis] - child.centre[axis]) * unit;
         add_child_moments(&moments, all->moments[k == 0 ? left : right], child.radius * unit, u);
 
         /* As if the child were a spherical shell. */
@@ -302,7 +341,9 @@ PENTAD_INLINE bool fits_group(const fmm_tree *tree, int32_t first_leaf, int32_t 
 
 PENTAD_INLINE void mark_if_group(const fmm_cells *all, int32_t first_leaf, int32_t last_leaf)
 {
-    if (fits_group(&all->tree, first_leaf, last_leaf)) all->group_ends[first_leaf] = last_leaf + 1;
+    if (!fits_group(&all->tree, first_leaf, last_leaf)) return;
+    all->group_ends[first_leaf] = last_leaf + 1;
+    all->group_list[fmm_count_one(&all->tree.counters->cells.groups)] = first_leaf;
 }
 
 /*
@@ -331,7 +372,7 @@ PENTAD_INLINE void build_from_leaf(const fmm_cells *all, int64_t leaf)
         mark_if_group(all, split + 1, last);
     }
     mark_if_group(all, first, last);
-    tree->counters->attempt.root = index;
+    tree->counters->cells.root = index;
 }
 
 #endif

@@ -4,14 +4,18 @@
  */
 #include "nbody/fmm/passes.h"
 #include "nbody/fmm/pulls.h"
+#include "nbody/fmm/sample.h"
 
 enum {
     WIDTH = sizeof(lanes) / sizeof(real),
     LEAF_VECTORS = FMM_LEAF_SIZE / WIDTH,
-    STACK_LENGTH = 1024,
-    LIST_LENGTH = 256,
+    STACK_LENGTH = 512,
+    LIST_LENGTH = 1024,
+    LEAVES_PER_SUM = 64,
     LEAVES_PER_TASK = 64
 };
+
+_Static_assert(STACK_LENGTH > FMM_HEIGHT(FMM_MOST_ROUNDS) + 2 * WIDTH, "see cells_to_pop()");
 
 typedef JOIN(int, FMM_BITS, _t) lane_number;
 
@@ -23,9 +27,11 @@ PENTAD_INLINE void load_columns(const real *const rows[WIDTH], int count, lanes 
     UNROLLED for (int first = 0; first < count; first += WIDTH)
     {
         lanes square[WIDTH];
-        UNROLLED for (int lane = 0; lane < WIDTH; lane++) square[lane] = LANES(load)(rows[lane] + first);
+        UNROLLED for (int lane = 0; lane < WIDTH; lane++) square[lane] =
+            LANES(load)(rows[lane] + first);
         LANES(transpose)(square);
-        UNROLLED for (int k = 0; k < WIDTH; k++) if (first + k < count) columns[first + k] = square[k];
+        UNROLLED for (int k = 0; k < WIDTH; k++) if (first + k < count) columns[first + k] =
+            square[k];
     }
 }
 
@@ -63,12 +69,10 @@ typedef struct walk {
     lanes local[LOCAL_TERMS];
 } walk;
 
-static void begin_walk(walk *w, fmm_walker walker, const int32_t *cells, int count)
+static void begin_walk(walk *w, fmm_walker walker)
 {
     w->walker = walker;
-    w->height = count;
-    memcpy(w->stack, cells, (size_t)count * sizeof *cells);
-    w->far.count = w->middle.count = w->near.count = 0;
+    w->height = w->far.count = w->middle.count = w->near.count = 0;
     memset(w->local, 0, sizeof w->local);
 }
 
@@ -148,7 +152,8 @@ typedef struct pulled_bodies {
     lane_mask slots[LEAF_VECTORS];
 } pulled_bodies;
 
-static void load_bodies(const fmm_cells *all, const int32_t *slots, int count, pulled_bodies *bodies)
+static void load_bodies(const fmm_cells *all, const int32_t *slots, int count,
+                        pulled_bodies *bodies)
 {
     bodies->vectors = (count + WIDTH - 1) / WIDTH;
     memset(bodies->of, 0, (size_t)bodies->vectors * sizeof *bodies->of);
@@ -169,7 +174,8 @@ typedef struct run {
 
 /* The runs are summed apart before they join the totals, which keeps both sums short. */
 PENTAD_INLINE void pull_vectors(const fmm_cells *all, const run *runs, int run_count, nbody_law law,
-                                bool may_be_self, int vectors, pulled *totals, const lane_mask *slots)
+                                bool may_be_self, int vectors, pulled *totals,
+                                const lane_mask *slots)
 {
     pulled targets[2];
     for (int v = 0; v < vectors; v++) {
@@ -217,7 +223,7 @@ static run run_of_leaf(const fmm_cells *all, int32_t leaf)
 
 static void pull_by_near_leaves(const fmm_cells *all, walk *w, pulled_bodies *bodies)
 {
-    run runs[LIST_LENGTH];
+    run runs[LEAVES_PER_SUM + WIDTH];
     for (int k = 0; k < w->near.count; k++) runs[k] = run_of_leaf(all, w->near.cells[k] / 2);
     pull_by_runs(all, runs, w->near.count, false, bodies);
     w->near.count = 0;
@@ -240,63 +246,78 @@ static void pull_by_local_terms(const real *local, const fmm_target *target, pul
 
 /* ---- Leaves and groups ---- */
 
-/* If its near cells overfill their list, a group visits its leaves more than once. */
-typedef struct group_visit {
-    const walk *walk;
-    bool is_first, is_last;
-    real local[LOCAL_TERMS + WIDTH]; /* On the last. */
-} group_visit;
+/* What a group's walk gives its leaves. */
+typedef struct walked_group {
+    fmm_walker walker;
+    real local[LOCAL_TERMS + WIDTH];
+    int seed_count;
+    int32_t seeds[LIST_LENGTH + STACK_LENGTH]; /* The cells that they walk on from. */
+} walked_group;
 
-static void visit_leaf(const fmm_cells *all, const group_visit *group, int32_t leaf)
+/* If the near cells fill their list, it stops, and the leaves also get those still undecided. */
+static void walk_group(const fmm_cells *all, int32_t first_leaf, walked_group *group)
 {
     walk w;
-    begin_walk(&w, leaf_walker(all, &group->walk->walker, leaf), group->walk->near.cells,
-               group->walk->near.count);
+    begin_walk(&w, group->walker = group_walker(all, first_leaf));
+    w.stack[w.height++] = all->tree.counters->cells.root;
+    for (bool is_done = false; !is_done;) {
+        take_step(all, &w, true);
+        is_done = w.height == 0 || is_nearly_full(&w.near);
+        if (is_done || is_nearly_full(&w.far)) expand_far_cells(all, &w);
+    }
+    total_local_terms(&w, group->local);
+    group->seed_count = w.near.count + w.height;
+    memcpy(group->seeds, w.near.cells, (size_t)w.near.count * sizeof(int32_t));
+    memcpy(group->seeds + w.near.count, w.stack, (size_t)w.height * sizeof(int32_t));
+}
+
+static void walk_leaf(const fmm_cells *all, const walked_group *group, int32_t leaf,
+                      pulled_bodies *bodies)
+{
+    walk w;
+    begin_walk(&w, leaf_walker(all, &group->walker, leaf));
     const fmm_target *target = &w.walker.target;
     int32_t slots[FMM_LEAF_SIZE];
     for (int k = 0; k < FMM_LEAF_SIZE; k++) slots[k] = target->first + k;
-    pulled_bodies bodies;
-    load_bodies(all, slots, target->count, &bodies);
+    load_bodies(all, slots, target->count, bodies);
 
-    while (w.height > 0) {
+    for (int seeds = group->seed_count; seeds + w.height > 0;) {
+        while (seeds > 0 && w.height < WIDTH) w.stack[w.height++] = group->seeds[--seeds];
         take_step(all, &w, false);
-        if (w.height == 0 || is_nearly_full(&w.far)) expand_far_cells(all, &w);
-        if (w.height == 0 || is_nearly_full(&w.middle)) pull_by_middle_cells(all, &w, &bodies);
-        if (w.height == 0 || is_nearly_full(&w.near)) pull_by_near_leaves(all, &w, &bodies);
+        const bool is_done = seeds + w.height == 0;
+        if (is_done || is_nearly_full(&w.far)) expand_far_cells(all, &w);
+        if (is_done || is_nearly_full(&w.middle)) pull_by_middle_cells(all, &w, bodies);
+        if (is_done || w.near.count >= LEAVES_PER_SUM) pull_by_near_leaves(all, &w, bodies);
     }
+    const run own = run_of_leaf(all, leaf);
+    pull_by_runs(all, &own, 1, true, bodies);
     real local[LOCAL_TERMS + WIDTH];
     total_local_terms(&w, local);
-    pull_by_local_terms(local, target, &bodies);
-    if (group->is_last) {
-        const run own = run_of_leaf(all, leaf);
-        pull_by_runs(all, &own, 1, true, &bodies);
-        pull_by_local_terms(group->local, &group->walk->walker.target, &bodies);
-    }
+    pull_by_local_terms(local, target, bodies);
+    pull_by_local_terms(group->local, &group->walker.target, bodies);
+}
 
-    for (int k = 0; k < target->count; k++) {
-        fmm_sums *sums = &all->sums[slots[k]];
-        for (int c = 0; c < NBODY_COMPONENTS; c++)
-            sums->of[c] = (group->is_first ? 0 : sums->of[c]) + bodies.of[k / WIDTH].sums[c][k % WIDTH];
-        if (group->is_last) store_result(all, slots[k], sums);
-    }
+static fmm_sums sums_of(const pulled_bodies *bodies, int body)
+{
+    fmm_sums sums;
+    for (int c = 0; c < NBODY_COMPONENTS; c++)
+        sums.of[c] = bodies->of[body / WIDTH].sums[c][body % WIDTH];
+    return sums;
 }
 
 static void sum_group(const fmm_cells *all, int64_t first_leaf)
 {
     if (all->group_ends[first_leaf] == 0) return;
-    walk w;
-    begin_walk(&w, group_walker(all, (int32_t)first_leaf), &all->tree.counters->attempt.root, 1);
-    for (group_visit visit = {.walk = &w, .is_first = true}; !visit.is_last;) {
-        take_step(all, &w, true);
-        visit.is_last = w.height == 0;
-        if (visit.is_last || is_nearly_full(&w.far)) expand_far_cells(all, &w);
-        if (!visit.is_last && !is_nearly_full(&w.near)) continue;
-
-        if (visit.is_last) total_local_terms(&w, visit.local);
-        for (int32_t leaf = w.walker.first_leaf; leaf <= w.walker.last_leaf; leaf++)
-            visit_leaf(all, &visit, leaf);
-        w.near.count = 0;
-        visit.is_first = false;
+    walked_group group;
+    walk_group(all, (int32_t)first_leaf, &group);
+    for (int32_t leaf = group.walker.first_leaf; leaf <= group.walker.last_leaf; leaf++) {
+        pulled_bodies bodies;
+        walk_leaf(all, &group, leaf, &bodies);
+        const run slots = run_of_leaf(all, leaf);
+        for (int32_t slot = slots.first; slot < slots.end; slot++) {
+            const fmm_sums sums = sums_of(&bodies, slot - slots.first);
+            store_result(all, slot, &sums);
+        }
     }
 }
 
@@ -313,40 +334,69 @@ static void sum_sample_part(const fmm_cells *all, int64_t part)
         for (int32_t slot = sample_part_start(all, part); slot < end; slot += stretch) {
             const run sources = {slot, (int32_t)pentad_min(slot + stretch, end)};
             pull_by_runs(all, &sources, 1,
-                         sources.first <= slots[FMM_LEAF_SIZE - 1] && sources.end > slots[0], &bodies);
+                         sources.first <= slots[FMM_LEAF_SIZE - 1] && sources.end > slots[0],
+                         &bodies);
         }
         for (int k = 0; k < FMM_LEAF_SIZE; k++)
-            for (int axis = 0; axis < 3; axis++)
-                all->sample_sums[part][first + k][axis] = bodies.of[k / WIDTH].sums[axis][k % WIDTH];
+            all->sample_parts[part][first + k] = sums_of(&bodies, k);
     }
 }
 
-/* ---- An attempt ---- */
+/* Among few bodies, neighbours in the sample share their walks. */
+static void try_samples(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const fmm_cells *all = user;
+    walked_group group;
+    pulled_bodies bodies;
+    for (int32_t sample = (int32_t)begin, walked = -1; sample < end; sample++) {
+        const int32_t slot = sample_slot(all, sample), leaf = leaf_of_slot(&all->tree, slot);
+        if (sample == begin || leaf > group.walker.last_leaf)
+            walk_group(all, group_of_leaf(all, leaf), &group);
+        if (sample == begin || leaf != walked) walk_leaf(all, &group, walked = leaf, &bodies);
+        all->sample_trial[sample] = sums_of(&bodies, slot - all->tree.leaf_starts[leaf]);
+    }
+}
+
+/* ---- The table ---- */
 
 DEFINE_PASS(pack_bodies, fmm_cells, pack_body)
 DEFINE_PASS(build_cells, fmm_cells, build_from_leaf)
 DEFINE_PASS(prepare_groups, fmm_cells, prepare_group)
-DEFINE_PASS(sum_groups, fmm_cells, sum_group)
 DEFINE_PASS(sum_sample_parts, fmm_cells, sum_sample_part)
+DEFINE_PASS(sum_groups, fmm_cells, sum_group)
 
-static pentad_status attempt(pentad_context *ctx, const fmm_tree *tree)
+static pentad_status build(pentad_context *ctx, const fmm_tree *tree)
 {
     fmm_cells all = lay_out_cells(tree);
     memset(all.group_ends, 0, zeroed_bytes(&all));
-    pentad_parallel_for(ctx, tree->sorting.count, LEAVES_PER_TASK * FMM_LEAF_SIZE, pack_bodies, &all);
+    pentad_parallel_for(ctx, tree->sorting.count, LEAVES_PER_TASK * FMM_LEAF_SIZE, pack_bodies,
+                        &all);
     pentad_parallel_for(ctx, tree->leaf_count, LEAVES_PER_TASK, build_cells, &all);
-    pentad_parallel_for(ctx, tree->leaf_count, LEAVES_PER_TASK, prepare_groups, &all);
-    if (tree->field.reports_progress)
-        PENTAD_TRY(pentad_parallel_for_watched(ctx, tree->leaf_count, LEAVES_PER_TASK, sum_groups, &all));
-    else
-        pentad_parallel_for(ctx, tree->leaf_count, LEAVES_PER_TASK, sum_groups, &all);
-
+    pentad_parallel_for(ctx, tree->counters->cells.groups, 16, prepare_groups, &all);
     pentad_parallel_for(ctx, SAMPLE_PARTS, 1, sum_sample_parts, &all);
-    fmm_errors *errors = &tree->counters->attempt.errors;
-    for (int sample = 0; sample < FMM_SAMPLES; sample++)
-        *errors = join_errors(*errors, errors_of_sample(&all, sample));
-    explain_failure(tree);
     return PENTAD_OK;
 }
 
-const fmm_evaluator FMM_EVALUATOR = {room_bytes, attempt};
+static pentad_status try_sample(pentad_context *ctx, const fmm_tree *tree)
+{
+    fmm_cells all = lay_out_cells(tree);
+    pentad_parallel_for(ctx, FMM_SAMPLES, 16, try_samples, &all);
+    fmm_errors errors = {0};
+    for (int sample = 0; sample < FMM_SAMPLES; sample++)
+        errors = join_errors(errors, errors_of_sample(&all, sample));
+    tree->counters->cells.errors = errors;
+    return PENTAD_OK;
+}
+
+static pentad_status sum(pentad_context *ctx, const fmm_tree *tree)
+{
+    fmm_cells all = lay_out_cells(tree);
+    if (tree->field.reports_progress)
+        return pentad_parallel_for_watched(ctx, tree->leaf_count, LEAVES_PER_TASK, sum_groups,
+                                           &all);
+    pentad_parallel_for(ctx, tree->leaf_count, LEAVES_PER_TASK, sum_groups, &all);
+    return PENTAD_OK;
+}
+
+const fmm_evaluator FMM_EVALUATOR = {room_bytes, build, try_sample, sum};

@@ -1,8 +1,5 @@
-/* An evaluation by the multipole method: sort the bodies, then attempt until the errors pass. */
+/* An evaluation by the multipole method: sort, build, try a sample until it passes, and sum. */
 #include "nbody/fmm/fmm.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "core/buffer.h"
 #include "nbody/fmm/tree.h"
@@ -13,11 +10,6 @@ struct nbody_fmm {
     double least_softening, tolerance;
     pentad_buffer order, leaf_starts, room;
 };
-
-static double knob(const char *name, double otherwise)
-{
-    return getenv(name) ? atof(getenv(name)) : otherwise;
-}
 
 pentad_status pentad_nbody_fmm_create(pentad_context *ctx, pentad_backend backend,
                                       double least_softening, double tolerance, nbody_fmm **out)
@@ -49,7 +41,8 @@ static pentad_memory memory_of(const nbody_fmm *fmm)
 static pentad_status grow(nbody_fmm *fmm, pentad_buffer *buffer, size_t bytes)
 {
     if (bytes <= buffer->bytes) return PENTAD_OK;
-    return pentad_buffer_reserve(fmm->ctx, memory_of(fmm), (int64_t)(bytes + bytes / 32), 1, buffer);
+    return pentad_buffer_reserve(fmm->ctx, memory_of(fmm), (int64_t)(bytes + bytes / 32), 1,
+                                 buffer);
 }
 
 /* Gives the bytes that the order takes, and points the tree into them unless `base` is NULL. */
@@ -76,17 +69,23 @@ static int64_t lay_out_order(fmm_tree *tree, char *base)
 
 static pentad_status read_counters(const nbody_fmm *fmm, const fmm_tree *tree, fmm_counters *copy)
 {
-    return pentad_copy_bytes(fmm->ctx, tree->counters, memory_of(fmm), copy, PENTAD_HOST, sizeof *copy);
+    return pentad_copy_bytes(fmm->ctx, tree->counters, memory_of(fmm), copy, PENTAD_HOST,
+                             sizeof *copy);
 }
 
 /* ---- The order ---- */
 
+static const pentad_nbody_fmm_sorter *sorter_of(const nbody_fmm *fmm)
+{
+    return fmm->backend == PENTAD_BACKEND_CUDA ? PENTAD_CUDA_KERNELS(pentad_nbody_fmm_sorter)
+                                               : &pentad_nbody_fmm_sorter_cpu;
+}
+
 static pentad_status sort_into_leaves(nbody_fmm *fmm, fmm_tree *tree, fmm_counters *counters)
 {
-    const pentad_nbody_fmm_sorter *sorter = fmm->backend == PENTAD_BACKEND_CUDA
-                                                ? PENTAD_CUDA_KERNELS(pentad_nbody_fmm_sorter)
-                                                : &pentad_nbody_fmm_sorter_cpu;
-    PENTAD_TRY(pentad_buffer_reserve(fmm->ctx, memory_of(fmm), lay_out_order(tree, NULL), 1, &fmm->order));
+    const pentad_nbody_fmm_sorter *sorter = sorter_of(fmm);
+    PENTAD_TRY(
+        pentad_buffer_reserve(fmm->ctx, memory_of(fmm), lay_out_order(tree, NULL), 1, &fmm->order));
     lay_out_order(tree, fmm->order.data);
     PENTAD_TRY(pentad_zero_bytes(fmm->ctx, tree->counters, memory_of(fmm), sizeof *counters));
     for (;; tree->round++) {
@@ -94,7 +93,8 @@ static pentad_status sort_into_leaves(nbody_fmm *fmm, fmm_tree *tree, fmm_counte
         PENTAD_TRY(read_counters(fmm, tree, counters));
         PENTAD_TRY(pentad_nbody_report_fault(~counters->extremes[FMM_FAULT]));
         if (!counters->round.is_crowded || tree->round == FMM_MOST_ROUNDS - 1) break;
-        PENTAD_TRY(pentad_zero_bytes(fmm->ctx, &tree->counters->round, memory_of(fmm), sizeof counters->round));
+        PENTAD_TRY(pentad_zero_bytes(fmm->ctx, &tree->counters->round, memory_of(fmm),
+                                     sizeof counters->round));
     }
     tree->leaf_count = counters->round.leaves;
     PENTAD_TRY(grow(fmm, &fmm->leaf_starts, ((size_t)tree->leaf_count + 1) * sizeof(int32_t)));
@@ -102,90 +102,132 @@ static pentad_status sort_into_leaves(nbody_fmm *fmm, fmm_tree *tree, fmm_counte
     return sorter->list_leaves(fmm->ctx, tree);
 }
 
-/* ---- Attempts ---- */
+/* ---- Cells ---- */
 
-/* The sample must pass with this share of the tolerance, since it is only a sample. */
-#define SAMPLE_MARGIN 0.75
-
-/* Below this tolerance float32's own rounding would show. */
-#define FINEST_IN_SINGLE 2e-5
-
-enum { MOST_ATTEMPTS = 12 };
-
-/* The units of a float32 attempt. Gives false if its range cannot hold the masses. */
+/* The units for float32. Gives false if its range cannot hold the masses. */
 static bool choose_single_scales(const nbody_system *system, const uint64_t *extremes,
                                  nbody_scales *scales)
 {
     double farthest = 0;
-    for (int k = FMM_HIGH; k < FMM_HEAVIEST; k++) farthest = fmax(farthest, fmm_unrank(extremes[k]));
+    for (int k = FMM_HIGH; k < FMM_HEAVIEST; k++)
+        farthest = fmax(farthest, fmm_unrank(extremes[k]));
     *scales = nbody_choose_scales(system, farthest, fmm_unrank(extremes[FMM_HEAVIEST]));
     return -fmm_unrank(extremes[FMM_LIGHTEST]) * scales->mass >= 0x1p-60;
 }
 
-static const fmm_evaluator *choose_evaluator(const nbody_fmm *fmm, bool single, bool high)
+static const fmm_evaluator *evaluator_of(const nbody_fmm *fmm, bool single)
 {
-    const pentad_context *ctx = fmm->ctx;
-    if (single)
-        return high ? PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f32_high, ctx, fmm->backend)
-                    : PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f32_low, ctx, fmm->backend);
-    return high ? PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f64_high, ctx, fmm->backend)
-                : PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f64_low, ctx, fmm->backend);
+    return single ? PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f32, fmm->ctx, fmm->backend)
+                  : PENTAD_SELECT_TUNED_KERNELS(pentad_nbody_fmm_f64, fmm->ctx, fmm->backend);
 }
 
-/* `aim` is the tolerance that it would meet on an ordinary system. */
-static pentad_status attempt(nbody_fmm *fmm, fmm_tree *tree, double aim, bool single,
-                             fmm_counters *counters)
+/* Larger groups repeat less of the walk, but a GPU needs thousands of them. */
+static int choose_group_size(const nbody_fmm *fmm, int64_t count)
 {
-    const bool high = aim < knob("HIGH_BELOW", 3e-4);
-    const fmm_evaluator *evaluator = choose_evaluator(fmm, single, high);
-    tree->strictness = aim * (high ? knob("SH", 4) : knob("SL", 2));
+    const int64_t least = 2 * FMM_LEAF_SIZE, most = 16 * FMM_LEAF_SIZE, groups = 4096;
+    if (fmm->backend != PENTAD_BACKEND_CUDA) return (int)most;
+    return (int)pentad_max(least, pentad_min(count / groups, most));
+}
+
+static pentad_status build_cells(nbody_fmm *fmm, bool single, fmm_tree *tree)
+{
+    const fmm_evaluator *evaluator = evaluator_of(fmm, single);
     if (!single) tree->scales = (nbody_scales){1, 1};
     PENTAD_TRY(grow(fmm, &fmm->room, evaluator->room_bytes(tree)));
     tree->room = fmm->room.data;
-    PENTAD_TRY(pentad_zero_bytes(fmm->ctx, &tree->counters->attempt, memory_of(fmm), sizeof counters->attempt));
-    PENTAD_TRY(evaluator->attempt(fmm->ctx, tree));
-    return read_counters(fmm, tree, counters);
+    PENTAD_TRY(pentad_zero_bytes(fmm->ctx, &tree->counters->cells, memory_of(fmm),
+                                 sizeof(fmm_cell_counters)));
+    return evaluator->build(fmm->ctx, tree);
 }
 
-/* How many times too large the sample's errors are. */
+/* ---- Trials. An *aim* is a tolerance for a Plummer sphere, which other systems may need lower.
+ * ---- */
+
+/* Below this aim float32's own rounding would show. */
+#define FINEST_AIM_IN_SINGLE 2e-5
+
+/* A sample may miss the worst bodies, so it must pass with these shares of the tolerance. */
+#define SAMPLE_MARGIN 0.65
+#define OWN_ERROR_MARGIN 0.9
+#define LONG_TAIL_MARGIN                                                                           \
+    0.55 /* Where a few bodies, whose pulls cancel, have most of the own errors. */
+
+/* The last has a strictness of 0, which leaves nothing to an expansion that it could get wrong. */
+enum { MOST_TRIALS = 24 };
+
+/* Fitted to give the sphere an error of half the aim. Larger trees add up more errors. */
+static double strictness_for(double aim, bool single, int64_t count)
+{
+    const double at_a_million =
+        single ? 2.3e-3 * pow(aim / 1e-3, 1.55) : 3.5e-3 * pow(aim / 1e-3, 1.4);
+    return fmin(at_a_million * pow(fmax((double)count / 1e6, 0.03), -0.17), 0.03);
+}
+
+/* How many times too large the sample's errors are; a NaN if its sums are not finite. */
 static double excess_of(const fmm_errors *errors, double tolerance)
 {
-    if (errors->error == 0) return 0;
-    const double overall = errors->error / errors->exact, own = errors->own / sqrt(FMM_SAMPLES);
-    if (getenv("TRACE")) printf("[l2 %.2f own %.2f]", overall / tolerance, own / tolerance);
-    return fmax(overall / SAMPLE_MARGIN, own) / tolerance;
+    if (!isfinite(errors->error)) return NAN;
+    const double overall = errors->error > 0 ? errors->error / errors->exact : 0;
+    const double own = errors->own / sqrt(FMM_SAMPLES);
+    const double own_margin = own > 3 * overall ? LONG_TAIL_MARGIN : OWN_ERROR_MARGIN;
+    return fmax(overall / SAMPLE_MARGIN, own / own_margin) / tolerance;
+}
+
+/* Lowers the aim until the sample passes, and then sums. Float32 may give up, and leave `*is_done`
+ * false. */
+static pentad_status sum_in(nbody_fmm *fmm, bool single, fmm_tree *tree, double *aim, bool *is_done)
+{
+    const fmm_evaluator *evaluator = evaluator_of(fmm, single);
+    fmm_counters counters;
+    PENTAD_TRY(build_cells(fmm, single, tree));
+    for (int trial = 1;; trial++) {
+        tree->strictness =
+            trial < MOST_TRIALS ? strictness_for(*aim, single, tree->sorting.count) : 0;
+        PENTAD_TRY(evaluator->try_sample(fmm->ctx, tree));
+        PENTAD_TRY(read_counters(fmm, tree, &counters));
+        const double excess = excess_of(&counters.cells.errors, fmm->tolerance);
+        if (excess > 1) *aim /= 1.3 * excess;
+        if (single && (isnan(excess) || *aim < FINEST_AIM_IN_SINGLE)) return PENTAD_OK;
+        if (!(excess > 1) || trial == MOST_TRIALS) break;
+    }
+    PENTAD_TRY(evaluator->sum(fmm->ctx, tree));
+    PENTAD_TRY(read_counters(fmm, tree, &counters));
+    *is_done = !counters.cells.failed;
+    return PENTAD_OK;
 }
 
 pentad_status pentad_nbody_fmm_sum(nbody_fmm *fmm, const nbody_field *field)
 {
-    if (field->system.count == 0) return PENTAD_OK;
+    const nbody_system *system = &field->system;
+    if (system->count == 0) return PENTAD_OK;
     fmm_tree tree = {.field = *field,
                      .least_softening = fmm->least_softening,
                      .tolerance = fmm->tolerance,
-                     .sorting.count = field->system.count,
-                     .group_size = (int)knob("GROUP", 256)};
+                     .sorting.count = system->count,
+                     .group_size = choose_group_size(fmm, system->count)};
     fmm_counters counters;
     PENTAD_TRY(sort_into_leaves(fmm, &tree, &counters));
 
-    bool single = field->system.single && choose_single_scales(&field->system, counters.extremes, &tree.scales);
     double aim = fmm->tolerance;
-    for (int attempts = 1;; attempts++) {
-        single &= aim >= FINEST_IN_SINGLE;
-        PENTAD_TRY(attempt(fmm, &tree, aim, single, &counters));
-        if (counters.attempt.failed) {
-            if (!single) return pentad_nbody_report_fault(counters.attempt.fault);
-            single = false;
-            continue;
-        }
-        const double excess = excess_of(&counters.attempt.errors, fmm->tolerance);
-        if (excess <= 1 || aim == 0 || getenv("ONCE")) return PENTAD_OK;
-        aim = attempts < MOST_ATTEMPTS ? aim / (2 * excess) : 0;
-    }
+    bool is_done = false;
+    if (system->single && aim >= FINEST_AIM_IN_SINGLE &&
+        choose_single_scales(system, counters.extremes, &tree.scales))
+        PENTAD_TRY(sum_in(fmm, true, &tree, &aim, &is_done));
+    if (!is_done) PENTAD_TRY(sum_in(fmm, false, &tree, &aim, &is_done));
+    if (is_done) return PENTAD_OK;
+
+    PENTAD_TRY(sorter_of(fmm)->explain_failure(fmm->ctx, &tree));
+    PENTAD_TRY(read_counters(fmm, &tree, &counters));
+    return pentad_nbody_report_fault(counters.cells.fault);
 }
 
+/* Fitted to a Plummer sphere. Float64 slows both methods alike. */
 double pentad_nbody_fmm_cost(const nbody_system *system, pentad_backend backend, double tolerance)
 {
-    const double pairs_per_body = 2000 * pow(1e-3 / tolerance, 0.3);
-    const double start = backend == PENTAD_BACKEND_CUDA ? 1e9 : 1e5;
-    return start + pairs_per_body * (double)system->count;
+    const bool on_gpu = backend == PENTAD_BACKEND_CUDA;
+    const double start = on_gpu ? 1.5e9 : 1e6, per_body = on_gpu ? 2700 : 2200;
+    const double precision = system->single && tolerance < FINEST_AIM_IN_SINGLE ? 2 : 1;
+    const double classes = system->law == NBODY_PLUMMER_EACH ? 2 : 1;
+    const double accuracy = pow(1e-3 / fmin(tolerance, 3e-3), 0.3);
+    return (start + per_body * (double)system->count) * precision * classes * accuracy;
 }

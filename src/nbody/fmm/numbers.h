@@ -1,5 +1,5 @@
 /*
- * The numbers of one evaluator. Its source file defines FMM_BITS, which is 32 or 64, and FMM_ORDER.
+ * The numbers of one evaluator. Its source file defines FMM_BITS as 32 or 64.
  *
  * `lanes` is what one instruction works on: a vector of `real` on the CPU, and one on the GPU. With
  * it, the arithmetic is written once for both. LANES(name) is a function of pair_typed.h's.
@@ -15,11 +15,17 @@
 
 #if FMM_BITS == 32
 typedef float real;
+
+enum { FMM_ORDER = 5 };
+
 #define REAL_SQRT sqrtf
 #define SMALLEST_REAL FLT_MIN
 #define FAR_AWAY (float)(2 << NBODY_LENGTH_EXPONENT) /* Clear of every body. */
 #else
 typedef double real;
+
+enum { FMM_ORDER = 6 }; /* It serves the finest tolerances. Order 7 overflows a GPU's registers. */
+
 #define REAL_SQRT sqrt
 #define SMALLEST_REAL DBL_MIN
 #define FAR_AWAY (2 * NBODY_LARGEST_VALUE)

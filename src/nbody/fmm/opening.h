@@ -10,43 +10,34 @@
 #include "nbody/fmm/cells.h"
 
 /* Of the two radii over the distance. Expansions converge below 1. */
-#ifndef WIDEST_ANGLE
-#define WIDEST_ANGLE ((real)0.95)
-#endif
+#define WIDEST_ANGLE ((real)0.9)
 
 /* Errors from one softening that stands for many all lean one way, where the others cancel. */
-#ifndef SOFTENING_WEIGHT
 #define SOFTENING_WEIGHT ((real)16)
-#endif
 
-/* A cell below this share of a target's radius is small: opening it would barely help. */
-#ifndef SMALL_CELL
-#define SMALL_CELL ((real)0.6)
-#endif
-#ifndef GROUP_CELL
-#define GROUP_CELL ((real)1.0)
-#endif
-#ifndef PULL_SHARE
-#define PULL_SHARE ((real)0.05)
-#endif
+/* A cell below this share of a leaf's radius is small: opening it would barely help. */
+#define SMALL_CELL ((real)0.75)
 
-/* ---- A group's allowance ---- */
-
-/*
- * From a rough walk with point masses. Where their pulls cancel, the net one is mostly noise, so a
- * share of their magnitudes is added.
+/* Where pulls cancel, a rough net one is mostly noise, so this share of their magnitudes is added.
  */
+#define SHARE_OF_MAGNITUDES ((real)0.05)
+
+/* ---- A group's acceleration ---- */
+
+/* From a walk with point masses, at an opening angle of 1. It leaves out the group's own bodies. */
 PENTAD_INLINE real rough_acceleration(const fmm_cells *all, const fmm_target *group,
                                       int32_t first_leaf, int32_t end_leaf)
 {
     real net[3] = {0}, magnitudes = 0;
-    for (int32_t index = all->tree.counters->attempt.root;;) {
+    for (int32_t index = all->tree.counters->cells.root;;) {
         const fmm_cell cell = all->cells[index];
         const real distance2 = distance_squared(cell.centre, group->centre);
         const real blur2 =
             group->radius * group->radius + SCALAR(max)(cell.most_size2, group->most_size2);
         const bool is_own = cell.first_leaf >= first_leaf && cell.last_leaf < end_leaf;
-        if (!is_own && !is_leaf(index) && 2 * cell.radius * cell.radius > distance2 + blur2) {
+        const bool holds_group = cell.first_leaf <= first_leaf && cell.last_leaf >= end_leaf - 1;
+        if (!is_own && !is_leaf(index) &&
+            (holds_group || cell.radius * cell.radius > distance2 + blur2)) {
             index = cell.left;
             continue;
         }
@@ -60,18 +51,19 @@ PENTAD_INLINE real rough_acceleration(const fmm_cells *all, const fmm_target *gr
         if (cell.last_leaf == all->tree.leaf_count - 1) break;
         index = all->cells[2 * cell.last_leaf + 1].right;
     }
-    const double length = sqrt((double)net[0] * net[0] + (double)net[1] * net[1] + (double)net[2] * net[2]);
-    const real acceleration = (real)length + PULL_SHARE * magnitudes;
+    const double length =
+        sqrt((double)net[0] * net[0] + (double)net[1] * net[1] + (double)net[2] * net[2]);
+    const real acceleration = (real)length + SHARE_OF_MAGNITUDES * magnitudes;
     return acceleration < INFINITY ? acceleration : 0;
 }
 
-PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t leaf)
+/* For an entry of the list of groups, or a place past its end. */
+PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t entry)
 {
-    const int32_t end = all->group_ends[leaf], *starts = all->tree.leaf_starts;
-    if (end == 0) return;
-    const fmm_target group = all->groups[leaf] = target_around(all, starts[leaf], starts[end]);
-    all->allowances[leaf] =
-        (real)all->tree.strictness * rough_acceleration(all, &group, (int32_t)leaf, end);
+    if (entry >= all->tree.counters->cells.groups) return;
+    const int32_t leaf = all->group_list[entry], end = all->group_ends[leaf];
+    const fmm_target group = all->groups[leaf] = target_around_leaves(all, leaf, end);
+    all->accelerations[leaf] = rough_acceleration(all, &group, leaf, end);
 }
 
 /* ---- The test ---- */
@@ -80,14 +72,15 @@ PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t leaf)
 typedef struct fmm_walker {
     fmm_target target;
     int32_t first_leaf, last_leaf;
-    real allowance;
+    real allowance; /* The error in acceleration that one interaction may bring. */
     bool is_spline;
 } fmm_walker;
 
 PENTAD_INLINE fmm_walker group_walker(const fmm_cells *all, int32_t leaf)
 {
     const fmm_walker walker = {all->groups[leaf], leaf, all->group_ends[leaf] - 1,
-                               all->allowances[leaf], all->tree.field.system.law == NBODY_SPLINE};
+                               (real)all->tree.strictness * all->accelerations[leaf],
+                               all->tree.field.system.law == NBODY_SPLINE};
     return walker;
 }
 
@@ -104,10 +97,13 @@ typedef struct cell_lanes {
 
 PENTAD_INLINE cell_lanes in_every_lane(const fmm_cell *cell)
 {
-    const cell_lanes cells = {
-        {LANES(splat)(cell->centre[0]), LANES(splat)(cell->centre[1]), LANES(splat)(cell->centre[2])},
-        LANES(splat)(cell->mass), LANES(splat)(cell->radius), LANES(splat)(cell->spread),
-        LANES(splat)(cell->least_size2), LANES(splat)(cell->most_size2)};
+    const cell_lanes cells = {{LANES(splat)(cell->centre[0]), LANES(splat)(cell->centre[1]),
+                               LANES(splat)(cell->centre[2])},
+                              LANES(splat)(cell->mass),
+                              LANES(splat)(cell->radius),
+                              LANES(splat)(cell->spread),
+                              LANES(splat)(cell->least_size2),
+                              LANES(splat)(cell->most_size2)};
     return cells;
 }
 
@@ -148,7 +144,8 @@ PENTAD_INLINE lane_mask is_far_enough(const fmm_walker *walker, const cell_lanes
 PENTAD_INLINE lane_mask is_far_from_target(const fmm_walker *walker, const cell_lanes *cells)
 {
     const real *centre = walker->target.centre;
-    const lanes point[] = {LANES(splat)(centre[0]), LANES(splat)(centre[1]), LANES(splat)(centre[2])};
+    const lanes point[] = {LANES(splat)(centre[0]), LANES(splat)(centre[1]),
+                           LANES(splat)(centre[2])};
     return is_far_enough(walker, cells, distance2_to(cells, point), walker->target.radius);
 }
 
@@ -181,12 +178,12 @@ PENTAD_INLINE bool overlaps(const fmm_walker *walker, const fmm_cell *cell)
     return cell->first_leaf <= walker->last_leaf && cell->last_leaf >= walker->first_leaf;
 }
 
-PENTAD_INLINE fmm_verdict group_verdict(const fmm_walker *group, int32_t index, const fmm_cell *cell,
-                                        bool is_far)
+PENTAD_INLINE fmm_verdict group_verdict(const fmm_walker *group, int32_t index,
+                                        const fmm_cell *cell, bool is_far)
 {
     if (cell->mass == 0) return CELL_IS_IGNORED;
     if (is_far && !overlaps(group, cell)) return CELL_IS_FAR;
-    return is_leaf(index) || cell->radius <= GROUP_CELL * group->target.radius ? CELL_IS_NEAR : CELL_IS_OPENED;
+    return is_leaf(index) || cell->radius <= group->target.radius ? CELL_IS_NEAR : CELL_IS_OPENED;
 }
 
 /*
@@ -210,7 +207,7 @@ PENTAD_INLINE fmm_verdict leaf_verdict(const fmm_cells *all, const fmm_walker *l
  */
 PENTAD_INLINE int cells_to_pop(const fmm_tree *tree, int height, int length, int most)
 {
-    const int room = length - 2 - fmm_height(tree->round + 1) - height;
+    const int room = length - 2 - FMM_HEIGHT(tree->round + 1) - height;
     const int count = height < most ? height : most;
     return count <= room ? count : room > 1 ? room : 1;
 }

@@ -51,4 +51,11 @@ static pentad_status list_leaves(pentad_context *ctx, const fmm_tree *tree)
     return PENTAD_OK;
 }
 
-const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cpu = {sort, list_leaves};
+static pentad_status explain_failure(pentad_context *ctx, const fmm_tree *tree)
+{
+    (void)ctx;
+    find_fault(tree, 0);
+    return PENTAD_OK;
+}
+
+const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cpu = {sort, list_leaves, explain_failure};

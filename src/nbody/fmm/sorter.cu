@@ -38,8 +38,8 @@ static pentad_status sort(pentad_context *ctx, fmm_tree *tree)
 {
     const int64_t count = tree->sorting.count, words = fmm_word_count(tree);
     if (tree->round == 0)
-        PENTAD_TRY(pentad_launch(ctx, survey,
-                                 pentad_shape_resident(ctx, survey, count, THREADS, THREADS), *tree));
+        PENTAD_TRY(pentad_launch(
+            ctx, survey, pentad_shape_resident(ctx, survey, count, THREADS, THREADS), *tree));
     PENTAD_TRY(run_pass<make_key>(ctx, *tree, count));
     pentad_swap_with_spare(&tree->sorting);
     PENTAD_TRY(pentad_gpu_sort(ctx, &tree->sorting, key_bits(tree)));
@@ -55,4 +55,10 @@ static pentad_status list_leaves(pentad_context *ctx, const fmm_tree *tree)
     return run_pass<list_leaves_of_word>(ctx, *tree, fmm_word_count(tree));
 }
 
-extern const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cuda = {sort, list_leaves};
+static pentad_status explain_failure(pentad_context *ctx, const fmm_tree *tree)
+{
+    return run_pass<find_fault>(ctx, *tree, 1);
+}
+
+extern const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cuda = {sort, list_leaves,
+                                                                     explain_failure};

@@ -90,7 +90,8 @@ PENTAD_INLINE void make_first_key(const fmm_tree *tree, int64_t body)
     }
     for (int axis = 0; axis < 3; axis++) place[axis] *= 1 / side;
     const uint64_t kind = tree->field.softenings ? softening_class(tree, body) : 0;
-    tree->sorting.spare.keys[body] = kind << FMM_FIRST_KEY_BITS | morton_key(place, FMM_FIRST_KEY_BITS);
+    tree->sorting.spare.keys[body] =
+        kind << FMM_FIRST_KEY_BITS | morton_key(place, FMM_FIRST_KEY_BITS);
     tree->sorting.spare.values[body] = (int32_t)body;
 }
 
@@ -102,7 +103,8 @@ PENTAD_INLINE int64_t overfull_run_of(const pentad_sorting *sorting, int64_t slo
     for (; stride <= first && keys[first - stride] == key; stride *= 2) first -= stride;
     for (stride /= 2; stride > 0; stride /= 2)
         if (stride <= first && keys[first - stride] == key) first -= stride;
-    return first + FMM_LEAF_SIZE < sorting->count && keys[first + FMM_LEAF_SIZE] == key ? first : -1;
+    return first + FMM_LEAF_SIZE < sorting->count && keys[first + FMM_LEAF_SIZE] == key ? first
+                                                                                        : -1;
 }
 
 PENTAD_INLINE double offset_between(const fmm_tree *tree, int64_t from, int64_t to, int axis)
@@ -170,7 +172,8 @@ PENTAD_INLINE void measure_depth(const fmm_tree *tree, int64_t slot)
 
 /* ---- Leaves ---- */
 
-/* Whether the run that splits at this slot, which ends at shallower boundaries, overfills a leaf. */
+/* Whether the run that splits at this slot, which ends at shallower boundaries, overfills a leaf.
+ */
 PENTAD_INLINE bool starts_leaf(const fmm_tree *tree, int64_t slot)
 {
     if (slot == 0 || slot >= tree->sorting.count) return slot == 0;
@@ -188,6 +191,13 @@ PENTAD_INLINE void list_leaves_of_word(const fmm_tree *tree, int64_t word)
         tree->leaf_starts[leaf++] =
             (int32_t)(word * FMM_CUTS_PER_WORD + 63 - leading_zeros(cuts & (0 - cuts)));
     if (word == 0) tree->leaf_starts[tree->leaf_count] = (int32_t)tree->sorting.count;
+}
+
+PENTAD_INLINE void find_fault(const fmm_tree *tree, int64_t unused)
+{
+    (void)unused;
+    fmm_cell_counters *counters = &tree->counters->cells;
+    counters->fault = nbody_force_fault(&tree->field, (int64_t)~counters->failed);
 }
 
 #endif

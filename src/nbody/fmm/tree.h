@@ -13,18 +13,10 @@
 
 PENTAD_BEGIN_C
 
-#ifndef LOWO
-#define LOWO 4
-#endif
-#ifndef HIGHO
-#define HIGHO 6
-#endif
 enum {
-    FMM_LOW_ORDER = LOWO,
-    FMM_HIGH_ORDER = HIGHO,
     FMM_LEAF_SIZE = 32,
     FMM_CUTS_PER_WORD = 32,
-    FMM_SAMPLES = 256, /* Bodies whose forces each attempt also sums directly, to judge itself. */
+    FMM_SAMPLES = 256, /* Bodies whose direct sums judge a trial. */
 
     /* More than a leaf's bodies may share a key. Each further round sorts them in their own box. */
     FMM_MOST_ROUNDS = 8,
@@ -34,11 +26,8 @@ enum {
 };
 
 /* No path from the root is longer, after so many rounds. Bodies that still tie split by number. */
-PENTAD_INLINE int fmm_height(int rounds)
-{
-    return FMM_CLASS_BITS + FMM_FIRST_KEY_BITS + (rounds - 1) * FMM_LATER_KEY_BITS +
-           NBODY_INDEX_BITS;
-}
+#define FMM_HEIGHT(rounds)                                                                         \
+    (FMM_CLASS_BITS + FMM_FIRST_KEY_BITS + ((rounds) - 1) * FMM_LATER_KEY_BITS + NBODY_INDEX_BITS)
 
 /* Each is the highest of some words, so that zero stands for none and order does not matter. */
 enum {
@@ -60,18 +49,19 @@ typedef struct fmm_round_counters {
     int32_t leaves;
 } fmm_round_counters;
 
-typedef struct fmm_attempt_counters {
-    uint64_t failed; /* The complement of the lowest body whose sums could not be stored. */
-    uint64_t fault;  /* Why not. */
-    fmm_errors errors;
-    int32_t root, next_leaf;
-} fmm_attempt_counters;
+typedef struct fmm_cell_counters {
+    int32_t root, groups;
+    fmm_errors errors; /* Of the latest trial. */
+    uint64_t failed;   /* The complement of the lowest body whose sums could not be stored. */
+    uint64_t fault;    /* Why not. */
+    int32_t next_leaf;
+} fmm_cell_counters;
 
 /* All that the host reads. Each part starts as zeros. */
 typedef struct fmm_counters {
     uint64_t extremes[FMM_EXTREMES];
     fmm_round_counters round;
-    fmm_attempt_counters attempt;
+    fmm_cell_counters cells;
 } fmm_counters;
 
 typedef struct fmm_tree {
@@ -82,21 +72,22 @@ typedef struct fmm_tree {
     /* ---- The order. A body's *slot* is its place in it. ---- */
     pentad_sorting sorting; /* The values are the bodies' numbers. */
     int round;
-    uint16_t *depths;     /* Of the boundary before each slot, and after the last. The ends are 0. */
-    uint64_t *reaches;    /* How far each overfull run extends from its first body. */
-    uint32_t *cuts;       /* A bit for each slot: whether a leaf starts there. */
+    uint16_t *depths;  /* Of the boundary before each slot, and after the last. The ends are 0. */
+    uint64_t *reaches; /* How far each overfull run extends from its first body. */
+    uint32_t *cuts;    /* A bit for each slot: whether a leaf starts there. */
     int32_t *cuts_before; /* For each word of those. */
     int32_t leaf_count;
     int32_t *leaf_starts; /* And, last, the count of bodies. */
 
-    /* ---- An attempt at the forces ---- */
+    /* ---- The cells, and the forces ---- */
     double strictness;   /* The error allowed to one interaction, over its target's acceleration. */
-    nbody_scales scales; /* Of the units in which it works. */
+    nbody_scales scales; /* Of the units that they are in. */
     int group_size;      /* The most bodies that walk the tree from its root together. */
     void *room;
 } fmm_tree;
 
-/* The length of `cuts` and `cuts_before`. No two overfull runs start in a word, so of `reaches` too. */
+/* The length of `cuts` and `cuts_before`. No two overfull runs start in a word, so of `reaches`
+ * too. */
 PENTAD_INLINE int64_t fmm_word_count(const fmm_tree *tree)
 {
     return pentad_ceil_div(tree->sorting.count, FMM_CUTS_PER_WORD);
@@ -106,24 +97,30 @@ typedef struct pentad_nbody_fmm_sorter {
     /* Takes the tree's round of sorting, and marks and counts the leaves that it would give. */
     pentad_status (*sort)(pentad_context *ctx, fmm_tree *tree);
     pentad_status (*list_leaves)(pentad_context *ctx, const fmm_tree *tree);
+
+    /* Finds the `fault` of the body that `failed`, by a slow search. */
+    pentad_status (*explain_failure)(pentad_context *ctx, const fmm_tree *tree);
 } pentad_nbody_fmm_sorter;
 
 extern const pentad_nbody_fmm_sorter pentad_nbody_fmm_sorter_cpu, pentad_nbody_fmm_sorter_cuda;
 
-/* One precision and one order of expansion. */
+/* One precision, with its order of expansion. */
 typedef struct fmm_evaluator {
     size_t (*room_bytes)(const fmm_tree *tree);
 
-    /* Builds the cells, stores the forces, and measures their errors. */
-    pentad_status (*attempt)(pentad_context *ctx, const fmm_tree *tree);
+    /* Builds the cells, and sums the sample directly. The strictness plays no part. */
+    pentad_status (*build)(pentad_context *ctx, const fmm_tree *tree);
+
+    /* Measures the errors of the very sums that `sum` would give the sample. */
+    pentad_status (*try_sample)(pentad_context *ctx, const fmm_tree *tree);
+
+    /* Stores the forces of all bodies. */
+    pentad_status (*sum)(pentad_context *ctx, const fmm_tree *tree);
 } fmm_evaluator;
 
-typedef fmm_evaluator pentad_nbody_fmm_f32_low, pentad_nbody_fmm_f32_high, pentad_nbody_fmm_f64_low,
-    pentad_nbody_fmm_f64_high;
-PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f32_low);
-PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f32_high);
-PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f64_low);
-PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f64_high);
+typedef fmm_evaluator pentad_nbody_fmm_f32, pentad_nbody_fmm_f64;
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f32);
+PENTAD_DECLARE_KERNELS(pentad_nbody_fmm_f64);
 
 PENTAD_END_C
 
@@ -152,8 +149,17 @@ PENTAD_INLINE void fmm_raise(uint64_t *highest, uint64_t word)
 #else
     uint64_t known = __atomic_load_n(highest, __ATOMIC_RELAXED);
     while (word > known && !__atomic_compare_exchange_n(highest, &known, word, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        ;
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+#endif
+}
+
+/* Gives the count before. */
+PENTAD_INLINE int32_t fmm_count_one(int32_t *count)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(count, 1);
+#else
+    return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -2,8 +2,11 @@
 //
 // Work:     a warp takes a group and walks from the root. Far cells add to the group's local terms.
 //           Each of its leaves then walks on from the near ones. Cells are tested and expanded one
-//           to a lane. A list is worked off whenever it fills, so none needs more than shared memory.
-// Limit:    arithmetic, chiefly that of the pairs in neighbouring leaves.
+//           to a lane. A list is worked off whenever it fills, so none needs more than shared
+//           memory.
+// Limit:    arithmetic, chiefly that of the pairs in neighbouring leaves; and the instruction
+// cache,
+//           since every warp is at another stage. So groups and leaves share one copy of the code.
 // Rounding: only its own warp adds to a body, in an order that the tree fixes. Runs repeat bit for
 //           bit whichever warp takes which group.
 #ifndef PENTAD_NBODY_FMM_WALK_CUH
@@ -11,17 +14,19 @@
 
 #include "nbody/device.cuh"
 #include "nbody/fmm/pulls.h"
+#include "nbody/fmm/sample.h"
 
-#ifndef MINB
-#define MINB (FMM_BITS == 32 ? (FMM_ORDER <= 4 ? 4 : FMM_ORDER == 5 ? 3 : 2) : 2)
-#endif
 constexpr int WALK_WARPS = 4;
-constexpr int RESIDENT_BLOCKS = MINB; // As many as leave an expansion its registers.
+constexpr int RESIDENT_BLOCKS =
+    FMM_BITS == 32 ? 3 : 2; // As many as leave an expansion its registers.
 constexpr int STACK_LENGTH = 448;
 constexpr int LEAVES_PER_TICKET = 4;
 
-template <int LENGTH> struct cell_list {
+static_assert(STACK_LENGTH > FMM_HEIGHT(FMM_MOST_ROUNDS) + 2 * WARP_SIZE, "see cells_to_pop()");
+
+struct cell_list {
     int32_t *cells;
+    int length;
     int count = 0;
 
     __device__ void append_if(bool condition, int32_t index)
@@ -33,33 +38,33 @@ template <int LENGTH> struct cell_list {
 
     __device__ bool is_nearly_full() const
     {
-        return count > LENGTH - WARP_SIZE;
+        return count > length - WARP_SIZE;
     }
 };
 
-constexpr int FAR_LENGTH = 320, MIDDLE_LENGTH = 64, NEAR_LENGTH = 128;
+constexpr int FAR_LENGTH = 320, NEAR_LENGTH = 128;
+constexpr int GROUP_NEAR_LENGTH =
+    FMM_BITS == 32 ? 256 : 512; // Float64 serves the finest tolerances.
 
-// In shared memory. On a stack, a cell within a small one is the complement of its number.
-struct walk_room {
-    int32_t stack[STACK_LENGTH], near[NEAR_LENGTH];
-    real local[LOCAL_TERMS];
-};
-
+// In shared memory.
 struct warp_room {
-    walk_room group, leaf;
-    int32_t far[FAR_LENGTH], middle[MIDDLE_LENGTH], near_ends[NEAR_LENGTH + 1];
+    int32_t stack[STACK_LENGTH]; // A cell within a small one is the complement of its number.
+    int32_t
+        seeds[GROUP_NEAR_LENGTH + STACK_LENGTH]; // The cells that a group's leaves walk on from.
+    int32_t far[FAR_LENGTH], middle[WARP_SIZE], near[NEAR_LENGTH], near_ends[NEAR_LENGTH];
+    fmm_target targets[2]; // These two are the leaf's and then the group's.
+    real local[2][LOCAL_TERMS];
     fmm_body sources[WARP_SIZE];
     real source_sizes2[WARP_SIZE];
 };
 
 struct walk {
     fmm_walker walker;
+    bool is_group;
     int32_t *stack;
     real *local;
-    int height;
-    cell_list<FAR_LENGTH> far;
-    cell_list<MIDDLE_LENGTH> middle;
-    cell_list<NEAR_LENGTH> near;
+    int height, seeds;
+    cell_list far, middle, near;
 };
 
 static __device__ __forceinline__ int own_lane()
@@ -69,18 +74,37 @@ static __device__ __forceinline__ int own_lane()
 
 // ---- Walks ----
 
-static __device__ __forceinline__ walk begin_walk(const fmm_walker &walker, warp_room &room,
-                                                  walk_room &own, const int32_t *cells, int count)
+// A group starts from its one seed, the root, and then lists its near cells as the new seeds.
+static __device__ __forceinline__ walk begin_walk(const fmm_walker &walker, bool is_group,
+                                                  int seeds, warp_room &room)
 {
     __syncwarp();
-    for (int k = own_lane(); k < count; k += WARP_SIZE) own.stack[k] = cells[k];
-    for (int k = own_lane(); k < LOCAL_TERMS; k += WARP_SIZE) own.local[k] = 0;
+    if (own_lane() == 0) room.targets[is_group] = walker.target;
+    for (int k = own_lane(); k < LOCAL_TERMS; k += WARP_SIZE) room.local[is_group][k] = 0;
     __syncwarp();
-    return {walker, own.stack, own.local, count, {room.far}, {room.middle}, {own.near}};
+    return {walker,
+            is_group,
+            room.stack,
+            room.local[is_group],
+            0,
+            seeds,
+            {room.far, FAR_LENGTH},
+            {room.middle, WARP_SIZE},
+            {is_group ? room.seeds : room.near, is_group ? GROUP_NEAR_LENGTH : NEAR_LENGTH}};
+}
+
+static __device__ __forceinline__ void top_up_stack(walk &w, const warp_room &room)
+{
+    const int count = min(w.seeds, WARP_SIZE - w.height);
+    if (count <= 0) return;
+    w.seeds -= count;
+    if (own_lane() < count) w.stack[w.height + own_lane()] = room.seeds[w.seeds + own_lane()];
+    w.height += count;
+    __syncwarp();
 }
 
 // Decides on the cells at the top of the stack.
-template <bool IS_GROUP> static __device__ __forceinline__ void take_step(const fmm_cells &all, walk &w)
+static __device__ __forceinline__ void take_step(const fmm_cells &all, walk &w)
 {
     const int count = cells_to_pop(&all.tree, w.height, STACK_LENGTH, WARP_SIZE);
     w.height -= count;
@@ -92,15 +116,15 @@ template <bool IS_GROUP> static __device__ __forceinline__ void take_step(const 
         const fmm_cell cell = all.cells[index];
         const cell_lanes numbers = in_every_lane(&cell);
         const bool is_far = is_far_from_target(&w.walker, &numbers);
-        verdict = IS_GROUP ? group_verdict(&w.walker, index, &cell, is_far)
-                           : leaf_verdict(&all, &w.walker, index, &cell, is_far, entry < 0);
+        verdict = w.is_group ? group_verdict(&w.walker, index, &cell, is_far)
+                             : leaf_verdict(&all, &w.walker, index, &cell, is_far, entry < 0);
         left = verdict == CELL_IS_OPENED_SMALL ? ~cell.left : cell.left;
         right = verdict == CELL_IS_OPENED_SMALL ? ~cell.right : cell.right;
     }
     __syncwarp();
     w.far.append_if(verdict == CELL_IS_FAR, index);
     w.near.append_if(verdict == CELL_IS_NEAR, index);
-    if (!IS_GROUP) w.middle.append_if(verdict == CELL_IS_MIDDLE, index);
+    w.middle.append_if(verdict == CELL_IS_MIDDLE, index);
 
     const unsigned opened = __ballot_sync(ALL_LANES, verdict >= CELL_IS_OPENED);
     if (verdict >= CELL_IS_OPENED) {
@@ -173,13 +197,15 @@ static __device__ __forceinline__ int32_t slot_in(const fmm_target &leaf, int bo
 
 // Counts the bodies of the near leaves off in one row. Each leaf's number gives way to what must be
 // added to a place in that row to give a slot. Returns the row's length.
-static __device__ __forceinline__ int line_up_near_leaves(const fmm_cells &all, walk &w, warp_room &room)
+static __device__ __forceinline__ int line_up_near_leaves(const fmm_cells &all, walk &w,
+                                                          warp_room &room)
 {
     int total = 0;
     for (int first = 0; first < w.near.count; first += WARP_SIZE) {
         const int k = first + own_lane();
         const int32_t *starts = all.tree.leaf_starts + (k < w.near.count ? w.near.cells[k] / 2 : 0);
-        const int end = total + pentad_warp_running_sum(k < w.near.count ? starts[1] - starts[0] : 0);
+        const int end =
+            total + pentad_warp_running_sum(k < w.near.count ? starts[1] - starts[0] : 0);
         if (k < w.near.count) {
             room.near_ends[k] = end;
             w.near.cells[k] = starts[1] - end;
@@ -196,13 +222,14 @@ static __device__ __forceinline__ int line_up_near_leaves(const fmm_cells &all, 
 constexpr int TEAM_SIZE = 8, TEAMS = WARP_SIZE / TEAM_SIZE;
 
 template <nbody_law LAW, int TARGETS>
-static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const walk &w, warp_room &room,
-                                                     int source_count, pulled &own)
+static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const walk &w,
+                                                     warp_room &room, int source_count, pulled &own)
 {
     const int team = own_lane() / TEAM_SIZE;
     pulled targets[TARGETS];
     for (int t = 0; t < TARGETS; t++)
-        targets[t] = load_pulled(all, slot_in(w.walker.target, t * TEAM_SIZE + own_lane() % TEAM_SIZE));
+        targets[t] =
+            load_pulled(all, slot_in(w.walker.target, t * TEAM_SIZE + own_lane() % TEAM_SIZE));
 
     int near = 0;
     fmm_body next;
@@ -221,10 +248,11 @@ static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const
         if (LAW != NBODY_PLUMMER) room.source_sizes2[own_lane()] = next_size2;
         __syncwarp();
         fetch(first + WARP_SIZE + own_lane());
-#pragma unroll(LAW == NBODY_SPLINE ? 1 : sizeof(real) == 4 && LAW == NBODY_PLUMMER ? 8 : 2)
+#pragma unroll(LAW == NBODY_SPLINE ? 1 : 2)
         for (int k = 0; k < TEAM_SIZE; k++) {
             const fmm_body source = room.sources[k * TEAMS + team];
-            const real size2 = LAW == NBODY_PLUMMER ? all.size2 : room.source_sizes2[k * TEAMS + team];
+            const real size2 =
+                LAW == NBODY_PLUMMER ? all.size2 : room.source_sizes2[k * TEAMS + team];
             for (pulled &target : targets) add_pull(LAW, &source, size2, &target);
         }
     }
@@ -239,8 +267,8 @@ static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const
 }
 
 // Only the commonest law has code for each size of leaf.
-static __device__ __forceinline__ void pull_by_near_leaves(const fmm_cells &all, walk &w, warp_room &room,
-                                                           pulled &own)
+static __device__ __forceinline__ void pull_by_near_leaves(const fmm_cells &all, walk &w,
+                                                           warp_room &room, pulled &own)
 {
     const int sources = line_up_near_leaves(all, w, room), count = w.walker.target.count;
     if (all.tree.field.system.law == NBODY_SPLINE)
@@ -257,16 +285,16 @@ static __device__ __forceinline__ void pull_by_near_leaves(const fmm_cells &all,
     __syncwarp();
 }
 
-static __device__ __forceinline__ void pull_within_leaf(const fmm_cells &all, const fmm_target &leaf,
-                                                        warp_room &room, pulled &own)
+static __device__ __forceinline__ void
+pull_within_leaf(const fmm_cells &all, const fmm_target &leaf, warp_room &room, pulled &own)
 {
     __syncwarp();
     room.sources[own_lane()] = as_source(all.bodies[slot_in(leaf, own_lane())]);
     room.source_sizes2[own_lane()] = own.size2;
     __syncwarp();
-    const auto sum = [&](nbody_law law) {
+    const auto sum = [&, count = leaf.count](nbody_law law) {
 #pragma unroll 1
-        for (int k = 0; k < leaf.count; k++) {
+        for (int k = 0; k < count; k++) {
             const fmm_body source = room.sources[k];
             add_pull_unless(law, &source, room.source_sizes2[k], &own, true, k == own_lane());
         }
@@ -279,64 +307,97 @@ static __device__ __forceinline__ void pull_within_leaf(const fmm_cells &all, co
 
 // ---- Leaves and groups ----
 
-// If its near cells overfill their list, a group visits its leaves more than once.
-static __device__ __forceinline__ void visit_leaf(const fmm_cells &all, const walk &group, warp_room &room,
-                                                  int32_t leaf, bool is_first, bool is_last)
+static __device__ __forceinline__ void walk_on(const fmm_cells &all, walk &w, warp_room &room,
+                                               pulled &own)
 {
-    walk w = begin_walk(leaf_walker(&all, &group.walker, leaf), room, room.leaf, group.near.cells,
-                        group.near.count);
-    const fmm_target &target = w.walker.target;
-    const int32_t slot = slot_in(target, own_lane());
-    pulled own = load_pulled(all, slot);
-    while (w.height > 0) {
-        take_step<false>(all, w);
-        if (w.height == 0 || w.far.is_nearly_full()) expand_far_cells(all, w, w.height == 0);
-        if (w.height == 0 || w.near.is_nearly_full()) pull_by_near_leaves(all, w, room, own);
+    for (bool is_done = w.seeds == 0; !is_done;) {
+        top_up_stack(w, room);
+        take_step(all, w);
+        is_done = w.height + w.seeds == 0 || (w.is_group && w.near.is_nearly_full());
+        if (is_done || w.far.is_nearly_full()) expand_far_cells(all, w, is_done);
+        if (!w.is_group && (is_done || w.near.is_nearly_full()))
+            pull_by_near_leaves(all, w, room, own);
         for (; w.middle.count > 0; w.middle.count--)
             add_middle_pull(&all, &w.walker, w.middle.cells[w.middle.count - 1], &own);
     }
-    add_local_forces(w.local, target.centre, target.radius, own.position, own.sums);
-    if (is_last) {
-        pull_within_leaf(all, target, room, own);
-        const fmm_target whole = all.groups[group.walker.first_leaf];
-        add_local_forces(group.local, whole.centre, whole.radius, own.position, own.sums);
-    }
-    if (own_lane() >= target.count) return;
-
-    fmm_sums sums = is_first ? fmm_sums{} : all.sums[slot];
-    for (int c = 0; c < NBODY_COMPONENTS; c++) sums.of[c] += own.sums[c];
-    all.sums[slot] = sums;
-    if (is_last) store_result(&all, slot, &sums);
 }
 
-static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room &room, int32_t first_leaf)
+// If a group's near cells filled their list, its leaves also get those still undecided.
+static __device__ __forceinline__ int leave_seeds(const walk &w, warp_room &room)
 {
-    walk w = begin_walk(group_walker(&all, first_leaf), room, room.group,
-                        &all.tree.counters->attempt.root, 1);
-    for (bool is_first = true; w.height > 0;) {
-        take_step<true>(all, w);
-        const bool visits = w.height == 0 || w.near.is_nearly_full();
-        if (visits || w.far.is_nearly_full()) expand_far_cells(all, w, visits);
-        if (!visits) continue;
-        for (int32_t leaf = first_leaf; leaf <= w.walker.last_leaf; leaf++)
-            visit_leaf(all, w, room, leaf, is_first, w.height == 0);
-        w.near.count = 0;
-        is_first = false;
+    for (int k = own_lane(); k < w.height; k += WARP_SIZE)
+        room.seeds[w.near.count + k] = w.stack[k];
+    return w.near.count + w.height;
+}
+
+static __device__ __forceinline__ fmm_sums finish_leaf(const fmm_cells &all, warp_room &room,
+                                                       pulled &own)
+{
+    pull_within_leaf(all, room.targets[0], room, own);
+#pragma unroll 1
+    for (int k = 0; k < 2; k++)
+        add_local_forces(room.local[k], room.targets[k].centre, room.targets[k].radius,
+                         own.position, own.sums);
+    return {{own.sums[0], own.sums[1], own.sums[2], own.sums[3]}};
+}
+
+constexpr int NO_SAMPLE = -1;
+
+// For all of a group's bodies, or for one of the sample.
+static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room &room,
+                                                 int32_t first_leaf, int sample)
+{
+    const fmm_walker group = group_walker(&all, first_leaf);
+    const bool is_trial = sample != NO_SAMPLE;
+    const int32_t begin =
+        is_trial ? leaf_of_slot(&all.tree, sample_slot(&all, sample)) : first_leaf;
+    const int32_t last = is_trial ? begin : group.last_leaf;
+    __syncwarp();
+    if (own_lane() == 0) room.seeds[0] = all.tree.counters->cells.root;
+    int seeds = 1;
+
+#pragma unroll 1
+    for (int32_t leaf = begin - 1; leaf <= last; leaf++) {
+        const bool is_group = leaf < begin;
+        walk w =
+            begin_walk(is_group ? group_walker(&all, first_leaf) : leaf_walker(&all, &group, leaf),
+                       is_group, seeds, room);
+        const int32_t slot = slot_in(w.walker.target, own_lane());
+        pulled own = load_pulled(all, slot);
+        walk_on(all, w, room, own);
+        if (is_group) {
+            seeds = leave_seeds(w, room);
+            continue;
+        }
+        const fmm_sums sums = finish_leaf(all, room, own);
+        if (own_lane() >= w.walker.target.count) continue;
+        if (!is_trial)
+            store_result(&all, slot, &sums);
+        else if (slot == sample_slot(&all, sample))
+            all.sample_trial[sample] = sums;
     }
 }
 
-// For the groups that start from `begin` to `end`. The counter of leaves starts at 0.
+// For the groups that start from leaf `begin` to `end`, which warps take by a counter that starts
+// at 0; or, if `is_trial`, for those of the sample.
 static __global__ void __launch_bounds__(WALK_WARPS *WARP_SIZE, RESIDENT_BLOCKS)
-    sum_groups(const __grid_constant__ fmm_cells all, int32_t begin, int32_t end)
+    sum_groups(const __grid_constant__ fmm_cells all, int32_t begin, int32_t end, bool is_trial)
 {
     __shared__ warp_room rooms[WALK_WARPS];
+    const int per_ticket = is_trial ? 1 : LEAVES_PER_TICKET;
     for (;;) {
         int32_t first = 0;
-        if (own_lane() == 0) first = atomicAdd(&all.tree.counters->attempt.next_leaf, LEAVES_PER_TICKET);
+        if (own_lane() == 0) first = atomicAdd(&all.tree.counters->cells.next_leaf, per_ticket);
         first = begin + __shfl_sync(ALL_LANES, first, 0);
         if (first >= end) return;
-        for (int32_t leaf = first; leaf < min(first + LEAVES_PER_TICKET, end); leaf++)
-            if (all.group_ends[leaf] != 0) sum_group(all, rooms[threadIdx.x / WARP_SIZE], leaf);
+#pragma unroll 1
+        for (int32_t item = first; item < min(first + per_ticket, end); item++) {
+            const int32_t leaf =
+                is_trial ? group_of_leaf(&all, leaf_of_slot(&all.tree, sample_slot(&all, item)))
+                         : item;
+            if (all.group_ends[leaf] != 0)
+                sum_group(all, rooms[threadIdx.x / WARP_SIZE], leaf, is_trial ? item : NO_SAMPLE);
+        }
     }
 }
 

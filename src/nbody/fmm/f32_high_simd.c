@@ -1,5 +1,0 @@
-/* The CPU's evaluator in float32, with expansions of high order. */
-#define FMM_BITS 32
-#define FMM_ORDER FMM_HIGH_ORDER
-#define FMM_EVALUATOR PENTAD_FOR_THIS_ISA(pentad_nbody_fmm_f32_high)
-#include "nbody/fmm/evaluator_simd.h"
