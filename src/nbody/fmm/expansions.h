@@ -87,15 +87,14 @@ PENTAD_INLINE bool starts_degree(int k)
 
 /* Unrolled, a loop over terms has constant indices, and its expansions stay in registers. */
 #define FOR_EACH_TERM(k, first, end) UNROLLED_FULLY for (int k = (first); k < (end); k++)
-#define FOR_EACH_AXIS(axis) FOR_EACH_TERM(axis, 0, 3)
+#define FOR_EACH_AXIS(axis) FOR_EACH_TERM (axis, 0, 3)
 
 /* first u^k / k!, for each of so many terms. */
 #define DEFINE_MONOMIALS(name, Number, count)                                                      \
     PENTAD_INLINE void name(Number first, const Number u[3], Number monomials[count])              \
     {                                                                                              \
         monomials[0] = first;                                                                      \
-        FOR_EACH_TERM(k, 1, count)                                                                 \
-        {                                                                                          \
+        FOR_EACH_TERM (k, 1, count) {                                                              \
             const term powers = term_at(k);                                                        \
             const int axis = first_axis_of(powers);                                                \
             monomials[k] = monomials[at(raised(powers, axis, -1))] *                               \
@@ -112,7 +111,7 @@ PENTAD_INLINE void add_body_moments(fmm_moments *moments, real mass, const real 
 {
     real monomials[MOMENTS];
     moment_monomials(mass, u, monomials);
-    FOR_EACH_TERM(k, 0, MOMENTS) moments->terms[k] += monomials[k];
+    FOR_EACH_TERM (k, 0, MOMENTS) moments->terms[k] += monomials[k];
 }
 
 /*
@@ -123,24 +122,23 @@ PENTAD_INLINE void add_child_moments(fmm_moments *moments, fmm_moments child, re
                                      const real u[3])
 {
     real scale = 1;
-    FOR_EACH_TERM(k, 1, MOMENTS)
-    {
+    FOR_EACH_TERM (k, 1, MOMENTS) {
         if (starts_degree(k)) scale *= ratio;
         child.terms[k] *= scale;
     }
-    FOR_EACH_AXIS(axis)
-    FOR_EACH_TERM(back, 1, MOMENTS)
-    {
-        const term powers = term_at(MOMENTS - back);
-        real shift = 1;
-        UNROLLED_FULLY for (int n = 1; n <= MOMENT_ORDER; n++)
-        {
-            shift *= u[axis] * (1 / (real)n);
-            if (n <= powers.of[axis])
-                child.terms[MOMENTS - back] += shift * child.terms[at(raised(powers, axis, -n))];
+    FOR_EACH_AXIS (axis)
+        FOR_EACH_TERM (back, 1, MOMENTS) {
+            const term powers = term_at(MOMENTS - back);
+            real shift = 1;
+            UNROLLED_FULLY for (int n = 1; n <= MOMENT_ORDER; n++)
+            {
+                shift *= u[axis] * (1 / (real)n);
+                if (n <= powers.of[axis])
+                    child.terms[MOMENTS - back] +=
+                        shift * child.terms[at(raised(powers, axis, -n))];
+            }
         }
-    }
-    FOR_EACH_TERM(k, 0, MOMENTS) moments->terms[k] += child.terms[k];
+    FOR_EACH_TERM (k, 0, MOMENTS) moments->terms[k] += child.terms[k];
 }
 
 /* ---- From moments to local terms ---- */
@@ -152,14 +150,12 @@ PENTAD_INLINE void add_child_moments(fmm_moments *moments, fmm_moments child, re
 PENTAD_INLINE void find_derivatives(const lanes r[3], lanes derivatives[LOCAL_TERMS])
 {
     derivatives[0] = LANES(splat)(1);
-    FOR_EACH_TERM(k, 1, LOCAL_TERMS)
-    {
+    FOR_EACH_TERM (k, 1, LOCAL_TERMS) {
         const term powers = term_at(k);
         const int first = first_axis_of(powers);
         lanes sum = r[first] * (real)(1 - 2 * power_of(powers, first)) *
                     derivatives[at(raised(powers, first, -1))];
-        FOR_EACH_AXIS(axis)
-        {
+        FOR_EACH_AXIS (axis) {
             const int n = powers.of[axis];
             if (n > 0 && axis != first)
                 sum = LANES(madd)(r[axis] * (real)(-2 * n),
@@ -190,8 +186,7 @@ PENTAD_INLINE lanes scale_to_distance(far_cell *cell, lanes derivatives[LOCAL_TE
     find_derivatives(r, derivatives);
 
     lanes scale = LANES(splat)(1);
-    FOR_EACH_TERM(k, 1, MOMENTS)
-    {
+    FOR_EACH_TERM (k, 1, MOMENTS) {
         if (starts_degree(k)) scale *= cell->radius * inverse;
         cell->moments[k] *= scale;
     }
@@ -201,8 +196,7 @@ PENTAD_INLINE lanes scale_to_distance(far_cell *cell, lanes derivatives[LOCAL_TE
 PENTAD_INLINE lanes local_term(const far_cell *cell, const lanes derivatives[LOCAL_TERMS], term j)
 {
     lanes sum = cell->moments[0] * derivatives[at(j)];
-    FOR_EACH_TERM(k, 1, MOMENTS)
-    {
+    FOR_EACH_TERM (k, 1, MOMENTS) {
         const term product = product_of(j, term_at(k));
         if (degree_of(product) <= FMM_ORDER)
             sum = LANES(madd)(cell->moments[k], derivatives[at(product)], sum);
@@ -219,8 +213,7 @@ PENTAD_INLINE void add_local_terms(far_cell *cell, real target_radius, lanes loc
     lanes derivatives[LOCAL_TERMS];
     const lanes inverse = scale_to_distance(cell, derivatives);
     lanes scale = inverse;
-    FOR_EACH_TERM(j, 0, LOCAL_TERMS)
-    {
+    FOR_EACH_TERM (j, 0, LOCAL_TERMS) {
         if (j > 0 && starts_degree(j)) scale *= j == 1 ? inverse : target_radius * inverse;
         local[j] = LANES(madd)(local_term(cell, derivatives, term_at(j)), scale, local[j]);
     }
@@ -234,8 +227,8 @@ PENTAD_INLINE void add_cell_forces(far_cell *cell, lanes sums[NBODY_COMPONENTS])
     lanes derivatives[LOCAL_TERMS];
     const lanes inverse = scale_to_distance(cell, derivatives);
     sums[NBODY_POTENTIAL] += local_term(cell, derivatives, term_at(0)) * inverse;
-    FOR_EACH_AXIS(axis)
-    sums[axis] += local_term(cell, derivatives, term_at(1 + axis)) * inverse * inverse;
+    FOR_EACH_AXIS (axis)
+        sums[axis] += local_term(cell, derivatives, term_at(1 + axis)) * inverse * inverse;
 }
 
 /* Of a target's local terms on bodies in it. */
@@ -248,14 +241,13 @@ PENTAD_INLINE void add_local_forces(const real local[LOCAL_TERMS], const real ce
         u[axis] = (position[axis] - centre[axis]) * inverse_or_zero(radius);
     for (int c = 0; c < NBODY_COMPONENTS; c++) found[c] = LANES(splat)(0);
     local_monomials(LANES(splat)(1), u, monomials);
-    FOR_EACH_TERM(j, 1, LOCAL_TERMS)
-    {
+    FOR_EACH_TERM (j, 1, LOCAL_TERMS) {
         const lanes derivative = LANES(splat)(local[j]);
         found[NBODY_POTENTIAL] = LANES(madd)(derivative, monomials[j], found[NBODY_POTENTIAL]);
-        FOR_EACH_AXIS(axis)
-        if (term_at(j).of[axis] > 0)
-            found[axis] =
-                LANES(madd)(derivative, monomials[at(raised(term_at(j), axis, -1))], found[axis]);
+        FOR_EACH_AXIS (axis)
+            if (term_at(j).of[axis] > 0)
+                found[axis] = LANES(madd)(derivative, monomials[at(raised(term_at(j), axis, -1))],
+                                          found[axis]);
     }
     found[NBODY_POTENTIAL] = found[NBODY_POTENTIAL] * radius + local[0];
     for (int c = 0; c < NBODY_COMPONENTS; c++) sums[c] += found[c];
