@@ -39,9 +39,9 @@ typedef enum pentad_nbody_method {
     /**
      * The fast multipole method, whose time goes as the count. The relative L2 error of the
      * accelerations is within the tolerance, and so is that of the potentials; 99 bodies in 100 are
-     * within ten times it of their own acceleration. Each evaluation checks itself on a sample, and
-     * repeats more finely if it must. On a GPU it waits. Momentum is conserved only to the
-     * tolerance. Hermite and adaptive steps refuse it.
+     * within ten times it of their own acceleration. Each evaluation first tries a sample against
+     * direct sums, and works more finely if it must. On a GPU it waits. Momentum is conserved only
+     * to the tolerance. Hermite and adaptive steps refuse it.
      */
     PENTAD_NBODY_FMM = 1,
 
@@ -105,8 +105,9 @@ typedef struct pentad_nbody_info {
     double least_softening, largest_softening; /**< Equal if one serves all bodies. */
 
     double tolerance; /**< 0 for direct sums. */
-    pentad_nbody_method
-        method;       /**< Of the latest pentad_nbody_forces(), or else without tracers. */
+
+    /** Of the latest pentad_nbody_forces(). Before the first, that for bodies without tracers. */
+    pentad_nbody_method method;
     int32_t reserved; /**< Zero. */
 } pentad_nbody_info;
 

@@ -345,7 +345,7 @@ static void neither_threads_nor_earlier_calls_change_a_bit(void **state)
     assert_memory_equal(first.a, again.a, 3 * (size_t)first.count * sizeof *first.a);
 }
 
-static bool cancel(double fraction, void *user)
+static bool cancel(void *user, double fraction)
 {
     (void)fraction;
     (void)user;
