@@ -157,8 +157,18 @@ static bool is_chosen(const cli_job *job, const bench_case *c)
     return !option_operand(job->options, 0);
 }
 
+static const bench_case *huge_case_named(const char *name)
+{
+    for (const cli_engine *const *engine = cli_engines; *engine; engine++) {
+        const bench_case *c = (*engine)->huge_benchmark;
+        if (c && strcmp(c->name, name) == 0) return c;
+    }
+    return NULL;
+}
+
 static bool check_prefix(const char *prefix)
 {
+    if (huge_case_named(prefix)) return true;
     const char *names = "";
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         for (const bench_case *c = (*engine)->benchmarks; c && c->name; c++) {
@@ -202,6 +212,10 @@ static bool run_bench(cli_job *job)
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         for (const bench_case *c = (*engine)->benchmarks; c && c->name; c++)
             if (is_chosen(job, c) && !run_case(job, c, backend, is_printed, results)) return false;
+    for (int k = 0; option_operand(job->options, k); k++) {
+        const bench_case *c = huge_case_named(option_operand(job->options, k));
+        if (c && !run_case(job, c, backend, is_printed, results)) return false;
+    }
     return true;
 }
 
@@ -214,6 +228,7 @@ const cli_command bench_command = {
         "Runs the cases whose names start with a PREFIX, or all, on the GPU if there is one. "
         "Each time is a median after a warm-up, with the data already on the back end, and "
         "comes with its error against the reference. On the CPU the cases are smaller, and "
-        "their rate is also given as a ratio to the reference's.",
+        "their rate is also given as a ratio to the reference's. nbody-fmm-128m needs 26 GB of a "
+        "GPU, and runs only if it is named in full.",
     .example = "pentad bench nbody qtm-index --backend cpu",
     .run = run_bench};

@@ -167,6 +167,7 @@ typedef struct cli_engine {
     const char *summary;
     const cli_command *commands;
     const bench_case *benchmarks;
+    const bench_case *huge_benchmark; /* Run only if it is named in full. */
     bool (*demo)(demo_run *run);
 
     /* A few milliseconds of work on `ctx`, and its verification. */

@@ -129,6 +129,11 @@ static bool bench_fmm_1m(bench_run *run)
     return time_multipoles(run, 1 << 20, 1 << 20);
 }
 
+static bool bench_fmm_128m(bench_run *run)
+{
+    return time_multipoles(run, 1 << 27, 1 << 24);
+}
+
 static bool bench_fmm_16m(bench_run *run)
 {
     return time_multipoles(run, 1 << 24, 1 << 22);
@@ -299,3 +304,5 @@ const bench_case nbody_benchmarks[] = {
     {"nbody-hermite-f64", "interactions/s", PENTAD_FLOAT64, bench_hermite},
     {"nbody-small", "steps/s", 0, bench_small},
     {0}};
+
+const bench_case nbody_huge_benchmark = {"nbody-fmm-128m", "bodies/s", COARSE, bench_fmm_128m};

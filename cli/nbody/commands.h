@@ -18,7 +18,7 @@ bool nbody_info(cli_job *job);
 bool nbody_convert(cli_job *job);
 bool nbody_demo(demo_run *run);
 bool nbody_check(pentad_context *ctx, pentad_verification *verification);
-extern const bench_case nbody_benchmarks[];
+extern const bench_case nbody_benchmarks[], nbody_huge_benchmark;
 
 #define COM4521_TIME_STEP 0.01
 

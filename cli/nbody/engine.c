@@ -97,5 +97,6 @@ const cli_engine nbody_engine = {.name = "nbody",
                                  .summary = "gravity between point masses",
                                  .commands = commands,
                                  .benchmarks = nbody_benchmarks,
+                                 .huge_benchmark = &nbody_huge_benchmark,
                                  .demo = nbody_demo,
                                  .check = nbody_check};

@@ -154,3 +154,14 @@ def test_real_snapshots_meet_the_tolerance(pentad, data, tuned_backend, name, re
 def test_the_com4521_example_meets_the_tolerance(pentad, data, tuned_backend):
     path = data / "nbody/com4521_example.nbody"
     verified_forces(pentad, path, "--preset", "com4521", "--backend", tuned_backend)
+
+
+@too_large_to_sanitize
+def test_dubinski_galaxies_keep_their_energy(pentad, data, tuned_backend):
+    """A CPU needs a minute for all 1,000 steps."""
+    steps = 1000 if tuned_backend == "cuda" else 20
+    options = ["--softening", 0.025, "--dt", 0.02, "--steps", steps, "--precision", "f32"]
+    path = data / "nbody/dubinski.tab.gz"
+    result, _ = run(pentad, path, *options, "--method", "fmm", "--backend", tuned_backend)
+    assert sums(result) == ("fmm", 1e-3)
+    assert result["energy_error"] <= 1e-3

@@ -345,6 +345,22 @@ static void neither_threads_nor_earlier_calls_change_a_bit(void **state)
     assert_memory_equal(first.a, again.a, 3 * (size_t)first.count * sizeof *first.a);
 }
 
+/* With the caller's arrays, which are on the back end. */
+static void a_body_takes_at_most_250_bytes(void **state)
+{
+    tuned_context_or_skip(state);
+    if (small_cases_only()) skip();
+    for (int k = 0; k < 2; k++) {
+        pentad_context *ctx = extra_context(backend_under_test(), 1);
+        cluster c = fmm_cluster(40000, 3, both_precisions[k], 0.1);
+        c.options.softening = 0.01;
+        pentad_array *arrays[] = {&c.positions, &c.masses, &c.accelerations, &c.potentials};
+        for (size_t a = 0; a < LENGTH(arrays); a++) *arrays[a] = copy_to_backend(ctx, arrays[a]);
+        assert_ok(compute_forces(ctx, &c, true));
+        assert_at_most((double)pentad_context_peak_bytes(ctx) / (double)c.count, 250);
+    }
+}
+
 static bool cancel(void *user, double fraction)
 {
     (void)fraction;
@@ -408,6 +424,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_error_follows_the_tolerance),
         cmocka_unit_test(lists_that_fill_lose_nothing),
         cmocka_unit_test(neither_threads_nor_earlier_calls_change_a_bit),
+        cmocka_unit_test(a_body_takes_at_most_250_bytes),
         cmocka_unit_test(a_long_evaluation_can_be_cancelled),
         cmocka_unit_test(faults_name_their_bodies),
     };
