@@ -90,12 +90,17 @@ static __device__ __forceinline__ void pentad_admit_next_kernel()
 
 // ---- Warps, in blocks of one dimension ----
 
+static __device__ __forceinline__ int pentad_lane()
+{
+    return static_cast<int>(threadIdx.x % WARP_SIZE);
+}
+
 // The sum of `value` over this lane and those before it. The whole warp calls it.
 static __device__ __forceinline__ int pentad_warp_running_sum(int value)
 {
     for (int distance = 1; distance < WARP_SIZE; distance *= 2) {
         const int earlier = __shfl_up_sync(ALL_LANES, value, distance);
-        if (static_cast<int>(threadIdx.x % WARP_SIZE) >= distance) value += earlier;
+        if (pentad_lane() >= distance) value += earlier;
     }
     return value;
 }
@@ -103,7 +108,7 @@ static __device__ __forceinline__ int pentad_warp_running_sum(int value)
 // How many of `lanes` come before this one.
 static __device__ __forceinline__ int pentad_lanes_before(unsigned lanes)
 {
-    return __popc(lanes & ((1U << threadIdx.x % WARP_SIZE) - 1));
+    return __popc(lanes & ((1U << pentad_lane()) - 1));
 }
 
 // ---- Faults in device data ----

@@ -51,8 +51,14 @@ static void deal_out(void *user, int64_t begin, int64_t end, int thread)
     }
 }
 
-pentad_status pentad_host_sort(pentad_context *ctx, pentad_sorting *sorting, int bits)
+pentad_status pentad_sort(pentad_context *ctx, pentad_backend backend, pentad_sorting *sorting,
+                          int bits)
 {
+#ifdef PENTAD_HAVE_CUDA
+    if (backend == PENTAD_BACKEND_CUDA) return pentad_gpu_sort(ctx, sorting, bits);
+#else
+    (void)backend;
+#endif
     for (sort_pass pass = {sorting, 0}; pass.shift < bits; pass.shift += SORT_DIGIT_BITS) {
         pentad_parallel_for(ctx, sorting->count, STRETCH, count_digits, &pass);
         turn_counts_to_places(sorting);

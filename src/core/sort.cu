@@ -11,12 +11,12 @@ constexpr int ITEMS = SORT_TILE / SORT_THREADS;
 static __device__ int sum_before(int value, int &total)
 {
     __shared__ int warp_totals[WARP_SIZE];
-    const int lane = threadIdx.x % WARP_SIZE, warp = threadIdx.x / WARP_SIZE;
+    const int lane = pentad_lane(), warp = static_cast<int>(threadIdx.x / WARP_SIZE);
     const int running = pentad_warp_running_sum(value);
     __syncthreads();
     if (lane == WARP_SIZE - 1) warp_totals[warp] = running;
     __syncthreads();
-    const int own = lane < blockDim.x / WARP_SIZE ? warp_totals[lane] : 0;
+    const int own = lane < static_cast<int>(blockDim.x / WARP_SIZE) ? warp_totals[lane] : 0;
     const int of_warps = pentad_warp_running_sum(own);
     total = __shfl_sync(ALL_LANES, of_warps, WARP_SIZE - 1);
     return __shfl_sync(ALL_LANES, of_warps - own, warp) + running - value;
@@ -91,7 +91,7 @@ static __global__ void __launch_bounds__(SORT_THREADS)
     __shared__ int places[SORT_WARPS][SORT_DIGITS], moves[SORT_DIGITS];
     __shared__ uint64_t sorted_keys[SORT_TILE];
     __shared__ int32_t sorted_values[SORT_TILE];
-    const int lane = threadIdx.x % WARP_SIZE, warp = threadIdx.x / WARP_SIZE;
+    const int lane = pentad_lane(), warp = static_cast<int>(threadIdx.x / WARP_SIZE);
     const int64_t tile = int64_t{blockIdx.x} * SORT_TILE;
 
     uint64_t keys[ITEMS];

@@ -38,7 +38,11 @@ static inline void pentad_swap_with_spare(pentad_sorting *sorting)
 }
 
 /* By keys that are below 2^bits. */
-pentad_status pentad_host_sort(pentad_context *ctx, pentad_sorting *sorting, int bits);
+pentad_status pentad_sort(pentad_context *ctx, pentad_backend backend, pentad_sorting *sorting,
+                          int bits);
+
+/* ---- Only in a build with CUDA ---- */
+
 pentad_status pentad_gpu_sort(pentad_context *ctx, pentad_sorting *sorting, int bits);
 
 /* Makes each count the sum of those before it in its row, and gives each row's total. */

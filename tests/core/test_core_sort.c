@@ -11,14 +11,6 @@ static void *in_backend(pentad_context *ctx, void *values, pentad_type type, int
     return copy->data;
 }
 
-static pentad_status sort_on_backend(pentad_context *ctx, pentad_sorting *sorting, int bits)
-{
-#ifdef PENTAD_HAVE_CUDA
-    if (backend_under_test() == PENTAD_BACKEND_CUDA) return pentad_gpu_sort(ctx, sorting, bits);
-#endif
-    return pentad_host_sort(ctx, sorting, bits);
-}
-
 static void check_sort(pentad_context *ctx, int64_t count, int bits, uint64_t mask)
 {
     uint64_t *keys = test_memory(count, sizeof *keys);
@@ -37,7 +29,7 @@ static void check_sort(pentad_context *ctx, int64_t count, int bits, uint64_t ma
         in_backend(ctx, values, PENTAD_INT32, pentad_sort_tallies(count), &unused)};
     pentad_call call;
     pentad_call_begin(&call, ctx, backend_under_test());
-    call.status = sort_on_backend(ctx, &sorting, bits);
+    call.status = pentad_sort(ctx, backend_under_test(), &sorting, bits);
     assert_ok(pentad_call_end(&call));
 
     sorted_keys.data = sorting.items.keys;

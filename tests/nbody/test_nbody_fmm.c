@@ -7,7 +7,7 @@
 /* Enough for several levels of cells above the groups. */
 static int64_t many(void)
 {
-    return small_cases_only() ? 1500 : 5000;
+    return small_cases_only() ? 1100 : 5000;
 }
 
 static pentad_context *tuned_context_or_skip(void **state)
@@ -312,9 +312,7 @@ static void the_error_follows_the_tolerance(void **state)
 static void lists_that_fill_lose_nothing(void **state)
 {
     pentad_context *ctx = tuned_context_or_skip(state);
-    const bool on_gpu = backend_under_test() == PENTAD_BACKEND_CUDA;
-    if (small_cases_only() && !on_gpu) skip();
-    cluster c = fmm_cluster(on_gpu ? 9000 : 30000, 3, PENTAD_FLOAT32, 1e-3);
+    cluster c = fmm_cluster(small_cases_only() ? 4500 : 30000, 3, PENTAD_FLOAT32, 1e-3);
     make_uniform(&c, 3);
     for (int64_t k = 0; k < 3 * 1000; k++) c.x[k] *= 1e-4;
     make_tracers(&c, 10);

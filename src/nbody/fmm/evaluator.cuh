@@ -23,7 +23,7 @@ static __global__ void __launch_bounds__(THREADS)
                   end = sample_part_start(&all, blockIdx.y + 1);
     const auto sum = [&](bool may_be_self) {
 #pragma unroll(sizeof(real) == 4 && LAW == NBODY_PLUMMER ? 4 : 1)
-        for (int32_t slot = begin + own_lane(); slot < end; slot += WARP_SIZE) {
+        for (int32_t slot = begin + pentad_lane(); slot < end; slot += WARP_SIZE) {
             const fmm_body source = as_source(all.bodies[slot]);
             const real size2 = LAW == NBODY_PLUMMER ? all.size2 : size2_of(&all, slot);
             for (int t = 0; t < SAMPLES_PER_WARP; t++)
@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(THREADS)
             real total = targets[t].sums[c];
             for (int distance = 1; distance < WARP_SIZE; distance *= 2)
                 total += __shfl_xor_sync(ALL_LANES, total, distance);
-            if (own_lane() == 0) all.sample_parts[blockIdx.y][first + t].of[c] = total;
+            if (pentad_lane() == 0) all.sample_parts[blockIdx.y][first + t].of[c] = total;
         }
 }
 

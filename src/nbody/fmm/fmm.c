@@ -225,7 +225,7 @@ pentad_status pentad_nbody_fmm_sum(nbody_fmm *fmm, const nbody_field *field)
 double pentad_nbody_fmm_cost(const nbody_system *system, pentad_backend backend, double tolerance)
 {
     const bool on_gpu = backend == PENTAD_BACKEND_CUDA;
-    const double start = on_gpu ? 1.5e9 : 1e6, per_body = on_gpu ? 2700 : 2200;
+    const double start = on_gpu ? 1e9 : 1e6, per_body = on_gpu ? 2700 : 2200;
     const double precision = system->single && tolerance < FINEST_AIM_IN_SINGLE ? 2 : 1;
     const double classes = system->law == NBODY_PLUMMER_EACH ? 2 : 1;
     const double accuracy = pow(1e-3 / fmin(tolerance, 3e-3), 0.3);

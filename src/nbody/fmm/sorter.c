@@ -33,7 +33,7 @@ static pentad_status sort(pentad_context *ctx, fmm_tree *tree)
     if (tree->round == 0) pentad_parallel_for(ctx, count, GRAIN, survey, tree);
     pentad_parallel_for(ctx, count, GRAIN, make_keys, tree);
     pentad_swap_with_spare(&tree->sorting);
-    PENTAD_TRY(pentad_host_sort(ctx, &tree->sorting, key_bits(tree)));
+    PENTAD_TRY(pentad_sort(ctx, PENTAD_BACKEND_CPU, &tree->sorting, key_bits(tree)));
 
     memset(tree->reaches, 0, (size_t)words * sizeof *tree->reaches);
     pentad_parallel_for(ctx, count + 1, GRAIN, measure_depths, tree);

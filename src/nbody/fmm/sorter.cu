@@ -42,7 +42,7 @@ static pentad_status sort(pentad_context *ctx, fmm_tree *tree)
             ctx, survey, pentad_shape_resident(ctx, survey, count, THREADS, THREADS), *tree));
     PENTAD_TRY(run_pass<make_key>(ctx, *tree, count));
     pentad_swap_with_spare(&tree->sorting);
-    PENTAD_TRY(pentad_gpu_sort(ctx, &tree->sorting, key_bits(tree)));
+    PENTAD_TRY(pentad_sort(ctx, PENTAD_BACKEND_CUDA, &tree->sorting, key_bits(tree)));
 
     PENTAD_TRY(pentad_zero_bytes(ctx, tree->reaches, PENTAD_DEVICE, words * sizeof *tree->reaches));
     PENTAD_TRY(run_pass<measure_depth>(ctx, *tree, count + 1));

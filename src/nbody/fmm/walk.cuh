@@ -67,11 +67,6 @@ struct walk {
     cell_list far, middle, near;
 };
 
-static __device__ __forceinline__ int own_lane()
-{
-    return static_cast<int>(threadIdx.x % WARP_SIZE);
-}
-
 // ---- Walks ----
 
 // A group starts from its one seed, the root, and then lists its near cells as the new seeds.
@@ -79,8 +74,8 @@ static __device__ __forceinline__ walk begin_walk(const fmm_walker &walker, bool
                                                   int seeds, warp_room &room)
 {
     __syncwarp();
-    if (own_lane() == 0) room.targets[is_group] = walker.target;
-    for (int k = own_lane(); k < LOCAL_TERMS; k += WARP_SIZE) room.local[is_group][k] = 0;
+    if (pentad_lane() == 0) room.targets[is_group] = walker.target;
+    for (int k = pentad_lane(); k < LOCAL_TERMS; k += WARP_SIZE) room.local[is_group][k] = 0;
     __syncwarp();
     return {walker,
             is_group,
@@ -98,7 +93,8 @@ static __device__ __forceinline__ void top_up_stack(walk &w, const warp_room &ro
     const int count = min(w.seeds, WARP_SIZE - w.height);
     if (count <= 0) return;
     w.seeds -= count;
-    if (own_lane() < count) w.stack[w.height + own_lane()] = room.seeds[w.seeds + own_lane()];
+    if (pentad_lane() < count)
+        w.stack[w.height + pentad_lane()] = room.seeds[w.seeds + pentad_lane()];
     w.height += count;
     __syncwarp();
 }
@@ -110,8 +106,8 @@ static __device__ __forceinline__ void take_step(const fmm_cells &all, walk &w)
     w.height -= count;
     fmm_verdict verdict = CELL_IS_IGNORED;
     int32_t index = 0, left = 0, right = 0;
-    if (own_lane() < count) {
-        const int32_t entry = w.stack[w.height + own_lane()];
+    if (pentad_lane() < count) {
+        const int32_t entry = w.stack[w.height + pentad_lane()];
         index = entry < 0 ? ~entry : entry;
         const fmm_cell cell = all.cells[index];
         const cell_lanes numbers = in_every_lane(&cell);
@@ -147,7 +143,7 @@ static __device__ __forceinline__ void add_across_warp(const real (&terms)[COUNT
             if (k < wanted) totals[k] += terms[k];
     } else {
         constexpr int HALF = (COUNT + 1) / 2;
-        const bool is_upper = (own_lane() & DISTANCE) != 0;
+        const bool is_upper = (pentad_lane() & DISTANCE) != 0;
         real kept[HALF];
 #pragma unroll
         for (int k = 0; k < HALF; k++) {
@@ -166,7 +162,7 @@ static __device__ __forceinline__ void expand_far_cells(const fmm_cells &all, wa
     if (w.far.count == 0) return;
     const int left = is_last ? 0 : w.far.count % WARP_SIZE;
     real local[LOCAL_TERMS] = {};
-    for (int k = left + own_lane(); k < w.far.count; k += WARP_SIZE) {
+    for (int k = left + pentad_lane(); k < w.far.count; k += WARP_SIZE) {
         const fmm_cell cell = all.cells[w.far.cells[k]];
         const fmm_moments moments = all.moments[w.far.cells[k]];
         const cell_lanes numbers = in_every_lane(&cell);
@@ -202,7 +198,7 @@ static __device__ __forceinline__ int line_up_near_leaves(const fmm_cells &all, 
 {
     int total = 0;
     for (int first = 0; first < w.near.count; first += WARP_SIZE) {
-        const int k = first + own_lane();
+        const int k = first + pentad_lane();
         const int32_t *starts = all.tree.leaf_starts + (k < w.near.count ? w.near.cells[k] / 2 : 0);
         const int end =
             total + pentad_warp_running_sum(k < w.near.count ? starts[1] - starts[0] : 0);
@@ -225,11 +221,11 @@ template <nbody_law LAW, int TARGETS>
 static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const walk &w,
                                                      warp_room &room, int source_count, pulled &own)
 {
-    const int team = own_lane() / TEAM_SIZE;
+    const int team = pentad_lane() / TEAM_SIZE;
     pulled targets[TARGETS];
     for (int t = 0; t < TARGETS; t++)
         targets[t] =
-            load_pulled(all, slot_in(w.walker.target, t * TEAM_SIZE + own_lane() % TEAM_SIZE));
+            load_pulled(all, slot_in(w.walker.target, t * TEAM_SIZE + pentad_lane() % TEAM_SIZE));
 
     int near = 0;
     fmm_body next;
@@ -241,13 +237,13 @@ static __device__ __forceinline__ void pull_in_teams(const fmm_cells &all, const
         next = all.bodies[place + w.near.cells[near]];
         if (LAW != NBODY_PLUMMER) next_size2 = size2_of(&all, place + w.near.cells[near]);
     };
-    fetch(own_lane());
+    fetch(pentad_lane());
     for (int first = 0; first < source_count; first += WARP_SIZE) {
         __syncwarp();
-        room.sources[own_lane()] = as_source(next);
-        if (LAW != NBODY_PLUMMER) room.source_sizes2[own_lane()] = next_size2;
+        room.sources[pentad_lane()] = as_source(next);
+        if (LAW != NBODY_PLUMMER) room.source_sizes2[pentad_lane()] = next_size2;
         __syncwarp();
-        fetch(first + WARP_SIZE + own_lane());
+        fetch(first + WARP_SIZE + pentad_lane());
 #pragma unroll(LAW == NBODY_SPLINE ? 1 : 2)
         for (int k = 0; k < TEAM_SIZE; k++) {
             const fmm_body source = room.sources[k * TEAMS + team];
@@ -289,14 +285,14 @@ static __device__ __forceinline__ void
 pull_within_leaf(const fmm_cells &all, const fmm_target &leaf, warp_room &room, pulled &own)
 {
     __syncwarp();
-    room.sources[own_lane()] = as_source(all.bodies[slot_in(leaf, own_lane())]);
-    room.source_sizes2[own_lane()] = own.size2;
+    room.sources[pentad_lane()] = as_source(all.bodies[slot_in(leaf, pentad_lane())]);
+    room.source_sizes2[pentad_lane()] = own.size2;
     __syncwarp();
     const auto sum = [&, count = leaf.count](nbody_law law) {
 #pragma unroll 1
         for (int k = 0; k < count; k++) {
             const fmm_body source = room.sources[k];
-            add_pull_unless(law, &source, room.source_sizes2[k], &own, true, k == own_lane());
+            add_pull_unless(law, &source, room.source_sizes2[k], &own, true, k == pentad_lane());
         }
     };
     if (all.tree.field.system.law == NBODY_SPLINE)
@@ -325,7 +321,7 @@ static __device__ __forceinline__ void walk_on(const fmm_cells &all, walk &w, wa
 // If a group's near cells filled their list, its leaves also get those still undecided.
 static __device__ __forceinline__ int leave_seeds(const walk &w, warp_room &room)
 {
-    for (int k = own_lane(); k < w.height; k += WARP_SIZE)
+    for (int k = pentad_lane(); k < w.height; k += WARP_SIZE)
         room.seeds[w.near.count + k] = w.stack[k];
     return w.near.count + w.height;
 }
@@ -353,7 +349,7 @@ static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room
         is_trial ? leaf_of_slot(&all.tree, sample_slot(&all, sample)) : first_leaf;
     const int32_t last = is_trial ? begin : group.last_leaf;
     __syncwarp();
-    if (own_lane() == 0) room.seeds[0] = all.tree.counters->cells.root;
+    if (pentad_lane() == 0) room.seeds[0] = all.tree.counters->cells.root;
     int seeds = 1;
 
 #pragma unroll 1
@@ -362,7 +358,7 @@ static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room
         walk w =
             begin_walk(is_group ? group_walker(&all, first_leaf) : leaf_walker(&all, &group, leaf),
                        is_group, seeds, room);
-        const int32_t slot = slot_in(w.walker.target, own_lane());
+        const int32_t slot = slot_in(w.walker.target, pentad_lane());
         pulled own = load_pulled(all, slot);
         walk_on(all, w, room, own);
         if (is_group) {
@@ -370,7 +366,7 @@ static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room
             continue;
         }
         const fmm_sums sums = finish_leaf(all, room, own);
-        if (own_lane() >= w.walker.target.count) continue;
+        if (pentad_lane() >= w.walker.target.count) continue;
         if (!is_trial)
             store_result(&all, slot, &sums);
         else if (slot == sample_slot(&all, sample))
@@ -387,7 +383,7 @@ static __global__ void __launch_bounds__(WALK_WARPS *WARP_SIZE, RESIDENT_BLOCKS)
     const int per_ticket = is_trial ? 1 : LEAVES_PER_TICKET;
     for (;;) {
         int32_t first = 0;
-        if (own_lane() == 0) first = atomicAdd(&all.tree.counters->cells.next_leaf, per_ticket);
+        if (pentad_lane() == 0) first = atomicAdd(&all.tree.counters->cells.next_leaf, per_ticket);
         first = begin + __shfl_sync(ALL_LANES, first, 0);
         if (first >= end) return;
 #pragma unroll 1
