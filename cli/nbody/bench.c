@@ -104,7 +104,7 @@ static bool time_multipoles(bench_run *run, int64_t on_gpu, int64_t on_cpu)
     const int64_t count = by_backend(run->backend, on_gpu, on_cpu, 2048);
     pentad_nbody_options law = softened_law(PENTAD_FLOAT32);
     law.softening = 1.0 / 1024;
-    law.method = PENTAD_NBODY_FMM;
+    law.method = PENTAD_NBODY_METHOD_FMM;
     law.tolerance = run->variant == FINE ? 1.3e-4 : 1e-3;
 
     run->size = cli_format("%" PRId64 " bodies", count);

@@ -140,7 +140,7 @@ bool nbody_forces(cli_job *job)
         (at && !read_points(job, at, &b, &points)) || !nbody_choose_law(job, &b, &law) ||
         !forces_alloc(&b, at ? &points : NULL, &f))
         return false;
-    if (at) law.method = PENTAD_NBODY_DIRECT;
+    if (at) law.method = PENTAD_NBODY_METHOD_DIRECT;
     if (!at && !nbody_hint_at_method(job, &b, &law)) return false;
     pentad_nbody *plan = nbody_plan(job->ctx, &b, &law);
     if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job) ||

@@ -24,17 +24,18 @@ pentad_nbody_method nbody_wanted_method(const cli_job *job)
 {
     if (option_given(job->options, "method"))
         return (pentad_nbody_method)option_choice(job->options, "method");
-    return option_given(job->options, "tolerance") ? PENTAD_NBODY_AUTO : PENTAD_NBODY_DIRECT;
+    return option_given(job->options, "tolerance") ? PENTAD_NBODY_METHOD_AUTO
+                                                   : PENTAD_NBODY_METHOD_DIRECT;
 }
 
 bool nbody_check_method(const cli_job *job, const char *needs_direct)
 {
     const pentad_nbody_method wanted = nbody_wanted_method(job);
     const bool has_tolerance = option_given(job->options, "tolerance");
-    if (wanted == PENTAD_NBODY_DIRECT && has_tolerance)
+    if (wanted == PENTAD_NBODY_METHOD_DIRECT && has_tolerance)
         return cli_fail_usage("--tolerance is for --method fmm or auto; direct sums are right to "
                               "rounding");
-    if (needs_direct && wanted == PENTAD_NBODY_FMM)
+    if (needs_direct && wanted == PENTAD_NBODY_METHOD_FMM)
         return cli_fail_usage("%s needs direct sums, and cannot go with --method fmm",
                               needs_direct);
     if (needs_direct && has_tolerance)
@@ -102,15 +103,15 @@ bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbod
 
 void nbody_report_sums(const pentad_nbody_info *info, pentad_nbody_method wanted)
 {
-    const bool is_fmm = info->method == PENTAD_NBODY_FMM;
+    const bool is_fmm = info->method == PENTAD_NBODY_METHOD_FMM;
     report_line(
         "forces in %s, %s%s", pentad_type_name(info->precision),
         is_fmm ? cli_format("by the fast multipole method to a tolerance of %g", info->tolerance)
                : "by direct summation",
-        wanted == PENTAD_NBODY_AUTO ? ", which auto chose" : "");
+        wanted == PENTAD_NBODY_METHOD_AUTO ? ", which auto chose" : "");
     report_value("precision", json_string(info->precision == PENTAD_FLOAT32 ? "f32" : "f64"));
     report_value("method", json_string(is_fmm ? "fmm" : "direct"));
     report_value("tolerance", is_fmm ? report_number(info->tolerance) : json_null());
-    if (wanted == PENTAD_NBODY_FMM && !is_fmm)
+    if (wanted == PENTAD_NBODY_METHOD_FMM && !is_fmm)
         report_note("the reference back end sums directly, whatever --method says");
 }

@@ -34,7 +34,7 @@ typedef enum pentad_nbody_kernel {
 
 /** How the forces on the bodies are summed. The reference back end always sums directly. */
 typedef enum pentad_nbody_method {
-    PENTAD_NBODY_DIRECT = 0, /**< Every pair, to rounding. The time goes as count^2. */
+    PENTAD_NBODY_METHOD_DIRECT = 0, /**< Every pair, to rounding. The time goes as count^2. */
 
     /**
      * The fast multipole method, whose time goes as the count. The relative L2 error of the
@@ -43,13 +43,13 @@ typedef enum pentad_nbody_method {
      * direct sums, and works more finely if it must. On a GPU it waits. Momentum is conserved only
      * to the tolerance. Hermite and adaptive steps refuse it.
      */
-    PENTAD_NBODY_FMM = 1,
+    PENTAD_NBODY_METHOD_FMM = 1,
 
     /**
      * The faster of those, given the tracers: a simulation chooses when it is made, and a plan at
      * each evaluation. Hermite and adaptive steps sum directly.
      */
-    PENTAD_NBODY_AUTO = 2
+    PENTAD_NBODY_METHOD_AUTO = 2
 } pentad_nbody_method;
 
 /** Fill with pentad_nbody_options_init(), then change the fields you need. */
@@ -68,7 +68,7 @@ typedef struct pentad_nbody_options {
      */
     pentad_type precision;
 
-    double tolerance; /**< Of the multipole method, but always 1e-6 to 0.1. Default: 1e-3. */
+    double tolerance;           /**< From 1e-6 to 0.1. Direct sums ignore it. Default: 1e-3. */
     pentad_nbody_method method; /**< Default: direct. */
 
     /** What the `auto` back end should expect. Neither limits what the plan accepts. */

@@ -34,10 +34,15 @@ static __global__ void __launch_bounds__(SCAN_THREADS)
     for (int64_t begin = 0; begin < length; begin += SCAN_THREADS * ITEMS) {
         const int64_t first = begin + int64_t{threadIdx.x} * ITEMS;
         int own[ITEMS], sum = 0, total;
-        for (int k = 0; k < ITEMS; k++) sum += own[k] = first + k < length ? row[first + k] : 0;
+        for (int k = 0; k < ITEMS; k++) {
+            own[k] = first + k < length ? row[first + k] : 0;
+            sum += own[k];
+        }
         sum = carried + sum_before(sum, total);
-        for (int k = 0; k < ITEMS; sum += own[k++])
+        for (int k = 0; k < ITEMS; k++) {
             if (first + k < length) row[first + k] = sum;
+            sum += own[k];
+        }
         carried += total;
     }
     if (threadIdx.x == 0) totals[blockIdx.x] = carried;

@@ -87,7 +87,7 @@ pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
         options->precision != PENTAD_FLOAT64)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "precision is %s; use float32 or float64",
                            pentad_type_name(options->precision));
-    if ((unsigned)options->method > PENTAD_NBODY_AUTO)
+    if ((unsigned)options->method > PENTAD_NBODY_METHOD_AUTO)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "method is %d; use a value of pentad_nbody_method",
                            (int)options->method);

@@ -165,7 +165,8 @@ static bool is_consistent(const header *h)
     const int64_t choices[] = {h->dimensions, h->precision, h->kernel, h->integrator, h->weight};
     for (size_t k = 0; k < PENTAD_LENGTH(choices); k++)
         if (!is_between(choices[k], 0, INT32_MAX)) return false;
-    if (h->method != PENTAD_NBODY_FMM && (h->method != PENTAD_NBODY_DIRECT || h->tolerance != 0))
+    if (h->method != PENTAD_NBODY_METHOD_FMM &&
+        (h->method != PENTAD_NBODY_METHOD_DIRECT || h->tolerance != 0))
         return false;
     return is_between(h->attachment_size, 0, room) && is_between(h->has_softenings, 0, 1) &&
            is_between(h->count, 0, (room - h->attachment_size) / WORD / 2) &&
@@ -243,7 +244,7 @@ static pentad_status equip(pentad_context *ctx, const header *h, const double *s
     options.kernel = (pentad_nbody_kernel)h->kernel;
     options.precision = (pentad_type)h->precision;
     options.method = (pentad_nbody_method)h->method;
-    if (options.method == PENTAD_NBODY_FMM) options.tolerance = h->tolerance;
+    if (options.method == PENTAD_NBODY_METHOD_FMM) options.tolerance = h->tolerance;
     const pentad_nbody_stepping stepping = {.size = sizeof stepping,
                                             .integrator = (pentad_nbody_integrator)h->integrator,
                                             .time_step = h->time_step,

@@ -128,7 +128,7 @@ static pentad_status take_step(const pentad_nbody *plan, const nbody_step *step)
 
 static bool fuses_steps(const pentad_nbody *plan)
 {
-    return plan->method == PENTAD_NBODY_DIRECT && plan->kernels->fuses_steps &&
+    return plan->method == PENTAD_NBODY_METHOD_DIRECT && plan->kernels->fuses_steps &&
            plan->kernels->fuses_steps(plan->ctx, &plan->system);
 }
 
@@ -156,7 +156,7 @@ static pentad_status take_steps(const pentad_nbody *plan, nbody_step step, int64
 static int64_t steps_per_batch(const pentad_nbody_simulation *simulation)
 {
     /* The multipole method waits in each step anyway, and its faults come as a status. */
-    if (simulation->plan->method == PENTAD_NBODY_FMM) return 1;
+    if (simulation->plan->method == PENTAD_NBODY_METHOD_FMM) return 1;
     const nbody_field *bodies = &simulation->bodies;
     const int64_t count = bodies->system.count, cost_of_a_body = 64;
     const int64_t pairs = count * ((bodies->order ? bodies->source_count : count) + cost_of_a_body);
@@ -180,7 +180,7 @@ static pentad_status take_batch(pentad_nbody_simulation *simulation, int64_t mos
         take_steps(simulation->plan, step, pentad_min(most, steps_per_batch(simulation)), &sound);
     simulation->fixed.has_accelerations = status == PENTAD_OK;
     simulation->fixed.last_step = status == PENTAD_OK ? dt : NAN;
-    if (status == PENTAD_ERROR_CANCELLED) return status;
+    if (nbody_is_undone(status)) return status;
 
     if (sound % 2 == 1) swap_rooms(simulation);
     simulation->marks[WHOLE_STEPS] += (double)sound;
@@ -283,7 +283,7 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
     const double dt = simulation->fixed.last_step, *end = simulation->present.positions;
     if (isnan(dt))
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the last step was cancelled and cannot be retaken; take another first");
+                           "the last step was undone and cannot be retaken; take another first");
     const double *other = end == simulation->track ? simulation->spare : simulation->track;
     const double *before = pentad_nbody_fetch(call, plan, dt == 0 ? end : other, 2 * length);
 

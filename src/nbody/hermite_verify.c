@@ -44,7 +44,8 @@ pentad_status pentad_hermite_verify(pentad_nbody_simulation *simulation, pentad_
     h.sources.single = false;
     h.sources.rows =
         pentad_call_scratch(call, MOVING_SOURCE_ROWS * nbody_source_stride(count), sizeof(double));
-    nbody_sample sample = pentad_nbody_choose_sample(call, count, count, PENTAD_NBODY_DIRECT);
+    nbody_sample sample =
+        pentad_nbody_choose_sample(call, count, count, PENTAD_NBODY_METHOD_DIRECT);
     PENTAD_TRY(call->status);
 
     const double now = hermite_present(simulation);

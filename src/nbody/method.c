@@ -24,9 +24,9 @@ pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_syst
 {
     const nbody_system system = pentad_nbody_system_under(shape, options);
     double pairs = tiled_pairs(&system);
-    if (options->method != PENTAD_NBODY_DIRECT) {
+    if (options->method != PENTAD_NBODY_METHOD_DIRECT) {
         const double fmm = pentad_nbody_fmm_cost(&system, PENTAD_BACKEND_CPU, options->tolerance);
-        pairs = options->method == PENTAD_NBODY_FMM ? fmm : fmin(fmm, pairs);
+        pairs = options->method == PENTAD_NBODY_METHOD_FMM ? fmm : fmin(fmm, pairs);
     }
 
     /* A handful of bodies step faster on the CPU however long they run. */
@@ -41,12 +41,12 @@ pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_syst
 
 pentad_nbody_method pentad_nbody_method_for(const pentad_nbody *plan, int64_t sources)
 {
-    if (plan->wanted != PENTAD_NBODY_AUTO) return plan->wanted;
+    if (plan->wanted != PENTAD_NBODY_METHOD_AUTO) return plan->wanted;
     const nbody_system *system = &plan->system;
     const double direct = fmin(tiled_pairs(system), one_way_pairs(system, sources));
     return pentad_nbody_fmm_cost(system, plan->backend, plan->tolerance) < direct
-               ? PENTAD_NBODY_FMM
-               : PENTAD_NBODY_DIRECT;
+               ? PENTAD_NBODY_METHOD_FMM
+               : PENTAD_NBODY_METHOD_DIRECT;
 }
 
 /* ---- Work space ---- */
@@ -64,14 +64,14 @@ static pentad_status reserve_direct_work(pentad_nbody *plan)
 
 pentad_status pentad_nbody_begin_method(pentad_nbody *plan, pentad_nbody_method wanted)
 {
-    plan->wanted = plan->backend == PENTAD_BACKEND_REFERENCE ? PENTAD_NBODY_DIRECT : wanted;
+    plan->wanted = plan->backend == PENTAD_BACKEND_REFERENCE ? PENTAD_NBODY_METHOD_DIRECT : wanted;
     plan->method = pentad_nbody_method_for(plan, plan->system.count);
-    if (plan->method == PENTAD_NBODY_FMM)
+    if (plan->method == PENTAD_NBODY_METHOD_FMM)
         return pentad_nbody_fmm_create(plan->ctx, plan->backend, plan->least_softening,
                                        plan->tolerance, &plan->fmm);
 
     /* Tracers could only favour direct sums further. */
-    plan->wanted = PENTAD_NBODY_DIRECT;
+    plan->wanted = PENTAD_NBODY_METHOD_DIRECT;
     return reserve_direct_work(plan);
 }
 
@@ -125,12 +125,12 @@ static pentad_status find_tracers(pentad_nbody *plan, nbody_field *field)
 
 static bool takes_fmm(const pentad_nbody *plan, const nbody_field *field)
 {
-    return plan->method == PENTAD_NBODY_FMM && !field->at_points;
+    return plan->method == PENTAD_NBODY_METHOD_FMM && !field->at_points;
 }
 
 pentad_status pentad_nbody_prepare(pentad_nbody *plan, nbody_field *field, bool is_reused)
 {
-    const bool chooses = plan->wanted == PENTAD_NBODY_AUTO && !field->at_points;
+    const bool chooses = plan->wanted == PENTAD_NBODY_METHOD_AUTO && !field->at_points;
     if (chooses) {
         int64_t sources = 0;
         PENTAD_TRY(count_sources(plan, field, &sources));

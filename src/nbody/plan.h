@@ -49,7 +49,7 @@ pentad_nbody_method pentad_nbody_method_for(const pentad_nbody *plan, int64_t so
 
 static inline double pentad_nbody_tolerance_in_use(const pentad_nbody *plan)
 {
-    return plan->method == PENTAD_NBODY_FMM ? plan->tolerance : 0;
+    return plan->method == PENTAD_NBODY_METHOD_FMM ? plan->tolerance : 0;
 }
 
 /* ---- Evaluations ---- */

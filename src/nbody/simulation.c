@@ -66,11 +66,11 @@ pentad_status pentad_nbody_read_recipe(const pentad_nbody_options *options,
     PENTAD_TRY(pentad_nbody_read_options(options, &recipe->options));
     PENTAD_TRY(read_stepping(stepping, &recipe->stepping));
     if (integrator_of(&recipe->stepping) == &pentad_nbody_fixed_steps) return PENTAD_OK;
-    if (recipe->options.method == PENTAD_NBODY_FMM)
+    if (recipe->options.method == PENTAD_NBODY_METHOD_FMM)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "method is fmm, but hermite and adaptive steps need direct sums; use "
                            "leapfrog, or the direct method");
-    recipe->options.method = PENTAD_NBODY_DIRECT;
+    recipe->options.method = PENTAD_NBODY_METHOD_DIRECT;
     return PENTAD_OK;
 }
 
@@ -227,10 +227,10 @@ static pentad_status name_step(const pentad_nbody_simulation *simulation, pentad
                        pentad_last_error());
 }
 
-/* Any failure of the track but a cancellation ends the simulation. That of a side step does not. */
+/* A failure of the track that is not undone ends the simulation. That of a side step does not. */
 static pentad_status judge_step(pentad_nbody_simulation *simulation, pentad_status status)
 {
-    simulation->failed = status != PENTAD_OK && status != PENTAD_ERROR_CANCELLED;
+    simulation->failed = status != PENTAD_OK && !nbody_is_undone(status);
     return name_step(simulation, status);
 }
 

@@ -114,6 +114,12 @@ pentad_status pentad_nbody_read_recipe(const pentad_nbody_options *options,
 pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe,
                                  pentad_nbody_simulation *simulation);
 
+/* Whether a step that ends so leaves the track whole. Multipoles may need more memory at any. */
+static inline bool nbody_is_undone(pentad_status status)
+{
+    return status == PENTAD_ERROR_CANCELLED || status == PENTAD_ERROR_MEMORY;
+}
+
 /* Positions, and then velocities. */
 static inline nbody_state nbody_state_at(const nbody_system *system, double *room)
 {

@@ -10,7 +10,7 @@ nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int6
                                         pentad_nbody_method method)
 {
     /* The multipole method's error varies far more from body to body than rounding does. */
-    const int64_t fewest = method == PENTAD_NBODY_FMM && sources <= 1 << 20 ? 1024 : 256;
+    const int64_t fewest = method == PENTAD_NBODY_METHOD_FMM && sources <= 1 << 20 ? 1024 : 256;
     const int64_t terms = INT64_C(1) << 24, most = 65536;
     const int64_t affordable = pentad_min(terms / pentad_max(sources, 1), most);
     nbody_sample sample = {.method = method,
@@ -80,7 +80,7 @@ nbody_field pentad_nbody_fetch_field(pentad_call *call, const pentad_nbody *plan
 pentad_verification pentad_nbody_begin_tally(const pentad_nbody *plan, pentad_nbody_method method,
                                              bool single)
 {
-    if (method == PENTAD_NBODY_FMM) return pentad_tally_begin(plan->tolerance);
+    if (method == PENTAD_NBODY_METHOD_FMM) return pentad_tally_begin(plan->tolerance);
     return pentad_tally_begin(single ? NBODY_SINGLE_BOUND : NBODY_DOUBLE_BOUND);
 }
 
@@ -110,7 +110,7 @@ static void judge_each(const nbody_sample *sample, pentad_verification *tally)
 void pentad_nbody_judge(const nbody_sample *sample, pentad_verification *tally)
 {
     tally->checked = sample->count;
-    if (sample->method == PENTAD_NBODY_FMM)
+    if (sample->method == PENTAD_NBODY_METHOD_FMM)
         judge_together(sample, tally);
     else
         judge_each(sample, tally);
@@ -147,7 +147,7 @@ static void judge_potentials(const nbody_system *system, const nbody_sample *sam
 /* From the masses, so that no verdict depends on what the plan summed last. */
 static pentad_nbody_method method_of(const pentad_nbody *plan, const nbody_field *field)
 {
-    if (field->at_points) return PENTAD_NBODY_DIRECT;
+    if (field->at_points) return PENTAD_NBODY_METHOD_DIRECT;
     return pentad_nbody_method_for(plan,
                                    pentad_nbody_count_sources(field->masses, field->system.count));
 }

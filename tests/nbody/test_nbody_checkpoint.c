@@ -85,7 +85,7 @@ static void loading_changes_no_bit_of_a_multipole_run(void **state)
     cluster c = random_cluster(600, 3);
     soften(&c, SPLINE_EACH, 0.1);
     make_tracers(&c, 3);
-    c.options.method = PENTAD_NBODY_FMM;
+    c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.options.tolerance = 0.02;
     pentad_nbody_simulation *unbroken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
     pentad_nbody_simulation *broken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
@@ -197,8 +197,8 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
         }
 
         /* Words 49 and 50 are the method and its tolerance, which must agree. */
-        const checkpoint unsound[] = {with_word(sound, 49, PENTAD_NBODY_FMM),
-                                      with_word(sound, 49, PENTAD_NBODY_AUTO),
+        const checkpoint unsound[] = {with_word(sound, 49, PENTAD_NBODY_METHOD_FMM),
+                                      with_word(sound, 49, PENTAD_NBODY_METHOD_AUTO),
                                       with_word(sound, 50, fifty)};
         for (size_t k = 0; k < LENGTH(unsound); k++)
             assert_fails(
@@ -261,10 +261,10 @@ static void every_version_opens_and_goes_on(void **state)
         const char *name;
         pentad_nbody_integrator integrator;
         pentad_nbody_method method;
-    } fixtures[] = {{"leapfrog-1", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_DIRECT},
-                    {"hermite-1", PENTAD_NBODY_HERMITE, PENTAD_NBODY_DIRECT},
-                    {"adaptive-1", PENTAD_NBODY_ADAPTIVE, PENTAD_NBODY_DIRECT},
-                    {"fmm-2", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_FMM}};
+    } fixtures[] = {{"leapfrog-1", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT},
+                    {"hermite-1", PENTAD_NBODY_HERMITE, PENTAD_NBODY_METHOD_DIRECT},
+                    {"adaptive-1", PENTAD_NBODY_ADAPTIVE, PENTAD_NBODY_METHOD_DIRECT},
+                    {"fmm-2", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM}};
 
     for (size_t k = 0; k < LENGTH(fixtures); k++) {
         cluster c;
@@ -281,7 +281,7 @@ static void every_version_opens_and_goes_on(void **state)
         assert_true(info[0].method == info[1].method && info[0].tolerance == info[1].tolerance);
 
         /* Back ends round differently, and multipoles promise only their tolerance. */
-        const double bound = fixtures[k].method == PENTAD_NBODY_FMM ? 1e-5 : 1e-12;
+        const double bound = fixtures[k].method == PENTAD_NBODY_METHOD_FMM ? 1e-5 : 1e-12;
         const cluster a = present_state(fresh, &c), b = present_state(stored, &c);
         for (int64_t i = 0; i < 3 * c.count; i++)
             assert_at_most(fabs(a.x[i] - b.x[i]) + fabs(a.v[i] - b.v[i]), bound);

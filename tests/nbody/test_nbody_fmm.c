@@ -19,7 +19,7 @@ static pentad_context *tuned_context_or_skip(void **state)
 static cluster fmm_cluster(int64_t count, int dimensions, pentad_type precision, double tolerance)
 {
     cluster c = random_cluster(count, dimensions);
-    c.options.method = PENTAD_NBODY_FMM;
+    c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.options.precision = precision;
     c.options.tolerance = tolerance;
     return c;
@@ -52,7 +52,7 @@ static double assert_within_tolerance(pentad_context *ctx, const cluster *c)
         round_to_24_bits(exact.x, c->count * c->dimensions);
         round_to_24_bits(exact.m, c->count);
     }
-    exact.options.method = PENTAD_NBODY_DIRECT;
+    exact.options.method = PENTAD_NBODY_METHOD_DIRECT;
     exact.options.precision = PENTAD_FLOAT64;
     assert_ok(compute_forces(extra_context(PENTAD_BACKEND_CPU, 1), &exact, true));
 
@@ -233,7 +233,7 @@ SHAPE_TEST(an_outlier_at_1e12)
     c->x[3 * 7] = -1e12;
 }
 
-/* Each scale needs a round of sorting, and there are more of them than rounds. */
+/* Each round of sorting peels off only one of them, so the rest are split by number. */
 SHAPE_TEST(outliers_at_a_dozen_scales)
 {
     for (int body = 0; body < 12; body++) c->x[3 * body] = pow(1e4, body + 3);
@@ -260,7 +260,75 @@ SHAPE_TEST(dense_clumps_in_a_sparse_halo)
     c->options.softening = 1e-5;
 }
 
+/* Their distances squared underflow, and with them every radius. */
+SHAPE_TEST(softened_bodies_within_1e_170)
+{
+    c->count = c->positions.shape[0] = c->masses.shape[0] = 600;
+    c->accelerations.shape[0] = c->potentials.shape[0] = 600;
+    for (int64_t k = 0; k < 3 * c->count; k++) c->x[k] *= 1e-170;
+    c->options.softening = 1;
+}
+
+/* An error near the tolerance shows that the shell's own bodies are not summed as finely. */
+static void tracers_inside_a_shell_get_the_little_that_is_left(void **state)
+{
+    pentad_context *ctx = tuned_context_or_skip(state);
+    for (int k = 0; k < (small_cases_only() ? 1 : 2); k++) {
+        cluster c =
+            fmm_cluster(small_cases_only() ? many() : 2 * many(), 3, both_precisions[k], 1e-3);
+        const int64_t massive = c.count - c.count / 30;
+        for (int64_t body = 0; body < c.count; body++) {
+            const double z = 1 - (2 * (double)body + 1) / (double)massive;
+            const double angle = (double)body * PI * (3 - sqrt(5)), radius = sqrt(fabs(1 - z * z));
+            const double on_shell[] = {radius * cos(angle), radius * sin(angle), z};
+            for (int axis = 0; axis < 3; axis++)
+                c.x[3 * body + axis] = body < massive ? on_shell[axis] : random_uniform(-0.3, 0.3);
+            c.m[body] = body < massive;
+        }
+        const double error = assert_within_tolerance(ctx, &c);
+        if (!small_cases_only()) assert_at_most(1e-5, error);
+    }
+}
+
+/* It has one body in 500 and nearly all of the L2 norm, and its pulls on itself outweigh the rest.
+ */
+static void a_filament_that_an_even_sample_would_miss(void **state)
+{
+    pentad_context *ctx = tuned_context_or_skip(state);
+    if (small_cases_only()) skip();
+    cluster c = fmm_cluster(1000000, 3, PENTAD_FLOAT64, 1e-3);
+    cluster filament = empty_cluster(2000, 3);
+    c.options.softening = filament.options.softening = 3e-9;
+    make_tracers(&c, 100); /* Which saves time. */
+    for (int64_t body = 0; body < filament.count; body++) {
+        const double place[] = {0.3 + 1e-6 * (double)body / 1000, 0.2, 0.1};
+        memcpy(filament.x + 3 * body, place, sizeof place);
+        memcpy(c.x + 3 * body, place, sizeof place);
+        c.m[body] = filament.m[body] = 1;
+    }
+    assert_ok(compute_forces(ctx, &c, false));
+    assert_ok(compute_forces(ctx, &filament, false));
+    double error = 0, size = 0;
+    for (int64_t k = 0; k < 3 * filament.count; k++) {
+        error = hypot(error, c.a[k] - filament.a[k]);
+        size = hypot(size, filament.a[k]);
+    }
+    assert_at_most(error, 1e-3 * size);
+}
+
 /* ---- Sizes and tolerances ---- */
+
+/* Float64 stands in where float32 fails, and could hide that it always does. */
+static void an_ordinary_system_is_summed_in_float32(void **state)
+{
+    pentad_context *ctx = tuned_context_or_skip(state);
+    const cluster c = fmm_cluster(many(), 3, PENTAD_FLOAT32, 1e-3);
+    assert_ok(compute_forces(ctx, &c, false));
+    const cluster rounded = copy_without_results(&c);
+    memcpy(rounded.a, c.a, 3 * (size_t)c.count * sizeof *c.a);
+    round_to_24_bits(rounded.a, 3 * c.count);
+    assert_memory_equal(rounded.a, c.a, 3 * (size_t)c.count * sizeof *c.a);
+}
 
 static void counts_around_a_leaf_a_group_and_a_tile(void **state)
 {
@@ -383,7 +451,8 @@ static void faults_name_their_bodies(void **state)
     for (int k = 0; k < 2; k++) {
         const cluster c = fmm_cluster(1200, 3, both_precisions[k], 1e-3);
         memcpy(c.x + 3 * 1100, c.x + 3 * 40, 3 * sizeof *c.x);
-        assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "bodies 40 and 1100");
+        assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "at one point");
+        assert_true(strstr(pentad_last_error(), " 40 ") && strstr(pentad_last_error(), " 1100 "));
         c.x[3 * 900] = NAN;
         assert_fails(compute_forces(ctx, &c, true), PENTAD_ERROR_DATA, "body 900");
         c.m[1000] = -1;
@@ -416,6 +485,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(bodies_that_halve_their_distance_to_a_point),
         cmocka_unit_test(two_clusters_far_apart),
         cmocka_unit_test(dense_clumps_in_a_sparse_halo),
+        cmocka_unit_test(softened_bodies_within_1e_170),
+        cmocka_unit_test(tracers_inside_a_shell_get_the_little_that_is_left),
+        cmocka_unit_test(a_filament_that_an_even_sample_would_miss),
+        cmocka_unit_test(an_ordinary_system_is_summed_in_float32),
         cmocka_unit_test(counts_around_a_leaf_a_group_and_a_tile),
         cmocka_unit_test(the_middle_of_three_in_a_line_feels_nothing),
         cmocka_unit_test(bodies_all_at_one_point_feel_only_a_potential),

@@ -33,7 +33,7 @@ static void assert_method(const pentad_nbody_info *info, pentad_nbody_method met
                           double tolerance)
 {
     assert_int_equal(info->method, method);
-    assert_true(info->tolerance == (method == PENTAD_NBODY_FMM ? tolerance : 0));
+    assert_true(info->tolerance == (method == PENTAD_NBODY_METHOD_FMM ? tolerance : 0));
 }
 
 static void assert_plan_takes(const pentad_nbody *plan, pentad_nbody_method method,
@@ -59,12 +59,12 @@ static void assert_simulation_takes(pentad_context *ctx, const cluster *c,
 static void a_bad_method_or_tolerance_is_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    cluster c = cluster_by(PENTAD_NBODY_AUTO + 1, 3);
+    cluster c = cluster_by(PENTAD_NBODY_METHOD_AUTO + 1, 3);
     pentad_nbody *plan = NULL;
     assert_fails(pentad_nbody_create(ctx, 3, 3, &c.options, &plan), PENTAD_ERROR_ARGUMENT,
                  "method is 3");
     const double tolerances[] = {0, 9e-7, 0.11, -1, NAN};
-    for (int method = 0; method <= PENTAD_NBODY_AUTO; method++)
+    for (int method = 0; method <= PENTAD_NBODY_METHOD_AUTO; method++)
         for (size_t k = 0; k < LENGTH(tolerances); k++) {
             c.options.method = method;
             c.options.tolerance = tolerances[k];
@@ -77,10 +77,11 @@ static void a_few_bodies_take_multipoles_only_on_request(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const bool is_reference = backend_under_test() == PENTAD_BACKEND_REFERENCE;
-    for (int wanted = 0; wanted <= PENTAD_NBODY_AUTO; wanted++) {
+    for (int wanted = 0; wanted <= PENTAD_NBODY_METHOD_AUTO; wanted++) {
         const cluster c = cluster_by(wanted, 20);
-        const pentad_nbody_method method =
-            wanted == PENTAD_NBODY_FMM && !is_reference ? PENTAD_NBODY_FMM : PENTAD_NBODY_DIRECT;
+        const pentad_nbody_method method = wanted == PENTAD_NBODY_METHOD_FMM && !is_reference
+                                               ? PENTAD_NBODY_METHOD_FMM
+                                               : PENTAD_NBODY_METHOD_DIRECT;
         pentad_nbody *plan = plan_for(ctx, &c);
         assert_plan_takes(plan, method, TOLERANCE);
         pentad_nbody_destroy(plan);
@@ -92,12 +93,12 @@ static void hermite_and_adaptive_steps_need_direct_sums(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     for (int integrator = PENTAD_NBODY_HERMITE; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++) {
-        cluster c = cluster_by(PENTAD_NBODY_FMM, 5);
+        cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 5);
         pentad_nbody_simulation *simulation = NULL;
         assert_fails(try_simulation(ctx, &c, integrator, 0, &simulation), PENTAD_ERROR_ARGUMENT,
                      "need direct sums");
-        c.options.method = PENTAD_NBODY_AUTO;
-        assert_simulation_takes(ctx, &c, integrator, PENTAD_NBODY_DIRECT);
+        c.options.method = PENTAD_NBODY_METHOD_AUTO;
+        assert_simulation_takes(ctx, &c, integrator, PENTAD_NBODY_METHOD_DIRECT);
     }
 }
 
@@ -116,19 +117,20 @@ static void auto_follows_the_tracers(void **state)
     pentad_context *ctx = tuned_or_skip(state);
     if (small_cases_only()) skip();
     const double tolerance = 0.01;
-    cluster heavy = cluster_by(PENTAD_NBODY_AUTO, count_for_multipoles(tolerance));
-    cluster light = cluster_by(PENTAD_NBODY_AUTO, heavy.count);
+    cluster heavy = cluster_by(PENTAD_NBODY_METHOD_AUTO, count_for_multipoles(tolerance));
+    cluster light = cluster_by(PENTAD_NBODY_METHOD_AUTO, heavy.count);
     heavy.options.tolerance = light.options.tolerance = tolerance;
     make_tracers(&light, light.count / 4);
-    assert_simulation_takes(ctx, &heavy, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_FMM);
-    assert_simulation_takes(ctx, &light, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_DIRECT);
+    assert_simulation_takes(ctx, &heavy, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
+    assert_simulation_takes(ctx, &light, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
 
     pentad_nbody *plan = plan_for(ctx, &heavy);
-    assert_plan_takes(plan, PENTAD_NBODY_FMM, tolerance);
+    assert_plan_takes(plan, PENTAD_NBODY_METHOD_FMM, tolerance);
     for (int k = 0; k < 3; k++) {
         const cluster *c = k == 1 ? &light : &heavy;
         assert_ok(pentad_nbody_forces(plan, &c->positions, &c->masses, &c->accelerations, NULL));
-        assert_plan_takes(plan, c == &heavy ? PENTAD_NBODY_FMM : PENTAD_NBODY_DIRECT, tolerance);
+        assert_plan_takes(plan, c == &heavy ? PENTAD_NBODY_METHOD_FMM : PENTAD_NBODY_METHOD_DIRECT,
+                          tolerance);
     }
     pentad_nbody_destroy(plan);
 
@@ -139,7 +141,7 @@ static void auto_follows_the_tracers(void **state)
 static void only_the_field_at_points_takes_room_for_direct_sums(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
-    const cluster c = cluster_by(PENTAD_NBODY_FMM, 600), at = random_cluster(10, 3);
+    const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600), at = random_cluster(10, 3);
     pentad_nbody *plan = plan_for(ctx, &c);
     assert_ok(pentad_nbody_forces(plan, &c.positions, &c.masses, &c.accelerations, NULL));
     assert_null(plan->work.data);
@@ -151,7 +153,7 @@ static void only_the_field_at_points_takes_room_for_direct_sums(void **state)
     assert_ok(pentad_nbody_field_verify(plan, &c.positions, &c.masses, &at.positions,
                                         &at.accelerations, &at.potentials, &report));
     assert_true(report.passed && report.bound == 1e-14);
-    assert_plan_takes(plan, PENTAD_NBODY_FMM, TOLERANCE);
+    assert_plan_takes(plan, PENTAD_NBODY_METHOD_FMM, TOLERANCE);
     pentad_nbody_destroy(plan);
 }
 
@@ -170,13 +172,13 @@ static void the_error_is_relative_l2_in_any_units(void **state)
     pentad_context *ctx = tuned_or_skip(state);
     const double units[] = {1, 1e50, 1e-50};
     for (size_t k = 0; k < LENGTH(units); k++) {
-        cluster c = cluster_by(PENTAD_NBODY_DIRECT, 100);
+        cluster c = cluster_by(PENTAD_NBODY_METHOD_DIRECT, 100);
         c.options.gravity = units[k];
         c.options.softening /= units[k];
         for (int64_t i = 0; i < 3 * c.count; i++) c.x[i] /= units[k];
         for (int64_t body = 0; body < c.count; body++) c.m[body] *= units[k];
         assert_ok(compute_forces(ctx, &c, true));
-        c.options.method = PENTAD_NBODY_FMM;
+        c.options.method = PENTAD_NBODY_METHOD_FMM;
 
         const double size = norm_of(c.a, 3 * c.count), depth = norm_of(c.phi, c.count);
         c.a[3 * 7 + 1] += 3e-4 * size;
@@ -196,7 +198,7 @@ static void the_error_is_relative_l2_in_any_units(void **state)
 static void corrupted_forces_fail(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
-    const cluster c = cluster_by(PENTAD_NBODY_FMM, 600);
+    const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600);
     assert_ok(compute_forces(ctx, &c, true));
     assert_true(verify_forces(ctx, &c, true).passed);
 
@@ -211,7 +213,7 @@ static void corrupted_forces_fail(void **state)
 static void forces_of_zero_pass_only_as_zero(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
-    const cluster c = cluster_by(PENTAD_NBODY_FMM, 40);
+    const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 40);
     memset(c.x, 0, 3 * sizeof(double) * (size_t)c.count);
     assert_ok(compute_forces(ctx, &c, true));
     assert_true(verify_forces(ctx, &c, true).passed);
@@ -225,7 +227,7 @@ static void forces_that_cancel_may_differ_by_rounding(void **state)
     pentad_context *ctx = tuned_or_skip(state);
     if (small_cases_only()) skip();
     cluster c = empty_cluster(20000, 3);
-    c.options.method = PENTAD_NBODY_FMM;
+    c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.m[1] = c.m[2] = c.x[3] = 1;
     c.x[6] = -1;
     c.a[0] = 1e-15;
@@ -240,7 +242,7 @@ static void forces_that_cancel_may_differ_by_rounding(void **state)
 static void a_step_verifies_and_a_corrupted_one_does_not(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
-    const cluster c = cluster_by(PENTAD_NBODY_FMM, 600);
+    const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600);
     const double dt = 0.01;
     for (int integrator = 0; integrator <= PENTAD_NBODY_SYMPLECTIC_EULER; integrator++) {
         pentad_nbody_simulation *simulation = start_simulation(ctx, &c, integrator, dt);
@@ -262,7 +264,7 @@ static void a_step_verifies_and_a_corrupted_one_does_not(void **state)
 static void a_simulation_gives_the_potentials(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
-    const cluster c = cluster_by(PENTAD_NBODY_FMM, 600), out = empty_cluster(600, 3);
+    const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600), out = empty_cluster(600, 3);
     pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.01);
     assert_ok(pentad_nbody_simulation_potentials(simulation, &out.potentials));
     pentad_nbody_simulation_destroy(simulation);
@@ -275,7 +277,7 @@ static void a_fault_names_its_step(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
     cluster c = empty_cluster(2, 3);
-    c.options.method = PENTAD_NBODY_FMM;
+    c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.m[0] = 1e-60;
     c.x[3] = 3, c.v[3] = -1;
     pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);

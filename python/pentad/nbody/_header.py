@@ -7,7 +7,7 @@ from ctypes import POINTER, c_double, c_int, c_int32, c_int64, c_size_t, c_uint6
 from .._c import Array, Enum, Struct, Verification, declare, declare_init
 
 KERNELS = Enum("PENTAD_NBODY_", "plummer spline")
-METHODS = Enum("PENTAD_NBODY_", "direct fmm auto")
+METHODS = Enum("PENTAD_NBODY_METHOD_", "direct fmm auto")
 INTEGRATORS = Enum("PENTAD_NBODY_", "leapfrog euler symplectic-euler hermite adaptive")
 WEIGHTS = Enum("PENTAD_NBODY_BY_", "mass number")
 COMPONENTS = Enum("PENTAD_NBODY_", "halo disc bulge", first=1)

@@ -53,16 +53,19 @@ typedef struct fmm_cells {
     fmm_moments *moments;
     fmm_box *boxes;
 
-    /* By leaf. The last two start as zeros. */
+    /* By leaf. */
     fmm_target *leaves, *groups;
     real *accelerations; /* A rough measure of a group's. */
+
+    /* These start as zeros, and lie together in `zeroed_bytes`. */
     int32_t *group_ends; /* The leaf after a group's last; 0 where none starts. */
     int32_t *arrivals; /* One more than the first child to be finished of the cell that follows. */
+    uint64_t *strongest; /* For each of the strong samples, a score and then its leaf. */
 
     int32_t *group_list;                   /* In no fixed order. */
     fmm_sums (*sample_parts)[FMM_SAMPLES]; /* Direct sums. */
     fmm_sums *sample_trial;
-    size_t bytes;
+    size_t bytes, zeroed_bytes;
 } fmm_cells;
 
 PENTAD_INLINE bool is_leaf(int cell)
@@ -109,8 +112,11 @@ static inline fmm_cells lay_out_cells(const fmm_tree *tree)
     TAKE_ROOM(leaves, leaves);
     TAKE_ROOM(groups, leaves);
     TAKE_ROOM(accelerations, leaves);
+    const size_t before_zeros = all.bytes;
     TAKE_ROOM(group_ends, leaves);
     TAKE_ROOM(arrivals, leaves);
+    TAKE_ROOM(strongest, FMM_STRONG_SAMPLES);
+    all.zeroed_bytes = all.bytes - before_zeros;
     TAKE_ROOM(group_list, leaves);
     TAKE_ROOM(sample_parts, SAMPLE_PARTS);
     TAKE_ROOM(sample_trial, FMM_SAMPLES);
@@ -122,12 +128,6 @@ static inline size_t room_bytes(const fmm_tree *tree)
     fmm_tree roomless = *tree;
     roomless.room = NULL;
     return lay_out_cells(&roomless).bytes;
-}
-
-/* From `group_ends` on. */
-static inline size_t zeroed_bytes(const fmm_cells *all)
-{
-    return (size_t)((const char *)all->group_list - (const char *)all->group_ends);
 }
 
 /* ---- Bodies ---- */

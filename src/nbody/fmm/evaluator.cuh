@@ -30,16 +30,16 @@ static __global__ void __launch_bounds__(THREADS)
                 add_pull_unless(LAW, &source, size2, &targets[t], may_be_self, slot == slots[t]);
         }
     };
-    if (begin <= slots[SAMPLES_PER_WARP - 1] && end > slots[0])
+    bool holds_sample = false;
+    for (const int32_t slot : slots) holds_sample |= slot >= begin && slot < end;
+    if (holds_sample)
         sum(true);
     else
         sum(false);
 
     for (int t = 0; t < SAMPLES_PER_WARP; t++)
         for (int c = 0; c < NBODY_COMPONENTS; c++) {
-            real total = targets[t].sums[c];
-            for (int distance = 1; distance < WARP_SIZE; distance *= 2)
-                total += __shfl_xor_sync(ALL_LANES, total, distance);
+            const real total = total_across_warp(targets[t].sums[c]);
             if (pentad_lane() == 0) all.sample_parts[blockIdx.y][first + t].of[c] = total;
         }
 }
@@ -49,9 +49,10 @@ static __global__ void __launch_bounds__(FMM_SAMPLES) judge(const __grid_constan
     __shared__ fmm_errors errors[FMM_SAMPLES];
     const int sample = static_cast<int>(threadIdx.x);
     errors[sample] = errors_of_sample(&all, sample);
-    for (int half = FMM_SAMPLES / 2; half > 0; half /= 2) {
+    for (int count = FMM_SAMPLES; count > 1; count = (count + 1) / 2) {
         __syncthreads();
-        if (sample < half) errors[sample] = join_errors(errors[sample], errors[sample + half]);
+        if (sample < count / 2)
+            errors[sample] = join_errors(errors[sample], errors[count - 1 - sample]);
     }
     if (sample == 0) all.tree.counters->cells.errors = errors[0];
 }
@@ -61,7 +62,7 @@ static __global__ void __launch_bounds__(FMM_SAMPLES) judge(const __grid_constan
 static pentad_status build(pentad_context *ctx, const fmm_tree *tree)
 {
     const fmm_cells all = lay_out_cells(tree);
-    PENTAD_TRY(pentad_zero_bytes(ctx, all.group_ends, PENTAD_DEVICE, zeroed_bytes(&all)));
+    PENTAD_TRY(pentad_zero_bytes(ctx, all.group_ends, PENTAD_DEVICE, all.zeroed_bytes));
     PENTAD_TRY(run_pass<pack_body>(ctx, all, tree->sorting.count));
     PENTAD_TRY(run_pass<build_from_leaf>(ctx, all, tree->leaf_count));
     PENTAD_TRY(run_pass<prepare_group>(ctx, all, tree->leaf_count));
@@ -75,8 +76,8 @@ static pentad_status build(pentad_context *ctx, const fmm_tree *tree)
 static pentad_status launch_walks(pentad_context *ctx, const fmm_cells &all, int64_t begin,
                                   int64_t end, bool is_trial)
 {
-    int32_t *next_leaf = &all.tree.counters->cells.next_leaf;
-    PENTAD_TRY(pentad_zero_bytes(ctx, next_leaf, PENTAD_DEVICE, sizeof *next_leaf));
+    int32_t *next_ticket = &all.tree.counters->cells.next_ticket;
+    PENTAD_TRY(pentad_zero_bytes(ctx, next_ticket, PENTAD_DEVICE, sizeof *next_ticket));
     return pentad_launch(
         ctx, sum_groups,
         pentad_shape_resident(ctx, sum_groups, end - begin, WALK_WARPS, WALK_WARPS * WARP_SIZE),
@@ -90,14 +91,20 @@ static pentad_status try_sample(pentad_context *ctx, const fmm_tree *tree)
     return pentad_launch(ctx, judge, {1, FMM_SAMPLES}, all);
 }
 
-// On an H100 a launch then takes some tens of milliseconds, and on a slower card has fewer.
-constexpr double LEAVES_PER_LAUNCH = 1 << 20;
+// So many take some tens of milliseconds, which keeps a sum cancellable, but still fill the card.
+static int64_t leaves_per_launch(const pentad_context *ctx, const fmm_tree *tree)
+{
+    nbody_system system = tree->field.system;
+    system.single = FMM_BITS == 32;
+    const double ease = fmin(1, cbrt(tree->strictness / 5e-5));
+    return static_cast<int64_t>(
+        fmax(0x1p20 * ease * pentad_nbody_cuda_relative_speed(ctx, &system), 0x1p15));
+}
 
 static pentad_status sum(pentad_context *ctx, const fmm_tree *tree)
 {
     const fmm_cells all = lay_out_cells(tree);
-    const auto per_launch = static_cast<int64_t>(
-        ceil(LEAVES_PER_LAUNCH * pentad_nbody_cuda_relative_speed(ctx, &tree->field.system)));
+    const int64_t per_launch = leaves_per_launch(ctx, tree);
     for (int64_t begin = 0; begin < tree->leaf_count; begin += per_launch) {
         PENTAD_TRY(
             report_launches(ctx, tree->field, static_cast<double>(begin) / tree->leaf_count));

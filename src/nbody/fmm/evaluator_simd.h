@@ -4,7 +4,6 @@
  */
 #include "nbody/fmm/passes.h"
 #include "nbody/fmm/pulls.h"
-#include "nbody/fmm/sample.h"
 
 enum {
     WIDTH = sizeof(lanes) / sizeof(real),
@@ -19,21 +18,23 @@ _Static_assert(STACK_LENGTH > FMM_HEIGHT(FMM_MOST_ROUNDS) + 2 * WIDTH, "see cell
 
 typedef JOIN(int, FMM_BITS, _t) lane_number;
 
+#define FOR_EACH_LANE(lane) UNROLLED for (int lane = 0; lane < WIDTH; lane++)
+
 /* ---- Cells in lanes ---- */
 
 /* From a row of numbers for each lane to a vector for each column. It may read past a row's end. */
 PENTAD_INLINE void load_columns(const real *const rows[WIDTH], int count, lanes columns[])
 {
-    UNROLLED for (int first = 0; first < count; first += WIDTH)
-    {
+    FOR_EACH_TERM (k, 0, (count + WIDTH - 1) / WIDTH) {
         lanes square[WIDTH];
-        UNROLLED for (int lane = 0; lane < WIDTH; lane++) square[lane] =
-            LANES(load)(rows[lane] + first);
+        FOR_EACH_LANE (lane) square[lane] = LANES(load)(rows[lane] + k * WIDTH);
         LANES(transpose)(square);
-        UNROLLED for (int k = 0; k < WIDTH; k++) if (first + k < count) columns[first + k] =
-            square[k];
+        FOR_EACH_LANE (lane)
+            if (k * WIDTH + lane < count) columns[k * WIDTH + lane] = square[lane];
     }
 }
+
+_Static_assert(offsetof(fmm_cell, first_leaf) * WIDTH == sizeof(cell_lanes), "the same numbers");
 
 /* Lanes past `count` repeat the first. */
 PENTAD_INLINE cell_lanes load_cells(const fmm_cells *all, const int32_t *indices, int count)
@@ -136,10 +137,10 @@ static void total_local_terms(const walk *w, real local[LOCAL_TERMS + WIDTH])
 {
     for (int first = 0; first < LOCAL_TERMS; first += WIDTH) {
         lanes square[WIDTH];
-        UNROLLED for (int k = 0; k < WIDTH; k++) square[k] =
-            w->local[first + k < LOCAL_TERMS ? first + k : 0];
+        FOR_EACH_LANE (k) square[k] = w->local[first + k < LOCAL_TERMS ? first + k : 0];
         LANES(transpose)(square);
-        UNROLLED for (int lane = 1; lane < WIDTH; lane++) square[0] += square[lane];
+        FOR_EACH_LANE (k)
+            if (k > 0) square[0] += square[k];
         LANES(store)(local + first, square[0]);
     }
 }
@@ -187,8 +188,11 @@ PENTAD_INLINE void pull_vectors(const fmm_cells *all, const run *runs, int run_c
             const fmm_body *source = &all->bodies[slot];
             if (source->mass == 0) continue;
             const real size2 = law == NBODY_PLUMMER ? all->size2 : size2_of(all, slot);
-            UNROLLED for (int v = 0; v < vectors; v++) add_pull_unless(
-                law, source, size2, &targets[v], may_be_self, slots[v] == (lane_number)slot);
+            UNROLLED for (int v = 0; v < vectors; v++)
+            {
+                const lane_mask is_self = slots[v] == (lane_number)slot;
+                add_pull_unless(law, source, size2, &targets[v], may_be_self, is_self);
+            }
         }
     for (int v = 0; v < vectors; v++)
         for (int c = 0; c < NBODY_COMPONENTS; c++) totals[v].sums[c] += targets[v].sums[c];
@@ -258,7 +262,8 @@ typedef struct walked_group {
 static void walk_group(const fmm_cells *all, int32_t first_leaf, walked_group *group)
 {
     walk w;
-    begin_walk(&w, group->walker = group_walker(all, first_leaf));
+    group->walker = group_walker(all, first_leaf);
+    begin_walk(&w, group->walker);
     w.stack[w.height++] = all->tree.counters->cells.root;
     for (bool is_done = false; !is_done;) {
         take_step(all, &w, true);
@@ -271,17 +276,19 @@ static void walk_group(const fmm_cells *all, int32_t first_leaf, walked_group *g
     memcpy(group->seeds + w.near.count, w.stack, (size_t)w.height * sizeof(int32_t));
 }
 
-static void walk_leaf(const fmm_cells *all, const walked_group *group, int32_t leaf,
+/* Without a group, from the root. */
+static void walk_leaf(const fmm_cells *all, const walked_group *group, const fmm_walker *leaf,
                       pulled_bodies *bodies)
 {
     walk w;
-    begin_walk(&w, leaf_walker(all, &group->walker, leaf));
+    begin_walk(&w, *leaf);
+    if (!group) w.stack[w.height++] = all->tree.counters->cells.root;
     const fmm_target *target = &w.walker.target;
     int32_t slots[FMM_LEAF_SIZE];
     for (int k = 0; k < FMM_LEAF_SIZE; k++) slots[k] = target->first + k;
     load_bodies(all, slots, target->count, bodies);
 
-    for (int seeds = group->seed_count; seeds + w.height > 0;) {
+    for (int seeds = group ? group->seed_count : 0; seeds + w.height > 0;) {
         while (seeds > 0 && w.height < WIDTH) w.stack[w.height++] = group->seeds[--seeds];
         take_step(all, &w, false);
         const bool is_done = seeds + w.height == 0;
@@ -289,12 +296,12 @@ static void walk_leaf(const fmm_cells *all, const walked_group *group, int32_t l
         if (is_done || is_nearly_full(&w.middle)) pull_by_middle_cells(all, &w, bodies);
         if (is_done || w.near.count >= LEAVES_PER_SUM) pull_by_near_leaves(all, &w, bodies);
     }
-    const run own = run_of_leaf(all, leaf);
+    const run own = run_of_leaf(all, leaf->first_leaf);
     pull_by_runs(all, &own, 1, true, bodies);
     real local[LOCAL_TERMS + WIDTH];
     total_local_terms(&w, local);
     pull_by_local_terms(local, target, bodies);
-    pull_by_local_terms(group->local, &group->walker.target, bodies);
+    if (group) pull_by_local_terms(group->local, &group->walker.target, bodies);
 }
 
 static fmm_sums sums_of(const pulled_bodies *bodies, int body)
@@ -305,19 +312,32 @@ static fmm_sums sums_of(const pulled_bodies *bodies, int body)
     return sums;
 }
 
+static void sum_leaf(const fmm_cells *all, const walked_group *group, int32_t leaf,
+                     fmm_sums sums[FMM_LEAF_SIZE])
+{
+    fmm_walker walker = leaf_walker(all, &group->walker, leaf);
+    for (;; group = NULL) {
+        pulled_bodies bodies;
+        walk_leaf(all, group, &walker, &bodies);
+        real total = 0;
+        for (int k = 0; k < walker.target.count; k++) {
+            sums[k] = sums_of(&bodies, k);
+            total += size_of_acceleration(&sums[k]);
+        }
+        if (!tighten_if_faint(&walker, total)) return;
+    }
+}
+
 static void sum_group(const fmm_cells *all, int64_t first_leaf)
 {
     if (all->group_ends[first_leaf] == 0) return;
     walked_group group;
     walk_group(all, (int32_t)first_leaf, &group);
     for (int32_t leaf = group.walker.first_leaf; leaf <= group.walker.last_leaf; leaf++) {
-        pulled_bodies bodies;
-        walk_leaf(all, &group, leaf, &bodies);
-        const run slots = run_of_leaf(all, leaf);
-        for (int32_t slot = slots.first; slot < slots.end; slot++) {
-            const fmm_sums sums = sums_of(&bodies, slot - slots.first);
-            store_result(all, slot, &sums);
-        }
+        fmm_sums sums[FMM_LEAF_SIZE];
+        sum_leaf(all, &group, leaf, sums);
+        const fmm_target *target = &all->leaves[leaf];
+        for (int k = 0; k < target->count; k++) store_result(all, target->first + k, &sums[k]);
     }
 }
 
@@ -333,9 +353,10 @@ static void sum_sample_part(const fmm_cells *all, int64_t part)
         load_bodies(all, slots, FMM_LEAF_SIZE, &bodies);
         for (int32_t slot = sample_part_start(all, part); slot < end; slot += stretch) {
             const run sources = {slot, (int32_t)pentad_min(slot + stretch, end)};
-            pull_by_runs(all, &sources, 1,
-                         sources.first <= slots[FMM_LEAF_SIZE - 1] && sources.end > slots[0],
-                         &bodies);
+            bool holds_sample = false;
+            for (int k = 0; k < FMM_LEAF_SIZE; k++)
+                holds_sample |= slots[k] >= sources.first && slots[k] < sources.end;
+            pull_by_runs(all, &sources, 1, holds_sample, &bodies);
         }
         for (int k = 0; k < FMM_LEAF_SIZE; k++)
             all->sample_parts[part][first + k] = sums_of(&bodies, k);
@@ -348,13 +369,16 @@ static void try_samples(void *user, int64_t begin, int64_t end, int thread)
     (void)thread;
     const fmm_cells *all = user;
     walked_group group;
-    pulled_bodies bodies;
-    for (int32_t sample = (int32_t)begin, walked = -1; sample < end; sample++) {
+    fmm_sums sums[FMM_LEAF_SIZE];
+    int32_t last_group = -1, last_leaf = -1;
+    for (int sample = (int)begin; sample < end; sample++) {
         const int32_t slot = sample_slot(all, sample), leaf = leaf_of_slot(&all->tree, slot);
-        if (sample == begin || leaf > group.walker.last_leaf)
-            walk_group(all, group_of_leaf(all, leaf), &group);
-        if (sample == begin || leaf != walked) walk_leaf(all, &group, walked = leaf, &bodies);
-        all->sample_trial[sample] = sums_of(&bodies, slot - all->tree.leaf_starts[leaf]);
+        const int32_t first_leaf = group_of_leaf(all, leaf);
+        if (sample == begin || first_leaf != last_group) walk_group(all, first_leaf, &group);
+        if (sample == begin || leaf != last_leaf) sum_leaf(all, &group, leaf, sums);
+        all->sample_trial[sample] = sums[slot - all->tree.leaf_starts[leaf]];
+        last_group = first_leaf;
+        last_leaf = leaf;
     }
 }
 
@@ -369,7 +393,7 @@ DEFINE_PASS(sum_groups, fmm_cells, sum_group)
 static pentad_status build(pentad_context *ctx, const fmm_tree *tree)
 {
     fmm_cells all = lay_out_cells(tree);
-    memset(all.group_ends, 0, zeroed_bytes(&all));
+    memset(all.group_ends, 0, all.zeroed_bytes);
     pentad_parallel_for(ctx, tree->sorting.count, LEAVES_PER_TASK * FMM_LEAF_SIZE, pack_bodies,
                         &all);
     pentad_parallel_for(ctx, tree->leaf_count, LEAVES_PER_TASK, build_cells, &all);

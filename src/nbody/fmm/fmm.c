@@ -140,19 +140,18 @@ static pentad_status build_cells(nbody_fmm *fmm, bool single, fmm_tree *tree)
     return evaluator->build(fmm->ctx, tree);
 }
 
-/* ---- Trials. An *aim* is a tolerance for a Plummer sphere, which other systems may need lower.
- * ---- */
+/* ---- Trials ---- */
 
-/* Below this aim float32's own rounding would show. */
+/* An *aim* is a tolerance for a Plummer sphere. Below this one float32's own rounding would show.
+ */
 #define FINEST_AIM_IN_SINGLE 2e-5
 
 /* A sample may miss the worst bodies, so it must pass with these shares of the tolerance. */
 #define SAMPLE_MARGIN 0.65
 #define OWN_ERROR_MARGIN 0.9
-#define LONG_TAIL_MARGIN                                                                           \
-    0.55 /* Where a few bodies, whose pulls cancel, have most of the own errors. */
+#define LONG_TAIL_MARGIN 0.55 /* For own errors that a few bodies make up. */
 
-/* The last has a strictness of 0, which leaves nothing to an expansion that it could get wrong. */
+/* After so many the strictness is 0, which sums every pair. */
 enum { MOST_TRIALS = 24 };
 
 /* Fitted to give the sphere an error of half the aim. Larger trees add up more errors. */
@@ -163,34 +162,54 @@ static double strictness_for(double aim, bool single, int64_t count)
     return fmin(at_a_million * pow(fmax((double)count / 1e6, 0.03), -0.17), 0.03);
 }
 
-/* How many times too large the sample's errors are; a NaN if its sums are not finite. */
-static double excess_of(const fmm_errors *errors, double tolerance)
+static double ratio_of(double error, double exact)
 {
-    if (!isfinite(errors->error)) return NAN;
-    const double overall = errors->error > 0 ? errors->error / errors->exact : 0;
-    const double own = errors->own / sqrt(FMM_SAMPLES);
-    const double own_margin = own > 3 * overall ? LONG_TAIL_MARGIN : OWN_ERROR_MARGIN;
-    return fmax(overall / SAMPLE_MARGIN, own / own_margin) / tolerance;
+    return error > 0 ? error / exact : 0;
 }
 
-/* Lowers the aim until the sample passes, and then sums. Float32 may give up, and leave `*is_done`
- * false. */
-static pentad_status sum_in(nbody_fmm *fmm, bool single, fmm_tree *tree, double *aim, bool *is_done)
+/* How many times too large the sample's errors are. */
+static double excess_of(const fmm_errors *errors, double tolerance)
 {
-    const fmm_evaluator *evaluator = evaluator_of(fmm, single);
-    fmm_counters counters;
-    PENTAD_TRY(build_cells(fmm, single, tree));
-    for (int trial = 1;; trial++) {
-        tree->strictness =
-            trial < MOST_TRIALS ? strictness_for(*aim, single, tree->sorting.count) : 0;
-        PENTAD_TRY(evaluator->try_sample(fmm->ctx, tree));
+    const double even = ratio_of(errors->error, errors->exact);
+    const double strong = ratio_of(errors->strong_error, errors->strong_exact);
+    const double own = errors->own / sqrt(FMM_EVEN_SAMPLES);
+    const double own_margin = own > 3 * even ? LONG_TAIL_MARGIN : OWN_ERROR_MARGIN;
+    return fmax(fmax(even, strong) / SAMPLE_MARGIN, own / own_margin) / tolerance;
+}
+
+/* Lowers the tree's strictness until the sample passes, unless that is beyond the precision. */
+static pentad_status find_strictness(nbody_fmm *fmm, bool single, fmm_tree *tree, bool *is_found)
+{
+    double aim = fmm->tolerance;
+    *is_found = false;
+    for (int trial = 0; trial < MOST_TRIALS && !*is_found; trial++) {
+        if (single && aim < FINEST_AIM_IN_SINGLE) return PENTAD_OK;
+        if (trial > 0 && tree->field.reports_progress)
+            PENTAD_TRY(pentad_report_progress(fmm->ctx, 0));
+        tree->strictness = strictness_for(aim, single, tree->sorting.count);
+        fmm_counters counters;
+        PENTAD_TRY(evaluator_of(fmm, single)->try_sample(fmm->ctx, tree));
         PENTAD_TRY(read_counters(fmm, tree, &counters));
+        if (counters.cells.failed) return PENTAD_OK;
         const double excess = excess_of(&counters.cells.errors, fmm->tolerance);
-        if (excess > 1) *aim /= 1.3 * excess;
-        if (single && (isnan(excess) || *aim < FINEST_AIM_IN_SINGLE)) return PENTAD_OK;
-        if (!(excess > 1) || trial == MOST_TRIALS) break;
+        *is_found = excess <= 1;
+        aim /= 1.3 * fmin(excess, 100);
     }
-    PENTAD_TRY(evaluator->sum(fmm->ctx, tree));
+    if (!*is_found) tree->strictness = 0;
+    *is_found = true;
+    return PENTAD_OK;
+}
+
+/* ---- Evaluations ---- */
+
+/* `*is_done` is false if the precision cannot do it, which in float64 means a fault in the data. */
+static pentad_status sum_in(nbody_fmm *fmm, bool single, fmm_tree *tree, bool *is_done)
+{
+    PENTAD_TRY(build_cells(fmm, single, tree));
+    PENTAD_TRY(find_strictness(fmm, single, tree, is_done));
+    if (!*is_done) return PENTAD_OK;
+    fmm_counters counters;
+    PENTAD_TRY(evaluator_of(fmm, single)->sum(fmm->ctx, tree));
     PENTAD_TRY(read_counters(fmm, tree, &counters));
     *is_done = !counters.cells.failed;
     return PENTAD_OK;
@@ -208,12 +227,11 @@ pentad_status pentad_nbody_fmm_sum(nbody_fmm *fmm, const nbody_field *field)
     fmm_counters counters;
     PENTAD_TRY(sort_into_leaves(fmm, &tree, &counters));
 
-    double aim = fmm->tolerance;
     bool is_done = false;
-    if (system->single && aim >= FINEST_AIM_IN_SINGLE &&
+    if (system->single && fmm->tolerance >= FINEST_AIM_IN_SINGLE &&
         choose_single_scales(system, counters.extremes, &tree.scales))
-        PENTAD_TRY(sum_in(fmm, true, &tree, &aim, &is_done));
-    if (!is_done) PENTAD_TRY(sum_in(fmm, false, &tree, &aim, &is_done));
+        PENTAD_TRY(sum_in(fmm, true, &tree, &is_done));
+    if (!is_done) PENTAD_TRY(sum_in(fmm, false, &tree, &is_done));
     if (is_done) return PENTAD_OK;
 
     PENTAD_TRY(sorter_of(fmm)->explain_failure(fmm->ctx, &tree));

@@ -19,6 +19,7 @@ typedef float real;
 enum { FMM_ORDER = 5 };
 
 #define REAL_SQRT sqrtf
+#define REAL_ABS fabsf
 #define SMALLEST_REAL FLT_MIN
 #define FAR_AWAY (float)(2 << NBODY_LENGTH_EXPONENT) /* Clear of every body. */
 #else
@@ -27,6 +28,7 @@ typedef double real;
 enum { FMM_ORDER = 6 }; /* It serves the finest tolerances. Order 7 overflows a GPU's registers. */
 
 #define REAL_SQRT sqrt
+#define REAL_ABS fabs
 #define SMALLEST_REAL DBL_MIN
 #define FAR_AWAY (2 * NBODY_LARGEST_VALUE)
 #endif
@@ -49,6 +51,8 @@ typedef JOIN(vi, FMM_BITS, ) lane_mask;
 #elif defined(__CUDACC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
 #define UNROLLED_FULLY
 #elif defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed" /* A loop that it leaves rolled is only slower.   \
+                                                  */
 #define UNROLLED_FULLY _Pragma("unroll")
 #else
 #define UNROLLED_FULLY _Pragma("GCC unroll 128")

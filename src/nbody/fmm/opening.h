@@ -7,7 +7,7 @@
 #ifndef PENTAD_NBODY_FMM_OPENING_H
 #define PENTAD_NBODY_FMM_OPENING_H
 
-#include "nbody/fmm/cells.h"
+#include "nbody/fmm/sample.h"
 
 /* Of the two radii over the distance. Expansions converge below 1. */
 #define WIDEST_ANGLE ((real)0.9)
@@ -18,9 +18,11 @@
 /* A cell below this share of a leaf's radius is small: opening it would barely help. */
 #define SMALL_CELL ((real)0.75)
 
-/* Where pulls cancel, a rough net one is mostly noise, so this share of their magnitudes is added.
- */
+/* Where pulls cancel, a rough net one is mostly noise. This share of their sizes is added. */
 #define SHARE_OF_MAGNITUDES ((real)0.05)
+
+/* A leaf whose acceleration comes out below this share of the expected one is summed again. */
+#define FAINT_LEAF ((real)0.2)
 
 /* ---- A group's acceleration ---- */
 
@@ -62,8 +64,11 @@ PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t entry)
 {
     if (entry >= all->tree.counters->cells.groups) return;
     const int32_t leaf = all->group_list[entry], end = all->group_ends[leaf];
-    const fmm_target group = all->groups[leaf] = target_around_leaves(all, leaf, end);
-    all->accelerations[leaf] = rough_acceleration(all, &group, leaf, end);
+    const fmm_target group = target_around_leaves(all, leaf, end);
+    all->groups[leaf] = group;
+    const real acceleration = rough_acceleration(all, &group, leaf, end);
+    all->accelerations[leaf] = acceleration;
+    for (int32_t k = leaf; k < end; k++) enter_for_sample(all, k, acceleration);
 }
 
 /* ---- The test ---- */
@@ -72,22 +77,47 @@ PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t entry)
 typedef struct fmm_walker {
     fmm_target target;
     int32_t first_leaf, last_leaf;
-    real allowance; /* The error in acceleration that one interaction may bring. */
+    real acceleration; /* That it expects. */
+    real allowance;    /* The error that one interaction may bring. Below 0, no cell is far. */
     bool is_spline;
 } fmm_walker;
 
 PENTAD_INLINE fmm_walker group_walker(const fmm_cells *all, int32_t leaf)
 {
-    const fmm_walker walker = {all->groups[leaf], leaf, all->group_ends[leaf] - 1,
-                               (real)all->tree.strictness * all->accelerations[leaf],
+    const real acceleration = all->accelerations[leaf], strictness = (real)all->tree.strictness;
+    const fmm_walker walker = {all->groups[leaf],
+                               leaf,
+                               all->group_ends[leaf] - 1,
+                               acceleration,
+                               strictness > 0 ? strictness * acceleration : -1,
                                all->tree.field.system.law == NBODY_SPLINE};
     return walker;
 }
 
 PENTAD_INLINE fmm_walker leaf_walker(const fmm_cells *all, const fmm_walker *group, int32_t leaf)
 {
-    const fmm_walker walker = {all->leaves[leaf], leaf, leaf, group->allowance, group->is_spline};
+    const fmm_walker walker = {all->leaves[leaf], leaf, leaf, group->acceleration, group->allowance,
+                               group->is_spline};
     return walker;
+}
+
+PENTAD_INLINE real size_of_acceleration(const fmm_sums *sums)
+{
+    return REAL_ABS(sums->of[0]) + REAL_ABS(sums->of[1]) + REAL_ABS(sums->of[2]);
+}
+
+/*
+ * Given the sum of those over its bodies: whether a leaf's pulls have cancelled, as inside a shell.
+ * It must then walk again from the root, with the lower allowance that this gives it.
+ */
+PENTAD_INLINE bool tighten_if_faint(fmm_walker *leaf, real total)
+{
+    const real mean = total / (real)leaf->target.count;
+    if (!(mean < FAINT_LEAF * leaf->acceleration && leaf->allowance > 0)) return false;
+    const real ratio = mean / leaf->acceleration;
+    leaf->allowance *= ratio * REAL_SQRT(ratio); /* A sum's error falls slower than each term's. */
+    leaf->acceleration = mean;
+    return true;
 }
 
 /* The numbers of fmm_cell, in its order, for a cell in each lane. */
@@ -105,6 +135,17 @@ PENTAD_INLINE cell_lanes in_every_lane(const fmm_cell *cell)
                               LANES(splat)(cell->least_size2),
                               LANES(splat)(cell->most_size2)};
     return cells;
+}
+
+/* The range of `size2` among the pairs of a walker and these cells. */
+PENTAD_INLINE lanes least_size2_with(const fmm_walker *walker, const cell_lanes *cells)
+{
+    return LANES(max)(cells->least_size2, LANES(splat)(walker->target.least_size2));
+}
+
+PENTAD_INLINE lanes most_size2_with(const fmm_walker *walker, const cell_lanes *cells)
+{
+    return LANES(max)(cells->most_size2, LANES(splat)(walker->target.most_size2));
 }
 
 PENTAD_INLINE lanes distance2_to(const cell_lanes *cells, const lanes point[3])
@@ -125,8 +166,7 @@ PENTAD_INLINE lanes distance2_to(const cell_lanes *cells, const lanes point[3])
 PENTAD_INLINE lane_mask is_far_enough(const fmm_walker *walker, const cell_lanes *cells,
                                       lanes distance2, real radius)
 {
-    const lanes least = LANES(max)(cells->least_size2, LANES(splat)(walker->target.least_size2));
-    const lanes most = LANES(max)(cells->most_size2, LANES(splat)(walker->target.most_size2));
+    const lanes least = least_size2_with(walker, cells), most = most_size2_with(walker, cells);
     const lanes inverse = LANES(inverse_root)(walker->is_spline ? distance2 : distance2 + least);
     const lanes inverse2 = inverse * inverse;
     const lanes angle = (cells->radius + radius) * inverse, q = (cells->spread + radius) * inverse;
@@ -218,8 +258,7 @@ PENTAD_INLINE void place_far_cell(const fmm_walker *walker, const cell_lanes *ce
 {
     for (int axis = 0; axis < 3; axis++) far->offset[axis] = point[axis] - cells->centre[axis];
     far->radius = cells->radius;
-    const lanes least = LANES(max)(cells->least_size2, LANES(splat)(walker->target.least_size2));
-    const lanes most = LANES(max)(cells->most_size2, LANES(splat)(walker->target.most_size2));
+    const lanes least = least_size2_with(walker, cells), most = most_size2_with(walker, cells);
     far->softening2 = walker->is_spline ? LANES(splat)(0) : (least + most) / 2;
 }
 

@@ -59,8 +59,7 @@ PENTAD_INLINE void add_middle_pull(const fmm_cells *all, const fmm_walker *leaf,
     const cell_lanes cells = in_every_lane(&cell);
     far_cell far;
     place_far_cell(leaf, &cells, target->position, &far);
-    UNROLLED_FULLY for (int k = 0; k < MOMENTS; k++) far.moments[k] =
-        LANES(splat)(moments.terms[k]);
+    FOR_EACH_TERM (k, 0, MOMENTS) far.moments[k] = LANES(splat)(moments.terms[k]);
     add_cell_forces(&far, target->sums);
 }
 

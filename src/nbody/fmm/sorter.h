@@ -172,8 +172,7 @@ PENTAD_INLINE void measure_depth(const fmm_tree *tree, int64_t slot)
 
 /* ---- Leaves ---- */
 
-/* Whether the run that splits at this slot, which ends at shallower boundaries, overfills a leaf.
- */
+/* Whether the run that splits here, up to the nearest shallower boundaries, overfills a leaf. */
 PENTAD_INLINE bool starts_leaf(const fmm_tree *tree, int64_t slot)
 {
     if (slot == 0 || slot >= tree->sorting.count) return slot == 0;

@@ -16,7 +16,11 @@ PENTAD_BEGIN_C
 enum {
     FMM_LEAF_SIZE = 32,
     FMM_CUTS_PER_WORD = 32,
-    FMM_SAMPLES = 256, /* Bodies whose direct sums judge a trial. */
+
+    /* The bodies whose direct sums judge a trial: some from all over, and some pulled hardest. */
+    FMM_EVEN_SAMPLES = 256,
+    FMM_STRONG_SAMPLES = 64,
+    FMM_SAMPLES = FMM_EVEN_SAMPLES + FMM_STRONG_SAMPLES,
 
     /* More than a leaf's bodies may share a key. Each further round sorts them in their own box. */
     FMM_MOST_ROUNDS = 8,
@@ -42,6 +46,7 @@ enum {
 /* L2 norms over the sample. `own` is of each body's error over its own acceleration. */
 typedef struct fmm_errors {
     double error, exact, own;
+    double strong_error, strong_exact;
 } fmm_errors;
 
 typedef struct fmm_round_counters {
@@ -52,9 +57,9 @@ typedef struct fmm_round_counters {
 typedef struct fmm_cell_counters {
     int32_t root, groups;
     fmm_errors errors; /* Of the latest trial. */
-    uint64_t failed;   /* The complement of the lowest body whose sums could not be stored. */
+    uint64_t failed;   /* The complement of the lowest body whose sums were out of range. */
     uint64_t fault;    /* Why not. */
-    int32_t next_leaf;
+    int32_t next_ticket;
 } fmm_cell_counters;
 
 /* All that the host reads. Each part starts as zeros. */
@@ -86,8 +91,7 @@ typedef struct fmm_tree {
     void *room;
 } fmm_tree;
 
-/* The length of `cuts` and `cuts_before`. No two overfull runs start in a word, so of `reaches`
- * too. */
+/* Of `cuts` and `cuts_before`; and of `reaches`, as no two overfull runs start in one word. */
 PENTAD_INLINE int64_t fmm_word_count(const fmm_tree *tree)
 {
     return pentad_ceil_div(tree->sorting.count, FMM_CUTS_PER_WORD);

@@ -1,12 +1,10 @@
 // The walk of the tree on the GPU, and the forces that it finds.
 //
-// Work:     a warp takes a group and walks from the root. Far cells add to the group's local terms.
-//           Each of its leaves then walks on from the near ones. Cells are tested and expanded one
-//           to a lane. A list is worked off whenever it fills, so none needs more than shared
-//           memory.
-// Limit:    arithmetic, chiefly that of the pairs in neighbouring leaves; and the instruction
-// cache,
-//           since every warp is at another stage. So groups and leaves share one copy of the code.
+// Work:     a warp takes a group and walks from the root. Far cells add to the group's local terms,
+//           and each of its leaves then walks on from the near ones. Cells are tested and expanded
+//           one to a lane. A list is worked off as it fills, so all of them fit in shared memory.
+// Limit:    arithmetic, chiefly that of the pairs in neighbouring leaves. Every warp is at another
+//           stage, so the code must fit the instruction cache: all walks share one copy of it.
 // Rounding: only its own warp adds to a body, in an order that the tree fixes. Runs repeat bit for
 //           bit whichever warp takes which group.
 #ifndef PENTAD_NBODY_FMM_WALK_CUH
@@ -14,11 +12,9 @@
 
 #include "nbody/device.cuh"
 #include "nbody/fmm/pulls.h"
-#include "nbody/fmm/sample.h"
 
 constexpr int WALK_WARPS = 4;
-constexpr int RESIDENT_BLOCKS =
-    FMM_BITS == 32 ? 3 : 2; // As many as leave an expansion its registers.
+constexpr int RESIDENT_BLOCKS = FMM_BITS == 32 ? 3 : 2; // More would spill an expansion.
 constexpr int STACK_LENGTH = 448;
 constexpr int LEAVES_PER_TICKET = 4;
 
@@ -31,9 +27,9 @@ struct cell_list {
 
     __device__ void append_if(bool condition, int32_t index)
     {
-        const unsigned lanes = __ballot_sync(ALL_LANES, condition);
-        if (condition) cells[count + pentad_lanes_before(lanes)] = index;
-        count += __popc(lanes);
+        const unsigned votes = __ballot_sync(ALL_LANES, condition);
+        if (condition) cells[count + pentad_lanes_before(votes)] = index;
+        count += __popc(votes);
     }
 
     __device__ bool is_nearly_full() const
@@ -43,23 +39,21 @@ struct cell_list {
 };
 
 constexpr int FAR_LENGTH = 320, NEAR_LENGTH = 128;
-constexpr int GROUP_NEAR_LENGTH =
-    FMM_BITS == 32 ? 256 : 512; // Float64 serves the finest tolerances.
+constexpr int GROUP_NEAR_LENGTH = FMM_BITS == 32 ? 256 : 512; // Finer tolerances need more.
 
 // In shared memory.
 struct warp_room {
     int32_t stack[STACK_LENGTH]; // A cell within a small one is the complement of its number.
-    int32_t
-        seeds[GROUP_NEAR_LENGTH + STACK_LENGTH]; // The cells that a group's leaves walk on from.
+    int32_t seeds[GROUP_NEAR_LENGTH + STACK_LENGTH]; // What a group's leaves walk on from.
     int32_t far[FAR_LENGTH], middle[WARP_SIZE], near[NEAR_LENGTH], near_ends[NEAR_LENGTH];
-    fmm_target targets[2]; // These two are the leaf's and then the group's.
+    fmm_walker walkers[2]; // These two are the leaf's and then the group's.
     real local[2][LOCAL_TERMS];
     fmm_body sources[WARP_SIZE];
     real source_sizes2[WARP_SIZE];
 };
 
 struct walk {
-    fmm_walker walker;
+    const fmm_walker &walker;
     bool is_group;
     int32_t *stack;
     real *local;
@@ -69,20 +63,27 @@ struct walk {
 
 // ---- Walks ----
 
-// A group starts from its one seed, the root, and then lists its near cells as the new seeds.
-static __device__ __forceinline__ walk begin_walk(const fmm_walker &walker, bool is_group,
-                                                  int seeds, warp_room &room)
+static __device__ __forceinline__ void set_walker(warp_room &room, bool is_group,
+                                                  const fmm_walker &walker)
 {
     __syncwarp();
-    if (pentad_lane() == 0) room.targets[is_group] = walker.target;
+    if (pentad_lane() == 0) room.walkers[is_group] = walker;
+    __syncwarp();
+}
+
+// A group lists its near cells as the seeds.
+static __device__ __forceinline__ walk begin_walk(const fmm_cells &all, bool is_group,
+                                                  bool from_root, int seeds, warp_room &room)
+{
+    if (pentad_lane() == 0 && from_root) room.stack[0] = all.tree.counters->cells.root;
     for (int k = pentad_lane(); k < LOCAL_TERMS; k += WARP_SIZE) room.local[is_group][k] = 0;
     __syncwarp();
-    return {walker,
+    return {room.walkers[is_group],
             is_group,
             room.stack,
             room.local[is_group],
-            0,
-            seeds,
+            from_root ? 1 : 0,
+            from_root ? 0 : seeds,
             {room.far, FAR_LENGTH},
             {room.middle, WARP_SIZE},
             {is_group ? room.seeds : room.near, is_group ? GROUP_NEAR_LENGTH : NEAR_LENGTH}};
@@ -160,9 +161,9 @@ static __device__ __forceinline__ void add_across_warp(const real (&terms)[COUNT
 static __device__ __forceinline__ void expand_far_cells(const fmm_cells &all, walk &w, bool is_last)
 {
     if (w.far.count == 0) return;
-    const int left = is_last ? 0 : w.far.count % WARP_SIZE;
+    const int kept = is_last ? 0 : w.far.count % WARP_SIZE;
     real local[LOCAL_TERMS] = {};
-    for (int k = left + pentad_lane(); k < w.far.count; k += WARP_SIZE) {
+    for (int k = kept + pentad_lane(); k < w.far.count; k += WARP_SIZE) {
         const fmm_cell cell = all.cells[w.far.cells[k]];
         const fmm_moments moments = all.moments[w.far.cells[k]];
         const cell_lanes numbers = in_every_lane(&cell);
@@ -173,7 +174,7 @@ static __device__ __forceinline__ void expand_far_cells(const fmm_cells &all, wa
         add_local_terms(&far, w.walker.target.radius, local);
     }
     add_across_warp(local, w.local);
-    w.far.count = left;
+    w.far.count = kept;
     __syncwarp();
 }
 
@@ -306,7 +307,7 @@ pull_within_leaf(const fmm_cells &all, const fmm_target &leaf, warp_room &room, 
 static __device__ __forceinline__ void walk_on(const fmm_cells &all, walk &w, warp_room &room,
                                                pulled &own)
 {
-    for (bool is_done = w.seeds == 0; !is_done;) {
+    for (bool is_done = w.height + w.seeds == 0; !is_done;) {
         top_up_stack(w, room);
         take_step(all, w);
         is_done = w.height + w.seeds == 0 || (w.is_group && w.near.is_nearly_full());
@@ -327,50 +328,61 @@ static __device__ __forceinline__ int leave_seeds(const walk &w, warp_room &room
 }
 
 static __device__ __forceinline__ fmm_sums finish_leaf(const fmm_cells &all, warp_room &room,
-                                                       pulled &own)
+                                                       bool from_root, pulled &own)
 {
-    pull_within_leaf(all, room.targets[0], room, own);
+    pull_within_leaf(all, room.walkers[0].target, room, own);
 #pragma unroll 1
-    for (int k = 0; k < 2; k++)
-        add_local_forces(room.local[k], room.targets[k].centre, room.targets[k].radius,
-                         own.position, own.sums);
+    for (int k = 0; k < (from_root ? 1 : 2); k++)
+        add_local_forces(room.local[k], room.walkers[k].target.centre,
+                         room.walkers[k].target.radius, own.position, own.sums);
     return {{own.sums[0], own.sums[1], own.sums[2], own.sums[3]}};
+}
+
+static __device__ __forceinline__ real total_across_warp(real value)
+{
+    for (int distance = 1; distance < WARP_SIZE; distance *= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    return value;
 }
 
 constexpr int NO_SAMPLE = -1;
 
-// For all of a group's bodies, or for one of the sample.
+// For all of a group's bodies, or for one of the sample. One loop takes the group's walk, and then
+// each leaf's, and takes a faint leaf's again.
 static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room &room,
                                                  int32_t first_leaf, int sample)
 {
-    const fmm_walker group = group_walker(&all, first_leaf);
     const bool is_trial = sample != NO_SAMPLE;
-    const int32_t begin =
-        is_trial ? leaf_of_slot(&all.tree, sample_slot(&all, sample)) : first_leaf;
-    const int32_t last = is_trial ? begin : group.last_leaf;
-    __syncwarp();
-    if (pentad_lane() == 0) room.seeds[0] = all.tree.counters->cells.root;
-    int seeds = 1;
+    int32_t leaf = is_trial ? leaf_of_slot(&all.tree, sample_slot(&all, sample)) : first_leaf;
+    const int32_t end = is_trial ? leaf + 1 : all.group_ends[first_leaf];
+    set_walker(room, true, group_walker(&all, first_leaf));
+    int seeds = 0;
 
 #pragma unroll 1
-    for (int32_t leaf = begin - 1; leaf <= last; leaf++) {
-        const bool is_group = leaf < begin;
-        walk w =
-            begin_walk(is_group ? group_walker(&all, first_leaf) : leaf_walker(&all, &group, leaf),
-                       is_group, seeds, room);
+    for (bool is_group = true, from_root = true;; is_group = false) {
+        walk w = begin_walk(all, is_group, from_root, seeds, room);
         const int32_t slot = slot_in(w.walker.target, pentad_lane());
         pulled own = load_pulled(all, slot);
         walk_on(all, w, room, own);
         if (is_group) {
             seeds = leave_seeds(w, room);
-            continue;
+        } else {
+            const fmm_sums sums = finish_leaf(all, room, from_root, own);
+            fmm_walker walker = w.walker;
+            const bool has_body = pentad_lane() < walker.target.count;
+            from_root = tighten_if_faint(
+                &walker, total_across_warp(has_body ? size_of_acceleration(&sums) : 0));
+            if (from_root) {
+                set_walker(room, false, walker);
+                continue;
+            }
+            if (has_body && !is_trial) store_result(&all, slot, &sums);
+            if (has_body && is_trial && slot == sample_slot(&all, sample))
+                all.sample_trial[sample] = sums;
+            if (++leaf == end) return;
         }
-        const fmm_sums sums = finish_leaf(all, room, own);
-        if (pentad_lane() >= w.walker.target.count) continue;
-        if (!is_trial)
-            store_result(&all, slot, &sums);
-        else if (slot == sample_slot(&all, sample))
-            all.sample_trial[sample] = sums;
+        set_walker(room, false, leaf_walker(&all, &room.walkers[1], leaf));
+        from_root = false;
     }
 }
 
@@ -383,7 +395,8 @@ static __global__ void __launch_bounds__(WALK_WARPS *WARP_SIZE, RESIDENT_BLOCKS)
     const int per_ticket = is_trial ? 1 : LEAVES_PER_TICKET;
     for (;;) {
         int32_t first = 0;
-        if (pentad_lane() == 0) first = atomicAdd(&all.tree.counters->cells.next_leaf, per_ticket);
+        if (pentad_lane() == 0)
+            first = atomicAdd(&all.tree.counters->cells.next_ticket, per_ticket);
         first = begin + __shfl_sync(ALL_LANES, first, 0);
         if (first >= end) return;
 #pragma unroll 1
