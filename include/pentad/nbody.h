@@ -39,15 +39,15 @@ typedef enum pentad_nbody_method {
     /**
      * The fast multipole method, whose time goes as the count. The relative L2 error of the
      * accelerations is within the tolerance, and so is that of the potentials; 99 bodies in 100 are
-     * within ten times it of their own acceleration. Each evaluation first tries a sample against
-     * direct sums, and works more finely if it must. On a GPU it waits. Momentum is conserved only
-     * to the tolerance. Hermite and adaptive steps refuse it.
+     * within ten times it of their own acceleration, unless that is mere rounding. This rests on
+     * estimates, which each evaluation checks on a sample against direct sums. On a GPU it waits.
+     * Momentum is conserved only to the tolerance. Hermite and adaptive steps refuse it.
      */
     PENTAD_NBODY_METHOD_FMM = 1,
 
     /**
-     * The faster of those, given the tracers: a simulation chooses when it is made, and a plan at
-     * each evaluation. Hermite and adaptive steps sum directly.
+     * The one that should be faster for the bodies: a simulation chooses when it is made, and a
+     * plan at each evaluation. Hermite and adaptive steps sum directly.
      */
     PENTAD_NBODY_METHOD_AUTO = 2
 } pentad_nbody_method;
@@ -140,10 +140,10 @@ PENTAD_API pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_ar
  * A body's error is |a - exact| over the sum of its terms' magnitudes, or the same for its
  * potential if that is worse. A result held in float32 is judged by the float32 bound.
  *
- * Where the plan sums such masses by the multipole method, the sample has at least 1,024 of up to
- * 2^20 bodies. The error is sqrt(sum |a - exact|^2 / sum |exact|^2) over it, or the same for the
- * potentials if that is worse, and the bound is the tolerance. The worst body is the one farthest
- * from exact. Where the terms cancel, an error of 1e-14 of their magnitudes passes.
+ * Where the plan may sum such masses by the multipole method, the error is sqrt(sum |a - exact|^2 /
+ * sum |exact|^2), or the same for the potentials if that is worse, and the bound is the tolerance.
+ * The sums take the 64 bodies that are pulled hardest, and estimate the rest from the sample, which
+ * has at least 1,024 of up to 2^20 bodies. The worst body is the one farthest from exact.
  */
 PENTAD_API pentad_status pentad_nbody_forces_verify(
     pentad_nbody *plan, const pentad_array *positions, const pentad_array *masses,
@@ -271,11 +271,11 @@ PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulat
  * Takes `steps` more steps and waits for them. A present state between two steps counts as the
  * later.
  *
- * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A long fixed
- * step that is cancelled midway is undone, and nothing can then be verified until the next. A
- * Hermite block, and the start after a turn, run to their end. Any other failure, such as a
- * collision or a NaN, names the step and the body. The simulation then cannot go on: it still tells
- * its time and counts, and other calls may refuse it.
+ * A cancelled simulation is whole, at the end of some step, and may be saved or go on. A fixed
+ * step that is cancelled midway, or runs out of memory, is undone, and nothing can then be verified
+ * until the next. A Hermite block, and the start after a turn, run to their end. Any other failure,
+ * such as a collision or a NaN, names the step and the body. The simulation then cannot go on: it
+ * still tells its time and counts, and other calls may refuse it.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation,
                                                          int64_t steps);
@@ -373,8 +373,9 @@ PENTAD_API pentad_status pentad_nbody_checkpoint_describe(const void *bytes, siz
 
 /**
  * Checks those and what the bytes mean, and makes the simulation again. `auto` takes the back end
- * that wrote them, or the CPU if there is no GPU. It keeps the method and its tolerance, and on one
- * machine and back end goes on with the same bits as the simulation that was saved. On failure
+ * that wrote them, or the CPU if there is no GPU. Any back end but the reference keeps the method.
+ * On one machine and back end it goes on with the same bits as the simulation that was saved. On
+ * failure
  * `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes,

@@ -288,10 +288,12 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
     const double *before = pentad_nbody_fetch(call, plan, dt == 0 ? end : other, 2 * length);
 
     nbody_field field = pentad_nbody_fetch_field(call, plan, simulation->bodies.masses);
+    PENTAD_TRY(call->status);
+    const nbody_pulls kicks = {copy->velocities, before ? before + length : NULL};
     field.positions = before;
-    const nbody_sample at_start = pentad_nbody_sample_field(call, &field, plan->method);
+    const nbody_sample at_start = pentad_nbody_sample_field(call, &field, plan->method, kicks);
     field.positions = pentad_nbody_fetch(call, plan, end, length);
-    const nbody_sample at_end = pentad_nbody_sample_field(call, &field, plan->method);
+    const nbody_sample at_end = pentad_nbody_sample_field(call, &field, plan->method, kicks);
     PENTAD_TRY(call->status);
 
     const retaken_step step = {&plan->system,

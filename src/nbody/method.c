@@ -25,7 +25,8 @@ pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_syst
     const nbody_system system = pentad_nbody_system_under(shape, options);
     double pairs = tiled_pairs(&system);
     if (options->method != PENTAD_NBODY_METHOD_DIRECT) {
-        const double fmm = pentad_nbody_fmm_cost(&system, PENTAD_BACKEND_CPU, options->tolerance);
+        const double fmm = pentad_nbody_fmm_cost(&system, &(nbody_classes){0}, PENTAD_BACKEND_CPU,
+                                                 options->tolerance);
         pairs = options->method == PENTAD_NBODY_METHOD_FMM ? fmm : fmin(fmm, pairs);
     }
 
@@ -39,14 +40,18 @@ pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_syst
                            .bytes = count * 8 * sizeof(double)});
 }
 
+/* The pairs that the multipole method should save, unless softenings spoil that. */
+static double saving_of_fmm(const pentad_nbody *plan, int64_t sources)
+{
+    const nbody_system *system = &plan->system;
+    return fmin(tiled_pairs(system), one_way_pairs(system, sources)) -
+           pentad_nbody_fmm_cost(system, &plan->classes, plan->backend, plan->tolerance);
+}
+
 pentad_nbody_method pentad_nbody_method_for(const pentad_nbody *plan, int64_t sources)
 {
     if (plan->wanted != PENTAD_NBODY_METHOD_AUTO) return plan->wanted;
-    const nbody_system *system = &plan->system;
-    const double direct = fmin(tiled_pairs(system), one_way_pairs(system, sources));
-    return pentad_nbody_fmm_cost(system, plan->backend, plan->tolerance) < direct
-               ? PENTAD_NBODY_METHOD_FMM
-               : PENTAD_NBODY_METHOD_DIRECT;
+    return saving_of_fmm(plan, sources) > 0 ? PENTAD_NBODY_METHOD_FMM : PENTAD_NBODY_METHOD_DIRECT;
 }
 
 /* ---- Work space ---- */
@@ -67,8 +72,8 @@ pentad_status pentad_nbody_begin_method(pentad_nbody *plan, pentad_nbody_method 
     plan->wanted = plan->backend == PENTAD_BACKEND_REFERENCE ? PENTAD_NBODY_METHOD_DIRECT : wanted;
     plan->method = pentad_nbody_method_for(plan, plan->system.count);
     if (plan->method == PENTAD_NBODY_METHOD_FMM)
-        return pentad_nbody_fmm_create(plan->ctx, plan->backend, plan->least_softening,
-                                       plan->tolerance, &plan->fmm);
+        return pentad_nbody_fmm_create(plan->ctx, plan->backend, &plan->classes, plan->tolerance,
+                                       &plan->fmm);
 
     /* Tracers could only favour direct sums further. */
     plan->wanted = PENTAD_NBODY_METHOD_DIRECT;
@@ -128,14 +133,23 @@ static bool takes_fmm(const pentad_nbody *plan, const nbody_field *field)
     return plan->method == PENTAD_NBODY_METHOD_FMM && !field->at_points;
 }
 
+/* Only one Plummer softening for all is known to cost nothing. */
+static pentad_status choose_method(pentad_nbody *plan, nbody_field *field)
+{
+    int64_t sources = 0;
+    double spoiled = 0;
+    PENTAD_TRY(count_sources(plan, field, &sources));
+    const double saving = saving_of_fmm(plan, sources);
+    if (saving > 0 && field->positions && plan->system.law != NBODY_PLUMMER)
+        PENTAD_TRY(pentad_nbody_fmm_cost_of_softening(plan->fmm, field, &spoiled));
+    plan->method = saving > spoiled ? PENTAD_NBODY_METHOD_FMM : PENTAD_NBODY_METHOD_DIRECT;
+    return PENTAD_OK;
+}
+
 pentad_status pentad_nbody_prepare(pentad_nbody *plan, nbody_field *field, bool is_reused)
 {
     const bool chooses = plan->wanted == PENTAD_NBODY_METHOD_AUTO && !field->at_points;
-    if (chooses) {
-        int64_t sources = 0;
-        PENTAD_TRY(count_sources(plan, field, &sources));
-        plan->method = pentad_nbody_method_for(plan, sources);
-    }
+    if (chooses) PENTAD_TRY(choose_method(plan, field));
     if (takes_fmm(plan, field)) return PENTAD_OK;
 
     PENTAD_TRY(reserve_direct_work(plan));

@@ -50,6 +50,7 @@ static pentad_status take_softenings(pentad_nbody *plan, const pentad_array *sof
         system->softening = fmax(system->softening, each[body]);
         plan->least_softening = body == 0 ? each[0] : fmin(plan->least_softening, each[body]);
     }
+    if (call.status == PENTAD_OK) plan->classes = pentad_nbody_fmm_classify(each, system->count);
     PENTAD_TRY(pentad_call_end(&call));
     if (plan->least_softening == system->softening) return PENTAD_OK;
 

@@ -16,6 +16,7 @@ struct pentad_nbody {
     nbody_system system;
     pentad_nbody_kernel kernel;
     double least_softening;
+    nbody_classes classes;
 
     pentad_nbody_method wanted; /* `auto` only where the masses decide. */
     pentad_nbody_method method; /* The latest choice. */
@@ -58,8 +59,9 @@ static inline double pentad_nbody_tolerance_in_use(const pentad_nbody *plan)
 nbody_field pentad_nbody_field_of(const pentad_nbody *plan, const double *masses);
 
 /*
- * Chooses the method for the field's masses. For direct sums, gives the field its work space, and
- * an order if leaving the tracers out saves time. One that `is_reused` is worth a wait for that.
+ * Chooses the method for the field's masses, and its positions if it has any. For direct sums,
+ * gives the field its work space, and an order if leaving the tracers out saves time. One that
+ * `is_reused` is worth a wait for that.
  */
 pentad_status pentad_nbody_prepare(pentad_nbody *plan, nbody_field *field, bool is_reused);
 

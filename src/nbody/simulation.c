@@ -163,6 +163,18 @@ static pentad_status run_part(pentad_nbody_simulation *simulation,
     return pentad_call_end(&call);
 }
 
+/* `auto` chose from the masses alone, and may turn to direct sums when it sees the positions. */
+static pentad_status settle_method(pentad_nbody_simulation *simulation)
+{
+    pentad_nbody *plan = simulation->plan;
+    if (plan->wanted != PENTAD_NBODY_METHOD_AUTO || plan->method != PENTAD_NBODY_METHOD_FMM)
+        return PENTAD_OK;
+    simulation->bodies.positions = simulation->present.positions;
+    const pentad_status status = pentad_nbody_prepare(plan, &simulation->bodies, true);
+    simulation->bodies.positions = NULL;
+    return status;
+}
+
 pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
                                              const pentad_array *velocities,
                                              const pentad_array *masses,
@@ -192,6 +204,7 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
     simulation->is_settled = true;
     pentad_status status = pentad_nbody_equip(ctx, &recipe, simulation);
     if (status == PENTAD_OK) status = take_state(simulation, positions, velocities);
+    if (status == PENTAD_OK) status = run_part(simulation, settle_method);
     if (status == PENTAD_OK) status = run_part(simulation, simulation->integrator->start);
     if (status == PENTAD_OK)
         *out = simulation;

@@ -6,6 +6,8 @@
 
 /* ---- The reference for a sample ---- */
 
+enum { STRONGEST = 64 };
+
 nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int64_t sources,
                                         pentad_nbody_method method)
 {
@@ -15,14 +17,64 @@ nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int6
     const int64_t affordable = pentad_min(terms / pentad_max(sources, 1), most);
     nbody_sample sample = {.method = method,
                            .count = pentad_min(targets, pentad_max(fewest, affordable))};
-    sample.rows = pentad_call_scratch(call, sample.count, sizeof *sample.rows);
-    sample.targets = pentad_call_scratch(call, sample.count, sizeof *sample.targets);
-    sample.exact = pentad_call_scratch(call, sample.count, sizeof *sample.exact);
-    sample.misses = pentad_call_scratch(call, sample.count, sizeof *sample.misses);
+    const int64_t room = sample.count + STRONGEST;
+    sample.rows = pentad_call_scratch(call, room, sizeof *sample.rows);
+    sample.targets = pentad_call_scratch(call, room, sizeof *sample.targets);
+    sample.exact = pentad_call_scratch(call, room, sizeof *sample.exact);
+    sample.misses = pentad_call_scratch(call, room, sizeof *sample.misses);
     if (call->status != PENTAD_OK) return (nbody_sample){0};
     for (int64_t k = 0; k < sample.count; k++)
         sample.rows[k] = pentad_sample_position(targets, sample.count, k);
     return sample;
+}
+
+/* A NaN is the hardest pull of all. */
+static double pull_on(nbody_pulls pulls, int dimensions, int64_t body)
+{
+    double pull = 0;
+    for (int64_t k = body * dimensions; k < (body + 1) * dimensions; k++)
+        pull += fabs(pulls.vectors[k] - (pulls.base ? pulls.base[k] : 0));
+    return isnan(pull) ? INFINITY : pull;
+}
+
+static void find_strongest(const nbody_system *system, nbody_pulls pulls, int64_t rows[STRONGEST])
+{
+    double strengths[STRONGEST];
+    for (int k = 0; k < STRONGEST; k++) {
+        strengths[k] = -1;
+        rows[k] = 0;
+    }
+    for (int64_t body = 0; body < system->count; body++) {
+        const double pull = pull_on(pulls, system->dimensions, body);
+        int place = STRONGEST - 1;
+        if (pull <= strengths[place]) continue;
+        for (; place > 0 && pull > strengths[place - 1]; place--) {
+            strengths[place] = strengths[place - 1];
+            rows[place] = rows[place - 1];
+        }
+        strengths[place] = pull;
+        rows[place] = body;
+    }
+}
+
+/* Each of them stands for itself alone, and the others for all the rest. */
+static void add_strongest(pentad_call *call, const nbody_system *system, nbody_pulls pulls,
+                          nbody_sample *sample)
+{
+    sample->weights = pentad_call_scratch(call, sample->count + STRONGEST, sizeof *sample->weights);
+    if (call->status != PENTAD_OK) return;
+    int64_t strongest[STRONGEST], others = 0;
+    find_strongest(system, pulls, strongest);
+    for (int64_t k = 0; k < sample->count; k++) {
+        bool is_strong = false;
+        for (int s = 0; s < STRONGEST; s++) is_strong |= strongest[s] == sample->rows[k];
+        if (!is_strong) sample->rows[others++] = sample->rows[k];
+    }
+    memcpy(sample->rows + others, strongest, sizeof strongest);
+    sample->count = others + STRONGEST;
+    for (int64_t k = 0; k < sample->count; k++)
+        sample->weights[k] =
+            k < others ? sqrt((double)(system->count - STRONGEST) / (double)others) : 1;
 }
 
 typedef struct sample_job {
@@ -44,7 +96,7 @@ void pentad_nbody_sum_sample(pentad_call *call, const nbody_sources *sources, nb
 }
 
 nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *field,
-                                       pentad_nbody_method method)
+                                       pentad_nbody_method method, nbody_pulls pulls)
 {
     const int64_t count = field->system.count;
     if (call->status == PENTAD_OK) call->status = pentad_nbody_host_check(field);
@@ -52,7 +104,9 @@ nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *fie
         pentad_call_scratch(call, STILL_SOURCE_ROWS * nbody_source_stride(count), sizeof *rows);
     nbody_sample sample =
         pentad_nbody_choose_sample(call, nbody_target_count(field), count, method);
-    if (call->status != PENTAD_OK) return sample;
+    if (call->status == PENTAD_OK && method == PENTAD_NBODY_METHOD_FMM && sample.count < count)
+        add_strongest(call, &field->system, pulls, &sample);
+    if (call->status != PENTAD_OK) return (nbody_sample){0};
 
     const nbody_sources sources = pentad_nbody_reference_sources(field, rows);
     for (int64_t k = 0; k < sample.count; k++)
@@ -88,16 +142,15 @@ pentad_verification pentad_nbody_begin_tally(const pentad_nbody *plan, pentad_nb
 static void judge_together(const nbody_sample *sample, pentad_verification *tally)
 {
     pentad_verification farthest = pentad_tally_begin(0);
-    nbody_miss norms = {0};
+    double distance = 0, size = 0;
     for (int64_t k = 0; k < sample->count; k++) {
         const nbody_miss miss = sample->misses[k];
         pentad_tally_note(&farthest, sample->rows[k], miss.distance);
-        norms = (nbody_miss){hypot(norms.distance, miss.distance), hypot(norms.size, miss.size),
-                             hypot(norms.magnitude, miss.magnitude)};
+        const double weight = sample->weights ? sample->weights[k] : 1;
+        distance = hypot(distance, weight * miss.distance);
+        size = hypot(size, weight * miss.size);
     }
-    /* Where the terms cancel, their rounding is all that can be asked for. */
-    const double scale = fmax(norms.size, NBODY_DOUBLE_BOUND / tally->bound * norms.magnitude);
-    pentad_tally_note(tally, farthest.worst, nbody_relative(norms.distance, scale));
+    pentad_tally_note(tally, farthest.worst, nbody_relative(distance, size));
 }
 
 static void judge_each(const nbody_sample *sample, pentad_verification *tally)
@@ -172,7 +225,8 @@ static pentad_status verify(const pentad_nbody *plan, const nbody_arguments *giv
     const double *a = pentad_call_input(&call, given->accelerations, PENTAD_FLOAT64);
     const double *phi = pentad_call_input(&call, given->potentials, PENTAD_FLOAT64);
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
-    const nbody_sample sample = pentad_nbody_sample_field(&call, &field, method_of(plan, &field));
+    const nbody_sample sample =
+        pentad_nbody_sample_field(&call, &field, method_of(plan, &field), (nbody_pulls){a, NULL});
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
     pentad_verification tally = pentad_nbody_begin_tally(plan, sample.method, single);

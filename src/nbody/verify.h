@@ -18,22 +18,31 @@ typedef struct nbody_miss {
 typedef struct nbody_sample {
     pentad_nbody_method method; /* Whose promise it checks. */
     int64_t count;
-    int64_t *rows; /* Which they are. */
+    int64_t *rows;   /* Which they are. */
+    double *weights; /* The root of how many each stands for; NULL if they are all alike. */
     nbody_target *targets;
     nbody_exact *exact;
     nbody_miss *misses;
 } nbody_sample;
 
-/* Chooses the rows. The caller then fills `targets`. */
+/* Chooses the rows evenly. The caller then fills `targets`. */
 nbody_sample pentad_nbody_choose_sample(pentad_call *call, int64_t targets, int64_t sources,
                                         pentad_nbody_method method);
 
 /* Fills `exact`. */
 void pentad_nbody_sum_sample(pentad_call *call, const nbody_sources *sources, nbody_sample *sample);
 
-/* All three, for a field on the host. Fails the call if the field is at fault. */
+/* How hard each body was pulled, by the result under test: `vectors`, less `base` unless NULL. */
+typedef struct nbody_pulls {
+    const double *vectors, *base;
+} nbody_pulls;
+
+/*
+ * All three, for a field on the host. Fails the call if the field is at fault. A few bodies can
+ * make up most of an L2 norm, so under the multipole method those pulled hardest join the sample.
+ */
 nbody_sample pentad_nbody_sample_field(pentad_call *call, const nbody_field *field,
-                                       pentad_nbody_method method);
+                                       pentad_nbody_method method, nbody_pulls pulls);
 
 /* A tally with the method's bound. `single` says whether float32 has a part in the result. */
 pentad_verification pentad_nbody_begin_tally(const pentad_nbody *plan, pentad_nbody_method method,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cluster.h"
+#include "nbody/fmm/fmm.h"
 
 /* Enough for several levels of cells above the groups. */
 static int64_t many(void)
@@ -219,6 +220,35 @@ SHAPE_TEST(a_thousand_softened_bodies_at_one_point)
     for (int64_t k = 0; k < 3 * 1000; k++) c->x[k] = 0.25;
 }
 
+/* The few bodies beside the point make up the L2 norm, and one cell gives them all their pull. */
+static void a_heavy_point_anywhere_in_a_cube(void **state)
+{
+    pentad_context *ctx = tuned_context_or_skip(state);
+    if (small_cases_only()) skip();
+    for (int draw = 0; draw < 12; draw++) {
+        cluster c = fmm_cluster(4000, 3, both_precisions[draw % 2], draw % 3 == 0 ? 1e-5 : 3e-3);
+        make_uniform(&c, 3);
+        for (int64_t k = 3; k < 3 * 1000; k++) c.x[k] = c.x[k % 3];
+        c.options.softening = 0.01;
+        assert_within_tolerance(ctx, &c);
+    }
+}
+
+static void types_with_like_softenings_are_kept_apart(void **state)
+{
+    pentad_context *ctx = tuned_context_or_skip(state);
+    cluster c = fmm_cluster(many(), 3, PENTAD_FLOAT32, 1e-3);
+    static const double of_types[] = {0.01, 0.4, 0.5};
+    double *each = test_memory(c.count, sizeof *each);
+    for (int64_t body = 0; body < c.count; body++) each[body] = of_types[body % 3];
+    const pentad_array softenings = pentad_vector(each, PENTAD_FLOAT64, c.count);
+    c.options.softenings = &softenings;
+    assert_within_tolerance(ctx, &c);
+    const nbody_classes classes = pentad_nbody_fmm_classify(each, c.count);
+    assert_int_equal(classes.count, LENGTH(of_types));
+    assert_memory_equal(classes.least, of_types, sizeof of_types);
+}
+
 SHAPE_TEST(unsoftened_bodies_one_ulp_apart)
 {
     const double ulp = c->options.precision == PENTAD_FLOAT32 ? 0x1p-23 : 0x1p-52;
@@ -276,7 +306,7 @@ static void tracers_inside_a_shell_get_the_little_that_is_left(void **state)
     for (int k = 0; k < (small_cases_only() ? 1 : 2); k++) {
         cluster c =
             fmm_cluster(small_cases_only() ? many() : 2 * many(), 3, both_precisions[k], 1e-3);
-        const int64_t massive = c.count - c.count / 30;
+        const int64_t massive = c.count - c.count / 60;
         for (int64_t body = 0; body < c.count; body++) {
             const double z = 1 - (2 * (double)body + 1) / (double)massive;
             const double angle = (double)body * PI * (3 - sqrt(5)), radius = sqrt(fabs(1 - z * z));
@@ -479,6 +509,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_galaxy_in_si_units),
         cmocka_unit_test(unsoftened_tracers_of_which_some_share_a_point),
         cmocka_unit_test(a_thousand_softened_bodies_at_one_point),
+        cmocka_unit_test(a_heavy_point_anywhere_in_a_cube),
+        cmocka_unit_test(types_with_like_softenings_are_kept_apart),
         cmocka_unit_test(unsoftened_bodies_one_ulp_apart),
         cmocka_unit_test(an_outlier_at_1e12),
         cmocka_unit_test(outliers_at_a_dozen_scales),

@@ -106,10 +106,23 @@ static void hermite_and_adaptive_steps_need_direct_sums(void **state)
 static int64_t count_for_multipoles(double tolerance)
 {
     nbody_system system = {.count = 64, .dimensions = 3, .gravity = 1, .softening = 0.05};
-    while (pentad_nbody_fmm_cost(&system, backend_under_test(), tolerance) >=
+    while (pentad_nbody_fmm_cost(&system, &(nbody_classes){0}, backend_under_test(), tolerance) >=
            (double)system.count * (double)system.count / 2)
         system.count *= 2;
     return system.count;
+}
+
+static void auto_sees_that_a_wide_spline_leaves_no_pair_far(void **state)
+{
+    pentad_context *ctx = tuned_or_skip(state);
+    if (small_cases_only()) skip();
+    cluster c = cluster_by(PENTAD_NBODY_METHOD_AUTO, count_for_multipoles(TOLERANCE));
+    soften(&c, SPLINE_COMMON, 1e-3);
+    assert_simulation_takes(ctx, &c, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
+    soften(&c, SPLINE_COMMON, 2);
+    assert_simulation_takes(ctx, &c, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
+    assert_ok(compute_forces(ctx, &c, true));
+    assert_at_most(verify_forces(ctx, &c, true).error, 1e-13);
 }
 
 static void auto_follows_the_tracers(void **state)
@@ -195,6 +208,22 @@ static void the_error_is_relative_l2_in_any_units(void **state)
     }
 }
 
+/* An even sample has one chance in twenty of holding that body, and would then overrate it. */
+static void a_body_that_makes_up_the_norm_is_checked_and_counted_once(void **state)
+{
+    pentad_context *ctx = tuned_or_skip(state);
+    if (small_cases_only()) skip();
+    cluster c = cluster_by(PENTAD_NBODY_METHOD_DIRECT, 20000);
+    c.options.softening = 0;
+    for (int axis = 0; axis < 3; axis++) c.x[3 * 777 + axis] = c.x[3 * 12345 + axis] + 1e-4;
+    assert_ok(compute_forces(ctx, &c, false));
+    c.options.method = PENTAD_NBODY_METHOD_FMM;
+    c.a[3 * 777] += 3e-3 * norm_of(c.a, 3 * c.count);
+    const pentad_verification report = verify_forces(ctx, &c, false);
+    assert_true(!report.passed && report.worst == 777);
+    assert_at_most(fabs(report.error - 3e-3), 1e-4);
+}
+
 static void corrupted_forces_fail(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
@@ -219,22 +248,6 @@ static void forces_of_zero_pass_only_as_zero(void **state)
     assert_true(verify_forces(ctx, &c, true).passed);
     c.a[0] = 1e-9;
     assert_false(verify_forces(ctx, &c, true).passed);
-}
-
-/* The sample is of tracers that lie midway between two equal masses, which it misses. */
-static void forces_that_cancel_may_differ_by_rounding(void **state)
-{
-    pentad_context *ctx = tuned_or_skip(state);
-    if (small_cases_only()) skip();
-    cluster c = empty_cluster(20000, 3);
-    c.options.method = PENTAD_NBODY_METHOD_FMM;
-    c.m[1] = c.m[2] = c.x[3] = 1;
-    c.x[6] = -1;
-    c.a[0] = 1e-15;
-    const pentad_verification report = verify_forces(ctx, &c, false);
-    assert_true(report.passed && report.checked == 1024);
-    c.a[0] = 1e-11;
-    assert_false(verify_forces(ctx, &c, false).passed);
 }
 
 /* ---- Steps ---- */
@@ -293,12 +306,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_bad_method_or_tolerance_is_refused),
         cmocka_unit_test(a_few_bodies_take_multipoles_only_on_request),
         cmocka_unit_test(hermite_and_adaptive_steps_need_direct_sums),
+        cmocka_unit_test(auto_sees_that_a_wide_spline_leaves_no_pair_far),
+        cmocka_unit_test(a_body_that_makes_up_the_norm_is_checked_and_counted_once),
         cmocka_unit_test(auto_follows_the_tracers),
         cmocka_unit_test(only_the_field_at_points_takes_room_for_direct_sums),
         cmocka_unit_test(the_error_is_relative_l2_in_any_units),
         cmocka_unit_test(corrupted_forces_fail),
         cmocka_unit_test(forces_of_zero_pass_only_as_zero),
-        cmocka_unit_test(forces_that_cancel_may_differ_by_rounding),
         cmocka_unit_test(a_step_verifies_and_a_corrupted_one_does_not),
         cmocka_unit_test(a_simulation_gives_the_potentials),
         cmocka_unit_test(a_fault_names_its_step),

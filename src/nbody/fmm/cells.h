@@ -73,6 +73,15 @@ PENTAD_INLINE bool is_leaf(int cell)
     return cell % 2 == 0;
 }
 
+enum { NO_CELL = -1 };
+
+/* The highest that starts where this one ends, which lets a walk do without a stack. */
+PENTAD_INLINE int32_t cell_after(const fmm_cells *all, const fmm_cell *cell)
+{
+    return cell->last_leaf + 1 < all->tree.leaf_count ? all->cells[2 * cell->last_leaf + 1].right
+                                                      : NO_CELL;
+}
+
 PENTAD_INLINE bool has_sizes(const fmm_cells *all)
 {
     return all->tree.field.softenings;
@@ -143,6 +152,12 @@ PENTAD_INLINE void pack_body(const fmm_cells *all, int64_t slot)
     packed.mass = (real)(nbody_mass(field, body) * scales.mass);
     all->bodies[slot] = packed;
     if (has_sizes(all)) all->sizes2[slot] = (real)nbody_scaled_size_squared(field, scales, body);
+}
+
+/* For a body whose sums this precision cannot give. */
+PENTAD_INLINE void fail_slot(const fmm_cells *all, int64_t slot)
+{
+    fmm_raise(&all->tree.counters->cells.failed, ~(uint64_t)all->tree.sorting.items.values[slot]);
 }
 
 /* ---- Boxes and balls ---- */
@@ -343,7 +358,7 @@ PENTAD_INLINE void mark_if_group(const fmm_cells *all, int32_t first_leaf, int32
 {
     if (!fits_group(&all->tree, first_leaf, last_leaf)) return;
     all->group_ends[first_leaf] = last_leaf + 1;
-    all->group_list[fmm_count_one(&all->tree.counters->cells.groups)] = first_leaf;
+    all->group_list[fmm_add(&all->tree.counters->cells.groups, 1)] = first_leaf;
 }
 
 /*

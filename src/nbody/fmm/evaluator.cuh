@@ -91,6 +91,11 @@ static pentad_status try_sample(pentad_context *ctx, const fmm_tree *tree)
     return pentad_launch(ctx, judge, {1, FMM_SAMPLES}, all);
 }
 
+static pentad_status count_near(pentad_context *ctx, const fmm_tree *tree)
+{
+    return run_pass<count_near_bodies>(ctx, lay_out_cells(tree), COUNTING_SAMPLES);
+}
+
 // So many take some tens of milliseconds, which keeps a sum cancellable, but still fill the card.
 static int64_t leaves_per_launch(const pentad_context *ctx, const fmm_tree *tree)
 {
@@ -114,4 +119,4 @@ static pentad_status sum(pentad_context *ctx, const fmm_tree *tree)
     return PENTAD_OK;
 }
 
-extern const fmm_evaluator FMM_EVALUATOR = {room_bytes, build, try_sample, sum};
+extern const fmm_evaluator FMM_EVALUATOR = {room_bytes, build, try_sample, count_near, sum};

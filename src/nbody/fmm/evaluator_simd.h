@@ -316,15 +316,15 @@ static void sum_leaf(const fmm_cells *all, const walked_group *group, int32_t le
                      fmm_sums sums[FMM_LEAF_SIZE])
 {
     fmm_walker walker = leaf_walker(all, &group->walker, leaf);
-    for (;; group = NULL) {
+    for (bool from_root = false;; from_root = true) {
         pulled_bodies bodies;
-        walk_leaf(all, group, &walker, &bodies);
+        walk_leaf(all, from_root ? NULL : group, &walker, &bodies);
         real total = 0;
         for (int k = 0; k < walker.target.count; k++) {
             sums[k] = sums_of(&bodies, k);
             total += size_of_acceleration(&sums[k]);
         }
-        if (!tighten_if_faint(&walker, total)) return;
+        if (!tighten_if_faint(all, &group->walker, &walker, total)) return;
     }
 }
 
@@ -388,6 +388,7 @@ DEFINE_PASS(pack_bodies, fmm_cells, pack_body)
 DEFINE_PASS(build_cells, fmm_cells, build_from_leaf)
 DEFINE_PASS(prepare_groups, fmm_cells, prepare_group)
 DEFINE_PASS(sum_sample_parts, fmm_cells, sum_sample_part)
+DEFINE_PASS(count_near_samples, fmm_cells, count_near_bodies)
 DEFINE_PASS(sum_groups, fmm_cells, sum_group)
 
 static pentad_status build(pentad_context *ctx, const fmm_tree *tree)
@@ -413,6 +414,13 @@ static pentad_status try_sample(pentad_context *ctx, const fmm_tree *tree)
     return PENTAD_OK;
 }
 
+static pentad_status count_near(pentad_context *ctx, const fmm_tree *tree)
+{
+    fmm_cells all = lay_out_cells(tree);
+    pentad_parallel_for(ctx, COUNTING_SAMPLES, 4, count_near_samples, &all);
+    return PENTAD_OK;
+}
+
 static pentad_status sum(pentad_context *ctx, const fmm_tree *tree)
 {
     fmm_cells all = lay_out_cells(tree);
@@ -423,4 +431,4 @@ static pentad_status sum(pentad_context *ctx, const fmm_tree *tree)
     return PENTAD_OK;
 }
 
-const fmm_evaluator FMM_EVALUATOR = {room_bytes, build, try_sample, sum};
+const fmm_evaluator FMM_EVALUATOR = {room_bytes, build, try_sample, count_near, sum};

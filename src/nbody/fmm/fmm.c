@@ -7,17 +7,19 @@
 struct nbody_fmm {
     pentad_context *ctx;
     pentad_backend backend;
-    double least_softening, tolerance;
+    nbody_classes classes;
+    double tolerance;
     pentad_buffer order, leaf_starts, room;
 };
 
 pentad_status pentad_nbody_fmm_create(pentad_context *ctx, pentad_backend backend,
-                                      double least_softening, double tolerance, nbody_fmm **out)
+                                      const nbody_classes *classes, double tolerance,
+                                      nbody_fmm **out)
 {
     *out = pentad_calloc(1, sizeof **out);
     if (!*out) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body plan");
-    **out = (nbody_fmm){
-        .ctx = ctx, .backend = backend, .least_softening = least_softening, .tolerance = tolerance};
+    **out =
+        (nbody_fmm){.ctx = ctx, .backend = backend, .classes = *classes, .tolerance = tolerance};
     return PENTAD_OK;
 }
 
@@ -215,37 +217,67 @@ static pentad_status sum_in(nbody_fmm *fmm, bool single, fmm_tree *tree, bool *i
     return PENTAD_OK;
 }
 
-pentad_status pentad_nbody_fmm_sum(nbody_fmm *fmm, const nbody_field *field)
+/* Sorts the bodies, and says whether to try them in float32. */
+static pentad_status begin(nbody_fmm *fmm, const nbody_field *field, fmm_tree *tree, bool *single)
 {
     const nbody_system *system = &field->system;
-    if (system->count == 0) return PENTAD_OK;
-    fmm_tree tree = {.field = *field,
-                     .least_softening = fmm->least_softening,
-                     .tolerance = fmm->tolerance,
-                     .sorting.count = system->count,
-                     .group_size = choose_group_size(fmm, system->count)};
+    *tree = (fmm_tree){.field = *field,
+                       .classes = fmm->classes,
+                       .tolerance = fmm->tolerance,
+                       .sorting.count = system->count,
+                       .group_size = choose_group_size(fmm, system->count)};
     fmm_counters counters;
-    PENTAD_TRY(sort_into_leaves(fmm, &tree, &counters));
+    PENTAD_TRY(sort_into_leaves(fmm, tree, &counters));
+    *single = system->single && fmm->tolerance >= FINEST_AIM_IN_SINGLE &&
+              choose_single_scales(system, counters.extremes, &tree->scales);
+    return PENTAD_OK;
+}
 
+pentad_status pentad_nbody_fmm_sum(nbody_fmm *fmm, const nbody_field *field)
+{
+    if (field->system.count == 0) return PENTAD_OK;
+    fmm_tree tree;
+    bool single;
+    PENTAD_TRY(begin(fmm, field, &tree, &single));
     bool is_done = false;
-    if (system->single && fmm->tolerance >= FINEST_AIM_IN_SINGLE &&
-        choose_single_scales(system, counters.extremes, &tree.scales))
-        PENTAD_TRY(sum_in(fmm, true, &tree, &is_done));
+    if (single) PENTAD_TRY(sum_in(fmm, true, &tree, &is_done));
     if (!is_done) PENTAD_TRY(sum_in(fmm, false, &tree, &is_done));
     if (is_done) return PENTAD_OK;
 
+    fmm_counters counters;
     PENTAD_TRY(sorter_of(fmm)->explain_failure(fmm->ctx, &tree));
     PENTAD_TRY(read_counters(fmm, &tree, &counters));
     return pentad_nbody_report_fault(counters.cells.fault);
 }
 
+/* ---- Costs ---- */
+
 /* Fitted to a Plummer sphere. Float64 slows both methods alike. */
-double pentad_nbody_fmm_cost(const nbody_system *system, pentad_backend backend, double tolerance)
+double pentad_nbody_fmm_cost(const nbody_system *system, const nbody_classes *classes,
+                             pentad_backend backend, double tolerance)
 {
     const bool on_gpu = backend == PENTAD_BACKEND_CUDA;
     const double start = on_gpu ? 1e9 : 1e6, per_body = on_gpu ? 2700 : 2200;
     const double precision = system->single && tolerance < FINEST_AIM_IN_SINGLE ? 2 : 1;
-    const double classes = system->law == NBODY_PLUMMER_EACH ? 2 : 1;
+    const double subtrees = pow(fmax(classes->count, 1), 0.7);
     const double accuracy = pow(1e-3 / fmin(tolerance, 3e-3), 0.3);
-    return (start + per_body * (double)system->count) * precision * classes * accuracy;
+    return (start + per_body * subtrees * (double)system->count) * precision * accuracy;
+}
+
+pentad_status pentad_nbody_fmm_cost_of_softening(nbody_fmm *fmm, const nbody_field *field,
+                                                 double *pairs)
+{
+    fmm_tree tree;
+    fmm_counters counters;
+    bool single;
+    PENTAD_TRY(begin(fmm, field, &tree, &single));
+    PENTAD_TRY(build_cells(fmm, single, &tree));
+    tree.strictness = strictness_for(fmm->tolerance, single, tree.sorting.count);
+    PENTAD_TRY(evaluator_of(fmm, single)->count_near(fmm->ctx, &tree));
+    PENTAD_TRY(read_counters(fmm, &tree, &counters));
+
+    /* A sphere's own near field is in the cost already. Trials tend to widen any more than that. */
+    const double usual = 1500 * pow(1e-3 / fmm->tolerance, 0.35);
+    *pairs = 3 * fmax(counters.cells.near_bodies - usual, 0) * (double)tree.sorting.count;
+    return PENTAD_OK;
 }

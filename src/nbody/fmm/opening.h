@@ -15,6 +15,9 @@
 /* Errors from one softening that stands for many all lean one way, where the others cancel. */
 #define SOFTENING_WEIGHT ((real)16)
 
+/* Nor do any cancel the error of one cell that gives a body most of its acceleration. */
+#define DOMINANCE_WEIGHT ((real)32)
+
 /* A cell below this share of a leaf's radius is small: opening it would barely help. */
 #define SMALL_CELL ((real)0.75)
 
@@ -24,6 +27,9 @@
 /* A leaf whose acceleration comes out below this share of the expected one is summed again. */
 #define FAINT_LEAF ((real)0.2)
 
+/* About the rounding of a float32 sum whose pulls cancel, over the acceleration expected. */
+#define SINGLE_ROUNDING ((real)2e-7)
+
 /* ---- A group's acceleration ---- */
 
 /* From a walk with point masses, at an opening angle of 1. It leaves out the group's own bodies. */
@@ -31,7 +37,7 @@ PENTAD_INLINE real rough_acceleration(const fmm_cells *all, const fmm_target *gr
                                       int32_t first_leaf, int32_t end_leaf)
 {
     real net[3] = {0}, magnitudes = 0;
-    for (int32_t index = all->tree.counters->cells.root;;) {
+    for (int32_t index = all->tree.counters->cells.root; index != NO_CELL;) {
         const fmm_cell cell = all->cells[index];
         const real distance2 = distance_squared(cell.centre, group->centre);
         const real blur2 =
@@ -50,8 +56,7 @@ PENTAD_INLINE real rough_acceleration(const fmm_cells *all, const fmm_target *gr
                 net[axis] += pull * ((cell.centre[axis] - group->centre[axis]) * inverse);
             magnitudes += pull * (distance2 * SCALAR(inverse_root)(distance2) * inverse);
         }
-        if (cell.last_leaf == all->tree.leaf_count - 1) break;
-        index = all->cells[2 * cell.last_leaf + 1].right;
+        index = cell_after(all, &cell);
     }
     const double length =
         sqrt((double)net[0] * net[0] + (double)net[1] * net[1] + (double)net[2] * net[2]);
@@ -77,8 +82,8 @@ PENTAD_INLINE void prepare_group(const fmm_cells *all, int64_t entry)
 typedef struct fmm_walker {
     fmm_target target;
     int32_t first_leaf, last_leaf;
-    real acceleration; /* That it expects. */
-    real allowance;    /* The error that one interaction may bring. Below 0, no cell is far. */
+    real per_acceleration; /* The inverse of the one that it expects, or 0. */
+    real allowance;        /* The error that one interaction may bring. Below 0, no cell is far. */
     bool is_spline;
 } fmm_walker;
 
@@ -88,7 +93,7 @@ PENTAD_INLINE fmm_walker group_walker(const fmm_cells *all, int32_t leaf)
     const fmm_walker walker = {all->groups[leaf],
                                leaf,
                                all->group_ends[leaf] - 1,
-                               acceleration,
+                               inverse_or_zero(acceleration),
                                strictness > 0 ? strictness * acceleration : -1,
                                all->tree.field.system.law == NBODY_SPLINE};
     return walker;
@@ -96,8 +101,8 @@ PENTAD_INLINE fmm_walker group_walker(const fmm_cells *all, int32_t leaf)
 
 PENTAD_INLINE fmm_walker leaf_walker(const fmm_cells *all, const fmm_walker *group, int32_t leaf)
 {
-    const fmm_walker walker = {all->leaves[leaf], leaf, leaf, group->acceleration, group->allowance,
-                               group->is_spline};
+    const fmm_walker walker = {
+        all->leaves[leaf], leaf, leaf, group->per_acceleration, group->allowance, group->is_spline};
     return walker;
 }
 
@@ -108,15 +113,21 @@ PENTAD_INLINE real size_of_acceleration(const fmm_sums *sums)
 
 /*
  * Given the sum of those over its bodies: whether a leaf's pulls have cancelled, as inside a shell.
- * It must then walk again from the root, with the lower allowance that this gives it.
+ * It must then walk again from the root, with the lower allowance that this gives it. If
+ * they cancel beyond float32's digits, that precision fails.
  */
-PENTAD_INLINE bool tighten_if_faint(fmm_walker *leaf, real total)
+PENTAD_INLINE bool tighten_if_faint(const fmm_cells *all, const fmm_walker *group, fmm_walker *leaf,
+                                    real total)
 {
-    const real mean = total / (real)leaf->target.count;
-    if (!(mean < FAINT_LEAF * leaf->acceleration && leaf->allowance > 0)) return false;
-    const real ratio = mean / leaf->acceleration;
+    const real mean = total / (real)leaf->target.count, ratio = mean * leaf->per_acceleration;
+    if (!(ratio < FAINT_LEAF && leaf->per_acceleration > 0 && leaf->allowance > 0)) return false;
+    if (FMM_BITS == 32 &&
+        mean * group->per_acceleration * (real)all->tree.tolerance < SINGLE_ROUNDING) {
+        fail_slot(all, leaf->target.first);
+        return false;
+    }
     leaf->allowance *= ratio * REAL_SQRT(ratio); /* A sum's error falls slower than each term's. */
-    leaf->acceleration = mean;
+    leaf->per_acceleration = inverse_or_zero(mean);
     return true;
 }
 
@@ -178,7 +189,11 @@ PENTAD_INLINE lane_mask is_far_enough(const fmm_walker *walker, const cell_lanes
         is_apart &= (1 - angle) * (1 - angle) >= most * inverse2;
     else
         error += SOFTENING_WEIGHT * (most - least) * inverse2;
-    return is_apart & (cells->mass * inverse2 * error <= walker->allowance * (1 - q) * (1 - q));
+
+    const lanes pull = cells->mass * inverse2, ratio = pull * walker->per_acceleration;
+    const lanes share = LANES(select)(ratio < 1, ratio, LANES(splat)(1));
+    error *= 1 + DOMINANCE_WEIGHT * share * share;
+    return is_apart & (pull * error <= walker->allowance * (1 - q) * (1 - q));
 }
 
 PENTAD_INLINE lane_mask is_far_from_target(const fmm_walker *walker, const cell_lanes *cells)
@@ -239,6 +254,28 @@ PENTAD_INLINE fmm_verdict leaf_verdict(const fmm_cells *all, const fmm_walker *l
     if (is_leaf(index)) return CELL_IS_NEAR;
     if (!is_in_small && cell->radius >= SMALL_CELL * leaf->target.radius) return CELL_IS_OPENED;
     return is_far_from_each_body(all, leaf, cell) ? CELL_IS_MIDDLE : CELL_IS_OPENED_SMALL;
+}
+
+enum { COUNTING_SAMPLES = 64 };
+
+/* One sample's share of `near_bodies`. */
+PENTAD_INLINE void count_near_bodies(const fmm_cells *all, int64_t sample)
+{
+    const fmm_tree *tree = &all->tree;
+    const int32_t slot = sample_slot(all, (int)sample * (FMM_EVEN_SAMPLES / COUNTING_SAMPLES));
+    const int32_t leaf = leaf_of_slot(tree, slot);
+    const fmm_walker group = group_walker(all, group_of_leaf(all, leaf));
+    const fmm_walker walker = leaf_walker(all, &group, leaf);
+    int32_t bodies = 0;
+    for (int32_t index = tree->counters->cells.root; index != NO_CELL;) {
+        const fmm_cell cell = all->cells[index];
+        const cell_lanes numbers = in_every_lane(&cell);
+        const bool is_far = ANY_LANE(is_far_from_target(&walker, &numbers));
+        const fmm_verdict verdict = leaf_verdict(all, &walker, index, &cell, is_far, false);
+        if (verdict == CELL_IS_NEAR) bodies += all->leaves[cell.first_leaf].count;
+        index = verdict >= CELL_IS_OPENED ? cell.left : cell_after(all, &cell);
+    }
+    fmm_add(&tree->counters->cells.near_bodies, bodies / COUNTING_SAMPLES);
 }
 
 /*

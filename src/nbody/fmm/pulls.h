@@ -72,7 +72,7 @@ PENTAD_INLINE void store_result(const fmm_cells *all, int64_t slot, const fmm_su
     const double wide[] = {sums->of[0], sums->of[1], sums->of[2], sums->of[3]};
     if (!(FMM_BITS == 32 ? nbody_store_scaled(&tree->field, tree->scales, body, wide)
                          : nbody_store(&tree->field, body, wide)))
-        fmm_raise(&tree->counters->cells.failed, ~(uint64_t)body);
+        fail_slot(all, slot);
 }
 
 #endif

@@ -67,8 +67,7 @@ PENTAD_INLINE fmm_errors errors_of_sample(const fmm_cells *all, int sample)
         exact = hypot(exact, sums[axis]);
     }
     const double in_potential = fabs(found.of[NBODY_POTENTIAL] - sums[NBODY_POTENTIAL]);
-    if (!isfinite(error + in_potential))
-        fmm_raise(&tree->counters->cells.failed, ~(uint64_t)tree->sorting.items.values[slot]);
+    if (!isfinite(error + in_potential)) fail_slot(all, slot);
     if (error < ROUNDING_ERROR * all->accelerations[group_of_leaf(all, leaf_of_slot(tree, slot))])
         error = 0;
 

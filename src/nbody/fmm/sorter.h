@@ -59,22 +59,18 @@ PENTAD_INLINE uint64_t morton_key(const double place[3], int bits)
     return key;
 }
 
-/*
- * Two cells interact through one softening, so bodies of unlike softenings get subtrees of their
- * own. The classes are about even in the logarithm, and the lowest also takes all that are tiny.
- */
 PENTAD_INLINE uint64_t softening_class(const fmm_tree *tree, int64_t body)
 {
-    const double largest = tree->field.system.softening;
-    const uint64_t least = fmm_rank(fmax(tree->least_softening, largest / 256));
-    const uint64_t own = fmm_rank(tree->field.softenings[body]);
-    const uint64_t width = ((fmm_rank(largest) - least) >> FMM_CLASS_BITS) + 1;
-    return own > least ? (own - least) / width : 0;
+    uint64_t below = 0;
+    for (int k = 1; k < NBODY_MOST_CLASSES; k++)
+        below += k < tree->classes.count && tree->classes.least[k] <= tree->field.softenings[body];
+    return below;
 }
 
 PENTAD_INLINE int key_bits(const fmm_tree *tree)
 {
-    if (tree->round == 0) return FMM_FIRST_KEY_BITS + (tree->field.softenings ? FMM_CLASS_BITS : 0);
+    if (tree->round == 0)
+        return FMM_FIRST_KEY_BITS + (tree->classes.count > 1 ? NBODY_CLASS_BITS : 0);
     return FMM_LATER_KEY_BITS + 64 - leading_zeros((uint64_t)tree->sorting.count);
 }
 
@@ -89,7 +85,7 @@ PENTAD_INLINE void make_first_key(const fmm_tree *tree, int64_t body)
         side = f64_max(side, fmm_unrank(extremes[FMM_HIGH + axis]) + minus_low);
     }
     for (int axis = 0; axis < 3; axis++) place[axis] *= 1 / side;
-    const uint64_t kind = tree->field.softenings ? softening_class(tree, body) : 0;
+    const uint64_t kind = tree->classes.count > 1 ? softening_class(tree, body) : 0;
     tree->sorting.spare.keys[body] =
         kind << FMM_FIRST_KEY_BITS | morton_key(place, FMM_FIRST_KEY_BITS);
     tree->sorting.spare.values[body] = (int32_t)body;

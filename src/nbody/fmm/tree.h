@@ -9,6 +9,7 @@
 #define PENTAD_NBODY_FMM_TREE_H
 
 #include "core/sort.h"
+#include "nbody/fmm/fmm.h"
 #include "nbody/tiles.h"
 
 PENTAD_BEGIN_C
@@ -24,14 +25,13 @@ enum {
 
     /* More than a leaf's bodies may share a key. Each further round sorts them in their own box. */
     FMM_MOST_ROUNDS = 8,
-    FMM_CLASS_BITS = 3,
     FMM_FIRST_KEY_BITS = 48,
     FMM_LATER_KEY_BITS = 33
 };
 
 /* No path from the root is longer, after so many rounds. Bodies that still tie split by number. */
 #define FMM_HEIGHT(rounds)                                                                         \
-    (FMM_CLASS_BITS + FMM_FIRST_KEY_BITS + ((rounds) - 1) * FMM_LATER_KEY_BITS + NBODY_INDEX_BITS)
+    (NBODY_CLASS_BITS + FMM_FIRST_KEY_BITS + ((rounds) - 1) * FMM_LATER_KEY_BITS + NBODY_INDEX_BITS)
 
 /* Each is the highest of some words, so that zero stands for none and order does not matter. */
 enum {
@@ -57,9 +57,10 @@ typedef struct fmm_round_counters {
 typedef struct fmm_cell_counters {
     int32_t root, groups;
     fmm_errors errors; /* Of the latest trial. */
-    uint64_t failed;   /* The complement of the lowest body whose sums were out of range. */
+    uint64_t failed;   /* The complement of the lowest body whose sums were beyond the precision. */
     uint64_t fault;    /* Why not. */
     int32_t next_ticket;
+    int32_t near_bodies; /* The mean for a body. */
 } fmm_cell_counters;
 
 /* All that the host reads. Each part starts as zeros. */
@@ -71,7 +72,8 @@ typedef struct fmm_counters {
 
 typedef struct fmm_tree {
     nbody_field field;
-    double least_softening, tolerance;
+    nbody_classes classes;
+    double tolerance;
     fmm_counters *counters;
 
     /* ---- The order. A body's *slot* is its place in it. ---- */
@@ -118,6 +120,9 @@ typedef struct fmm_evaluator {
     /* Measures the errors of the very sums that `sum` would give the sample. */
     pentad_status (*try_sample)(pentad_context *ctx, const fmm_tree *tree);
 
+    /* Estimates `near_bodies`, without summing any. */
+    pentad_status (*count_near)(pentad_context *ctx, const fmm_tree *tree);
+
     /* Stores the forces of all bodies. */
     pentad_status (*sum)(pentad_context *ctx, const fmm_tree *tree);
 } fmm_evaluator;
@@ -158,12 +163,12 @@ PENTAD_INLINE void fmm_raise(uint64_t *highest, uint64_t word)
 }
 
 /* Gives the count before. */
-PENTAD_INLINE int32_t fmm_count_one(int32_t *count)
+PENTAD_INLINE int32_t fmm_add(int32_t *count, int32_t more)
 {
 #ifdef __CUDA_ARCH__
-    return atomicAdd(count, 1);
+    return atomicAdd(count, more);
 #else
-    return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(count, more, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -370,8 +370,8 @@ static __device__ __forceinline__ void sum_group(const fmm_cells &all, warp_room
             const fmm_sums sums = finish_leaf(all, room, from_root, own);
             fmm_walker walker = w.walker;
             const bool has_body = pentad_lane() < walker.target.count;
-            from_root = tighten_if_faint(
-                &walker, total_across_warp(has_body ? size_of_acceleration(&sums) : 0));
+            const real total = total_across_warp(has_body ? size_of_acceleration(&sums) : 0);
+            from_root = tighten_if_faint(&all, &room.walkers[1], &walker, total);
             if (from_root) {
                 set_walker(room, false, walker);
                 continue;
