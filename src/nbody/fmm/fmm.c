@@ -161,7 +161,7 @@ static double strictness_for(double aim, bool single, int64_t count)
 {
     const double at_a_million =
         single ? 2.3e-3 * pow(aim / 1e-3, 1.55) : 3.5e-3 * pow(aim / 1e-3, 1.4);
-    return fmin(at_a_million * pow(fmax((double)count / 1e6, 0.03), -0.17), 0.03);
+    return fmin(at_a_million * pow(fmax((double)count / 1e6, 0.03), -0.12), 0.03);
 }
 
 static double ratio_of(double error, double exact)
