@@ -289,7 +289,7 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
 
     nbody_field field = pentad_nbody_fetch_field(call, plan, simulation->bodies.masses);
     PENTAD_TRY(call->status);
-    const nbody_pulls kicks = {copy->velocities, before ? before + length : NULL};
+    const nbody_pulls kicks = {copy->velocities, before + length};
     field.positions = before;
     const nbody_sample at_start = pentad_nbody_sample_field(call, &field, plan->method, kicks);
     field.positions = pentad_nbody_fetch(call, plan, end, length);

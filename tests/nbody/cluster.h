@@ -36,6 +36,15 @@ typedef enum softening_law {
 /* Lengths of up to `largest`. Where each body has its own, some have none. */
 void soften(cluster *c, softening_law law, double largest);
 
+/* Opens a test's shaping of a cluster, which the file's own check_shape() then checks. */
+#define SHAPE_TEST(name)                                                                           \
+    static void shape_##name(cluster *c);                                                          \
+    static void name(void **state)                                                                 \
+    {                                                                                              \
+        check_shape(state, shape_##name);                                                          \
+    }                                                                                              \
+    static void shape_##name(cluster *c)
+
 /* Leaves every `stride`th body its mass. */
 void make_tracers(const cluster *c, int64_t stride);
 

@@ -16,14 +16,6 @@ static void check_shape(void **state, void (*shape)(cluster *c))
     }
 }
 
-#define SHAPE_TEST(name)                                                                           \
-    static void shape_##name(cluster *c);                                                          \
-    static void name(void **state)                                                                 \
-    {                                                                                              \
-        check_shape(state, shape_##name);                                                          \
-    }                                                                                              \
-    static void shape_##name(cluster *c)
-
 static void rescale(const cluster *c, double length, double mass)
 {
     for (int64_t k = 0; k < 3 * c->count; k++) c->x[k] *= length;

@@ -96,14 +96,6 @@ static void check_shape(void **state, void (*shape)(cluster *c))
     }
 }
 
-#define SHAPE_TEST(name)                                                                           \
-    static void shape_##name(cluster *c);                                                          \
-    static void name(void **state)                                                                 \
-    {                                                                                              \
-        check_shape(state, shape_##name);                                                          \
-    }                                                                                              \
-    static void shape_##name(cluster *c)
-
 static void make_plummer(cluster *c)
 {
     assert_ok(pentad_nbody_make_plummer(extra_context(PENTAD_BACKEND_CPU, 1), 7, &c->positions,

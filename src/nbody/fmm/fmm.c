@@ -144,8 +144,7 @@ static pentad_status build_cells(nbody_fmm *fmm, bool single, fmm_tree *tree)
 
 /* ---- Trials ---- */
 
-/* An *aim* is a tolerance for a Plummer sphere. Below this one float32's own rounding would show.
- */
+/* An *aim* is a tolerance for a Plummer sphere. Below this one, float32's rounding shows. */
 #define FINEST_AIM_IN_SINGLE 2e-5
 
 /* A sample may miss the worst bodies, so it must pass with these shares of the tolerance. */
@@ -257,7 +256,7 @@ double pentad_nbody_fmm_cost(const nbody_system *system, const nbody_classes *cl
                              pentad_backend backend, double tolerance)
 {
     const bool on_gpu = backend == PENTAD_BACKEND_CUDA;
-    const double start = on_gpu ? 1e9 : 1e6, per_body = on_gpu ? 2700 : 2200;
+    const double start = on_gpu ? 1e9 : 3e7, per_body = on_gpu ? 2700 : 2200;
     const double precision = system->single && tolerance < FINEST_AIM_IN_SINGLE ? 2 : 1;
     const double subtrees = pow(fmax(classes->count, 1), 0.7);
     const double accuracy = pow(1e-3 / fmin(tolerance, 3e-3), 0.3);
