@@ -283,7 +283,8 @@ static pentad_status verify(pentad_nbody_simulation *simulation, pentad_call *ca
     const double dt = simulation->fixed.last_step, *end = simulation->present.positions;
     if (isnan(dt))
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the last step was undone and cannot be retaken; take another first");
+                           "the last step was cancelled or lacked memory, and cannot be retaken; "
+                           "take another first");
     const double *other = end == simulation->track ? simulation->spare : simulation->track;
     const double *before = pentad_nbody_fetch(call, plan, dt == 0 ? end : other, 2 * length);
 
