@@ -228,7 +228,7 @@ const cli_command bench_command = {
         "Runs the cases whose names start with a PREFIX, or all, on the GPU if there is one. "
         "Each time is a median after a warm-up, with the data already on the back end, and "
         "comes with its error against the reference. On the CPU the cases are smaller, and "
-        "their rate is also given as a ratio to the reference's. nbody-fmm-128m needs 26 GB of a "
+        "their rate is also given as a ratio to the reference's. nbody-fmm-128m needs 30 GB with a "
         "GPU, and runs only if it is named in full.",
     .example = "pentad bench nbody qtm-index --backend cpu",
     .run = run_bench};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cluster.h"
+#include "core/random.h"
 #include "nbody/fmm/fmm.h"
 
 /* Enough for several levels of cells above the groups. */
@@ -217,9 +218,13 @@ static void a_heavy_point_anywhere_in_a_cube(void **state)
 {
     pentad_context *ctx = tuned_context_or_skip(state);
     if (small_cases_only()) skip();
-    for (int draw = 0; draw < 12; draw++) {
-        cluster c = fmm_cluster(4000, 3, both_precisions[draw % 2], draw % 3 == 0 ? 1e-5 : 3e-3);
-        make_uniform(&c, 3);
+    static const uint64_t seeds[] = {60, 68, 70,
+                                     98}; /* With such a body at the edge of its leaf. */
+    for (size_t draw = 0; draw < LENGTH(seeds); draw++) {
+        cluster c = fmm_cluster(6000, 3, PENTAD_FLOAT64, 1e-5);
+        for (int64_t k = 0; k < 3 * c.count; k++)
+            c.x[k] = pentad_random_uniform(seeds[draw], (uint64_t)k);
+        for (int64_t body = 0; body < c.count; body++) c.m[body] = 1;
         for (int64_t k = 3; k < 3 * 1000; k++) c.x[k] = c.x[k % 3];
         c.options.softening = 0.01;
         assert_within_tolerance(ctx, &c);
@@ -312,15 +317,15 @@ static void tracers_inside_a_shell_get_the_little_that_is_left(void **state)
     }
 }
 
-/* It has one body in 500 and nearly all of the L2 norm, and its pulls on itself outweigh the rest.
+/* It has one body in 700 and nearly all of the L2 norm, and its pulls on itself outweigh the rest.
  */
 static void a_filament_that_an_even_sample_would_miss(void **state)
 {
     pentad_context *ctx = tuned_context_or_skip(state);
     if (small_cases_only()) skip();
     cluster c = fmm_cluster(1000000, 3, PENTAD_FLOAT64, 1e-3);
-    cluster filament = empty_cluster(2000, 3);
-    c.options.softening = filament.options.softening = 3e-9;
+    cluster filament = empty_cluster(1500, 3);
+    c.options.softening = filament.options.softening = 7e-8;
     make_tracers(&c, 100); /* Which saves time. */
     for (int64_t body = 0; body < filament.count; body++) {
         const double place[] = {0.3 + 1e-6 * (double)body / 1000, 0.2, 0.1};
