@@ -119,11 +119,11 @@ static bool run(cli_job *job)
 
     pentad_type precision = option_precision(job->options, "result-type");
     if (precision == PENTAD_TYPE_AUTO)
-        precision = pentad_reduce_result_type(inputs[0].stored_type, inputs[1].stored_type,
-                                              PENTAD_REDUCE_ENERGY, PENTAD_TYPE_AUTO);
-    const pentad_type type =
-        pentad_reduce_result_type(x->type, inputs[1].values.type, operation, precision);
+        precision = pentad_reduce_result_type(inputs[0].stored_type, inputs[1].stored_type, NULL,
+                                              PENTAD_TYPE_AUTO);
     const pentad_reduce_options options = reduce_options(operation);
+    const pentad_type type =
+        pentad_reduce_result_type(x->type, inputs[1].values.type, &options, precision);
     pentad_array result;
     if (!cli_array(type, 0, NULL, &result) || !job_start_clock(job) ||
         !cli_check(pentad_reduce(job->ctx, x, y, &options, &result), inputs[0].name) ||

@@ -53,8 +53,9 @@ typedef enum pentad_type {
     PENTAD_FLOAT16 = 9,
     PENTAD_FLOAT32 = 10,
     PENTAD_FLOAT64 = 11,
-    PENTAD_COMPLEX64 = 12, /**< Two float32: the real part, then the imaginary. */
-    PENTAD_COMPLEX128 = 13 /**< Two float64. */
+    PENTAD_COMPLEX64 = 12,  /**< Two float32: the real part, then the imaginary. */
+    PENTAD_COMPLEX128 = 13, /**< Two float64. */
+    PENTAD_BFLOAT16 = 14    /**< The upper half of a float32. */
 } pentad_type;
 
 /** Bytes in one element, or 0 if `type` is not an element type. */
@@ -224,7 +225,7 @@ PENTAD_API void pentad_array_free(pentad_context *ctx, pentad_array *array);
  * Copies between arrays of one shape that do not overlap, in any memory and with any strides.
  *
  * Types may differ: values round to nearest, and integers wrap as in C. Complex to real,
- * floating to integer and any other type to float16 are refused.
+ * floating to integer and any other type to float16 or bfloat16 are refused.
  */
 PENTAD_API pentad_status pentad_array_copy(pentad_context *ctx, const pentad_array *from,
                                            const pentad_array *to);

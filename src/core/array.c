@@ -16,6 +16,7 @@ static const struct {
     [PENTAD_UINT64] = {"uint64", 8},       [PENTAD_FLOAT16] = {"float16", 2},
     [PENTAD_FLOAT32] = {"float32", 4},     [PENTAD_FLOAT64] = {"float64", 8},
     [PENTAD_COMPLEX64] = {"complex64", 8}, [PENTAD_COMPLEX128] = {"complex128", 16},
+    [PENTAD_BFLOAT16] = {"bfloat16", 2},
 };
 
 static bool type_is_in(pentad_type type, pentad_types types)

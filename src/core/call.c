@@ -104,7 +104,7 @@ static bool can_convert(pentad_type from, pentad_type to)
     if (from == to) return true;
     if (pentad_type_is_complex(from)) return pentad_type_is_complex(to);
     if (pentad_type_is_integer(to)) return pentad_type_is_integer(from);
-    return to != PENTAD_FLOAT16;
+    return !(PENTAD_TYPE_BIT(to) & PENTAD_HALF_TYPES);
 }
 
 void pentad_call_copy(pentad_call *call, const pentad_array *from, const pentad_array *to)

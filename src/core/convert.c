@@ -37,7 +37,7 @@ static pentad_conversion plan_conversion(const pentad_array *from, const pentad_
                            .to_type = pentad_component_type(to->type),
                            .count = 1,
                            .shape = {1}};
-    if (from->type == PENTAD_FLOAT16 && to->type == PENTAD_FLOAT16)
+    if (from->type == to->type && (PENTAD_TYPE_BIT(to->type) & PENTAD_HALF_TYPES))
         c.from_type = c.to_type = PENTAD_UINT16;
 
     for (int axis = 0; axis < from->rank; axis++)

@@ -3,6 +3,7 @@
 #define PENTAD_CORE_CONVERT_H
 
 #include <math.h>
+#include <string.h>
 
 #include "core/base.h"
 
@@ -24,14 +25,30 @@ pentad_status pentad_convert(pentad_context *ctx, const pentad_array *from, cons
 
 PENTAD_END_C
 
+PENTAD_INLINE float pentad_float_of_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Without branches or subnormal operands, so that a loop of these runs in vectors at one speed. */
 PENTAD_INLINE float pentad_widen_float16(uint16_t bits)
 {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const float special = fraction ? NAN : INFINITY;
-    const float finite = exponent ? (float)(1024 + fraction) * (float)(1U << exponent) * 0x1p-25F
-                                  : (float)fraction * 0x1p-24F;
-    const float magnitude = exponent == 31 ? special : finite;
-    return bits >> 15 ? -magnitude : magnitude;
+    const uint32_t exponent = bits >> 10 & 31;
+    const uint32_t is_tiny = 0 - (uint32_t)(exponent == 0);
+    const uint32_t is_special = 0 - (uint32_t)(exponent == 31);
+    const uint32_t sign = (uint32_t)(bits >> 15) << 31;
+    const uint32_t rebias = 112 + (is_special & 112) + (is_tiny & 1);
+    const float moved = pentad_float_of_bits(sign + ((bits & 0x7FFFU) << 13) + (rebias << 23));
+
+    /* A subnormal gained a leading bit, of 2^-14. */
+    return copysignf(moved - pentad_float_of_bits(is_tiny & (sign + (113U << 23))), moved);
+}
+
+PENTAD_INLINE float pentad_widen_bfloat16(uint16_t bits)
+{
+    return pentad_float_of_bits((uint32_t)bits << 16);
 }
 
 /* `count` elements along one axis. Positions and steps count elements. */
@@ -91,6 +108,7 @@ PENTAD_INLINE void pentad_convert_run(const pentad_conversion *c, pentad_convers
     case PENTAD_INT64: CONVERT_INTEGER(int64_t)
     case PENTAD_UINT64: CONVERT_INTEGER(uint64_t)
     case PENTAD_FLOAT16: CONVERT_FLOATING(uint16_t, pentad_widen_float16);
+    case PENTAD_BFLOAT16: CONVERT_FLOATING(uint16_t, pentad_widen_bfloat16);
     case PENTAD_FLOAT32: CONVERT_FLOATING(float, +);
     default: CONVERT_FLOATING(double, +);
     }

@@ -164,6 +164,17 @@ PENTAD_INLINE vf64 vf64_load_floats(const float from[])
 #endif
 }
 
+/* The nearest floats, widened again. GCC 12 would drop a pair of generic conversions. */
+PENTAD_INLINE vf64 vf64_round_to_float(vf64 v)
+{
+#ifdef __x86_64__
+    return X86_INTRINSIC(cvtps_pd)(X86_INTRINSIC(cvtpd_ps)(v));
+#else
+    volatile vf32_narrow narrow = __builtin_convertvector(v, vf32_narrow);
+    return __builtin_convertvector(narrow, vf64);
+#endif
+}
+
 /* Whether any lane of a comparison is true. Cast a vi64 to ask the same of it. */
 PENTAD_INLINE bool vi32_any(vi32 mask)
 {

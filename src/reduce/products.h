@@ -1,59 +1,38 @@
-/* Any reduction as a few sums of real products, and each product as digits for an accumulator. */
+/* An element of any type as exact real products, and each product as digits for a sum's limbs. */
 #ifndef PENTAD_REDUCE_PRODUCTS_H
 #define PENTAD_REDUCE_PRODUCTS_H
 
 #include <string.h>
 
-#include "reduce/accumulator.h"
+#include "reduce/limbs.h"
 
-/* In place of a type: every factor is 1, which makes a plain sum a sum of products. */
-#define FACTORS_OF_ONE PENTAD_TYPE_AUTO
+/* An IEEE 754 binary format. */
+typedef struct float_format {
+    int precision;      /* Bits of significand. */
+    int least_exponent; /* The weight of the least subnormal. */
+    uint64_t infinity, sign;
+} float_format;
 
-/* The real or the imaginary parts of an array. */
-typedef struct factor_series {
-    const void *data;
-    pentad_type type; /* float32, float64, int64, uint64 or FACTORS_OF_ONE. */
-    int stride, offset;
-} factor_series;
-
-typedef struct product_series {
-    factor_series x, y;
-    bool is_negated;
-    int part; /* Of the result. */
-} product_series;
-
-enum { MOST_SERIES = 4 };
-
-typedef struct product_list {
-    product_series series[MOST_SERIES];
-    int count;
-} product_list;
-
-/* Multiplies out (a + bi)(c + di), less the terms that the types or the operation do not have. */
-static inline product_list list_products(const reduce_terms *terms)
+PENTAD_INLINE float_format float_format_with(int precision, int exponent_bits)
 {
-    const pentad_reduce_operation operation = terms->operation;
-    const bool is_sum = operation == PENTAD_REDUCE_SUM;
-    const bool is_energy = operation == PENTAD_REDUCE_ENERGY || operation == PENTAD_REDUCE_NORM;
-    const bool conjugates = is_energy || operation == PENTAD_REDUCE_DOTC;
-    const pentad_type y_type = is_sum ? FACTORS_OF_ONE : terms->y_type;
-    const int x_parts = reduce_parts(terms->x_type);
-    const int y_parts = reduce_parts(y_type);
+    const uint64_t sign = 1ULL << (precision - 1 + exponent_bits);
+    const float_format format = {precision, 3 - precision - (1 << (exponent_bits - 1)),
+                                 sign - (1ULL << (precision - 1)), sign};
+    return format;
+}
 
-    product_list list;
-    memset(&list, 0, sizeof list);
-    for (int i = 0; i < x_parts; i++) {
-        for (int j = 0; j < y_parts; j++) {
-            if (is_energy && i != j) continue;
-            const product_series series = {
-                {terms->x, pentad_component_type(terms->x_type), x_parts, i},
-                {terms->y, pentad_component_type(y_type), y_parts, j},
-                i == 1 && (j == 1) != conjugates,
-                i ^ j};
-            list.series[list.count++] = series;
-        }
-    }
-    return list;
+PENTAD_INLINE float_format float_format_of(bool is_single)
+{
+    return float_format_with(is_single ? 24 : 53, is_single ? 8 : 11);
+}
+
+PENTAD_INLINE int leading_zeros(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+    return __clzll((long long)word);
+#else
+    return __builtin_clzll(word);
+#endif
 }
 
 /* magnitude times 2^exponent. With SPECIAL_EXPONENT, a magnitude of 0 is a NaN and 1 infinity. */
@@ -80,23 +59,62 @@ PENTAD_INLINE factor decode_float(uint64_t bits, float_format format)
     return f;
 }
 
-/* `type` is the series' own, passed apart so that a caller can make it a constant. */
-PENTAD_INLINE factor load_factor(const factor_series *series, pentad_type type, int64_t element)
+PENTAD_INLINE factor decode_double(double value)
 {
-    const int64_t index = element * series->stride + series->offset;
-    factor f = {1, 0, false};
-    if (type == FACTORS_OF_ONE) return f;
-    if (type == PENTAD_FLOAT32)
-        return decode_float(((const narrow_bits *)series->data)[index], float_format_of(true));
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return decode_float(bits, float_format_of(false));
+}
 
-    const uint64_t bits = ((const wide_bits *)series->data)[index];
-    if (type == PENTAD_FLOAT64) return decode_float(bits, float_format_of(false));
-    f.is_negative = type == PENTAD_INT64 && bits >> 63;
-    f.magnitude = f.is_negative ? 0 - bits : bits;
+PENTAD_INLINE factor decode_integer(int64_t value)
+{
+    const factor f = {value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0, value < 0};
     return f;
 }
 
-/* A product of 128 bits, shifted to a limb's edge. */
+/* `type` is that of the data, passed apart so that a caller can make it a constant. */
+PENTAD_INLINE factor load_factor(const void *data, pentad_type type, int64_t at)
+{
+    if (type == PENTAD_FLOAT64)
+        return decode_float(((const wide_bits *)data)[at], float_format_of(false));
+    if (type == PENTAD_FLOAT32)
+        return decode_float(((const narrow_bits *)data)[at], float_format_of(true));
+    switch (type) {
+    case PENTAD_INT8: return decode_integer(((const int8_t *)data)[at]);
+    case PENTAD_UINT8: return decode_integer(((const uint8_t *)data)[at]);
+    case PENTAD_INT16: return decode_integer(((const int16_t *)data)[at]);
+    case PENTAD_UINT16: return decode_integer(((const uint16_t *)data)[at]);
+    case PENTAD_INT32: return decode_integer(((const int32_t *)data)[at]);
+    case PENTAD_UINT32: return decode_integer(((const uint32_t *)data)[at]);
+    case PENTAD_INT64: return decode_integer(((const int64_t *)data)[at]);
+    case PENTAD_FLOAT16:
+        return decode_float(((const uint16_t *)data)[at], float_format_with(11, 5));
+    case PENTAD_BFLOAT16:
+        return decode_float(((const uint16_t *)data)[at], float_format_with(8, 8));
+    default: break;
+    }
+    const factor unsigned_word = {((const uint64_t *)data)[at], 0, false};
+    return unsigned_word;
+}
+
+PENTAD_INLINE bool factor_is_nan(factor f)
+{
+    return f.exponent == SPECIAL_EXPONENT && f.magnitude == 0;
+}
+
+/* A factor with the sign of a + b, and zero only if that is. `b` is finite. */
+PENTAD_INLINE factor factor_like_sum(factor a, factor b)
+{
+    if (a.exponent == SPECIAL_EXPONENT || b.magnitude == 0) return a;
+    if (a.magnitude == 0 || a.is_negative == b.is_negative) return b;
+    const int a_shift = leading_zeros(a.magnitude), b_shift = leading_zeros(b.magnitude);
+    const int lead = (a.exponent - a_shift) - (b.exponent - b_shift);
+    if (lead < 0 || (lead == 0 && a.magnitude << a_shift < b.magnitude << b_shift)) return b;
+    if (lead == 0 && a.magnitude << a_shift == b.magnitude << b_shift) a.magnitude = 0;
+    return a;
+}
+
+/* A number of 128 bits, shifted to a limb's edge. */
 enum { PRODUCT_DIGITS = 5 };
 
 typedef struct product {
@@ -105,11 +123,10 @@ typedef struct product {
     bool is_negative;
 } product;
 
-PENTAD_INLINE product multiply_factors(factor a, factor b, bool is_negated)
+PENTAD_INLINE product place_product(uint128 magnitude, int exponent, bool is_negative)
 {
-    const unsigned position = (unsigned)(a.exponent + b.exponent - LEAST_EXPONENT);
+    const unsigned position = (unsigned)(exponent - LEAST_EXPONENT);
     const unsigned shift = position % DIGIT_BITS;
-    const uint128 magnitude = (uint128)a.magnitude * b.magnitude;
     const uint64_t low = (uint64_t)magnitude;
     const uint64_t high = (uint64_t)(magnitude >> 64);
     const uint64_t first = low << shift;
@@ -117,9 +134,92 @@ PENTAD_INLINE product multiply_factors(factor a, factor b, bool is_negated)
     product p = {(int)(position / DIGIT_BITS),
                  {(uint32_t)first, (uint32_t)(first >> DIGIT_BITS), (uint32_t)second,
                   (uint32_t)(second >> DIGIT_BITS), (uint32_t)(high >> 1 >> (63 - shift))},
-                 (a.is_negative != b.is_negative) != is_negated};
-    if (p.word >= LIMBS) p.word = magnitude == 0 ? NAN_WORD : PLUS_INFINITY_WORD + p.is_negative;
+                 is_negative};
+    if (p.word >= LIMBS) p.word = magnitude == 0 ? NAN_WORD : PLUS_INFINITY_WORD + is_negative;
     return p;
+}
+
+PENTAD_INLINE product multiply_factors(factor a, factor b, bool is_negated)
+{
+    return place_product((uint128)a.magnitude * b.magnitude, a.exponent + b.exponent,
+                         (a.is_negative != b.is_negative) != is_negated);
+}
+
+/* Adds a product to sum number `sum` of a back end's own kind of `sums`. */
+typedef void (*product_adder)(void *sums, int sum, product term);
+
+/* Multiplies out (a - a_offset) (b - b_offset). */
+PENTAD_INLINE void add_offset_product(factor a, double a_offset, factor b, double b_offset,
+                                      reduce_product which, product_adder add, void *sums)
+{
+    const factor a_shift = decode_double(-a_offset), b_shift = decode_double(-b_offset);
+    int terms = 4;
+    if (a.exponent == SPECIAL_EXPONENT || b.exponent == SPECIAL_EXPONENT) {
+        a = factor_like_sum(a, a_shift);
+        b = factor_like_sum(b, b_shift);
+        terms = 1;
+    }
+    for (int k = 0; k < terms; k++) {
+        factor left = a, right = b;
+        if (k & 1) left = a_shift;
+        if (k & 2) right = b_shift;
+        if (k == 0 || (left.magnitude != 0 && right.magnitude != 0))
+            add(sums, which.sum, multiply_factors(left, right, which.is_negated));
+    }
+}
+
+/* What a caller knows of a problem, which prunes the code if it is constant. */
+typedef struct element_kind {
+    pentad_type x_type, y_type;
+    bool has_offsets;
+} element_kind;
+
+PENTAD_INLINE element_kind element_kind_of(const reduce_problem *p)
+{
+    const element_kind kind = {p->x.type, p->y.type, p->x.offset != 0 || p->y.offset != 0};
+    return kind;
+}
+
+/* Adds every product of the element at `at`. Gives false if the element is skipped. */
+PENTAD_INLINE bool add_element(const reduce_problem *p, element_kind kind, reduce_place at,
+                               product_adder add, void *sums)
+{
+    const factor x_real = load_factor(p->x.data, kind.x_type, at.x);
+    factor x_imaginary = x_real;
+    if (p->x.parts == 2) x_imaginary = load_factor(p->x.data, kind.x_type, at.x + p->x.part_stride);
+    factor y_real = x_real, y_imaginary = x_imaginary;
+    if (p->reads_y) y_real = y_imaginary = load_factor(p->y.data, kind.y_type, at.y);
+    if (p->reads_y && p->y.parts == 2)
+        y_imaginary = load_factor(p->y.data, kind.y_type, at.y + p->y.part_stride);
+    if (p->skips_nan && (factor_is_nan(x_real) || factor_is_nan(x_imaginary) ||
+                         factor_is_nan(y_real) || factor_is_nan(y_imaginary)))
+        return false;
+
+    for (int k = 0; k < p->product_count; k++) {
+        const reduce_product which = p->products[k];
+        factor a = x_real, b = decode_integer(1);
+        if (which.x_part == 1) a = x_imaginary;
+        if (which.y_part == 0) b = y_real;
+        if (which.y_part == 1) b = y_imaginary;
+        if (kind.has_offsets)
+            add_offset_product(a, p->x.offset, b, which.y_part == FACTOR_ONE ? 0 : p->y.offset,
+                               which, add, sums);
+        else
+            add(sums, which.sum, multiply_factors(a, b, which.is_negated));
+    }
+    return true;
+}
+
+/* The host's product_adder, for exact_sums. */
+static inline void exact_sums_add(void *sums, int sum, product term)
+{
+    int64_t *words = ((exact_sums *)sums)->sums[sum].words;
+    if (term.word >= LIMBS) {
+        words[term.word] = 1;
+        return;
+    }
+    const int64_t sign = 1 - 2 * (int64_t)term.is_negative;
+    for (int k = 0; k < PRODUCT_DIGITS; k++) words[term.word + k] += sign * term.digits[k];
 }
 
 #endif

@@ -1,195 +1,215 @@
-/*
- * The reference: positive and negative terms add up in two long integers, and a search among the
- * floating-point numbers finds the nearest to their difference. It shares no arithmetic with the
- * tuned kernels.
- */
-#include <math.h>
+/* The reference's sums: positive and negative terms add up in two long integers. */
+#include "reduce/reference.h"
+
 #include <string.h>
 
 #include "core/parallel.h"
-#include "reduce/kernels.h"
 
-__extension__ typedef unsigned __int128 uint128;
+enum { GRAIN = 1 << 14 };
 
-/* Bit 0 weighs 2^UNIT. The last word lies above 2^63 times the largest product. */
-enum { UNIT = -2304, WORDS = 70, GRAIN = 1 << 14 };
-
-typedef struct natural {
-    uint64_t words[WORDS];
-} natural;
-
-typedef struct total {
-    natural plus, minus;
-    double special; /* The IEEE sum of the terms that are not finite. */
-} total;
-
-/* |value| is exactly integer 2^exponent, though `value` itself may be rounded. */
-typedef struct number {
-    double value;
-    uint64_t integer;
-    int exponent;
-} number;
-
-static number from_double(double value)
+static number from_integer(int64_t value)
 {
-    if (!isfinite(value)) return (number){value, 0, 0};
-    int exponent;
-    const double fraction = frexp(fabs(value), &exponent);
-    return (number){value, (uint64_t)(int64_t)(fraction * 0x1p53), exponent - 53};
+    return (number){(double)value, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0};
 }
 
-static number component(const void *data, pentad_type type, int64_t element, int part)
+static number from_half(uint16_t bits, int fraction_bits)
 {
-    const int64_t k = element * reduce_parts(type) + part;
-    if (type == PENTAD_INT64) {
-        const int64_t value = ((const int64_t *)data)[k];
-        return (number){(double)value, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0};
-    }
-    if (type == PENTAD_UINT64) {
-        const uint64_t value = ((const uint64_t *)data)[k];
-        return (number){(double)value, value, 0};
-    }
-    if (pentad_component_type(type) == PENTAD_FLOAT32) return from_double(((const float *)data)[k]);
-    return from_double(((const double *)data)[k]);
+    const int field = (bits & 0x7FFF) >> fraction_bits, last_field = 0x7FFF >> fraction_bits;
+    const int fraction = bits & ((1 << fraction_bits) - 1);
+    const int significand = field ? fraction + (1 << fraction_bits) : 2 * fraction;
+    double magnitude = ldexp(significand, field - last_field / 2 - fraction_bits);
+    if (field == last_field) magnitude = fraction ? NAN : INFINITY;
+    return number_of(bits >> 15 ? -magnitude : magnitude);
 }
 
-static void add_at_word(natural *n, int word, uint128 amount)
+static number stored_number(const void *data, pentad_type type, int64_t k)
 {
-    for (; amount; word++) {
-        amount += n->words[word];
-        n->words[word] = (uint64_t)amount;
-        amount >>= 64;
+    switch (type) {
+    case PENTAD_INT8: return from_integer(((const int8_t *)data)[k]);
+    case PENTAD_UINT8: return from_integer(((const uint8_t *)data)[k]);
+    case PENTAD_INT16: return from_integer(((const int16_t *)data)[k]);
+    case PENTAD_UINT16: return from_integer(((const uint16_t *)data)[k]);
+    case PENTAD_INT32: return from_integer(((const int32_t *)data)[k]);
+    case PENTAD_UINT32: return from_integer(((const uint32_t *)data)[k]);
+    case PENTAD_INT64: return from_integer(((const int64_t *)data)[k]);
+    case PENTAD_UINT64:
+        return (number){(double)((const uint64_t *)data)[k], ((const uint64_t *)data)[k], 0};
+    case PENTAD_FLOAT16: return from_half(((const uint16_t *)data)[k], 10);
+    case PENTAD_BFLOAT16: return from_half(((const uint16_t *)data)[k], 7);
+    case PENTAD_FLOAT32: return number_of(((const float *)data)[k]);
+    default: return number_of(((const double *)data)[k]);
     }
 }
 
-static void add_magnitudes_product(natural *n, number a, number b)
+/* A stored number less an offset. */
+typedef struct component {
+    number stored;
+    double offset;
+} component;
+
+static component component_of(const reduce_operand *operand, int64_t position, int part)
 {
-    const uint128 product = (uint128)a.integer * b.integer;
-    const int bit = a.exponent + b.exponent - UNIT;
-    add_at_word(n, bit / 64, (uint128)(uint64_t)product << bit % 64);
-    add_at_word(n, bit / 64 + 1, product >> 64 << bit % 64);
+    return (component){
+        stored_number(operand->data, operand->type, position + part * operand->part_stride),
+        operand->offset};
 }
 
-static void add_product(total *sum, double sign, number a, number b)
+/* Its sign as -1, 0 or 1, unless it is not finite. A long double holds any stored number. */
+static double direction_of(component c)
 {
-    if (!isfinite(a.value) || !isfinite(b.value)) {
-        sum->special += sign * a.value * b.value;
-    } else {
-        const bool is_negative = (sign * a.value < 0) != (b.value < 0);
-        add_magnitudes_product(is_negative ? &sum->minus : &sum->plus, a, b);
+    if (!isfinite(c.stored.value)) return c.stored.value;
+    const long double value =
+        copysignl(ldexpl((long double)c.stored.integer, c.stored.exponent), c.stored.value);
+    return (value > c.offset) - (value < c.offset);
+}
+
+static void add_finite_product(signed_sum *sum, double sign, number a, number b)
+{
+    const bool is_negative = (sign * a.value < 0) != (b.value < 0);
+    add_magnitudes_product(is_negative ? &sum->minus : &sum->plus, a, b);
+}
+
+static void add_product(signed_sum *sum, double sign, component a, component b)
+{
+    if (!isfinite(a.stored.value) || !isfinite(b.stored.value)) {
+        sum->special += sign * direction_of(a) * direction_of(b);
+        return;
     }
+    add_finite_product(sum, sign, a.stored, b.stored);
+    if (a.offset == 0 && b.offset == 0) return;
+    add_finite_product(sum, -sign, a.stored, number_of(b.offset));
+    add_finite_product(sum, -sign, number_of(a.offset), b.stored);
+    add_finite_product(sum, sign, number_of(a.offset), number_of(b.offset));
 }
 
 /* Adds (a + bi)(c + di), or what the operation makes of it. */
-static void add_element(const reduce_terms *terms, int64_t k, total *real, total *imaginary)
+static void add_terms(const reduce_problem *p, reduce_place at, reference_sums *all)
 {
-    const pentad_reduce_operation operation = terms->operation;
-    const bool is_sum = operation == PENTAD_REDUCE_SUM;
-    const bool is_energy = operation == PENTAD_REDUCE_ENERGY || operation == PENTAD_REDUCE_NORM;
-    const double b_sign = is_energy || operation == PENTAD_REDUCE_DOTC ? -1 : 1;
-    const bool has_b = reduce_parts(terms->x_type) == 2;
-    const bool has_d = reduce_parts(terms->y_type) == 2 && !is_sum;
+    const pentad_reduce_operation operation = p->formula.operation;
+    const component one = {{1, 1, 0}, 0};
+    const bool has_b = p->x.parts == 2, has_d = p->y.parts == 2;
+    const component a = component_of(&p->x, at.x, 0), b = has_b ? component_of(&p->x, at.x, 1) : a;
+    const bool is_dot = reduce_is_dot(operation);
+    const component c = is_dot ? component_of(&p->y, at.y, 0) : a;
+    const component d = is_dot && has_d ? component_of(&p->y, at.y, 1) : b;
+    if (p->skips_nan && (isnan(a.stored.value) || isnan(b.stored.value) || isnan(c.stored.value) ||
+                         isnan(d.stored.value)))
+        return;
+    all->count++;
 
-    const number a = component(terms->x, terms->x_type, k, 0);
-    const number b = has_b ? component(terms->x, terms->x_type, k, 1) : a;
-    const number c = is_sum ? (number){1, 1, 0} : component(terms->y, terms->y_type, k, 0);
-    const number d = has_d ? component(terms->y, terms->y_type, k, 1) : c;
-    add_product(real, 1, a, c);
-    if (has_b && has_d) add_product(real, -b_sign, b, d);
-    if (has_d && !is_energy) add_product(imaginary, 1, a, d);
-    if (has_b && !is_energy) add_product(imaginary, b_sign, b, c);
-}
-
-static int compare(const natural *a, const natural *b)
-{
-    for (int k = WORDS - 1; k >= 0; k--)
-        if (a->words[k] != b->words[k]) return a->words[k] < b->words[k] ? -1 : 1;
-    return 0;
-}
-
-/* The positive floating-point number with this encoding. Infinity reads as the next power of 2. */
-static number from_encoding(uint64_t encoding, bool is_single)
-{
-    const int fraction_bits = is_single ? 23 : 52;
-    const int64_t binade = pentad_max((int64_t)(encoding >> fraction_bits) - 1, 0);
-    return (number){.integer = encoding - ((uint64_t)binade << fraction_bits),
-                    .exponent = (int)binade + (is_single ? -149 : -1074)};
-}
-
-/* Whether the positive sum, or its root, rounds to something above this encoding. */
-static bool rounds_above(const total *sum, uint64_t encoding, const reduce_output *output)
-{
-    const number below = from_encoding(encoding, output->is_single);
-    const number midpoint = {.integer = 2 * below.integer + 1, .exponent = below.exponent - 1};
-    natural threshold = sum->minus;
-    add_magnitudes_product(&threshold, midpoint, output->is_root ? midpoint : from_double(1));
-    const int order = compare(&sum->plus, &threshold);
-    return order > 0 || (order == 0 && encoding % 2 == 1);
-}
-
-static uint64_t rounded_encoding(total sum, const reduce_output *output)
-{
-    const uint64_t infinity = output->is_single ? 0x7F800000 : 0x7FF0000000000000;
-    const uint64_t quiet_nan = output->is_single ? 0x7FC00000 : 0x7FF8000000000000;
-    const uint64_t sign = output->is_single ? 0x80000000 : 0x8000000000000000;
-    if (isnan(sum.special)) return quiet_nan;
-    if (isinf(sum.special)) return sum.special < 0 ? sign | infinity : infinity;
-
-    const bool is_negative = compare(&sum.plus, &sum.minus) < 0;
-    if (is_negative) sum = (total){.plus = sum.minus, .minus = sum.plus};
-    uint64_t least = 0;
-    uint64_t most = infinity;
-    while (least < most) {
-        const uint64_t middle = least + (most - least) / 2;
-        if (rounds_above(&sum, middle, output))
-            least = middle + 1;
-        else
-            most = middle;
+    signed_sum *real = &all->sums[REAL_SUM], *imaginary = &all->sums[IMAGINARY_SUM];
+    if (is_dot || operation == PENTAD_REDUCE_SUMSQ) {
+        const double b_sign = operation == PENTAD_REDUCE_DOTC ? -1 : 1;
+        add_product(real, 1, a, c);
+        if (has_b && has_d) add_product(real, -b_sign, b, d);
+        if (has_d) add_product(imaginary, 1, a, d);
+        if (has_b) add_product(imaginary, b_sign, b, c);
+        return;
     }
-    return is_negative ? sign | least : least;
+    if (!reduce_is_energy(operation)) {
+        add_product(real, 1, a, one);
+        if (has_b) add_product(imaginary, 1, b, one);
+    }
+    if (reduce_is_energy(operation) || reduce_is_variance(operation)) {
+        signed_sum *squares = reduce_is_energy(operation) ? real : &all->sums[SQUARES_SUM];
+        add_product(squares, 1, a, a);
+        if (has_b) add_product(squares, 1, b, b);
+    }
 }
 
-/* A real and an imaginary total for each thread, since a verification must add every term. */
+/* Adds the sums to open ones, digit by digit. */
+static void export_sums(const reference_sums *from, exact_sums *to)
+{
+    to->count += from->count;
+    for (int k = 0; k < SUMS; k++) {
+        const signed_sum *sum = &from->sums[k];
+        int64_t *words = to->sums[k].words;
+        for (int limb = 0; limb < LIMBS; limb++) {
+            const int bit = LEAST_EXPONENT + limb * DIGIT_BITS - UNIT;
+            words[limb] += (int64_t)(uint32_t)(sum->plus.words[bit / 64] >> bit % 64) -
+                           (uint32_t)(sum->minus.words[bit / 64] >> bit % 64);
+        }
+        limbs_carry(&to->sums[k]);
+        if (isnan(sum->special)) words[NAN_WORD] = 1;
+        if (isinf(sum->special))
+            words[sum->special > 0 ? PLUS_INFINITY_WORD : MINUS_INFINITY_WORD] = 1;
+    }
+}
+
 typedef struct task {
-    const reduce_terms *terms;
-    total (*totals)[2];
+    const reduce_problem *problem;
+    exact_sums *open_sums;   /* Or NULL, to write the output. */
+    reference_sums *threads; /* A verification must add every term, so it takes them all. */
+    reduce_place output;
 } task;
 
-static void add_range(void *user, int64_t begin, int64_t end, int thread)
+static void add_elements(void *user, int64_t begin, int64_t end, int thread)
 {
     const task *t = user;
     for (int64_t k = begin; k < end; k++)
-        add_element(t->terms, k, &t->totals[thread][0], &t->totals[thread][1]);
+        add_terms(t->problem, reduce_locate(t->output, &t->problem->reduced, 0, k),
+                  &t->threads[thread]);
 }
 
-static void write_part(const task *t, int threads, int part, const reduce_output *output)
+static void deliver(const task *t, reference_sums *sums)
 {
-    total sum = {0};
-    for (int thread = 0; thread < threads; thread++) {
-        const total *share = &t->totals[thread][part];
-        for (int k = 0; k < WORDS; k++) {
-            add_at_word(&sum.plus, k, share->plus.words[k]);
-            add_at_word(&sum.minus, k, share->minus.words[k]);
-        }
-        sum.special += share->special;
+    if (t->open_sums)
+        export_sums(sums, &t->open_sums[t->output.result]);
+    else
+        pentad_reduce_reference_write(sums, &t->problem->formula, t->problem->output,
+                                      t->output.result);
+}
+
+static void do_short_outputs(void *user, int64_t begin, int64_t end, int thread)
+{
+    task t = *(const task *)user;
+    for (int64_t k = begin; k < end; k++) {
+        t.output = reduce_locate_output(t.problem, k);
+        memset(&t.threads[thread], 0, sizeof *t.threads);
+        add_elements(&t, 0, t.problem->reduced.count, thread);
+        deliver(&t, &t.threads[thread]);
     }
-    reduce_store(*output, part, rounded_encoding(sum, output));
 }
 
-static size_t work_bytes(const pentad_context *ctx)
+static void merge(reference_sums *into, const reference_sums *other)
 {
-    return (size_t)ctx->threads * sizeof(total[2]);
+    into->count += other->count;
+    for (int k = 0; k < SUMS; k++) {
+        for (int word = 0; word < WORDS; word++) {
+            add_at_word(&into->sums[k].plus, word, other->sums[k].plus.words[word]);
+            add_at_word(&into->sums[k].minus, word, other->sums[k].minus.words[word]);
+        }
+        into->sums[k].special += other->sums[k].special;
+    }
 }
 
-static pentad_status accumulate(pentad_context *ctx, const reduce_terms *terms, reduce_job *job)
+static void accumulate(pentad_call *call, const reduce_problem *problem, exact_sums *sums)
 {
-    task t = {terms, job->work};
-    if (terms->is_first) memset(job->work, 0, work_bytes(ctx));
-    pentad_parallel_for(ctx, terms->count, GRAIN, add_range, &t);
-    for (int part = 0; terms->is_last && part < job->output.parts; part++)
-        write_part(&t, ctx->threads, part, &job->output);
-    return PENTAD_OK;
+    pentad_context *ctx = call->ctx;
+    task t = {problem, sums, pentad_call_scratch(call, ctx->threads, sizeof *t.threads), {0}};
+    const int64_t outputs = problem->kept.count;
+    if (call->status == PENTAD_OK && problem->reduced.count <= GRAIN) {
+        call->status = pentad_parallel_for_watched(ctx, outputs, 16, do_short_outputs, &t);
+        return;
+    }
+    for (int64_t k = 0; k < outputs && call->status == PENTAD_OK; k++) {
+        t.output = reduce_locate_output(problem, k);
+        memset(t.threads, 0, (size_t)ctx->threads * sizeof *t.threads);
+        const pentad_span whole = pentad_narrow_progress(ctx, (double)k / (double)outputs,
+                                                         (double)(k + 1) / (double)outputs);
+        call->status =
+            pentad_parallel_for_watched(ctx, problem->reduced.count, GRAIN, add_elements, &t);
+        ctx->progress_span = whole;
+        for (int thread = 1; thread < ctx->threads; thread++) merge(t.threads, &t.threads[thread]);
+        deliver(&t, t.threads);
+    }
 }
 
-const pentad_reduce_kernels pentad_reduce_kernels_reference = {.work_bytes = work_bytes,
-                                                               .accumulate = accumulate};
+static void finish(pentad_call *call, const reduce_problem *problem, const reduce_job *job)
+{
+    (void)job;
+    accumulate(call, problem, NULL);
+}
+
+const pentad_reduce_kernels pentad_reduce_kernels_reference = {
+    .finish = finish, .accumulate = accumulate, .round = pentad_reduce_reference_round};

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const OPERATION_NAMES[] = {"sum", "sumsq", "dotu", "dotc", "energy", "norm"};
-
 pentad_reduce_options options_for(pentad_reduce_operation operation)
 {
     pentad_reduce_options options;
@@ -24,7 +22,7 @@ value reduce_to(pentad_context *ctx, pentad_array x, pentad_array y,
     const bool is_dot = operation == PENTAD_REDUCE_DOTU || operation == PENTAD_REDUCE_DOTC;
     const pentad_reduce_options options = options_for(operation);
     const pentad_type type =
-        pentad_reduce_result_type(x.type, is_dot ? y.type : x.type, operation, precision);
+        pentad_reduce_result_type(x.type, is_dot ? y.type : x.type, &options, precision);
     const bool is_reference = pentad_context_backend(ctx) == PENTAD_BACKEND_REFERENCE;
     const pentad_memory memory =
         is_reference || x.memory != PENTAD_DEVICE ? PENTAD_HOST : backend_memory();
@@ -64,7 +62,7 @@ void check_result(pentad_context *ctx, pentad_array x, pentad_array y,
 void assert_views_match_reference(pentad_context *ctx, pentad_context *reference, pentad_array x,
                                   pentad_array y, const char *what)
 {
-    for (size_t k = 0; k < 2 * LENGTH(OPERATION_NAMES); k++) {
+    for (size_t k = 0; k < 2 * (size_t)OPERATIONS; k++) {
         const pentad_reduce_operation operation = (pentad_reduce_operation)(k / 2);
         const pentad_type precision = k % 2 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
         if (small_cases_only() && k % 2 != (size_t)(pentad_array_count(&x) % 2)) continue;
@@ -72,7 +70,7 @@ void assert_views_match_reference(pentad_context *ctx, pentad_context *reference
         const value wanted = reduce_to(reference, x, y, operation, precision);
         if (!have_same_bits(got, wanted))
             fail_msg("%s: %s of %lld %s (and %s) in %s is %a %a, not %a %a", what,
-                     OPERATION_NAMES[operation], (long long)pentad_array_count(&x),
+                     pentad_reduce_operation_name(operation), (long long)pentad_array_count(&x),
                      pentad_type_name(x.type), pentad_type_name(y.type),
                      pentad_type_name(precision), got.real, got.imaginary, wanted.real,
                      wanted.imaginary);

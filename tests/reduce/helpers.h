@@ -14,6 +14,8 @@
 #define FLOATS(...) VECTOR_OF(float, PENTAD_FLOAT32, __VA_ARGS__)
 #define COMPLEXES(...) VECTOR_OF(double, PENTAD_COMPLEX128, __VA_ARGS__)
 
+enum { OPERATIONS = PENTAD_REDUCE_STD + 1 };
+
 pentad_reduce_options options_for(pentad_reduce_operation operation);
 
 /* A result of either precision, widened. */

@@ -109,7 +109,9 @@ static pentad_array counting_numbers(pentad_context *ctx, pentad_type type)
 {
     static const int8_t integers[] = {1, 2, 3};
     static const uint16_t halves[] = {0x3C00, 0x4000, 0x4200};
+    static const uint16_t short_floats[] = {0x3F80, 0x4000, 0x4040};
     if (type == PENTAD_FLOAT16) return pentad_vector(halves, type, 3);
+    if (type == PENTAD_BFLOAT16) return pentad_vector(short_floats, type, 3);
     const pentad_array from = pentad_vector(integers, PENTAD_INT8, 3);
     const pentad_array to = test_array(ctx, PENTAD_HOST, type, 1, from.shape);
     assert_ok(pentad_array_copy(ctx, &from, &to));
@@ -120,8 +122,8 @@ static void any_two_types_can_be_multiplied(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const int step = small_cases_only() ? 6 : 1;
-    for (int x = PENTAD_INT8; x <= PENTAD_COMPLEX128; x += step)
-        for (int y = PENTAD_INT8; y <= PENTAD_COMPLEX128; y += step)
+    for (int x = PENTAD_INT8; x <= PENTAD_BFLOAT16; x += step)
+        for (int y = PENTAD_INT8; y <= PENTAD_BFLOAT16; y += step)
             check_result(ctx, counting_numbers(ctx, (pentad_type)x),
                          reversed(counting_numbers(ctx, (pentad_type)y), 0), PENTAD_REDUCE_DOTU,
                          PENTAD_TYPE_AUTO, (value){10, 0}, __LINE__);
@@ -131,18 +133,20 @@ static void the_default_result_type_follows_the_input(void **state)
 {
     (void)state;
     const pentad_type none = PENTAD_TYPE_AUTO;
-    assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT16, none, PENTAD_REDUCE_SUM, none),
+    pentad_reduce_options options = options_for(PENTAD_REDUCE_NORM);
+    assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT16, none, NULL, none), PENTAD_FLOAT32);
+    assert_int_equal(pentad_reduce_result_type(PENTAD_BFLOAT16, none, NULL, none), PENTAD_FLOAT32);
+    assert_int_equal(pentad_reduce_result_type(PENTAD_UINT8, none, NULL, none), PENTAD_FLOAT64);
+    assert_int_equal(pentad_reduce_result_type(PENTAD_COMPLEX64, none, &options, none),
                      PENTAD_FLOAT32);
-    assert_int_equal(pentad_reduce_result_type(PENTAD_UINT8, none, PENTAD_REDUCE_SUM, none),
-                     PENTAD_FLOAT64);
-    assert_int_equal(pentad_reduce_result_type(PENTAD_COMPLEX64, none, PENTAD_REDUCE_NORM, none),
-                     PENTAD_FLOAT32);
-    assert_int_equal(
-        pentad_reduce_result_type(PENTAD_FLOAT64, PENTAD_COMPLEX64, PENTAD_REDUCE_DOTC, none),
-        PENTAD_COMPLEX128);
-    assert_int_equal(
-        pentad_reduce_result_type(PENTAD_COMPLEX128, none, PENTAD_REDUCE_SUMSQ, PENTAD_FLOAT32),
-        PENTAD_COMPLEX64);
+    assert_int_equal(pentad_reduce_result_type(PENTAD_COMPLEX128, none, NULL, PENTAD_FLOAT32),
+                     PENTAD_COMPLEX64);
+    options.operation = PENTAD_REDUCE_DOTC;
+    assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT64, PENTAD_COMPLEX64, &options, none),
+                     PENTAD_COMPLEX128);
+    options.y.is_paired = true;
+    assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT32, PENTAD_FLOAT16, &options, none),
+                     PENTAD_COMPLEX64);
 }
 
 static pentad_verification verify_sum(pentad_context *ctx, pentad_array x, pentad_array result)

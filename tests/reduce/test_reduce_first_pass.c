@@ -3,45 +3,64 @@
  * much slower, and no other test would notice.
  */
 #include <math.h>
+#include <string.h>
 
 #include "core/call.h"
 #include "helpers.h"
-#include "reduce/kernels.h"
+#include "reduce/request.h"
 
 /* Absent from a build without CUDA, where its tests are skipped. */
 #pragma weak pentad_reduce_kernels_cuda
 
-/* Whether the first pass writes a result, which must then be the right one. */
-static bool settles(pentad_context *ctx, pentad_array host_x, pentad_array host_y,
-                    pentad_reduce_operation operation, pentad_type precision)
+/* The share of the outputs that the first pass writes, which must be the right ones. */
+static double settled_share(pentad_context *ctx, pentad_array host_x, pentad_array host_y,
+                            const pentad_reduce_options *options, pentad_type precision)
 {
     const pentad_array x = copy_to_backend(ctx, &host_x);
-    const pentad_array y = copy_to_backend(ctx, &host_y);
-    const bool is_dot = operation == PENTAD_REDUCE_DOTU || operation == PENTAD_REDUCE_DOTC;
-    const reduce_terms terms = {operation, x.data,     is_dot ? y.data : x.data, x.type,
-                                y.type,    x.shape[0], .is_first = true,         .is_last = true};
-    const pentad_array unwritten = precision == PENTAD_FLOAT32
-                                       ? VECTOR_OF(float, PENTAD_COMPLEX64, NAN, NAN)
-                                       : COMPLEXES(NAN, NAN);
-    const pentad_array result = copy_to_backend(ctx, &unwritten);
+    const pentad_array second = copy_to_backend(ctx, &host_y);
+    const pentad_array *y = reduce_is_dot(options->operation) ? &second : NULL;
+    reduce_request request;
+    assert_ok(pentad_reduce_make_request(&x, y, options, &request));
+    const int64_t outputs = pentad_reduce_count_along(&request, false);
+    const pentad_type type = precision == PENTAD_FLOAT32 ? PENTAD_COMPLEX64 : PENTAD_COMPLEX128;
+    const size_t size = pentad_type_size(type);
+    char *first = test_memory(outputs, size), *final = test_memory(outputs, size);
+    memset(first, 0xFF, (size_t)outputs * size);
+    const pentad_array after_first = pentad_vector(first, type, outputs);
+    const pentad_array after_both = pentad_vector(final, type, outputs);
+    const pentad_array result = test_array(ctx, x.memory, type, 1, &outputs);
+    assert_ok(pentad_array_copy(ctx, &after_first, &result));
+
     const pentad_reduce_kernels *kernels = x.memory == PENTAD_DEVICE
                                                ? &pentad_reduce_kernels_cuda
                                                : PENTAD_CPU_KERNELS(pentad_reduce_kernels, ctx);
+    reduce_problem problem;
+    pentad_reduce_pose_problem(&request, reduce_output_at(result.data, type), &problem);
+    reduce_job job = {0};
     pentad_call call;
     pentad_call_begin_in(&call, ctx, x.memory);
-    reduce_job job = {
-        .output = {result.data, 2, precision == PENTAD_FLOAT32, operation == PENTAD_REDUCE_NORM},
-        .work = pentad_call_scratch(&call, 1, kernels->work_bytes(ctx))};
-    if (call.status == PENTAD_OK) call.status = kernels->enclose(ctx, &terms, &job);
+    kernels->enclose(&call, &problem, &job);
+    pentad_call_copy(&call, &result, &after_first);
+    if (!job.is_settled) kernels->finish(&call, &problem, &job);
+    pentad_call_copy(&call, &result, &after_both);
     assert_ok(pentad_call_end(&call));
 
-    value got = {0};
-    const pentad_array wide = pentad_vector(&got, PENTAD_COMPLEX128, 1);
-    assert_ok(pentad_array_copy(ctx, &result, &wide));
-    if (isnan(got.real)) return false;
-    pentad_context *reference = extra_context(PENTAD_BACKEND_REFERENCE, 0);
-    assert_true(have_same_bits(got, reduce_to(reference, host_x, host_y, operation, precision)));
-    return true;
+    pentad_verification report;
+    pentad_verification_init(&report, sizeof report);
+    assert_ok(
+        pentad_reduce_verify(ctx, &host_x, y ? &host_y : NULL, options, &after_both, &report));
+    assert_true(report.passed);
+    int64_t settled = 0;
+    for (size_t at = 0; at < (size_t)outputs * size; at += size)
+        settled += memcmp(first + at, final + at, size) == 0;
+    return (double)settled / (double)outputs;
+}
+
+static bool settles(pentad_context *ctx, pentad_array x, pentad_array y,
+                    pentad_reduce_operation operation, pentad_type precision)
+{
+    const pentad_reduce_options options = options_for(operation);
+    return settled_share(ctx, x, y, &options, precision) == 1;
 }
 
 static bool has_first_pass(const pentad_context *ctx, pentad_type type,
@@ -50,7 +69,7 @@ static bool has_first_pass(const pentad_context *ctx, pentad_type type,
     if (backend_under_test() != PENTAD_BACKEND_CPU)
         return backend_under_test() == PENTAD_BACKEND_CUDA;
     return ctx->isa != PENTAD_ISA_BASELINE || pentad_component_type(type) == PENTAD_FLOAT32 ||
-           operation == PENTAD_REDUCE_SUM;
+           operation == PENTAD_REDUCE_SUM || operation == PENTAD_REDUCE_MEAN;
 }
 
 static void assert_all_settle(pentad_context *ctx, double (*draw)(int64_t k))
@@ -59,7 +78,7 @@ static void assert_all_settle(pentad_context *ctx, double (*draw)(int64_t k))
         const pentad_type type = (pentad_type)t;
         const pentad_array x = drawn_vector(type, small_cases_only() ? 500 : 20000, draw);
         const pentad_array y = drawn_vector(type, x.shape[0], draw);
-        for (int k = 0; k < 2 * (PENTAD_REDUCE_NORM + 1); k += small_cases_only() ? 5 : 1) {
+        for (int k = 0; k < 2 * OPERATIONS; k += small_cases_only() ? 5 : 1) {
             const pentad_reduce_operation operation = (pentad_reduce_operation)(k / 2);
             const pentad_type precision = k % 2 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
             if (has_first_pass(ctx, type, operation) && !settles(ctx, x, y, operation, precision))
@@ -77,7 +96,7 @@ static double draw_after_silence(int64_t k)
 /* As complex values these have no imaginary part, so one part of every result is exactly zero. */
 static double draw_alternate_zeros(int64_t k)
 {
-    return k % 2 ? 0 : 1e6 + random_normal();
+    return k % 2 ? 0 : 1e2 + random_normal();
 }
 
 static double draw_zero(int64_t k)
@@ -104,11 +123,48 @@ static void an_exact_tie_settles_and_a_near_one_does_not(void **state)
     assert_false(settles(ctx, near_tie, near_tie, PENTAD_REDUCE_SUM, PENTAD_FLOAT64));
 }
 
+/* A quarter of these sums are exact ties, and many of the means. */
+static void nearly_every_short_sum_settles(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    static const int64_t lengths[] = {3, 4, 49};
+    const int64_t rows = small_cases_only() ? 40 : 500;
+    for (int k = 0; k < 2 * OPERATIONS; k += small_cases_only() ? 5 : 1) {
+        const pentad_type type = k % 2 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+        pentad_reduce_options options = options_for((pentad_reduce_operation)(k / 2));
+        options.axes = 2;
+        for (size_t n = 0; n < LENGTH(lengths) && has_first_pass(ctx, type, options.operation);
+             n++) {
+            const int64_t count = rows * lengths[n];
+            const pentad_array x =
+                pentad_matrix(normal_vector(type, count).data, type, rows, lengths[n]);
+            const pentad_array y =
+                pentad_matrix(normal_vector(type, count).data, type, rows, lengths[n]);
+            const double share = settled_share(ctx, x, y, &options, type);
+            if (!(share > 0.997))
+                fail_msg("%s of %d %s: %g", pentad_reduce_operation_name(options.operation),
+                         (int)lengths[n], pentad_type_name(type), share);
+        }
+    }
+}
+
+static void a_nan_settles_but_an_overflow_does_not(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (!has_first_pass(ctx, PENTAD_FLOAT64, PENTAD_REDUCE_SUM)) return;
+    const pentad_array gap = DOUBLES(1, NAN, 3);
+    const pentad_array huge = DOUBLES(1.7e308, 1.7e308, -1.7e308, -1.7e308, 1);
+    assert_true(settles(ctx, gap, gap, PENTAD_REDUCE_MEAN, PENTAD_FLOAT64));
+    assert_false(settles(ctx, huge, huge, PENTAD_REDUCE_MEAN, PENTAD_FLOAT64));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ordinary_data_needs_no_second_pass),
         cmocka_unit_test(an_exact_tie_settles_and_a_near_one_does_not),
+        cmocka_unit_test(nearly_every_short_sum_settles),
+        cmocka_unit_test(a_nan_settles_but_an_overflow_does_not),
     };
     return run_on_every_backend(tests, argc, argv);
 }

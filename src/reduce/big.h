@@ -1,0 +1,141 @@
+/* Binary numbers of many words, for the few operations that follow a sum. */
+#ifndef PENTAD_REDUCE_BIG_H
+#define PENTAD_REDUCE_BIG_H
+
+#include "reduce/products.h"
+
+/* A sum of products, times two scales, lies between these powers of 2^64. */
+enum { WORD_BITS = 64, LOWEST_WORD = -68, HIGHEST_WORD = 68, BIG_WORDS = 142 };
+
+/* The sum of words[k] 2^(64 (low + k)). Neither end word is zero, so equal numbers look alike. */
+typedef struct big {
+    int low, length;
+    bool is_negative;
+    uint64_t words[BIG_WORDS];
+} big;
+
+PENTAD_INLINE void big_clear(big *b)
+{
+    b->low = b->length = 0;
+    b->is_negative = false;
+}
+
+PENTAD_INLINE void big_trim(big *b)
+{
+    while (b->length > 0 && b->words[b->length - 1] == 0) b->length--;
+    if (b->length == 0) {
+        big_clear(b);
+        return;
+    }
+    int zeros = 0;
+    while (b->words[zeros] == 0) zeros++;
+    b->low += zeros;
+    b->length -= zeros;
+    for (int k = 0; zeros > 0 && k < b->length; k++) b->words[k] = b->words[k + zeros];
+}
+
+/* The words are a negative two's complement: makes them its magnitude, and turns the sign. */
+PENTAD_INLINE void big_complement(big *b)
+{
+    bool carry = true;
+    for (int k = 0; k < b->length; k++) {
+        b->words[k] = ~b->words[k] + carry;
+        carry = carry && b->words[k] == 0;
+    }
+    b->is_negative = !b->is_negative;
+}
+
+PENTAD_INLINE void big_from_factor(big *b, factor f)
+{
+    const int shift = f.exponent & (WORD_BITS - 1);
+    b->low = (f.exponent - shift) / WORD_BITS;
+    b->length = 2;
+    b->is_negative = f.is_negative;
+    b->words[0] = f.magnitude << shift;
+    b->words[1] = f.magnitude >> 1 >> (WORD_BITS - 1 - shift);
+    big_trim(b);
+}
+
+enum { LIMB_GROUP = 4 };
+
+PENTAD_INLINE bool limbs_are_zero(const int64_t four[LIMB_GROUP])
+{
+    return (four[0] | four[1] | four[2] | four[3]) == 0;
+}
+
+PENTAD_INLINE void big_from_limbs(big *b, const limbs *sum)
+{
+    int first = 0, end = LIMBS;
+    while (first < end && limbs_are_zero(&sum->words[first])) first += LIMB_GROUP;
+    while (first < end && limbs_are_zero(&sum->words[end - LIMB_GROUP])) end -= LIMB_GROUP;
+
+    int length = 0;
+    int64_t carry = 0;
+    for (int k = first; k < end; k += 2) {
+        const int64_t low = carry + sum->words[k];
+        const int64_t high = (low >> DIGIT_BITS) + sum->words[k + 1];
+        b->words[length++] = (uint32_t)low | (uint64_t)high << DIGIT_BITS;
+        carry = high >> DIGIT_BITS;
+    }
+    b->words[length] = (uint64_t)carry;
+    b->length = length + 1;
+    b->low = LEAST_EXPONENT / WORD_BITS + first / 2;
+    b->is_negative = false;
+    if (carry < 0) big_complement(b);
+    big_trim(b);
+}
+
+/* `out` is neither factor. */
+PENTAD_INLINE void big_multiply(big *out, const big *a, const big *b)
+{
+    out->low = a->low + b->low;
+    out->length = a->length + b->length;
+    out->is_negative = a->is_negative != b->is_negative;
+    for (int k = 0; k < out->length; k++) out->words[k] = 0;
+    for (int i = 0; i < a->length; i++) {
+        const uint64_t word = a->words[i];
+        if (word == 0) continue;
+        uint128 carry = 0;
+        for (int j = 0; j < b->length; j++) {
+            carry += (uint128)word * b->words[j] + out->words[i + j];
+            out->words[i + j] = (uint64_t)carry;
+            carry >>= WORD_BITS;
+        }
+        out->words[i + b->length] = (uint64_t)carry;
+    }
+    big_trim(out);
+}
+
+/* Pads with zero words to reach from word `low` up to `end`. */
+PENTAD_INLINE void big_widen(big *b, int low, int end)
+{
+    const int shift = b->low - low;
+    for (int k = end - low - 1; k >= 0; k--)
+        b->words[k] = k >= shift && k - shift < b->length ? b->words[k - shift] : 0;
+    b->low = low;
+    b->length = end - low;
+}
+
+/* `term` is not `sum`. */
+PENTAD_INLINE void big_add(big *sum, const big *term, bool is_negated)
+{
+    if (term->length == 0) return;
+    if (sum->length == 0) sum->low = term->low;
+    big_widen(sum, (int)pentad_min(sum->low, term->low),
+              (int)pentad_max(sum->low + sum->length, term->low + term->length) + 1);
+
+    /* To subtract is to add the complement and one. */
+    const bool subtracts = sum->is_negative != (term->is_negative != is_negated);
+    const int shift = term->low - sum->low;
+    uint128 carry = subtracts;
+    for (int k = 0; k + shift < sum->length; k++) {
+        const uint64_t word = k < term->length ? term->words[k] : 0;
+        carry += (uint128)sum->words[k + shift] + (subtracts ? ~word : word);
+        sum->words[k + shift] = (uint64_t)carry;
+        carry >>= WORD_BITS;
+    }
+    if (subtracts && carry == 0) big_complement(sum);
+    big_trim(sum);
+}
+
+#endif
