@@ -35,7 +35,7 @@ const char *path_resolve(const char *path)
     return folder ? cli_format("%s%s", folder, input_short_name(path)) : NULL;
 }
 
-static bool look_up(const char *path, struct stat *out)
+bool path_look_up(const char *path, struct stat *out)
 {
     return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, out) : stat(path, out)) == 0;
 }
@@ -43,7 +43,7 @@ static bool look_up(const char *path, struct stat *out)
 bool path_is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    return look_up(a, &first) && look_up(b, &second) && first.st_dev == second.st_dev &&
+    return path_look_up(a, &first) && path_look_up(b, &second) && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
 

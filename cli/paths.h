@@ -3,12 +3,16 @@
 #define CLI_PATHS_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /* What stands before the file's own name: "out/", or "" for the working directory. */
 const char *path_folder(const char *path);
 
 /* The absolute path without links, of the folder alone if the file is new; or NULL, and errno. */
 const char *path_resolve(const char *path);
+
+/* stat(), where "-" is standard input. */
+bool path_look_up(const char *path, struct stat *out);
 
 /* Whether both exist and are one file. "-" is standard input. */
 bool path_is_same_file(const char *a, const char *b);

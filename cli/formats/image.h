@@ -16,7 +16,7 @@ typedef struct raw_layout {
     int64_t offset; /* Bytes to skip. */
 } raw_layout;
 
-/* Sets the type from "bits", a name such as "uint16" or "float32be", or a code such as ">u2". */
+/* Sets the type from "bits", or from a real type's name as binary_type_parse() takes it. */
 bool raw_layout_set_type(raw_layout *layout, const char *name);
 
 /* How the caller wants the pixels. */

@@ -2,20 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#ifdef PENTAD_HAVE_XZ
-#include <lzma.h>
-#endif
 
 #include "arena.h"
 #include "error.h"
 #include "formats/text.h"
+#include "formats/unpacker.h"
 
 typedef struct byte_buffer {
     uint8_t *bytes;
@@ -48,7 +43,7 @@ static bool read_stream(int descriptor, input_file *file)
         if (got > 0)
             buffer.size += (size_t)got;
         else if (errno != EINTR)
-            return cli_fail("%s: cannot be read: %s", file->name, strerror(errno));
+            return input_refuse_unreadable(file->name);
     }
     replace_bytes(file, &buffer);
     return true;
@@ -88,20 +83,49 @@ bool input_refuse_overwriting(const char *path)
     return cli_fail("%s: is also an input, which is never overwritten; use another name", path);
 }
 
-static bool map_or_read(int descriptor, input_file *file)
+bool input_refuse_unreadable(const char *name)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return cli_fail("%s: cannot be read: %s", file->name, strerror(errno));
+    return cli_fail("%s: cannot be read: %s", name, strerror(errno));
+}
+
+const char *input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static bool check_descriptor(const char *name, int descriptor, struct stat *status)
+{
+    if (fstat(descriptor, status) != 0) return input_refuse_unreadable(name);
     for (const output_mark *mark = outputs; mark; mark = mark->next)
-        if (mark->device == status.st_dev && mark->inode == status.st_ino)
+        if (mark->device == status->st_dev && mark->inode == status->st_ino)
             return input_refuse_overwriting(mark->path);
-    if (S_ISDIR(status.st_mode)) return cli_fail("%s: is a folder; name a file in it", file->name);
-    if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(descriptor, file);
+    return !S_ISDIR(status->st_mode) || cli_fail("%s: is a folder; name a file in it", name);
+}
+
+bool input_open_descriptor(const char *path, int *descriptor, struct stat *status)
+{
+    *descriptor = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY);
+    if (*descriptor < 0 && errno == ENOENT)
+        return cli_fail("%s: no such file; check the name and the folder", path);
+    if (*descriptor < 0) return cli_fail("%s: cannot be opened: %s", path, strerror(errno));
+    if (check_descriptor(input_name(path), *descriptor, status)) return true;
+    input_close_descriptor(*descriptor);
+    return false;
+}
+
+void input_close_descriptor(int descriptor)
+{
+    if (descriptor != STDIN_FILENO) close(descriptor);
+}
+
+static bool map_or_read(int descriptor, const struct stat *status, input_file *file)
+{
+    if (descriptor == STDIN_FILENO || !S_ISREG(status->st_mode) || status->st_size == 0)
+        return read_stream(descriptor, file);
 
     byte_buffer *mapping = cli_alloc(1, sizeof *mapping);
     if (!mapping) return false;
-    mapping->size = (size_t)status.st_size;
+    mapping->size = (size_t)status->st_size;
     mapping->bytes = mmap(NULL, mapping->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (mapping->bytes == MAP_FAILED) return read_stream(descriptor, file);
     file->bytes = mapping->bytes;
@@ -110,91 +134,32 @@ static bool map_or_read(int descriptor, input_file *file)
     return cli_defer(unmap, mapping);
 }
 
-/* Raw samples may start with any two bytes, so the method and the reserved flags count too. */
-static bool is_gzip(const uint8_t *bytes, size_t size)
+static bool unpack(input_file *file, packing kind)
 {
-    return size >= 4 && bytes[0] == 0x1f && bytes[1] == 0x8b && bytes[2] == 8 && bytes[3] < 32;
-}
+    const cli_arena_mark before = cli_mark();
+    unpacker *u = unpacker_create(file->name, kind);
+    const cli_arena_mark after = cli_mark();
+    if (!u) return false;
 
-static uInt at_most_uint(size_t size)
-{
-    return size < UINT_MAX ? (uInt)size : UINT_MAX;
-}
-
-/* A gzip file is a run of members, as `cat a.gz b.gz` makes, and may be padded with zeros. */
-static bool inflate_members(z_stream *stream, const input_file *file, byte_buffer *out)
-{
-    const uint8_t *end = file->bytes + file->size;
-    stream->next_in = file->bytes;
-    while (stream->next_in < end) {
-        int status = Z_OK;
-        while (status == Z_OK) {
-            if (!make_room(out)) return false;
-            stream->avail_in = at_most_uint((size_t)(end - stream->next_in));
-            stream->next_out = out->bytes + out->size;
-            stream->avail_out = at_most_uint(out->capacity - out->size);
-            status = inflate(stream, Z_NO_FLUSH);
-            out->size = (size_t)(stream->next_out - out->bytes);
-        }
-        if (status == Z_BUF_ERROR)
-            return cli_fail("%s: the gzip data is truncated; copy the file again", file->name);
-        if (status != Z_STREAM_END)
-            return cli_fail("%s: the gzip data is damaged (%s); copy the file again", file->name,
-                            stream->msg ? stream->msg : zError(status));
-        while (stream->next_in < end && *stream->next_in == 0) stream->next_in++;
-        inflateReset(stream);
+    unpack_flow flow = {.in = file->bytes, .in_end = file->bytes + file->size, .is_last = true};
+    byte_buffer unpacked = {0};
+    while (!flow.has_ended) {
+        if (!make_room(&unpacked)) return false;
+        flow.out = unpacked.bytes + unpacked.size;
+        flow.out_end = unpacked.bytes + unpacked.capacity;
+        if (!unpacker_run(u, &flow)) return false;
+        unpacked.size = (size_t)(flow.out - unpacked.bytes);
     }
+    cli_release_between(before, after);
+    replace_bytes(file, &unpacked);
+    file->was_compressed = true;
     return true;
 }
 
 bool input_inflate(input_file *file)
 {
-    z_stream stream = {0};
-    if (inflateInit2(&stream, 32 + MAX_WBITS) != Z_OK)
-        return cli_fail("%s: no memory to inflate it", file->name);
-    byte_buffer inflated = {0};
-    bool ok = inflate_members(&stream, file, &inflated);
-    inflateEnd(&stream);
-    replace_bytes(file, &inflated);
-    file->was_compressed = true;
-    return ok;
+    return unpack(file, PACKING_GZIP);
 }
-
-static bool is_xz(const input_file *file)
-{
-    return input_starts_with(file, "\xfd\x37zXZ") && file->size > 5 && file->bytes[5] == 0;
-}
-
-#ifdef PENTAD_HAVE_XZ
-static bool unpack_xz(input_file *file)
-{
-    lzma_stream stream = LZMA_STREAM_INIT;
-    lzma_ret status = lzma_stream_decoder(&stream, pentad_host_memory(), LZMA_CONCATENATED);
-    stream.next_in = file->bytes;
-    stream.avail_in = file->size;
-    byte_buffer unpacked = {0};
-    while (status == LZMA_OK && make_room(&unpacked)) {
-        stream.next_out = unpacked.bytes + unpacked.size;
-        stream.avail_out = unpacked.capacity - unpacked.size;
-        status = lzma_code(&stream, LZMA_FINISH);
-        unpacked.size = (size_t)stream.total_out;
-    }
-    lzma_end(&stream);
-    replace_bytes(file, &unpacked);
-    file->was_compressed = true;
-    if (status == LZMA_MEM_ERROR || status == LZMA_MEMLIMIT_ERROR)
-        return cli_fail("%s: no memory to unpack it", file->name);
-    return status == LZMA_STREAM_END ||
-           cli_fail("%s: the xz data is %s; copy the file again", file->name,
-                    status == LZMA_BUF_ERROR ? "truncated" : "damaged");
-}
-#else
-static bool unpack_xz(input_file *file)
-{
-    return cli_fail("%s: this build lacks xz; unpack the file, or install liblzma and build again",
-                    file->name);
-}
-#endif
 
 const char *input_extension(const char *path)
 {
@@ -212,25 +177,20 @@ const char *input_extension(const char *path)
 
 static bool load(const char *path, input_file *file)
 {
-    if (strcmp(path, "-") == 0) {
-        file->name = "standard input";
-        return read_stream(STDIN_FILENO, file);
-    }
-    int descriptor = open(path, O_RDONLY);
-    if (descriptor < 0 && errno == ENOENT)
-        return cli_fail("%s: no such file; check the name and the folder", path);
-    if (descriptor < 0) return cli_fail("%s: cannot be opened: %s", path, strerror(errno));
-    bool ok = map_or_read(descriptor, file);
-    close(descriptor);
+    int descriptor;
+    struct stat status;
+    if (!input_open_descriptor(path, &descriptor, &status)) return false;
+    const bool ok = map_or_read(descriptor, &status, file);
+    input_close_descriptor(descriptor);
     return ok;
 }
 
 bool input_open(const char *path, input_file *out)
 {
-    *out = (input_file){.name = path, .extension = input_extension(path)};
+    *out = (input_file){.name = input_name(path), .extension = input_extension(path)};
     if (!out->extension || !load(path, out)) return false;
-    if (is_gzip(out->bytes, out->size) && !input_inflate(out)) return false;
-    if (is_xz(out) && !unpack_xz(out)) return false;
+    const packing kind = packing_of(out->bytes, out->size);
+    if (kind != PACKING_NONE && !unpack(out, kind)) return false;
     if (out->size == 0) return cli_fail("%s: is empty", out->name);
     return true;
 }

@@ -23,7 +23,8 @@ bool input_inflate(input_file *file);
 
 bool input_starts_with(const input_file *file, const char *prefix);
 
-/* What input_open() would give as the extension. */
+/* What input_open() would give as the name, and as the extension. */
+const char *input_name(const char *path);
 const char *input_extension(const char *path);
 
 /* Makes input_open() refuse a file that -o would replace, such as one slice of a folder. */
@@ -31,6 +32,13 @@ bool input_exclude_output(const char *path, const struct stat *status);
 
 /* That refusal. Gives false. */
 bool input_refuse_overwriting(const char *path);
+
+/* For readers that do not load the file whole. It makes input_open()'s checks. */
+bool input_open_descriptor(const char *path, int *descriptor, struct stat *status);
+void input_close_descriptor(int descriptor);
+
+/* Says what errno does of a failed read. Gives false. */
+bool input_refuse_unreadable(const char *name);
 
 /* Lets the pages read so far leave memory. The bytes stay valid. */
 void input_release_pages(const input_file *file);

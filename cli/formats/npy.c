@@ -29,6 +29,8 @@ typedef struct header {
     const char *name;
     const char *at, *end;
     bool big_endian, fortran_order;
+    bool takes_void; /* The caller can tell what elements of no type hold. */
+    bool is_void;
     pentad_array array;
 } header;
 
@@ -92,6 +94,8 @@ static bool take_type(header *h)
     h->big_endian = written.start[0] == '>';
     bool has_order = text_has_any((table_text){written.start, 1}, "<>|=");
     table_text code = text_between(written.start + has_order, text_end(written));
+    h->is_void = h->takes_void && code.start[0] == 'V' && text_is(code, "v2");
+    if (h->is_void) code = text_of("u2");
     for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
         if (code.start[0] != types[k].code[0] || !text_is(code, types[k].code)) continue;
         h->array.type = types[k].type;
@@ -177,37 +181,50 @@ static bool locate_header(const input_file *file, header *h)
     return cli_fail("%s: is truncated inside its .npy header; copy it again", file->name);
 }
 
-/* Sets the strides, and holds the shape against the bytes that the file has. */
-static bool lay_out(header *h, size_t available)
+/* Sets the strides. */
+static bool lay_out(header *h)
 {
     pentad_array *array = &h->array;
     int64_t size = (int64_t)pentad_type_size(array->type), bytes = size;
-    bool empty = false;
     for (int k = 0; k < array->rank; k++) {
         int axis = h->fortran_order ? k : array->rank - 1 - k;
         array->strides[axis] = bytes / size;
-        if (array->shape[axis] == 0)
-            empty = true;
-        else if (__builtin_mul_overflow(bytes, array->shape[axis], &bytes))
+        if (array->shape[axis] > 0 && __builtin_mul_overflow(bytes, array->shape[axis], &bytes))
             return cli_fail("%s: its shape %s is impossibly large; the file is damaged", h->name,
                             cli_shape_text(array));
     }
-    size_t needed = empty ? 0 : (size_t)bytes;
+    return true;
+}
+
+bool npy_check_size(const char *name, const pentad_array *array, size_t available)
+{
+    const size_t needed = (size_t)pentad_array_count(array) * pentad_type_size(array->type);
     if (available < needed)
         return cli_fail("%s: is truncated: %s %s takes %zu bytes, and %zu are there; copy it again",
-                        h->name, cli_shape_text(array), pentad_type_name(array->type), needed,
+                        name, cli_shape_text(array), pentad_type_name(array->type), needed,
                         available);
     if (available > needed)
-        return cli_fail("%s: %zu bytes follow its %s array; save one array to a file", h->name,
+        return cli_fail("%s: %zu bytes follow its %s array; save one array to a file", name,
                         available - needed, cli_shape_text(array));
     return true;
 }
 
 static bool read_header(const input_file *file, header *h, size_t *bytes)
 {
-    if (!locate_header(file, h) || !parse_header(h)) return false;
+    if (!locate_header(file, h) || !parse_header(h) || !lay_out(h)) return false;
     *bytes = file->size - (size_t)(h->end - (const char *)file->bytes);
-    return lay_out(h, *bytes);
+    return npy_check_size(file->name, &h->array, *bytes);
+}
+
+bool npy_describe(const input_file *head, npy_description *out)
+{
+    header h;
+    if (!locate_header(head, &h)) return false;
+    h.takes_void = true;
+    if (!parse_header(&h) || !lay_out(&h)) return false;
+    *out = (npy_description){h.array, h.big_endian, h.fortran_order, h.is_void,
+                             h.end - (const char *)head->bytes};
+    return true;
 }
 
 bool npy_read(const input_file *file, pentad_array *out)

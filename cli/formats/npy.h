@@ -18,6 +18,19 @@ bool npy_read(const input_file *file, pentad_array *out);
 /* The same array as a node, whose parts are read on demand. */
 bool npy_open(const input_file *file, tree_node *out);
 
+/* For a reader that streams the elements itself. */
+typedef struct npy_description {
+    pentad_array array; /* Without data. */
+    bool is_big_endian, is_fortran;
+    bool is_void;   /* Two bytes of no type, as bfloat16 is saved. They show as uint16. */
+    int64_t offset; /* Of the first element. */
+} npy_description;
+
+bool npy_describe(const input_file *head, npy_description *out);
+
+/* Holds the array against the bytes that follow the header. */
+bool npy_check_size(const char *name, const pentad_array *array, size_t available);
+
 /* Writes a host array of any strides, in C order. The caller checks the stream for errors. */
 bool npy_write(FILE *stream, const pentad_array *array);
 

@@ -11,7 +11,13 @@ static bool parse_part(table_text text, double *value)
     return true;
 }
 
-bool number_parse_complex(table_text text, double parts[2])
+/* `real` is empty if there is none. Otherwise the imaginary part's sign stands apart. */
+typedef struct complex_text {
+    table_text real, imaginary;
+    char sign;
+} complex_text;
+
+static bool split_complex(table_text text, complex_text *out)
 {
     if (text.length > 2 && text.start[0] == '(' && text_end(text)[-1] == ')')
         text = (table_text){text.start + 1, text.length - 2};
@@ -20,16 +26,32 @@ bool number_parse_complex(table_text text, double parts[2])
     const char *unit = text_end(text) - 1, *sign = unit;
     while (sign > text.start && ((*sign != '+' && *sign != '-') || strchr("eEdDpP", sign[-1])))
         sign--;
-    parts[0] = 0;
-    if (sign == text.start) return parse_part(text_between(sign, unit), &parts[1]);
+    *out = (complex_text){text_between(text.start, sign), text_between(sign, unit), '\0'};
+    if (sign == text.start) return true;
 
     const char *digits = sign + 1;
     while (*digits == ' ') digits++;
-    if (!parse_part(text_trim(text_between(text.start, sign)), &parts[0]) ||
-        !parse_part(text_between(digits, unit), &parts[1]))
-        return false;
-    if (*sign == '-') parts[1] = -parts[1];
+    *out = (complex_text){text_trim(out->real), text_between(digits, unit), *sign};
     return true;
+}
+
+bool number_parse_complex(table_text text, double parts[2])
+{
+    complex_text split;
+    if (!split_complex(text, &split)) return false;
+    parts[0] = 0;
+    if ((split.sign && !parse_part(split.real, &parts[0])) ||
+        !parse_part(split.imaginary, &parts[1]))
+        return false;
+    if (split.sign == '-') parts[1] = -parts[1];
+    return true;
+}
+
+float number_part_as_float32(table_text text, int part)
+{
+    complex_text split;
+    if (split_complex(text, &split)) text = part == 0 ? split.real : split.imaginary;
+    return number_magnitude_as_float32(text);
 }
 
 /* Signs, brackets and currencies may lead an amount. A word or # makes it a label, as in Site 4. */

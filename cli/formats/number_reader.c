@@ -1,5 +1,6 @@
 #include "formats/number_reader.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +12,10 @@
 
 enum {
     MARGIN = 24,
-    EXACT_DIGITS = 15,    /* Always fit float64. */
-    WORD_DIGITS = 19,     /* Always fit uint64. */
-    DECIDING_DIGITS = 780 /* More than the longest number halfway between two doubles has. */
+    EXACT_DIGITS = 15,     /* Always fit float64. */
+    WORD_DIGITS = 19,      /* Always fit uint64. */
+    DECIDING_DIGITS = 780, /* More than the longest number halfway between two doubles has. */
+    SPELLING_BYTES = DECIDING_DIGITS + 32
 };
 
 /* A number taken apart. Its value is the digits of `whole` and `fraction` times 10^exponent. */
@@ -136,9 +138,18 @@ static int leading_digits(const decimal *d, int limit, char *out, int64_t *expon
     return count;
 }
 
+/* Without a decimal mark, strtod() reads the same in every locale. */
+static void spell_decimal(const decimal *d, char text[SPELLING_BYTES])
+{
+    int64_t exponent;
+    bool cut;
+    const int count = leading_digits(d, DECIDING_DIGITS, text, &exponent, &cut);
+    snprintf(text + count, SPELLING_BYTES - (size_t)count, "%de%lld", cut, (long long)exponent - 1);
+}
+
 static double long_decimal_value(const decimal *d)
 {
-    char text[DECIDING_DIGITS + 32];
+    char text[SPELLING_BYTES];
     int64_t exponent;
     bool cut;
     int count = leading_digits(d, WORD_DIGITS, text, &exponent, &cut);
@@ -149,10 +160,7 @@ static double long_decimal_value(const decimal *d)
     if (scale_quickly(digits, exponent, &below) && scale_quickly(digits + cut, exponent, &above) &&
         below == above)
         return below;
-
-    /* Without a decimal mark, strtod() reads the same in every locale. */
-    count = leading_digits(d, DECIDING_DIGITS, text, &exponent, &cut);
-    snprintf(text + count, sizeof text - (size_t)count, "%de%lld", cut, (long long)exponent - 1);
+    spell_decimal(d, text);
     return strtod(text, NULL);
 }
 
@@ -198,10 +206,10 @@ static bool has_hexadecimal_prefix(const char *at, const char *end)
     return end - at > 2 && at[0] == '0' && ascii_lower(at[1]) == 'x';
 }
 
-/* What follows 0x, as in 0x1f and 0x1.8p-3. */
-static bool parse_hexadecimal(const char *at, const char *end, double *value)
+/* Spells what follows 0x, as in 0x1f and 0x1.8p-3, for strtod(). */
+static bool spell_hexadecimal(const char *at, const char *end, char text[SPELLING_BYTES])
 {
-    char text[96] = "0x";
+    memcpy(text, "0x", sizeof "0x");
     size_t length = 2;
     int64_t exponent = 0;
     bool in_fraction = false;
@@ -215,7 +223,14 @@ static bool parse_hexadecimal(const char *at, const char *end, double *value)
         if (in_fraction) exponent -= 4;
     }
     if (length == 2 || (at < end && !take_exponent(at + 1, end, &exponent))) return false;
-    snprintf(text + length, sizeof text - length, "p%lld", (long long)exponent);
+    snprintf(text + length, SPELLING_BYTES - length, "p%lld", (long long)exponent);
+    return true;
+}
+
+static bool parse_hexadecimal(const char *at, const char *end, double *value)
+{
+    char text[SPELLING_BYTES];
+    if (!spell_hexadecimal(at, end, text)) return false;
     *value = strtod(text, NULL);
     return true;
 }
@@ -253,6 +268,28 @@ bool number_parse(table_text text, parsed_number *out)
     }
     if (negative) out->value = -out->value;
     return true;
+}
+
+bool number_narrows_safely(double value)
+{
+    if (value == 0 || !isfinite(value)) return true;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+    return fabs(value) >= FLT_MIN && fabs(value) <= FLT_MAX && bits % (2 * half) != half;
+}
+
+float number_magnitude_as_float32(table_text text)
+{
+    bool negative;
+    const char *end = text_end(text), *at = skip_sign(text.start, end, &negative);
+    char spelling[SPELLING_BYTES];
+    decimal d;
+    if (take_decimal(at, end, &d))
+        spell_decimal(&d, spelling);
+    else if (!has_hexadecimal_prefix(at, end) || !spell_hexadecimal(at + 2, end, spelling))
+        return NAN;
+    return strtof(spelling, NULL);
 }
 
 /* The value of the last `count` of the eight bytes before `end`. Sets `bad` for any non-digit. */

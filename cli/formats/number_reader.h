@@ -20,6 +20,12 @@ bool number_parse(table_text text, parsed_number *out);
 /* The same, and faster, for a part of `all`, whose other bytes it may look at. */
 bool number_parse_within(table_text text, const table_text *all, parsed_number *out);
 
+/* Whether all decimals that round to this float64 round to one finite float32, or it is none. */
+bool number_narrows_safely(double value);
+
+/* A finite number that number_parse() takes, without its sign, rounded once to float32. */
+float number_magnitude_as_float32(table_text text);
+
 /* Whether `text` is a whole number that int64 holds and that no rounding can have shortened. */
 bool number_parse_integer(table_text text, int64_t *out);
 

@@ -10,44 +10,38 @@
 
 enum { ROWS_SEARCHED_FOR_MARKS = 1000 };
 
-typedef struct indexer {
-    table *table;
-    const table_hints *hints;
-    int64_t capacity;
-    char *own_text;         /* A copy of the text, once a cell has had to change. */
-    const char *gap;        /* The first row without values that was skipped, */
-    int64_t rows_above_gap; /* and how many rows of data came before it. */
-} indexer;
-
 static int64_t line_at(const table *t, const char *at)
 {
-    return 1 + lines_between(t->text.start, at);
+    return t->run.lines_above + 1 + lines_between(t->text.start, at);
 }
 
-static bool make_room(indexer *x)
+static int64_t rows_so_far(const table *t)
 {
-    table *t = x->table;
-    if (t->rows < x->capacity) return true;
-    x->capacity += x->capacity / 2 + 4;
-    t->starts = cli_resize(t->starts, x->capacity, sizeof *t->starts);
+    return t->run.rows_above + t->rows;
+}
+
+static bool make_room(table *t)
+{
+    if (t->rows < t->run.capacity) return true;
+    t->run.capacity += t->run.capacity / 2 + 4;
+    t->starts = cli_resize(t->starts, t->run.capacity, sizeof *t->starts);
     if (!t->starts) return false;
-    t->ends = cli_resize(t->ends, x->capacity, (size_t)t->layout.width * sizeof *t->ends);
+    t->ends = cli_resize(t->ends, t->run.capacity, (size_t)t->layout.width * sizeof *t->ends);
     return t->ends != NULL;
 }
 
 /* Rewrites each "a""b" as "a"b" and a space, so that a cell is always a plain run of bytes. */
-static bool undouble_row(indexer *x, size_t start, const uint32_t *ends)
+static bool undouble_row(table *t, size_t start, const uint32_t *ends)
 {
-    const table *t = x->table;
-    if (!x->own_text) {
-        x->own_text = cli_alloc((int64_t)t->text.length, 1);
-        if (!x->own_text) return false;
-        memcpy(x->own_text, t->text.start, t->text.length);
+    if (!t->run.own_text) {
+        t->run.own_text = cli_alloc((int64_t)t->text.length, 1);
+        if (!t->run.own_text) return false;
+        memcpy(t->run.own_text, t->text.start, t->text.length);
     }
     for (int column = 0; column < t->layout.width; column++) {
         table_text cell = record_raw_cell(t->text.start + start, ends, column);
         if (!text_is_quoted(cell)) continue;
-        char *inside = x->own_text + (cell.start - t->text.start) + 1;
+        char *inside = t->run.own_text + (cell.start - t->text.start) + 1;
         size_t length = undouble_quotes(inside, cell.length - 2);
         inside[length] = '"';
         memset(inside + length + 1, ' ', cell.length - 2 - length);
@@ -107,32 +101,30 @@ static bool check_comment(const table *t, const char *at, const char *content, u
     return true;
 }
 
-static void skip_empty_row(indexer *x, const char *at)
+static void skip_empty_row(table *t, const char *at)
 {
-    if (x->gap) return;
-    x->gap = at;
-    x->rows_above_gap = x->table->rows;
+    if (t->run.gap_line) return;
+    t->run.gap_line = line_at(t, at);
+    t->run.rows_above_gap = rows_so_far(t);
 }
 
 /* Whether the record is a row of separators to skip, or a rule above or below the data. */
-static bool is_filler(indexer *x, const record *r)
+static bool is_filler(table *t, const table_hints *hints, const record *r)
 {
-    const table *t = x->table;
     if (is_separators_alone(t, r)) {
-        bool wanted = x->hints->keep_empty_rows ||
-                      (x->hints->keep_inner_empty_rows && t->rows + table_has_header(t) > 0);
+        bool wanted = hints->keep_empty_rows ||
+                      (hints->keep_inner_empty_rows && rows_so_far(t) + table_has_header(t) > 0);
         if (wanted && r->count == t->layout.width) return false;
-        if (t->rows > 0) skip_empty_row(x, r->start);
+        if (rows_so_far(t) > 0) skip_empty_row(t, r->start);
         return true;
     }
-    return (t->rows == 0 || nothing_follows(r->next, text_end(t->text))) &&
+    return (rows_so_far(t) == 0 || nothing_follows(r->next, text_end(t->text))) &&
            line_is_rule(line_text(r->start, r->next));
 }
 
 /* Stores the record, whose cell ends are in place already. */
-static bool add_record(indexer *x, const record *r, const uint32_t *ends)
+static bool add_record(table *t, const table_hints *hints, const record *r, const uint32_t *ends)
 {
-    table *t = x->table;
     if (r->open_quote)
         return cli_fail("%s: line %" PRId64 ": a quote opens and does not close; the file may be "
                         "truncated, or the quote needs doubling",
@@ -142,40 +134,42 @@ static bool add_record(indexer *x, const record *r, const uint32_t *ends)
 
     bool fits = r->count == t->layout.width;
     bool is_plain = fits && ends[0] > 0 && ascii_is_digit(r->start[ends[0] - 1]);
-    if (!is_plain && is_filler(x, r)) return true;
+    if (!is_plain && is_filler(t, hints, r)) return true;
     if (!fits) return refuse_ragged(t, r);
 
     size_t start = (size_t)(r->start - t->text.start);
     t->starts[t->rows++] = start;
-    return !r->doubled_quotes || undouble_row(x, start, ends);
+    return !r->doubled_quotes || undouble_row(t, start, ends);
 }
 
-static bool index_rows(table *t, const table_hints *hints)
+static bool index_rows(table *t, const table_hints *hints, const char *at)
 {
-    indexer x = {.table = t, .hints = hints};
     const table_layout *layout = &t->layout;
     const char *end = text_end(t->text), *content;
-    for (const char *at = layout->body; at < end;) {
-        if (!make_room(&x)) return false;
+    while (at < end - t->run.following) {
+        if (!make_room(t)) return false;
         uint32_t *ends = t->ends + t->rows * layout->width;
         line_kind kind = line_kind_at(at, end, &content);
         if (kind == LINE_COMMENT && !check_comment(t, at, content, ends)) return false;
         bool tabs_alone = kind == LINE_BLANK && layout->separator == '\t' && *at == '\t';
         /* That is how a spreadsheet saves an empty cell of a lone column. */
-        if (kind == LINE_BLANK && layout->width == 1 && t->rows + table_has_header(t) > 0)
-            skip_empty_row(&x, at);
+        if (kind == LINE_BLANK && layout->width == 1 && rows_so_far(t) + table_has_header(t) > 0)
+            skip_empty_row(t, at);
         if (kind != LINE_CELLS && !tabs_alone) {
             at = line_after(at, end);
             continue;
         }
         record r = record_split(at, end, layout->separator, ends, layout->width);
-        if (!add_record(&x, &r, ends)) return false;
+        if (!add_record(t, hints, &r, ends)) return false;
         at = r.next;
     }
-    if (x.gap && t->rows > x.rows_above_gap)
+    t->run.used = (size_t)(at - t->text.start);
+    if (t->run.gap_line && rows_so_far(t) > t->run.rows_above_gap && !t->run.said_gap) {
         report_note("%s: rows with no values were skipped, the first on line %" PRId64, t->name,
-                    line_at(t, x.gap));
-    if (x.own_text) t->text.start = x.own_text;
+                    t->run.gap_line);
+        t->run.said_gap = true;
+    }
+    if (t->run.own_text) t->text.start = t->run.own_text;
     return true;
 }
 
@@ -196,18 +190,19 @@ static void drop_last_empty_rows(table *t)
                     table_line(t, t->rows));
 }
 
-static bool column_is_empty(const table *t, int column)
+/* The first row with something in the column, or -1. */
+static int64_t first_filled(const table *t, int column)
 {
     for (int64_t row = 0; row < t->rows; row++)
-        if (table_stored_cell(t, row, column).length) return false;
-    return true;
+        if (table_stored_cell(t, row, column).length) return row;
+    return -1;
 }
 
 static bool column_is_unused(const table *t, const table_hints *hints, int column)
 {
     bool all_count = hints->keep_empty_rows || hints->fixed_width == t->layout.width;
     bool unnamed = table_has_header(t) ? !*table_heading(t, column) : !all_count;
-    return t->columns > 1 && unnamed && column_is_empty(t, column);
+    return t->columns > 1 && unnamed && first_filled(t, column) < 0;
 }
 
 static void hide_first_column(table *t)
@@ -224,6 +219,7 @@ static bool trim_columns(table *t, const table_hints *hints)
         return cli_fail("%s: the header has %d names, but the rows have %d cells; name each column",
                         t->name, t->layout.named, t->columns);
     while (column_is_unused(t, hints, 0)) hide_first_column(t);
+    t->run.empty_first = t->hidden;
     if (!table_has_header(t) && t->columns < t->layout.width)
         report_note("%s: left out the empty columns at the edge, so %d of %d remain", t->name,
                     t->columns, t->layout.width);
@@ -236,18 +232,53 @@ static bool trim_columns(table *t, const table_hints *hints)
     return true;
 }
 
-/* A spreadsheet's totals would be counted as data, and nothing in them would look wrong. */
-static bool check_for_totals(const table *t)
+/* The first run has decided which columns are empty. */
+static bool check_trimmed_columns(const table *t)
+{
+    for (int stored = 0; stored < t->layout.width; stored++) {
+        const bool is_trimmed = stored < t->run.empty_first || stored >= t->hidden + t->columns;
+        const int64_t row = is_trimmed ? first_filled(t, stored - t->hidden) : -1;
+        if (row >= 0)
+            return cli_fail("%s: line %" PRId64 ": cell %d has a value, in a column that has no "
+                            "name and is empty above; name each column",
+                            t->name, table_line(t, row), stored + 1);
+    }
+    return true;
+}
+
+static bool is_total_label(table_text cell)
 {
     static const char *const labels[] = {"total", "totals", "total:",  "grand total", "sum", "sum:",
                                          "summe", "gesamt", "average", "mean",        NULL};
-    int64_t last = t->rows - 1;
+    return cell.length > 0 && ascii_is_letter(cell.start[0]) && text_is_one_of(cell, labels);
+}
+
+static int first_filled_column(const table *t, int64_t row)
+{
     int column = -t->hidden;
-    while (column < t->columns - 1 && table_stored_cell(t, last, column).length == 0) column++;
-    table_text label = table_stored_cell(t, last, column);
-    if (last == 0 || !text_is_one_of(label, labels)) return true;
+    while (column < t->columns - 1 && table_stored_cell(t, row, column).length == 0) column++;
+    return column;
+}
+
+static void remember_total_labels(const table *t)
+{
+    for (int64_t row = 0; row < t->rows; row++) {
+        const int column = first_filled_column(t, row);
+        if (is_total_label(table_stored_cell(t, row, column)))
+            t->run.has_total_label[t->hidden + column] = true;
+    }
+}
+
+/* A spreadsheet's totals would be counted as data, and nothing in them would look wrong. */
+static bool check_for_totals(const table *t)
+{
+    const int64_t last = t->rows - 1;
+    const int column = first_filled_column(t, last);
+    const table_text label = table_stored_cell(t, last, column);
+    if (rows_so_far(t) == 1 || !is_total_label(label)) return true;
+    if (t->run.has_total_label && t->run.has_total_label[t->hidden + column]) return true;
     for (int64_t row = 0; row < last; row++)
-        if (text_is_one_of(table_stored_cell(t, row, column), labels)) return true;
+        if (is_total_label(table_stored_cell(t, row, column))) return true;
     return cli_fail("%s: line %" PRId64 ": \"%s\" may be a row of totals and not of data; delete "
                     "the line, or give it another label",
                     t->name, table_line(t, last), text_excerpt(label));
@@ -275,28 +306,58 @@ static void find_decimal_marks(table *t)
     }
 }
 
+/* Makes the checks of the table's end if the run reaches that, and else prepares them. */
+static bool close_run(const table *t)
+{
+    if (t->rows == 0) return true;
+    if (!nothing_follows(t->text.start + t->run.used, text_end(t->text))) {
+        remember_total_labels(t);
+        return true;
+    }
+    note_open_end(t);
+    return check_for_totals(t);
+}
+
+bool table_index_first(table *t, const table_hints *hints)
+{
+    t->memo = cli_alloc(1, sizeof *t->memo);
+    if (!t->memo || !table_layout_find(t->name, t->text, hints, &t->layout) ||
+        !index_rows(t, hints, t->layout.body))
+        return false;
+    if (hints->keep_inner_empty_rows) drop_last_empty_rows(t);
+    if (t->rows == 0)
+        return cli_fail("%s: has no rows of data%s", t->name,
+                        table_has_header(t) ? ", only a header or text" : "");
+    if (t->run.following > 0) {
+        t->run.marks = cli_alloc(t->layout.width, sizeof *t->run.marks);
+        t->run.has_total_label = cli_alloc(t->layout.width, sizeof *t->run.has_total_label);
+        if (!t->run.marks || !t->run.has_total_label) return false;
+    }
+    t->columns = t->layout.width;
+    if (!trim_columns(t, hints) || !close_run(t)) return false;
+    find_decimal_marks(t);
+    return true;
+}
+
+bool table_index_next(table *t, const table_hints *hints)
+{
+    t->run.rows_above += t->rows;
+    t->rows = 0;
+    t->memo->offset = t->memo->lines = 0;
+    for (int stored = 0; stored < t->layout.width; stored++) t->run.marks[stored].row = -1;
+    return index_rows(t, hints, t->text.start) && check_trimmed_columns(t) && close_run(t);
+}
+
 const table *table_read(const input_file *file, const table_hints *hints)
 {
     static const table_hints no_hints;
     if (!hints) hints = &no_hints;
     table *t = cli_alloc(1, sizeof *t);
-    table_memo *memo = cli_alloc(1, sizeof *memo);
-    if (!t || !memo) return NULL;
-    *t = (table){.name = file->name, .memo = memo};
-    if (!text_decode(file, hints->binary_advice, &t->text) ||
-        !table_layout_find(t->name, t->text, hints, &t->layout) || !index_rows(t, hints))
-        return NULL;
-    if (hints->keep_inner_empty_rows) drop_last_empty_rows(t);
-    if (t->rows == 0) {
-        cli_error(CLI_EXIT_FAILED, "%s: has no rows of data%s", t->name,
-                  table_has_header(t) ? ", only a header or text" : "");
-        return NULL;
-    }
-    t->columns = t->layout.width;
-    if (!trim_columns(t, hints) || !check_for_totals(t)) return NULL;
-    note_open_end(t);
-    find_decimal_marks(t);
-    return t;
+    if (!t) return NULL;
+    t->name = file->name;
+    const bool ok =
+        text_decode(file, hints->binary_advice, &t->text) && table_index_first(t, hints);
+    return ok ? t : NULL;
 }
 
 int64_t table_rows(const table *t)
@@ -335,7 +396,7 @@ int64_t table_line(const table *t, int64_t row)
     if (t->starts[row] < memo->offset) memo->offset = memo->lines = 0;
     memo->lines += lines_between(t->text.start + memo->offset, t->text.start + t->starts[row]);
     memo->offset = t->starts[row];
-    return memo->lines + 1;
+    return t->run.lines_above + memo->lines + 1;
 }
 
 table_text table_cell(const table *t, int64_t row, int column)

@@ -83,6 +83,12 @@ bool table_integers(const table *t, int column, const pentad_array *values, bool
 /* The same into complex128, with nothing missing. */
 bool table_complex_numbers(const table *t, int column, const pentad_array *values);
 
+/*
+ * Reads adjacent columns from `first` into `values`, of shape (rows, columns) and with any stride
+ * between rows: float32, float64, or either's complex type. Each decimal is rounded once.
+ */
+bool table_block(const table *t, int first, bool missing_is_nan, const pentad_array *values);
+
 /* The whole table as a (rows, columns) array of float64, with nothing missing. */
 bool table_matrix(const table *t, pentad_array *out);
 

@@ -14,13 +14,6 @@
 
 enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
 
-/* The decimal mark that a column has used so far. */
-typedef struct column_marks {
-    char mark;
-    bool sure;   /* In some cell it cannot be a separator of thousands. */
-    int64_t row; /* The first that has it. */
-} column_marks;
-
 static bool refuse_cell(const table *t, int64_t row, int column, const char *problem)
 {
     const char *heading = table_heading(t, column);
@@ -43,6 +36,12 @@ static bool refuse_non_number(const table *t, int64_t row, int column)
     return refuse_cell(t, row, column, problem);
 }
 
+/* What the columns from `first` have used above: nothing, unless the table comes in runs. */
+static column_marks *marks_above(const table *t, int first, int count)
+{
+    return t->run.marks ? t->run.marks + t->hidden + first : cli_alloc(count, sizeof(column_marks));
+}
+
 /* Whether the number's mark agrees with those above it. */
 static inline bool note_mark(column_marks *marks, const parsed_number *number, int64_t row)
 {
@@ -63,6 +62,7 @@ static bool mark_is_settled(const table *t, const column_marks *marks)
 
 static bool accept_marks(const table *t, int column, const column_marks *marks)
 {
+    if (marks->row < 0) return true;
     if (!mark_is_settled(t, marks))
         return refuse_cell(t, marks->row, column,
                            "may have decimals or a thousands separator; save the table with "
@@ -89,7 +89,7 @@ static bool read_number(const table *t, int64_t row, int column, column_marks *m
     *value = number.value;
     if (number.overflowed) return refuse_cell(t, row, column, "is too large for float64");
     if (note_mark(marks, &number, row)) return true;
-    if (!marks->sure) return refuse_cell(t, marks->row, column, GROUPED);
+    if (!marks->sure && marks->row >= 0) return refuse_cell(t, marks->row, column, GROUPED);
     return refuse_cell(t, row, column,
                        "mixes points and commas with the numbers above it; use one decimal mark, "
                        "and no thousands separators");
@@ -100,6 +100,7 @@ typedef struct destination {
     int first, count;
     double *values;
     int64_t row_stride;
+    bool allows_missing;
     bool *missing;
 } destination;
 
@@ -111,7 +112,7 @@ static bool read_plain_row(const table *t, const destination *to, int64_t row)
         parsed_number number;
         bool parsed = number_parse_within(cell, &t->text, &number);
         if (parsed ? number.mark == ',' || number.overflowed
-                   : !to->missing || !table_text_is_missing(cell))
+                   : !to->allows_missing || !table_text_is_missing(cell))
             return false;
         if (to->missing) to->missing[row] = !parsed;
         to->values[row * to->row_stride + k] = parsed ? number.value : NAN;
@@ -128,17 +129,36 @@ static bool read_plain_rows(const table *t, const destination *to)
     return plain;
 }
 
+/* Plain rows leave their points unnoted, and a later run may have commas. */
+static void note_points(const table *t, int column, column_marks *marks)
+{
+    if (marks->sure || !memchr(t->text.start, '.', t->text.length)) return;
+    parsed_number number;
+    for (int64_t row = 0; row < t->rows && !marks->sure; row++)
+        if (number_parse_within(table_stored_cell(t, row, column), &t->text, &number))
+            note_mark(marks, &number, row);
+}
+
 static bool read_columns(const table *t, const destination *to)
 {
-    if (!t->sure_commas && read_plain_rows(t, to)) return true;
-    column_marks *marks = cli_alloc(to->count, sizeof *marks);
+    column_marks *marks = marks_above(t, to->first, to->count);
     if (!marks) return false;
-    for (int64_t row = 0; row < t->rows; row++)
+    bool has_commas = t->sure_commas;
+    for (int k = 0; k < to->count; k++) has_commas |= marks[k].mark == ',';
+    if (!has_commas && read_plain_rows(t, to)) {
+        for (int k = 0; t->run.marks && k < to->count; k++)
+            note_points(t, to->first + k, &marks[k]);
+        return true;
+    }
+
+    bool unused;
+    for (int64_t row = 0; row < t->rows; row++) {
+        bool *missing = to->missing ? &to->missing[row] : to->allows_missing ? &unused : NULL;
         for (int k = 0; k < to->count; k++)
             if (!read_number(t, row, to->first + k, &marks[k],
-                             &to->values[row * to->row_stride + k],
-                             to->missing ? &to->missing[row] : NULL))
+                             &to->values[row * to->row_stride + k], missing))
                 return false;
+    }
     for (int k = 0; k < to->count; k++)
         if (!accept_marks(t, to->first + k, &marks[k])) return false;
     return true;
@@ -146,25 +166,74 @@ static bool read_columns(const table *t, const destination *to)
 
 bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing)
 {
-    return read_columns(t, &(destination){column, 1, values->data, values->strides[0], missing});
+    return read_columns(
+        t, &(destination){column, 1, values->data, values->strides[0], missing != NULL, missing});
 }
 
 bool table_matrix(const table *t, pentad_array *out)
 {
     return cli_array(PENTAD_FLOAT64, 2, (int64_t[]){t->rows, t->columns}, out) &&
-           read_columns(t, &(destination){0, t->columns, out->data, t->columns, NULL});
+           table_block(t, 0, false, out);
+}
+
+/* Here each of `to`'s places is two doubles. */
+static bool read_complex_columns(const table *t, const destination *to)
+{
+    column_marks *marks = marks_above(t, to->first, to->count);
+    if (!marks) return false;
+    bool unused;
+    for (int k = 0; k < to->count; k++) {
+        const int column = to->first + k;
+        for (int64_t row = 0; row < t->rows; row++) {
+            double *parts = to->values + 2 * (row * to->row_stride + k);
+            if (number_parse_complex(table_stored_cell(t, row, column), parts)) continue;
+            parts[1] = 0;
+            if (!read_number(t, row, column, &marks[k], parts, to->allows_missing ? &unused : NULL))
+                return false;
+        }
+        if (!accept_marks(t, column, &marks[k])) return false;
+    }
+    return true;
+}
+
+/* Rounds a cell's `count` parts from its text, which has given `wide` in float64. */
+static bool narrow_cell(const table *t, int64_t row, int column, int count, const double *wide,
+                        float *parts)
+{
+    for (int k = 0; k < count; k++) {
+        parts[k] = (float)wide[k];
+        if (number_narrows_safely(wide[k])) continue;
+        parts[k] =
+            copysignf(number_part_as_float32(table_stored_cell(t, row, column), k), parts[k]);
+        if (isinf(parts[k])) return refuse_cell(t, row, column, "is too large for float32");
+    }
+    return true;
+}
+
+bool table_block(const table *t, int first, bool missing_is_nan, const pentad_array *values)
+{
+    const int parts = pentad_type_is_complex(values->type) ? 2 : 1, count = (int)values->shape[1];
+    const bool is_narrow = values->type == PENTAD_FLOAT32 || values->type == PENTAD_COMPLEX64;
+    destination to = {first, count, values->data, values->strides[0], missing_is_nan, NULL};
+    if (is_narrow) {
+        to.values = cli_alloc(t->rows * count * parts, sizeof *to.values);
+        to.row_stride = count;
+    }
+    bool ok = to.values && (parts == 2 ? read_complex_columns : read_columns)(t, &to);
+    if (!is_narrow) return ok;
+
+    for (int64_t row = 0; row < t->rows; row++)
+        for (int k = 0; ok && k < count; k++)
+            ok = narrow_cell(t, row, first + k, parts, to.values + (row * count + k) * parts,
+                             (float *)values->data + (row * values->strides[0] + k) * parts);
+    cli_free(to.values);
+    return ok;
 }
 
 bool table_complex_numbers(const table *t, int column, const pentad_array *values)
 {
-    column_marks marks = {0};
-    for (int64_t row = 0; row < t->rows; row++) {
-        double *parts = (double *)values->data + 2 * row * values->strides[0];
-        if (number_parse_complex(table_stored_cell(t, row, column), parts)) continue;
-        parts[1] = 0;
-        if (!read_number(t, row, column, &marks, &parts[0], NULL)) return false;
-    }
-    return accept_marks(t, column, &marks);
+    return read_complex_columns(
+        t, &(destination){column, 1, values->data, values->strides[0], false, NULL});
 }
 
 static bool refuse_non_integer(const table *t, int64_t row, int column)

@@ -1,5 +1,6 @@
 #include "formats/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "arena.h"
@@ -59,6 +60,11 @@ static int utf16_high_byte(table_text text)
     return -1;
 }
 
+bool text_is_utf16(table_text head)
+{
+    return utf16_high_byte(head) >= 0;
+}
+
 static bool decode_utf16(const char *name, int high, table_text *text)
 {
     if (text->length % 2)
@@ -79,7 +85,7 @@ static bool decode_utf16(const char *name, int high, table_text *text)
     return true;
 }
 
-static bool decode_windows_1252(const char *name, table_text *text)
+static bool decode_windows_1252(text_decoder *decoder, table_text *text)
 {
     /* Bytes 0x80 to 0x9f. The others are their own code points. */
     static const uint16_t special[32] = {
@@ -93,20 +99,22 @@ static bool decode_windows_1252(const char *name, table_text *text)
         out = put_utf8(out, byte >= 0x80 && byte < 0xa0 ? special[byte - 0x80] : byte);
     }
     *text = text_between(decoded, out);
-    report_note("%s is not UTF-8, so its text was read as Windows-1252", name);
+    if (!decoder->is_windows_1252)
+        report_note("%s is not UTF-8, so its text was read as Windows-1252", decoder->name);
+    decoder->is_windows_1252 = true;
     return true;
 }
 
 typedef enum text_verdict { TEXT_UTF8, TEXT_OTHER_ENCODING, TEXT_BINARY } text_verdict;
 
-static text_verdict examine(table_text text)
+static text_verdict examine(table_text text, bool is_first)
 {
     size_t probed = text.length < PROBE_BYTES ? text.length : PROBE_BYTES, controls = 0;
     for (size_t i = 0; i < probed; i++) {
         uint8_t byte = (uint8_t)text.start[i];
         controls += byte < ' ' && (byte < '\t' || byte > '\r') && byte != '\x1b';
     }
-    if (32 * controls > probed) return TEXT_BINARY;
+    if (is_first && 32 * controls > probed) return TEXT_BINARY;
 
     text_verdict verdict = TEXT_UTF8;
     for (const char *at = text.start, *end = text_end(text); at < end;) {
@@ -123,7 +131,7 @@ static text_verdict examine(table_text text)
     return verdict;
 }
 
-static bool refuse_binary(const char *name, table_text text, const char *advice)
+static bool refuse_binary(const text_decoder *decoder, int64_t position, table_text text)
 {
     static const struct {
         const char *magic, *what;
@@ -139,28 +147,53 @@ static bool refuse_binary(const char *name, table_text text, const char *advice)
         {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
     };
 
-    for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++)
+    const char *name = decoder->name, *advice = decoder->advice;
+    for (size_t k = 0; position == 0 && k < sizeof kinds / sizeof *kinds; k++)
         if (starts_with(text, kinds[k].magic))
             return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
     if (!advice) advice = "save the data as .npy or CSV";
     const char *zero = memchr(text.start, 0, text.length);
-    if (zero && zero - text.start > 8)
-        return cli_fail("%s: byte %td is zero, so the file is binary or damaged; %s", name,
-                        zero - text.start, advice);
+    if (zero && position + (zero - text.start) > 8)
+        return cli_fail("%s: byte %" PRId64 " is zero, so the file is binary or damaged; %s", name,
+                        position + (zero - text.start), advice);
     return cli_fail("%s: is binary, not a text table; %s", name, advice);
+}
+
+/* Without the last character, which may be cut or be the mark of the file's end. */
+static size_t safe_length(table_text text, int high)
+{
+    if (high >= 0) {
+        const size_t length = text.length / 2 * 2 - 2;
+        return (uint8_t)text.start[length + high] >> 2 == 0x37 ? length - 2 : length;
+    }
+    size_t length = text.length - 1;
+    while (text.length - length < 4 && (text.start[length] & 0xc0) == 0x80) length--;
+    return length;
+}
+
+bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text)
+{
+    const int64_t position = decoder->position;
+    if (position == 0) decoder->utf16_high_byte = utf16_high_byte(*text);
+    const int high = decoder->utf16_high_byte;
+    if (!is_last) text->length = safe_length(*text, high);
+    decoder->position += (int64_t)text->length;
+
+    if (high >= 0 && !decode_utf16(decoder->name, high, text)) return false;
+    if (position == 0 && starts_with(*text, "\xef\xbb\xbf"))
+        *text = text_between(text->start + 3, text_end(*text));
+    if (is_last && text->length && text_end(*text)[-1] == '\x1a') text->length--; /* DOS's end. */
+
+    const text_verdict verdict = examine(*text, position == 0);
+    if (verdict == TEXT_BINARY) return refuse_binary(decoder, position, *text);
+    return (verdict == TEXT_UTF8 && !decoder->is_windows_1252) ||
+           decode_windows_1252(decoder, text);
 }
 
 bool text_decode(const input_file *file, const char *advice, table_text *out)
 {
     *out = (table_text){(const char *)file->bytes, file->size};
-    int high = utf16_high_byte(*out);
-    if (high >= 0 && !decode_utf16(file->name, high, out)) return false;
-    if (starts_with(*out, "\xef\xbb\xbf")) *out = text_between(out->start + 3, text_end(*out));
-    if (out->length && text_end(*out)[-1] == '\x1a') out->length--; /* DOS's end of file. */
-
-    text_verdict verdict = examine(*out);
-    if (verdict == TEXT_BINARY) return refuse_binary(file->name, *out, advice);
-    return verdict == TEXT_UTF8 || decode_windows_1252(file->name, out);
+    return text_decode_piece(&(text_decoder){.name = file->name, .advice = advice}, true, out);
 }
 
 bool text_is(table_text text, const char *word)

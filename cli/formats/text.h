@@ -12,6 +12,19 @@
  */
 bool text_decode(const input_file *file, const char *advice, table_text *out);
 
+/* The same for a file that comes in pieces. It starts as zeros but for `name` and `advice`. */
+typedef struct text_decoder {
+    const char *name, *advice;
+    int64_t position; /* How many bytes of the file it has used. */
+    int utf16_high_byte;
+    bool is_windows_1252;
+} text_decoder;
+
+/* Replaces the bytes at `position` by their text. All but the last piece have 4,096 or more. */
+bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text);
+
+bool text_is_utf16(table_text head);
+
 /* The bytes in the valid UTF-8 character at `at`, or 0 if there is none. */
 int utf8_length(const char *at, const char *end);
 

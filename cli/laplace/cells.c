@@ -5,6 +5,7 @@
 #include "arena.h"
 #include "cell_table.h"
 #include "error.h"
+#include "formats/binary_type.h"
 #include "formats/element.h"
 #include "formats/text.h"
 #include "grdecl.h"
@@ -43,9 +44,10 @@ static bool read_raw(const option_values *options, const char *path, const grid_
     memcpy(layout.shape, size->shape, sizeof layout.shape);
     if (!size->rank) return cli_fail_usage("--raw needs --size, such as x=500,y=500,z=500");
     if (!raw_layout_set_type(&layout, type))
-        return cli_fail_usage("--raw is '%s'; use bits, or a type such as uint8, int16 or "
-                              "float32, with be after it if it is big-endian",
-                              type);
+        return cli_fail_usage("--raw is '%s'; %s", type,
+                              binary_type_advice(type,
+                                                 "use bits, or a type such as uint8, int16 or "
+                                                 "float32, with be after it if it is big-endian"));
     return image_read(path, &(image_request){.raw = &layout}, out);
 }
 

@@ -3,38 +3,18 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/binary_type.h"
 #include "formats/images/stored.h"
 #include "formats/text.h"
 
 bool raw_layout_set_type(raw_layout *layout, const char *name)
 {
-    static const struct {
-        pentad_type type;
-        const char *code;
-    } types[] = {{PENTAD_INT8, "i1"},    {PENTAD_UINT8, "u1"},  {PENTAD_INT16, "i2"},
-                 {PENTAD_UINT16, "u2"},  {PENTAD_INT32, "i4"},  {PENTAD_UINT32, "u4"},
-                 {PENTAD_INT64, "i8"},   {PENTAD_UINT64, "u8"}, {PENTAD_FLOAT16, "f2"},
-                 {PENTAD_FLOAT32, "f4"}, {PENTAD_FLOAT64, "f8"}};
-
-    table_text word = text_of(name);
-    layout->is_bits = text_is(word, "bits");
-    layout->is_big_endian = *name == '>';
-    layout->type = PENTAD_UINT8;
-    if (layout->is_bits) return true;
-
-    if (*name && strchr("<>|=", *name)) {
-        word = text_of(name + 1);
-    } else if (word.length > 2) {
-        const table_text order = {text_end(word) - 2, 2};
-        layout->is_big_endian = text_is(order, "be");
-        if (layout->is_big_endian || text_is(order, "le")) word.length -= 2;
-    }
-    for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
-        layout->type = types[k].type;
-        if (text_is(word, types[k].code) || text_is(word, pentad_type_name(layout->type)))
-            return true;
-    }
-    return false;
+    binary_type type = {.part = PENTAD_UINT8};
+    layout->is_bits = text_is(text_of(name), "bits");
+    if (!layout->is_bits && !binary_type_parse(name, &type)) return false;
+    layout->type = type.part;
+    layout->is_big_endian = type.is_big_endian;
+    return !type.is_complex && type.part != PENTAD_BFLOAT16;
 }
 
 int64_t raw_size(const raw_layout *layout, int channels)

@@ -1,0 +1,26 @@
+"""What pentad reduce has read of an input."""
+
+import numpy as np
+from resources import peak_bytes
+
+MEMORY_LIMIT = 256e6
+
+
+def values(pentad, *args, **options):
+    """Every sample of an input, as the sums of blocks of one."""
+    pentad("reduce", "sum", *args, "--block", 1, "--result-type", "f64", "-o", "v.npy", **options)
+    return np.load(pentad.folder / "v.npy").tolist()
+
+
+def total(pentad, *args, **options):
+    return pentad.json("reduce", "sum", *args, **options)["value"]
+
+
+def notes(pentad, *args, **options):
+    return " ".join(pentad.json("reduce", "sum", *args, **options)["notes"])
+
+
+def streamed_sum(pentad, *args):
+    peak = peak_bytes(pentad, "reduce", "sum", *args, "--backend", "cpu", "-o", "sum.npy")
+    assert peak < MEMORY_LIMIT
+    return np.load(pentad.folder / "sum.npy").item()
