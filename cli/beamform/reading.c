@@ -104,8 +104,9 @@ static bool open_later(reading *r, int file)
     r->later_file = file;
     r->later_begin = cli_mark();
     report_mute_notes(true);
-    const bool ok = source_open(option_operand(r->settings.options, file), &r->hints, &r->later) &&
-                    check_alike(r);
+    const bool ok =
+        source_open_frames(option_operand(r->settings.options, file), &r->hints, &r->later) &&
+        check_alike(r);
     report_mute_notes(false);
     r->later_end = cli_mark();
     return ok;
@@ -116,7 +117,7 @@ static bool open_files(reading *r)
     while (option_operand(r->settings.options, r->file_count)) r->file_count++;
     r->file_frames = cli_alloc(r->file_count, sizeof *r->file_frames);
     if (!r->file_frames ||
-        !source_open(option_operand(r->settings.options, 0), &r->hints, &r->first))
+        !source_open_frames(option_operand(r->settings.options, 0), &r->hints, &r->first))
         return false;
     r->source = r->first;
     r->file_frames[0] = r->first.frames;
@@ -217,7 +218,8 @@ bool reading_next(reading *r, const pentad_array *to)
 
         pentad_array part = source_layout(file, count);
         part.data = pentad_array_slice(to, 0, done, count).data;
-        if (!source_read(file, frame, r->whole_frame.data ? &r->whole_frame : &part)) return false;
+        if (!source_read_frames(file, frame, r->whole_frame.data ? &r->whole_frame : &part))
+            return false;
         if (r->whole_frame.data) copy_chosen_transmits(r, part.data);
     }
     return true;

@@ -93,7 +93,7 @@ source source_blank(const char *name)
     return s;
 }
 
-bool source_open(const char *path, const source_hints *hints, source *out)
+bool source_open_frames(const char *path, const source_hints *hints, source *out)
 {
     input_file file;
     if (!input_open(path, &file)) return false;
@@ -145,7 +145,7 @@ static bool check_finite(const source *self, int64_t first, const pentad_array *
                     self->is_beamformed ? "images" : "echoes");
 }
 
-bool source_read(source *self, int64_t first, const pentad_array *to)
+bool source_read_frames(source *self, int64_t first, const pentad_array *to)
 {
     const cli_arena_mark mark = cli_mark();
     const bool ok = self->read(self, first, to) && tree_is_sound() && check_finite(self, first, to);

@@ -46,7 +46,7 @@ struct source {
     int64_t frames;
     pentad_type type; /* As stored, so that int16 reaches the back end as int16. */
 
-    /* The format's part of source_read(). */
+    /* The format's part of source_read_frames(). */
     bool (*read)(source *self, int64_t first, const pentad_array *to);
     void *reader;
 };
@@ -71,7 +71,7 @@ typedef struct source_hints {
 source source_blank(const char *name);
 
 /* Knows the format by the file's content. Says what it assumes with report_note(). */
-bool source_open(const char *path, const source_hints *hints, source *out);
+bool source_open_frames(const char *path, const source_hints *hints, source *out);
 
 /* The shape of `frames` frames, as the library takes them, in an array without data. */
 pentad_array source_layout(const source *self, int64_t frames);
@@ -81,6 +81,6 @@ pentad_array source_layout(const source *self, int64_t frames);
  * are not finite. Memory does not grow with the file's length. Compressed files are best read
  * forwards.
  */
-bool source_read(source *self, int64_t first, const pentad_array *to);
+bool source_read_frames(source *self, int64_t first, const pentad_array *to);
 
 #endif

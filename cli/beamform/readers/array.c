@@ -52,7 +52,7 @@ static bool find_offset(bool is_matlab, source *s)
     double sum = 0;
     bool is_signed = false;
     for (int64_t f = 0; f < s->frames && !is_signed; f++) {
-        if (!source_read(s, f, &frame)) return false;
+        if (!source_read_frames(s, f, &frame)) return false;
         for (int64_t k = 0; k < count && !is_signed; k++) {
             const double value = element_real(&frame, k);
             is_signed = value < 0;

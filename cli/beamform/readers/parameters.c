@@ -169,7 +169,8 @@ bool prefer_analytic(const source_hints *hints, source *out)
     if (r->signal != PENTAD_BEAMFORM_SIGNAL_RF || !(out->states & STATES_FS)) return true;
     if (!((out->states | hints->overridden) & STATES_FC)) {
         pentad_array frame = source_layout(out, 1);
-        if (!cli_array(frame.type, frame.rank, frame.shape, &frame) || !source_read(out, 0, &frame))
+        if (!cli_array(frame.type, frame.rank, frame.shape, &frame) ||
+            !source_read_frames(out, 0, &frame))
             return false;
         const double carrier = measure_carrier(&frame) * r->sampling_frequency;
         cli_free(frame.data);
