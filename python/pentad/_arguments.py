@@ -52,8 +52,8 @@ def real(name: str, value: Any) -> float:
 
 
 def default_precision(element_type: int) -> int:
-    """The type of results from such elements: float32 for float16 and float32, else float64."""
+    """The type of results from such elements: float32 for floats of 16 or 32 bits, else float64."""
     return TYPES["float32" if element_type in _SINGLE_OR_LESS else "float64"]
 
 
-_SINGLE_OR_LESS = (TYPES["float16"], TYPES["float32"])
+_SINGLE_OR_LESS = (TYPES["float16"], TYPES["bfloat16"], TYPES["float32"])

@@ -19,6 +19,7 @@ from ctypes import (
     c_int32,
     c_int64,
     c_size_t,
+    c_uint32,
     c_void_p,
     py_object,
 )
@@ -91,7 +92,7 @@ MEMORIES = Enum("PENTAD_", "host device pinned")
 TYPES = Enum(
     "PENTAD_",
     "type-auto int8 uint8 int16 uint16 int32 uint32 int64 uint64 "
-    "float16 float32 float64 complex64 complex128",
+    "float16 float32 float64 complex64 complex128 bfloat16",
 )
 
 _EXCEPTIONS: dict[int, type[BaseException]] = {
@@ -220,17 +221,60 @@ declare("describe_gpu", c_int, POINTER(GpuInfo), c_size_t)
 
 # ---- reduce.h ----
 
-REDUCE_OPERATIONS = Enum("PENTAD_REDUCE_", "sum sumsq dotu dotc energy norm")
+REDUCE_OPERATIONS = Enum("PENTAD_REDUCE_", "sum sumsq dotu dotc energy norm mean power var std")
+REDUCE_ALL_AXES = 0xFFFFFFFF
+
+
+class ReduceEncoding(Struct):
+    _fields_ = (
+        ("offset", c_double),
+        ("scale", c_double),
+        ("is_paired", c_bool),
+        ("reserved", c_char * 7),
+    )
 
 
 class ReduceOptions(Struct):
-    _fields_ = (("size", c_size_t), ("operation", c_int), ("reserved", c_int32))
+    _fields_ = (
+        ("size", c_size_t),
+        ("operation", c_int),
+        ("axes", c_uint32),
+        ("ddof", c_int64),
+        ("x", ReduceEncoding),
+        ("y", ReduceEncoding),
+        ("skip_nan", c_bool),
+        ("reserved", c_char * 7),
+    )
 
+
+class ReduceAccumulatorInfo(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("operation", c_int),
+        ("result_type", c_int),
+        ("ddof", c_int64),
+        ("shape", c_int64 * MAX_RANK),
+        ("rank", c_int),
+        ("reserved", c_int32),
+    )
+
+
+_reduce_options = POINTER(ReduceOptions)
 
 declare_init("reduce_options", ReduceOptions)
-declare("reduce_result_type", c_int, c_int, c_int, c_int)
-declare("reduce", _handle, _array, _array, POINTER(ReduceOptions), _array)
-declare("reduce_verify", _handle, _array, _array, POINTER(ReduceOptions), _array, _report)
+declare("reduce_result_type", c_int, c_int, _reduce_options, c_int)
+declare("reduce", _handle, _array, _array, _reduce_options, _array)
+declare("reduce_verify", _handle, _array, _array, _reduce_options, _array, _report)
+declare("reduce_accumulator_create", _handle, _reduce_options, c_int, POINTER(c_int64), _new_handle)
+declare("reduce_accumulator_destroy", _handle, result=None)
+declare("reduce_accumulator_add", _handle, _array, _array, _reduce_options)
+declare("reduce_accumulator_merge", _handle, _handle)
+declare("reduce_accumulator_set_ddof", _handle, c_int64)
+declare("reduce_accumulator_round", _handle, _array, _array)
+declare("reduce_accumulator_verify", _handle, _array, _report)
+declare("reduce_accumulator_describe", _handle, POINTER(ReduceAccumulatorInfo), c_size_t)
+declare("reduce_accumulator_save", _handle, c_void_p, c_size_t, POINTER(c_size_t))
+declare("reduce_accumulator_load", _handle, c_void_p, c_size_t, _new_handle)
 
 # ---- qtm.h ----
 

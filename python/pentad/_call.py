@@ -91,10 +91,15 @@ class Call:
         """An input along one axis, copied if its strides leave no other way."""
         flat = view.merged(len(view.shape))
         if flat is None:
-            _, copy = self.new(view.shape, view.type, None if view.is_on_gpu else NUMPY_HOST)
-            self.context.check(library.pentad_array_copy(self.ctx, view.c, copy.c))
-            return self.flattened(copy)
+            return self.flattened(self.copy(view, None if view.is_on_gpu else NUMPY_HOST))
         return flat
+
+    def copy(self, view: View, place: Place | None) -> View:
+        """Contiguous. NumPy has no bfloat16, so that becomes float32."""
+        held = _c.TYPES["float32"] if view.type == _c.TYPES["bfloat16"] else view.type
+        _, copy = self.new(view.shape, held, place)
+        self.context.check(library.pentad_array_copy(self.ctx, view.c, copy.c))
+        return copy
 
     def new(
         self, shape: Shape, element_type: int, place: Place | None = None

@@ -66,7 +66,7 @@ class Recipe(Protocol):
 
 
 class Context:
-    """A pentad_context and at most one plan or simulation, which must be destroyed before it."""
+    """A pentad_context and at most one plan, simulation or accumulator, which must go before it."""
 
     def __init__(self, backend: str, threads: int | None, gpu: int) -> None:
         self.handle = c_void_p()

@@ -20,6 +20,7 @@ NO_ORDERING = -1
 # A DLTensor: data, device type and number, rank, type code, bits, lanes, shape, strides, offset.
 _TENSOR = Struct("PiiiBBHPPQ")
 _ADDRESS = Struct("P32xQ")  # Its data and offset alone.
+_TYPE_CODE_AT = Struct("Piii").size
 # What comes before it in a DLManagedTensorVersioned: major and minor version, two pointers, flags.
 _VERSIONED = Struct("IIPPQ")
 _READ_ONLY_OR_COPIED = 0b11
@@ -28,7 +29,8 @@ _MEMORIES = {1: "host", 2: "device", 3: "pinned", 13: "device"}  # The last is C
 _MEMORY_OF_DEVICE = {device: _c.MEMORIES[memory] for device, memory in _MEMORIES.items()}
 _DEVICE_MEMORY = _c.MEMORIES["device"]
 
-_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
+_BFLOAT = 4
+_KINDS = {0: "int", 1: "uint", 2: "float", _BFLOAT: "bfloat", 5: "complex", 6: "bool"}
 _TYPE_OF_CODE = {
     (code, bits, 1): _c.TYPES[name]
     for code, kind in _KINDS.items()
@@ -144,6 +146,15 @@ def export(array: Any, stream: int | None) -> object:
     return capsule
 
 
+def as_bfloat16(capsule: object) -> object:
+    """Relabels a fresh capsule of uint16."""
+    capsule_name = _capsule_name(capsule)
+    start = _VERSIONED.size if capsule_name == b"dltensor_versioned" else 0
+    tensor = _capsule_pointer(capsule, capsule_name) + start
+    ctypes.c_uint8.from_address(tensor + _TYPE_CODE_AT).value = _BFLOAT
+    return capsule
+
+
 def view(capsule: object, name: str, writable: bool = False) -> View:
     """Only borrows the tensor: the capsule is not renamed, so its own destructor frees it."""
     capsule_name = _capsule_name(capsule)
@@ -187,6 +198,6 @@ def view(capsule: object, name: str, writable: bool = False) -> View:
 
 def unsupported_type(name: str, type_name: object) -> TypeError:
     return TypeError(
-        f"{name} is of type {type_name}; use bool, an integer type, float16, float32, float64, "
-        "complex64 or complex128"
+        f"{name} is of type {type_name}; use bool, an integer type, float16, bfloat16, float32, "
+        "float64, complex64 or complex128"
     )

@@ -86,7 +86,8 @@ class Family:
 
     def on_host(self, array: Any, name: str) -> Any:
         """As NumPy's array, for parameters that the library reads on the host."""
-        return NUMPY.as_array(array, name)
+        array = NUMPY.as_array(array, name)
+        return array.astype(np.float32) if _is_bfloat16(array) else array
 
     def device_of(self, array: Any) -> Any:
         """As empty() takes it."""
@@ -135,6 +136,9 @@ class NumPy(Family):
                 return _dlpack.export(array, None)
             except _EXPORT_ERRORS:
                 pass
+        if _is_bfloat16(array):
+            bits = array.view(np.dtype(np.uint16).newbyteorder(array.dtype.byteorder))
+            return _dlpack.as_bfloat16(self.export(bits, name, None))
         return _dlpack.export(self._describable(array, name), None)
 
     def view_output(self, array: Any, name: str, stream: int | None) -> View:
@@ -151,7 +155,7 @@ class NumPy(Family):
     @staticmethod
     def as_array(value: Any, name: str) -> Any:
         """Refuses the masks and units, of NumPy, Astropy or Pint, that this would drop."""
-        if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        if _has_masked_elements(value):
             raise ArgumentError(f"{name} has masked elements; fill them, or leave them out")
         if hasattr(type(value), "to_value") or hasattr(type(value), "m_as"):
             raise TypeError(f"{name} has a unit; convert it, and give the bare numbers")
@@ -170,6 +174,19 @@ class NumPy(Family):
         # Before 2.1, NumPy exports no read-only array. The library never writes to an input.
         interface = {**array.__array_interface__, "data": (array.ctypes.data, False)}
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+
+
+def _is_bfloat16(array: Any) -> bool:
+    """That of ml_dtypes, which NumPy itself and its DLPack do not know."""
+    return bool(array.dtype.kind == "V" and array.dtype.name == "bfloat16")
+
+
+def _has_masked_elements(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        nests = any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, value)))
+        return nests and any(map(_has_masked_elements, value))
+    mask = getattr(value, "mask", None) if isinstance(value, np.ndarray) else None
+    return mask is not None and bool(np.any(mask))
 
 
 class Unknown(Family):
@@ -274,7 +291,8 @@ class PyTorch(Family):
             return _dlpack.export(array, stream)
 
     def on_host(self, array: Any, name: str) -> Any:
-        return array.numpy(force=True)
+        is_bfloat16 = array.dtype == sys.modules["torch"].bfloat16  # NumPy has no such type.
+        return (array.float() if is_bfloat16 else array).numpy(force=True)
 
     def device_of(self, array: Any) -> Any:
         return array.device

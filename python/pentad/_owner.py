@@ -1,4 +1,4 @@
-"""What plans and simulations share: a context of their own, which threads take turns in."""
+"""What plans, simulations and accumulators share: a context, which threads take turns in."""
 
 from __future__ import annotations
 

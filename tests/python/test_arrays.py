@@ -99,6 +99,8 @@ def test_a_mapped_file_is_read_in_place(tmp_path, spy):
         (GRID.view(type("Quantity", (np.ndarray,), {"to_value": 0})), TypeError, "x has a unit"),
         (GRID.view(type("Masked", (np.ndarray,), {"mask": GRID < 5})), ValueError, "x has masked"),
         (np.ma.masked_less(GRID, 5), pentad.ArgumentError, "x has masked elements"),
+        ([[GRID[0], np.ma.masked_less(GRID[1], 99)]], pentad.ArgumentError, "x has masked"),
+        ((1.0, np.ma.masked), pentad.ArgumentError, "x has masked"),
     ],
 )
 def test_what_is_no_array_of_numbers_is_refused(value, error, says):
@@ -192,7 +194,7 @@ def test_both_versions_of_capsule_are_written_in_place(major):
         (Producer(1, flags=1), pentad.ArgumentError, "out is read-only"),
         (Producer(1, flags=2), pentad.ArgumentError, "out is read-only"),
         (Producer(device=10), pentad.ArgumentError, "neither in host memory nor on a CUDA GPU"),
-        (Producer(dtype=(4, 16, 1)), TypeError, "out is of type bfloat16"),
+        (Producer(dtype=(4, 16, 1)), pentad.ArgumentError, "is of type bfloat16"),
         (Producer(dtype=(2, 32, 2)), TypeError, "out is of type"),
     ],
 )
@@ -200,6 +202,22 @@ def test_a_capsule_that_does_not_suit_is_refused(producer, error, says):
     with pytest.raises(error, match=says):
         pentad.laplace.relax(GRID, sweeps=1, out=producer)
     assert np.array_equal(producer.values, GRID)
+
+
+@pytest.mark.parametrize("major", [None, 1], ids=["legacy", "versioned"])
+def test_bfloat16_is_read_as_the_float32_that_it_begins(major, backend):
+    producer = Producer(major, dtype=(4, 16, 1))
+    bits = (GRID.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    producer.values.view(np.uint16).flat[: bits.size] = bits.flat
+    widened = (bits.astype(np.uint32) << 16).view(np.float32)
+    for compute in (
+        lambda grid: pentad.reduce.var(grid, 0, backend=backend),
+        lambda grid: pentad.laplace.relax(grid, sweeps=2, backend=backend, verify=True),
+        lambda grid: pentad.qtm.index(
+            lat=grid, lon=grid, level=9, skip_invalid=True, backend=backend
+        ),
+    ):
+        assert compute(producer).tobytes() == compute(widened).tobytes()
 
 
 def test_numpy_takes_over_where_an_array_has_no_capsule():

@@ -23,6 +23,7 @@ SCALARS = {
     "int": ctypes.c_int,
     "uint8_t": ctypes.c_uint8,
     "int32_t": ctypes.c_int32,
+    "uint32_t": ctypes.c_uint32,
     "int64_t": ctypes.c_int64,
     "uint64_t": ctypes.c_uint64,
     "size_t": ctypes.c_size_t,

@@ -105,6 +105,24 @@ def test_two_streams_take_turns_in_one_work_space(streams):
     assert [streams.library.numpy(total) for total in results] == [1 << 24, 3 << 24] * 10
 
 
+def test_an_accumulator_adds_on_each_stream_without_waiting(streams):
+    accumulator = pentad.reduce.Accumulator("sum")
+    arrays = [streams.library.array(np.ones(1000)) for _ in range(2)]
+    for late in arrays:  # Loading a kernel, or allocating, would itself wait.
+        late += late
+        accumulator.add(late)
+    assert accumulator.result() == 4000
+
+    pair = streams.new(), streams.new()
+    for stream, late in zip(pair, arrays, strict=True):
+        with streams.using(stream):
+            streams.delay()
+            late += late
+            accumulator.add(late)
+            assert streams.is_busy(stream)
+    assert accumulator.result() == 12000
+
+
 def test_a_stream_may_be_destroyed_after_its_call():
     library, cuda = cupy_library(), pytest.importorskip("cupy").cuda
     x = library.array(np.ones(1 << 20))

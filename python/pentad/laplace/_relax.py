@@ -48,8 +48,7 @@ def relax(
             )
         kept = start
         if verify and out is not None:  # The sweeps may overwrite what the check starts from.
-            _, kept = call.new(start.shape, start.type, NUMPY_HOST)
-            call.context.check(library.pentad_array_copy(call.ctx, start.c, kept.c))
+            kept = call.copy(start, NUMPY_HOST)
         call.compute(
             library.pentad_laplace_relax, call.ctx, start.c, sweeps, target.c, may_find_faults=True
         )

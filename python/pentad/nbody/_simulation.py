@@ -26,9 +26,9 @@ from .._call import NUMPY_HOST, place_of
 from .._dlpack import HOST, Shape
 from .._errors import ArgumentError, DataError
 from .._families import Array
+from .._files import replace_file
 from .._owner import MANY_CALLS, Owner
 from ._density import Cells, Weight, make_grid, shape_of_map
-from ._files import replace_file
 from ._forces import Energy
 from ._header import INTEGRATORS, KERNELS, METHODS, NbodyGrid, NbodyInfo, NbodyStepping
 from ._law import FLOAT64, Kernel, Method, gravity, view_bodies

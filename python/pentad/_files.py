@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .._errors import ArgumentError
+from ._errors import ArgumentError
 
 
 def replace_file(path: str | os.PathLike[str], contents: bytes) -> None:
