@@ -20,6 +20,8 @@ static void set_component(const pentad_array *array, int64_t k, double value)
 {
     if (array->type == PENTAD_FLOAT32 || array->type == PENTAD_COMPLEX64)
         ((float *)array->data)[k] = (float)value;
+    else if (array->type == PENTAD_UINT8)
+        ((uint8_t *)array->data)[k] = (uint8_t)value;
     else
         ((double *)array->data)[k] = value;
 }

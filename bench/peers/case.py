@@ -47,7 +47,10 @@ class Way:
 
 
 class Workload(Protocol):
-    """Seeded inputs on the back end, and a truth that owes nothing to either side."""
+    """Seeded inputs on the back end, and a truth that owes nothing to either side.
+
+    It may also have `notes`, lines of text that go under its row.
+    """
 
     size: str
     error_unit: str

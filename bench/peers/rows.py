@@ -11,11 +11,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import beamform, laplace, nbody, nbody_tree, poisson, porous, qtm, reduce
+from . import beamform, laplace, nbody, nbody_tree, poisson, porous, qtm, reduce, reduce_worst
 from .case import Case, Setting, Workload
 from .timing import fastest, measure
 
-MODULES = beamform, nbody, nbody_tree, laplace, poisson, porous, qtm, reduce
+MODULES = beamform, nbody, nbody_tree, laplace, poisson, porous, qtm, reduce, reduce_worst
 CASES = [case for module in MODULES for case in module.CASES]
 
 Row = dict[str, Any]
@@ -57,6 +57,7 @@ def compare(case: Case, work: Workload, setting: Setting) -> Row:
         "pentad": asdict(ours),
         "peer": {"name": case.peer, "version": version_of(case), **asdict(theirs)},
         "ratio": theirs.seconds / ours.seconds,
+        "notes": getattr(work, "notes", []),
     }
 
 

@@ -2,12 +2,12 @@
 
 from .rows import Row
 
-PEER_LINE = "{:<19} {:<7} {:<20} {:>9} {:>9} {:>7} {:>7}  {:>8} {:>8} {:<9} {}"
+PEER_LINE = "{:<21} {:<7} {:<20} {:>9} {:>9} {:>7} {:>7}  {:>8} {:>8} {:<9} {}"
 PEER_HEADING = PEER_LINE.format(
     *("case", "on", "peer", "Pentad", "peer", "ratio", "target"),
     *("error", "peer's", "", "size; precisions; the peer's usage"),
 )
-SCALING_HEADING = f"{'case':<19} {'1 thread':>9}  speed-up (threads)"
+SCALING_HEADING = f"{'case':<21} {'1 thread':>9}  speed-up (threads)"
 
 
 def duration(seconds: float) -> str:
@@ -25,20 +25,21 @@ def peer_line(row: Row) -> str:
     place = f"cpu x{row['threads']}" if row["backend"] == "cpu" else row["backend"]
     theirs = row["peer"]
     if "failure" in row:
-        return f"{row['case']:<19} {place:<7} {theirs['name']:<20} {excuse(row)}"
+        return f"{row['case']:<21} {place:<7} {theirs['name']:<20} {excuse(row)}"
     ours, target = row["pentad"], row["target"]
-    return PEER_LINE.format(
+    line = PEER_LINE.format(
         *(row["case"], place, f"{theirs['name']} {theirs['version']}"),
         *(duration(ours["seconds"]), duration(theirs["seconds"]), f"{row['ratio']:.2f}x"),
         "" if target is None else f"{'<' if row['ratio'] < target else '>='} {target:g}x",
         *(f"{ours['error']:.2g}", f"{theirs['error']:.2g}", row["error_unit"]),
         f"{row['size']}; {ours['precision']}, {theirs['precision']}; {theirs['usage']}",
     )
+    return "\n    ".join([line, *row["notes"]])
 
 
 def scaling_line(row: Row) -> str:
     if "failure" in row:
-        return f"{row['case']:<19} {excuse(row)}"
+        return f"{row['case']:<21} {excuse(row)}"
     alone, *shared = row["scaling"]
     steps = "".join(f"{step['speed_up']:5.2f}x ({step['threads']})  " for step in shared)
-    return f"{row['case']:<19} {duration(alone['seconds']):>9}  {steps}{row['size']}"
+    return f"{row['case']:<21} {duration(alone['seconds']):>9}  {steps}{row['size']}"

@@ -114,6 +114,11 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
         ("reduce-dot-c64", lambda dot: dot + 2 * np.spacing(dot.real)),
         ("reduce-dot-c128", lambda dot: dot + 2j * np.spacing(dot.imag)),
         ("reduce-sum-f64", lambda total: total + 2 * np.spacing(total)),
+        ("reduce-mean-f32", lambda mean: mean + 2 * np.spacing(mean)),
+        ("reduce-var-f64", lambda variance: variance + 2 * np.spacing(variance)),
+        ("reduce-axis0", lambda sums: sums + 2 * np.spacing(sums)),
+        ("reduce-tall-axis1", lambda sums: sums + 2 * np.spacing(sums)),
+        ("reduce-worst-dot-c64", np.negative),
     ],
 )
 def test_the_truth_tells_a_right_answer_from_a_wrong_one(name, spoil):
