@@ -56,6 +56,10 @@ def test_an_empty_one_takes_any_shape():
     full.merge(Accumulator("mean"))
     assert added.to_bytes() == merged.to_bytes() == full.to_bytes() == state
 
+    no_rows = holding("sum", ROWS[:0], axis=0)
+    no_rows.merge(Accumulator("sum"))
+    assert no_rows.result().tolist() == [0, 0, 0]
+
 
 @pytest.mark.parametrize(
     ("spoil", "error", "says"),

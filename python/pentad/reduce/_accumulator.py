@@ -85,9 +85,10 @@ class Accumulator(Owner):
         # With a copy, no thread ever holds two locks.
         with Accumulator.from_bytes(other.to_bytes(), backend="cpu") as copy, self._lock:
             if self.shape != copy.shape:
-                if not np.any(self.count):
+                is_empty, adds_nothing = not np.any(self.count), not np.any(copy.count)
+                if is_empty and (copy.shape or not adds_nothing):
                     self._reshape(copy.shape)
-                elif not np.any(copy.count):
+                elif adds_nothing:
                     copy._reshape(self.shape)
             with self._call() as call:
                 plans = call.context.plan, copy._context.plan
