@@ -99,6 +99,14 @@ bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_
 /* Writes the next frames of a result that has `total` of them, to each .npy that asks for it. */
 bool job_write_frames(cli_job *job, const char *result, const pentad_array *frames, int64_t total);
 
+/*
+ * For a result that comes in parts, and whose first axis may still grow. A .npy takes the values
+ * between the outlines of the whole array, and a table takes rows.
+ */
+bool job_start_array(cli_job *job, const char *result, const pentad_array *outline);
+bool job_append(cli_job *job, const char *result, unsigned format, const cli_content *part);
+bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline);
+
 /* An empty file, for a writer that opens its own. */
 typedef struct job_path {
     const char *path; /* NULL if no other file asks for the result in that format. */

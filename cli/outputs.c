@@ -202,6 +202,38 @@ bool job_write_frames(cli_job *job, const char *result, const pentad_array *fram
     return true;
 }
 
+bool job_start_array(cli_job *job, const char *result, const pentad_array *outline)
+{
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!asks_for(file, result, FORMAT_ARRAY)) continue;
+        if (fseek(file->staged.stream, 0, SEEK_SET) != 0) return cannot_write(file->path);
+        if (!npy_write_header(file->staged.stream, outline)) return false;
+    }
+    return true;
+}
+
+bool job_append(cli_job *job, const char *result, unsigned format, const cli_content *part)
+{
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!asks_for(file, result, format)) continue;
+        if (format == FORMAT_ARRAY)
+            npy_write_values(file->staged.stream, part->array);
+        else if (!file->format->write(file->staged.stream, part))
+            return false;
+        if (!file->staged.target) fflush(stdout);
+        if (!check_written(file)) return false;
+    }
+    return true;
+}
+
+bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline)
+{
+    if (!job_start_array(job, result, outline)) return false;
+    for (output_file *file = job->outputs; file; file = file->next)
+        if (asks_for(file, result, FORMAT_ARRAY | FORMAT_TABLE) && !finish_file(file)) return false;
+    return true;
+}
+
 job_path job_take_path(cli_job *job, const char *result, unsigned format)
 {
     for (output_file *file = job->outputs; file; file = file->next)

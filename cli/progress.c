@@ -9,7 +9,7 @@ static const double first_delay = 1, interval = 0.2;
 
 static double started, next_update, last_fraction = 1;
 static double part_first, part_last = 1;
-static double watched_since;
+static double watched_since, next_count;
 static bool is_watching, is_shown, shows_residuals, shows_simulation;
 
 double progress_clock(void)
@@ -72,6 +72,16 @@ void progress_part(double first, double last)
     part_first = first;
     part_last = last;
     progress_show(0);
+}
+
+void progress_count(int64_t count, const char *items)
+{
+    part_first = part_last = 0;
+    const double now = is_watching ? progress_clock() : 0;
+    if (!is_watching || now < watched_since + first_delay || now < next_count) return;
+    next_count = now + interval;
+    fprintf(stderr, "\r%.1f million %s\033[K", (double)count / 1e6, items);
+    is_shown = true;
 }
 
 void progress_residual(const char *label, int iteration, double residual)

@@ -13,6 +13,9 @@ void progress_show(double fraction);
 /* For a job of many calls: those that follow do its share from `first` to `last`, of 0 to 1. */
 void progress_part(double first, double last);
 
+/* For a stream, whose end is unknown: how many `items` it has given. */
+void progress_count(int64_t count, const char *items);
+
 /* For a solve, whose end is unknown: its latest residual, after `label` unless that is NULL. */
 void progress_residual(const char *label, int iteration, double residual);
 

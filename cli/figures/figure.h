@@ -54,7 +54,7 @@ typedef struct figure {
  * An image keeps the proportions of its axes. PNG and SVG show its first frame. The caller checks
  * the stream for errors.
  */
-bool figure_write_png(FILE *stream, const figure *f); /* An image alone. */
+bool figure_write_png(FILE *stream, const figure *f); /* An image or a plot alone. */
 bool figure_write_svg(FILE *stream, const figure *f); /* With title, axes and colour bar. */
 bool figure_write_gif(FILE *stream, const figure *f); /* Every frame of an image. */
 

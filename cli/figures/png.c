@@ -4,6 +4,7 @@
 #include "arena.h"
 #include "error.h"
 #include "figures/contours.h"
+#include "figures/plot_frame.h"
 #include "formats/image.h"
 
 enum { LONGEST_SIDE = 8192 };
@@ -48,6 +49,7 @@ static bool write_with_contours(FILE *stream, const picture *p, const raster *r,
 
 bool figure_write_png(FILE *stream, const figure *f)
 {
+    if (f->series_count > 0) return plot_write_png(stream, f);
     const cli_arena_mark mark = cli_mark();
     const palette colors = palette_for(f);
     picture p;

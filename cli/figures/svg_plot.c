@@ -1,40 +1,24 @@
 /* A plot in SVG. Points that the eye cannot tell apart are left out, so a long series stays small.
  */
 #include "arena.h"
+#include "figures/plot_frame.h"
 #include "figures/svg.h"
 
-enum { WIDTH = 620, HEIGHT = 390, LEGEND_ROW = 22, SWATCH = 26, LEGEND_GAP = 20 };
+enum { WIDTH = PLOT_WIDTH, HEIGHT = PLOT_HEIGHT, LEGEND_ROW = 22, SWATCH = 26, LEGEND_GAP = 20 };
 
 typedef struct plot {
     FILE *stream;
-    scale x, y;
+    plot_frame frame;
 } plot;
 
-/* In pixels from the box's top left corner. */
-typedef struct point {
-    double x, y;
-} point;
-
-/* Okabe and Ito's colours, which suit colour-blind eyes. Further series are dashed. */
+/* Series whose colours repeat are dashed. */
 static void write_stroke(FILE *stream, int series, bool dots, double width)
 {
-    static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                          "#e69f00", "#56b4e9", "#333"};
-    const int count = sizeof colours / sizeof *colours;
     fprintf(stream,
-            "<path fill=\"none\" stroke=\"%s\" stroke-width=\"%.1f\" stroke-linecap=\"round\" "
+            "<path fill=\"none\" stroke=\"#%06x\" stroke-width=\"%.1f\" stroke-linecap=\"round\" "
             "stroke-linejoin=\"round\"%s d=\"",
-            colours[series % count], width,
-            !dots && series / count % 2 ? " stroke-dasharray=\"6 5\"" : "");
-}
-
-/* Gives false for a point that the axes cannot show. */
-static bool place(const plot *p, const figure_series *series, int64_t i, point *out)
-{
-    const double far = 1e6; /* Viewers draw larger coordinates wrongly. */
-    double x = scale_fraction(&p->x, series->x[i]), y = scale_fraction(&p->y, series->y[i]);
-    *out = (point){fmin(fmax(x * WIDTH, -far), far), fmin(fmax((1 - y) * HEIGHT, -far), far)};
-    return isfinite(x) && isfinite(y);
+            plot_colour(series), width,
+            !dots && series / PLOT_COLOURS % 2 ? " stroke-dasharray=\"6 5\"" : "");
 }
 
 static bool draw_dots(const plot *p, const figure_series *series)
@@ -42,8 +26,8 @@ static bool draw_dots(const plot *p, const figure_series *series)
     bool *taken = cli_alloc((int64_t)(WIDTH + 1) * (HEIGHT + 1), sizeof *taken);
     if (!taken) return false;
     for (int64_t i = 0; i < series->count; i++) {
-        point at;
-        if (!place(p, series, i, &at)) continue;
+        plot_point at;
+        if (!plot_place(&p->frame, series, i, &at)) continue;
         long x = lround(at.x), y = lround(at.y);
         if (x < 0 || x > WIDTH || y < 0 || y > HEIGHT || taken[y * (WIDTH + 1) + x]) continue;
         taken[y * (WIDTH + 1) + x] = true;
@@ -58,18 +42,19 @@ static void draw_line(const plot *p, const figure_series *series)
 {
     bool joined = false;
     for (int64_t i = 0; i < series->count;) {
-        point first, next;
-        if (!place(p, series, i++, &first)) {
+        plot_point first, next;
+        if (!plot_place(&p->frame, series, i++, &first)) {
             joined = false;
             continue;
         }
         /* The short stroke shows a point that has no neighbours. */
         fprintf(p->stream, joined ? "L%.1f %.1f" : "M%.1f %.1fh.01", first.x, first.y);
         joined = true;
-        point last = first;
+        plot_point last = first;
         double top = first.y, bottom = first.y;
         int64_t start = i;
-        for (; i < series->count && place(p, series, i, &next) && fabs(next.x - first.x) < 0.5;
+        for (; i < series->count && plot_place(&p->frame, series, i, &next) &&
+               fabs(next.x - first.x) < 0.5;
              i++) {
             last = next;
             top = fmin(top, next.y);
@@ -121,26 +106,14 @@ static int draw_legend(FILE *stream, const figure *f, int left, int top)
     return rows ? rows * LEGEND_ROW + 4 : 0;
 }
 
-static plot plot_of(FILE *stream, const figure *f)
-{
-    extent x = EMPTY_EXTENT, y = EMPTY_EXTENT;
-    for (const figure_series *s = f->series; s < f->series + f->series_count; s++) {
-        for (int64_t i = 0; i < s->count; i++) {
-            extent_add(&x, s->x[i], f->x.logarithmic);
-            extent_add(&y, s->y[i], f->y.logarithmic);
-        }
-    }
-    return (plot){stream, scale_for(&f->x, x, 0.03), scale_for(&f->y, y, 0.05)};
-}
-
 bool svg_write_plot(FILE *stream, const figure *f)
 {
-    plot p = plot_of(stream, f);
+    plot p = {stream, plot_frame_of(f)};
     svg_page page = {.title = f->title,
                      .box = {.width = WIDTH, .height = HEIGHT},
                      .above = draw_legend(NULL, f, 0, 0)};
-    svg_axis_fit(&p.x, SVG_BOTTOM, f->x.label, WIDTH, &page.x);
-    svg_axis_fit(&p.y, SVG_LEFT, f->y.label, HEIGHT, &page.y);
+    svg_axis_fit(&p.frame.x, SVG_BOTTOM, f->x.label, WIDTH, &page.x);
+    svg_axis_fit(&p.frame.y, SVG_LEFT, f->y.label, HEIGHT, &page.y);
     svg_begin(stream, &page);
     draw_legend(stream, f, page.box.left, page.box.top - page.above);
 
@@ -150,8 +123,7 @@ bool svg_write_plot(FILE *stream, const figure *f)
     draw_grid(stream, &page);
     for (int k = 0; k < f->series_count; k++) {
         const figure_series *series = &f->series[k];
-        double dot = series->count <= 100 ? 7 : series->count <= 2000 ? 4 : 2;
-        write_stroke(stream, k, series->dots, series->dots ? dot : 2);
+        write_stroke(stream, k, series->dots, plot_stroke_width(series));
         if (!series->dots)
             draw_line(&p, series);
         else if (!draw_dots(&p, series))

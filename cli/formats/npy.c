@@ -301,6 +301,8 @@ bool npy_write_header(FILE *stream, const pentad_array *array)
                        array->rank == 1 ? "," : "");
 
     const int prefix = MAGIC_BYTES + 4;
+    const int digits = array->rank ? snprintf(NULL, 0, "%" PRId64, array->shape[0]) : 0;
+    if (array->rank) length += (int)sizeof "9223372036854775807" - digits;
     int padded = ((prefix + length) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT - prefix;
     fprintf(stream, "%s%c%c%c%c%-*s\n", magic, 1, 0, padded & 255, padded >> 8, padded - 1, text);
     return true;

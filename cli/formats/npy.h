@@ -34,7 +34,10 @@ bool npy_check_size(const char *name, const pentad_array *array, size_t availabl
 /* Writes a host array of any strides, in C order. The caller checks the stream for errors. */
 bool npy_write(FILE *stream, const pentad_array *array);
 
-/* Its two halves, for an array whose values come in runs along its first axis. */
+/*
+ * Its two halves, for an array whose values come in runs along its first axis. The header has one
+ * size for any length of that axis, so it can be written again in the end.
+ */
 bool npy_write_header(FILE *stream, const pentad_array *array);
 void npy_write_values(FILE *stream, const pentad_array *array);
 

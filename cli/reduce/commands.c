@@ -1,202 +1,167 @@
-/* pentad reduce sum|sumsq|dotu|dotc|energy|norm */
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
+/* The verbs of `pentad reduce`, and their options. */
+#include <limits.h>
 
 #include "reduce/reduce.h"
 
-/* ---- Inputs ---- */
+#define FOR_EACH_INPUT .kind = OPTION_TEXT, .repeatable = true
 
-/* Drops axes of length 1, so that a column and a row of as many values can be multiplied. */
-static pentad_array squeezed(pentad_array array)
-{
-    for (int axis = array.rank - 1; axis >= 0; axis--)
-        if (array.shape[axis] == 1) array = pentad_array_select(&array, axis, 0);
-    return array;
-}
+static const option READING[] = {
+    {.name = "column",
+     FOR_EACH_INPUT,
+     .value = "NAME",
+     .help = "for a table with several numeric columns: one, by heading or number from 1; "
+             "REAL,IMAGINARY for complex values; or all"},
+    {.name = "channel",
+     FOR_EACH_INPUT,
+     .value = "N",
+     .help = "of a recording, or axis 1 of an array: one, by number from 0, or I,Q for complex "
+             "values (default: all)"},
+    {.name = "input-type",
+     .mistaken_as = "dtype",
+     FOR_EACH_INPUT,
+     .value = "TYPE",
+     .help = "the type of raw samples, such as cu8, cs16, cf32 or ri16_be; or f32 to round a "
+             "table's decimals straight to float32"},
+    {.name = "offset",
+     FOR_EACH_INPUT,
+     .value = "X",
+     .help = "subtracted exactly from each stored number (default: mid-range for unsigned "
+             "I and Q, else 0)"},
+    {.name = "scale",
+     FOR_EACH_INPUT,
+     .value = "X",
+     .help = "then multiplies it exactly; may be a ratio such as 1/32768 (default: 1)"},
+    {.name = "sample-rate",
+     .mistaken_as = "rate",
+     FOR_EACH_INPUT,
+     .value = "RATE",
+     .help = "samples a second along axis 0, such as 2.4MHz (default: SigMF's)"},
+    {0}};
 
-static bool match_shapes(reduce_input *x, reduce_input *y)
-{
-    const pentad_array a = squeezed(x->values);
-    const pentad_array b = squeezed(y->values);
-    if (a.rank != b.rank || memcmp(a.shape, b.shape, (size_t)a.rank * sizeof *a.shape) != 0)
-        return cli_fail("%s has shape %s and %s has shape %s; a dot product needs equal shapes",
-                        x->name, cli_shape_text(&x->values), y->name, cli_shape_text(&y->values));
-    x->values = a;
-    y->values = b;
-    return true;
-}
+static const option CHOOSING[] = {
+    {.name = "axis",
+     .mistaken_as = "dim",
+     .kind = OPTION_TEXT,
+     .value = "AXES",
+     .repeatable = true,
+     .help = "reduce only these: 0, -1 or 0,2 as in NumPy, or z, y, x for the last three "
+             "(default: all)"},
+    {.name = "start",
+     .kind = OPTION_TEXT,
+     .value = "N",
+     .help = "the first sample along axis 0, counted from 0, or a time such as 10ms"},
+    {.name = "count",
+     .kind = OPTION_TEXT,
+     .value = "N",
+     .help = "how many samples, or a time (default: the rest)"},
+    {.name = "annotation",
+     .kind = OPTION_TEXT,
+     .value = "LABEL",
+     .help = "the samples of a SigMF annotation, by label or number from 0; all gives a value "
+             "for each"},
+    {.name = "block",
+     .kind = OPTION_TEXT,
+     .value = "N",
+     .help = "a value for each N samples, or for each stretch of time; -o FILE.svg plots them"},
+    {.name = "skip-nan", .help = "leave out elements with a NaN, and a table's empty cells"},
+    {0}};
 
-/* Without a second file y comes from the first, and without a second --column it uses the first. */
-static bool read_y(const cli_job *job, const input_file *x_file, reduce_input *x, reduce_input *y)
-{
-    const char *path = option_operand(job->options, 1);
-    const char *columns = option_text_at(job->options, "column", 1);
-    if (!path && !columns) {
-        report_note("%s is both x and y", x->name);
-        *y = *x;
-        return true;
-    }
-    if (!columns) columns = option_text_at(job->options, "column", 0);
-    input_file file = *x_file;
-    return (!path || input_open(path, &file)) && reduce_read(&file, columns, y) &&
-           match_shapes(x, y);
-}
-
-static bool read_inputs(const cli_job *job, int count, reduce_input inputs[2])
-{
-    if (option_text_at(job->options, "column", count))
-        return cli_fail_usage("--column is given too often: %s takes %s", job->command->verb,
-                              count == 2 ? "one for x and one for y" : "one");
-    input_file file;
-    if (!input_open(option_operand(job->options, 0), &file) ||
-        !reduce_read(&file, option_text_at(job->options, "column", 0), &inputs[0]))
-        return false;
-    inputs[1] = inputs[0];
-    if (count == 2 && !read_y(job, &file, &inputs[0], &inputs[1])) return false;
-
-    const reduce_input *plain = inputs[0].is_table ? &inputs[1] : &inputs[0];
-    const int tables = inputs[0].is_table + inputs[1].is_table;
-    if (option_text_at(job->options, "column", tables ? 1 : 0) && !plain->is_table)
-        return cli_fail_usage("%s is not a table, so --column cannot apply to it", plain->name);
-    return true;
-}
-
-/* ---- The result ---- */
-
-static const char *decimal_text(double value, pentad_type precision)
-{
-    char text[NUMBER_TEXT_SIZE];
-    number_to_text(value, precision, text);
-    return cli_format("%s", text);
-}
-
-static const char *complex_text(const char *real, const char *imaginary)
-{
-    const bool is_negative = imaginary[0] == '-';
-    return cli_format("%s %c %si", real, is_negative ? '-' : '+', imaginary + is_negative);
-}
-
-static bool report_result(const cli_job *job, const pentad_array *result, int64_t count)
-{
-    pentad_array wide;
-    if (!cli_array_as(result, PENTAD_COMPLEX128, &wide)) return false;
-    const double *parts = wide.data;
-    const bool is_single = result->type == PENTAD_FLOAT32 || result->type == PENTAD_COMPLEX64;
-    const pentad_type precision = is_single ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
-    const char *decimal = decimal_text(parts[0], precision);
-    const char *hex = cli_format("%a", parts[0]);
-
-    json_t *value_json = report_number(parts[0]);
-    json_t *hex_json = json_string(hex);
-    if (pentad_type_is_complex(result->type)) {
-        const char *imaginary_hex = cli_format("%a", parts[1]);
-        value_json = json_pack("[oo]", value_json, report_number(parts[1]));
-        hex_json = json_pack("[os]", hex_json, imaginary_hex);
-        decimal = complex_text(decimal, decimal_text(parts[1], precision));
-        hex = complex_text(hex, imaginary_hex);
-    }
-    report_value("operation", json_string(job->command->verb));
-    report_value("count", json_integer(count));
-    report_value("type", json_string(pentad_type_name(result->type)));
-    report_value("value", value_json);
-    report_value("hex", hex_json);
-
-    report_line("%s = %s", job->command->verb, decimal);
-    report_line("%s in hexadecimal; %" PRId64 " value%s, rounded once to %s", hex, count,
-                count == 1 ? "" : "s", pentad_type_name(precision));
-    return true;
-}
-
-static bool run(cli_job *job)
-{
-    const pentad_reduce_operation operation = (pentad_reduce_operation)job->command->variant;
-    const bool is_dot = operation == PENTAD_REDUCE_DOTU || operation == PENTAD_REDUCE_DOTC;
-    reduce_input inputs[2];
-    if (!read_inputs(job, is_dot ? 2 : 1, inputs)) return false;
-    const pentad_array *x = &inputs[0].values;
-    const pentad_array *y = is_dot ? &inputs[1].values : NULL;
-
-    pentad_type precision = option_precision(job->options, "result-type");
-    if (precision == PENTAD_TYPE_AUTO)
-        precision = pentad_reduce_result_type(inputs[0].stored_type, inputs[1].stored_type, NULL,
-                                              PENTAD_TYPE_AUTO);
-    const pentad_reduce_options options = reduce_options(operation);
-    const pentad_type type =
-        pentad_reduce_result_type(x->type, inputs[1].values.type, &options, precision);
-    pentad_array result;
-    if (!cli_array(type, 0, NULL, &result) || !job_start_clock(job) ||
-        !cli_check(pentad_reduce(job->ctx, x, y, &options, &result), inputs[0].name) ||
-        !job_stop_clock(job) || !report_result(job, &result, pentad_array_count(x)))
-        return false;
-
-    if (job->verify) {
-        pentad_verification verification;
-        pentad_verification_init(&verification, sizeof verification);
-        if (!cli_check(pentad_reduce_verify(job->ctx, x, y, &options, &result, &verification),
-                       inputs[0].name))
-            return false;
-        report_verification(&verification, NULL);
-    }
-    return job_write(job, "value", &(cli_content){.array = &result});
-}
-
-/* ---- The table of commands ---- */
-
-static const option OPTIONS[] = {
+static const option KEEPING[] = {
     {.name = "result-type",
      .mistaken_as = "precision",
      .kind = OPTION_CHOICE,
      .value = "f32|f64",
      .help = "precision of the result (default: the input's; f64 for integers and text)"},
-    {.name = "column",
+    {.name = "save",
      .kind = OPTION_TEXT,
-     .value = "NAME",
-     .repeatable = true,
-     .help = "for a table with several numeric columns: one, by heading or number from 1; "
-             "REAL,IMAGINARY for complex values; or all"},
+     .value = "STATE_FILE",
+     .help = "keep the exact sums, for pentad reduce merge"},
     {0}};
 
-static const cli_result RESULTS[] = {{"value", FORMAT_ARRAY | FORMAT_TABLE, "the result"}, {0}};
+#define DDOF_OPTION                                                                                \
+    .name = "ddof", .kind = OPTION_INTEGER, .value = "N", .limit = OPTION_NOT_NEGATIVE
+
+static const option DDOF[] = {
+    {DDOF_OPTION, .preset = "0", .help = "divide by the count less N; 1 gives the sample variance"},
+    {0}};
+
+static const option NEW_DDOF[] = {
+    {DDOF_OPTION, .help = "for var and std: divide by the count less N (default: as saved)"}, {0}};
+
+static const option LAG[] = {
+    {.name = "lag",
+     .kind = OPTION_TEXT,
+     .value = "K",
+     .help = "pair x[k] with y[k+K] along axis 0, where both exist; K is samples or a time, of "
+             "either sign, and MIN:MAX gives a value for each lag"},
+    {0}};
+
+static const option *const SHARED[] = {CHOOSING, KEEPING, READING, NULL};
+
+static const cli_result RESULTS[] = {
+    {"value", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE, "the result, or a plot of it"}, {0}};
 
 #define DETAILS                                                                                    \
     "The result is the exact value, rounded once, so it is the same on every back end. FILE is a " \
-    ".npy array of any type and shape, a table, or a raw IQ recording (.cf32, or .cu8 read as "    \
-    "the byte minus 127.5)."
+    ".npy array, a table, a raw IQ recording (.cu8, .cs8, .cs16, .cf32, .cf64), a SigMF "          \
+    "recording, or - for standard input. It may be larger than memory."
 
 #define DOT_DETAILS                                                                                \
-    DETAILS " x and y have one shape. With one FILE both come from it, and a second --column "     \
-            "chooses y."
+    DETAILS " x and y have one shape, or with --axis they broadcast as in NumPy. With one FILE "   \
+            "both come from it. An option that says how to read a file serves both, or if it is "  \
+            "given twice, x and then y."
 
-#define COMMAND(name, operation, files, text, explanation, arguments)                              \
+#define COMMAND(name, operation, files, own_options, text, arguments)                              \
     {.verb = (name),                                                                               \
      .operands = (files) == 2 ? "FILE [FILE]" : "FILE",                                            \
      .least_operands = 1,                                                                          \
      .most_operands = (files),                                                                     \
      .summary = (text),                                                                            \
-     .details = (explanation),                                                                     \
+     .details = (files) == 2 ? DOT_DETAILS : DETAILS,                                              \
      .example = "pentad reduce " arguments,                                                        \
-     .options = OPTIONS,                                                                           \
+     .options = (own_options),                                                                     \
+     .shared_options = SHARED,                                                                     \
      .results = RESULTS,                                                                           \
      .variant = (operation),                                                                       \
-     .run = run}
+     .run = reduce_run}
 
 static const cli_command COMMANDS[] = {
-    COMMAND("sum", PENTAD_REDUCE_SUM, 1, "the sum of the values", DETAILS,
+    COMMAND("sum", PENTAD_REDUCE_SUM, 1, NULL, "the sum of the values",
             "sum ledger.csv --column amount"),
-    COMMAND("sumsq", PENTAD_REDUCE_SUMSQ, 1, "the sum of x*x, which is complex if x is", DETAILS,
-            "sumsq z.npy --result-type f64"),
-    COMMAND("dotu", PENTAD_REDUCE_DOTU, 2, "the sum of x*y", DOT_DETAILS,
-            "dotu orders.csv --column price --column quantity"),
-    COMMAND("dotc", PENTAD_REDUCE_DOTC, 2, "the sum of conj(x)*y", DOT_DETAILS,
-            "dotc template.cf32 capture.cf32"),
-    COMMAND("energy", PENTAD_REDUCE_ENERGY, 1, "the sum of |x|^2", DETAILS, "energy capture.cu8"),
-    COMMAND("norm", PENTAD_REDUCE_NORM, 1, "the square root of the sum of |x|^2", DETAILS,
+    COMMAND("mean", PENTAD_REDUCE_MEAN, 1, NULL, "the mean of the values",
+            "mean frames.npy --axis 0 -o mean.npy"),
+    COMMAND("var", PENTAD_REDUCE_VAR, 1, DDOF, "the variance: the mean of |x - mean|^2",
+            "var monday.npy --save monday.state"),
+    COMMAND("std", PENTAD_REDUCE_STD, 1, DDOF, "the standard deviation",
+            "std trials.csv --column speed --ddof 1 --skip-nan"),
+    COMMAND("power", PENTAD_REDUCE_POWER, 1, NULL, "the mean of |x|^2",
+            "power capture.cu8 --sample-rate 2MHz --block 1ms -o power.svg"),
+    COMMAND("energy", PENTAD_REDUCE_ENERGY, 1, NULL, "the sum of |x|^2",
+            "energy capture.sigmf-meta --annotation all"),
+    COMMAND("norm", PENTAD_REDUCE_NORM, 1, NULL, "the square root of the sum of |x|^2",
             "norm residual.npy --verify"),
+    COMMAND("sumsq", PENTAD_REDUCE_SUMSQ, 1, NULL, "the sum of x*x, which is complex if x is",
+            "sumsq z.npy --result-type f64"),
+    COMMAND("dotu", PENTAD_REDUCE_DOTU, 2, LAG, "the sum of x*y",
+            "dotu orders.csv --column price --column quantity"),
+    COMMAND("dotc", PENTAD_REDUCE_DOTC, 2, LAG, "the sum of conj(x)*y",
+            "dotc capture.cf32 --lag 1"),
+    {.verb = "merge",
+     .operands = "STATE...",
+     .least_operands = 1,
+     .most_operands = INT_MAX,
+     .summary = "combine the exact sums that --save kept",
+     .details = "The states have one operation and one shape. The result is the very one that "
+                "the operation gives on all of their data together, in whatever order they come.",
+     .example = "pentad reduce merge monday.state tuesday.state --save week.state",
+     .options = NEW_DDOF,
+     .shared_options = (const option *const[]){KEEPING, NULL},
+     .results = RESULTS,
+     .run = reduce_merge},
     {0}};
 
 const cli_engine reduce_engine = {.name = "reduce",
-                                  .summary = "correctly rounded sums, dot products and norms",
+                                  .summary = "correctly rounded sums, statistics and dot products",
                                   .commands = COMMANDS,
                                   .benchmarks = reduce_benchmarks,
                                   .demo = reduce_demo,

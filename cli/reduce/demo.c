@@ -4,95 +4,110 @@
 #include "random.h"
 #include "reduce/reduce.h"
 
-enum { LEAST_BITS = 6, MOST_BITS = 24, POINTS_PER_BIT = 2 };
+/* A recording of two seconds or so, in blocks of 2 ms. */
+enum { BLOCKS = 1024, BLOCK = 8000, SAMPLES = BLOCKS * BLOCK, SAMPLE_RATE = 4000000 };
 
-enum { POINTS = (MOST_BITS - LEAST_BITS) * POINTS_PER_BIT + 1 };
+enum { POWER, VARIANCE, CURVES };
 
-enum { PLAIN, PAIRWISE, ROUNDED_ONCE, METHODS };
-
-static float plain_sum(const float *values, int64_t count)
+/* A receiver's noise and offset, and bursts of a tone that grow fainter. */
+static void record(const pentad_array *pairs)
 {
-    float sum = 0;
-    for (int64_t k = 0; k < count; k++) sum += values[k];
-    return sum;
+    enum { PERIOD = 16, BURST_SPACING = 128 * BLOCK, BURST = 24 * BLOCK };
+
+    const float noise = 0.002F, offset = 0.1F;
+    float tone[PERIOD][2], (*z)[2] = pairs->data;
+    for (int k = 0; k < PERIOD; k++) {
+        tone[k][0] = cosf(2 * (float)M_PI * (float)k / PERIOD);
+        tone[k][1] = sinf(2 * (float)M_PI * (float)k / PERIOD);
+    }
+    random_fill_normal(pairs, 1);
+    for (int k = 0; k < SAMPLES; k++) {
+        const bool is_on = (k + BURST_SPACING / 2) % BURST_SPACING < BURST;
+        const float amplitude = is_on ? 1.0F / (float)(1 << k / BURST_SPACING) : 0;
+        for (int part = 0; part < 2; part++)
+            z[k][part] = offset + noise * z[k][part] + amplitude * tone[k % PERIOD][part];
+    }
 }
 
-/* Short runs add plainly, and sums of equally many runs add in pairs, as in a binary counter. */
-static float pairwise_sum(const float *values, int64_t count)
+/* Times the call, and adds its verdict to the run's. */
+static bool reduce_and_verify(demo_run *run, const pentad_array *x,
+                              const pentad_reduce_options *options, const pentad_array *result)
 {
-    enum { RUN = 16 };
+    pentad_context *ctx = run->job->ctx;
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
 
-    float pending[MOST_BITS] = {0};
-    int depth = 0;
-    for (int64_t run = 0; run * RUN < count; run++) {
-        const int64_t left = count - run * RUN;
-        float sum = plain_sum(values + run * RUN, left < RUN ? left : RUN);
-        for (int64_t carries = run; carries % 2; carries /= 2) sum += pending[--depth];
-        pending[depth++] = sum;
-    }
-    float total = 0;
-    while (depth > 0) total += pending[--depth];
-    return total;
+    /* The reference is slow, so it checks the first outputs only. */
+    const int64_t checked = result->shape[0] / 8;
+    const pentad_array x_part = pentad_array_slice(x, 0, 0, checked);
+    const pentad_array result_part = pentad_array_slice(result, 0, 0, checked);
+    if (!job_start_clock(run->job) ||
+        !cli_check(pentad_reduce(ctx, x, NULL, options, result), NULL) ||
+        !job_stop_clock(run->job) ||
+        !cli_check(pentad_reduce_verify(ctx, &x_part, NULL, options, &result_part, &verdict), NULL))
+        return false;
+    report_join_verifications(&run->verification, &verdict, 0);
+    return true;
 }
 
 typedef struct curves {
-    double counts[POINTS], errors[METHODS][POINTS];
-    figure_series series[METHODS];
+    double times[BLOCKS], levels[CURVES][BLOCKS];
+    figure_series series[CURVES];
 } curves;
 
-/* The float64 result is within 2^-53 of the exact sum, which is as good as exact on this plot. */
-static bool measure_point(pentad_context *ctx, const float *values, int point, curves *c)
+static bool draw_power(demo_run *run, const pentad_array *pairs)
 {
-    const int64_t count = llround(exp2(LEAST_BITS + (double)point / POINTS_PER_BIT));
-    const pentad_array x = pentad_vector(values, PENTAD_FLOAT32, count);
-    float sums[METHODS] = {plain_sum(values, count), pairwise_sum(values, count)};
-    const pentad_array rounded = pentad_vector(&sums[ROUNDED_ONCE], PENTAD_FLOAT32, 1);
-    double exact = 0;
-    if (!cli_check(pentad_reduce(ctx, &x, NULL, NULL, &rounded), NULL) ||
-        !cli_check(pentad_reduce_scalar(ctx, &x, NULL, PENTAD_REDUCE_SUM, &exact, NULL), NULL))
-        return false;
-    c->counts[point] = (double)count;
-    for (int method = 0; method < METHODS; method++)
-        c->errors[method][point] = fabs(sums[method] - exact) / exact;
+    static const char *const labels[CURVES] = {"power", "variance: without the offset"};
+    curves *c = cli_alloc(1, sizeof *c);
+    if (!c) return false;
+    const pentad_array blocks = pentad_matrix(pairs->data, PENTAD_COMPLEX64, BLOCKS, BLOCK);
+    for (int k = 0; k < BLOCKS; k++) c->times[k] = (double)k * BLOCK / SAMPLE_RATE;
+    for (int curve = 0; curve < CURVES; curve++) {
+        pentad_reduce_options options =
+            reduce_options(curve == POWER ? PENTAD_REDUCE_POWER : PENTAD_REDUCE_VAR);
+        options.axes = 1U << 1;
+        double *levels = c->levels[curve];
+        const pentad_array result = pentad_vector(levels, PENTAD_FLOAT64, BLOCKS);
+        if (!reduce_and_verify(run, &blocks, &options, &result)) return false;
+        for (int k = 0; k < BLOCKS; k++) levels[k] = 10 * log10(levels[k]);
+        c->series[curve] = (figure_series){labels[curve], c->times, levels, BLOCKS, .dots = false};
+    }
+    run->figure = (figure){.title = "Bursts in a radio recording",
+                           .x = {.label = "time (s)"},
+                           .y = {.label = "power (dB relative to 1)"},
+                           .series = c->series,
+                           .series_count = CURVES};
     return true;
 }
 
-static bool draw_errors(pentad_context *ctx, const float *values, figure *out)
+/* Row after row, as array libraries add along the slow axis. */
+static float plain_mean_of_i(const pentad_array *pairs)
 {
-    static const char *const labels[METHODS] = {"plain loop", "pairwise", "Pentad"};
-    curves *c = cli_alloc(1, sizeof *c);
-    if (!c) return false;
-    for (int point = 0; point < POINTS; point++)
-        if (!measure_point(ctx, values, point, c)) return false;
-    for (int method = 0; method < METHODS; method++)
-        c->series[method] = (figure_series){labels[method], c->counts, c->errors[method], POINTS,
-                                            .dots = method == ROUNDED_ONCE};
-    *out = (figure){.title = "The error of a float32 sum",
-                    .x = {.label = "number of values", .logarithmic = true},
-                    .y = {.label = "relative error", .logarithmic = true},
-                    .series = c->series,
-                    .series_count = METHODS};
-    return true;
+    const float (*z)[2] = pairs->data;
+    float sum = 0;
+    for (int k = 0; k < SAMPLES; k++) sum += z[k][0];
+    return sum / SAMPLES;
 }
 
 bool reduce_demo(demo_run *run)
 {
-    pentad_context *ctx = run->job->ctx;
-    const int64_t count = (int64_t)1 << MOST_BITS;
-    pentad_array x;
-    if (!cli_array(PENTAD_FLOAT32, 1, &count, &x)) return false;
-    random_fill_uniform(&x, 1, 1, 2);
-    run->task = "sum of 2^24 float32 values";
-    run->caption = "Float32 sums of random numbers between 1 and 2. A plain loop drifts as the sum "
-                   "grows, and pairwise addition is only close. Pentad's result is always the "
-                   "float32 nearest to the exact sum.";
+    pentad_array pairs;
+    if (!cli_array(PENTAD_FLOAT32, 2, (int64_t[]){SAMPLES, 2}, &pairs)) return false;
+    record(&pairs);
 
-    float sum = 0;
-    const pentad_array result = pentad_vector(&sum, PENTAD_FLOAT32, 1);
-    return draw_errors(ctx, x.data, &run->figure) && job_start_clock(run->job) &&
-           cli_check(pentad_reduce(ctx, &x, NULL, NULL, &result), NULL) &&
-           job_stop_clock(run->job) &&
-           cli_check(pentad_reduce_verify(ctx, &x, NULL, NULL, &result, &run->verification), NULL);
+    float means[2];
+    const pentad_array result = pentad_vector(means, PENTAD_FLOAT32, 2);
+    pentad_reduce_options options = reduce_options(PENTAD_REDUCE_MEAN);
+    options.axes = 1U << 0;
+    if (!cli_check(pentad_reduce(run->job->ctx, &pairs, NULL, &options, &result), NULL))
+        return false;
+    run->task = "power and variance of 8 million IQ samples";
+    run->caption = cli_format(
+        "Power in blocks of 2 ms. The receiver's offset hides the faint bursts, and the variance "
+        "shows them. That offset is the mean along axis 0: %.7g, correctly rounded, where a "
+        "float32 loop down the rows gives %.7g.",
+        (double)means[0], (double)plain_mean_of_i(&pairs));
+    return draw_power(run, &pairs);
 }
 
 bool reduce_check(pentad_context *ctx, pentad_verification *verification)

@@ -6,17 +6,6 @@
 
 #include "command.h"
 
-/* One array to reduce. */
-typedef struct reduce_input {
-    const char *name; /* Of its file. */
-    pentad_array values;
-    pentad_type stored_type; /* Decides the default precision. Not that of `values` for .cu8. */
-    bool is_table;
-} reduce_input;
-
-/* `columns` is what --column says, or NULL. It applies only to a table. */
-bool reduce_read(const input_file *file, const char *columns, reduce_input *out);
-
 static inline pentad_reduce_options reduce_options(pentad_reduce_operation operation)
 {
     pentad_reduce_options options;
@@ -24,6 +13,20 @@ static inline pentad_reduce_options reduce_options(pentad_reduce_operation opera
     options.operation = operation;
     return options;
 }
+
+static inline bool reduce_is_dot(pentad_reduce_operation operation)
+{
+    return operation == PENTAD_REDUCE_DOTU || operation == PENTAD_REDUCE_DOTC;
+}
+
+static inline bool reduce_has_ddof(pentad_reduce_operation operation)
+{
+    return operation == PENTAD_REDUCE_VAR || operation == PENTAD_REDUCE_STD;
+}
+
+/* The verb of each operation, which is its command's `variant`, and the verb merge. */
+bool reduce_run(cli_job *job);
+bool reduce_merge(cli_job *job);
 
 extern const bench_case reduce_benchmarks[];
 bool reduce_demo(demo_run *run);

@@ -17,7 +17,7 @@ def peak_bytes(pentad, *args):
     script = (
         "import ctypes, resource, subprocess, sys; "
         "ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); "  # PR_SET_THP_DISABLE: huge pages round it up.
-        "subprocess.run(sys.argv[1:], check=True); "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-S", "-c", script, pentad.program, *map(str, args), "--quiet"]

@@ -2,55 +2,10 @@
 
 import gzip
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
-
-OPERATIONS = ["sum", "sumsq", "dotu", "dotc", "energy", "norm"]
-PRECISIONS = {"f32": np.finfo(np.float32), "f64": np.finfo(np.float64)}
-
-
-def nearest(exact, precision):
-    """Rounds a fraction once, with ties to even."""
-    if exact == 0:
-        return 0.0
-    info, size = PRECISIONS[precision], abs(exact)
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent
-    unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
-    rounded = round(size / unit) * unit
-    magnitude = math.inf if rounded >= 2**info.maxexp else float(rounded)
-    return magnitude if exact > 0 else -magnitude
-
-
-def root(square):
-    """The square root, or a number so close to it that no rounding can tell them apart."""
-    scale = 2**1200
-    scaled = int(square * scale**2)
-    floor = math.isqrt(scaled)
-    return Fraction(2 * floor + (floor**2 != scaled), 2 * scale)
-
-
-def parts(array):
-    return [(Fraction(v.real), Fraction(v.imag)) for v in array.ravel().tolist()]
-
-
-def exact_result(operation, x, y):
-    other = {"sum": np.ones(x.size), "dotu": y, "dotc": y}.get(operation, x)
-    sign = -1 if operation in ("dotc", "energy", "norm") else 1
-    pairs = list(zip(parts(x), parts(other), strict=True))
-    real = sum(a * c - sign * b * d for (a, b), (c, d) in pairs)
-    imaginary = sum(a * d + sign * b * c for (a, b), (c, d) in pairs)
-    if operation in ("energy", "norm"):
-        return [root(real) if operation == "norm" else real]
-    return [real, imaginary] if np.iscomplexobj(x) or np.iscomplexobj(other) else [real]
-
-
-def hex_parts(report):
-    """The parts in Python's own spelling, which tells -0 from +0."""
-    texts = report["hex"] if isinstance(report["hex"], list) else [report["hex"]]
-    return [float.fromhex(text).hex() for text in texts]
+from exact_sums import OPERATIONS, PRECISIONS, exact_result, hex_parts, nearest
 
 
 def run_on(pentad, tmp_path, operation, x, y, *options):
@@ -163,58 +118,6 @@ def test_special_values_show_in_hex_and_verify(pentad, tmp_path, values, text):
     assert report["verify"]["passed"]
 
 
-# Worked out in rational arithmetic: float32, then float64.
-RECORDINGS = {
-    ("modes1.cu8", "sum"): ("-0x1.2dcep+15 -0x1.40d2p+15", "-0x1.2dcep+15 -0x1.40d2p+15"),
-    ("modes1.cu8", "sumsq"): ("0x1.d5fp+16 -0x1.072cp+16", "0x1.d5fp+16 -0x1.072cp+16"),
-    ("modes1.cu8", "energy"): ("0x1.a567a8p+27", "0x1.a567a7cp+27"),
-    ("modes1.cu8", "norm"): ("0x1.d07fbep+13", "0x1.d07fbdb9fcecfp+13"),
-    ("enocean.cf32", "sum"): (
-        "0x1.019616p+9 -0x1.505e9ep+10",
-        "0x1.0196166a15p+9 -0x1.505e9eea0c8p+10",
-    ),
-    ("enocean.cf32", "sumsq"): (
-        "-0x1.f47f0cp+4 -0x1.cdfcccp+4",
-        "-0x1.f47f0b5755ccp+4 -0x1.cdfccc9d29db3p+4",
-    ),
-    ("enocean.cf32", "energy"): ("0x1.ce219ep+6", "0x1.ce219e62abd0bp+6"),
-    ("enocean.cf32", "norm"): ("0x1.57f4b2p+3", "0x1.57f4b1d16f9acp+3"),
-}
-
-
-@pytest.mark.parametrize(("name", "operation"), RECORDINGS)
-def test_real_recordings(pentad, data, backend, name, operation):
-    single, double = RECORDINGS[name, operation]
-    runs = [([], double), (["--result-type", "f32"], single)]
-    if name.endswith(".cf32"):
-        runs = [([], single), (["--result-type", "f64"], double)]
-    for options, wanted in runs[:1] if backend == "cuda" else runs:
-        path = data / "reduce" / name
-        report = pentad.json("reduce", operation, path, "--backend", backend, "--verify", *options)
-        assert hex_parts(report) == [float.fromhex(part).hex() for part in wanted.split()]
-        assert report["verify"]["passed"]
-
-
-@pytest.mark.parametrize(
-    ("name", "count", "total", "norm"),
-    [
-        ("NumAcc1", 3, "0x1.c9c386p+24", "0x1.084a3f8a2fb4ep+24"),
-        ("NumAcc2", 1001, "0x1.2c4cccccccccdp+10", "0x1.30c83b182812dp+5"),
-        ("NumAcc3", 1001, "0x1.dd5068419999ap+29", "0x1.e2c43e5de88d6p+24"),
-        ("NumAcc4", 1001, "0x1.2a523da41999ap+33", "0x1.2dbaa36b8062ep+28"),
-        ("Lew", 200, "-0x1.153ep+15", "0x1.227d52d2fc199p+12"),
-        ("Lottery", 218, "0x1.b9edp+16", "0x1.1287b86e3b44ap+13"),
-        ("Mavro", 50, "0x1.905f06f694467p+6", "0x1.c4f7e37e3681cp+3"),
-        ("Michelso", 100, "0x1.d484f5c28f5c3p+14", "0x1.76d0c573c4f5ap+11"),
-    ],
-)
-def test_nist_reference_data(pentad, data, name, count, total, norm):
-    path = data / "reduce" / f"{name}.dat"
-    report = pentad.json("reduce", "sum", path)
-    assert (report["count"], report["hex"]) == (count, total)
-    assert pentad.json("reduce", "norm", path)["hex"] == norm
-
-
 def test_bytes_are_centred_and_the_offset_is_said(pentad, tmp_path):
     (tmp_path / "a.cu8.gz").write_bytes(gzip.compress(bytes([0, 255, 128, 128])))
     report = pentad.json("reduce", "sum", "a.cu8.gz")
@@ -299,7 +202,7 @@ def test_standard_input_and_readable_output(pentad):
         (["sum", "cut.cu8"], 1, "partial sample"),
         (["sum", "cut.npy"], 1, "cut.npy"),
         (["sum", "words.npy"], 1, "words.npy"),
-        (["dotu", "three.npy", "orders.csv", "--column", "price"], 1, "equal shapes"),
+        (["dotu", "three.npy", "orders.csv", "--column", "price"], 1, ["length 3", "length 2"]),
         (["sum", "orders.csv"], 1, "--column"),
         (["sum", "orders.csv", "--column", "cost"], 1, "cost"),
         (["sum", "orders.csv", "--column", "item"], 1, "line 2"),

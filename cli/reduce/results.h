@@ -1,0 +1,56 @@
+/* Takes the outputs as they come, and passes them to the files, the plot and the report. */
+#ifndef CLI_REDUCE_RESULTS_H
+#define CLI_REDUCE_RESULTS_H
+
+#include "reduce/problem.h"
+
+typedef struct tally {
+    int64_t count, skipped; /* Elements, of all outputs together. */
+    pentad_verification verification;
+} tally;
+
+typedef struct results results;
+
+/* Checks that each -o can take the result. The problem lives on, and its result may grow. */
+results *results_start(cli_job *job, const problem *p);
+
+/* The next outputs in C order, as a contiguous vector: whole rows, unless rows are very long. */
+bool results_add(results *r, const pentad_array *values);
+
+/* How many have been added. */
+int64_t results_count(const results *r);
+
+bool results_finish(results *r, const tally *t);
+
+/* ---- For its parts ---- */
+
+/* The outputs in a row, which is one position of the result's axis 0. */
+static inline int64_t result_width(const problem *p)
+{
+    int64_t width = 1;
+    for (int axis = 1; axis < p->result.rank; axis++) width *= p->result.shape[axis];
+    return width;
+}
+
+static inline pentad_type result_precision(pentad_type type)
+{
+    return type == PENTAD_FLOAT32 || type == PENTAD_COMPLEX64 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
+}
+
+typedef struct output {
+    double real, imaginary;
+} output;
+
+static inline output output_at(const pentad_array *vector, int64_t k)
+{
+    const float *narrow = vector->data;
+    const double *wide = vector->data;
+    switch (vector->type) {
+    case PENTAD_FLOAT32: return (output){narrow[k], 0};
+    case PENTAD_FLOAT64: return (output){wide[k], 0};
+    case PENTAD_COMPLEX64: return (output){narrow[2 * k], narrow[2 * k + 1]};
+    default: return (output){wide[2 * k], wide[2 * k + 1]};
+    }
+}
+
+#endif

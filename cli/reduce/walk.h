@@ -1,0 +1,40 @@
+/*
+ * Reduces a region of the inputs in bounded memory. Its outputs go in bands, which are handed on in
+ * C order. A band goes in tiles, in the order of the file. A tile whose terms fit in memory takes
+ * one call of the library, and any other goes through an accumulator in pieces.
+ */
+#ifndef CLI_REDUCE_WALK_H
+#define CLI_REDUCE_WALK_H
+
+#include "reduce/problem.h"
+#include "reduce/results.h"
+#include "staged_file.h"
+
+/* Each takes 7 KB, and as much again to be verified, saved or merged. */
+enum { MOST_OPEN_SUMS = 8192 };
+
+/* What lasts from one region to the next. */
+typedef struct walk {
+    cli_job *job;
+    const problem *problem;
+    results *results;
+    pentad_context *reference; /* For --verify. */
+    staged_file *state;        /* For --save, or NULL. */
+    buffer spares[2], band;
+    int64_t visited, expected; /* Elements. The second is 0 if it is not known. */
+    tally tally;
+} walk;
+
+/* `rows` samples of a span from `first`, or that many blocks of `block` samples if it is not 0. */
+typedef struct region {
+    const span *span;
+    int64_t first, rows, block;
+    bool is_open; /* A source may end before the rows do. */
+} region;
+
+bool walk_region(walk *w, const region *r);
+
+/* The most elements that go in a piece of so many bytes of each input. */
+int64_t walk_elements_in(const problem *p, int64_t bytes);
+
+#endif
