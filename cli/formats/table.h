@@ -80,9 +80,6 @@ bool table_numbers(const table *t, int column, const pentad_array *values, bool 
 /* The same into int64, exactly, from decimal or 0x hexadecimal. A missing cell reads as 0. */
 bool table_integers(const table *t, int column, const pentad_array *values, bool *missing);
 
-/* The same into complex128, with nothing missing. */
-bool table_complex_numbers(const table *t, int column, const pentad_array *values);
-
 /*
  * Reads adjacent columns from `first` into `values`, of shape (rows, columns) and with any stride
  * between rows: float32, float64, or either's complex type. Each decimal is rounded once.

@@ -230,12 +230,6 @@ bool table_block(const table *t, int first, bool missing_is_nan, const pentad_ar
     return ok;
 }
 
-bool table_complex_numbers(const table *t, int column, const pentad_array *values)
-{
-    return read_complex_columns(
-        t, &(destination){column, 1, values->data, values->strides[0], false, NULL});
-}
-
 static bool refuse_non_integer(const table *t, int64_t row, int column)
 {
     table_text cell = table_stored_cell(t, row, column);

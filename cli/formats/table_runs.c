@@ -7,7 +7,7 @@
 #include "formats/table_cells.h"
 
 /* A run's last row may reach into what follows it, if a quoted cell has several lines. */
-enum { RUN_BYTES = 4 << 20, FOLLOWING_BYTES = 1 << 18, PIECE_BYTES = 1 << 18 };
+enum { RUN_BYTES = 2 << 20, FOLLOWING_BYTES = 1 << 18, PIECE_BYTES = 1 << 18 };
 
 struct table_runs {
     input_stream *stream;

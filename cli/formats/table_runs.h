@@ -9,7 +9,7 @@
 typedef struct table_runs table_runs;
 
 /*
- * Reads the first run, of about 4 MB of text, which decides the layout. `hints` is as for
+ * Reads the first run, of about 2 MB of text, which decides the layout. `hints` is as for
  * table_read(), but that `keep_inner_empty_rows` must be false.
  */
 table_runs *table_runs_open(input_stream *stream, const table_hints *hints);

@@ -40,7 +40,7 @@ def test_missing_cells_are_nan_only_on_request(pentad):
     pentad.fails("reduce", "sum", "-", *options, stdin=text, says=["line 3", "missing"])
 
 
-ROWS = 100_000  # Of about 100 bytes, so three runs.
+ROWS = 100_000  # Of about 100 bytes, so several runs.
 FILLER = "x" * 90
 
 
