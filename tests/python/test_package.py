@@ -172,6 +172,11 @@ ABOUT_FILES |= {
 ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
 ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
+VERBS_ABOUT_FILES |= {("reduce", "merge")}  # An Accumulator does that, and --save.
+
+# An array has its own type, and is sliced or reshaped in place of the rest.
+ABOUT_RECORDINGS = {"input-type", "sample-rate", "channel", "annotation", "save"}
+ABOUT_RECORDINGS |= {"start", "count", "lag", "block"}
 
 # No keyword stands for these, since the function computes nothing that they could change.
 WITHOUT_EFFECT = {
@@ -199,6 +204,7 @@ def test_each_verb_is_a_function_with_its_options_as_keywords(engine):
         listing = command(name, verb, "--help").split("Options:")[1].split("\n\n")[0]
         options = set(re.findall(r"^  --([\w-]+)", listing, re.M)) - ABOUT_FILES
         options -= WITHOUT_EFFECT.get((name, verb), set())
+        options -= ABOUT_RECORDINGS if name == "reduce" else set()
         keywords = inspect.signature(getattr(engine, verb)).parameters
         assert {option.replace("-", "_") for option in options} <= set(keywords)
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from command import command
 from oracles import noise
 
 import pentad
@@ -107,6 +108,12 @@ def test_copies_go_on_apart(tmp_path):
         assert pentad.last_report().backend == backend
         assert np.array_equal(twin.result(), original.result())
     assert original.to_bytes() == state
+
+
+def test_a_state_is_the_commands(tmp_path):
+    np.save(tmp_path / "rows.npy", ROWS)
+    command("reduce", "var", tmp_path / "rows.npy", "--axis=0", "--save", tmp_path / "sums")
+    assert (tmp_path / "sums").read_bytes() == holding("var", ROWS, axis=0).to_bytes()
 
 
 def test_a_damaged_file_is_named(tmp_path):
