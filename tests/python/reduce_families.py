@@ -126,6 +126,14 @@ def tied_norms(random, form, shape, is_y):
     return leading(np.zeros(shape), *legs, nudges(random, form, shape[0], -bits // 2))
 
 
+def nearly_tied_norms(random, form, shape, is_y):
+    """A few powers of two, whose squares add without rounding to about (1 + half a unit)^2."""
+    bits = pick(random, [24, form.bits])
+    middle = [2.0 ** -(bits // 2)] * (2 - bits % 2) * pick(random, [1, 1, 3])
+    last = np.ldexp(random.integers(4, size=(2, shape[0])).astype(float), -bits)
+    return leading(np.zeros(shape), 1, *middle, *last)
+
+
 def cancelling(random, form, shape, is_y):
     spread = pick(random, [1, 12, 25, 60, 400, 2000])
     values = scattered(random, form, shape, -min(spread, -form.bottom), min(spread, form.top))
@@ -217,7 +225,7 @@ FAMILIES = {
     for family in (
         *(ordinary, gridded, ties, tied_means, tied_variances, tied_deviations, tied_norms),
         *(cancelling, ramps, outliers, full_range, subnormal, at_the_limits, overflowing),
-        *(all_ones, constant, large_means, not_finite, mixed),
+        *(nearly_tied_norms, all_ones, constant, large_means, not_finite, mixed),
     )
 }
 

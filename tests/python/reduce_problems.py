@@ -15,7 +15,7 @@ from reduce_oracle import DOTS, Oracle
 
 from pentad import _dlpack
 
-NAMES = [*FAMILIES, "integers", "conjugates"]
+NAMES = [*FAMILIES, "integers", "conjugates", "rescaled"]
 
 FLOATS = ["float32", "float64"] * 3 + ["float16", "bfloat16"]
 OFFSETS = [0, 127.5, 128, 0.1, -3, 2.0**63, 1e-300, -1e300, 5e-324]
@@ -57,6 +57,8 @@ def make_operand(random, name, type_name, is_complex, shape, is_y):
     if random.random() < (0.6 if type_name in INTEGERS else 0.15):
         own = [float(value) for value in parts[0].flat[:1] if np.isfinite(value)]
         operand.offset, operand.scale = pick(random, OFFSETS + 2 * own), pick(random, SCALES)
+    if name == "rescaled":  # Exact sums, which the scale or its square takes to the subnormals.
+        operand.offset, operand.scale = 0, pick(random, [1e-155, 1e-158, 3e-309, 1e-312, 1e-42])
     return operand
 
 
@@ -112,7 +114,9 @@ class Problem:
         return rows, distinct
 
     def _make_operands(self, random, name, shape):
-        x_type = y_type = pick(random, INTEGERS if name == "integers" else FLOATS)
+        x_type = y_type = pick(
+            random, {"integers": INTEGERS, "rescaled": ["int8"]}.get(name, FLOATS)
+        )
         x_is_complex = y_is_complex = bool(random.random() < 0.45)
         if random.random() < 0.25:
             y_type, y_is_complex = pick(random, FLOATS + INTEGERS), bool(random.random() < 0.5)

@@ -98,7 +98,7 @@ def check(engine, problem, round_number, tries):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_operation_is_correctly_rounded(engine, name):
     tries = 4 if engine.backend == "reference" else 20  # It is slow to round.
-    for number in range((40 if name == "integers" else 12) * ROUNDS):
+    for number in range((40 if name == "integers" else 16) * ROUNDS):
         check(engine, problem_for(name, number, SMALL), ENGINES.index(engine.name), tries)
 
 
