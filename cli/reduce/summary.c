@@ -16,6 +16,16 @@ void preview_add(preview *v, int64_t first, const pentad_array *values)
         v->head[first + k] = output_at(values, k);
     for (int64_t k = greater(count - PREVIEW_OUTPUTS, 0); k < count; k++)
         v->tail[(first + k) % PREVIEW_OUTPUTS] = output_at(values, k);
+
+    for (int64_t k = 0; k < count; k++) {
+        const output value = output_at(values, k);
+        if (!(fabs(value.real) + fabs(value.imaginary) > v->peak_magnitude)) continue;
+        const double magnitude = hypot(value.real, value.imaginary);
+        if (magnitude <= v->peak_magnitude) continue;
+        v->peak = value;
+        v->peak_magnitude = magnitude;
+        v->peak_index = first + k;
+    }
 }
 
 static output preview_at(const preview *v, int64_t k)
@@ -109,6 +119,9 @@ static void print_values(const problem *p, const preview *v)
             text = cli_format("%s  %-*s", text, c < width ? lengths[c] : 0, cells[k][c]);
         report_line("%s", text);
     }
+    if (shown < lines && v->peak_magnitude > 0)
+        report_line("greatest in magnitude: %s  %s", place_text(p, result->rank, v->peak_index),
+                    output_text(result->type, v->peak));
 }
 
 static const char *series_text(const problem *p)

@@ -10,6 +10,9 @@ enum { PREVIEW_OUTPUTS = 128 };
 typedef struct preview {
     output head[PREVIEW_OUTPUTS];
     output tail[PREVIEW_OUTPUTS]; /* Output k is at k modulo the size. */
+    output peak;                  /* The first of the greatest magnitude. */
+    double peak_magnitude;
+    int64_t peak_index;
 } preview;
 
 void preview_add(preview *v, int64_t first, const pentad_array *values);

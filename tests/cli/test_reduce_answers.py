@@ -1,5 +1,8 @@
 """pentad reduce on real recordings, NIST's data sets, and cases that plain sums get wrong."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pytest
 from exact_sums import hex_parts
@@ -14,21 +17,19 @@ NIST = ["NumAcc1", "NumAcc2", "NumAcc3", "NumAcc4", "Lew", "Lottery", "Mavro", "
 VERBS = {"dotu1": ["dotu", "--lag", 1], "dotc1": ["dotc", "--lag", 1], "sd": ["std", "--ddof", 1]}
 
 
-def known_results(data, name):
-    """Each operation with its results in both precisions, from the notes beside the files."""
-    lines = (data / "reduce" / "SOURCES.md").read_text().splitlines()
-    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
-    for row in rows:
-        if len(row) == 4 and row[0] == name:
-            for precision, text in (("f32", row[2]), ("f64", row[3])):
-                wanted = [float.fromhex(part).hex() for part in text.split()]
-                yield VERBS.get(row[1], [row[1]]), precision, wanted
+def known_results(name):
+    """Each operation with its results in both precisions, worked out in rational arithmetic."""
+    lines = (Path(__file__).parent / "fixtures" / "reduce_answers.csv").read_text().splitlines()
+    for row in csv.DictReader(lines):
+        for precision in ("f32", "f64") if row["file"] == name else ():
+            wanted = [float.fromhex(part).hex() for part in row[precision].split()]
+            yield VERBS.get(row["operation"], [row["operation"]]), precision, wanted
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_real_recordings(pentad, data, backend, name):
     file, *options = RECORDINGS[name]
-    cases = list(known_results(data, name))
+    cases = list(known_results(name))
     assert len(cases) == 12
 
     # Each run on a GPU pays to start it.
@@ -40,7 +41,7 @@ def test_real_recordings(pentad, data, backend, name):
 
 @pytest.mark.parametrize("name", NIST)
 def test_nist_reference_data(pentad, data, name):
-    cases = list(known_results(data, f"{name}.dat"))
+    cases = list(known_results(f"{name}.dat"))
     assert len(cases) == 10
     for verb, precision, wanted in cases:
         path = data / "reduce" / f"{name}.dat"

@@ -85,6 +85,7 @@ def test_a_long_result_is_abridged_in_print_and_whole_in_a_table(pentad):
     output = pentad("reduce", "sum", "x.npy", "--axis", 2, "-o", "r.csv").stdout
     assert "sum along axis 2, shape (1000, 2)" in output
     assert re.search(r"\[4\] +8 +9\n  \.\.\.\n  \[995\] +1990 +1991\n", output)
+    assert "greatest in magnitude: [999, 1]  1999" in output
     assert_equal(np.loadtxt(pentad.folder / "r.csv", delimiter=",").ravel(), np.arange(2000))
 
 
