@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "quantity.h"
-#include "reduce/problem.h"
+#include "reduce/verb_problem.h"
 
 const char *axes_shape_text(const source *s)
 {

@@ -95,7 +95,7 @@ bool reduce_demo(demo_run *run)
     if (!cli_array(PENTAD_FLOAT32, 2, (int64_t[]){SAMPLES, 2}, &pairs)) return false;
     record(&pairs);
 
-    float means[2];
+    float means[2] = {0};
     const pentad_array result = pentad_vector(means, PENTAD_FLOAT32, 2);
     pentad_reduce_options options = reduce_options(PENTAD_REDUCE_MEAN);
     options.axes = 1U << 0;

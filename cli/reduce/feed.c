@@ -8,6 +8,9 @@
 /* Reading through a gap of this many bytes is cheaper than another call to the system. */
 enum { SHORT_GAP = 4096 };
 
+/* The elements that twins read in turn. */
+enum { TWINS_STEP = 256 };
+
 static int64_t element_size(const feed *f)
 {
     return (int64_t)source_element_size(f->source);
@@ -48,24 +51,43 @@ static void slide_to(feed *f, int64_t first)
     f->first = first;
 }
 
-bool feed_hold(feed *f, int64_t first, int64_t count)
+static bool read_on(feed *f, int64_t end)
+{
+    int64_t got = 0;
+    char *into = f->window.bytes + (f->end - f->first) * element_size(f);
+    if (!source_read(f->source, f->end, end - f->end, into, &got)) return false;
+    f->end += got;
+    return true;
+}
+
+static bool make_room(feed *f, int64_t first, int64_t end, int64_t room)
 {
     const bool is_seekable = f->source->is_seekable;
-    const int64_t size = element_size(f), end = lesser(first + count, length_of(f->source));
-    if (end <= first || (first >= f->first && end <= f->end)) return true;
     if (first < f->first && !is_seekable) return feed_refuse_going_back(f);
-
-    /* The slack spares most moves of an overlap, and lets a short pipe be read in any order. */
-    const int64_t room = greater(count + count / 2, is_seekable ? 0 : LARGE_PIECE / size);
     if (first < f->first || end - f->first > room || (is_seekable && first >= f->end))
         slide_to(f, first);
+    return buffer_reserve(&f->window, room * element_size(f));
+}
 
-    int64_t got = 0;
-    if (!buffer_reserve(&f->window, room * size) ||
-        !source_read(f->source, f->end, end - f->end, f->window.bytes + (f->end - f->first) * size,
-                     &got))
-        return false;
-    f->end += got;
+bool feed_hold(feed *f, int64_t first, int64_t count)
+{
+    const int64_t end = lesser(first + count, length_of(f->source));
+    if (end <= first || (first >= f->first && end <= f->end)) return true;
+
+    /* The slack spares most moves of an overlap, and lets a short pipe be read in any order. */
+    const int64_t size = greater(element_size(f), f->twin ? element_size(f->twin) : 1);
+    const int64_t room =
+        greater(count + count / 2, f->source->is_seekable ? 0 : LARGE_PIECE / size);
+    if (!f->twin) return make_room(f, first, end, room) && read_on(f, end);
+
+    /* Twins pass over what comes before `first` in step too. */
+    while (f->end < lesser(end, length_of(f->source)) || first < f->first) {
+        const int64_t from = lesser(first, f->end), to = lesser(end, f->end + TWINS_STEP);
+        if (!make_room(f, from, to, room + TWINS_STEP) ||
+            !make_room(f->twin, from, to, room + TWINS_STEP) || !read_on(f, to) ||
+            !read_on(f->twin, to))
+            return false;
+    }
     return true;
 }
 

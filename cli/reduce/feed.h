@@ -20,7 +20,16 @@ typedef struct feed {
     source *source;
     buffer window;
     int64_t first, end; /* The elements in the window. */
+
+    /* Another column of the same pipe, or NULL. Whatever the first is ahead of the other would
+     * stay in memory as whole rows, so their windows move together. */
+    struct feed *twin;
 } feed;
+
+static inline bool feeds_move_together(const feed *a, const feed *b)
+{
+    return b && (a == b || a->twin == b);
+}
 
 /* Which element of the source stands at each position of a box. */
 typedef struct layout {

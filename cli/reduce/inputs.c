@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "quantity.h"
-#include "reduce/problem.h"
+#include "reduce/verb_problem.h"
 
 /* Given once, each serves both inputs; given twice, x and then y. */
 static const char *const PER_INPUT[] = {"column", "channel", "input-type",
@@ -91,6 +91,14 @@ static bool are_one_source(const cli_job *job, const source_request *x, const so
     return strcmp(x->path, y->path) == 0;
 }
 
+static bool are_columns_of_one_pipe(const cli_job *job, const source *x, const source *y)
+{
+    const bool have_equal_rows =
+        (x->is_table && y->is_table) || !option_text_at(job->options, "input-type", 1);
+    return strcmp(x->name, y->name) == 0 && !x->is_seekable && x->rank == 1 && y->rank == 1 &&
+           have_equal_rows;
+}
+
 static void choose_rate(double x, double y, problem *p)
 {
     p->sample_rate = isnan(x) ? y : x;
@@ -111,6 +119,10 @@ static bool open_y(const cli_job *job, const source_request *x, const source_req
         report_note("%s is both x and y", problem_source(p, 0)->name);
 
     const source *s = problem_source(p, 1);
+    if (!is_shared && are_columns_of_one_pipe(job, problem_source(p, 0), s)) {
+        p->inputs[0].feed->twin = p->inputs[1].feed;
+        p->inputs[1].feed->twin = p->inputs[0].feed;
+    }
     p->options.y = s->encoding;
     if (!isnan(y->offset)) p->options.y.offset = y->offset;
     if (!isnan(y->scale)) p->options.y.scale = y->scale;

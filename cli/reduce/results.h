@@ -2,7 +2,7 @@
 #ifndef CLI_REDUCE_RESULTS_H
 #define CLI_REDUCE_RESULTS_H
 
-#include "reduce/problem.h"
+#include "reduce/verb_problem.h"
 
 typedef struct tally {
     int64_t count, skipped; /* Elements, of all outputs together. */

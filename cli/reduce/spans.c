@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "quantity.h"
-#include "reduce/problem.h"
+#include "reduce/verb_problem.h"
 
 enum { MOST_LAGS = 1 << 20 };
 
@@ -45,7 +45,7 @@ bool span_is_open(const problem *p, const span *s)
 bool span_reach(const problem *p, const span *s, int64_t first, int64_t wanted, int64_t *reached)
 {
     const int64_t count = lesser(wanted, span_end(p, s) - first);
-    const bool is_shared = p->input_count == 2 && p->inputs[0].feed == p->inputs[1].feed;
+    const bool is_shared = feeds_move_together(p->inputs[0].feed, p->inputs[1].feed);
     for (int k = 0; k < p->input_count - is_shared && count > 0; k++) {
         const int64_t shift = is_shared ? lesser(s->lag, 0) : k * s->lag;
         const int64_t overlap = is_shared ? llabs(s->lag) : 0, stride = p->inputs[k].strides[0];
@@ -213,14 +213,14 @@ static bool part_feeds_if_far(problem *p, int64_t lag)
 {
     const operand *x = &p->inputs[0];
     const source *s = x->feed->source;
-    const int64_t bytes = x->strides[0] * (int64_t)source_element_size(s);
+    const size_t twins_size = x->feed->twin ? source_element_size(x->feed->twin->source) : 0;
+    const int64_t bytes = x->strides[0] * (int64_t)(source_element_size(s) + twins_size);
     const int64_t longest = (s->is_seekable ? LARGE_PIECE : LONGEST_DELAY) / greater(bytes, 1);
-    if (strcmp(s->name, problem_source(p, 1)->name) != 0 || lag <= longest) return true;
+    if (!feeds_move_together(x->feed, p->inputs[1].feed) || lag <= longest) return true;
     if (!s->is_seekable)
         return cli_fail("%s: can be read only once, so memory limits the lag to %s; give it as an "
                         "uncompressed file",
                         s->name, cli_counted(longest, "sample"));
-    if (x->feed != p->inputs[1].feed) return true;
     p->inputs[1].feed = cli_alloc(1, sizeof(feed));
     if (p->inputs[1].feed) p->inputs[1].feed->source = x->feed->source;
     return p->inputs[1].feed != NULL;

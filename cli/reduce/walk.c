@@ -86,7 +86,7 @@ static bool load(walk *w, const grid *g, const box *part, pentad_array arrays[2]
     }
     w->visited += count;
 
-    if (count > 0 && p->inputs[0].feed == p->inputs[1].feed &&
+    if (count > 0 && feeds_move_together(p->inputs[0].feed, p->inputs[1].feed) &&
         !feed_hold_both(p->inputs[0].feed, &g->layouts[0], &g->layouts[1], part))
         return false;
     for (int k = 0; k < p->input_count; k++) {

@@ -6,7 +6,7 @@
 #ifndef CLI_REDUCE_WALK_H
 #define CLI_REDUCE_WALK_H
 
-#include "reduce/problem.h"
+#include "reduce/verb_problem.h"
 #include "reduce/results.h"
 #include "staged_file.h"
 

@@ -68,12 +68,14 @@ def test_a_norm_whose_squares_leave_the_range(pentad, value, norm):
     assert pentad.json("reduce", "norm", "-", stdin=f"{value}\n" * 4)["value"] == norm
 
 
-@too_large_to_sanitize
 def test_more_than_2_to_the_32_ones(pentad):
     with open(pentad.folder / "holes.bin", "wb") as file:
         file.truncate(2**32 + 1)
-    report = pentad.json("reduce", "sum", "holes.bin", "--input-type", "int8", "--offset", -1)
+    ones = ["reduce", "sum", "holes.bin", "--input-type", "int8", "--offset", -1]
+    pentad(*ones, "--count", "2^22", "--save", "many")
+    pentad(*ones, "--start", "2^32", "--save", "last")
     (pentad.folder / "holes.bin").unlink()
+    report = pentad.json("reduce", "merge", *["many"] * 2**10, "last")
     assert report["value"] == report["count"] == 2**32 + 1
 
 

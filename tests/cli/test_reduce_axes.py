@@ -32,7 +32,13 @@ def iq(pentad):
 @pytest.mark.parametrize("operation", OPERATIONS)
 @pytest.mark.parametrize(
     ("text", "axes", "order"),
-    [("0", [0], "C"), ("-1", [2], "F"), ("0,2", [0, 2], "F"), ("y", [1], "C"), ("z,y", [0, 1], "C")],
+    [
+        ("0", [0], "C"),
+        ("-1", [2], "F"),
+        ("0,2", [0, 2], "F"),
+        ("y", [1], "C"),
+        ("z,y", [0, 1], "C"),
+    ],
 )
 def test_any_axes_in_either_memory_order(pentad, operation, text, axes, order):
     x, y = np.asarray(noise(3, 4, 5), order=order), noise(3, 4, 5, seed=2)

@@ -1,6 +1,8 @@
 """pentad reduce on more than it holds at once: files in tiles, pipes, and saved states."""
 
 import io
+import os
+import subprocess
 import zlib
 
 import numpy as np
@@ -93,7 +95,9 @@ def test_a_pipe_takes_wide_rows_as_far_as_they_fit(pentad):
     x = whole_numbers(300, 8192)
     assert_equal(result(pentad, "sum", "-", "--axis", 0, stdin=npy_bytes(x)), x.sum(0))
     wider = npy_bytes(x.reshape(150, -1))
-    pentad.fails("reduce", "sum", "-", "--axis", 0, stdin=wider, says=["8192", "as an uncompressed"])
+    pentad.fails(
+        "reduce", "sum", "-", "--axis", 0, stdin=wider, says=["8192", "as an uncompressed"]
+    )
 
 
 @not_sanitized
@@ -117,6 +121,26 @@ def test_memory_is_bounded(pentad, shape, arguments):
     assert peak < MOST_BYTES
 
 
+@pytest.mark.parametrize(("start", "lag"), [(0, 0), (300, -700), (2_100_000, 3)])
+def test_two_channels_of_one_pipe(pentad, start, lag):
+    rows = whole_numbers(2_200_000, 2, dtype="i8")
+    k = np.arange(start + max(0, -lag), len(rows) - max(0, lag))
+    options = ["--channel", 0, "--channel", 1, "--start", start, "--lag", lag]
+    value = result(pentad, "dotu", "-", *options, stdin=npy_bytes(rows))
+    assert value == rows[k, 0] @ rows[k + lag, 1]
+
+
+@not_sanitized
+@too_large_to_sanitize
+def test_two_channels_of_a_wide_pipe_are_read_in_step(pentad):
+    np.lib.format.open_memmap(pentad.folder / "holes.npy", "w+", np.float32, (70_000, 1000))
+    os.mkfifo(pentad.folder / "pipe")
+    with subprocess.Popen("exec cat holes.npy > pipe", shell=True, cwd=pentad.folder):
+        peak = peak_bytes(pentad, "reduce", "dotu", "pipe", "--channel", 0, "--channel", 1)
+    (pentad.folder / "holes.npy").unlink()
+    assert peak < MOST_BYTES
+
+
 # ---- States ----
 
 
@@ -127,7 +151,9 @@ def test_merged_parts_are_the_very_state_of_the_whole(pentad, operation, axis):
     np.save(pentad.folder / "x.npy", x)
     whole = pentad.json("reduce", operation, "x.npy", *axis, "--save", "whole")
     for name, start, count in [("a", 0, 7), ("none", 7, 0), ("b", 7, 23)]:
-        pentad("reduce", operation, "x.npy", *axis, "--start", start, "--count", count, "--save", name)
+        pentad(
+            "reduce", operation, "x.npy", *axis, "--start", start, "--count", count, "--save", name
+        )
     merged = pentad.json("reduce", "merge", "b", "none", "a", "--save", "merged", "--verify")
     assert (pentad.folder / "merged").read_bytes() == (pentad.folder / "whole").read_bytes()
     for key in ["operation", "type", "shape", "count", "hex"]:

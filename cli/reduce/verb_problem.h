@@ -1,6 +1,6 @@
 /* What a verb is asked to reduce: its inputs on common axes, and the stretches of axis 0. */
-#ifndef CLI_REDUCE_PROBLEM_H
-#define CLI_REDUCE_PROBLEM_H
+#ifndef CLI_REDUCE_VERB_PROBLEM_H
+#define CLI_REDUCE_VERB_PROBLEM_H
 
 #include "command.h"
 #include "reduce/feed.h"
