@@ -133,9 +133,9 @@ static bool choose_axes(const cli_job *job, problem *p, int rank)
 
 bool axes_arrange(const cli_job *job, problem *p)
 {
-    const bool has_y = p->input_count == 2;
+    const bool has_y = problem_inputs(p) == 2;
     if (has_y && !learn_short_lengths(p)) return false;
-    const source *x = problem_source(p, 0), *y = problem_source(p, has_y);
+    const source *x = problem_source(p, 0), *y = problem_last_source(p);
     const int rank = (int)greater(x->rank, y->rank);
     p->rank = (int)greater(rank, 1);
 
@@ -144,7 +144,7 @@ bool axes_arrange(const cli_job *job, problem *p)
     if (has_y && !match(job, p, &outlines[0], &outlines[1])) return false;
     memcpy(p->shape, outlines[0].shape, sizeof p->shape);
     p->shape[0] = 1;
-    for (int k = 0; k < p->input_count; k++) {
+    for (int k = 0; k < problem_inputs(p); k++) {
         memcpy(p->inputs[k].strides, outlines[k].strides, sizeof outlines[k].strides);
         p->inputs[k].samples = outlines[k].shape[0];
         for (int axis = 1; axis < p->rank; axis++)

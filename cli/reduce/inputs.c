@@ -133,7 +133,7 @@ static bool open_y(const cli_job *job, const source_request *x, const source_req
 /* A single --column serves whichever input is a table. */
 static bool check_columns_are_used(const cli_job *job, const problem *p)
 {
-    const source *x = problem_source(p, 0), *y = problem_source(p, p->input_count - 1);
+    const source *x = problem_source(p, 0), *y = problem_last_source(p);
     const source *plain = x->is_table ? y : x;
     if (plain->is_table || !option_text_at(job->options, "column", x->is_table || y->is_table))
         return true;
@@ -153,7 +153,6 @@ bool inputs_open(const cli_job *job, int count, problem *p)
     if (!read_request(job, 0, &x) || (count == 2 && !read_request(job, 1, &y)) ||
         !open_input(&x, &p->inputs[0]))
         return false;
-    p->input_count = count;
     p->options.x = problem_source(p, 0)->encoding;
     p->sample_rate = problem_source(p, 0)->sample_rate;
     return (count == 1 || open_y(job, &x, &y, p)) && check_columns_are_used(job, p);
@@ -171,12 +170,12 @@ static void report_encoding(const problem *p, int input, const pentad_reduce_enc
     number_to_text(encoding->offset, PENTAD_FLOAT64, offset);
     number_to_text(encoding->scale, PENTAD_FLOAT64, scale);
     const char *whose = input ? "y: " : "x: ";
-    report_line("%soffset %s, scale %s", p->input_count == 2 ? whose : "", offset, scale);
+    report_line("%soffset %s, scale %s", problem_inputs(p) == 2 ? whose : "", offset, scale);
 }
 
 void inputs_report(const problem *p)
 {
     report_encoding(p, 0, &p->options.x);
-    if (p->input_count == 2) report_encoding(p, 1, &p->options.y);
+    if (problem_inputs(p) == 2) report_encoding(p, 1, &p->options.y);
     report_value("sample_rate", report_number(p->sample_rate));
 }

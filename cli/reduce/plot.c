@@ -110,13 +110,14 @@ static int64_t position_of(const problem *p, int64_t row)
 {
     if (p->series == LAGS) return span_of_row(p, row).lag;
     if (p->series != NO_SERIES) return span_of_row(p, row).start;
-    return p->input_count > 0 && problem_keeps_axis_0(p) ? span_first(p->spans) + row : row;
+    return problem_inputs(p) > 0 && problem_keeps_axis_0(p) ? span_first(p->spans) + row : row;
 }
 
 /* Gives the length of one position along it. */
 static double choose_x_axis(const problem *p, figure_axis *axis)
 {
-    const bool is_time = p->series != NO_SERIES || (p->input_count > 0 && problem_keeps_axis_0(p));
+    const bool is_time =
+        p->series != NO_SERIES || (problem_inputs(p) > 0 && problem_keeps_axis_0(p));
     if (!is_time || isnan(p->sample_rate)) {
         axis->label = p->series == LAGS ? "lag (samples)" : p->series ? "sample" : "index";
         return 1;
@@ -143,7 +144,7 @@ static const char *curve_label(const plot *pl, int curve)
     const bool has_two = pl->style == BOTH_PARTS;
     const char *part = curve % 2 ? "imaginary" : "real";
     if (p->result.rank == 1) return has_two ? part : NULL;
-    const bool is_channel = p->input_count > 0 && problem_source(p, 0)->is_recording;
+    const bool is_channel = problem_inputs(p) > 0 && problem_source(p, 0)->is_recording;
     return cli_format("%s %d%s%s", is_channel ? "channel" : "column", curve >> has_two,
                       has_two ? ", " : "", has_two ? part : "");
 }
@@ -173,7 +174,7 @@ static bool trace(const plot *pl, int curve, double step, figure_series *out)
 
 static const char *title_of(const problem *p, const char *verb)
 {
-    if (p->input_count == 0) return cli_format("%s of the merged states", verb);
+    if (problem_inputs(p) == 0) return cli_format("%s of the merged states", verb);
     const char *name = input_short_name(problem_source(p, 0)->name);
     return p->series == BLOCKS ? cli_format("%s of %s, in blocks of %" PRId64, verb, name, p->block)
                                : cli_format("%s of %s", verb, name);

@@ -31,7 +31,7 @@ int64_t span_first(const span *s)
 int64_t span_end(const problem *p, const span *s)
 {
     int64_t end = lesser(s->start + s->count, problem_samples(p, 0));
-    if (p->input_count == 2)
+    if (problem_inputs(p) == 2)
         end = lesser(end, lesser(s->start + s->count, problem_samples(p, 1)) - s->lag);
     return greater(end, span_first(s));
 }
@@ -39,14 +39,14 @@ int64_t span_end(const problem *p, const span *s)
 bool span_is_open(const problem *p, const span *s)
 {
     return span_end(p, s) > span_first(s) &&
-           (is_open_ended(p, 0) || is_open_ended(p, p->input_count - 1));
+           (is_open_ended(p, 0) || (problem_inputs(p) == 2 && is_open_ended(p, 1)));
 }
 
 bool span_reach(const problem *p, const span *s, int64_t first, int64_t wanted, int64_t *reached)
 {
     const int64_t count = lesser(wanted, span_end(p, s) - first);
     const bool is_shared = feeds_move_together(p->inputs[0].feed, p->inputs[1].feed);
-    for (int k = 0; k < p->input_count - is_shared && count > 0; k++) {
+    for (int k = 0; k < problem_inputs(p) - is_shared && count > 0; k++) {
         const int64_t shift = is_shared ? lesser(s->lag, 0) : k * s->lag;
         const int64_t overlap = is_shared ? llabs(s->lag) : 0, stride = p->inputs[k].strides[0];
         if (is_open_ended(p, k) &&
@@ -69,7 +69,7 @@ span span_of_row(const problem *p, int64_t row)
 bool spans_check(const problem *p)
 {
     for (const span *s = p->spans; s < p->spans + p->span_count; s++)
-        for (int k = 0; k < p->input_count; k++) {
+        for (int k = 0; k < problem_inputs(p); k++) {
             const int64_t samples = problem_samples(p, k);
             const bool has_count = s->count != ENDLESS;
             if (has_count ? s->start + s->count <= samples : s->start <= samples) continue;
@@ -99,7 +99,7 @@ static bool count_samples_in(const problem *p, const char *name, const char *tex
                         "number of samples",
                         name, text, problem_source(p, 0)->name);
     const double exact = seconds * p->sample_rate;
-    *samples = llround(fmax(fmin(exact, ENDLESS), -ENDLESS));
+    *samples = llround(copysign(fmin(fabs(exact), (double)ENDLESS), exact));
     if (fabs(exact) < ENDLESS && fabs(exact - (double)*samples) > 0x1p-50 * fabs(exact))
         report_note("--%s %s is %.15g samples, and is taken as %" PRId64, name, text, exact,
                     *samples);
@@ -257,6 +257,6 @@ bool spans_choose(const cli_job *job, problem *p)
         (annotation && !choose_annotations(job, annotation, p)) ||
         (lags && !choose_lags(job, lags, p)) || (p->block && !begin_series(job, p, BLOCKS)))
         return false;
-    p->needs_equal_lengths = p->input_count == 2 && !lags && p->spans[0].count == ENDLESS;
+    p->needs_equal_lengths = problem_inputs(p) == 2 && !lags && p->spans[0].count == ENDLESS;
     return spans_check(p);
 }

@@ -97,7 +97,8 @@ static const char *place_text(const problem *p, int rank, int64_t line)
 static void print_values(const problem *p, const preview *v)
 {
     const pentad_array *result = &p->result;
-    const int64_t count = pentad_array_count(result), last = result->shape[result->rank - 1];
+    const int64_t count = pentad_array_count(result);
+    const int64_t last = result->rank > 1 ? result->shape[result->rank - 1] : 1;
     const bool has_rows = result->rank > 1 && last <= WIDEST_LINE;
     const int64_t width = has_rows ? greater(last, 1) : 1, lines = count / width;
     const int shown = lines <= MOST_LINES ? (int)lines : 2 * EDGE_LINES;
@@ -132,7 +133,7 @@ static const char *series_text(const problem *p)
     if (p->series == BLOCKS)
         return cli_format(" of %s of %s%s", cli_counted(rows, "block"),
                           cli_counted(p->block, "sample"), time_text(p, p->block));
-    if (p->input_count == 0) return "";
+    if (problem_inputs(p) == 0) return "";
 
     const char *list = "";
     for (int axis = 0; axis < p->rank; axis++)
@@ -248,7 +249,7 @@ static void report_selection(const problem *p, bool has_values)
     if (p->series == LAGS)
         report_value("lag",
                      json_pack("[II]", (json_int_t)s->lag, (json_int_t)s[p->span_count - 1].lag));
-    else if (p->input_count == 2)
+    else if (problem_inputs(p) == 2)
         report_value("lag", json_integer(s->lag));
 }
 
@@ -256,7 +257,7 @@ void summary_report(const problem *p, const preview *v, const pentad_array *all,
 {
     report_value("operation", json_string(pentad_reduce_operation_name(p->options.operation)));
     report_value("count", json_integer(t->count));
-    if (p->input_count > 0) report_value("skipped", json_integer(t->skipped));
+    if (problem_inputs(p) > 0) report_value("skipped", json_integer(t->skipped));
     if (reduce_has_ddof(p->options.operation)) report_value("ddof", json_integer(p->options.ddof));
     report_value("type", json_string(pentad_type_name(p->result.type)));
     report_value("shape", report_shape(&p->result));
@@ -265,7 +266,7 @@ void summary_report(const problem *p, const preview *v, const pentad_array *all,
         report_value("hex", values_json(&p->result, all, true));
     }
     print_result(p, v, t);
-    if (p->input_count == 0) return;
+    if (problem_inputs(p) == 0) return;
     report_selection(p, all != NULL);
     print_selection(p);
     inputs_report(p);

@@ -25,8 +25,7 @@ typedef enum series_kind { NO_SERIES, BLOCKS, ANNOTATIONS, LAGS } series_kind;
 
 typedef struct problem {
     pentad_reduce_options options;
-    operand inputs[2];
-    int input_count; /* 0 for merged states. */
+    operand inputs[2]; /* Merged states have neither. */
     int rank;
     int64_t shape[PENTAD_MAX_RANK]; /* That of axis 0 is 1: see problem_samples(). */
     double sample_rate;             /* Or NAN. */
@@ -41,9 +40,21 @@ typedef struct problem {
     pentad_array result;
 } problem;
 
+static inline int problem_inputs(const problem *p)
+{
+    if (!p->inputs[0].feed) return 0;
+    return p->inputs[1].feed ? 2 : 1;
+}
+
 static inline const source *problem_source(const problem *p, int input)
 {
     return p->inputs[input].feed->source;
+}
+
+/* That of y, or of x if there is no y. */
+static inline const source *problem_last_source(const problem *p)
+{
+    return problem_source(p, p->inputs[1].feed ? 1 : 0);
 }
 
 static inline bool problem_keeps_axis_0(const problem *p)

@@ -53,7 +53,7 @@ static bool reduce_rows(walk *w, int64_t block, int64_t *rows)
 /* A short stream is read whole, and can then be gone through like a file. */
 static bool read_short_streams(const problem *p)
 {
-    for (int k = 0; k < p->input_count; k++)
+    for (int k = 0; k < problem_inputs(p); k++)
         if (p->inputs[k].samples == SOURCE_OPEN_ENDED &&
             !feed_hold(p->inputs[k].feed, 0,
                        LARGE_PIECE / (int64_t)source_element_size(problem_source(p, k))))
@@ -86,7 +86,7 @@ static bool reduce_all(walk *w, problem *p)
 /* A stream's length is checked now that it is known, and one that went on is read to its end. */
 static bool finish_inputs(const problem *p)
 {
-    for (int k = 0; k < p->input_count; k++) {
+    for (int k = 0; k < problem_inputs(p); k++) {
         const span *s = &p->spans[0];
         feed *f = p->inputs[k].feed;
         const int64_t last = s->start + (s->count == ENDLESS ? 0 : s->count) - 1;
@@ -97,20 +97,20 @@ static bool finish_inputs(const problem *p)
         if (p->needs_equal_lengths && !feed_drain(f)) return false;
     }
     if (!spans_check(p) || !source_finish(p->inputs[0].feed->source)) return false;
-    return p->input_count == 1 || problem_source(p, 0) == problem_source(p, 1) ||
+    return problem_inputs(p) == 1 || problem_source(p, 0) == problem_source(p, 1) ||
            source_finish(p->inputs[1].feed->source);
 }
 
 static bool outline_result(const cli_job *job, problem *p)
 {
-    const source *x = problem_source(p, 0), *y = problem_source(p, p->input_count - 1);
+    const source *x = problem_source(p, 0), *y = problem_last_source(p);
     const bool is_paired = x->encoding.is_paired || y->encoding.is_paired;
     if (p->rank + (p->series == BLOCKS) + is_paired > PENTAD_MAX_RANK)
         return cli_fail("%s: has too many axes for this job; reshape it to %d or fewer", x->name,
                         PENTAD_MAX_RANK - 2);
     pentad_array *result = &p->result;
     result->type =
-        pentad_reduce_result_type(x->type, p->input_count == 2 ? y->type : PENTAD_TYPE_AUTO,
+        pentad_reduce_result_type(x->type, problem_inputs(p) == 2 ? y->type : PENTAD_TYPE_AUTO,
                                   &p->options, option_precision(job->options, "result-type"));
     result->rank = p->series != NO_SERIES || problem_keeps_axis_0(p);
     for (int axis = 1; axis < p->rank; axis++)

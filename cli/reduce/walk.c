@@ -30,7 +30,7 @@ typedef struct grid {
 int64_t walk_elements_in(const problem *p, int64_t bytes)
 {
     const size_t x = source_element_size(problem_source(p, 0));
-    const size_t y = source_element_size(problem_source(p, p->input_count - 1));
+    const size_t y = source_element_size(problem_last_source(p));
     return bytes / (int64_t)(x > y ? x : y);
 }
 
@@ -43,7 +43,7 @@ static bool repeats(const grid *g, int input)
 
 static void choose_orders(const problem *p, grid *g)
 {
-    const bool has_y = p->input_count == 2;
+    const bool has_y = problem_inputs(p) == 2;
     const bool y_leads = has_y && !repeats(g, 1) &&
                          (repeats(g, 0) || (problem_source(p, 0)->is_seekable &&
                                             !problem_source(p, 1)->is_seekable));
@@ -62,7 +62,7 @@ static grid grid_of(const problem *p, const region *r)
     g.whole.length[0] = r->rows;
     g.options.axes = g.reduced = p->options.axes << added;
     g.kept = ~g.reduced & ((1U << g.whole.rank) - 1);
-    for (int k = 0; k < p->input_count; k++) {
+    for (int k = 0; k < problem_inputs(p); k++) {
         const int64_t *strides = p->inputs[k].strides;
         g.layouts[k].origin = (r->first + k * r->span->lag) * strides[0];
         g.layouts[k].strides[0] = r->block * strides[0];
@@ -89,7 +89,7 @@ static bool load(walk *w, const grid *g, const box *part, pentad_array arrays[2]
     if (count > 0 && feeds_move_together(p->inputs[0].feed, p->inputs[1].feed) &&
         !feed_hold_both(p->inputs[0].feed, &g->layouts[0], &g->layouts[1], part))
         return false;
-    for (int k = 0; k < p->input_count; k++) {
+    for (int k = 0; k < problem_inputs(p); k++) {
         feed *f = p->inputs[k].feed;
         if (count == 0)
             arrays[k] = feed_view(f, NULL, part, g->layouts[k].strides);
@@ -121,12 +121,12 @@ static bool reduce_at_once(walk *w, const grid *g, const box *tile, const pentad
 {
     cli_job *job = w->job;
     pentad_array arrays[2];
-    const pentad_array *x = &arrays[0], *y = w->problem->input_count == 2 ? &arrays[1] : NULL;
+    const pentad_array *x = &arrays[0], *y = problem_inputs(w->problem) == 2 ? &arrays[1] : NULL;
     if (!load(w, g, tile, arrays) || !job_start_clock(job) ||
         !check(w, pentad_reduce(job->ctx, x, y, &g->options, values)) || !job_stop_clock(job))
         return false;
     w->tally.count += box_count(tile, ~0U);
-    if (g->options.skip_nan) w->tally.count -= nan_count(tile, arrays, w->problem->input_count);
+    if (g->options.skip_nan) w->tally.count -= nan_count(tile, arrays, problem_inputs(w->problem));
     if (!job->verify) return true;
 
     pentad_verification verdict;
@@ -159,7 +159,7 @@ static bool add_pieces(walk *w, const grid *g, const box *tile, pentad_reduce_ac
 
         /* Even an empty piece is added, so that the sums learn their type. */
         pentad_array arrays[2];
-        const pentad_array *x = &arrays[0], *y = p->input_count == 2 ? &arrays[1] : NULL;
+        const pentad_array *x = &arrays[0], *y = problem_inputs(p) == 2 ? &arrays[1] : NULL;
         if (!load(w, g, &piece, arrays) || !job_start_clock(w->job) ||
             !check(w, pentad_reduce_accumulator_add(sums, x, y, &g->options)) ||
             !job_stop_clock(w->job) ||

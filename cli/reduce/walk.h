@@ -6,8 +6,8 @@
 #ifndef CLI_REDUCE_WALK_H
 #define CLI_REDUCE_WALK_H
 
-#include "reduce/verb_problem.h"
 #include "reduce/results.h"
+#include "reduce/verb_problem.h"
 #include "staged_file.h"
 
 /* Each takes 7 KB, and as much again to be verified, saved or merged. */
