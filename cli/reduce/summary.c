@@ -82,14 +82,18 @@ static const char *row_text(const problem *p, int64_t row)
                       time_text(p, samples));
 }
 
-/* Where line `line` stands, if lines run through the first `rank` axes. */
-static const char *place_text(const problem *p, int rank, int64_t line)
+/* Where line `line` stands, if each holds one value, or else a whole last axis. */
+static const char *place_text(const problem *p, bool has_rows, int64_t line)
 {
+    const int rank = p->result.rank - has_rows;
     const int first = p->series != NO_SERIES;
     const char *indices = "";
-    for (int axis = rank - 1; axis >= first; line /= p->result.shape[axis--])
-        indices = cli_format("%" PRId64 "%s%s", line % p->result.shape[axis], *indices ? ", " : "",
-                             indices);
+    for (int axis = PENTAD_MAX_RANK - 1; axis >= first; axis--) {
+        if (axis >= rank) continue;
+        const int64_t length = p->result.shape[axis];
+        indices = cli_format("%" PRId64 "%s%s", line % length, *indices ? ", " : "", indices);
+        line /= length;
+    }
     if (!first) return cli_format("[%s]", indices);
     return *indices ? cli_format("%s [%s]", row_text(p, line), indices) : row_text(p, line);
 }
@@ -107,7 +111,7 @@ static void print_values(const problem *p, const preview *v)
     int lengths[1 + WIDEST_LINE] = {0};
     for (int k = 0; k < shown; k++) {
         const int64_t line = k < EDGE_LINES ? k : lines - shown + k;
-        cells[k][0] = place_text(p, result->rank - has_rows, line);
+        cells[k][0] = place_text(p, has_rows, line);
         for (int c = 0; c < width; c++)
             cells[k][1 + c] = output_text(result->type, preview_at(v, line * width + c));
         for (int c = 0; c <= width; c++)
@@ -121,7 +125,7 @@ static void print_values(const problem *p, const preview *v)
         report_line("%s", text);
     }
     if (shown < lines && v->peak_magnitude > 0)
-        report_line("greatest in magnitude: %s  %s", place_text(p, result->rank, v->peak_index),
+        report_line("greatest in magnitude: %s  %s", place_text(p, false, v->peak_index),
                     output_text(result->type, v->peak));
 }
 

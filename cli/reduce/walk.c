@@ -24,7 +24,7 @@ typedef struct grid {
     /* Of the inputs whose order matters. The first leads, and is a pipe if any is. */
     axis_order orders[2];
     int order_count;
-    const feed *leader;
+    const source *leader;
 } grid;
 
 int64_t walk_elements_in(const problem *p, int64_t bytes)
@@ -47,9 +47,9 @@ static void choose_orders(const problem *p, grid *g)
     const bool y_leads = has_y && !repeats(g, 1) &&
                          (repeats(g, 0) || (problem_source(p, 0)->is_seekable &&
                                             !problem_source(p, 1)->is_seekable));
-    g->leader = p->inputs[y_leads].feed;
+    g->leader = problem_source(p, y_leads);
     g->orders[g->order_count++] = order_of_strides(g->whole.rank, g->layouts[y_leads].strides);
-    if (has_y && g->leader->source->is_seekable && !repeats(g, !y_leads))
+    if (has_y && g->leader->is_seekable && !repeats(g, !y_leads))
         g->orders[g->order_count++] = order_of_strides(g->whole.rank, g->layouts[!y_leads].strides);
 }
 
@@ -212,7 +212,7 @@ static bool refuse_wide_pipe(const grid *g)
 {
     return cli_fail("%s: can be read only once and in order, and memory holds the open sums of "
                     "only %d outputs; give it as an uncompressed file",
-                    g->leader->source->name, MOST_OPEN_SUMS);
+                    g->leader->name, MOST_OPEN_SUMS);
 }
 
 /* The part of the band's contiguous values that a tile fills. */
@@ -235,7 +235,7 @@ static bool reduce_tiles(walk *w, const grid *g, const box *band)
     int64_t outputs = 1;
     for (int k = 0; k < g->order_count; k++)
         outputs = greater(outputs, interleaved_outputs(g, band, &g->orders[k]));
-    if (g->leader->source->is_seekable) outputs = lesser(outputs, LONG_RUN);
+    if (g->leader->is_seekable) outputs = lesser(outputs, LONG_RUN);
 
     const int64_t terms = greater(box_count(band, g->reduced), 1);
     const bool fits = !g->region->is_open &&

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from exact_sums import OPERATIONS, assert_equal, rounded, values_of
+from PIL import Image
 
 
 def noise(*shape, seed=1):
@@ -202,7 +203,6 @@ def test_a_plot_of_a_million_blocks_is_small_and_keeps_a_lone_peak_and_dip(penta
     np.save(pentad.folder / "x.npy", x)
     options = ["--block", 1, "--sample-rate", "10MHz", "-o", "p.svg", "-o", "p.png"]
     assert "leaves out 1 value" in pentad("reduce", "power", "x.npy", *options).stdout
-    assert (pentad.folder / "p.png").read_bytes().startswith(b"\x89PNG")
     assert (pentad.folder / "p.svg").stat().st_size < 100_000
 
     svg = ElementTree.parse(pentad.folder / "p.svg").getroot()
@@ -211,6 +211,11 @@ def test_a_plot_of_a_million_blocks_is_small_and_keeps_a_lone_peak_and_dip(penta
     heights = [float(y) for y in re.findall(r"(?:V|L[\d.]+ )([\d.]+)", curve)]
     top, level, bottom = min(heights), np.median(heights), max(heights)
     assert (level - top) / (bottom - level) == pytest.approx(40 / 20, rel=0.01)
+
+    rows, columns = np.nonzero(np.asarray(Image.open(pentad.folder / "p.png"))[..., 0] < 128)
+    level, places = np.median(rows), (columns - columns.min()) / np.ptp(columns)
+    assert (level - rows.min()) / (rows.max() - level) == pytest.approx(40 / 20, rel=0.02)
+    assert places[[0, -1]] == pytest.approx([0.25, 0.75], abs=0.01)
 
 
 @pytest.mark.parametrize(

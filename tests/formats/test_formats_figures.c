@@ -224,9 +224,12 @@ static void what_cannot_be_drawn_is_refused(void **state)
 {
     (void)state;
     FILE *stream = capture_begin();
-    figure empty = image_of(NULL, 0, 3), plot = {.series = &(figure_series){0}, .series_count = 1};
+    figure empty = image_of(NULL, 0, 3);
     assert_refused(figure_write_svg(stream, &empty), "(0, 3) float64 array cannot be drawn");
-    assert_refused(figure_write_png(stream, &plot), "write it as .svg");
+#ifdef PENTAD_HAVE_GIF
+    figure plot = {.series = &(figure_series){0}, .series_count = 1};
+    assert_refused(figure_write_gif(stream, &plot), "write it as .svg");
+#endif
     assert_int_equal(capture_end(stream).size, 0);
 }
 
