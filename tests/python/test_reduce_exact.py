@@ -228,6 +228,13 @@ def test_a_tie_that_a_tiny_term_breaks_however_it_is_split(engine):
         assert total.result() == engine("sum", terms[np.argsort(dealt)]) == 1 + 2.0**-52
 
 
+def test_a_root_that_one_newton_step_would_take_for_a_tie(engine):
+    """(1 + 2^-53)^2 is 1 + 2^-52 + 2^-106."""
+    for a, b in np.ndindex(3, 3):
+        expected = 1 + 2.0**-52 * (a * a + b * b > 1)
+        assert engine("norm", [1, 2.0**-26, a * 2.0**-53, b * 2.0**-53]) == expected
+
+
 def test_squares_of_a_complex_ramp(engine):
     k = np.arange(1 << 20, dtype=np.float32)
     z = (k + 1j * (k + 1)).astype(np.complex64)
