@@ -164,6 +164,16 @@ PENTAD_INLINE vf64 vf64_load_floats(const float from[])
 #endif
 }
 
+/* The larger of |a| and `b`, which is not negative. A quiet NaN in `a` is passed over. */
+PENTAD_INLINE vf64 vf64_max_magnitude(vf64 a, vf64 b)
+{
+#ifdef PENTAD_SIMD_AVX512
+    return _mm512_range_pd(b, a, 0xB);
+#else
+    return vf64_max(vf64_abs(a), b);
+#endif
+}
+
 /* The nearest floats, widened again. GCC 12 would drop a pair of generic conversions. */
 PENTAD_INLINE vf64 vf64_round_to_float(vf64 v)
 {

@@ -103,6 +103,8 @@ reduce_formula pentad_reduce_formula(const reduce_request *r)
         .y_scale = options->y.scale,
         .is_own_conjugate =
             is_complex && form == FORM_SQUARES && options->operation == PENTAD_REDUCE_DOTC,
+        .is_bare = options->x.scale == 1 && options->y.scale == 1 && form != FORM_MOMENTS &&
+                   !reduce_is_average(options->operation) && !reduce_is_root(options->operation),
         .is_complex = pentad_type_is_complex(pentad_reduce_result_like(r).type)};
 }
 

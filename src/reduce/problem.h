@@ -68,6 +68,7 @@ typedef struct reduce_formula {
      * They make 0, or a NaN if the real sum has a term that is not finite.
      */
     bool is_own_conjugate;
+    bool is_bare;    /* The sums are the result, with no scale, division or root. */
     bool is_complex; /* If not, the imaginary part of an output is 0. */
 } reduce_formula;
 
@@ -112,6 +113,9 @@ PENTAD_INLINE reduce_place reduce_advance(reduce_place from, reduce_place stride
 PENTAD_INLINE reduce_place reduce_locate(reduce_place from, const reduce_space *space,
                                          int first_axis, int64_t index)
 {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
     for (int k = first_axis; k < space->rank; k++) {
         const int64_t rest = k + 1 < space->rank ? index / space->axes[k].length : 0;
         from = reduce_advance(from, space->axes[k].stride, index - rest * space->axes[k].length);

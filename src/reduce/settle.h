@@ -19,9 +19,8 @@ BALL_INLINE ball ball_spread(const ball sums[SUMS], real count, bool is_complex)
     return ball_add(ball_multiply(sums[SQUARES_SUM], ball_of(count)), ball_negate(square));
 }
 
-/* Scales, divides and rounds one part. It is a NaN wherever `is_nan` says so. */
-BALL_INLINE truth settle_part(ball b, truth is_nan, real count, const reduce_formula *formula,
-                              bool is_single, real *value)
+/* Scales, divides and takes the root. Too few elements add to `is_nan`. */
+BALL_INLINE ball apply_formula(ball b, real count, const reduce_formula *formula, truth *is_nan)
 {
     const pentad_reduce_operation operation = formula->operation;
     const bool is_variance = reduce_is_variance(operation);
@@ -30,13 +29,21 @@ BALL_INLINE truth settle_part(ball b, truth is_nan, real count, const reduce_for
         b = ball_multiply(b, ball_of(real_of(formula->y_scale)));
     if (is_variance || reduce_is_average(operation)) {
         b = ball_divide(b, count);
-        is_nan |= count == 0;
+        *is_nan |= count == 0;
     }
     if (is_variance) {
         b = ball_divide(b, count - (double)formula->ddof);
-        is_nan |= count <= (double)formula->ddof;
+        *is_nan |= count <= (double)formula->ddof;
     }
     if (reduce_is_root(operation)) b = ball_root(b);
+    return b;
+}
+
+/* Gives whether one part of the result is sure. It is a NaN wherever `is_nan` says so. */
+BALL_INLINE truth settle_part(ball b, truth is_nan, real count, const reduce_formula *formula,
+                              bool is_single, real *value)
+{
+    if (!formula->is_bare) b = apply_formula(b, count, formula, &is_nan);
     const truth is_sure = ball_round(b, is_single, value);
     *value = real_select(is_nan, real_of(NAN), *value);
     return is_sure | is_nan;

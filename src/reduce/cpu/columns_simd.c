@@ -1,11 +1,11 @@
 /*
  * head - reach <= the sum of a column <= head + tail
  *
- * Work:     a vector of columns takes a batch of rows at a time. Its terms, its head and its tail
- *           are added to an anchor 1.5 2^e, far larger than any of them. The total then stays in
- *           [2^e, 2^(e+1)), so each step is an exact difference, and one fused operation gives what
- *           was left over. float32 terms have bits to spare for a float32 result, so a batch of
- *           those is first summed plainly, up and down.
+ * Work:     a panel of a few vectors takes a batch of rows at a time. Each column's terms, head and
+ *           tail are added to an anchor 1.5 2^e, far larger than any of them. The total then stays
+ *           in [2^e, 2^(e+1)), so each step is an exact difference, and one fused operation gives
+ *           what was left over. float32 terms have bits to spare for a float32 result, so a batch
+ *           of those is first summed plainly, up and down.
  * Limit:    memory. A product costs eight operations, or two in a plain batch.
  * Edges:    a term too large for an anchor makes the reach a NaN. The head is a NaN only after a
  *           term that is one.
@@ -20,10 +20,14 @@
 #define LEAST_SCALE 0x1p-960
 #define MOST_SCALE 0x1p950
 
-/* Over the power of two below the largest of ten terms. */
-#define ANCHOR_RATIO 96
+/* Over the power of two below the largest of a batch's terms, the head and the tail. */
+#define ANCHOR_RATIO 384
 
-enum { FRACTION_BITS = 52 };
+enum {
+    FRACTION_BITS = 52,
+    LONGEST_BATCH = 32,
+    ROW_LEAD_BYTES = PREFETCH_BYTES / BATCH_ROWS
+};
 
 typedef enum method { PLAIN_FLOAT32, ANCHORED_FLOAT32, ANCHORED_FLOAT64 } method;
 
@@ -40,98 +44,161 @@ PENTAD_INLINE void add_term(anchored *s, factors f, bool is_value)
     s->reach += vf64_madd(-f.a, f.b, step);
 }
 
-/* Adds up to a batch of terms to one sum of a vector of columns. */
-PENTAD_INLINE void add_terms(const factors *terms, int count, bool are_values, vf64 more_reach,
-                             columns *c, int sum, int column)
+/* Starts a batch whose terms are at most `*scale`, which grows to cover the sum so far. */
+PENTAD_INLINE anchored drop_anchor(ball before, vf64 *scale, vf64 *anchor)
 {
-    const ball before = load_balls(c, sum, column);
-    vf64 scale = vf64_splat(LEAST_SCALE); /* These maxima pass over a NaN. */
-    UNROLLED for (int k = 0; k < count; k++) scale =
-        vf64_max(vf64_abs(are_values ? terms[k].a : terms[k].a * terms[k].b), scale);
-    scale = vf64_max(vf64_abs(before.head), vf64_max(vf64_abs(before.tail), scale));
-    const vf64 anchor = (vf64)((vu64)scale >> FRACTION_BITS << FRACTION_BITS) * ANCHOR_RATIO;
+    *scale = vf64_max_magnitude(before.head, vf64_max_magnitude(before.tail, *scale));
+    *anchor = (vf64)((vu64)*scale >> FRACTION_BITS << FRACTION_BITS) * ANCHOR_RATIO;
 
     /* The tail goes in as well, or it would grow with the number of terms. */
-    anchored s = {anchor + before.tail, before.tail, before.radius + more_reach};
-    const vf64 step = s.total - anchor;
+    anchored s = {*anchor + before.tail, before.tail, before.radius};
+    const vf64 step = s.total - *anchor;
     s.tail -= step;
     s.reach += step;
     add_term(&s, (factors){before.head, vf64_splat(1)}, true);
-    UNROLLED for (int k = 0; k < count; k++) add_term(&s, terms[k], are_values);
+    return s;
+}
 
+PENTAD_INLINE void weigh_anchor(anchored s, vf64 scale, vf64 anchor, columns *c, int sum, int column)
+{
     ball after = {s.total - anchor, s.tail, s.reach};
     const vi64 is_too_large = scale >= MOST_SCALE;
     if (__builtin_expect(vi32_any((vi32)is_too_large), false))
-        after = (ball){vf64_select(is_too_large, before.head, after.head),
+        after = (ball){vf64_select(is_too_large, load_balls(c, sum, column).head, after.head),
                        vf64_select(is_too_large, vf64_splat(0), after.tail),
                        vf64_select(is_too_large, vf64_splat(NAN), after.radius)};
     store_balls(c, sum, column, after);
 }
 
-PENTAD_INLINE void add_batch(const sheet *s, int64_t row, int rows, int column, reduce_form form,
-                             method how, columns *c)
+/* Some rows of some vectors of columns. Its chain k is sum k % sums of vector k / sums. */
+typedef struct panel {
+    sheet rows;
+    int64_t x_lead, y_lead; /* Components from each load to the one to prefetch. */
+    int rows_ahead, column, vectors;
+    reduce_form form;
+} panel;
+
+#define FOR_EACH_CHAIN(k, p) UNROLLED for (int k = 0; k < (p)->vectors * column_sums((p)->form); k++)
+
+PENTAD_INLINE int sum_of(const panel *p, int chain)
 {
-    UNROLLED for (int sum = 0; sum < column_sums(form); sum++)
+    return chain % column_sums(p->form);
+}
+
+PENTAD_INLINE int column_at(const panel *p, int chain)
+{
+    return p->column + chain / column_sums(p->form) * F64_LANES;
+}
+
+PENTAD_INLINE factors factors_at(const panel *p, int64_t row, int chain)
+{
+    return sheet_factors(&p->rows, p->rows.is_single, p->form, sum_of(p, chain), row,
+                         column_at(p, chain));
+}
+
+/* The processor's own prefetching falls behind a loop that has much to do. Loops that
+ * follow each other take turns with the lines, so that memory is never idle. */
+PENTAD_INLINE void prefetch_row(const panel *p, int64_t row, int turn, int turns)
+{
+    const sheet *s = &p->rows;
+    const int size = s->is_single ? sizeof(float) : sizeof(double);
+    UNROLLED for (int at = turn * CACHE_LINE / size; at < p->vectors * F64_LANES; at += turns * CACHE_LINE / size)
     {
-        factors terms[BATCH_ROWS];
-        UNROLLED for (int k = 0; k < rows; k++) terms[k] =
-            sheet_factors(s, how != ANCHORED_FLOAT64, form, sum, row + k, column);
-        if (how != PLAIN_FLOAT32) {
-            add_terms(terms, rows, sums_values(form, sum), vf64_splat(0), c, sum, column);
+        __builtin_prefetch((const char *)s->x + (row * s->x_step + p->column + at + p->x_lead) * size);
+        if (p->form >= FORM_PRODUCTS)
+            __builtin_prefetch((const char *)s->y + (row * s->y_step + p->column + at + p->y_lead) * size);
+    }
+}
+
+PENTAD_INLINE void add_anchored(const panel *p, columns *c)
+{
+    vf64 scales[CHAINS], anchors[CHAINS];
+    FOR_EACH_CHAIN(k, p) scales[k] = vf64_splat(LEAST_SCALE);
+    for (int64_t row = 0; row < p->rows.rows; row++) {
+        prefetch_row(p, row, 1, 2);
+        FOR_EACH_CHAIN(k, p)
+        {
+            const factors f = factors_at(p, row, k);
+            scales[k] = vf64_max_magnitude(sums_values(p->form, sum_of(p, k)) ? f.a : f.a * f.b, scales[k]);
+        }
+    }
+    anchored sums[CHAINS];
+    FOR_EACH_CHAIN(k, p) sums[k] =
+        drop_anchor(load_balls(c, sum_of(p, k), column_at(p, k)), &scales[k], &anchors[k]);
+    for (int64_t row = 0; row < p->rows.rows; row++) {
+        prefetch_row(p, row, 0, 2);
+        FOR_EACH_CHAIN(k, p) add_term(&sums[k], factors_at(p, row, k), sums_values(p->form, sum_of(p, k)));
+    }
+    FOR_EACH_CHAIN(k, p) weigh_anchor(sums[k], scales[k], anchors[k], c, sum_of(p, k), column_at(p, k));
+}
+
+PENTAD_INLINE void add_plainly(const panel *p, columns *c)
+{
+    vf64 up[CHAINS], negated_down[CHAINS];
+    FOR_EACH_CHAIN(k, p) up[k] = negated_down[k] = vf64_splat(0);
+    for (int64_t row = 0; row < p->rows.rows; row++) {
+        prefetch_row(p, row, 0, 1);
+        FOR_EACH_CHAIN(k, p)
+        {
+            const factors f = factors_at(p, row, k);
+            up[k] = sums_values(p->form, sum_of(p, k)) ? up[k] + f.a : vf64_madd(f.a, f.b, up[k]);
+            negated_down[k] = vf64_madd(-f.a, f.b, negated_down[k]);
+        }
+    }
+    FOR_EACH_CHAIN(k, p)
+    {
+        const vf64 width = up[k] + negated_down[k];
+        if (c->is_empty) {
+            store_balls(c, sum_of(p, k), column_at(p, k), (ball){up[k], vf64_splat(0), width});
             continue;
         }
-        vf64 up = terms[0].a * terms[0].b, negated_down = -up;
-        UNROLLED for (int k = 1; k < rows; k++)
-        {
-            up = vf64_madd(terms[k].a, terms[k].b, up);
-            negated_down = vf64_madd(-terms[k].a, terms[k].b, negated_down);
-        }
-        add_terms(&(factors){up, vf64_splat(1)}, 1, true, up + negated_down, c, sum, column);
+        vf64 scale = vf64_max_magnitude(up[k], vf64_splat(LEAST_SCALE)), anchor;
+        anchored s = drop_anchor(load_balls(c, sum_of(p, k), column_at(p, k)), &scale, &anchor);
+        add_term(&s, (factors){up[k], vf64_splat(1)}, true);
+        s.reach += width;
+        weigh_anchor(s, scale, anchor, c, sum_of(p, k), column_at(p, k));
     }
 }
 
-/* The processor's own prefetching falls behind a loop that has much to do. */
-PENTAD_INLINE void prefetch_batch(const char *data, int64_t step, int64_t row, int rows, int column,
-                                  int64_t ahead, int size)
+/* More rows than BATCH_ROWS, if they are long, could all fall in one set of the cache. */
+PENTAD_INLINE bool is_wide(const sheet *s)
 {
-    UNROLLED for (int k = 0; k < rows; k++)
-        __builtin_prefetch(data + ((row + k) * step + column + ahead) * size);
+    return s->width * (s->is_single ? sizeof(float) : sizeof(double)) > ROW_LEAD_BYTES;
 }
 
-/* Components from a column to the one that is read PREFETCH_BYTES later. */
-PENTAD_INLINE int64_t lead_of(const sheet *s, int64_t step, int column, int size)
+PENTAD_INLINE void add_panel(panel p, int column, int vectors, method how, columns *c)
 {
-    const int lead = PREFETCH_BYTES / BATCH_ROWS / size;
-    if (s->width <= lead) return (int64_t)(lead / s->width) * BATCH_ROWS * step;
-    return column + lead < s->width ? lead : BATCH_ROWS * step + lead - s->width;
-}
-
-PENTAD_INLINE void add_rows(const sheet *s, int64_t row, int rows, reduce_form form, method how,
-                            columns *c)
-{
-    const int size = how == ANCHORED_FLOAT64 ? sizeof(double) : sizeof(float);
-    for (int column = 0; column < s->width; column += F64_LANES) {
-        if (column * size % CACHE_LINE == 0) {
-            prefetch_batch(s->x, s->x_step, row, rows, column, lead_of(s, s->x_step, column, size),
-                           size);
-            if (form >= FORM_PRODUCTS)
-                prefetch_batch(s->y, s->y_step, row, rows, column,
-                               lead_of(s, s->y_step, column, size), size);
-        }
-        add_batch(s, row, rows, column, form, how, c);
-    }
+    /* Prefetching keeps ahead in the order of the visits: along a batch's rows, then down. */
+    const sheet *s = &p.rows;
+    const int lead = ROW_LEAD_BYTES / (s->is_single ? sizeof(float) : sizeof(double));
+    const bool wraps = column + lead >= s->width;
+    const int along = !is_wide(s) ? 0 : wraps ? lead - s->width : lead;
+    const int down = !is_wide(s) ? p.rows_ahead : wraps ? BATCH_ROWS : 0;
+    p.x_lead = along + down * s->x_step;
+    p.y_lead = along + down * s->y_step;
+    p.column = column;
+    p.vectors = vectors;
+    if (how == PLAIN_FLOAT32)
+        add_plainly(&p, c);
+    else
+        add_anchored(&p, c);
 }
 
 PENTAD_INLINE void add_sheet_as(sheet s, reduce_form form, method how, columns *c)
 {
-    int64_t row = 0;
-    for (; row + BATCH_ROWS <= s.rows; row += BATCH_ROWS)
-        add_rows(&s, row, BATCH_ROWS, form, how, c);
-    UNROLLED for (int rows = BATCH_ROWS / 2; rows > 0; rows /= 2)
-    {
-        if (row + rows > s.rows) continue;
-        add_rows(&s, row, rows, form, how, c);
-        row += rows;
+    s.is_single = how != ANCHORED_FLOAT64;
+    const int64_t size = s.is_single ? sizeof(float) : sizeof(double);
+    const int vectors = CHAINS / column_sums(form), batch = is_wide(&s) ? BATCH_ROWS : LONGEST_BATCH;
+    panel p = {s, .rows_ahead = (int)pentad_max(PREFETCH_BYTES / size / s.width, batch), .form = form};
+    for (int64_t row = 0; row < s.rows; row += batch) {
+        p.rows.x = (const char *)s.x + row * s.x_step * size;
+        p.rows.y = (const char *)s.y + row * s.y_step * size;
+        p.rows.rows = pentad_min(batch, s.rows - row);
+        int column = 0;
+        for (; column + vectors * F64_LANES <= s.width; column += vectors * F64_LANES)
+            add_panel(p, column, vectors, how, c);
+        for (; column < s.width; column += F64_LANES) add_panel(p, column, 1, how, c);
+        c->is_empty = false;
     }
 }
 
@@ -173,11 +240,18 @@ static void set_rounding_upward(bool is_upward)
     __asm__ volatile("" : : : "memory");
 }
 
-void open_columns(const group *g, sheet_buffers *buffers, columns *c)
+/* A plain batch can start the columns, but an anchor needs zeros there. */
+static void fill_if_empty(const group *g, columns *c)
 {
-    for (int sum = 0; sum < column_sums(g->problem->form); sum++)
+    for (int sum = 0; c->is_empty && sum < column_sums(g->problem->form); sum++)
         for (int column = 0; column < g->width; column += F64_LANES)
             store_balls(c, sum, column, ball_of(vf64_splat(0)));
+    c->is_empty = false;
+}
+
+void open_columns(const group *g, sheet_buffers *buffers, columns *c)
+{
+    c->is_empty = true;
     if (g->problem->skips_nan) memset(buffers->skipped, 0, (size_t)g->width * sizeof(double));
 }
 
@@ -188,6 +262,7 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
     const reduce_problem *p = g->problem;
     const bool is_plain =
         is_rough || (pentad_type_is_integer(p->x.type) && pentad_type_is_integer(p->y.type));
+    if (!is_plain || !g->is_single) fill_if_empty(g, c);
     set_rounding_upward(true);
     for (int64_t number = begin; number < end; number++) {
         sheet s;
@@ -204,6 +279,7 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
 
 void close_columns(const group *g, sheet_buffers *buffers, columns *c)
 {
+    fill_if_empty(g, c);
     for (int sum = 0; sum < column_sums(g->problem->form); sum++) {
         for (int column = 0; column < g->width; column += F64_LANES) {
             const ball b = load_balls(c, sum, column);

@@ -104,33 +104,35 @@ PENTAD_INLINE void store_outputs(reduce_output output, int64_t first, int64_t st
 }
 
 /* Gives whether every output is settled. `used_sums` and `parts` are the problem's own. */
-PENTAD_INLINE bool settle_strip_as(const strip *s, const worker *w, unsigned used_sums, int parts)
+PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const double *skipped, unsigned used_sums, int parts)
 {
     const reduce_problem *p = s->plan->problem;
+    const reduce_formula formula = p->formula; /* Copies, which no store can change. */
+    const reduce_output to = p->output;
     const int64_t stride = p->kept.axes[0].stride.result;
     vi64 doubts = {0};
     for (int output = 0; output < s->outputs; output += F64_LANES) {
         ball sums[SUMS];
         UNROLLED for (int sum = 0; sum < SUMS; sum++) sums[sum] =
-            used_sums >> sum & 1 ? pick_sum(p, &w->of_strip, output, parts, sum)
+            parts == 1 && used_sums == 1 << REAL_SUM ? load_balls(c, 0, output) : used_sums >> sum & 1 ? pick_sum(p, c, output, parts, sum)
                                  : ball_of(vf64_splat(0));
         vf64 count = vf64_splat((double)p->reduced.count);
-        if (p->skips_nan) count -= pick(w->skipped, output, parts, 0);
+        if (p->skips_nan) count -= pick(skipped, output, parts, 0);
 
-        verdict v = settle(sums, count, &p->formula, used_sums, p->output.is_single);
+        verdict v = settle(sums, count, &formula, used_sums, to.is_single);
         v.parts[0] = vf64_select(v.is_sure, v.parts[0], (vf64)vu64_splat(UNSETTLED_FLOAT64));
         doubts |= ~v.is_sure & (vi64_lane_numbers() < s->outputs - output);
-        store_outputs(p->output, s->first.result + output * stride, stride,
+        store_outputs(to, s->first.result + output * stride, stride,
                       (int)pentad_min(F64_LANES, s->outputs - output), v.parts);
     }
     return !vi32_any((vi32)doubts);
 }
 
-static bool settle_strip(const strip *s, const worker *w)
+static bool settle_strip(const strip *s, const columns *c, const double *skipped)
 {
     const reduce_problem *p = s->plan->problem;
-    if (p->product_count == 1) return settle_strip_as(s, w, 1 << REAL_SUM, 1);
-    return settle_strip_as(s, w, p->formula.used_sums, reduce_parts(p));
+    if (p->product_count == 1) return settle_strip_as(s, c, skipped, 1 << REAL_SUM, 1);
+    return settle_strip_as(s, c, skipped, p->formula.used_sums, reduce_parts(p));
 }
 
 static void enclose_strip(void *user, const strip *s)
@@ -139,6 +141,7 @@ static void enclose_strip(void *user, const strip *s)
     worker *first = &all->workers[s->first_thread], *end = &all->workers[s->end_thread];
     const reduce_problem *p = s->plan->problem;
     group g = strip_group(s, 0, s->plan->group_outputs);
+    const bool is_one_group = g.outputs == s->outputs && first + 1 == end;
     for (int at = 0; at < s->outputs; at += g.outputs) {
         if (at + g.outputs > s->outputs) g = strip_group(s, at, g.outputs);
         g.first = reduce_advance(s->first, p->kept.axes[0].stride, at);
@@ -146,10 +149,10 @@ static void enclose_strip(void *user, const strip *s)
         for_each_sheet(s, &g, at, SHEETS_PER_TASK, add_sheets, &(group_task){&g, all->workers});
         for (worker *w = first; w < end; w++) {
             close_columns(&g, &w->buffers, &w->of_group);
-            collect(&g, w, first, at * reduce_parts(p), w > first);
+            if (!is_one_group) collect(&g, w, first, at * reduce_parts(p), w > first);
         }
     }
-    all->unsettled_strips[s->number] = !settle_strip(s, first);
+    all->unsettled_strips[s->number] = !settle_strip(s, is_one_group ? &first->of_group : &first->of_strip, is_one_group ? first->buffers.skipped : first->skipped);
     if (all->unsettled_strips[s->number]) all->has_unsettled = true;
 }
 

@@ -13,6 +13,7 @@
 
 enum {
     MOST_COLUMNS = 1024,
+    CHAINS = 4, /* Independent sums, to cover the latency of an addition. */
     BATCH_ROWS = 8,                            /* That a kernel adds between visits to its sums. */
     SHEET_SIZE = 4096,                         /* Components, or else one batch of rows. */
     COLUMN_ROOM = MOST_COLUMNS + 2 * F64_LANES /* Loads and stores may run past the last. */

@@ -2,9 +2,8 @@
 #include "reduce/cpu/sheets.h"
 
 enum {
-    LEAST_WIDTH = 4 * F64_LANES, /* Independent sums, to cover the latency of a batch. */
     NARROW = 16,
-    LONG_ROW = 192, /* Components that repay the merging of one output's own columns. */
+    LONG_ROW = 1024, /* Components that repay the merging of one output's own columns. */
     SHORT_COPY = 16
 };
 
@@ -31,6 +30,19 @@ static bool rows_are_in_place(const reduce_problem *p, int outputs)
            has_dense_rows(&p->y, stride.y, reduce_parts(p), outputs);
 }
 
+/* Whether vectors can turn rows into columns: elements are dense, and each is one lane. */
+static bool can_turn_operand(const reduce_problem *p, const reduce_operand *operand, int64_t stride)
+{
+    const int parts = reduce_parts(p);
+    return operand->type == (is_single(p) ? PENTAD_FLOAT32 : PENTAD_FLOAT64) && stride == parts &&
+           operand->part_stride == parts - 1 && (parts == 1 || is_single(p));
+}
+
+static bool can_turn(const reduce_problem *p)
+{
+    return can_turn_operand(p, &p->x, p->reduced.axes[0].stride.x);
+}
+
 int group_size(const reduce_problem *problem)
 {
     const reduce_axis *kept = &problem->kept.axes[0], *reduced = &problem->reduced.axes[0];
@@ -39,11 +51,11 @@ int group_size(const reduce_problem *problem)
     const bool runs_along = kept->stride.x == 0 ? reduced->stride.y < kept->stride.y
                                                 : reduced->stride.x < kept->stride.x;
     if (runs_along && kept->stride.x != parts) {
-        if (reduced->length * parts >= LONG_ROW) return 1;
+        if (reduced->length * parts >= (can_turn(problem) ? LONG_ROW : LONG_ROW / 4)) return 1;
 
         /* Short rows are turned into columns, as many as fit one sheet whole. */
         const int64_t fitting = SHEET_SIZE / pentad_round_up(reduced->length + 1, BATCH_ROWS);
-        columns = fitting - fitting % SHORT_COPY;
+        columns = pentad_max(fitting - fitting % SHORT_COPY, (int64_t)CHAINS * F64_LANES);
     }
     return (int)pentad_min(kept->length, columns / parts);
 }
@@ -59,9 +71,10 @@ group make_group(const reduce_problem *problem, reduce_place first, int outputs)
     /* A ragged group is folded, if that pays, or else leaves its last few outputs to another. */
     if (period % F64_LANES != 0 && period > (is_dense ? MOST_COLUMNS / F64_LANES : NARROW))
         return make_group(problem, first, (period - period % F64_LANES) / parts);
+    const int panel_width = CHAINS / column_sums(problem->form) * F64_LANES;
     int fold = 1;
     while (fold * period % F64_LANES != 0 ||
-           (fold * period < LEAST_WIDTH && (is_dense || !may_be_in_place)))
+           (fold * period < panel_width && (is_dense || !may_be_in_place)))
         fold *= 2;
 
     const int64_t batches = pentad_max(SHEET_SIZE / (BATCH_ROWS * fold * period), 1);
@@ -126,6 +139,46 @@ static void convert(const group *g, const source *from, void *to, pentad_convers
         convert_as(from, to, PENTAD_FLOAT64, run);
 }
 
+#define DEFINE_TURN(V, Lane, LANES)                                                                \
+    static void V##_turn(const Lane *from, int64_t stride, int64_t elements, int outputs, Lane to[]) \
+    {                                                                                              \
+        for (int output = 0; output < outputs; output += (LANES)) {                                \
+            for (int64_t next = 0; next < elements; next += (LANES)) {                             \
+                const int64_t k = pentad_min(next, elements - (LANES)); /* The last overlaps. */   \
+                V square[LANES];                                                                   \
+                UNROLLED for (int j = 0; j < (LANES); j++)                                         \
+                {                                                                                  \
+                    __builtin_prefetch(from + (output + j + outputs) * stride + k);                \
+                    square[j] = V##_load(from + (output + j) * stride + k);                        \
+                }                                                                                  \
+                V##_transpose(square);                                                             \
+                UNROLLED for (int j = 0; j < (LANES); j++)                                         \
+                    V##_store(to + (k + j) * outputs + output, square[j]);                         \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+DEFINE_TURN(vf32, float, F32_LANES)
+DEFINE_TURN(vf64, double, F64_LANES)
+
+/* Copies rows of elements into columns, a square at a time, if the shape allows. */
+static bool turn_elements(const group *g, const source *from, int64_t elements, void *to)
+{
+    const int parts = reduce_parts(g->problem);
+    const bool is_narrow = g->is_single && parts == 1;
+    const int lanes = is_narrow ? F32_LANES : F64_LANES;
+    if (elements < lanes || g->outputs % lanes != 0 || from->output_stride % parts != 0 ||
+        !can_turn_operand(g->problem, from->operand, from->element_stride))
+        return false;
+    const void *first = (const char *)from->operand->data +
+                        from->first * (int64_t)(g->is_single ? sizeof(float) : sizeof(double));
+    if (is_narrow)
+        vf32_turn(first, from->output_stride, elements, g->outputs, to);
+    else
+        vf64_turn(first, from->output_stride / parts, elements, g->outputs, to);
+    return true;
+}
+
 /* Copies in the longest runs that the source has. */
 static void copy_elements(const group *g, const source *from, int64_t elements, void *to)
 {
@@ -155,7 +208,7 @@ static void copy_elements(const group *g, const source *from, int64_t elements, 
 /* Fills `room` components. Gives false if they are not exact. */
 static bool gather(const group *g, const source *from, int64_t elements, int64_t room, double *to)
 {
-    copy_elements(g, from, elements, to);
+    if (!turn_elements(g, from, elements, to)) copy_elements(g, from, elements, to);
     const int64_t count = elements * g->period;
     const size_t size = g->is_single ? sizeof(float) : sizeof(double);
     memset((char *)to + (size_t)count * size, 0, (size_t)(room - count) * size);
@@ -168,7 +221,7 @@ static bool gather(const group *g, const source *from, int64_t elements, int64_t
     if (from->operand->type != PENTAD_INT64 && from->operand->type != PENTAD_UINT64) return true;
     vf64 largest = {0};
     for (int64_t k = 0; k < room; k += F64_LANES)
-        largest = vf64_max(vf64_abs(vf64_load(to + k)), largest);
+        largest = vf64_max_magnitude(vf64_load(to + k), largest);
     return !vi32_any((vi32)(largest >= 0x1p53));
 }
 

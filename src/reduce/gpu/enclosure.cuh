@@ -1,10 +1,11 @@
-// A thread's bounds on its share of an output's sums, and their merging over a team of threads.
+// A thread's bounds on an output's sums: how they grow, merge and become the result.
 #ifndef PENTAD_REDUCE_GPU_ENCLOSURE_CUH
 #define PENTAD_REDUCE_GPU_ENCLOSURE_CUH
 
 #include "core/cuda.cuh"
-#include "reduce/ball.h"
-#include "reduce/gpu/batch.cuh"
+#include "reduce/gpu/passes.cuh"
+#include "reduce/gpu/share.cuh"
+#include "reduce/settle.h"
 
 // head + low <= exact <= head + high. The head takes what it can hold exactly, and the bounds take
 // the rest, rounded outwards. So an enclosure needs no error analysis, survives underflow, and has
@@ -26,15 +27,6 @@ struct enclosure {
         high = __dadd_ru(high, __dadd_ru(dropped, other.high));
     }
 
-    template <typename Real> __device__ void add_product(double a, double b)
-    {
-        const double rounded = a * b;
-        if constexpr (sizeof(Real) == sizeof(float))
-            add(rounded); // Exact: 48 bits, and far from the ends of the range.
-        else
-            merge({rounded, __fma_rd(a, b, -rounded), __fma_ru(a, b, -rounded)});
-    }
-
     __device__ ball as_ball() const
     {
         return {head, low, high - low};
@@ -46,60 +38,36 @@ struct partial_sums {
     double skipped;
 };
 
-template <reduce_form FORM, int PARTS>
-constexpr unsigned USED_SUMS =
-    1 << REAL_SUM | (PARTS == 2 && FORM != FORM_SQUARES ? 1 << IMAGINARY_SUM : 0) |
-    (FORM == FORM_MOMENTS ? 1 << SQUARES_SUM : 0);
+template <typename Terms> struct bounded_sums : partial_sums {
+    bool saw_nan;
 
-// Adds (a + bi)(c + di), or what the form makes of it.
-template <typename Real, reduce_form FORM, int PARTS>
-__device__ void add_terms(enclosure (&sums)[SUMS], double a, double b, double c, double d)
-{
-    if constexpr (FORM == FORM_VALUES || FORM == FORM_MOMENTS) {
-        sums[REAL_SUM].add(a);
-        if (PARTS == 2) sums[IMAGINARY_SUM].add(b);
+    __device__ void add(int sum, double term)
+    {
+        sums[sum].add(term);
     }
-    if constexpr (FORM == FORM_SQUARES || FORM == FORM_MOMENTS) {
-        enclosure &squares = sums[FORM == FORM_MOMENTS ? SQUARES_SUM : REAL_SUM];
-        squares.add_product<Real>(a, a);
-        if (PARTS == 2) squares.add_product<Real>(b, b);
-    }
-    if constexpr (FORM == FORM_PRODUCTS) {
-        sums[REAL_SUM].add_product<Real>(a, c);
-        if (PARTS == 2) sums[IMAGINARY_SUM].add_product<Real>(b, d);
-    }
-    if constexpr (FORM == FORM_COMPLEX_PRODUCTS) {
-        sums[REAL_SUM].add_product<Real>(a, c);
-        sums[IMAGINARY_SUM].add_product<Real>(a, d);
-        sums[REAL_SUM].add_product<Real>(-b, d);
-        sums[IMAGINARY_SUM].add_product<Real>(b, c);
-    }
-}
 
-// Turns the elements that have a NaN into zeros, and counts them.
-template <typename Real, int PARTS> __device__ int drop_nans(batch<Real> &x, batch<Real> &y)
-{
-    int dropped = 0;
+    __device__ void add_product(int sum, double a, double b)
+    {
+        const double rounded = a * b;
+        if constexpr (sizeof(typename Terms::Real) == sizeof(float))
+            sums[sum].add(rounded); // Exact: 48 bits, and far from the ends of the range.
+        else
+            sums[sum].merge({rounded, __fma_rd(a, b, -rounded), __fma_ru(a, b, -rounded)});
+    }
+
+    // A float64 head may be a NaN or infinite through overflow alone. This moves such trouble to
+    // the bounds, so that a head is a NaN only where the sum is, and no later merge overflows.
+    __device__ void excuse_overflow()
+    {
+        constexpr unsigned AT_RISK = sizeof(typename Terms::Real) == sizeof(double) ? Terms::USED : 0;
 #pragma unroll
-    for (int k = 0; k < BATCH_LENGTH<Real>; k += PARTS) {
-        const int last = k + PARTS - 1;
-        if (isnan(x.at[k]) || isnan(x.at[last]) || isnan(y.at[k]) || isnan(y.at[last])) {
-            x.at[k] = x.at[last] = y.at[k] = y.at[last] = 0;
-            dropped++;
+        for (int sum = 0; sum < SUMS; sum++) {
+            const bool is_nan = saw_nan && (sum == REAL_SUM || Terms::FORM == FORM_COMPLEX_PRODUCTS);
+            if ((AT_RISK >> sum & 1) && !(fabs(sums[sum].head) < 0x1p950))
+                sums[sum] = {is_nan ? NAN : 0, NAN, NAN};
         }
     }
-    return dropped;
-}
-
-// A float64 head may be a NaN or infinite through overflow alone. This moves such trouble to the
-// bounds, so that a head is a NaN only where the sum is, and no later merge overflows.
-template <unsigned USED> __device__ void excuse_overflow(partial_sums &own, unsigned nan_sums)
-{
-#pragma unroll
-    for (int sum = 0; sum < SUMS; sum++)
-        if ((USED >> sum & 1) && !(fabs(own.sums[sum].head) < 0x1p950))
-            own.sums[sum] = {nan_sums >> sum & 1 ? NAN : 0, NAN, NAN};
-}
+};
 
 template <unsigned USED> __device__ void merge_partial(partial_sums &own, const partial_sums &other)
 {
@@ -122,7 +90,18 @@ template <unsigned USED> __device__ void copy_partial(partial_sums &to, const pa
 template <unsigned USED, int THREADS>
 __device__ void merge_team(partial_sums &own, int first_bit, int end_bit)
 {
-    for (int mask = 1 << first_bit; mask < min(1 << end_bit, WARP_SIZE); mask *= 2) {
+    // By halves, while those span warps. A thread hands over once, so it has a place of its own.
+    __shared__ partial_sums handed[THREADS];
+    const int least_mask = max(1 << first_bit, WARP_SIZE);
+    const unsigned member = threadIdx.x & ((1U << end_bit) - (1U << first_bit));
+    for (int mask = 1 << end_bit >> 1; mask >= least_mask; mask /= 2) {
+        if (member >= mask && member < 2U * mask) copy_partial<USED>(handed[threadIdx.x], own);
+        __syncthreads();
+        if (member < mask) merge_partial<USED>(own, handed[threadIdx.x + mask]);
+    }
+    if (1 << end_bit > least_mask) __syncthreads();
+
+    for (int mask = 1 << first_bit; member < WARP_SIZE && mask < min(1 << end_bit, WARP_SIZE); mask *= 2) {
         const auto exchange = [=](double value) { return __shfl_xor_sync(ALL_LANES, value, mask); };
         partial_sums other;
 #pragma unroll
@@ -133,19 +112,48 @@ __device__ void merge_team(partial_sums &own, int first_bit, int end_bit)
         other.skipped = exchange(own.skipped);
         merge_partial<USED>(own, other);
     }
-
-    // Then by halves. Each thread hands over at most once, so it keeps a place of its own.
-    __shared__ partial_sums handed[THREADS];
-    const int least_mask = max(1 << first_bit, WARP_SIZE);
-    const unsigned team_bits = (1U << end_bit) - (1U << first_bit);
-    const unsigned member = threadIdx.x & team_bits;
-    for (int mask = 1 << end_bit >> 1; mask >= least_mask; mask /= 2) {
-        const bool takes_part = member % WARP_SIZE == 0 && member < 2U * mask;
-        if (takes_part && (member & mask)) copy_partial<USED>(handed[threadIdx.x], own);
-        __syncthreads();
-        if (takes_part && !(member & mask)) merge_partial<USED>(own, handed[threadIdx.x + mask]);
-    }
-    if (1 << end_bit > least_mask) __syncthreads();
 }
+
+static __device__ __noinline__ void note_doubt(const doubt_list &doubts, int64_t output)
+{
+    const auto place = static_cast<int64_t>(atomicAdd(&doubts.counters->doubts, 1));
+    if (place < doubts.capacity) doubts.outputs[place] = output;
+    if (place >= MOST_RECORDS) return;
+    auto *words = reinterpret_cast<int64_t *>(&doubts.records[place].sums);
+#pragma unroll 1
+    for (size_t k = 0; k < sizeof(exact_sums) / sizeof *words; k++) words[k] = 0;
+}
+
+static __device__ __forceinline__ uint64_t encoding_of(double value, bool is_single)
+{
+    if (!is_single) return static_cast<uint64_t>(__double_as_longlong(value));
+    return isnan(value) ? 0x7FC00000 : __float_as_uint(static_cast<float>(value));
+}
+
+// What a kernel needs once it has an output's sums.
+struct ending {
+    reduce_formula formula;
+    reduce_output output;
+    double count;
+    doubt_list doubts;
+};
+
+// Writes output number `output` at `position`, or else lists it as a doubt.
+template <unsigned USED>
+__device__ void write_output(const ending &end, const partial_sums &own, int64_t output, int64_t position)
+{
+    const ball sums[SUMS] = {own.sums[0].as_ball(), own.sums[1].as_ball(), own.sums[2].as_ball()};
+    const bool is_single = end.output.is_single;
+    const verdict v = settle(sums, end.count - own.skipped, &end.formula, USED, is_single);
+    if (!v.is_sure) {
+        note_doubt(end.doubts, output);
+        return;
+    }
+    reduce_store(end.output, position, 0, encoding_of(v.parts[0], is_single));
+    if (end.output.parts == 2) reduce_store(end.output, position, 1, encoding_of(v.parts[1], is_single));
+}
+
+// Queues a leaner kernel and gives true, if the problem has a shape that needs one.
+bool pentad_reduce_enclose_plain_cuda(pentad_call *call, const reduce_problem *p, const ending &end);
 
 #endif
