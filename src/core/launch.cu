@@ -26,11 +26,12 @@ pentad_status allow_shared_memory(const pentad_context *ctx, const void *kernel,
     return PENTAD_OK;
 }
 
-const pentad_kernel_occupancy *find_occupancy(const pentad_context *ctx, const void *kernel, int threads,
-                                              size_t shared_bytes)
+const pentad_kernel_occupancy *find_occupancy(const pentad_context *ctx, const void *kernel,
+                                              int threads, size_t shared_bytes)
 {
     for (const pentad_kernel_occupancy &known : gpu_state(ctx)->occupancies)
-        if (known.kernel == kernel && known.threads == threads && known.shared_bytes == shared_bytes)
+        if (known.kernel == kernel && known.threads == threads &&
+            known.shared_bytes == shared_bytes)
             return &known;
     return nullptr;
 }
@@ -50,7 +51,8 @@ pentad_status pentad_cuda_status(cudaError_t error, const char *what)
 int64_t pentad_resident_blocks(const pentad_context *ctx, const void *kernel, int threads,
                                size_t shared_bytes)
 {
-    if (const auto *known = find_occupancy(ctx, kernel, threads, shared_bytes)) return known->resident_blocks;
+    if (const auto *known = find_occupancy(ctx, kernel, threads, shared_bytes))
+        return known->resident_blocks;
 
     // If the kernel cannot run at all, its launch says why.
     int each = 0;
@@ -76,7 +78,8 @@ pentad_status pentad_launch_untyped(const pentad_context *ctx, const void *kerne
                            "the job needs %" PRId64 " x %" PRId64
                            " blocks, more than one launch holds; cut it into parts",
                            shape.blocks, shape.blocks_y);
-    if (!find_occupancy(ctx, kernel, shape.threads, shape.shared_bytes)) // Or it is allowed already.
+    if (!find_occupancy(ctx, kernel, shape.threads,
+                        shape.shared_bytes)) // Or it is allowed already.
         PENTAD_TRY(allow_shared_memory(ctx, kernel, shape.shared_bytes));
 
     cudaLaunchAttribute attributes[2] = {};

@@ -185,6 +185,17 @@ PENTAD_INLINE vf64 vf64_round_to_float(vf64 v)
 #endif
 }
 
+/* The whole products of the lower 32 bits of each lane. */
+PENTAD_INLINE vu64 vu64_multiply_halves(vu64 a, vu64 b)
+{
+#ifdef __x86_64__
+    typedef __typeof__(X86_INTRINSIC(set1_epi32)(0)) integers;
+    return (vu64)X86_INTRINSIC(mul_epu32)((integers)a, (integers)b);
+#else
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+#endif
+}
+
 /* Whether any lane of a comparison is true. Cast a vi64 to ask the same of it. */
 PENTAD_INLINE bool vi32_any(vi32 mask)
 {

@@ -23,6 +23,7 @@ typedef bool truth;
 #define real_select(condition, if_true, if_false) ((condition) ? (if_true) : (if_false))
 #define real_as_float32(x) static_cast<double>(static_cast<float>(x))
 #define real_bits __double_as_longlong
+#define holds_anywhere(condition) (condition)
 
 #else
 
@@ -39,6 +40,7 @@ typedef vi64 truth;
 #define real_select vf64_select
 #define real_as_float32 vf64_round_to_float
 #define real_bits(x) ((vi64)(x))
+#define holds_anywhere(condition) vi32_any((vi32)(condition))
 
 #endif
 
@@ -142,6 +144,10 @@ BALL_INLINE ball ball_root(ball b)
 /* Whether the whole ball rounds to one number of the precision, which it then gives. */
 BALL_INLINE truth ball_round(ball b, bool is_single, real *value)
 {
+    if (!holds_anywhere(real_abs(b.tail) + b.radius != 0)) { /* As in most short float32 sums. */
+        *value = is_single ? real_as_float32(b.head + 0.0) : b.head + 0.0;
+        return b.radius == 0;
+    }
     if (is_single) { /* Its ends are then float64 numbers, which round only once more. */
         b.radius += real_abs(two_sum(&b.tail, b.head));
         b.head = real_of(0.0);

@@ -24,7 +24,7 @@ enum {
 };
 
 typedef struct limbs {
-    int64_t words[LIMB_WORDS];
+    int64_t words[LIMB_WORDS + 5]; /* All digits of a product fit from any word. */
 } limbs;
 
 /* All that one result needs. All zeros is empty. */

@@ -115,7 +115,7 @@ PENTAD_INLINE factor factor_like_sum(factor a, factor b)
 }
 
 /* A number of 128 bits, shifted to a limb's edge. */
-enum { PRODUCT_DIGITS = 5 };
+enum { PRODUCT_DIGITS = 5, FLOAT64_DIGITS = 3 };
 
 typedef struct product {
     int word; /* The limb of the first digit, or else the word for a NaN or an infinity. */
@@ -143,6 +143,13 @@ PENTAD_INLINE product multiply_factors(factor a, factor b, bool is_negated)
 {
     return place_product((uint128)a.magnitude * b.magnitude, a.exponent + b.exponent,
                          (a.is_negative != b.is_negative) != is_negated);
+}
+
+/* It has FLOAT64_DIGITS. */
+PENTAD_INLINE product place_double(double value, bool is_negated)
+{
+    const factor f = decode_double(value);
+    return place_product(f.magnitude, f.exponent, f.is_negative != is_negated);
 }
 
 /* Adds a product to sum number `sum` of a back end's own kind of `sums`. */
@@ -213,13 +220,12 @@ PENTAD_INLINE bool add_element(const reduce_problem *p, element_kind kind, reduc
 /* The host's product_adder, for exact_sums. */
 static inline void exact_sums_add(void *sums, int sum, product term)
 {
-    int64_t *words = ((exact_sums *)sums)->sums[sum].words;
-    if (term.word >= LIMBS) {
-        words[term.word] = 1;
-        return;
-    }
+    int64_t *words = &((exact_sums *)sums)->sums[sum].words[term.word];
     const int64_t sign = 1 - 2 * (int64_t)term.is_negative;
-    for (int k = 0; k < PRODUCT_DIGITS; k++) words[term.word + k] += sign * term.digits[k];
+    if (term.word >= LIMBS)
+        words[0] = 1;
+    else
+        for (int k = 0; k < PRODUCT_DIGITS; k++) words[k] += sign * term.digits[k];
 }
 
 #endif

@@ -1,24 +1,32 @@
-/* Exact sums of the columns of sheets, at one speed on any data. */
+/* Exact sums of long columns: faster than digit by digit, but the bins take time to empty. */
 #ifndef PENTAD_REDUCE_CPU_BINS_H
 #define PENTAD_REDUCE_CPU_BINS_H
 
-#include "reduce/cpu/sheets.h"
+#include "reduce/cpu/digits.h"
 #include "reduce/products.h"
 
 enum {
-    BINNED_COLUMNS = 16, /* The longest period. */
-    BINNED_WIDTH = BINNED_COLUMNS * F64_LANES,
-    BIN_BITS = 8, /* The exponents that share a bin. */
-    BINS = 516
+    BIN_BITS = 8, /* The exponents that share a wide bin. */
+    WIDE_BINS = 516,
+
+    /* The exponent fields of float32 numbers and their products, as float64. */
+    LEAST_NARROW_FIELD = 1023 - 298,
+    NARROW_BINS = 298 + 256
 };
 
 __extension__ typedef __int128 int128;
 
-/* Bin k of a table counts units of 2^(LEAST_EXPONENT + 8 k). All zeros is empty. */
+/* Sheets of float64 use the wide bins, and those of float32 the narrow. */
+typedef union bin_table {
+    int128 wide[WIDE_BINS];
+    int64_t narrow[NARROW_BINS];
+} bin_table;
+
+/* All zeros is empty. */
 typedef struct bins {
-    int64_t terms;                    /* The most that any table has. */
-    double specials[2][BINNED_WIDTH]; /* The IEEE sums of the terms that are not finite. */
-    int128 tables[BINNED_COLUMNS][2][BINS];
+    int64_t terms;                   /* The most that any table has. */
+    double specials[2][EXACT_WIDTH]; /* The IEEE sums of the terms that are not finite. */
+    bin_table tables[MOST_EXACT_COLUMNS][2];
 } bins;
 
 #define add_to_bins PENTAD_FOR_THIS_ISA(pentad_reduce_add_to_bins)

@@ -14,6 +14,7 @@ typedef struct columns {
         _Alignas(CACHE_LINE) double head[COLUMN_ROOM];
         double tail[COLUMN_ROOM], reach[COLUMN_ROOM];
     } sums[2];
+
     bool is_empty; /* And the sums are undefined. */
 } columns;
 

@@ -1,11 +1,11 @@
 /*
  * head - reach <= the sum of a column <= head + tail
  *
- * Work:     a panel of a few vectors takes a batch of rows at a time. Each column's terms, head and
- *           tail are added to an anchor 1.5 2^e, far larger than any of them. The total then stays
- *           in [2^e, 2^(e+1)), so each step is an exact difference, and one fused operation gives
- *           what was left over. float32 terms have bits to spare for a float32 result, so a batch
- *           of those is first summed plainly, up and down.
+ * Work:     a panel of a few vectors takes a batch of rows at a time. Each column's terms are added
+ *           to an anchor 1.5 2^e, far larger than any of them. The total then stays in
+ *           [2^e, 2^(e+1)), so each step is an exact difference, and one fused operation gives what
+ *           was left over. A batch joins the sum so far on a second anchor. float32 terms have bits
+ *           to spare for a float32 result, so a batch of those is summed plainly, up and down.
  * Limit:    memory. A product costs eight operations, or two in a plain batch.
  * Edges:    a term too large for an anchor makes the reach a NaN. The head is a NaN only after a
  *           term that is one.
@@ -20,14 +20,11 @@
 #define LEAST_SCALE 0x1p-960
 #define MOST_SCALE 0x1p950
 
-/* Over the power of two below the largest of a batch's terms, the head and the tail. */
-#define ANCHOR_RATIO 384
+/* Over the power of two below the largest term: of a batch, and of the three in a merge. */
+#define BATCH_ANCHOR 192
+#define MERGE_ANCHOR 24
 
-enum {
-    FRACTION_BITS = 52,
-    LONGEST_BATCH = 32,
-    ROW_LEAD_BYTES = PREFETCH_BYTES / BATCH_ROWS
-};
+enum { FRACTION_BITS = 52, LONGEST_BATCH = 32, LONG_ROW_BYTES = 512, ROW_LEAD_BYTES = 1024 };
 
 typedef enum method { PLAIN_FLOAT32, ANCHORED_FLOAT32, ANCHORED_FLOAT64 } method;
 
@@ -44,41 +41,60 @@ PENTAD_INLINE void add_term(anchored *s, factors f, bool is_value)
     s->reach += vf64_madd(-f.a, f.b, step);
 }
 
-/* Starts a batch whose terms are at most `*scale`, which grows to cover the sum so far. */
-PENTAD_INLINE anchored drop_anchor(ball before, vf64 *scale, vf64 *anchor)
+PENTAD_INLINE vf64 anchor_for(vf64 scale, double ratio)
 {
-    *scale = vf64_max_magnitude(before.head, vf64_max_magnitude(before.tail, *scale));
-    *anchor = (vf64)((vu64)*scale >> FRACTION_BITS << FRACTION_BITS) * ANCHOR_RATIO;
+    return (vf64)((vu64)scale >> FRACTION_BITS << FRACTION_BITS) * ratio;
+}
 
-    /* The tail goes in as well, or it would grow with the number of terms. */
-    anchored s = {*anchor + before.tail, before.tail, before.radius};
-    const vf64 step = s.total - *anchor;
+/* Adds a batch, whose largest term or total is `scale`, to one sum of a vector of columns. */
+PENTAD_INLINE void merge_batch(ball batch, vf64 scale, columns *c, int sum, int column)
+{
+    const vi64 is_too_large = scale >= MOST_SCALE;
+    if (__builtin_expect(vi32_any((vi32)is_too_large), false))
+        batch = (ball){vf64_select(is_too_large, vf64_splat(0), batch.head),
+                       vf64_select(is_too_large, vf64_splat(0), batch.tail),
+                       vf64_select(is_too_large, vf64_splat(NAN), batch.radius)};
+    if (c->is_empty) {
+        store_balls(c, sum, column, batch);
+        return;
+    }
+    const ball before = load_balls(c, sum, column);
+    scale = vf64_max_magnitude(batch.head, vf64_splat(LEAST_SCALE));
+    scale = vf64_max_magnitude(before.head, vf64_max_magnitude(before.tail, scale));
+    const vf64 anchor = anchor_for(scale, MERGE_ANCHOR);
+
+    /* The tail goes in as well, or it would grow with the number of batches. */
+    anchored s = {anchor + before.tail, before.tail, before.radius};
+    const vf64 step = s.total - anchor;
     s.tail -= step;
     s.reach += step;
     add_term(&s, (factors){before.head, vf64_splat(1)}, true);
-    return s;
+    add_term(&s, (factors){batch.head, vf64_splat(1)}, true);
+    store_balls(c, sum, column,
+                (ball){s.total - anchor, s.tail + batch.tail, s.reach + batch.radius});
 }
 
-PENTAD_INLINE void weigh_anchor(anchored s, vf64 scale, vf64 anchor, columns *c, int sum, int column)
-{
-    ball after = {s.total - anchor, s.tail, s.reach};
-    const vi64 is_too_large = scale >= MOST_SCALE;
-    if (__builtin_expect(vi32_any((vi32)is_too_large), false))
-        after = (ball){vf64_select(is_too_large, load_balls(c, sum, column).head, after.head),
-                       vf64_select(is_too_large, vf64_splat(0), after.tail),
-                       vf64_select(is_too_large, vf64_splat(NAN), after.radius)};
-    store_balls(c, sum, column, after);
-}
+/* What to prefetch while the rows of a panel are read. */
+typedef struct lookahead {
+    const char *first;
+    int64_t step; /* Bytes for each row. */
+} lookahead;
 
 /* Some rows of some vectors of columns. Its chain k is sum k % sums of vector k / sums. */
 typedef struct panel {
     sheet rows;
-    int64_t x_lead, y_lead; /* Components from each load to the one to prefetch. */
-    int rows_ahead, column, vectors;
+    lookahead x_ahead, y_ahead;
+    int column, vectors;
     reduce_form form;
 } panel;
 
-#define FOR_EACH_CHAIN(k, p) UNROLLED for (int k = 0; k < (p)->vectors * column_sums((p)->form); k++)
+#define FOR_EACH_CHAIN(k, p)                                                                       \
+    UNROLLED for (int k = 0; k < (p)->vectors * column_sums((p)->form); k++)
+
+PENTAD_INLINE int component_size(const sheet *s)
+{
+    return s->is_single ? sizeof(float) : sizeof(double);
+}
 
 PENTAD_INLINE int sum_of(const panel *p, int chain)
 {
@@ -100,84 +116,90 @@ PENTAD_INLINE factors factors_at(const panel *p, int64_t row, int chain)
  * follow each other take turns with the lines, so that memory is never idle. */
 PENTAD_INLINE void prefetch_row(const panel *p, int64_t row, int turn, int turns)
 {
-    const sheet *s = &p->rows;
-    const int size = s->is_single ? sizeof(float) : sizeof(double);
-    UNROLLED for (int at = turn * CACHE_LINE / size; at < p->vectors * F64_LANES; at += turns * CACHE_LINE / size)
+    const int bytes = p->vectors * F64_LANES * component_size(&p->rows);
+    UNROLLED for (int at = turn * CACHE_LINE; at < bytes; at += turns * CACHE_LINE)
     {
-        __builtin_prefetch((const char *)s->x + (row * s->x_step + p->column + at + p->x_lead) * size);
+        __builtin_prefetch(p->x_ahead.first + row * p->x_ahead.step + at);
         if (p->form >= FORM_PRODUCTS)
-            __builtin_prefetch((const char *)s->y + (row * s->y_step + p->column + at + p->y_lead) * size);
+            __builtin_prefetch(p->y_ahead.first + row * p->y_ahead.step + at);
     }
 }
 
 PENTAD_INLINE void add_anchored(const panel *p, columns *c)
 {
-    vf64 scales[CHAINS], anchors[CHAINS];
-    FOR_EACH_CHAIN(k, p) scales[k] = vf64_splat(LEAST_SCALE);
+    vf64 scales[CHAINS];
+    FOR_EACH_CHAIN (k, p) scales[k] = vf64_splat(LEAST_SCALE);
     for (int64_t row = 0; row < p->rows.rows; row++) {
         prefetch_row(p, row, 1, 2);
-        FOR_EACH_CHAIN(k, p)
-        {
+        FOR_EACH_CHAIN (k, p) {
             const factors f = factors_at(p, row, k);
-            scales[k] = vf64_max_magnitude(sums_values(p->form, sum_of(p, k)) ? f.a : f.a * f.b, scales[k]);
+            scales[k] =
+                vf64_max_magnitude(sums_values(p->form, sum_of(p, k)) ? f.a : f.a * f.b, scales[k]);
         }
     }
     anchored sums[CHAINS];
-    FOR_EACH_CHAIN(k, p) sums[k] =
-        drop_anchor(load_balls(c, sum_of(p, k), column_at(p, k)), &scales[k], &anchors[k]);
+    FOR_EACH_CHAIN (k, p) sums[k] = (anchored){.total = anchor_for(scales[k], BATCH_ANCHOR)};
     for (int64_t row = 0; row < p->rows.rows; row++) {
         prefetch_row(p, row, 0, 2);
-        FOR_EACH_CHAIN(k, p) add_term(&sums[k], factors_at(p, row, k), sums_values(p->form, sum_of(p, k)));
+        FOR_EACH_CHAIN (k, p)
+            add_term(&sums[k], factors_at(p, row, k), sums_values(p->form, sum_of(p, k)));
     }
-    FOR_EACH_CHAIN(k, p) weigh_anchor(sums[k], scales[k], anchors[k], c, sum_of(p, k), column_at(p, k));
+    FOR_EACH_CHAIN (k, p) {
+        const vf64 head = sums[k].total - anchor_for(scales[k], BATCH_ANCHOR);
+        merge_batch((ball){head, sums[k].tail, sums[k].reach}, scales[k], c, sum_of(p, k),
+                    column_at(p, k));
+    }
 }
 
 PENTAD_INLINE void add_plainly(const panel *p, columns *c)
 {
     vf64 up[CHAINS], negated_down[CHAINS];
-    FOR_EACH_CHAIN(k, p) up[k] = negated_down[k] = vf64_splat(0);
+    FOR_EACH_CHAIN (k, p) up[k] = negated_down[k] = vf64_splat(0);
     for (int64_t row = 0; row < p->rows.rows; row++) {
         prefetch_row(p, row, 0, 1);
-        FOR_EACH_CHAIN(k, p)
-        {
+        FOR_EACH_CHAIN (k, p) {
             const factors f = factors_at(p, row, k);
             up[k] = sums_values(p->form, sum_of(p, k)) ? up[k] + f.a : vf64_madd(f.a, f.b, up[k]);
             negated_down[k] = vf64_madd(-f.a, f.b, negated_down[k]);
         }
     }
-    FOR_EACH_CHAIN(k, p)
-    {
-        const vf64 width = up[k] + negated_down[k];
-        if (c->is_empty) {
-            store_balls(c, sum_of(p, k), column_at(p, k), (ball){up[k], vf64_splat(0), width});
-            continue;
-        }
-        vf64 scale = vf64_max_magnitude(up[k], vf64_splat(LEAST_SCALE)), anchor;
-        anchored s = drop_anchor(load_balls(c, sum_of(p, k), column_at(p, k)), &scale, &anchor);
-        add_term(&s, (factors){up[k], vf64_splat(1)}, true);
-        s.reach += width;
-        weigh_anchor(s, scale, anchor, c, sum_of(p, k), column_at(p, k));
+    FOR_EACH_CHAIN (k, p) {
+        const ball batch = {up[k], vf64_splat(0), up[k] + negated_down[k]};
+        merge_batch(batch, vf64_abs(up[k]), c, sum_of(p, k), column_at(p, k));
     }
 }
 
 /* More rows than BATCH_ROWS, if they are long, could all fall in one set of the cache. */
-PENTAD_INLINE bool is_wide(const sheet *s)
+PENTAD_INLINE int batch_rows(const sheet *s)
 {
-    return s->width * (s->is_single ? sizeof(float) : sizeof(double)) > ROW_LEAD_BYTES;
+    return s->width * component_size(s) > LONG_ROW_BYTES ? BATCH_ROWS : LONGEST_BATCH;
+}
+
+/* `step` is that of one operand's rows. */
+PENTAD_INLINE lookahead look_ahead(const panel *p, const void *data, int64_t step)
+{
+    const sheet *s = &p->rows;
+    const int64_t size = component_size(s), batch = batch_rows(s), lead = ROW_LEAD_BYTES / size;
+    if (step >= s->width &&
+        step < s->width + CACHE_LINE) { /* Memory is fastest in its own order. */
+        const int64_t next = pentad_max(batch * step, PREFETCH_BYTES / size) + p->column * batch;
+        return (lookahead){(const char *)data + next * size,
+                           (int64_t)p->vectors * F64_LANES * size};
+    }
+    int64_t ahead = batch * step; /* Down, at a row's end, unless the next outputs come first. */
+    if (s->rows < BATCH_ROWS)
+        ahead = s->width;
+    else if (s->width > lead)
+        ahead = p->column + lead < s->width ? lead : ahead + lead - s->width;
+    return (lookahead){(const char *)data + (p->column + ahead) * size, step * size};
 }
 
 PENTAD_INLINE void add_panel(panel p, int column, int vectors, method how, columns *c)
 {
-    /* Prefetching keeps ahead in the order of the visits: along a batch's rows, then down. */
-    const sheet *s = &p.rows;
-    const int lead = ROW_LEAD_BYTES / (s->is_single ? sizeof(float) : sizeof(double));
-    const bool wraps = column + lead >= s->width;
-    const int along = !is_wide(s) ? 0 : wraps ? lead - s->width : lead;
-    const int down = !is_wide(s) ? p.rows_ahead : wraps ? BATCH_ROWS : 0;
-    p.x_lead = along + down * s->x_step;
-    p.y_lead = along + down * s->y_step;
     p.column = column;
     p.vectors = vectors;
+    p.x_ahead = look_ahead(&p, p.rows.x, p.rows.x_step);
+    p.y_ahead = look_ahead(&p, p.rows.y, p.rows.y_step);
     if (how == PLAIN_FLOAT32)
         add_plainly(&p, c);
     else
@@ -187,9 +209,9 @@ PENTAD_INLINE void add_panel(panel p, int column, int vectors, method how, colum
 PENTAD_INLINE void add_sheet_as(sheet s, reduce_form form, method how, columns *c)
 {
     s.is_single = how != ANCHORED_FLOAT64;
-    const int64_t size = s.is_single ? sizeof(float) : sizeof(double);
-    const int vectors = CHAINS / column_sums(form), batch = is_wide(&s) ? BATCH_ROWS : LONGEST_BATCH;
-    panel p = {s, .rows_ahead = (int)pentad_max(PREFETCH_BYTES / size / s.width, batch), .form = form};
+    const int64_t size = component_size(&s);
+    const int vectors = CHAINS / column_sums(form), batch = batch_rows(&s);
+    panel p = {s, .form = form};
     for (int64_t row = 0; row < s.rows; row += batch) {
         p.rows.x = (const char *)s.x + row * s.x_step * size;
         p.rows.y = (const char *)s.y + row * s.y_step * size;
@@ -240,15 +262,6 @@ static void set_rounding_upward(bool is_upward)
     __asm__ volatile("" : : : "memory");
 }
 
-/* A plain batch can start the columns, but an anchor needs zeros there. */
-static void fill_if_empty(const group *g, columns *c)
-{
-    for (int sum = 0; c->is_empty && sum < column_sums(g->problem->form); sum++)
-        for (int column = 0; column < g->width; column += F64_LANES)
-            store_balls(c, sum, column, ball_of(vf64_splat(0)));
-    c->is_empty = false;
-}
-
 void open_columns(const group *g, sheet_buffers *buffers, columns *c)
 {
     c->is_empty = true;
@@ -262,7 +275,6 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
     const reduce_problem *p = g->problem;
     const bool is_plain =
         is_rough || (pentad_type_is_integer(p->x.type) && pentad_type_is_integer(p->y.type));
-    if (!is_plain || !g->is_single) fill_if_empty(g, c);
     set_rounding_upward(true);
     for (int64_t number = begin; number < end; number++) {
         sheet s;
@@ -270,8 +282,10 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
             add_sheet(&s, p->form, is_plain, c);
             continue;
         }
-        for (int column = 0; column < g->width; column++)
-            c->sums[0].reach[column] = c->sums[1].reach[column] = NAN;
+        for (int sum = 0; sum < column_sums(p->form); sum++)
+            for (int column = 0; column < g->width; column += F64_LANES)
+                store_balls(c, sum, column, (ball){.radius = vf64_splat(NAN)});
+        c->is_empty = false;
         break;
     }
     set_rounding_upward(false);
@@ -279,11 +293,11 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
 
 void close_columns(const group *g, sheet_buffers *buffers, columns *c)
 {
-    fill_if_empty(g, c);
     for (int sum = 0; sum < column_sums(g->problem->form); sum++) {
         for (int column = 0; column < g->width; column += F64_LANES) {
-            const ball b = load_balls(c, sum, column);
-            vf64_store(c->sums[sum].reach + column, b.tail + b.radius);
+            ball b = c->is_empty ? ball_of(vf64_splat(0)) : load_balls(c, sum, column);
+            b.radius += b.tail;
+            store_balls(c, sum, column, b);
         }
         for (int half = g->width / 2; half >= g->period; half /= 2)
             for (int column = 0; column < half; column += F64_LANES)

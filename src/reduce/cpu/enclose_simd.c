@@ -104,7 +104,8 @@ PENTAD_INLINE void store_outputs(reduce_output output, int64_t first, int64_t st
 }
 
 /* Gives whether every output is settled. `used_sums` and `parts` are the problem's own. */
-PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const double *skipped, unsigned used_sums, int parts)
+PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const double *skipped,
+                                   unsigned used_sums, int parts)
 {
     const reduce_problem *p = s->plan->problem;
     const reduce_formula formula = p->formula; /* Copies, which no store can change. */
@@ -114,8 +115,9 @@ PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const doubl
     for (int output = 0; output < s->outputs; output += F64_LANES) {
         ball sums[SUMS];
         UNROLLED for (int sum = 0; sum < SUMS; sum++) sums[sum] =
-            parts == 1 && used_sums == 1 << REAL_SUM ? load_balls(c, 0, output) : used_sums >> sum & 1 ? pick_sum(p, c, output, parts, sum)
-                                 : ball_of(vf64_splat(0));
+            parts == 1 && used_sums == 1 << REAL_SUM ? load_balls(c, 0, output)
+            : used_sums >> sum & 1                   ? pick_sum(p, c, output, parts, sum)
+                                                     : ball_of(vf64_splat(0));
         vf64 count = vf64_splat((double)p->reduced.count);
         if (p->skips_nan) count -= pick(skipped, output, parts, 0);
 
@@ -152,7 +154,9 @@ static void enclose_strip(void *user, const strip *s)
             if (!is_one_group) collect(&g, w, first, at * reduce_parts(p), w > first);
         }
     }
-    all->unsettled_strips[s->number] = !settle_strip(s, is_one_group ? &first->of_group : &first->of_strip, is_one_group ? first->buffers.skipped : first->skipped);
+    all->unsettled_strips[s->number] =
+        !settle_strip(s, is_one_group ? &first->of_group : &first->of_strip,
+                      is_one_group ? first->buffers.skipped : first->skipped);
     if (all->unsettled_strips[s->number]) all->has_unsettled = true;
 }
 

@@ -1,6 +1,7 @@
 /*
- * The CPU's exact pass. Some sheets at a time take the fastest of three ways that can serve:
- * bounds on their columns, if those turn out to have no width; bins; or element by element.
+ * The CPU's exact pass. Some sheets at a time take the fastest way that can serve: bounds on their
+ * columns, if those turn out to have no width; bins; for short sums, the digits of every term;
+ * or, for numbers that no float64 holds, element by element.
  */
 #include "reduce/cpu/bins.h"
 #include "reduce/cpu/columns.h"
@@ -8,10 +9,11 @@
 #include "reduce/totals.h"
 
 enum {
-    SHEETS_PER_TRY = 8, /* Longer sums would seldom be exact. */
+    SHEETS_PER_TRY = 8,
     SHEETS_PER_TASK = 64,
-    MOST_REST = 16,   /* Tries that are left out after failures. */
-    LEAST_BINNED = 96 /* Elements that repay the emptying of bins. */
+    MOST_REST = 32,     /* Tries that are left out after failures. */
+    LEAST_BOUNDED = 32, /* Elements that repay a try, and the emptying of bins. */
+    LEAST_BINNED = 4096
 };
 
 typedef struct worker {
@@ -21,12 +23,14 @@ typedef struct worker {
     int clean_tables; /* The others have never been zeroed. */
     int rest, next_rest;
 
-    exact_sums *sums[BINNED_COLUMNS]; /* Of the group's outputs. NULL for one that is settled. */
-    exact_sums own[BINNED_COLUMNS];
+    exact_sums
+        *sums[MOST_EXACT_COLUMNS]; /* Of the group's outputs. NULL for one that is settled. */
+    exact_sums own[MOST_EXACT_COLUMNS];
+    exact_sums unwanted; /* Takes the terms of settled outputs, and is never read. */
     rounding_work rounding;
 } worker;
 
-/* ---- The three ways ---- */
+/* ---- The ways ---- */
 
 PENTAD_INLINE void add_elements_as(const group *g, element_kind kind, stretch from,
                                    exact_sums *const *sums)
@@ -87,8 +91,7 @@ static bool add_if_bounds_meet(const group *g, int64_t begin, int64_t end, worke
                                     w->bounds.sums[sum].tail[column]};
             for (size_t part = 0; part < PENTAD_LENGTH(parts); part++)
                 exact_sums_add(w->sums[output], which.sum,
-                               multiply_factors(decode_double(parts[part]), decode_integer(1),
-                                                which.is_negated));
+                               place_double(parts[part], which.is_negated));
         }
     }
     int64_t elements = 0;
@@ -97,18 +100,25 @@ static bool add_if_bounds_meet(const group *g, int64_t begin, int64_t end, worke
     return true;
 }
 
-static void add_through_bins(const group *g, stretch from, worker *w)
+static void add_stretch(const group *g, stretch from, worker *w)
 {
-    if (w->clean_tables == 0) memset(&w->binned, 0, offsetof(bins, tables));
-    for (; w->clean_tables < bin_tables(g); w->clean_tables++)
-        memset(w->binned.tables[w->clean_tables], 0, sizeof *w->binned.tables);
-    if (g->problem->skips_nan) memset(w->buffers.skipped, 0, (size_t)g->width * sizeof(double));
+    const reduce_problem *p = g->problem;
+    if (p->skips_nan) memset(w->buffers.skipped, 0, (size_t)g->width * sizeof(double));
     sheet s;
-    if (!fetch_sheet(g, from, &w->buffers, &s)) {
+    if (p->width == WIDTH_NEITHER || !fetch_sheet(g, from, &w->buffers, &s)) {
         add_elements(g, from, w->sums);
         return;
     }
-    add_to_bins(g, &s, &w->binned, w->sums);
+    if (p->reduced.count >= LEAST_BINNED) {
+        if (w->clean_tables == 0) memset(&w->binned, 0, offsetof(bins, tables));
+        for (; w->clean_tables < bin_tables(g); w->clean_tables++)
+            memset(w->binned.tables[w->clean_tables], 0, sizeof *w->binned.tables);
+        add_to_bins(g, &s, &w->binned, w->sums);
+    } else {
+        exact_sums *sums[MOST_EXACT_COLUMNS];
+        for (int k = 0; k < g->outputs; k++) sums[k] = w->sums[k] ? w->sums[k] : &w->unwanted;
+        add_digits(p, &s, sums, g->outputs);
+    }
     count_elements(g, w, from.elements, g->width);
 }
 
@@ -139,16 +149,17 @@ static void add_sheets(void *user, int64_t begin, int64_t end, int thread)
     const group *g = t->g;
     const reduce_problem *p = g->problem;
     worker *w = &t->workers[thread];
-    const bool takes_sheets = p->width != WIDTH_NEITHER && p->reduced.count >= LEAST_BINNED;
-    for (int64_t first = begin; first < end; first += SHEETS_PER_TRY) {
-        const int64_t last = pentad_min(first + SHEETS_PER_TRY, end);
-        if (takes_sheets && can_bound_columns(p) && try_bounds(g, first, last, w)) continue;
-        for (int64_t number = first; number < last; number++) {
-            if (takes_sheets)
-                add_through_bins(g, stretch_of(g, number), w);
-            else
-                add_elements(g, stretch_of(g, number), w->sums);
-        }
+    const bool may_bound =
+        p->width != WIDTH_NEITHER && p->reduced.count >= LEAST_BOUNDED && can_bound_columns(p);
+
+    /* Long sums of floating products would seldom be exact. */
+    const bool is_coarse = p->form == FORM_VALUES || pentad_type_is_integer(p->x.type);
+    const int sheets = is_coarse ? SHEETS_PER_TRY : SHEETS_PER_TRY / 4;
+    for (int64_t first = begin; first < end; first += sheets) {
+        const int64_t last = pentad_min(first + sheets, end);
+        if (may_bound && try_bounds(g, first, last, w)) continue;
+        for (int64_t number = first; number < last; number++)
+            add_stretch(g, stretch_of(g, number), w);
     }
     if (w->clean_tables > 0) empty_bins(g, &w->binned, w->sums);
 }
@@ -172,7 +183,9 @@ static exact_sums *cleared(exact_sums *sums, unsigned used_sums)
 {
     sums->count = sums->uncarried = 0;
     for (int sum = 0; sum < SUMS; sum++)
-        if (used_sums >> sum & 1) memset(&sums->sums[sum], 0, sizeof(limbs));
+        for (size_t k = 0; (used_sums >> sum & 1) && k < PENTAD_LENGTH(sums->sums->words);
+             k += F64_LANES)
+            vi64_store(sums->sums[sum].words + k, (vi64){0});
     return sums;
 }
 
@@ -213,7 +226,7 @@ static void sum_strip(void *user, const strip *s)
     const reduce_problem *p = s->plan->problem;
     worker *first = &all->workers[s->first_thread], *end = &all->workers[s->end_thread];
     const int most_outputs =
-        (int)pentad_min(s->plan->group_outputs, BINNED_COLUMNS / reduce_parts(p));
+        (int)pentad_min(s->plan->group_outputs, MOST_EXACT_COLUMNS / reduce_parts(p));
     group g;
     for (int at = 0; at < s->outputs; at += g.outputs) {
         g = strip_group(s, at, most_outputs);

@@ -13,9 +13,9 @@
 
 enum {
     MOST_COLUMNS = 1024,
-    CHAINS = 4, /* Independent sums, to cover the latency of an addition. */
-    BATCH_ROWS = 8,                            /* That a kernel adds between visits to its sums. */
-    SHEET_SIZE = 4096,                         /* Components, or else one batch of rows. */
+    CHAINS = 4,        /* Independent sums, to cover the latency of an addition. */
+    BATCH_ROWS = 8,    /* That a kernel adds between visits to its sums. */
+    SHEET_SIZE = 4096, /* Components, or else one batch of rows. */
     COLUMN_ROOM = MOST_COLUMNS + 2 * F64_LANES /* Loads and stores may run past the last. */
 };
 
@@ -90,6 +90,17 @@ PENTAD_INLINE vf64 sheet_load(const void *data, int64_t at, bool is_single)
 {
     return is_single ? vf64_load_floats((const float *)data + at)
                      : vf64_load((const double *)data + at);
+}
+
+/* For a slow walk down a narrow sheet, whose rows may lie far apart. */
+PENTAD_INLINE void sheet_prefetch(const sheet *s, int64_t row, bool is_single)
+{
+    const int size = is_single ? sizeof(float) : sizeof(double);
+    const int64_t ahead = row + (s->x_step == s->width ? 4 * BATCH_ROWS : BATCH_ROWS);
+    for (int at = 0; at < s->width * size; at += CACHE_LINE) {
+        __builtin_prefetch((const char *)s->x + ahead * s->x_step * size + at);
+        if (s->y != s->x) __builtin_prefetch((const char *)s->y + ahead * s->y_step * size + at);
+    }
 }
 
 PENTAD_INLINE vf64 swap_pairs(vf64 v)

@@ -140,7 +140,8 @@ static void convert(const group *g, const source *from, void *to, pentad_convers
 }
 
 #define DEFINE_TURN(V, Lane, LANES)                                                                \
-    static void V##_turn(const Lane *from, int64_t stride, int64_t elements, int outputs, Lane to[]) \
+    static void V##_turn(const Lane *from, int64_t stride, int64_t elements, int outputs,          \
+                         Lane to[])                                                                \
     {                                                                                              \
         for (int output = 0; output < outputs; output += (LANES)) {                                \
             for (int64_t next = 0; next < elements; next += (LANES)) {                             \

@@ -44,7 +44,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM<Terms::FORM>)
         const int64_t tile = item - split * t.tiles, output = (tile << output_bits) + slot;
         const bool is_real = output < p.kept.count;
         bounded_sums<Terms> own = {};
-        if (is_real) add_share<Terms>(own, p, t, reduce_locate_output(&p, output), split, t.splits, member);
+        if (is_real)
+            add_share<Terms>(own, p, t, reduce_locate_output(&p, output), split, t.splits, member);
         own.excuse_overflow();
         merge_team<USED, THREADS>(own, first_bit, first_bit + t.team_bits);
 
@@ -58,7 +59,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM<Terms::FORM>)
                 merge_partial<USED>(own, of_output[other << output_bits]);
             merge_team<USED, THREADS>(own, first_bit, first_bit + t.team_bits);
         }
-        if (is_real && member == 0) write_output<USED>(end, own, output, reduce_locate_output(&p, output).result);
+        if (is_real && member == 0)
+            write_output<USED>(end, own, output, reduce_locate_output(&p, output).result);
     }
 }
 
@@ -106,10 +108,10 @@ tiling plan_tiling(const reduce_problem *p, int64_t resident)
     return t;
 }
 
-template <typename Real>
-void launch(pentad_call *call, const reduce_problem *p, const ending &end)
+template <typename Real> void launch(pentad_call *call, const reduce_problem *p, const ending &end)
 {
-    const auto kernel = with_terms<Real>(p, [](auto terms) { return reduce_enclose<decltype(terms)>; });
+    const auto kernel =
+        with_terms<Real>(p, [](auto terms) { return reduce_enclose<decltype(terms)>; });
     const int64_t resident =
         pentad_resident_blocks(call->ctx, reinterpret_cast<const void *>(kernel), THREADS, 0);
     const tiling t = plan_tiling(p, resident);
@@ -130,7 +132,8 @@ void pentad_reduce_enclose_cuda(pentad_call *call, const reduce_problem *problem
     job->work = borrow_doubt_list(call, problem);
     job->was_enclosed = true;
     if (call->status != PENTAD_OK) return;
-    const ending end = {problem->formula, problem->output, static_cast<double>(problem->reduced.count),
+    const ending end = {problem->formula, problem->output,
+                        static_cast<double>(problem->reduced.count),
                         doubt_list_in(call->ctx, problem, job->work)};
     if (pentad_reduce_enclose_plain_cuda(call, problem, end)) return;
     if (problem->width == WIDTH_FLOAT32)

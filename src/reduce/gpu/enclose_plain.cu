@@ -40,7 +40,8 @@ __global__ void __launch_bounds__(DENSE_THREADS, DENSE_BLOCKS_PER_SM)
         add_components<Terms>(own, conjugates, a.at, READS_Y ? b.at : a.at, LENGTH, false);
     }
 #pragma unroll 4
-    for (int64_t at = first + threadIdx.x * Terms::PARTS; at < components; at += DENSE_THREADS * Terms::PARTS)
+    for (int64_t at = first + threadIdx.x * Terms::PARTS; at < components;
+         at += DENSE_THREADS * Terms::PARTS)
         add_terms<Terms>(own, conjugates, x + at, y + at);
     own.excuse_overflow();
     merge_team<Terms::USED, DENSE_THREADS>(own, 0, DENSE_BITS);
@@ -56,17 +57,21 @@ __global__ void __launch_bounds__(DENSE_THREADS, DENSE_BLOCKS_PER_SM)
     if (threadIdx.x == 0) write_output<Terms::USED>(end, own, 0, 0);
 }
 
-template <typename Real> void launch_dense(pentad_call *call, const reduce_problem *p, const ending &end)
+template <typename Real>
+void launch_dense(pentad_call *call, const reduce_problem *p, const ending &end)
 {
-    const auto kernel = with_terms<Real>(p, [](auto terms) { return reduce_enclose_dense<decltype(terms)>; });
+    const auto kernel =
+        with_terms<Real>(p, [](auto terms) { return reduce_enclose_dense<decltype(terms)>; });
     const int64_t components = p->reduced.count * reduce_parts(p);
-    pentad_launch_shape shape = pentad_shape_resident(call->ctx, kernel, components,
-                                                      DENSE_THREADS * BATCH_LENGTH<Real>, DENSE_THREADS);
+    pentad_launch_shape shape = pentad_shape_resident(
+        call->ctx, kernel, components, DENSE_THREADS * BATCH_LENGTH<Real>, DENSE_THREADS);
     shape.early = true;
-    auto *shares = static_cast<partial_sums *>(pentad_call_scratch(call, shape.blocks, sizeof(partial_sums)));
+    auto *shares =
+        static_cast<partial_sums *>(pentad_call_scratch(call, shape.blocks, sizeof(partial_sums)));
     if (call->status != PENTAD_OK) return;
-    call->status = pentad_launch(call->ctx, kernel, shape, static_cast<const Real *>(p->x.data),
-                                 static_cast<const Real *>(p->y.data), components, p->conjugates, shares, end);
+    call->status =
+        pentad_launch(call->ctx, kernel, shape, static_cast<const Real *>(p->x.data),
+                      static_cast<const Real *>(p->y.data), components, p->conjugates, shares, end);
 }
 
 bool is_dense_run(const reduce_problem *p)
@@ -107,8 +112,8 @@ template <typename Real> struct cursor {
 // Limit:    instructions, half of them in the rounding.
 template <typename Terms, typename Real = typename Terms::Real>
 __global__ void __launch_bounds__(SHORT_THREADS, Terms::FORM >= FORM_PRODUCTS ? 3 : 4)
-    reduce_enclose_short(cursor<Real> x, cursor<Real> y, int terms, int64_t outputs, int64_t result_step,
-                         bool conjugates, const __grid_constant__ ending end)
+    reduce_enclose_short(cursor<Real> x, cursor<Real> y, int terms, int64_t outputs,
+                         int64_t result_step, bool conjugates, const __grid_constant__ ending end)
 {
     pentad_await_previous_kernel();
     pentad_admit_next_kernel();
@@ -128,19 +133,24 @@ __global__ void __launch_bounds__(SHORT_THREADS, Terms::FORM >= FORM_PRODUCTS ? 
             Real a[LOADS * PARTS] = {}, b[LOADS * PARTS] = {};
             x.template load<PARTS>(from, terms, has_next ? x_jump : 0, a);
             if (READS_Y) y.template load<PARTS>(from, terms, has_next ? y_jump : 0, b);
-            add_components<Terms>(own, conjugates, a, READS_Y ? b : a, (terms - from) * PARTS, false);
+            add_components<Terms>(own, conjugates, a, READS_Y ? b : a, (terms - from) * PARTS,
+                                  false);
         }
         own.excuse_overflow();
         write_output<Terms::USED>(end, own, output, output * result_step);
     }
 }
 
-template <typename Real> void launch_short(pentad_call *call, const reduce_problem *p, const ending &end)
+template <typename Real>
+void launch_short(pentad_call *call, const reduce_problem *p, const ending &end)
 {
-    const auto kernel = with_terms<Real>(p, [](auto terms) { return reduce_enclose_short<decltype(terms)>; });
+    const auto kernel =
+        with_terms<Real>(p, [](auto terms) { return reduce_enclose_short<decltype(terms)>; });
     const reduce_place across = p->kept.axes[0].stride, along = p->reduced.axes[0].stride;
-    const cursor<Real> x = {static_cast<const Real *>(p->x.data), across.x, along.x, p->x.part_stride};
-    const cursor<Real> y = {static_cast<const Real *>(p->y.data), across.y, along.y, p->y.part_stride};
+    const cursor<Real> x = {static_cast<const Real *>(p->x.data), across.x, along.x,
+                            p->x.part_stride};
+    const cursor<Real> y = {static_cast<const Real *>(p->y.data), across.y, along.y,
+                            p->y.part_stride};
     pentad_launch_shape shape =
         pentad_shape_resident(call->ctx, kernel, p->kept.count, SHORT_THREADS, SHORT_THREADS);
     shape.early = true;

@@ -59,10 +59,12 @@ template <typename Terms> struct bounded_sums : partial_sums {
     // the bounds, so that a head is a NaN only where the sum is, and no later merge overflows.
     __device__ void excuse_overflow()
     {
-        constexpr unsigned AT_RISK = sizeof(typename Terms::Real) == sizeof(double) ? Terms::USED : 0;
+        constexpr unsigned AT_RISK =
+            sizeof(typename Terms::Real) == sizeof(double) ? Terms::USED : 0;
 #pragma unroll
         for (int sum = 0; sum < SUMS; sum++) {
-            const bool is_nan = saw_nan && (sum == REAL_SUM || Terms::FORM == FORM_COMPLEX_PRODUCTS);
+            const bool is_nan =
+                saw_nan && (sum == REAL_SUM || Terms::FORM == FORM_COMPLEX_PRODUCTS);
             if ((AT_RISK >> sum & 1) && !(fabs(sums[sum].head) < 0x1p950))
                 sums[sum] = {is_nan ? NAN : 0, NAN, NAN};
         }
@@ -101,7 +103,8 @@ __device__ void merge_team(partial_sums &own, int first_bit, int end_bit)
     }
     if (1 << end_bit > least_mask) __syncthreads();
 
-    for (int mask = 1 << first_bit; member < WARP_SIZE && mask < min(1 << end_bit, WARP_SIZE); mask *= 2) {
+    for (int mask = 1 << first_bit; member < WARP_SIZE && mask < min(1 << end_bit, WARP_SIZE);
+         mask *= 2) {
         const auto exchange = [=](double value) { return __shfl_xor_sync(ALL_LANES, value, mask); };
         partial_sums other;
 #pragma unroll
@@ -140,7 +143,8 @@ struct ending {
 
 // Writes output number `output` at `position`, or else lists it as a doubt.
 template <unsigned USED>
-__device__ void write_output(const ending &end, const partial_sums &own, int64_t output, int64_t position)
+__device__ void write_output(const ending &end, const partial_sums &own, int64_t output,
+                             int64_t position)
 {
     const ball sums[SUMS] = {own.sums[0].as_ball(), own.sums[1].as_ball(), own.sums[2].as_ball()};
     const bool is_single = end.output.is_single;
@@ -150,10 +154,12 @@ __device__ void write_output(const ending &end, const partial_sums &own, int64_t
         return;
     }
     reduce_store(end.output, position, 0, encoding_of(v.parts[0], is_single));
-    if (end.output.parts == 2) reduce_store(end.output, position, 1, encoding_of(v.parts[1], is_single));
+    if (end.output.parts == 2)
+        reduce_store(end.output, position, 1, encoding_of(v.parts[1], is_single));
 }
 
 // Queues a leaner kernel and gives true, if the problem has a shape that needs one.
-bool pentad_reduce_enclose_plain_cuda(pentad_call *call, const reduce_problem *p, const ending &end);
+bool pentad_reduce_enclose_plain_cuda(pentad_call *call, const reduce_problem *p,
+                                      const ending &end);
 
 #endif

@@ -24,7 +24,8 @@ __device__ int add_to_digit(int *digit, int64_t amount)
     return static_cast<int>((total + (1LL << (DIGIT_BITS - 1))) >> DIGIT_BITS);
 }
 
-template <int DIGITS> __device__ __forceinline__ void deposit(void * /*sums*/, int sum, product term)
+template <int DIGITS>
+__device__ __forceinline__ void deposit(void * /*sums*/, int sum, product term)
 {
     lane_digits &digits = block_sums[sum];
     const int lane = pentad_lane();
@@ -61,16 +62,17 @@ template <pentad_type TYPE> struct by_integers {
             TYPE == PENTAD_TYPE_AUTO ? element_kind_of(&p) : element_kind{TYPE, TYPE, false};
         const int64_t step = int64_t{s.splits} << c.team_bits;
         int64_t skipped = 0;
-        for (int64_t k = (int64_t{s.split} << c.team_bits) + s.member; k < p.reduced.count; k += step)
-            skipped += !add_element(&p, kind, reduce_locate(s.output, &p.reduced, 0, k), deposit<PRODUCT_DIGITS>, nullptr);
+        for (int64_t k = (int64_t{s.split} << c.team_bits) + s.member; k < p.reduced.count;
+             k += step)
+            skipped += !add_element(&p, kind, reduce_locate(s.output, &p.reduced, 0, k),
+                                    deposit<PRODUCT_DIGITS>, nullptr);
         return skipped;
     }
 };
 
 __device__ __noinline__ void spill(int sum, double term)
 {
-    const factor f = decode_double(term);
-    deposit<3>(nullptr, sum, place_product(f.magnitude, f.exponent, f.is_negative));
+    deposit<FLOAT64_DIGITS>(nullptr, sum, place_double(term, false));
 }
 
 // Terms that are float64 numbers go to a head and a tail, and the digits get only what falls off.
@@ -190,7 +192,8 @@ __global__ void __launch_bounds__(THREADS, Method::BLOCKS_PER_SM)
     const int tile_bits = THREAD_BITS - task.chunks.team_bits, tile_size = 1 << tile_bits;
     const int slot = pentad_lane() % tile_size, member = static_cast<int>(threadIdx.x) / tile_size;
     const int64_t tiles = pentad_ceil_div(outputs, tile_size);
-    const auto splits = static_cast<int>(pentad_max(pentad_min(gridDim.x / tiles, task.most_splits), 1));
+    const auto splits =
+        static_cast<int>(pentad_max(pentad_min(gridDim.x / tiles, task.most_splits), 1));
 
     for (int64_t item = blockIdx.x; item < tiles * splits; item += gridDim.x) {
         const int64_t tile = item % tiles, entry = tile * tile_size + slot;
@@ -225,26 +228,31 @@ __global__ void __launch_bounds__(THREADS, Method::BLOCKS_PER_SM)
 auto choose_kernel(const reduce_problem *p)
 {
     if (p->width == WIDTH_FLOAT32)
-        return with_terms<float>(p, [](auto terms) { return reduce_exact<by_cascade<decltype(terms)>>; });
-    const bool may_be_inexact = pentad_type_is_integer(p->x.type) && pentad_type_size(p->x.type) == sizeof(int64_t);
+        return with_terms<float>(
+            p, [](auto terms) { return reduce_exact<by_cascade<decltype(terms)>>; });
+    const bool may_be_inexact =
+        pentad_type_is_integer(p->x.type) && pentad_type_size(p->x.type) == sizeof(int64_t);
     if (p->width == WIDTH_FLOAT64 && p->form == FORM_VALUES && !may_be_inexact)
         return p->x.parts == 1 ? reduce_exact<by_cascade<terms_of<double, FORM_VALUES, 1>>>
                                : reduce_exact<by_cascade<terms_of<double, FORM_VALUES, 2>>>;
-    return p->width == WIDTH_FLOAT64 && has_own_type(p) ? reduce_exact<by_integers<PENTAD_FLOAT64>>
-                                                        : reduce_exact<by_integers<PENTAD_TYPE_AUTO>>;
+    return p->width == WIDTH_FLOAT64 && has_own_type(p)
+               ? reduce_exact<by_integers<PENTAD_FLOAT64>>
+               : reduce_exact<by_integers<PENTAD_TYPE_AUTO>>;
 }
 
 void launch(pentad_call *call, const reduce_problem *p, exact_task task)
 {
     if (call->status != PENTAD_OK) return;
     const bool shares_lanes = reads_across_outputs(p) || p->reduced.count < LEAST_SHARE * THREADS;
-    const int tile_bits = shares_lanes ? static_cast<int>(pentad_min(bits_to_reach(p->kept.count), LANE_BITS)) : 0;
+    const int tile_bits =
+        shares_lanes ? static_cast<int>(pentad_min(bits_to_reach(p->kept.count), LANE_BITS)) : 0;
     task.chunks = plan_chunks(p, THREAD_BITS - tile_bits);
     task.most_splits = pentad_max(p->reduced.count / ((THREADS >> tile_bits) * LEAST_SHARE), 1);
     const int64_t tiles = pentad_ceil_div(p->kept.count, 1 << tile_bits);
     const auto kernel = choose_kernel(p);
-    pentad_launch_shape shape = pentad_shape_resident(call->ctx, kernel, tiles * task.most_splits, 1, THREADS,
-                                                      sums_in_reach(*p) * sizeof(lane_digits));
+    pentad_launch_shape shape =
+        pentad_shape_resident(call->ctx, kernel, tiles * task.most_splits, 1, THREADS,
+                              sums_in_reach(*p) * sizeof(lane_digits));
     shape.blocks = pentad_min(shape.blocks, MOST_SHARED_TILES);
     if (!task.open_sums && p->kept.count > MOST_RECORDS)
         shape.blocks = pentad_min(shape.blocks, MOST_RECORDS >> tile_bits);
@@ -259,7 +267,8 @@ void finish(pentad_call *call, const reduce_problem *problem, const reduce_job *
     if (!job->was_enclosed)
         call->status = pentad_zero_bytes(call->ctx, work, PENTAD_DEVICE,
                                          records_for(problem) * sizeof(exact_record));
-    launch(call, problem, {{}, 0, job->was_enclosed, doubt_list_in(call->ctx, problem, work), nullptr});
+    launch(call, problem,
+           {{}, 0, job->was_enclosed, doubt_list_in(call->ctx, problem, work), nullptr});
 }
 
 void accumulate(pentad_call *call, const reduce_problem *problem, exact_sums *sums)

@@ -44,7 +44,8 @@ static inline bool has_own_type(const reduce_problem *p)
 static inline chunking plan_chunks(const reduce_problem *p, int team_bits)
 {
     const int64_t length = p->reduced.axes[0].length;
-    const int packet_length = packet_length_of(p), packet_elements = packet_length / reduce_parts(p);
+    const int packet_length = packet_length_of(p),
+              packet_elements = packet_length / reduce_parts(p);
     const int64_t chunk_elements = int64_t{BATCH_PACKETS} * packet_elements << team_bits;
     chunking c = {};
     c.team_bits = team_bits;
@@ -61,9 +62,9 @@ static inline chunking plan_chunks(const reduce_problem *p, int team_bits)
 }
 
 template <reduce_form FORM, int PARTS>
-constexpr unsigned USED_SUMS = 1 << REAL_SUM |
-                               (PARTS == 2 && FORM != FORM_SQUARES ? 1 << IMAGINARY_SUM : 0) |
-                               (FORM == FORM_MOMENTS ? 1 << SQUARES_SUM : 0);
+constexpr unsigned USED_SUMS =
+    1 << REAL_SUM | (PARTS == 2 && FORM != FORM_SQUARES ? 1 << IMAGINARY_SUM : 0) |
+    (FORM == FORM_MOMENTS ? 1 << SQUARES_SUM : 0);
 
 // What a kernel is compiled for. Its `Sums` have add(sum, term), add_product(sum, a, b), `skipped`
 // and `saw_nan`, which tells of a NaN in a real part of float64 input.
@@ -82,13 +83,17 @@ template <typename Real, typename Choose> auto with_terms(const reduce_problem *
     const bool is_real = reduce_parts(p) == 1;
     switch (p->form) {
     case FORM_VALUES:
-        return is_real ? choose(terms_of<Real, FORM_VALUES, 1>{}) : choose(terms_of<Real, FORM_VALUES, 2>{});
+        return is_real ? choose(terms_of<Real, FORM_VALUES, 1>{})
+                       : choose(terms_of<Real, FORM_VALUES, 2>{});
     case FORM_SQUARES:
-        return is_real ? choose(terms_of<Real, FORM_SQUARES, 1>{}) : choose(terms_of<Real, FORM_SQUARES, 2>{});
+        return is_real ? choose(terms_of<Real, FORM_SQUARES, 1>{})
+                       : choose(terms_of<Real, FORM_SQUARES, 2>{});
     case FORM_MOMENTS:
-        return is_real ? choose(terms_of<Real, FORM_MOMENTS, 1>{}) : choose(terms_of<Real, FORM_MOMENTS, 2>{});
+        return is_real ? choose(terms_of<Real, FORM_MOMENTS, 1>{})
+                       : choose(terms_of<Real, FORM_MOMENTS, 2>{});
     case FORM_PRODUCTS:
-        return is_real ? choose(terms_of<Real, FORM_PRODUCTS, 1>{}) : choose(terms_of<Real, FORM_PRODUCTS, 2>{});
+        return is_real ? choose(terms_of<Real, FORM_PRODUCTS, 1>{})
+                       : choose(terms_of<Real, FORM_PRODUCTS, 2>{});
     default: return choose(terms_of<Real, FORM_COMPLEX_PRODUCTS, 2>{});
     }
 }
@@ -126,8 +131,8 @@ __device__ void add_terms(Sums &own, bool conjugates, const Real *x, const Real 
 
 // Adds the first `length` components, a packet at a time. Skipped elements become zeros.
 template <typename Terms, int LENGTH, typename Sums, typename Real>
-__device__ void add_components(Sums &own, bool conjugates, Real (&x)[LENGTH],
-                               Real (&y)[LENGTH], int length, bool skips_nan)
+__device__ void add_components(Sums &own, bool conjugates, Real (&x)[LENGTH], Real (&y)[LENGTH],
+                               int length, bool skips_nan)
 {
     if (skips_nan) {
         int dropped = 0;
@@ -160,9 +165,11 @@ __device__ int64_t add_whole_chunks(Sums &own, const reduce_problem &p, const ch
     reduce_place at = reduce_advance(run, stride, chunk * chunk_elements + member * ELEMENTS);
     for (; chunk < c.whole_chunks; chunk += splits) {
         batch<Real> x, y;
-        load_as<Real, Terms::PARTS, Real>(p.x, {at.x, apart * stride.x, BATCH_LENGTH<Real>, IS_PACKED}, x);
+        load_as<Real, Terms::PARTS, Real>(
+            p.x, {at.x, apart * stride.x, BATCH_LENGTH<Real>, IS_PACKED}, x);
         if (Terms::FORM >= FORM_PRODUCTS)
-            load_as<Real, Terms::PARTS, Real>(p.y, {at.y, apart * stride.y, BATCH_LENGTH<Real>, IS_PACKED}, y);
+            load_as<Real, Terms::PARTS, Real>(
+                p.y, {at.y, apart * stride.y, BATCH_LENGTH<Real>, IS_PACKED}, y);
         add_components<Terms>(own, p.conjugates, x.at, Terms::FORM >= FORM_PRODUCTS ? y.at : x.at,
                               BATCH_LENGTH<Real>, false);
         at = reduce_advance(at, stride, splits * chunk_elements);
@@ -171,33 +178,38 @@ __device__ int64_t add_whole_chunks(Sums &own, const reduce_problem &p, const ch
 }
 
 template <typename Terms, typename Sums>
-__device__ void add_any_chunk(Sums &own, const reduce_problem &p, const chunking &c, reduce_place run,
-                              int64_t chunk, int member)
+__device__ void add_any_chunk(Sums &own, const reduce_problem &p, const chunking &c,
+                              reduce_place run, int64_t chunk, int member)
 {
     using Real = typename Terms::Real;
     const reduce_axis &along = p.reduced.axes[0];
     const bool is_packed = chunk < c.packed_chunks;
     const int elements = is_packed ? Terms::PACKET_ELEMENTS : 1; // In one load.
     const int64_t packed = c.packets * Terms::PACKET_ELEMENTS;
-    const int64_t first = (is_packed ? 0 : packed) + int64_t{member} * elements +
-                          ((is_packed ? chunk : chunk - c.packed_chunks) * Terms::BATCH_ELEMENTS << c.team_bits);
-    const int64_t left = is_packed ? (packed - first) / Terms::PACKET_ELEMENTS : along.length - first;
+    const int64_t first =
+        (is_packed ? 0 : packed) + int64_t{member} * elements +
+        ((is_packed ? chunk : chunk - c.packed_chunks) * Terms::BATCH_ELEMENTS << c.team_bits);
+    const int64_t left =
+        is_packed ? (packed - first) / Terms::PACKET_ELEMENTS : along.length - first;
     const int64_t loads = (left + (1 << c.team_bits) - 1) >> c.team_bits;
-    const int length = static_cast<int>(pentad_min(loads * elements, Terms::BATCH_ELEMENTS)) * Terms::PARTS;
+    const int length =
+        static_cast<int>(pentad_min(loads * elements, Terms::BATCH_ELEMENTS)) * Terms::PARTS;
 
     const reduce_place at = reduce_advance(run, along.stride, first);
     const int64_t apart = elements << c.team_bits;
-    batch<Real> x = load_batch<Real, Terms::PARTS>(p.x, {at.x, apart * along.stride.x, length, is_packed});
+    batch<Real> x =
+        load_batch<Real, Terms::PARTS>(p.x, {at.x, apart * along.stride.x, length, is_packed});
     batch<Real> y;
     if (Terms::FORM >= FORM_PRODUCTS)
         y = load_batch<Real, Terms::PARTS>(p.y, {at.y, apart * along.stride.y, length, is_packed});
-    add_components<Terms>(own, p.conjugates, x.at, Terms::FORM >= FORM_PRODUCTS ? y.at : x.at, length, p.skips_nan);
+    add_components<Terms>(own, p.conjugates, x.at, Terms::FORM >= FORM_PRODUCTS ? y.at : x.at,
+                          length, p.skips_nan);
 }
 
 // Adds this member's part of every `splits`-th chunk of the output, from number `split`.
 template <typename Terms, typename Sums>
-__device__ void add_share(Sums &own, const reduce_problem &p, const chunking &c, reduce_place output,
-                          int split, int splits, int member)
+__device__ void add_share(Sums &own, const reduce_problem &p, const chunking &c,
+                          reduce_place output, int split, int splits, int member)
 {
     for (int64_t number = split; number < c.chunks;) {
         const int64_t run = p.reduced.rank > 1 ? number / c.chunks_in_run : 0;
