@@ -1,17 +1,6 @@
 /*
- * An accumulator as bytes. Version 1 is little-endian words of 8 bytes:
- *
- *     "PENTADRD", the version, the size in bytes
- *     the operation, ddof, the result's type (0 if nothing was added), its rank, its lengths
- *     for each output in C order: its count, then its real and imaginary sums, and for a variance
- *         its sum of squares
- *     the CRC-32 of all that
- *
- * A sum is its kind (0 finite, 1 infinity, 2 minus infinity, 3 NaN), a power p, a signed length n,
- * and |n| words w[k], the first and last not zero. Its value is sign(n) sum of w[k] 2^(64 (p + k)).
- * Zero, and whatever is not finite, has p = n = 0.
- *
- * Every version starts with the magic, its number and the size, and ends with that checksum.
+ * An accumulator as bytes: little-endian words, which docs/reduce.md lists. Every version starts
+ * with the magic, its number and the size, and ends with a checksum.
  */
 #include <inttypes.h>
 #include <string.h>

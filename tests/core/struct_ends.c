@@ -31,3 +31,4 @@ ENDS_WITH(pentad_nbody_encounter, nodes);
 ENDS_WITH(pentad_nbody_grid, reserved);
 ENDS_WITH(pentad_qtm_options, reserved);
 ENDS_WITH(pentad_reduce_options, reserved);
+ENDS_WITH(pentad_reduce_accumulator_info, reserved);

@@ -96,7 +96,7 @@ static double draw_after_silence(int64_t k)
 /* As complex values these have no imaginary part, so one part of every result is exactly zero. */
 static double draw_alternate_zeros(int64_t k)
 {
-    return k % 2 ? 0 : 1e2 + random_normal();
+    return k % 2 ? 0 : 1e3 + random_normal();
 }
 
 static double draw_zero(int64_t k)
