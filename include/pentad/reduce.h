@@ -91,8 +91,8 @@ PENTAD_API void pentad_reduce_options_init(pentad_reduce_options *options, size_
  *
  * `result` has the shape of the axes that are kept, give or take axes of length 1, and does not
  * overlap an input. Its type chooses the precision: float32, float64, complex64 or complex128. A
- * real result may go in a complex array. If all arrays are on the device, the call never waits for
- * the GPU. Host arrays reach the GPU in pieces, and may exceed its memory.
+ * real result may go in a complex array. If all arrays are on the device, the call waits for the
+ * GPU only to enlarge its work space. Host arrays reach it in pieces, and may exceed its memory.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY, PENTAD_ERROR_DEVICE or
  *         PENTAD_ERROR_CANCELLED.
@@ -154,9 +154,10 @@ PENTAD_API void pentad_reduce_accumulator_destroy(pentad_reduce_accumulator *acc
 /**
  * Adds the terms that pentad_reduce() would sum, to which the accumulator is as `result`.
  *
- * `options` has the accumulator's operation, and its `ddof` is not read; NULL stands for the
- * defaults of the rest. Types, axes and encodings may change from call to call. A call on device
- * arrays does not wait for the GPU, unless the scale changes.
+ * `options` has the accumulator's operation, and its `ddof` has no effect; NULL stands for the
+ * defaults of the rest. Types, axes and encodings may change from call to call, and even an empty
+ * array counts towards the result's type. A call on device arrays does not wait for the GPU, unless
+ * a scale changes, or dotc changes between two arrays and one with itself.
  *
  * @return As pentad_reduce(). PENTAD_ERROR_ARGUMENT leaves the sums as they were. After a failure
  *         that may have left part of the terms added, every later call but destroy is refused.
@@ -214,7 +215,7 @@ pentad_reduce_accumulator_describe(const pentad_reduce_accumulator *accumulator,
 
 /**
  * Writes the accumulator as bytes, with a version and a checksum. Every later release opens them,
- * on any machine. Equal sums and counts, with an equal description, give equal bytes.
+ * on any machine. Equal sums and counts, from data of one result type, give equal bytes.
  *
  * `*size` receives their number. If `bytes` is NULL, that is all; otherwise it is host memory of
  * `capacity` bytes, and too few of them are PENTAD_ERROR_ARGUMENT.

@@ -78,8 +78,8 @@ pentad_status pentad_launch_untyped(const pentad_context *ctx, const void *kerne
                            "the job needs %" PRId64 " x %" PRId64
                            " blocks, more than one launch holds; cut it into parts",
                            shape.blocks, shape.blocks_y);
-    if (!find_occupancy(ctx, kernel, shape.threads,
-                        shape.shared_bytes)) // Or it is allowed already.
+    // A kernel whose occupancy is known has been allowed its memory.
+    if (!find_occupancy(ctx, kernel, shape.threads, shape.shared_bytes))
         PENTAD_TRY(allow_shared_memory(ctx, kernel, shape.shared_bytes));
 
     cudaLaunchAttribute attributes[2] = {};

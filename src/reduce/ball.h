@@ -3,7 +3,7 @@
  * that make a result of it, in rounding to nearest, on a GPU thread or in each lane of a vector.
  *
  * A radius may be short by a few roundings of its own, so ball_round() doubles it. It is zero if
- * nothing was rounded, which lets exact ties through, and after an overflow it is not finite.
+ * nothing was rounded, which lets exact ties through, and an overflow shows in it or in the tail.
  */
 #ifndef PENTAD_REDUCE_BALL_H
 #define PENTAD_REDUCE_BALL_H

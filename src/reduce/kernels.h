@@ -26,15 +26,13 @@ typedef struct pentad_reduce_kernels {
      */
     void (*enclose)(pentad_call *call, const reduce_problem *problem, reduce_job *job);
 
-    /* Writes the other outputs, from exact sums. It follows every first pass that is not settled.
-     */
+    /* Writes the other outputs, from exact sums. It must follow a first pass that leaves any. */
     void (*finish)(pentad_call *call, const reduce_problem *problem, const reduce_job *job);
 
     /* Adds the terms of each output to the exact sums that lie in the place of the result. */
     void (*accumulate)(pentad_call *call, const reduce_problem *problem, exact_sums *sums);
 
-    /* Writes one output from totals on the host. NULL but in the reference, which has its own way.
-     */
+    /* The reference's own way to write one output from totals on the host. Otherwise NULL. */
     void (*round)(const struct totals *from, const reduce_formula *formula, reduce_output output,
                   int64_t position);
 } pentad_reduce_kernels;

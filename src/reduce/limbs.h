@@ -29,8 +29,8 @@ typedef struct limbs {
 
 /* All that one result needs. All zeros is empty. */
 typedef struct exact_sums {
-    int64_t count;     /* Of the elements that were not skipped. */
-    int64_t uncarried; /* Elements since the last carry. */
+    int64_t count;           /* Of the elements that were not skipped. */
+    int64_t uncarried[SUMS]; /* Additions since each sum was carried. */
     limbs sums[SUMS];
 } exact_sums;
 
@@ -46,16 +46,15 @@ PENTAD_INLINE void limbs_carry(limbs *sum)
     sum->words[LIMBS - 1] += carry;
 }
 
-/* Counts elements that were visited, of which `skipped` added nothing, and carries in good time. */
-PENTAD_INLINE void exact_sums_count(exact_sums *all, unsigned used_sums, int64_t visited,
-                                    int64_t skipped)
+/* Notes additions of at most 2^36 to any limb, as from one element, and carries in good time. */
+PENTAD_INLINE void exact_sums_tend(exact_sums *all, unsigned used_sums, int64_t additions)
 {
-    all->count += visited - skipped;
-    all->uncarried += visited;
-    if (all->uncarried < 1 << 24) return; /* An element adds at most 8 digits to a limb. */
-    for (int sum = 0; sum < SUMS; sum++)
-        if (used_sums >> sum & 1) limbs_carry(&all->sums[sum]);
-    all->uncarried = 0;
+    for (int sum = 0; sum < SUMS; sum++) {
+        if (used_sums >> sum & 1) all->uncarried[sum] += additions;
+        if (all->uncarried[sum] < 1 << 24) continue;
+        limbs_carry(&all->sums[sum]);
+        all->uncarried[sum] = 0;
+    }
 }
 
 #endif

@@ -37,6 +37,13 @@ static bool is_zero(double value)
     return bits << 1 == 0;
 }
 
+static pentad_status check_reserved(const char reserved[7], const char *owner)
+{
+    static const char zeros[7];
+    if (memcmp(reserved, zeros, sizeof zeros) == 0) return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_ARGUMENT, "reserved is set in %s; leave it 0", owner);
+}
+
 static pentad_status check_encoding(const pentad_reduce_encoding *encoding, const char *name)
 {
     if (!isfinite(encoding->offset))
@@ -59,6 +66,9 @@ pentad_status pentad_reduce_take_options(const pentad_reduce_options *given,
                            (int)out->operation);
     if (out->ddof < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "ddof is %" PRId64 "; use 0 or more", out->ddof);
+    PENTAD_TRY(check_reserved(out->reserved, "the options"));
+    PENTAD_TRY(check_reserved(out->x.reserved, "the encoding of x"));
+    PENTAD_TRY(check_reserved(out->y.reserved, "the encoding of y"));
     if (!reduce_is_variance(out->operation)) out->ddof = 0;
     if (!reduce_is_dot(out->operation)) out->y = out->x;
     PENTAD_TRY(check_encoding(&out->x, "x"));
@@ -146,13 +156,16 @@ pentad_type pentad_reduce_result_type(pentad_type x, pentad_type y,
                                       const pentad_reduce_options *options, pentad_type precision)
 {
     pentad_reduce_options chosen;
-    (void)pentad_reduce_take_options(options, &chosen); /* The computation refuses bad ones. */
+    pentad_reduce_options_init(&chosen, sizeof chosen);
+    if (options && options->size <= PENTAD_LARGEST_STRUCT) /* The computation refuses bad ones. */
+        memcpy(&chosen, options, (size_t)pentad_min((int64_t)options->size, sizeof chosen));
     if (y == PENTAD_TYPE_AUTO) y = x;
     const bool is_single = precision == PENTAD_TYPE_AUTO
                                ? is_single_or_less(x) && is_single_or_less(y)
                                : is_single_or_less(precision);
     const bool is_complex = pentad_type_is_complex(x) || pentad_type_is_complex(y) ||
-                            chosen.x.is_paired || chosen.y.is_paired;
+                            chosen.x.is_paired ||
+                            (reduce_is_dot(chosen.operation) && chosen.y.is_paired);
     if (is_complex && !reduce_is_energy(chosen.operation) && !reduce_is_variance(chosen.operation))
         return is_single ? PENTAD_COMPLEX64 : PENTAD_COMPLEX128;
     return is_single ? PENTAD_FLOAT32 : PENTAD_FLOAT64;

@@ -141,7 +141,7 @@ static void sort_axes(reduce_request *r, bool kept_first)
 static void stage_in_pieces(pentad_call *call, reduce_request r, const destination *to)
 {
     sort_axes(&r, !to->sums);
-    int cut_axis = r.rank - 1;
+    int cut_axis = (int)pentad_min(r.rank, PENTAD_MAX_RANK) - 1;
     for (int64_t row = 1; cut_axis > 0 && row * r.x.shape[cut_axis] <= LONGEST_WHOLE_ROW;)
         row *= r.x.shape[cut_axis--];
     int64_t blocks = 1;

@@ -165,8 +165,8 @@ static bool read_sum(reader *r, int factors, int64_t count, total_kind *kind, bi
     return sum->words[0] != 0 && sum->words[sum->length - 1] != 0;
 }
 
-/* Whether any terms could have these sums. */
-static bool are_possible(const totals *t, const pentad_reduce_accumulator *a)
+/* Whether the sums agree with each other and with the type, as rounding them assumes. */
+static bool are_consistent(const totals *t, const pentad_reduce_accumulator *a)
 {
     if (t->count > 0 && a->like.type == PENTAD_TYPE_AUTO) return false;
     if (reduce_is_variance(a->operation)) {
@@ -193,7 +193,7 @@ static pentad_status read_totals(reader *r, pentad_reduce_accumulator *a)
             if (!read_sum(r, 1 + reduce_sums_products(a->operation, k), t->count, &t->kinds[k],
                           &t->sums[k]))
                 return refuse("sums");
-        if (!are_possible(t, a)) return refuse("sums");
+        if (!are_consistent(t, a)) return refuse("sums");
     }
     return r->next == r->end ? PENTAD_OK : refuse("size");
 }

@@ -5,6 +5,7 @@
 
 #include "core/checksum.h"
 #include "helpers.h"
+#include "reduce/limbs.h"
 
 typedef struct state_bytes {
     unsigned char *bytes;
@@ -49,7 +50,7 @@ static pentad_reduce_accumulator *sums_of(pentad_context *ctx, pentad_reduce_ope
 
 static double rounded(pentad_reduce_accumulator *sums)
 {
-    double result;
+    double result = NAN;
     const pentad_array view = pentad_vector(&result, PENTAD_FLOAT64, 1);
     assert_ok(pentad_reduce_accumulator_round(sums, &view, NULL));
     return result;
@@ -127,6 +128,20 @@ static void counts_pass_2_to_the_32_and_stop_before_2_to_the_63(void **state)
     pentad_reduce_accumulator_destroy(sums);
 }
 
+/* Through the public calls, an overflow would take billions of elements. */
+static void real_terms_do_not_rob_the_imaginary_sum_of_its_carry(void **state)
+{
+    (void)state;
+    exact_sums *open = test_memory(1, sizeof *open);
+    const int64_t many = (1 << 24) - 1;
+    for (int turn = 0; turn < 4; turn++) {
+        open->sums[IMAGINARY_SUM].words[0] += many << 36;
+        exact_sums_tend(open, 1 << REAL_SUM | 1 << IMAGINARY_SUM, many);
+        exact_sums_tend(open, 1 << REAL_SUM, 1);
+        assert_true(open->sums[IMAGINARY_SUM].words[0] < 1LL << 61);
+    }
+}
+
 static state_bytes read_fixture(const char *name)
 {
     enum { MOST_BYTES = 4096 };
@@ -134,10 +149,12 @@ static state_bytes read_fixture(const char *name)
     char path[512];
     snprintf(path, sizeof path, "%s/fixtures/%s.state", TEST_FOLDER, name);
     FILE *file = fopen(path, "rb");
-    assert_non_null(file);
     state_bytes saved = {test_memory(MOST_BYTES, 1), 0};
-    saved.size = fread(saved.bytes, 1, MOST_BYTES, file);
-    fclose(file);
+    if (file) {
+        saved.size = fread(saved.bytes, 1, MOST_BYTES, file);
+        fclose(file);
+    }
+    assert_in_range(saved.size, 1, MOST_BYTES - 1);
     return saved;
 }
 
@@ -154,8 +171,8 @@ static void a_state_of_version_1_opens_whole(void **state)
     assert_true(info.operation == PENTAD_REDUCE_VAR && info.ddof == 1 && info.rank == 1 &&
                 info.shape[0] == 3 && info.result_type == PENTAD_FLOAT64);
 
-    double values[3];
-    int64_t counts[3];
+    double values[3] = {0};
+    int64_t counts[3] = {0};
     const pentad_array result = pentad_vector(values, PENTAD_FLOAT64, 3);
     const pentad_array counted = pentad_vector(counts, PENTAD_INT64, 3);
     assert_ok(pentad_reduce_accumulator_round(sums, &result, &counted));
@@ -261,6 +278,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(equal_sums_have_equal_bytes_whatever_their_terms),
         cmocka_unit_test(the_scale_may_change_between_parts_and_span_all_of_float64),
         cmocka_unit_test(counts_pass_2_to_the_32_and_stop_before_2_to_the_63),
+        cmocka_unit_test(real_terms_do_not_rob_the_imaginary_sum_of_its_carry),
         cmocka_unit_test(a_state_of_version_1_opens_whole),
         cmocka_unit_test(damaged_and_later_states_are_refused),
         cmocka_unit_test(a_refusal_changes_nothing_and_a_broken_add_is_never_rounded),

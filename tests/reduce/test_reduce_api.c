@@ -203,11 +203,36 @@ static void bad_arguments_are_named(void **state)
     pentad_reduce_options unknown = options_for(PENTAD_REDUCE_NORM);
     unknown.operation += 90;
     assert_fails(pentad_reduce(ctx, &x, NULL, &unknown, &one), refused, "operation is 95");
+    pentad_reduce_options later = options_for(PENTAD_REDUCE_SUM);
+    later.x.reserved[6] = 1;
+    assert_fails(pentad_reduce(ctx, &x, NULL, &later, &one), refused, "reserved");
+    later = options_for(PENTAD_REDUCE_SUM);
+    later.axes = 2;
+    assert_fails(pentad_reduce(ctx, &x, NULL, &later, &one), refused, "axis 1");
+    later.x.scale = 0;
+    assert_fails(pentad_reduce(ctx, &x, NULL, &later, &one), refused, "scale of x");
+    assert_fails(pentad_reduce(ctx, &two, NULL, NULL, &one), refused, "overlaps x");
     assert_fails(pentad_reduce(ctx, &x, NULL, NULL, &two), refused, "2 elements");
     assert_fails(pentad_reduce(ctx, &x, NULL, NULL, &integer), refused, "int64");
     assert_fails(pentad_reduce(ctx, &z, NULL, NULL, &one), refused, "complex");
     assert_fails(pentad_reduce_verify(ctx, &x, NULL, NULL, &one, NULL), refused, "report");
     assert_true(out[0] == 7 && out[1] == 7);
+}
+
+static void a_scaled_sum_underflows_only_at_the_end(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    double result = 1;
+    const pentad_array out = pentad_vector(&result, PENTAD_FLOAT64, 1);
+    const pentad_array x = DOUBLES(-0x1p-500), y = DOUBLES(1);
+    pentad_reduce_options options = options_for(PENTAD_REDUCE_SUM);
+    options.x.scale = 0x1p-600;
+    assert_ok(pentad_reduce(ctx, &x, NULL, &options, &out));
+    assert_true(result == 0 && signbit(result));
+    options.operation = PENTAD_REDUCE_DOTU;
+    options.y.scale = 0x1p600;
+    assert_ok(pentad_reduce(ctx, &x, &y, &options, &out));
+    assert_true(result == -0x1p-500);
 }
 
 static bool cancel(void *user, double fraction)
@@ -243,6 +268,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_default_result_type_follows_the_input),
         cmocka_unit_test(a_result_that_is_one_bit_wrong_fails_verification),
         cmocka_unit_test(bad_arguments_are_named),
+        cmocka_unit_test(a_scaled_sum_underflows_only_at_the_end),
         cmocka_unit_test(a_cancelled_call_leaves_nothing_behind),
     };
     return run_on_every_backend(tests, argc, argv);

@@ -158,6 +158,23 @@ static void a_nan_settles_but_an_overflow_does_not(void **state)
     assert_false(settles(ctx, huge, huge, PENTAD_REDUCE_MEAN, PENTAD_FLOAT64));
 }
 
+/* The CPU takes such subnormals for zeros, which must not hide a product that they make. */
+static void subnormal_factors_settle_only_where_they_cannot_matter(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (!has_first_pass(ctx, PENTAD_FLOAT64, PENTAD_REDUCE_DOTU)) return;
+    const pentad_array x = normal_vector(PENTAD_FLOAT64, 20000),
+                       y = normal_vector(PENTAD_FLOAT64, 20000);
+    double *a = x.data, *b = y.data;
+    for (int64_t k = 0; k < x.shape[0]; k += 7) a[k] *= 0x1p-1030;
+    assert_true(settles(ctx, x, y, PENTAD_REDUCE_DOTU, PENTAD_FLOAT64));
+    assert_true(settles(ctx, x, y, PENTAD_REDUCE_VAR, PENTAD_FLOAT64));
+    b[14000] = 0x1p1020;
+    (void)settles(ctx, x, y, PENTAD_REDUCE_DOTU, PENTAD_FLOAT64); /* Which checks the result. */
+    b[14000] = INFINITY;
+    assert_false(settles(ctx, x, y, PENTAD_REDUCE_DOTU, PENTAD_FLOAT64));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +182,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_exact_tie_settles_and_a_near_one_does_not),
         cmocka_unit_test(nearly_every_short_sum_settles),
         cmocka_unit_test(a_nan_settles_but_an_overflow_does_not),
+        cmocka_unit_test(subnormal_factors_settle_only_where_they_cannot_matter),
     };
     return run_on_every_backend(tests, argc, argv);
 }

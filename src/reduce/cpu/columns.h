@@ -13,9 +13,11 @@ typedef struct columns {
     struct {
         _Alignas(CACHE_LINE) double head[COLUMN_ROOM];
         double tail[COLUMN_ROOM], reach[COLUMN_ROOM];
+        double scale[COLUMN_ROOM]; /* The largest term that has been measured. */
     } sums[2];
 
-    bool is_empty; /* And the sums are undefined. */
+    bool is_empty;       /* And the sums are undefined. */
+    int sheets_to_flush; /* Lasts from group to group, and starts at 0. */
 } columns;
 
 #define open_columns PENTAD_FOR_THIS_ISA(pentad_reduce_open_columns)

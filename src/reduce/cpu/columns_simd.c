@@ -6,7 +6,7 @@
  *           [2^e, 2^(e+1)), so each step is an exact difference, and one fused operation gives what
  *           was left over. A batch joins the sum so far on a second anchor. float32 terms have bits
  *           to spare for a float32 result, so a batch of those is summed plainly, up and down.
- * Limit:    memory. A product costs eight operations, or two in a plain batch.
+ * Limit:    memory. A product costs six operations and a check, or two in a plain batch.
  * Edges:    a term too large for an anchor makes the reach a NaN. The head is a NaN only after a
  *           term that is one.
  * Rounding: upward throughout, which is why the lower bound is kept negated. Only exact values are
@@ -21,24 +21,42 @@
 #define MOST_SCALE 0x1p950
 
 /* Over the power of two below the largest term: of a batch, and of the three in a merge. */
-#define BATCH_ANCHOR 192
+#define BATCH_ANCHOR 768
 #define MERGE_ANCHOR 24
 
-enum { FRACTION_BITS = 52, LONGEST_BATCH = 32, LONG_ROW_BYTES = 512, ROW_LEAD_BYTES = 1024 };
+enum {
+    LONGEST_BATCH = 32,
+    LONG_ROW_BYTES = 512,
+    ROW_LEAD_BYTES = 1024,
+    LEAST_FLUSHED = 64, /* Shorter sums are often ties, which need bounds without slack. */
+    SHEETS_FLUSHED = 32
+};
 
 typedef enum method { PLAIN_FLOAT32, ANCHORED_FLOAT32, ANCHORED_FLOAT64 } method;
 
+/* total - reach <= a sum <= total + tail. While a batch runs, the total includes its anchor. */
 typedef struct anchored {
     vf64 total, tail, reach;
 } anchored;
+
+PENTAD_INLINE anchored load_bounds(const columns *c, int sum, int column)
+{
+    const ball stored = load_balls(c, sum, column);
+    return (anchored){stored.head, stored.tail, stored.radius};
+}
+
+PENTAD_INLINE void store_bounds(columns *c, int sum, int column, anchored s)
+{
+    store_balls(c, sum, column, (ball){s.total, s.tail, s.reach});
+}
 
 PENTAD_INLINE void add_term(anchored *s, factors f, bool is_value)
 {
     const vf64 moved = is_value ? s->total + f.a : vf64_madd(f.a, f.b, s->total);
     const vf64 step = moved - s->total;
     s->total = moved;
-    s->tail += vf64_madd(f.a, f.b, -step);
-    s->reach += vf64_madd(-f.a, f.b, step);
+    s->tail += is_value ? f.a - step : vf64_madd(f.a, f.b, -step);
+    s->reach += is_value ? step - f.a : vf64_madd(-f.a, f.b, step);
 }
 
 PENTAD_INLINE vf64 anchor_for(vf64 scale, double ratio)
@@ -47,31 +65,31 @@ PENTAD_INLINE vf64 anchor_for(vf64 scale, double ratio)
 }
 
 /* Adds a batch, whose largest term or total is `scale`, to one sum of a vector of columns. */
-PENTAD_INLINE void merge_batch(ball batch, vf64 scale, columns *c, int sum, int column)
+PENTAD_INLINE void merge_batch(anchored batch, vf64 scale, columns *c, int sum, int column)
 {
     const vi64 is_too_large = scale >= MOST_SCALE;
     if (__builtin_expect(vi32_any((vi32)is_too_large), false))
-        batch = (ball){vf64_select(is_too_large, vf64_splat(0), batch.head),
-                       vf64_select(is_too_large, vf64_splat(0), batch.tail),
-                       vf64_select(is_too_large, vf64_splat(NAN), batch.radius)};
+        batch = (anchored){vf64_select(is_too_large, vf64_splat(0), batch.total),
+                           vf64_select(is_too_large, vf64_splat(0), batch.tail),
+                           vf64_select(is_too_large, vf64_splat(NAN), batch.reach)};
     if (c->is_empty) {
-        store_balls(c, sum, column, batch);
+        store_bounds(c, sum, column, batch);
         return;
     }
-    const ball before = load_balls(c, sum, column);
-    scale = vf64_max_magnitude(batch.head, vf64_splat(LEAST_SCALE));
-    scale = vf64_max_magnitude(before.head, vf64_max_magnitude(before.tail, scale));
+    const anchored before = load_bounds(c, sum, column);
+    scale = vf64_max_magnitude(batch.total, vf64_splat(LEAST_SCALE));
+    scale = vf64_max_magnitude(before.total, vf64_max_magnitude(before.tail, scale));
     const vf64 anchor = anchor_for(scale, MERGE_ANCHOR);
 
     /* The tail goes in as well, or it would grow with the number of batches. */
-    anchored s = {anchor + before.tail, before.tail, before.radius};
+    anchored s = {anchor + before.tail, before.tail, before.reach};
     const vf64 step = s.total - anchor;
     s.tail -= step;
     s.reach += step;
-    add_term(&s, (factors){before.head, vf64_splat(1)}, true);
-    add_term(&s, (factors){batch.head, vf64_splat(1)}, true);
-    store_balls(c, sum, column,
-                (ball){s.total - anchor, s.tail + batch.tail, s.reach + batch.radius});
+    add_term(&s, (factors){before.total, vf64_splat(1)}, true);
+    add_term(&s, (factors){batch.total, vf64_splat(1)}, true);
+    store_bounds(c, sum, column,
+                 (anchored){s.total - anchor, s.tail + batch.tail, s.reach + batch.reach});
 }
 
 /* What to prefetch while the rows of a panel are read. */
@@ -88,8 +106,8 @@ typedef struct panel {
     reduce_form form;
 } panel;
 
-#define FOR_EACH_CHAIN(k, p)                                                                       \
-    UNROLLED for (int k = 0; k < (p)->vectors * column_sums((p)->form); k++)
+/* Numbers them `k`. */
+#define FOR_EACH_CHAIN(p) UNROLLED for (int k = 0; k < (p)->vectors * column_sums((p)->form); k++)
 
 PENTAD_INLINE int component_size(const sheet *s)
 {
@@ -112,12 +130,11 @@ PENTAD_INLINE factors factors_at(const panel *p, int64_t row, int chain)
                          column_at(p, chain));
 }
 
-/* The processor's own prefetching falls behind a loop that has much to do. Loops that
- * follow each other take turns with the lines, so that memory is never idle. */
-PENTAD_INLINE void prefetch_row(const panel *p, int64_t row, int turn, int turns)
+/* The processor's own prefetching falls behind a loop that has much to do. */
+PENTAD_INLINE void prefetch_row(const panel *p, int64_t row)
 {
     const int bytes = p->vectors * F64_LANES * component_size(&p->rows);
-    UNROLLED for (int at = turn * CACHE_LINE; at < bytes; at += turns * CACHE_LINE)
+    UNROLLED for (int at = 0; at < bytes; at += CACHE_LINE)
     {
         __builtin_prefetch(p->x_ahead.first + row * p->x_ahead.step + at);
         if (p->form >= FORM_PRODUCTS)
@@ -125,46 +142,68 @@ PENTAD_INLINE void prefetch_row(const panel *p, int64_t row, int turn, int turns
     }
 }
 
-PENTAD_INLINE void add_anchored(const panel *p, columns *c)
+PENTAD_INLINE double *scale_of(columns *c, const panel *p, int chain)
+{
+    return c->sums[sum_of(p, chain)].scale + column_at(p, chain);
+}
+
+/* Raises each column's scale to its largest term here. */
+PENTAD_INLINE void measure_terms(const panel *p, columns *c)
 {
     vf64 scales[CHAINS];
-    FOR_EACH_CHAIN (k, p) scales[k] = vf64_splat(LEAST_SCALE);
+    FOR_EACH_CHAIN (p)
+        scales[k] = c->is_empty ? vf64_splat(LEAST_SCALE) : vf64_load(scale_of(c, p, k));
     for (int64_t row = 0; row < p->rows.rows; row++) {
-        prefetch_row(p, row, 1, 2);
-        FOR_EACH_CHAIN (k, p) {
+        FOR_EACH_CHAIN (p) {
             const factors f = factors_at(p, row, k);
             scales[k] =
                 vf64_max_magnitude(sums_values(p->form, sum_of(p, k)) ? f.a : f.a * f.b, scales[k]);
         }
     }
+    FOR_EACH_CHAIN (p) vf64_store(scale_of(c, p, k), scales[k]);
+}
+
+/* The scales so far nearly always serve. If a total strays, the batch is measured and done again.
+ */
+PENTAD_INLINE void add_anchored(const panel *p, columns *c)
+{
     anchored sums[CHAINS];
-    FOR_EACH_CHAIN (k, p) sums[k] = (anchored){.total = anchor_for(scales[k], BATCH_ANCHOR)};
-    for (int64_t row = 0; row < p->rows.rows; row++) {
-        prefetch_row(p, row, 0, 2);
-        FOR_EACH_CHAIN (k, p)
-            add_term(&sums[k], factors_at(p, row, k), sums_values(p->form, sum_of(p, k)));
+    for (bool measures = c->is_empty;; measures = true) {
+        if (measures) measure_terms(p, c);
+        FOR_EACH_CHAIN (p)
+            sums[k] = (anchored){.total = anchor_for(vf64_load(scale_of(c, p, k)), BATCH_ANCHOR)};
+        vu64 changed_bits = {0};
+        for (int64_t row = 0; row < p->rows.rows; row++) {
+            prefetch_row(p, row);
+            FOR_EACH_CHAIN (p) {
+                const vu64 before = (vu64)sums[k].total;
+                add_term(&sums[k], factors_at(p, row, k), sums_values(p->form, sum_of(p, k)));
+                changed_bits |= before ^ (vu64)sums[k].total;
+            }
+        }
+        if (measures || !vi32_any((vi32)(changed_bits >> FRACTION_BITS != 0))) break;
     }
-    FOR_EACH_CHAIN (k, p) {
-        const vf64 head = sums[k].total - anchor_for(scales[k], BATCH_ANCHOR);
-        merge_batch((ball){head, sums[k].tail, sums[k].reach}, scales[k], c, sum_of(p, k),
-                    column_at(p, k));
+    FOR_EACH_CHAIN (p) {
+        const vf64 scale = vf64_load(scale_of(c, p, k));
+        sums[k].total -= anchor_for(scale, BATCH_ANCHOR);
+        merge_batch(sums[k], scale, c, sum_of(p, k), column_at(p, k));
     }
 }
 
 PENTAD_INLINE void add_plainly(const panel *p, columns *c)
 {
     vf64 up[CHAINS], negated_down[CHAINS];
-    FOR_EACH_CHAIN (k, p) up[k] = negated_down[k] = vf64_splat(0);
+    FOR_EACH_CHAIN (p) up[k] = negated_down[k] = vf64_splat(0);
     for (int64_t row = 0; row < p->rows.rows; row++) {
-        prefetch_row(p, row, 0, 1);
-        FOR_EACH_CHAIN (k, p) {
+        prefetch_row(p, row);
+        FOR_EACH_CHAIN (p) {
             const factors f = factors_at(p, row, k);
             up[k] = sums_values(p->form, sum_of(p, k)) ? up[k] + f.a : vf64_madd(f.a, f.b, up[k]);
             negated_down[k] = vf64_madd(-f.a, f.b, negated_down[k]);
         }
     }
-    FOR_EACH_CHAIN (k, p) {
-        const ball batch = {up[k], vf64_splat(0), up[k] + negated_down[k]};
+    FOR_EACH_CHAIN (p) {
+        const anchored batch = {up[k], vf64_splat(0), up[k] + negated_down[k]};
         merge_batch(batch, vf64_abs(up[k]), c, sum_of(p, k), column_at(p, k));
     }
 }
@@ -247,19 +286,73 @@ __attribute__((noinline)) static void add_sheet(const sheet *s, reduce_form form
         add_sheet_by(s, form, ANCHORED_FLOAT32, c);
 }
 
+typedef enum float_mode { NEAREST, UPWARD, UPWARD_AND_FLUSHING } float_mode;
+
 /*
  * Compilers assume one rounding mode, so barriers keep the writing and reading of memory on their
  * own sides of the change. On x86 fesetround() would also set the x87 unit, which nothing restores.
  */
-static void set_rounding_upward(bool is_upward)
+static void set_mode(float_mode mode)
 {
     __asm__ volatile("" : : : "memory");
 #ifdef __x86_64__
-    _MM_SET_ROUNDING_MODE(is_upward ? _MM_ROUND_UP : _MM_ROUND_NEAREST);
+    _mm_setcsr(_MM_MASK_MASK | (mode == NEAREST ? _MM_ROUND_NEAREST : _MM_ROUND_UP) |
+               (mode == UPWARD_AND_FLUSHING ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0));
 #else
-    fesetround(is_upward ? FE_UPWARD : FE_TONEAREST);
+    fesetround(mode == NEAREST ? FE_TONEAREST : FE_UPWARD);
 #endif
     __asm__ volatile("" : : : "memory");
+}
+
+/* Whether a subnormal has turned up since the mode was set. Intel multiplies them slowly. */
+static bool met_subnormals(void)
+{
+#ifdef __x86_64__
+    return _mm_getcsr() & (_MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW);
+#else
+    return false;
+#endif
+}
+
+static void give_up(const group *g, columns *c)
+{
+    for (int sum = 0; sum < column_sums(g->problem->form); sum++) {
+        for (int column = 0; column < g->width; column += F64_LANES) {
+            store_bounds(c, sum, column, (anchored){.reach = vf64_splat(NAN)});
+            vf64_store(c->sums[sum].scale + column, vf64_splat(MOST_SCALE));
+        }
+    }
+    c->is_empty = false;
+}
+
+/*
+ * Adds a sheet of float64 with subnormals taken as zero, and widens the bounds to suit. A factor,
+ * or any of the few results of a term, then errs by at most 2^-1022.
+ */
+static void add_sheet_flushing(const group *g, const sheet *s, columns *c)
+{
+    vf64 largest_x = vf64_splat(1), largest_y = largest_x;
+    for (int64_t row = 0; row < s->rows; row++) {
+        for (int column = 0; column < s->width; column += F64_LANES) {
+            const factors f = sheet_factors(s, false, FORM_PRODUCTS, 0, row, column);
+            largest_x = vf64_max(vf64_abs(f.a), largest_x);
+            largest_y = vf64_max(vf64_abs(f.b), largest_y);
+        }
+    }
+    const double slack = vf64_sum(largest_x + largest_y) * 0x1p-1016 * (double)s->rows;
+    if (!isfinite(slack)) { /* An infinity must not meet a subnormal as a zero. */
+        give_up(g, c);
+        return;
+    }
+    set_mode(UPWARD_AND_FLUSHING);
+    add_sheet(s, g->problem->form, false, c);
+    set_mode(UPWARD);
+    for (int sum = 0; sum < column_sums(g->problem->form); sum++) {
+        for (int column = 0; column < s->width; column++) {
+            c->sums[sum].tail[column] += slack;
+            c->sums[sum].reach[column] += slack;
+        }
+    }
 }
 
 void open_columns(const group *g, sheet_buffers *buffers, columns *c)
@@ -275,29 +368,33 @@ void add_to_columns(const group *g, int64_t begin, int64_t end, bool is_rough,
     const reduce_problem *p = g->problem;
     const bool is_plain =
         is_rough || (pentad_type_is_integer(p->x.type) && pentad_type_is_integer(p->y.type));
-    set_rounding_upward(true);
+    const bool may_flush =
+        !g->is_single && p->form != FORM_VALUES && p->reduced.count >= LEAST_FLUSHED;
+    set_mode(UPWARD);
     for (int64_t number = begin; number < end; number++) {
         sheet s;
-        if (fetch_sheet(g, stretch_of(g, number), buffers, &s)) {
-            add_sheet(&s, p->form, is_plain, c);
-            continue;
+        if (!fetch_sheet(g, stretch_of(g, number), buffers, &s)) {
+            give_up(g, c);
+            break;
         }
-        for (int sum = 0; sum < column_sums(p->form); sum++)
-            for (int column = 0; column < g->width; column += F64_LANES)
-                store_balls(c, sum, column, (ball){.radius = vf64_splat(NAN)});
-        c->is_empty = false;
-        break;
+        if (c->sheets_to_flush > 0) {
+            c->sheets_to_flush--;
+            add_sheet_flushing(g, &s, c);
+            set_mode(UPWARD); /* Which forgets those subnormals. */
+        } else {
+            add_sheet(&s, p->form, is_plain, c);
+            if (may_flush && met_subnormals()) c->sheets_to_flush = SHEETS_FLUSHED;
+        }
     }
-    set_rounding_upward(false);
+    set_mode(NEAREST);
 }
 
 void close_columns(const group *g, sheet_buffers *buffers, columns *c)
 {
     for (int sum = 0; sum < column_sums(g->problem->form); sum++) {
         for (int column = 0; column < g->width; column += F64_LANES) {
-            ball b = c->is_empty ? ball_of(vf64_splat(0)) : load_balls(c, sum, column);
-            b.radius += b.tail;
-            store_balls(c, sum, column, b);
+            const anchored s = c->is_empty ? (anchored){0} : load_bounds(c, sum, column);
+            store_balls(c, sum, column, (ball){s.total, s.tail, s.tail + s.reach});
         }
         for (int half = g->width / 2; half >= g->period; half /= 2)
             for (int column = 0; column < half; column += F64_LANES)
@@ -305,6 +402,7 @@ void close_columns(const group *g, sheet_buffers *buffers, columns *c)
                     c, sum, column,
                     ball_add(load_balls(c, sum, column), load_balls(c, sum, column + half)));
     }
-    for (int column = g->width - 1; g->problem->skips_nan && column >= g->period; column--)
-        buffers->skipped[column - g->period] += buffers->skipped[column];
+    for (int half = g->width / 2; g->problem->skips_nan && half >= g->period; half /= 2)
+        for (int column = 0; column < half; column++)
+            buffers->skipped[column] += buffers->skipped[column + half];
 }

@@ -10,7 +10,6 @@ enum {
     EXACT_WIDTH = MOST_EXACT_COLUMNS * F64_LANES,
     BLOCK = 2 * EXACT_WIDTH, /* Terms that vectors prepare for a scalar loop. */
 
-    FRACTION_BITS = 52,
     SPECIAL_FIELD = 0x7FF,
     BIAS = 1075 /* From an exponent field to the weight of the significand's last bit. */
 };

@@ -1,5 +1,4 @@
-/* The CPU's first pass: bounds the columns of each strip, and settles a vector of outputs at once.
- */
+/* The CPU's first pass: bounds the columns of each strip, and settles its outputs in vectors. */
 #include <stdatomic.h>
 
 #include "reduce/cpu/columns.h"
@@ -20,15 +19,10 @@ typedef struct pass {
     atomic_bool has_unsettled;
 } pass;
 
-typedef struct group_task {
-    const group *g;
-    worker *workers;
-} group_task;
-
 static void add_sheets(void *user, int64_t begin, int64_t end, int thread)
 {
     const group_task *t = user;
-    worker *w = &t->workers[thread];
+    worker *w = (worker *)t->workers + thread;
     add_to_columns(t->g, begin, end, t->g->problem->output.is_single, &w->buffers, &w->of_group);
 }
 
@@ -68,9 +62,11 @@ PENTAD_INLINE ball pick_product(const reduce_problem *p, const columns *c, int o
 }
 
 PENTAD_INLINE ball pick_sum(const reduce_problem *p, const columns *c, int output, int parts,
-                            int sum)
+                            unsigned used_sums, int sum)
 {
     ball total = ball_of(vf64_splat(0));
+    if (!(used_sums >> sum & 1)) return total;
+    if (parts == 1 && used_sums == 1 << REAL_SUM) return load_balls(c, 0, output);
     bool is_first = true;
     for (int k = 0; k < p->product_count; k++) {
         if (p->products[k].sum != sum) continue;
@@ -115,9 +111,7 @@ PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const doubl
     for (int output = 0; output < s->outputs; output += F64_LANES) {
         ball sums[SUMS];
         UNROLLED for (int sum = 0; sum < SUMS; sum++) sums[sum] =
-            parts == 1 && used_sums == 1 << REAL_SUM ? load_balls(c, 0, output)
-            : used_sums >> sum & 1                   ? pick_sum(p, c, output, parts, sum)
-                                                     : ball_of(vf64_splat(0));
+            pick_sum(p, c, output, parts, used_sums, sum);
         vf64 count = vf64_splat((double)p->reduced.count);
         if (p->skips_nan) count -= pick(skipped, output, parts, 0);
 
@@ -166,6 +160,8 @@ void enclose_on_cpu(pentad_call *call, const reduce_problem *problem, reduce_job
     const strip_plan plan = plan_strips(call, problem);
     pass all = {.workers = pentad_call_scratch(call, call->ctx->threads, sizeof(worker))};
     job->work = all.unsettled_strips = pentad_call_scratch(call, plan.strips, sizeof(bool));
+    for (int k = 0; call->status == PENTAD_OK && k < call->ctx->threads; k++)
+        all.workers[k].of_group.sheets_to_flush = 0;
     for_each_strip(&plan, enclose_strip, &all);
     job->was_enclosed = true;
     job->is_settled = !all.has_unsettled;

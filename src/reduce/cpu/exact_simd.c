@@ -12,8 +12,8 @@ enum {
     SHEETS_PER_TRY = 8,
     SHEETS_PER_TASK = 64,
     MOST_REST = 32,     /* Tries that are left out after failures. */
-    LEAST_BOUNDED = 32, /* Elements that repay a try, and the emptying of bins. */
-    LEAST_BINNED = 4096
+    LEAST_BOUNDED = 32, /* Elements that repay a try. */
+    LEAST_BINNED = 4096 /* And those that repay the emptying of bins. */
 };
 
 typedef struct worker {
@@ -23,12 +23,18 @@ typedef struct worker {
     int clean_tables; /* The others have never been zeroed. */
     int rest, next_rest;
 
-    exact_sums
-        *sums[MOST_EXACT_COLUMNS]; /* Of the group's outputs. NULL for one that is settled. */
+    exact_sums *sums[MOST_EXACT_COLUMNS]; /* Of the group's outputs, or NULL if settled. */
     exact_sums own[MOST_EXACT_COLUMNS];
     exact_sums unwanted; /* Takes the terms of settled outputs, and is never read. */
     rounding_work rounding;
 } worker;
+
+static void count_visits(exact_sums *sums, const reduce_problem *p, int64_t visited,
+                         int64_t skipped)
+{
+    sums->count += visited - skipped;
+    exact_sums_tend(sums, p->formula.used_sums, visited);
+}
 
 /* ---- The ways ---- */
 
@@ -44,7 +50,7 @@ PENTAD_INLINE void add_elements_as(const group *g, element_kind kind, stretch fr
             skipped += !add_element(p, kind, at, exact_sums_add, sums[output]);
             at = reduce_advance(at, p->reduced.axes[0].stride, 1);
         }
-        exact_sums_count(sums[output], p->formula.used_sums, from.elements, skipped);
+        count_visits(sums[output], p, from.elements, skipped);
     }
 }
 
@@ -67,8 +73,7 @@ static void count_elements(const group *g, worker *w, int64_t elements, int widt
         double skipped = 0;
         for (int k = output * reduce_parts(p); p->skips_nan && k < width; k += g->period)
             skipped += w->buffers.skipped[k];
-        if (w->sums[output])
-            exact_sums_count(w->sums[output], p->formula.used_sums, elements, (int64_t)skipped);
+        if (w->sums[output]) count_visits(w->sums[output], p, elements, (int64_t)skipped);
     }
 }
 
@@ -138,17 +143,12 @@ static bool try_bounds(const group *g, int64_t begin, int64_t end, worker *w)
     return false;
 }
 
-typedef struct group_task {
-    const group *g;
-    worker *workers;
-} group_task;
-
 static void add_sheets(void *user, int64_t begin, int64_t end, int thread)
 {
     const group_task *t = user;
     const group *g = t->g;
     const reduce_problem *p = g->problem;
-    worker *w = &t->workers[thread];
+    worker *w = (worker *)t->workers + thread;
     const bool may_bound =
         p->width != WIDTH_NEITHER && p->reduced.count >= LEAST_BOUNDED && can_bound_columns(p);
 
@@ -181,7 +181,8 @@ static bool is_unsettled(reduce_output output, int64_t position)
 
 static exact_sums *cleared(exact_sums *sums, unsigned used_sums)
 {
-    sums->count = sums->uncarried = 0;
+    sums->count = 0;
+    for (int sum = 0; sum < SUMS; sum++) sums->uncarried[sum] = 0;
     for (int sum = 0; sum < SUMS; sum++)
         for (size_t k = 0; (used_sums >> sum & 1) && k < PENTAD_LENGTH(sums->sums->words);
              k += F64_LANES)
@@ -196,7 +197,8 @@ static void merge(exact_sums *into, exact_sums *other, unsigned used_sums)
         limbs_carry(&other->sums[sum]);
         for (int k = 0; k < LIMB_WORDS; k++) into->sums[sum].words[k] += other->sums[sum].words[k];
     }
-    exact_sums_count(into, used_sums, 1, 1 - other->count);
+    into->count += other->count;
+    exact_sums_tend(into, used_sums, 1);
 }
 
 /* Gives each worker somewhere to add each output that is wanted, and says whether any is. */
@@ -249,7 +251,7 @@ static void run_pass(pentad_call *call, const reduce_problem *problem, pass all)
     all.workers = pentad_call_scratch(call, call->ctx->threads, sizeof(worker));
     if (call->status != PENTAD_OK) return;
     for (worker *w = all.workers; w < all.workers + call->ctx->threads; w++)
-        w->clean_tables = w->rest = w->next_rest = 0;
+        w->clean_tables = w->rest = w->next_rest = w->bounds.sheets_to_flush = 0;
     const strip_plan plan = plan_strips(call, problem);
     for_each_strip(&plan, sum_strip, &all);
 }

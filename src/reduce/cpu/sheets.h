@@ -19,6 +19,8 @@ enum {
     COLUMN_ROOM = MOST_COLUMNS + 2 * F64_LANES /* Loads and stores may run past the last. */
 };
 
+enum { FRACTION_BITS = 52 }; /* Of a float64. */
+
 typedef struct group {
     const reduce_problem *problem;
     reduce_place first;
@@ -66,6 +68,20 @@ stretch stretch_of(const group *g, int64_t number);
  * false, and counts nothing, if a 64-bit integer does not fit.
  */
 bool fetch_sheet(const group *g, stretch from, sheet_buffers *buffers, sheet *out);
+
+/* One of the parts into which every run of a space is cut. */
+typedef struct run_part {
+    int64_t run, part;
+} run_part;
+
+/* Runs that interleave in memory take turns, while their lines are in the cache. */
+static inline run_part run_part_at(const reduce_space *space, int64_t parts_in_run, int64_t number)
+{
+    if (space->rank == 1) return (run_part){0, number};
+    if (space->axes[1].stride.x < space->axes[0].stride.x)
+        return (run_part){number % reduce_runs(space), number / reduce_runs(space)};
+    return (run_part){number / parts_in_run, number % parts_in_run};
+}
 
 /* A column has a second sum for the squares of moments, or the cross terms of complex products. */
 PENTAD_INLINE int column_sums(reduce_form form)

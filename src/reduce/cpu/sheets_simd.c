@@ -77,14 +77,15 @@ group make_group(const reduce_problem *problem, reduce_place first, int outputs)
            (fold * period < panel_width && (is_dense || !may_be_in_place)))
         fold *= 2;
 
-    const int64_t batches = pentad_max(SHEET_SIZE / (BATCH_ROWS * fold * period), 1);
+    const int width = fold * period;
+    const int64_t batches = pentad_max(SHEET_SIZE / BATCH_ROWS / pentad_max(width, 1), 1);
     const int64_t elements = batches * BATCH_ROWS * fold;
     const int64_t sheets_in_run = pentad_ceil_div(along->length, elements);
     return (group){.problem = problem,
                    .first = first,
                    .outputs = outputs,
                    .period = period,
-                   .width = fold * period,
+                   .width = width,
                    .is_single = is_single(problem),
                    .is_in_place = may_be_in_place && (fold == 1 || is_dense),
                    .sheet_elements = elements,
@@ -95,15 +96,9 @@ group make_group(const reduce_problem *problem, reduce_place first, int outputs)
 stretch stretch_of(const group *g, int64_t number)
 {
     const reduce_space *reduced = &g->problem->reduced;
-    reduce_place first = g->first;
-    if (reduced->rank > 1) {
-        /* Runs that interleave take turns, while their lines are in the cache. */
-        const bool interleave = reduced->axes[1].stride.x < reduced->axes[0].stride.x;
-        const int64_t period = interleave ? reduce_runs(reduced) : g->sheets_in_run;
-        first = reduce_locate(first, reduced, 1, interleave ? number % period : number / period);
-        number = interleave ? number / period : number % period;
-    }
-    const int64_t element = number * g->sheet_elements;
+    const run_part at = run_part_at(reduced, g->sheets_in_run, number);
+    const reduce_place first = reduce_locate(g->first, reduced, 1, at.run);
+    const int64_t element = at.part * g->sheet_elements;
     return (stretch){reduce_advance(first, reduced->axes[0].stride, element),
                      pentad_min(g->sheet_elements, reduced->axes[0].length - element)};
 }
@@ -215,7 +210,7 @@ static bool gather(const group *g, const source *from, int64_t elements, int64_t
     memset((char *)to + (size_t)count * size, 0, (size_t)(room - count) * size);
 
     const double offset = from->operand->offset;
-    float *singles = (float *)(void *)to;
+    float *singles = (float *)to;
     for (int64_t k = 0; offset != 0 && g->is_single && k < count; k++) singles[k] -= (float)offset;
     for (int64_t k = 0; offset != 0 && !g->is_single && k < count; k++) to[k] -= offset;
 

@@ -29,6 +29,12 @@ typedef struct strip {
     int first_thread, end_thread; /* Those that work on it. The first one calls the others. */
 } strip;
 
+/* What a pass gives for_each_sheet(). It has one of its own workers for each thread. */
+typedef struct group_task {
+    const group *g;
+    void *workers;
+} group_task;
+
 typedef void (*strip_task)(void *user, const strip *s);
 
 #define plan_strips PENTAD_FOR_THIS_ISA(pentad_reduce_plan_strips)

@@ -21,13 +21,10 @@ strip_plan plan_strips(pentad_call *call, const reduce_problem *problem)
 
 static strip strip_at(const strip_plan *plan, int64_t number, int first_thread, int end_thread)
 {
-    /* Runs that interleave take turns, while their lines are in the cache. */
     const reduce_space *kept = &plan->problem->kept;
-    const bool interleave = kept->rank > 1 && kept->axes[1].stride.x < kept->axes[0].stride.x;
-    const int64_t period = interleave ? reduce_runs(kept) : plan->strips / reduce_runs(kept);
-    const int64_t run = interleave ? number % period : number / period;
-    const int64_t output = (interleave ? number / period : number % period) * plan->strip_outputs;
-    const reduce_place first = reduce_locate((reduce_place){0}, kept, 1, run);
+    const run_part at = run_part_at(kept, plan->strips / reduce_runs(kept), number);
+    const int64_t output = at.part * plan->strip_outputs;
+    const reduce_place first = reduce_locate((reduce_place){0}, kept, 1, at.run);
     return (strip){plan,
                    number,
                    reduce_advance(first, kept->axes[0].stride, output),

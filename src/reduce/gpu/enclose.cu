@@ -42,9 +42,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM<Terms::FORM>)
     for (int64_t item = blockIdx.x; item < t.tiles * t.splits; item += gridDim.x) {
         const int split = t.splits > 1 ? static_cast<int>(item) / static_cast<int>(t.tiles) : 0;
         const int64_t tile = item - split * t.tiles, output = (tile << output_bits) + slot;
-        const bool is_real = output < p.kept.count;
+        const bool has_output = output < p.kept.count;
         bounded_sums<Terms> own = {};
-        if (is_real)
+        if (has_output)
             add_share<Terms>(own, p, t, reduce_locate_output(&p, output), split, t.splits, member);
         own.excuse_overflow();
         merge_team<USED, THREADS>(own, first_bit, first_bit + t.team_bits);
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM<Terms::FORM>)
                 merge_partial<USED>(own, of_output[other << output_bits]);
             merge_team<USED, THREADS>(own, first_bit, first_bit + t.team_bits);
         }
-        if (is_real && member == 0)
+        if (has_output && member == 0)
             write_output<USED>(end, own, output, reduce_locate_output(&p, output).result);
     }
 }

@@ -41,6 +41,11 @@ struct partial_sums {
 template <typename Terms> struct bounded_sums : partial_sums {
     bool saw_nan;
 
+    __device__ void note(double a, double c)
+    {
+        if (sizeof(typename Terms::Real) == sizeof(double)) saw_nan |= isnan(a) || isnan(c);
+    }
+
     __device__ void add(int sum, double term)
     {
         sums[sum].add(term);
@@ -95,9 +100,9 @@ __device__ void merge_team(partial_sums &own, int first_bit, int end_bit)
     // By halves, while those span warps. A thread hands over once, so it has a place of its own.
     __shared__ partial_sums handed[THREADS];
     const int least_mask = max(1 << first_bit, WARP_SIZE);
-    const unsigned member = threadIdx.x & ((1U << end_bit) - (1U << first_bit));
+    const int member = static_cast<int>(threadIdx.x) & ((1 << end_bit) - (1 << first_bit));
     for (int mask = 1 << end_bit >> 1; mask >= least_mask; mask /= 2) {
-        if (member >= mask && member < 2U * mask) copy_partial<USED>(handed[threadIdx.x], own);
+        if (member >= mask && member < 2 * mask) copy_partial<USED>(handed[threadIdx.x], own);
         __syncthreads();
         if (member < mask) merge_partial<USED>(own, handed[threadIdx.x + mask]);
     }

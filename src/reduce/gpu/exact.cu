@@ -80,7 +80,10 @@ template <typename Terms> struct by_cascade {
     static constexpr int BLOCKS_PER_SM = Terms::FORM >= FORM_PRODUCTS ? 1 : 2;
 
     double heads[SUMS], tails[SUMS], skipped;
-    bool saw_nan;
+
+    __device__ void note(double /*a*/, double /*c*/)
+    {
+    }
 
     __device__ void add(int sum, double term)
     {
@@ -197,14 +200,14 @@ __global__ void __launch_bounds__(THREADS, Method::BLOCKS_PER_SM)
 
     for (int64_t item = blockIdx.x; item < tiles * splits; item += gridDim.x) {
         const int64_t tile = item % tiles, entry = tile * tile_size + slot;
-        const bool is_real = entry < outputs;
+        const bool has_output = entry < outputs;
         const reduce_place output =
-            reduce_locate_output(&p, !is_real    ? 0
+            reduce_locate_output(&p, !has_output ? 0
                                      : is_listed ? task.doubts.outputs[entry]
                                                  : entry);
         const share own = {output, static_cast<int>(item / tiles), splits, member};
-        int64_t count = is_real && own.split == 0 && member == 0 ? p.reduced.count : 0;
-        if (is_real) count -= Method::add(p, task.chunks, own);
+        int64_t count = has_output && own.split == 0 && member == 0 ? p.reduced.count : 0;
+        if (has_output) count -= Method::add(p, task.chunks, own);
         __syncthreads();
 
         exact_record *records = task.doubts.records + (splits > 1 ? tile : blockIdx.x) * tile_size;
@@ -213,11 +216,11 @@ __global__ void __launch_bounds__(THREADS, Method::BLOCKS_PER_SM)
         add_to_word(&to->count, count, tile_bits);
         if (!is_last_block(&counters->tickets[splits > 1 ? tile : blockIdx.x], splits)) continue;
 
-        if (task.open_sums) { // No limb grows by more than 2^36 from one block.
-            if (is_real && member == 0) exact_sums_count(to, (1 << SUMS) - 1, splits, splits);
+        if (task.open_sums) {
+            if (has_output && member == 0) exact_sums_tend(to, p.formula.used_sums, splits);
             continue;
         }
-        if (is_real && member == 0) write_output(p, &records[slot], output.result);
+        if (has_output && member == 0) write_output(p, &records[slot], output.result);
         __syncthreads();
         if (item + gridDim.x < tiles * splits) clear_records(records, tile_size);
     }
@@ -269,6 +272,8 @@ void finish(pentad_call *call, const reduce_problem *problem, const reduce_job *
                                          records_for(problem) * sizeof(exact_record));
     launch(call, problem,
            {{}, 0, job->was_enclosed, doubt_list_in(call->ctx, problem, work), nullptr});
+    if (call->status != PENTAD_OK) // Its doubts must not reach the next call.
+        cudaMemsetAsync(counters_of(call->ctx), 0, sizeof(pass_counters), pentad_stream(call->ctx));
 }
 
 void accumulate(pentad_call *call, const reduce_problem *problem, exact_sums *sums)

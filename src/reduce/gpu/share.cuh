@@ -66,8 +66,8 @@ constexpr unsigned USED_SUMS =
     1 << REAL_SUM | (PARTS == 2 && FORM != FORM_SQUARES ? 1 << IMAGINARY_SUM : 0) |
     (FORM == FORM_MOMENTS ? 1 << SQUARES_SUM : 0);
 
-// What a kernel is compiled for. Its `Sums` have add(sum, term), add_product(sum, a, b), `skipped`
-// and `saw_nan`, which tells of a NaN in a real part of float64 input.
+// What a kernel is compiled for. Its `Sums` have add(sum, term), add_product(sum, a, b), a count
+// `skipped`, and note(a, c), which is shown the real parts of each element.
 template <typename Component, reduce_form TERMS, int ELEMENT_PARTS> struct terms_of {
     using Real = Component;
     static constexpr reduce_form FORM = TERMS;
@@ -107,7 +107,7 @@ __device__ void add_terms(Sums &own, bool conjugates, const Real *x, const Real 
     const Real imaginary = x[Terms::PARTS - 1];
     const double a = x[0], b = FORM >= FORM_PRODUCTS && conjugates ? -imaginary : imaginary;
     const double c = y[0], d = y[Terms::PARTS - 1];
-    if (sizeof(Real) == sizeof(double)) own.saw_nan |= isnan(a) || isnan(c);
+    own.note(a, c);
     if constexpr (FORM == FORM_VALUES || FORM == FORM_MOMENTS) {
         own.add(REAL_SUM, a);
         if (IS_COMPLEX) own.add(IMAGINARY_SUM, b);
