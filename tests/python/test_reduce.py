@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -146,6 +147,7 @@ def test_each_operand_has_its_own_encoding():
         ({"paired": (False, False)}, TypeError, "paired is"),
         ({"offset": (1, 2)}, TypeError, "offset is"),
         ({"offset": 2**60 + 1}, pentad.ArgumentError, "which float64 would round"),
+        ({"scale": Fraction(1, 3)}, pentad.ArgumentError, "1/3, which float64 would round"),
         ({"offset": math.inf}, pentad.ArgumentError, "offset of x is inf"),
         ({"scale": 0}, pentad.ArgumentError, "scale of x is 0"),
         ({"ddof": -1}, pentad.ArgumentError, "ddof is -1"),
@@ -155,6 +157,15 @@ def test_each_operand_has_its_own_encoding():
 def test_a_wrong_keyword_is_named(keywords, error, says):
     with pytest.raises(error, match=says):
         reduce.var([1, 2, 3], **keywords)
+
+
+@pytest.mark.parametrize(
+    "numbers", [[2**63 + 1, -(2**63)], (2**53 + 1, -0.5), [np.array([2**53 + 1]), [1j]]]
+)
+def test_a_list_that_numpy_would_round_is_refused(numbers):
+    with pytest.raises(pentad.ArgumentError, match=r"x has \d+, which float64 would round"):
+        reduce.sum(numbers)
+    assert reduce.sum([2**63, -(2**63), 1e300, 0.5, -1e300]) == 0.5
 
 
 @pytest.mark.parametrize("name", ["ml_dtypes", "jax.numpy", "torch"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -26,6 +27,7 @@ Encoding: TypeAlias = tuple[float, float, bool]
 """An operand's offset, its scale, and whether it is paired."""
 
 AUTO = _c.TYPES["type-auto"]
+_WIDE_FLOATS = _c.TYPES["float64"], _c.TYPES["complex128"]
 _ENCODING_NAMES = ("offset", "scale", "paired")
 
 
@@ -65,8 +67,8 @@ def view_terms(
     call: Call, operands: tuple[Array, ...], request: Request
 ) -> tuple[View, View | None, Terms]:
     """x, y if there is one, and the rest of a call's arguments."""
-    x = call.input(operands[0], "x")
-    y = call.input(operands[1], "y") if len(operands) == 2 else None
+    x = _view(call, operands[0], "x")
+    y = _view(call, operands[1], "y") if len(operands) == 2 else None
     encoding = request.encoding
     if y and tuple in map(type, encoding):
         x_encoding, y_encoding = map(_checked, *map(_for_both, _ENCODING_NAMES, encoding))
@@ -85,6 +87,24 @@ def view_terms(
     if y and terms.broadcast:
         x, y = x.broadcast_to(terms.broadcast[0]), y.broadcast_to(terms.broadcast[1])
     return x, y, terms
+
+
+def _view(call: Call, operand: Array, name: str) -> View:
+    view = call.input(operand, name)
+    if isinstance(operand, list | tuple) and view.type in _WIDE_FLOATS:
+        _check_integers_are_kept(operand, name)
+    return view
+
+
+def _check_integers_are_kept(numbers: Array, name: str) -> None:
+    """NumPy makes float64 of a list that no integer type holds."""
+    is_wide = abs(np.asarray(numbers).real) >= 2**53
+    for number in np.asarray(numbers, object)[is_wide] if is_wide.any() else ():
+        if isinstance(number, int | np.integer) and int(number) != float(number):
+            raise ArgumentError(
+                f"{name} has {number}, which float64 would round; "
+                "give an array of one type, or add each type to an Accumulator"
+            )
 
 
 def _for_both(name: str, value: Any) -> tuple[Any, ...]:
@@ -107,6 +127,8 @@ def _exact(name: str, value: Any) -> float:
     number = real(name, value)
     if isinstance(value, int | np.integer) and int(value) != number:
         raise ArgumentError(f"{name} is {value}, which float64 would round; use {number:.0f}")
+    if isinstance(value, Fraction) and value != number:
+        raise ArgumentError(f"{name} is {value}, which float64 would round; use {number!r}")
     return number
 
 
