@@ -17,6 +17,16 @@ static json_t *premises; /* Some of the very items of `lines`. */
 static size_t notes_announced, premises_announced;
 static bool notes_are_muted;
 
+enum { MOST_LONG_VALUES = 2 };
+
+static struct long_value {
+    const char *key;
+    report_printer *print;
+    const void *user;
+} long_values[MOST_LONG_VALUES];
+
+static int long_value_count;
+
 static void check_stored(int result)
 {
     if (result != 0) cli_error(CLI_EXIT_FAILED, "no memory for the report");
@@ -79,6 +89,14 @@ void report_value(const char *key, json_t *value)
         check_stored(json_object_set_new(values, key, value));
     else
         json_decref(value);
+}
+
+void report_long_value(const char *key, report_printer *print, const void *user)
+{
+    if (long_value_count == MOST_LONG_VALUES)
+        check_stored(-1);
+    else
+        long_values[long_value_count++] = (struct long_value){key, print, user};
 }
 
 void report_values(json_t *object)
@@ -200,7 +218,12 @@ bool report_print_lines(FILE *stream)
 bool report_print_json(FILE *stream)
 {
     report_value("notes", notes ? json_incref(notes) : json_array());
-    json_dumpf(values, stream, JSON_INDENT(2));
-    fputc('\n', stream);
+    for (int k = 0; k < long_value_count; k++) {
+        fprintf(stream, "%s\n  \"%s\": ", k == 0 ? "{" : "", long_values[k].key);
+        long_values[k].print(stream, long_values[k].user);
+        fputc(',', stream);
+    }
+    json_dumpf(values, stream, JSON_INDENT(2) | (long_value_count ? JSON_EMBED : 0));
+    fputs(long_value_count ? "}\n" : "\n", stream);
     return finish_printing(stream);
 }

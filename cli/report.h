@@ -24,6 +24,13 @@ void report_mute_notes(bool is_muted);
 /* One value of the JSON object, which takes ownership of it. */
 void report_value(const char *key, json_t *value);
 
+/*
+ * A value that may be too long to hold as JSON, and that `print` writes when its turn comes. Such
+ * values are the first in the object. `key` and `user` last as long as the command.
+ */
+typedef void report_printer(FILE *stream, const void *user);
+void report_long_value(const char *key, report_printer *print, const void *user);
+
 /* Every value of `object`, of which it takes ownership. */
 void report_values(json_t *object);
 

@@ -69,6 +69,23 @@ static bool find_numpy_name(table_text word, binary_type *out)
            found(out, PENTAD_FLOAT64, true);
 }
 
+/* Those of SoX and FFmpeg, and the short names of NumPy's complex types. */
+static bool find_alias(table_text word, binary_type *out)
+{
+    static const struct {
+        const char *name;
+        pentad_type part;
+        bool is_complex;
+    } aliases[] = {{"s8", PENTAD_INT8, false},    {"s16", PENTAD_INT16, false},
+                   {"s32", PENTAD_INT32, false},  {"s64", PENTAD_INT64, false},
+                   {"c64", PENTAD_FLOAT32, true}, {"c128", PENTAD_FLOAT64, true}};
+
+    for (size_t k = 0; k < sizeof aliases / sizeof *aliases; k++)
+        if (text_is(word, aliases[k].name))
+            return found(out, aliases[k].part, aliases[k].is_complex);
+    return false;
+}
+
 static bool find_sigmf_name(table_text word, binary_type *out)
 {
     const char kind = word.length ? ascii_lower(word.start[0]) : '\0';
@@ -98,8 +115,8 @@ bool binary_type_parse(const char *name, binary_type *out)
     }
     *out = (binary_type){0};
     const table_text word = take_order(text_of(name + (*name == '.')), out);
-    return !advice_for(word) &&
-           (find_numpy_name(word, out) || find_pair(word, out) || find_sigmf_name(word, out));
+    return !advice_for(word) && (find_numpy_name(word, out) || find_pair(word, out) ||
+                                 find_alias(word, out) || find_sigmf_name(word, out));
 }
 
 const char *binary_type_advice(const char *name, const char *otherwise)

@@ -320,6 +320,7 @@ static bool close_run(const table *t)
 
 bool table_index_first(table *t, const table_hints *hints)
 {
+    t->missing_advice = hints->missing_advice;
     t->memo = cli_alloc(1, sizeof *t->memo);
     if (!t->memo || !table_layout_find(t->name, t->text, hints, &t->layout) ||
         !index_rows(t, hints, t->layout.body))

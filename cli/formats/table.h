@@ -16,7 +16,8 @@ typedef struct table_hints {
     bool keep_inner_empty_rows; /* The same, but only above the last row that has a value. */
     bool one_column_is_usual;   /* So lines such as "1,5" need a header to say what they are. */
     int fixed_width; /* If there is no header and the rows are this wide, empty columns count. */
-    const char *binary_advice; /* What to do with a binary file, if the command reads others. */
+    const char *binary_advice;  /* What to do with a binary file, if the command reads others. */
+    const char *missing_advice; /* What to do with a missing cell, if there is a better way. */
 } table_hints;
 
 /* `hints` may be NULL. A table without one row of data is an error. */

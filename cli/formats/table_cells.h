@@ -39,6 +39,7 @@ typedef struct table_run {
 /* Cells stay in the text; a row costs 8 bytes, and 4 more for each cell. */
 struct table {
     const char *name;
+    const char *missing_advice; /* Or NULL. */
     table_text text;
     table_layout layout;
     int64_t rows;

@@ -10,6 +10,7 @@
 #include "formats/table_cells.h"
 #include "report.h"
 
+#define FILL_IN "fill it in, or delete the row"
 #define GROUPED "is not a plain number; write it without thousands separators"
 
 enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
@@ -30,7 +31,8 @@ static bool refuse_non_number(const table *t, int64_t row, int column)
     table_text cell = table_stored_cell(t, row, column);
     const char *problem = "is not a number; correct it, or delete the row";
     if (table_text_is_missing(cell))
-        problem = "is a missing value; fill it in, or delete the row";
+        problem =
+            cli_format("is a missing value; %s", t->missing_advice ? t->missing_advice : FILL_IN);
     else if (number_has_groups(cell))
         problem = GROUPED;
     return refuse_cell(t, row, column, problem);
@@ -237,6 +239,8 @@ static bool refuse_non_integer(const table *t, int64_t row, int column)
     bool parsed = number_parse(cell, &number);
     if (!parsed && cell.length == 16 && cell_kind_of(cell) == CELL_FIGURES)
         return refuse_cell(t, row, column, "is not a whole number; put 0x before hexadecimal");
+    if (!parsed && table_text_is_missing(cell))
+        return refuse_cell(t, row, column, "is a missing value; " FILL_IN);
     if (!parsed) return refuse_non_number(t, row, column);
     const char *problem = "may have lost digits to rounding; write the whole number in full";
     if (number.value != floor(number.value) || fabs(number.value) < 1e11)

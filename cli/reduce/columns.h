@@ -3,17 +3,24 @@
 #define CLI_REDUCE_COLUMNS_H
 
 #include "formats/table.h"
+#include "reduce/source.h"
 
 /* Columns from 0. `imaginary` is -1 unless a second column holds that part. */
 typedef struct column_choice {
-    int real, imaginary;
-    bool is_all;
+    int *columns; /* In the arena. */
+    int count;
+    int imaginary; /* The column of the imaginary parts of the only other one, or -1. */
+    bool is_axis;  /* The columns are axis 1, even if there is just one. */
 } column_choice;
 
-/* `columns` is what --column says, or NULL. */
-bool columns_choose(const char *name, const table *t, const char *columns, column_choice *choice);
+/* Takes the request's columns, or else guesses. `name` is the file's. */
+bool columns_choose(const char *name, const table *t, const source_request *request,
+                    column_choice *choice);
 
-/* Its heading in quotes, or its number. */
-const char *column_label(const table *t, int column);
+/* "column 3", "columns "a", "b"" and the like, for a note. */
+const char *columns_text(const table *t, const column_choice *choice);
+
+/* The heading of each, or else its number from 1, in the arena. */
+const char *const *columns_names(const table *t, const column_choice *choice);
 
 #endif

@@ -3,40 +3,35 @@
 
 #include "reduce/reduce.h"
 
-#define FOR_EACH_INPUT .kind = OPTION_TEXT, .repeatable = true
-
-static const option READING[] = {
+static const option COLUMN[] = {
     {.name = "column",
-     FOR_EACH_INPUT,
+     .kind = OPTION_TEXT,
      .value = "NAME",
-     .help = "for a table with several numeric columns: one, by heading or number from 1; "
-             "REAL,IMAGINARY for complex values; or all"},
-    {.name = "channel",
-     FOR_EACH_INPUT,
-     .value = "N",
-     .help = "of a recording, or axis 1 of an array: one, by number from 0, or I,Q for complex "
-             "values (default: all)"},
-    {.name = "input-type",
-     .mistaken_as = "dtype",
-     FOR_EACH_INPUT,
-     .value = "TYPE",
-     .help = "the type of raw samples, such as cu8, cs16, cf32 or ri16_be; or f32 to round a "
-             "table's decimals straight to float32"},
-    {.name = "offset",
-     FOR_EACH_INPUT,
-     .value = "X",
-     .help = "subtracted exactly from each stored number (default: mid-range for unsigned "
-             "I and Q, else 0)"},
-    {.name = "scale",
-     FOR_EACH_INPUT,
-     .value = "X",
-     .help = "then multiplies it exactly; may be a ratio such as 1/32768 (default: 1)"},
-    {.name = "sample-rate",
-     .mistaken_as = "rate",
-     FOR_EACH_INPUT,
-     .value = "RATE",
-     .help = "samples a second along axis 0, such as 2.4MHz (default: SigMF's)"},
+     .repeatable = true,
+     .help = "of a table: one, by heading or number from 1; REAL,IMAGINARY for complex values; or "
+             "all that hold numbers"},
     {0}};
+
+/* A dot product takes each of these once for x and once for y. */
+/* clang-format off */
+#define READING_OPTIONS(...)                                                                       \
+    {.name = "channel", __VA_ARGS__, .value = "N",                                                 \
+     .help = "of a recording, or axis 1 of an array: one, by number from 0, or I,Q for complex "   \
+             "values (default: all)"},                                                             \
+    {.name = "input-type", .mistaken_as = "dtype", __VA_ARGS__, .value = "TYPE",                   \
+     .help = "the type of raw samples, such as cu8, cs16, cf32, u8, i16 or ri16_be; or f32 to "    \
+             "round a table's decimals straight to float32"},                                      \
+    {.name = "offset", __VA_ARGS__, .value = "X",                                                  \
+     .help = "subtracted exactly from each stored number (default: mid-range for unsigned "        \
+             "I and Q, else 0)"},                                                                  \
+    {.name = "scale", __VA_ARGS__, .value = "X",                                                   \
+     .help = "then multiplies it exactly; may be a ratio such as 1/32768 (default: 1)"},           \
+    {.name = "sample-rate", .mistaken_as = "rate", __VA_ARGS__, .value = "RATE",                   \
+     .help = "samples a second along axis 0, such as 2.4MHz (default: SigMF's)"}
+/* clang-format on */
+
+static const option READING_ONE[] = {READING_OPTIONS(.kind = OPTION_TEXT), {0}};
+static const option READING_TWO[] = {READING_OPTIONS(.kind = OPTION_TEXT, .repeatable = true), {0}};
 
 static const option CHOOSING[] = {
     {.name = "axis",
@@ -96,7 +91,8 @@ static const option LAG[] = {
              "either sign, and MIN:MAX gives a value for each lag"},
     {0}};
 
-static const option *const SHARED[] = {CHOOSING, KEEPING, READING, NULL};
+static const option *const OF_ONE[] = {CHOOSING, KEEPING, COLUMN, READING_ONE, NULL};
+static const option *const OF_TWO[] = {CHOOSING, KEEPING, COLUMN, READING_TWO, NULL};
 
 static const cli_result RESULTS[] = {
     {"value", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE, "the result, or a plot of it"}, {0}};
@@ -120,7 +116,7 @@ static const cli_result RESULTS[] = {
      .details = (files) == 2 ? DOT_DETAILS : DETAILS,                                              \
      .example = "pentad reduce " arguments,                                                        \
      .options = (own_options),                                                                     \
-     .shared_options = SHARED,                                                                     \
+     .shared_options = (files) == 2 ? OF_TWO : OF_ONE,                                             \
      .results = RESULTS,                                                                           \
      .variant = (operation),                                                                       \
      .run = reduce_run}

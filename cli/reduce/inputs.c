@@ -17,6 +17,16 @@ static const char *text_for(const cli_job *job, const char *name, int input)
     return own ? own : option_text_at(job->options, name, 0);
 }
 
+/* With no y to serve, each --column adds one to x. */
+static const char *const *columns_for(const cli_job *job, int inputs, int input)
+{
+    int count = 1;
+    while (inputs == 1 && option_text_at(job->options, "column", count)) count++;
+    const char **columns = (const char **)cli_alloc(count + 1, sizeof *columns);
+    for (int k = 0; columns && k < count; k++) columns[k] = text_for(job, "column", input + k);
+    return columns;
+}
+
 static bool parse_number(const char *text, const char *unit, double *value)
 {
     int64_t whole = 0;
@@ -28,6 +38,15 @@ static bool parse_number(const char *text, const char *unit, double *value)
     else
         return false;
     return true;
+}
+
+/* The programs of radio write 2.4M, 2.4Msps or 2.4MS/s. */
+static bool parse_rate(const char *text, double *rate)
+{
+    const bool is_bare = *text && strchr("kMG", text[strlen(text) - 1]);
+    return (parse_number(is_bare ? cli_format("%sHz", text) : text, "Hz", rate) ||
+            parse_number(text, "sps", rate) || parse_number(text, "S/s", rate)) &&
+           *rate > 0;
 }
 
 /* A ratio that float64 cannot hold looks exact, so it gets a note if `is_noted`. */
@@ -49,22 +68,24 @@ static bool read_scale(const char *text, bool is_noted, double *scale)
     return true;
 }
 
-static bool read_request(const cli_job *job, int input, source_request *out)
+static bool read_request(const cli_job *job, int inputs, int input, source_request *out)
 {
     const char *own_path = option_operand(job->options, input);
     *out = (source_request){.path = own_path ? own_path : option_operand(job->options, 0),
-                            .columns = text_for(job, "column", input),
+                            .columns = columns_for(job, inputs, input),
                             .channels = text_for(job, "channel", input),
                             .input_type = text_for(job, "input-type", input),
                             .offset = NAN,
                             .scale = NAN,
                             .sample_rate = NAN,
-                            .missing_is_nan = option_given(job->options, "skip-nan")};
+                            .missing_is_nan = option_given(job->options, "skip-nan"),
+                            .has_axes = option_given(job->options, "axis")};
+    if (!out->columns) return false;
     const char *offset = text_for(job, "offset", input), *scale = text_for(job, "scale", input);
     const char *rate = text_for(job, "sample-rate", input);
     if (offset && !parse_number(offset, NULL, &out->offset))
         return cli_fail_usage("--offset is '%s'; use a finite number, such as 127.5", offset);
-    if (rate && !(parse_number(rate, "Hz", &out->sample_rate) && out->sample_rate > 0))
+    if (rate && !parse_rate(rate, &out->sample_rate))
         return cli_fail_usage("--sample-rate is '%s'; use a rate above 0, such as 2.4MHz", rate);
     return !scale ||
            read_scale(scale, option_text_at(job->options, "scale", input) != NULL, &out->scale);
@@ -145,12 +166,11 @@ static bool check_columns_are_used(const cli_job *job, const problem *p)
 bool inputs_open(const cli_job *job, int count, problem *p)
 {
     for (int k = 0; k < PER_INPUT_COUNT; k++)
-        if (option_text_at(job->options, PER_INPUT[k], count))
-            return cli_fail_usage("--%s is given too often: %s takes %s", PER_INPUT[k],
-                                  job->command->verb,
-                                  count == 2 ? "one for x and one for y" : "one");
+        if (count == 2 && option_text_at(job->options, PER_INPUT[k], count))
+            return cli_fail_usage("--%s is given too often: %s takes one for x and one for y",
+                                  PER_INPUT[k], job->command->verb);
     source_request x, y;
-    if (!read_request(job, 0, &x) || (count == 2 && !read_request(job, 1, &y)) ||
+    if (!read_request(job, count, 0, &x) || (count == 2 && !read_request(job, count, 1, &y)) ||
         !open_input(&x, &p->inputs[0]))
         return false;
     p->options.x = problem_source(p, 0)->encoding;

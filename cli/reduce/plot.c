@@ -6,7 +6,7 @@
 #include "reduce/reduce.h"
 
 /* Even half of the bins are narrower than a pixel. */
-enum { BINS = 4096, MOST_COLUMNS = 8 };
+enum { BINS = 4096, MOST_COLUMNS = 8, MOST_CELLS = 1 << 22 };
 
 typedef struct sample {
     int64_t row;
@@ -24,9 +24,10 @@ typedef enum plot_style { AS_IS, DECIBELS, MAGNITUDE, BOTH_PARTS } plot_style;
 struct plot {
     const problem *problem;
     plot_style style;
-    int curve_count;
-    int bin_bits;   /* A bin has 2^bits rows. */
-    int64_t unseen; /* Values that no axis can show. */
+    int curve_count; /* 0 for a map. */
+    buffer cells;    /* Of a map, in float64. */
+    int bin_bits;    /* A bin has 2^bits rows. */
+    int64_t unseen;  /* Values that no axis can show. */
     bin (*bins)[BINS];
 };
 
@@ -35,7 +36,7 @@ static plot_style style_of(const problem *p)
     const pentad_reduce_operation operation = p->options.operation;
     if (operation == PENTAD_REDUCE_POWER || operation == PENTAD_REDUCE_ENERGY) return DECIBELS;
     if (!pentad_type_is_complex(p->result.type)) return AS_IS;
-    return reduce_is_dot(operation) ? MAGNITUDE : BOTH_PARTS;
+    return reduce_is_dot(operation) || result_width(p) > MOST_COLUMNS ? MAGNITUDE : BOTH_PARTS;
 }
 
 plot *plot_start(const problem *p)
@@ -45,16 +46,14 @@ plot *plot_start(const problem *p)
         cli_error(CLI_EXIT_USAGE, "one value makes no plot; add --block or --axis");
         return NULL;
     }
-    if (p->result.rank > 2 || width < 1 || width > MOST_COLUMNS) {
-        cli_error(CLI_EXIT_FAILED,
-                  "a plot shows one axis, with up to %d curves from a second; "
-                  "reduce more axes, or write .npy",
-                  MOST_COLUMNS);
+    if (p->result.rank > 2 || width < 1) {
+        cli_error(CLI_EXIT_FAILED, "a plot shows one axis or two; reduce more axes, or write .npy");
         return NULL;
     }
     plot *pl = cli_alloc(1, sizeof *pl);
     if (!pl) return NULL;
     *pl = (plot){.problem = p, .style = style_of(p)};
+    if (width > MOST_COLUMNS) return pl;
     pl->curve_count = (int)width * (pl->style == BOTH_PARTS ? 2 : 1);
     pl->bins = cli_alloc(pl->curve_count, sizeof *pl->bins);
     return pl->bins ? pl : NULL;
@@ -80,16 +79,44 @@ static void halve(plot *pl)
     pl->bin_bits++;
 }
 
+static bool can_show(const plot *pl, double value)
+{
+    return isfinite(value) && (pl->style != DECIBELS || value > 0);
+}
+
+static double as_shown(const plot *pl, double value)
+{
+    return pl->style == DECIBELS ? 10 * log10(value) : value;
+}
+
 static void add_sample(plot *pl, int curve, sample s)
 {
-    if (isfinite(s.value) && (pl->style != DECIBELS || s.value > 0))
+    if (can_show(pl, s.value))
         include(&pl->bins[curve][s.row >> pl->bin_bits], s);
     else
         pl->unseen++;
 }
 
-void plot_add(plot *pl, int64_t first, const pentad_array *values)
+static bool add_cells(plot *pl, int64_t first, const pentad_array *values)
 {
+    if (first + values->shape[0] > MOST_CELLS)
+        return cli_fail("a map shows %d values at most, and this result has more; write it as .npy",
+                        MOST_CELLS);
+    if (!buffer_reserve(&pl->cells, (first + values->shape[0]) * (int64_t)sizeof(double)))
+        return false;
+    double *cells = (double *)pl->cells.bytes + first;
+    for (int64_t k = 0; k < values->shape[0]; k++) {
+        const output z = output_at(values, k);
+        const double value = pl->style == MAGNITUDE ? hypot(z.real, z.imaginary) : z.real;
+        cells[k] = can_show(pl, value) ? as_shown(pl, value) : NAN;
+        pl->unseen += isnan(cells[k]) != 0;
+    }
+    return true;
+}
+
+bool plot_add(plot *pl, int64_t first, const pentad_array *values)
+{
+    if (pl->curve_count == 0) return add_cells(pl, first, values);
     const int width = (int)result_width(pl->problem);
     for (int64_t k = 0, row = first / width; k < values->shape[0]; row++) {
         if (row >> pl->bin_bits == BINS) halve(pl);
@@ -101,6 +128,7 @@ void plot_add(plot *pl, int64_t first, const pentad_array *values)
             if (has_two) add_sample(pl, 2 * column + 1, (sample){row, value.imaginary});
         }
     }
+    return true;
 }
 
 /* ---- The figure ---- */
@@ -144,6 +172,9 @@ static const char *curve_label(const plot *pl, int curve)
     const bool has_two = pl->style == BOTH_PARTS;
     const char *part = curve % 2 ? "imaginary" : "real";
     if (p->result.rank == 1) return has_two ? part : NULL;
+    if (result_column_names(p))
+        return cli_format("%s%s%s", result_column_names(p)[curve >> has_two], has_two ? ", " : "",
+                          has_two ? part : "");
     const bool is_channel = problem_inputs(p) > 0 && problem_source(p, 0)->is_recording;
     return cli_format("%s %d%s%s", is_channel ? "channel" : "column", curve >> has_two,
                       has_two ? ", " : "", has_two ? part : "");
@@ -165,7 +196,7 @@ static bool trace(const plot *pl, int curve, double step, figure_series *out)
         for (int end = 0; end < (b->is_filled && ends[0].row != ends[1].row ? 2 : 1); end++) {
             const sample s = b->is_filled ? ends[end] : gap;
             x[count] = step * (double)position_of(p, s.row);
-            y[count++] = pl->style == DECIBELS ? 10 * log10(s.value) : s.value;
+            y[count++] = as_shown(pl, s.value);
         }
     }
     *out = (figure_series){curve_label(pl, curve), x, y, count, .dots = p->series == ANNOTATIONS};
@@ -180,21 +211,39 @@ static const char *title_of(const problem *p, const char *verb)
                                : cli_format("%s of %s", verb, name);
 }
 
-bool plot_finish(plot *pl, figure *out)
+static bool draw_curves(const plot *pl, const char *quantity, figure *out)
 {
-    const problem *p = pl->problem;
-    const char *verb = pentad_reduce_operation_name(p->options.operation);
     figure_series *curves = cli_alloc(pl->curve_count, sizeof *curves);
     if (!curves) return false;
-    *out = (figure){.title = title_of(p, verb),
-                    .y = {.label = pl->style == DECIBELS ? cli_format("%s (dB relative to 1)", verb)
-                                   : pl->style == MAGNITUDE ? cli_format("|%s|", verb)
-                                                            : verb},
-                    .series = curves,
-                    .series_count = pl->curve_count};
-    const double step = choose_x_axis(p, &out->x);
+    out->y.label = quantity;
+    out->series = curves;
+    out->series_count = pl->curve_count;
+    const double step = choose_x_axis(pl->problem, &out->x);
     for (int curve = 0; curve < pl->curve_count; curve++)
         if (!trace(pl, curve, step, &curves[curve])) return false;
+    return true;
+}
+
+static bool draw_map(const plot *pl, const char *quantity, figure *out)
+{
+    const int64_t rows = pl->problem->result.shape[0], columns = pl->problem->result.shape[1];
+    if (rows == 0) return cli_fail("the result has no values, so it makes no map");
+    out->image = pentad_matrix(pl->cells.bytes, PENTAD_FLOAT64, rows, columns);
+    out->x = (figure_axis){.label = "column", .low = -0.5, .high = (double)columns - 0.5};
+    out->y = (figure_axis){.label = "row", .low = -0.5, .high = (double)rows - 0.5};
+    out->y_down = true;
+    out->value.label = quantity;
+    return true;
+}
+
+bool plot_finish(plot *pl, figure *out)
+{
+    const char *verb = pentad_reduce_operation_name(pl->problem->options.operation);
+    const char *quantity = pl->style == DECIBELS    ? cli_format("%s (dB relative to 1)", verb)
+                           : pl->style == MAGNITUDE ? cli_format("|%s|", verb)
+                                                    : verb;
+    *out = (figure){.title = title_of(pl->problem, verb)};
+    if (!(pl->curve_count ? draw_curves : draw_map)(pl, quantity, out)) return false;
     if (pl->unseen > 0)
         report_note("the plot leaves out %s that %s %snot finite", cli_counted(pl->unseen, "value"),
                     pl->unseen == 1 ? "is" : "are", pl->style == DECIBELS ? "zero or " : "");

@@ -1,4 +1,7 @@
-/* A result against its first axis, in a fixed amount of memory however long that is. */
+/*
+ * A result as curves against its first axis, in a fixed amount of memory however long that is; or
+ * if it has too many for that, as a map.
+ */
 #ifndef CLI_REDUCE_PLOT_H
 #define CLI_REDUCE_PLOT_H
 
@@ -10,7 +13,7 @@ typedef struct plot plot;
 plot *plot_start(const problem *p);
 
 /* `first` outputs came before these. */
-void plot_add(plot *pl, int64_t first, const pentad_array *values);
+bool plot_add(plot *pl, int64_t first, const pentad_array *values);
 
 /* The figure is the arena's. */
 bool plot_finish(plot *pl, figure *out);

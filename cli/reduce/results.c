@@ -10,7 +10,7 @@
 enum {
     WIDEST_TABLE = 1 << 16,
     TABLE_ROWS = 4096,     /* That are labelled at a time. */
-    MOST_IN_JSON = 1 << 17 /* If a file has them too. Each takes hundreds of bytes there. */
+    MOST_IN_JSON = 1 << 17 /* If a file has them too. */
 };
 
 struct results {
@@ -63,7 +63,10 @@ static const char *value_heading(const problem *p, int64_t column)
     const bool is_complex = pentad_type_is_complex(p->result.type);
     const char *part = column % 2 ? "im" : "re";
     const char *name = is_complex ? part : pentad_reduce_operation_name(p->options.operation);
-    return p->result.rank == 1 ? name : cli_format("%s_%" PRId64, name, column / (1 + is_complex));
+    if (p->result.rank == 1) return name;
+    const int64_t position = column / (1 + is_complex);
+    return result_column_names(p) ? cli_format("%s_%s", name, result_column_names(p)[position])
+                                  : cli_format("%s_%" PRId64, name, position);
 }
 
 /* `numbers` has a real column for each part of each value. */
@@ -148,10 +151,10 @@ bool results_add(results *r, const pentad_array *values)
     if (values->shape[0] == 0) return true;
     if (!hold(r, values) ||
         !job_append(r->job, "value", FORMAT_ARRAY, &(cli_content){.array = values}) ||
-        (job_wants(r->job, "value", FORMAT_TABLE) && !write_rows(r, values)))
+        (job_wants(r->job, "value", FORMAT_TABLE) && !write_rows(r, values)) ||
+        (r->plot && !plot_add(r->plot, r->count, values)))
         return false;
     preview_add(&r->preview, r->count, values);
-    if (r->plot) plot_add(r->plot, r->count, values);
     r->count += values->shape[0];
     return true;
 }

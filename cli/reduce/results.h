@@ -32,6 +32,14 @@ static inline int64_t result_width(const problem *p)
     return width;
 }
 
+/* If the result's last axis goes through the columns of a table, their names; or else NULL. */
+static inline const char *const *result_column_names(const problem *p)
+{
+    if (problem_inputs(p) == 0 || p->rank != 2 || has_axis(p->options.axes, 1)) return NULL;
+    const source *s = problem_source(p, 0);
+    return s->rank == 2 && s->shape[1] == p->shape[1] ? s->column_names : NULL;
+}
+
 static inline pentad_type result_precision(pentad_type type)
 {
     return type == PENTAD_FLOAT32 || type == PENTAD_COMPLEX64 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;

@@ -163,6 +163,19 @@ static bool open_file(const source_request *request, const binary_type *type, so
                           out);
 }
 
+/* A bare i8 or u8 counts bits, as i16 and cu8 do. */
+static bool read_type(const char *name, binary_type *out)
+{
+    if (text_is_one_of(text_of(name), (const char *const[]){"i8", "u8", NULL})) {
+        report_note("--input-type %s is taken as 8 bits; NumPy's 8 bytes are %c64", name, name[0]);
+        name = cli_format("r%s", name);
+    }
+    return binary_type_parse(name, out) ||
+           cli_fail_usage("--input-type is '%s'; %s", name,
+                          binary_type_advice(name, "give one such as cu8, cs16, cf32, int16, f32, "
+                                                   "bf16 or ci16_be"));
+}
+
 bool source_open(const source_request *request, source *out)
 {
     *out = (source){.name = input_name(request->path),
@@ -171,10 +184,7 @@ bool source_open(const source_request *request, source *out)
                     .sample_rate = request->sample_rate};
     binary_type given;
     const char *name = request->input_type;
-    if (name && !binary_type_parse(name, &given))
-        return cli_fail_usage("--input-type is '%s'; %s", name,
-                              binary_type_advice(name, "give one such as cu8, cs16, cf32, int16, "
-                                                       "f32, bf16 or ci16_be"));
+    if (name && !read_type(name, &given)) return false;
     const binary_type *type = name ? &given : NULL;
 
     /* With a type, SigMF samples that have lost their metadata are a raw recording. */

@@ -8,12 +8,13 @@
 
 /* What the user said about an input. NULL or NAN is nothing said. */
 typedef struct source_request {
-    const char *path;       /* Or "-". */
-    const char *columns;    /* --column */
-    const char *channels;   /* --channel */
-    const char *input_type; /* --input-type */
+    const char *path;           /* Or "-". */
+    const char *const *columns; /* Each --column, and then NULL. */
+    const char *channels;       /* --channel */
+    const char *input_type;     /* --input-type */
     double offset, scale, sample_rate;
     bool missing_is_nan; /* A table's missing cell is then no error. */
+    bool has_axes;       /* --axis, which suggests that a table's columns are an axis. */
 } source_request;
 
 /* Its `label`, and its `start` and `count` in samples of the source. */
@@ -36,7 +37,8 @@ typedef struct source {
     bool is_seekable;  /* If not, each read starts at or after the end of the one before. */
     bool is_recording; /* Raw samples or SigMF. */
     bool is_table;
-    double sample_rate; /* Or NAN. */
+    const char *const *column_names; /* Of a table with two axes: headings, or numbers from 1. */
+    double sample_rate;              /* Or NAN. */
     const source_annotation *annotations;
     int64_t annotation_count;
 

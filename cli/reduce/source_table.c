@@ -17,7 +17,6 @@ typedef struct table_reader {
     source_reader base;
     table_runs *runs;
     column_choice choice;
-    int width; /* Elements in a row. */
     bool missing_is_nan;
     bool is_type_given;
 
@@ -62,7 +61,7 @@ static int64_t find_other_than_int64(const table *t, int column)
 /* Follows a run of float64 values. Gives whether some are 2^53 or more, and none is missing. */
 static bool watch_whole_numbers(table_reader *r, const table *t)
 {
-    r->is_all_whole = r->is_all_whole && find_other_than_int64(t, r->choice.real) < 0;
+    r->is_all_whole = r->is_all_whole && find_other_than_int64(t, r->choice.columns[0]) < 0;
     const double *values = r->values;
     bool is_wide = false, has_missing = false;
     for (int64_t row = 0; r->is_all_whole && row < table_rows(t); row++) {
@@ -71,7 +70,7 @@ static bool watch_whole_numbers(table_reader *r, const table *t)
         if (!(fabs(values[row]) >= 0x1p53)) continue;
         is_wide = true;
         if (r->rounded_line == 0 &&
-            number_parse_integer(table_cell(t, row, r->choice.real), &exact) &&
+            number_parse_integer(table_cell(t, row, r->choice.columns[0]), &exact) &&
             (values[row] == 0x1p63 || (int64_t)values[row] != exact))
             r->rounded_line = table_line(t, row);
     }
@@ -90,17 +89,17 @@ static bool check_nothing_rounded(source *s)
 static bool read_integers(const source *s, const table *t)
 {
     const table_reader *r = (const table_reader *)s->reader;
-    const int64_t row = r->is_type_given ? -1 : find_other_than_int64(t, r->choice.real);
+    const int64_t row = r->is_type_given ? -1 : find_other_than_int64(t, r->choice.columns[0]);
     parsed_number number;
-    if (row >= 0 && number_parse(table_cell(t, row, r->choice.real), &number))
+    if (row >= 0 && number_parse(table_cell(t, row, r->choice.columns[0]), &number))
         return cli_fail("%s: line %" PRId64 ": \"%s\" is not written as an int64, as the numbers "
                         "above it are; give --input-type f64 to round them all",
                         s->name, table_line(t, row),
-                        text_excerpt(table_cell(t, row, r->choice.real)));
-    for (int k = 0; k < r->width; k++) {
+                        text_excerpt(table_cell(t, row, r->choice.columns[0])));
+    for (int k = 0; k < r->choice.count; k++) {
         pentad_array column = pentad_vector((int64_t *)r->values + k, PENTAD_INT64, table_rows(t));
-        column.strides[0] = r->width;
-        if (!table_integers(t, r->choice.real + k, &column, NULL)) return false;
+        column.strides[0] = r->choice.count;
+        if (!table_integers(t, r->choice.columns[k], &column, NULL)) return false;
     }
     return true;
 }
@@ -112,8 +111,8 @@ static int64_t find_complex(const table_reader *r, const table *t)
 {
     double parts[2];
     for (int64_t row = 0; r->choice.imaginary < 0 && row < table_rows(t); row++)
-        for (int k = 0; k < r->width; k++)
-            if (number_parse_complex(table_cell(t, row, r->choice.real + k), parts)) return row;
+        for (int k = 0; k < r->choice.count; k++)
+            if (number_parse_complex(table_cell(t, row, r->choice.columns[k]), parts)) return row;
     return -1;
 }
 
@@ -126,16 +125,28 @@ static bool check_still_real(const source *s, const table *t)
                                s->name, table_line(t, row));
 }
 
+/* Adjacent columns are read together. */
+static bool read_columns(const table_reader *r, const table *t, const pentad_array *all)
+{
+    const int *columns = r->choice.columns;
+    for (int first = 0, end = 1; first < r->choice.count; first = end++) {
+        while (end < r->choice.count && columns[end] == columns[end - 1] + 1) end++;
+        const pentad_array adjacent = pentad_array_slice(all, 1, first, end - first);
+        if (!table_block(t, columns[first], r->missing_is_nan, &adjacent)) return false;
+    }
+    return true;
+}
+
 static bool read_floating(const source *s, const table *t)
 {
     const table_reader *r = (const table_reader *)s->reader;
-    const int64_t shape[] = {table_rows(t), r->width};
+    const int64_t shape[] = {table_rows(t), r->choice.count};
     const pentad_array all = pentad_array_view(r->values, s->type, 2, shape);
-    if (r->choice.imaginary < 0) return table_block(t, r->choice.real, r->missing_is_nan, &all);
+    if (r->choice.imaginary < 0) return read_columns(r, t, &all);
 
     pentad_array part = pentad_array_view(r->values, binary_type_of(s->type, false).part, 2, shape);
     part.strides[0] = 2;
-    if (!table_block(t, r->choice.real, r->missing_is_nan, &part)) return false;
+    if (!table_block(t, r->choice.columns[0], r->missing_is_nan, &part)) return false;
     part.data = (char *)part.data + pentad_type_size(part.type);
     return table_block(t, r->choice.imaginary, r->missing_is_nan, &part);
 }
@@ -144,7 +155,7 @@ static bool read_values(source *s)
 {
     table_reader *r = (table_reader *)s->reader;
     const table *t = table_runs_rows(r->runs);
-    r->values = cli_resize(r->values, table_rows(t) * r->width, source_element_size(s));
+    r->values = cli_resize(r->values, table_rows(t) * r->choice.count, source_element_size(s));
     if (!r->values || !(s->type == PENTAD_INT64 ? read_integers : read_floating)(s, t))
         return false;
     if (table_runs_have_ended(r->runs)) s->shape[0] = r->first_row + table_rows(t);
@@ -168,8 +179,8 @@ static bool read_elements(source *s, int64_t first, int64_t count, void *into, i
     const table_reader *r = (const table_reader *)s->reader;
     const int64_t size = (int64_t)source_element_size(s);
     while (*got < count) {
-        const int64_t at = first + *got - r->first_row * r->width;
-        const int64_t left = table_rows(table_runs_rows(r->runs)) * r->width - at;
+        const int64_t at = first + *got - r->first_row * r->choice.count;
+        const int64_t left = table_rows(table_runs_rows(r->runs)) * r->choice.count - at;
         if (at < 0)
             return cli_fail("%s: is a long table, which is read only once; save it as .npy",
                             s->name);
@@ -197,21 +208,12 @@ static bool choose_type(source *s, const table *t, const binary_type *given)
                     s->name);
 }
 
-static void note_columns(const source *s, const table *t, column_choice choice)
-{
-    const char *what = cli_format("column %s", column_label(t, choice.real));
-    if (choice.is_all) what = "every column";
-    if (choice.imaginary >= 0)
-        what = cli_format("%s + i column %s", what, column_label(t, choice.imaginary));
-    report_note("%s: read %s, from line %" PRId64 ", as %s", s->name, what, table_line(t, 0),
-                pentad_type_name(s->type));
-}
-
 bool source_open_table(const source_request *request, input_stream *stream, const binary_type *type,
                        source *out)
 {
     static const table_hints hints = {
         .one_column_is_usual = true,
+        .missing_advice = "fill it in, or give --skip-nan to leave it out",
         .binary_advice = "name a raw IQ recording .cu8, .cs8, .cs16, .cf32 or .cf64, or say what "
                          "it holds with --input-type"};
     table_reader *r = cli_alloc(1, sizeof *r);
@@ -225,22 +227,28 @@ bool source_open_table(const source_request *request, input_stream *stream, cons
         return cli_fail_usage("%s is a table, so choose with --column and not --channel",
                               out->name);
     const table *t = table_runs_rows(r->runs);
-    if (!columns_choose(out->name, t, request->columns, &r->choice)) return false;
-    r->width = r->choice.is_all ? table_columns(t) : 1;
+    if (!columns_choose(out->name, t, request, &r->choice)) return false;
 
     out->reader = &r->base;
     out->is_table = true;
     out->is_seekable = table_runs_have_ended(r->runs);
-    out->rank = r->choice.is_all ? 2 : 1;
+    out->rank = r->choice.is_axis ? 2 : 1;
     out->shape[0] = SOURCE_OPEN_ENDED;
-    if (r->choice.is_all) out->shape[1] = r->width;
+    if (r->choice.is_axis) {
+        out->shape[1] = r->choice.count;
+        out->column_names = columns_names(t, &r->choice);
+        if (!out->column_names) return false;
+    }
     if (!choose_type(out, t, type) || !read_values(out)) return false;
 
-    r->is_all_whole = !type && !r->choice.is_all && out->type == PENTAD_FLOAT64;
+    r->is_all_whole = !type && !r->choice.is_axis && out->type == PENTAD_FLOAT64;
     if (watch_whole_numbers(r, t)) {
         out->type = PENTAD_INT64;
         if (!read_values(out)) return false;
     }
-    note_columns(out, t, r->choice);
+    report_note("%s: read %s, from line %" PRId64 ", as %s", out->name, columns_text(t, &r->choice),
+                table_line(t, 0), pentad_type_name(out->type));
+    if (request->columns[1] && !request->has_axes)
+        report_note("the columns are reduced together; --axis 0 gives a value for each");
     return true;
 }

@@ -19,6 +19,7 @@ void preview_add(preview *v, int64_t first, const pentad_array *values)
 
     for (int64_t k = 0; k < count; k++) {
         const output value = output_at(values, k);
+        v->nan_count += isnan(value.real) || isnan(value.imaginary);
         if (!(fabs(value.real) + fabs(value.imaginary) > v->peak_magnitude)) continue;
         const double magnitude = hypot(value.real, value.imaginary);
         if (magnitude <= v->peak_magnitude) continue;
@@ -88,6 +89,7 @@ static const char *place_text(const problem *p, bool has_rows, int64_t line)
     const int rank = p->result.rank - has_rows;
     const int first = p->series != NO_SERIES;
     const char *indices = "";
+    if (result_column_names(p) && p->result.rank == 1) return result_column_names(p)[line];
     for (int axis = PENTAD_MAX_RANK - 1; axis >= first; axis--) {
         if (axis >= rank) continue;
         const int64_t length = p->result.shape[axis];
@@ -96,6 +98,14 @@ static const char *place_text(const problem *p, bool has_rows, int64_t line)
     }
     if (!first) return cli_format("[%s]", indices);
     return *indices ? cli_format("%s [%s]", row_text(p, line), indices) : row_text(p, line);
+}
+
+/* In characters of UTF-8, as in the heading "Temp °C". */
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text++) width += (*text & 0xC0) != 0x80;
+    return width;
 }
 
 static void print_values(const problem *p, const preview *v)
@@ -115,13 +125,14 @@ static void print_values(const problem *p, const preview *v)
         for (int c = 0; c < width; c++)
             cells[k][1 + c] = output_text(result->type, preview_at(v, line * width + c));
         for (int c = 0; c <= width; c++)
-            lengths[c] = (int)greater(lengths[c], (int64_t)strlen(cells[k][c]));
+            lengths[c] = (int)greater(lengths[c], width_of(cells[k][c]));
     }
     for (int k = 0; k < shown; k++) {
         if (k == EDGE_LINES && shown < lines) report_line("  ...");
         const char *text = "";
         for (int c = 0; c <= width; c++)
-            text = cli_format("%s  %-*s", text, c < width ? lengths[c] : 0, cells[k][c]);
+            text = cli_format("%s  %s%*s", text, cells[k][c],
+                              c < width ? lengths[c] - width_of(cells[k][c]) : 0, "");
         report_line("%s", text);
     }
     if (shown < lines && v->peak_magnitude > 0)
@@ -154,8 +165,9 @@ static void print_result(const problem *p, const preview *v, const tally *t)
     if (p->result.rank == 0) {
         const output value = v->head[0];
         report_line("%s = %s", verb, output_text(type, value));
-        lead = cli_format("%s in hexadecimal; ", joined(type, cli_format("%a", value.real),
-                                                        cli_format("%a", value.imaginary)));
+        if (isfinite(value.real) || value.imaginary != 0)
+            lead = cli_format("%s in hexadecimal; ", joined(type, cli_format("%a", value.real),
+                                                            cli_format("%a", value.imaginary)));
     } else {
         report_line("%s%s, shape %s:", verb, series_text(p), cli_shape_text(&p->result));
         print_values(p, v);
@@ -168,7 +180,16 @@ static void print_result(const problem *p, const preview *v, const tally *t)
     if (p->options.skip_nan) report_line("skipped %s with a NaN", cli_counted(t->skipped, "value"));
 }
 
-static void print_selection(const problem *p)
+static void note_nans(const problem *p, const preview *v, const tally *t)
+{
+    if (v->nan_count == 0 || t->count == 0) return;
+    const bool may_skip = problem_inputs(p) > 0 && !p->options.skip_nan;
+    const char *which = p->result.rank == 0 ? "the result" : cli_counted(v->nan_count, "result");
+    report_note("%s %s NaN%s", which, v->nan_count == 1 ? "is" : "are",
+                may_skip ? "; if the input has NaNs, --skip-nan leaves them out" : "");
+}
+
+static void print_selection(const problem *p, const tally *t)
 {
     const span *s = &p->spans[0];
     if (p->series != ANNOTATIONS && (s->start > 0 || s->count != ENDLESS)) {
@@ -179,6 +200,8 @@ static void print_selection(const problem *p)
     if (p->series != LAGS && s->lag != 0)
         report_line("at lag %" PRId64 "%s: x[k] meets y[k %c %" PRId64 "]", s->lag,
                     time_text(p, s->lag), s->lag < 0 ? '-' : '+', greater(s->lag, -s->lag));
+    if (p->series != LAGS && s->lag != 0 && t->count + t->skipped == 0)
+        report_note("at lag %" PRId64 " no sample of x meets one of y", s->lag);
 
     const int64_t rows = p->result.shape[0];
     const int64_t last =
@@ -190,42 +213,72 @@ static void print_selection(const problem *p)
 
 /* ---- JSON ---- */
 
-static json_t *number_json(double value, bool as_hex)
+static void print_number(FILE *stream, double value, bool as_hex)
 {
-    return as_hex ? json_sprintf("%a", value) : report_number(value);
-}
-
-static json_t *output_json(const pentad_array *all, int64_t k, bool as_hex)
-{
-    const output value = output_at(all, k);
-    json_t *real = number_json(value.real, as_hex);
-    return pentad_type_is_complex(all->type)
-               ? json_pack("[oo]", real, number_json(value.imaginary, as_hex))
-               : real;
-}
-
-/* Nested lists, which are grouped from the last axis outwards. */
-static json_t *values_json(const pentad_array *shape, const pentad_array *all, bool as_hex)
-{
-    json_t *items = json_array();
-    for (int64_t k = 0; k < all->shape[0]; k++)
-        json_array_append_new(items, output_json(all, k, as_hex));
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        int64_t count = 1;
-        for (int outer = 0; outer < axis; outer++) count *= shape->shape[outer];
-        json_t *lists = json_array();
-        for (size_t next = 0; count > 0; count--) {
-            json_t *list = json_array();
-            for (int64_t k = 0; k < shape->shape[axis]; k++)
-                json_array_append(list, json_array_get(items, next++));
-            json_array_append_new(lists, list);
-        }
-        json_decref(items);
-        items = lists;
+    if (as_hex) {
+        fprintf(stream, "\"%a\"", value);
+        return;
     }
-    json_t *whole = json_incref(json_array_get(items, 0));
-    json_decref(items);
-    return whole;
+    json_t *number = report_number(value);
+    json_dumpf(number, stream, JSON_ENCODE_ANY);
+    json_decref(number);
+}
+
+static void print_output(FILE *stream, const pentad_array *result, int64_t k, bool as_hex)
+{
+    const output value = output_at(result, k);
+    const bool is_complex = pentad_type_is_complex(result->type);
+    if (is_complex) fputc('[', stream);
+    print_number(stream, value.real, as_hex);
+    if (!is_complex) return;
+    fputs(", ", stream);
+    print_number(stream, value.imaginary, as_hex);
+    fputc(']', stream);
+}
+
+/* Nested lists from `axis` inwards, with a line for each position of axis 0. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the rank.
+static void print_lists(FILE *stream, const pentad_array *result, int axis, int64_t first,
+                        bool as_hex)
+{
+    if (axis == result->rank) {
+        print_output(stream, result, first, as_hex);
+        return;
+    }
+    fputc('[', stream);
+    for (int64_t k = 0; k < result->shape[axis]; k++) {
+        if (k > 0) fputs(axis == 0 ? "," : ", ", stream);
+        if (axis == 0) fputs("\n    ", stream);
+        print_lists(stream, result, axis + 1, first + k * result->strides[axis], as_hex);
+    }
+    fputs(axis == 0 ? "\n  ]" : "]", stream);
+}
+
+static void print_decimal(FILE *stream, const void *result)
+{
+    print_lists(stream, result, 0, 0, false);
+}
+
+static void print_hexadecimal(FILE *stream, const void *result)
+{
+    print_lists(stream, result, 0, 0, true);
+}
+
+static void report_outputs(const problem *p, const pentad_array *all)
+{
+    pentad_array *result = cli_alloc(1, sizeof *result);
+    if (!result) return;
+    *result = pentad_array_view(all->data, all->type, p->result.rank, p->result.shape);
+    report_long_value("value", print_decimal, result);
+    report_long_value("hex", print_hexadecimal, result);
+}
+
+static json_t *columns_json(const problem *p)
+{
+    json_t *list = json_array();
+    for (int64_t k = 0; k < p->shape[1]; k++)
+        json_array_append_new(list, report_text(result_column_names(p)[k]));
+    return list;
 }
 
 static json_t *annotations_json(const problem *p)
@@ -244,6 +297,7 @@ static void report_selection(const problem *p, bool has_values)
     for (int axis = 0; axis < p->rank; axis++)
         if (has_axis(p->options.axes, axis)) json_array_append_new(axes, json_integer(axis));
     report_value("axes", axes);
+    if (result_column_names(p)) report_value("columns", columns_json(p));
 
     const span *s = &p->spans[0];
     if (p->series != ANNOTATIONS)
@@ -265,13 +319,11 @@ void summary_report(const problem *p, const preview *v, const pentad_array *all,
     if (reduce_has_ddof(p->options.operation)) report_value("ddof", json_integer(p->options.ddof));
     report_value("type", json_string(pentad_type_name(p->result.type)));
     report_value("shape", report_shape(&p->result));
-    if (all) {
-        report_value("value", values_json(&p->result, all, false));
-        report_value("hex", values_json(&p->result, all, true));
-    }
+    if (all) report_outputs(p, all);
     print_result(p, v, t);
+    note_nans(p, v, t);
     if (problem_inputs(p) == 0) return;
     report_selection(p, all != NULL);
-    print_selection(p);
+    print_selection(p, t);
     inputs_report(p);
 }

@@ -13,6 +13,7 @@ typedef struct preview {
     output peak;                  /* The first of the greatest magnitude. */
     double peak_magnitude;
     int64_t peak_index;
+    int64_t nan_count;
 } preview;
 
 void preview_add(preview *v, int64_t first, const pentad_array *values);

@@ -136,5 +136,6 @@ bool reduce_run(cli_job *job)
     if ((job->verify && !w.reference) || !reduce_all(&w, &p) || !finish_inputs(&p)) return false;
 
     w.tally.skipped = w.visited - w.tally.count;
-    return results_finish(w.results, &w.tally) && state_commit(w.state);
+    return state_finish(w.state, p.result.shape) && results_finish(w.results, &w.tally) &&
+           state_commit(w.state);
 }

@@ -1,11 +1,9 @@
 #include "reduce/walk.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "progress.h"
 #include "reduce/nan_count.h"
-#include "reduce/state.h"
 
 enum {
     BAND_OUTPUTS = 1 << 19,
@@ -187,7 +185,8 @@ static bool accumulate(walk *w, const grid *g, const box *tile, const pentad_arr
     if (ok && check_sums) add_verdict(w, values, &verdict);
     pentad_reduce_accumulator_destroy(check_sums);
 
-    const bool is_saved = ok && (!w->state || state_write(w->state, sums));
+    const bool is_saved =
+        ok && (!w->state || state_append(w->state, w->problem->result.rank, sums));
     pentad_reduce_accumulator_destroy(sums);
     return is_saved;
 }
@@ -253,17 +252,27 @@ static bool reduce_tiles(walk *w, const grid *g, const box *band)
     return true;
 }
 
+/* A state has its values in C order, whatever that of the file. */
+static bool save_tiles(walk *w, const grid *g, const box *band)
+{
+    const axis_order order = order_of_c(band->rank);
+    const bool is_whole = box_count(band, g->kept) <= MOST_OPEN_SUMS;
+    const box first = is_whole ? *band : box_first_part(band, g->kept, MOST_OPEN_SUMS, &order, 1);
+    box tile = first;
+    do {
+        const pentad_array values = values_of(w, g, band, &tile);
+        if (!accumulate(w, g, &tile, &values)) return false;
+    } while (!is_whole && box_next_part(band, &first, &order, &tile));
+    return true;
+}
+
 static bool reduce_band(walk *w, const grid *g, const box *band)
 {
     const pentad_type type = w->problem->result.type;
     const int64_t outputs = box_count(band, g->kept);
-    if (!buffer_reserve(&w->band, outputs * (int64_t)pentad_type_size(type))) return false;
-    if (w->state) {
-        const pentad_array values = values_of(w, g, band, band);
-        if (!accumulate(w, g, band, &values)) return false;
-    } else if (!reduce_tiles(w, g, band)) {
+    if (!buffer_reserve(&w->band, outputs * (int64_t)pentad_type_size(type)) ||
+        !(w->state ? save_tiles : reduce_tiles)(w, g, band))
         return false;
-    }
     const pentad_array flat = pentad_vector(w->band.bytes, type, outputs);
     return results_add(w->results, &flat);
 }
@@ -271,14 +280,7 @@ static bool reduce_band(walk *w, const grid *g, const box *band)
 bool walk_region(walk *w, const region *r)
 {
     const grid g = grid_of(w->problem, r);
-    const int64_t outputs = box_count(&g.whole, g.kept);
-    if (w->state && outputs > MOST_OPEN_SUMS)
-        return cli_fail("--save: the result has %" PRId64
-                        " values, and memory holds the exact sums "
-                        "of only %d; reduce more axes, or part of the array",
-                        outputs, MOST_OPEN_SUMS);
-    if (w->state) return reduce_band(w, &g, &g.whole);
-    if (outputs == 0) return true;
+    if (box_count(&g.whole, g.kept) == 0) return !w->state || reduce_band(w, &g, &g.whole);
 
     const axis_order order = order_of_c(g.whole.rank);
     const box first = box_first_part(&g.whole, g.kept, BAND_OUTPUTS, &order, 1);

@@ -7,11 +7,8 @@
 #define CLI_REDUCE_WALK_H
 
 #include "reduce/results.h"
+#include "reduce/state.h"
 #include "reduce/verb_problem.h"
-#include "staged_file.h"
-
-/* Each takes 7 KB, and as much again to be verified, saved or merged. */
-enum { MOST_OPEN_SUMS = 8192 };
 
 /* What lasts from one region to the next. */
 typedef struct walk {
@@ -19,7 +16,7 @@ typedef struct walk {
     const problem *problem;
     results *results;
     pentad_context *reference; /* For --verify. */
-    staged_file *state;        /* For --save, or NULL. */
+    state_writer *state;       /* For --save, or NULL. */
     buffer spares[2], band;
     int64_t visited, expected; /* Elements. The second is 0 if it is not known. */
     tally tally;

@@ -187,6 +187,16 @@ def test_a_recording_needs_its_name_and_an_array_does_not(pentad, tmp_path):
     assert pentad.json("reduce", "sum", "x.cf32")["value"] == 190
 
 
+def test_a_nan_and_a_lag_without_pairs_get_a_note(pentad):
+    def notes(*arguments):
+        return " ".join(pentad.json("reduce", *arguments, stdin="1 2\nnan 4\n")["notes"])
+
+    assert "1 result is NaN; if the input has NaNs, --skip-nan" in notes("mean", "-", "--axis", 0)
+    assert "NaN" not in notes("mean", "-", "--axis", 0, "--skip-nan")
+    assert "no sample of x meets" in notes("dotu", "-", "--column", 2, "--lag", 2)
+    assert "no sample of x meets" not in notes("dotu", "-", "--column", 2, "--lag", 1)
+
+
 def test_standard_input_and_readable_output(pentad):
     output = pentad("reduce", "sum", "-", "--column", "1,2", stdin="0.1 -1\n0.2 -2\n").stdout
     assert "sum = 0.30000000000000004 - 3i" in output
@@ -206,9 +216,11 @@ def test_standard_input_and_readable_output(pentad):
         (["sum", "orders.csv"], 1, "--column"),
         (["sum", "orders.csv", "--column", "cost"], 1, "cost"),
         (["sum", "orders.csv", "--column", "item"], 1, "line 2"),
-        (["sum", "gap.csv", "--column", "b"], 1, "line 3"),
+        (["sum", "gap.csv", "--column", "b"], 1, ["line 3", "--skip-nan"]),
         (["sum", "orders.csv", "--column", "1,2,3"], 2, "more than two"),
-        (["sum", "orders.csv", "--column", "2", "--column", "3"], 2, "too often"),
+        (["sum", "orders.csv", "--column", "2", "--column", "price"], 2, '"price" twice'),
+        (["sum", "orders.csv", "--column", "2,3", "--column", "3"], 2, "goes alone"),
+        (["dotu", "orders.csv", *["--column", "2"] * 3], 2, "too often"),
         (["sum", "three.npy", "--column", "1"], 2, "not a table"),
         (["sum", "three.npy", "three.npy"], 2, "no use for"),
         (["sum", "three.npy", "--result-type", "f16"], 2, "f32"),

@@ -218,6 +218,19 @@ def test_a_plot_of_a_million_blocks_is_small_and_keeps_a_lone_peak_and_dip(penta
     assert places[[0, -1]] == pytest.approx([0.25, 0.75], abs=0.01)
 
 
+def test_a_result_of_two_long_axes_is_a_map(pentad):
+    x = np.ones((3, 10, 20))
+    x[:, 2, 15], x[:, 7, 4] = 100, np.nan
+    np.save(pentad.folder / "x.npy", x)
+    output = pentad("reduce", "power", "x.npy", "--axis", 0, "-o", "m.png", "-o", "m.svg").stdout
+    assert "leaves out 1 value" in output
+    texts = set(ElementTree.parse(pentad.folder / "m.svg").getroot().itertext())
+    assert {"row", "column", "power (dB relative to 1)", "40"} <= texts
+    pixels = np.asarray(Image.open(pentad.folder / "m.png").convert("RGBA"))
+    cells = pixels[:: len(pixels) // 10, :: len(pixels) // 10]
+    assert np.argwhere((cells != cells[0, 0]).any(-1)).tolist() == [[2, 15], [7, 4]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "says"),
     [

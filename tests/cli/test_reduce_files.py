@@ -63,6 +63,7 @@ def test_an_extension_or_the_same_input_type_gives_pairs(pentad, tmp_path, dtype
     [
         *((f"{kind}{bits}", f"{kind}{bits}") for kind in ("int", "uint") for bits in (8, 32, 64)),
         *[("i16", "<i2"), ("u16", "<u2"), ("f16", "<f2"), ("F32", "<f4"), ("f64", "<f8")],
+        *[("i8", "i1"), ("U8", "u1"), ("<i8", "<i8"), ("s8", "i1"), ("s16le", "<i2")],
         *[("int16be", ">i2"), ("rf32_be", ">f4"), ("ri8", "i1"), (">u8", ">u8"), ("f4", "<f4")],
     ],
 )
@@ -84,12 +85,22 @@ def test_bfloat16_raw_and_as_ml_dtypes_saves_it(pentad, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["i8", "u8", "i8be", "c8", "c16"])
-def test_a_type_with_two_widths_is_refused(pentad, name):
-    pentad.fails("reduce", "sum", "-", "--input-type", name, status=2, says="NumPy")
+def test_a_type_with_two_widths_is_noted_or_refused(pentad, name):
+    if name in ("i8", "u8"):
+        assert "as 8 bits" in notes(pentad, "-", "--input-type", name, stdin=bytes(8))
+    else:
+        pentad.fails("reduce", "sum", "-", "--input-type", name, status=2, says="NumPy")
     if name[0] != "c":
         arguments = ["laplace", "tortuosity", "x.raw", "--size", "x=2,y=2", "--raw", name]
         (pentad.folder / "x.raw").write_bytes(bytes(32))
         pentad.fails(*arguments, status=2, says="int64")
+
+
+@pytest.mark.parametrize("rate", ["2.4M", "2400k", "2.4Msps", "2.4MS/s"])
+def test_a_rate_as_the_programs_of_radio_write_it(pentad, rate):
+    options = ["--input-type", "c64", "--sample-rate", rate]
+    report = pentad.json("reduce", "sum", "-", *options, stdin=np.complex64(1 + 2j).tobytes())
+    assert (report["sample_rate"], report["value"]) == (2.4e6, [1, 2])
 
 
 def test_options_beat_the_extension_and_are_said(pentad, tmp_path):

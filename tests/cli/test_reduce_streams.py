@@ -1,6 +1,8 @@
 """pentad reduce on more than it holds at once: files in tiles, pipes, and saved states."""
 
+import gzip
 import io
+import lzma
 import os
 import subprocess
 import zlib
@@ -109,7 +111,9 @@ def test_a_pipe_takes_wide_rows_as_far_as_they_fit(pentad):
         ((40_000_000,), "dotu --lag 2000000 --skip-nan"),
         ((40_000_000,), "power --block 16 -o r.npy -o r.svg --json"),
         ((2000, 20_000), "mean --axis 0 -o r.csv"),
-        ((2, 8192), "var --axis 0 --verify --save s"),
+        ((4_000_000,), "power --block 2 --json"),
+        ((2, 2048, 2048), "mean --axis 0 -o r.png -o r.svg"),
+        ((2, 50_000), "var --axis 0 --verify --save s"),
     ],
 )
 def test_memory_is_bounded(pentad, shape, arguments):
@@ -162,6 +166,27 @@ def test_merged_parts_are_the_very_state_of_the_whole(pentad, operation, axis):
     assert_equal(values_of(wide), rounded(operation, x, axes=[0] if axis else None))
 
 
+@pytest.mark.parametrize(("shape", "order"), [((90, 100), "C"), ((2, 9000), "F"), ((0, 3), "C")])
+def test_states_of_more_values_than_are_open_at_once(pentad, shape, order):
+    x = np.asarray(np.random.default_rng(5).normal(size=(4, *shape)), order=order)
+    np.save(pentad.folder / "x.npy", x)
+    wanted = result(pentad, "var", "x.npy", "--axis", 0)
+    assert_equal(result(pentad, "var", "x.npy", "--axis", 0, "--save", "whole"), wanted)
+    for name, start, count in [("a", 0, 1), ("b", 1, 2), ("c", 3, 1)]:
+        options = ["--axis", 0, "--start", start, "--count", count, "--save", name]
+        pentad("reduce", "var", "x.npy", *options)
+    (pentad.folder / "b.xz").write_bytes(
+        lzma.compress((pentad.folder / "b").read_bytes(), preset=0)
+    )
+    piped = gzip.compress((pentad.folder / "c").read_bytes(), 1)
+    merged = result(pentad, "merge", "a", "b.xz", "-", "--save", "merged", "--verify", stdin=piped)
+    assert_equal(merged, wanted)
+    state = (pentad.folder / "merged").read_bytes()
+    assert state == (pentad.folder / "whole").read_bytes()
+    assert state[-8:] == zlib.crc32(state[:-8]).to_bytes(8, "little")
+    assert np.frombuffer(state, "<i8")[[2, 6, 7, 8]].tolist() == [len(state), 2, *shape]
+
+
 @pytest.fixture
 def states(pentad):
     np.save(pentad.folder / "x.npy", [[1.0, 2], [4, 8]])
@@ -177,6 +202,12 @@ def test_merge_prints_as_the_verb_does_and_takes_a_new_ddof(pentad):
     assert result(pentad, "merge", "var", "sample", "--ddof", 3) == np.var([1, 2, 4, 8] * 2, ddof=3)
 
 
+@pytest.mark.usefixtures("states")
+def test_a_state_that_is_merged_twice_gets_a_note(pentad):
+    assert "same state" in " ".join(pentad.json("reduce", "merge", "var", "./var")["notes"])
+    assert pentad.json("reduce", "merge", "var", "sample", "--ddof", 0)["notes"] == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "says"),
     [
@@ -185,6 +216,7 @@ def test_merge_prints_as_the_verb_does_and_takes_a_new_ddof(pentad):
         ("merge var sample", 1, ["sample: ", "--ddof"]),
         ("merge sum --ddof 1", 2, "only to var and std"),
         ("merge var cut", 1, "cut: "),
+        ("merge var longer", 1, ["longer: ", "size"]),
         ("merge var flipped", 1, ["flipped: ", "damaged"]),
         ("merge var later", 1, ["later: ", "version"]),
         ("merge var x.npy", 1, "x.npy: "),
@@ -192,7 +224,7 @@ def test_merge_prints_as_the_verb_does_and_takes_a_new_ddof(pentad):
         ("sum x.npy --save x.npy", 1, "never overwritten"),
         ("sum x.npy --save r.npy", 2, "both name"),
         ("sum x.npy --save absent/s", 1, "absent/s"),
-        ("sum wide.npy --axis 0 --save s", 1, "8193 values"),
+        ("sum x.npy --save other.npy", 1, ["other.npy: ", "not a saved state"]),
     ],
 )
 @pytest.mark.usefixtures("states")
@@ -202,6 +234,7 @@ def test_a_state_that_cannot_be_used_is_named(pentad, arguments, status, says):
     (pentad.folder / "flipped").write_bytes(good[:-9] + bytes([good[-9] ^ 1]) + good[-8:])
     later = good[:8] + bytes([good[8] + 1]) + good[9:-8]
     (pentad.folder / "later").write_bytes(later + zlib.crc32(later).to_bytes(8, "little"))
-    np.save(pentad.folder / "wide.npy", np.ones((2, 8193)))
+    (pentad.folder / "longer").write_bytes(good + bytes(8))
+    np.save(pentad.folder / "other.npy", np.ones(2))
     pentad.fails("reduce", *arguments.split(), "-o", "r.npy", status=status, says=says)
     assert (pentad.folder / "var").read_bytes() == good

@@ -40,6 +40,46 @@ def test_missing_cells_are_nan_only_on_request(pentad):
     pentad.fails("reduce", "sum", "-", *options, stdin=text, says=["line 3", "missing"])
 
 
+SHEET = 'Sample,"Mass, g",Date,Temp,pH\nA1,1.5,2024-01-02,20,7\nA2,,2024-01-03,22,8\n'
+
+
+@pytest.mark.parametrize(
+    ("columns", "wanted"),
+    [
+        ([], {"Mass, g": 1.5, "Temp": 42, "pH": 15}),
+        (["all"], {"Mass, g": 1.5, "Temp": 42, "pH": 15}),
+        (["5", "Mass, g"], {"pH": 15, "Mass, g": 1.5}),
+    ],
+)
+@pytest.mark.parametrize("input_type", ["f32", "f64"])
+def test_a_value_for_each_column_of_a_sheet(pentad, columns, wanted, input_type):
+    options = ["--axis", 0, "--skip-nan", "--input-type", input_type]
+    options += [word for column in columns for word in ("--column", column)]
+    report = pentad.json("reduce", "sum", "-", *options, stdin=SHEET)
+    assert list(zip(report["columns"], report["value"], strict=True)) == list(wanted.items())
+    assert ('left out columns "Sample", "Date"' in " ".join(report["notes"])) == (len(wanted) == 3)
+
+
+def test_several_columns_without_an_axis_make_one_value_and_a_note(pentad):
+    report = pentad.json("reduce", "sum", "-", "--column", "Temp", "--column", "pH", stdin=SHEET)
+    assert report["value"] == 57
+    assert "--axis 0 gives a value for each" in report["notes"][-1]
+
+
+def test_results_bear_the_headings_of_their_columns(pentad):
+    arguments = ["reduce", "sum", "-", "--axis", 0, "--skip-nan"]
+    assert "  °C    1\n  mass  2\n" in pentad(*arguments, stdin="°C,mass\n1,2\n".encode()).stdout
+    table = pentad(*arguments, "--block", 1, "-o", "-", "-o", "p.svg", stdin=SHEET).stdout
+    assert table.splitlines()[:2] == ['start,count,"sum_Mass, g",sum_Temp,sum_pH', "0,1,1.5,20,7"]
+    assert ">Temp<" in (pentad.folder / "p.svg").read_text()
+
+
+def test_a_column_of_amounts_or_of_gaps_is_not_left_out_as_text(pentad):
+    arguments = ["reduce", "sum", "-", "--axis", 0]
+    pentad.fails(*arguments, stdin="a,b,cost\n1,2,$5\n3,4,$6\n", says='column "cost"')
+    assert total(pentad, *arguments[2:], "--skip-nan", stdin="a,b,c\n1,,2\n3,NA,4\n") == [4, 0, 6]
+
+
 ROWS = 100_000  # Of about 100 bytes, so several runs.
 FILLER = "x" * 90
 

@@ -110,10 +110,11 @@ def test_copies_go_on_apart(tmp_path):
     assert original.to_bytes() == state
 
 
-def test_a_state_is_the_commands(tmp_path):
-    np.save(tmp_path / "rows.npy", ROWS)
+@pytest.mark.parametrize("rows", [ROWS, np.arange(18_000).reshape(2, 90, 100) / 3])
+def test_a_state_is_the_commands(tmp_path, rows):
+    np.save(tmp_path / "rows.npy", rows)
     command("reduce", "var", tmp_path / "rows.npy", "--axis=0", "--save", tmp_path / "sums")
-    assert (tmp_path / "sums").read_bytes() == holding("var", ROWS, axis=0).to_bytes()
+    assert (tmp_path / "sums").read_bytes() == holding("var", rows, axis=0).to_bytes()
 
 
 def test_a_damaged_file_is_named(tmp_path):
