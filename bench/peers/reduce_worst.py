@@ -64,17 +64,22 @@ FAMILIES: dict[str, Family] = {
 
 
 class Hardest:
-    """Times every family on a square matrix, whole and along each axis, and keeps the worst."""
+    """Times every family on a matrix, whole and along each axis, and keeps the worst.
+
+    The matrix is square, unless it has short rows, which are then all that is reduced.
+    """
 
     error_unit = "wrong"  # How many results differ from the reference's.
     bound = 0.0
 
-    def __init__(self, verb: str, dtype: str, setting: Setting) -> None:
+    def __init__(self, verb: str, dtype: str, setting: Setting, short_row: int = 0) -> None:
         self.verb, self.dtype = verb, np.dtype(dtype)
         self.function = getattr(pentad.reduce, verb)
         self.part = np.finfo(self.dtype).dtype
         side = setting.size(small=64, cpu=math.isqrt(OPERAND_BYTES // self.dtype.itemsize) & ~1)
-        shape = side, side, self.dtype.itemsize // self.part.itemsize
+        rows, columns = (32 * side, short_row) if short_row else (side, side)
+        axes = {1: AXES[1]} if short_row else AXES
+        shape = rows, columns, self.dtype.itemsize // self.part.itemsize
         random = np.random.default_rng(1)
         self.normals = [
             random.standard_normal(shape, self.part) for _ in range(1 + (verb == "dotu"))
@@ -83,13 +88,13 @@ class Hardest:
         ratios = {
             (name, axis): self.slowdown(family, axis, setting)
             for name, family in FAMILIES.items()
-            for axis in AXES
+            for axis in axes
         }
         name, self.axis = max(ratios, key=ratios.__getitem__)
-        self.size = f"{side} x {side} {dtype}, {name}, {AXES[self.axis]}"
+        self.size = f"{rows} x {columns} {dtype}, {name}, {AXES[self.axis]}"
         self.notes = [
             f"{label:<7}" + ", ".join(f"{name} {ratios[name, axis]:.1f}x" for name in FAMILIES)
-            for axis, label in AXES.items()
+            for axis, label in axes.items()
         ]
         self.operands = self.hardened(FAMILIES[name], self.axis)
         self.truth = self.truth_of(self.operands)
@@ -137,15 +142,24 @@ def on_ordinary_data(work: Hardest, setting: Setting) -> Iterator[Way]:
 
 TYPES = {"f32": "float32", "f64": "float64", "c64": "complex64", "c128": "complex128"}
 
-CASES = [
-    Case(
-        f"reduce-worst-{verb[:3]}-{suffix}",
-        partial(Hardest, verb, dtype),
+
+def case_of(name: str, work: Callable[[Setting], Hardest]) -> Case:
+    return Case(
+        f"reduce-worst-{name}",
+        work,
         "pentad",
         on_ordinary_data,
         target=1 / 20,
         version=lambda: pentad.__version__,
     )
+
+
+CASES = [
+    case_of(f"{verb[:3]}-{suffix}", partial(Hardest, verb, dtype))
     for verb in ("sum", "dotu", "var")
     for suffix, dtype in TYPES.items()
+] + [
+    case_of(f"short{length}-{verb}", partial(Hardest, verb, "float64", short_row=length))
+    for length in (4, 16, 64)
+    for verb in ("sum", "var")
 ]

@@ -54,10 +54,11 @@ int group_size(const reduce_problem *problem)
         if (reduced->length * parts >= (can_turn(problem) ? LONG_ROW : LONG_ROW / 4)) return 1;
 
         /* Short rows are turned into columns, as many as fit one sheet whole. */
-        const int64_t fitting = SHEET_SIZE / pentad_round_up(reduced->length + 1, BATCH_ROWS);
+        const int64_t fitting =
+            SHEET_SIZE / BATCH_ROWS / pentad_max(reduced->length / BATCH_ROWS + 1, 1);
         columns = pentad_max(fitting - fitting % SHORT_COPY, (int64_t)CHAINS * F64_LANES);
     }
-    return (int)pentad_min(kept->length, columns / parts);
+    return (int)pentad_min(kept->length, parts == 2 ? columns / 2 : columns);
 }
 
 group make_group(const reduce_problem *problem, reduce_place first, int outputs)
