@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/parallel.h"
+#include "reduce/slices.h"
 
 enum { GRAIN = 1 << 14 };
 
@@ -189,7 +189,7 @@ static void accumulate(pentad_call *call, const reduce_problem *problem, exact_s
     task t = {problem, sums, pentad_call_scratch(call, ctx->threads, sizeof *t.threads), {0}};
     const int64_t outputs = problem->kept.count;
     if (call->status == PENTAD_OK && problem->reduced.count <= GRAIN) {
-        call->status = pentad_parallel_for_watched(ctx, outputs, 16, do_short_outputs, &t);
+        call->status = pentad_reduce_in_slices(ctx, outputs, 16, GRAIN, do_short_outputs, &t);
         return;
     }
     for (int64_t k = 0; k < outputs && call->status == PENTAD_OK; k++) {
@@ -198,7 +198,8 @@ static void accumulate(pentad_call *call, const reduce_problem *problem, exact_s
         const pentad_span whole = pentad_narrow_progress(ctx, (double)k / (double)outputs,
                                                          (double)(k + 1) / (double)outputs);
         call->status =
-            pentad_parallel_for_watched(ctx, problem->reduced.count, GRAIN, add_elements, &t);
+            pentad_reduce_in_slices(ctx, problem->reduced.count, GRAIN, 1, add_elements, &t);
+        if (outputs > 1 && call->status == PENTAD_OK) call->status = pentad_report_progress(ctx, 1);
         ctx->progress_span = whole;
         for (int thread = 1; thread < ctx->threads; thread++) merge(t.threads, &t.threads[thread]);
         deliver(&t, t.threads);

@@ -32,6 +32,7 @@ static pentad_status compare(pentad_context *ctx, const pentad_array *result, ri
         pentad_call_begin_in(&one, ctx, PENTAD_HOST);
         compute(&one, source, index, reduce_output_at(right, result->type));
         call.status = pentad_call_end(&one);
+        if (samples > 1 && call.status == PENTAD_OK) call.status = pentad_report_progress(ctx, 1);
         ctx->progress_span = whole;
 
         tally.checked++;

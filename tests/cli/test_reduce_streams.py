@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import lzma
 import os
 import subprocess
 import zlib
@@ -175,11 +174,9 @@ def test_states_of_more_values_than_are_open_at_once(pentad, shape, order):
     for name, start, count in [("a", 0, 1), ("b", 1, 2), ("c", 3, 1)]:
         options = ["--axis", 0, "--start", start, "--count", count, "--save", name]
         pentad("reduce", "var", "x.npy", *options)
-    (pentad.folder / "b.xz").write_bytes(
-        lzma.compress((pentad.folder / "b").read_bytes(), preset=0)
-    )
+    (pentad.folder / "b.gz").write_bytes(gzip.compress((pentad.folder / "b").read_bytes(), 1))
     piped = gzip.compress((pentad.folder / "c").read_bytes(), 1)
-    merged = result(pentad, "merge", "a", "b.xz", "-", "--save", "merged", "--verify", stdin=piped)
+    merged = result(pentad, "merge", "a", "b.gz", "-", "--save", "merged", "--verify", stdin=piped)
     assert_equal(merged, wanted)
     state = (pentad.folder / "merged").read_bytes()
     assert state == (pentad.folder / "whole").read_bytes()

@@ -81,9 +81,11 @@ static bool log_progress(void *user, double fraction)
 
 static void progress_rises_through_the_parts_of_a_job(void **state)
 {
-    pentad_context *ctx = context_or_skip(state);
+    context_or_skip(state);
     if (small_cases_only()) skip();
-    const pentad_array all = test_array(ctx, PENTAD_HOST, PENTAD_INT16, 2, (int64_t[]){2, 9 << 20});
+    pentad_context *ctx = extra_context(backend_under_test(), 1);
+    const pentad_array all =
+        test_array(ctx, PENTAD_HOST, PENTAD_FLOAT32, 2, (int64_t[]){2, 9 << 20});
     const pentad_array rows = pentad_array_slice(&all, 1, 1, all.shape[1] - 1);
 
     progress_log log = {0};
@@ -102,6 +104,7 @@ static void an_interval_spaces_the_reports_of_progress(void **state)
     pentad_context_options options;
     pentad_context_options_init(&options, sizeof options);
     options.backend = backend_under_test();
+    options.threads = 1;
     options.progress_interval = -1;
     assert_fails(pentad_context_create(&options, &ctx), PENTAD_ERROR_ARGUMENT, "progress_interval");
     options.progress_interval = 1e6;

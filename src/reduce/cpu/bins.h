@@ -8,6 +8,7 @@
 enum {
     BIN_BITS = 8, /* The exponents that share a wide bin. */
     WIDE_BINS = 516,
+    LEAST_TABLES = 4,
 
     /* The exponent fields of float32 numbers and their products, as float64. */
     LEAST_NARROW_FIELD = 1023 - 298,
@@ -22,11 +23,11 @@ typedef union bin_table {
     int64_t narrow[NARROW_BINS];
 } bin_table;
 
-/* All zeros is empty. */
+/* Zeros in all that it has are empty. */
 typedef struct bins {
     int64_t terms;                   /* The most that any table has. */
     double specials[2][EXACT_WIDTH]; /* The IEEE sums of the terms that are not finite. */
-    bin_table tables[MOST_EXACT_COLUMNS][2];
+    bin_table *tables;               /* For each column that has them, one for each of its sums. */
 } bins;
 
 #define add_to_bins PENTAD_FOR_THIS_ISA(pentad_reduce_add_to_bins)
@@ -36,7 +37,7 @@ typedef struct bins {
 PENTAD_INLINE int bin_tables(const group *g)
 {
     int tables = g->period;
-    while (tables < 4 && tables < g->width) tables *= 2;
+    while (tables < LEAST_TABLES && tables < g->width) tables *= 2;
     return tables;
 }
 

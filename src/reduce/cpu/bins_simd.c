@@ -67,7 +67,8 @@ PENTAD_INLINE void add_sum_as(const group *g, sheet s, reduce_form form, int sum
                                                     : WIDE_PRODUCT;
     int64_t table_offsets[EXACT_WIDTH];
     for (int column = 0, table = 0, tables = bin_tables(g); column < s.width; column++) {
-        table_offsets[column] = (char *)&b->tables[table][sum] - (char *)b->tables;
+        table_offsets[column] =
+            (int64_t)sizeof(bin_table) * (table * column_sums(g->problem->form) + sum);
         table = table + 1 < tables ? table + 1 : 0;
     }
 
@@ -142,7 +143,8 @@ void empty_bins(const group *g, bins *b, exact_sums *const *sums)
             if (column >= bin_tables(g) && *special == 0) continue;
             exact_sums *own = sums[column % g->period / parts];
             if (column < bin_tables(g))
-                empty_table(g->is_single, &b->tables[column][sum], which, own);
+                empty_table(g->is_single, &b->tables[column * column_sums(p->form) + sum], which,
+                            own);
             if (own && *special != 0)
                 exact_sums_add(own, which.sum, place_double(*special, which.is_negated));
             *special = 0;

@@ -11,14 +11,25 @@
  */
 typedef struct columns {
     struct {
-        _Alignas(CACHE_LINE) double head[COLUMN_ROOM];
-        double tail[COLUMN_ROOM], reach[COLUMN_ROOM];
-        double scale[COLUMN_ROOM]; /* The largest term that has been measured. */
+        double *head, *tail, *reach;
+        double *scale; /* The largest term that has been measured. */
     } sums[2];
 
     bool is_empty;       /* And the sums are undefined. */
-    int sheets_to_flush; /* Lasts from group to group, and starts at 0. */
+    int sheets_to_flush; /* Lasts from group to group. */
 } columns;
+
+static inline columns take_columns(work_space *space, const reduce_problem *p, int width)
+{
+    columns c = {0};
+    for (int sum = 0; sum < column_sums(p->form); sum++) {
+        double **const rows[] = {&c.sums[sum].head, &c.sums[sum].tail, &c.sums[sum].reach,
+                                 &c.sums[sum].scale};
+        for (size_t k = 0; k < PENTAD_LENGTH(rows); k++)
+            *rows[k] = take_space(space, column_room(width), sizeof(double));
+    }
+    return c;
+}
 
 #define open_columns PENTAD_FOR_THIS_ISA(pentad_reduce_open_columns)
 #define add_to_columns PENTAD_FOR_THIS_ISA(pentad_reduce_add_to_columns)

@@ -278,12 +278,14 @@ PENTAD_INLINE void add_sheet_by(const sheet *s, reduce_form form, method how, co
 __attribute__((noinline)) static void add_sheet(const sheet *s, reduce_form form, bool is_plain,
                                                 columns *c)
 {
+    columns own = *c; /* A copy, whose pointers no store can change. */
     if (!s->is_single)
-        add_sheet_by(s, form, ANCHORED_FLOAT64, c);
+        add_sheet_by(s, form, ANCHORED_FLOAT64, &own);
     else if (is_plain)
-        add_sheet_by(s, form, PLAIN_FLOAT32, c);
+        add_sheet_by(s, form, PLAIN_FLOAT32, &own);
     else
-        add_sheet_by(s, form, ANCHORED_FLOAT32, c);
+        add_sheet_by(s, form, ANCHORED_FLOAT32, &own);
+    c->is_empty = own.is_empty;
 }
 
 typedef enum float_mode { NEAREST, UPWARD, UPWARD_AND_FLUSHING } float_mode;

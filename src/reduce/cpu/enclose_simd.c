@@ -8,10 +8,22 @@
 enum { SHEETS_PER_TASK = 8 };
 
 typedef struct worker {
-    sheet_buffers buffers;
+    _Alignas(CACHE_LINE) sheet_buffers buffers;
     columns of_group, of_strip;
-    double skipped[COLUMN_ROOM]; /* In the strip's columns. */
+    double *skipped; /* In the strip's columns. */
 } worker;
+
+static void make_worker(const strip_plan *plan, work_space *space, void *out)
+{
+    const reduce_problem *p = plan->problem;
+    const int width = widest_sheet(p, plan->group_outputs),
+              strip_width = plan->strip_outputs * reduce_parts(p);
+    worker *w = out;
+    w->buffers = take_buffers(space, p, width);
+    w->of_group = take_columns(space, p, width);
+    w->of_strip = take_columns(space, p, strip_width);
+    w->skipped = take_space(space, column_room(strip_width), sizeof(double));
+}
 
 typedef struct pass {
     worker *workers;
@@ -124,11 +136,34 @@ PENTAD_INLINE bool settle_strip_as(const strip *s, const columns *c, const doubl
     return !vi32_any((vi32)doubts);
 }
 
+/* Short float32 sums are mostly exact, and then their heads are all there is to round. */
+static bool store_if_exact(const strip *s, columns c)
+{
+    const reduce_problem *p = s->plan->problem;
+    const reduce_output to = p->output;
+    const int64_t first = s->first.result, outputs = s->outputs;
+    if (!p->formula.is_bare || p->kept.axes[0].stride.result != 1 || outputs % F64_LANES != 0)
+        return false;
+    vu64 rest = {0};
+    for (int output = 0; output < outputs; output += F64_LANES) {
+        const ball b = load_balls(&c, 0, output);
+        rest |= (vu64)b.tail | (vu64)b.radius;
+    }
+    if (vi32_any((vi32)(rest != 0))) return false;
+    for (int output = 0; output < outputs; output += F64_LANES) {
+        const vf64 parts[2] = {load_balls(&c, 0, output).head + 0.0, vf64_splat(0)};
+        store_outputs(to, first + output, 1, F64_LANES, parts);
+    }
+    return true;
+}
+
 static bool settle_strip(const strip *s, const columns *c, const double *skipped)
 {
     const reduce_problem *p = s->plan->problem;
-    if (p->product_count == 1) return settle_strip_as(s, c, skipped, 1 << REAL_SUM, 1);
-    return settle_strip_as(s, c, skipped, p->formula.used_sums, reduce_parts(p));
+    const columns own = *c; /* A copy, whose pointers no store can change. */
+    if (p->product_count == 1)
+        return store_if_exact(s, own) || settle_strip_as(s, &own, skipped, 1 << REAL_SUM, 1);
+    return settle_strip_as(s, &own, skipped, p->formula.used_sums, reduce_parts(p));
 }
 
 static void enclose_strip(void *user, const strip *s)
@@ -158,10 +193,8 @@ void enclose_on_cpu(pentad_call *call, const reduce_problem *problem, reduce_job
 {
     if (!can_bound_columns(problem)) return;
     const strip_plan plan = plan_strips(call, problem);
-    pass all = {.workers = pentad_call_scratch(call, call->ctx->threads, sizeof(worker))};
+    pass all = {.workers = borrow_workers(&plan, sizeof(worker), make_worker)};
     job->work = all.unsettled_strips = pentad_call_scratch(call, plan.strips, sizeof(bool));
-    for (int k = 0; call->status == PENTAD_OK && k < call->ctx->threads; k++)
-        all.workers[k].of_group.sheets_to_flush = 0;
     for_each_strip(&plan, enclose_strip, &all);
     job->was_enclosed = true;
     job->is_settled = !all.has_unsettled;

@@ -17,17 +17,37 @@ enum {
 };
 
 typedef struct worker {
-    sheet_buffers buffers;
+    _Alignas(CACHE_LINE) sheet_buffers buffers;
     columns bounds;
     bins binned;
     int clean_tables; /* The others have never been zeroed. */
     int rest, next_rest;
 
     exact_sums *sums[MOST_EXACT_COLUMNS]; /* Of the group's outputs, or NULL if settled. */
-    exact_sums own[MOST_EXACT_COLUMNS];
+    exact_sums *own;
     exact_sums unwanted; /* Takes the terms of settled outputs, and is never read. */
     rounding_work rounding;
 } worker;
+
+static int most_outputs(const strip_plan *plan)
+{
+    return (int)pentad_min(plan->group_outputs, MOST_EXACT_COLUMNS / reduce_parts(plan->problem));
+}
+
+static void make_worker(const strip_plan *plan, work_space *space, void *out)
+{
+    const reduce_problem *p = plan->problem;
+    const int outputs = most_outputs(plan), width = widest_sheet(p, outputs);
+    const int64_t tables = outputs == 1 ? LEAST_TABLES : MOST_EXACT_COLUMNS;
+    worker *w = out;
+    w->buffers = take_buffers(space, p, width);
+    w->bounds = take_columns(space, p, width);
+    w->binned.tables =
+        take_space(space, p->reduced.count < LEAST_BINNED ? 0 : tables * column_sums(p->form),
+                   sizeof(bin_table));
+    w->own = take_space(space, outputs, sizeof(exact_sums));
+    w->clean_tables = w->rest = w->next_rest = 0;
+}
 
 static void count_visits(exact_sums *sums, const reduce_problem *p, int64_t visited,
                          int64_t skipped)
@@ -116,8 +136,8 @@ static void add_stretch(const group *g, stretch from, worker *w)
     }
     if (p->reduced.count >= LEAST_BINNED) {
         if (w->clean_tables == 0) memset(&w->binned, 0, offsetof(bins, tables));
-        for (; w->clean_tables < bin_tables(g); w->clean_tables++)
-            memset(w->binned.tables[w->clean_tables], 0, sizeof *w->binned.tables);
+        for (; w->clean_tables < bin_tables(g) * column_sums(p->form); w->clean_tables++)
+            memset(&w->binned.tables[w->clean_tables], 0, sizeof *w->binned.tables);
         add_to_bins(g, &s, &w->binned, w->sums);
     } else {
         exact_sums *sums[MOST_EXACT_COLUMNS];
@@ -227,11 +247,9 @@ static void sum_strip(void *user, const strip *s)
     if (all->unsettled_strips && !all->unsettled_strips[s->number]) return;
     const reduce_problem *p = s->plan->problem;
     worker *first = &all->workers[s->first_thread], *end = &all->workers[s->end_thread];
-    const int most_outputs =
-        (int)pentad_min(s->plan->group_outputs, MOST_EXACT_COLUMNS / reduce_parts(p));
     group g;
     for (int at = 0; at < s->outputs; at += g.outputs) {
-        g = strip_group(s, at, most_outputs);
+        g = strip_group(s, at, most_outputs(s->plan));
         if (!assign_sums(all, s, &g)) continue;
         for_each_sheet(s, &g, at, SHEETS_PER_TASK, add_sheets, &(group_task){&g, all->workers});
         for (int output = 0; output < g.outputs; output++) {
@@ -248,11 +266,8 @@ static void sum_strip(void *user, const strip *s)
 
 static void run_pass(pentad_call *call, const reduce_problem *problem, pass all)
 {
-    all.workers = pentad_call_scratch(call, call->ctx->threads, sizeof(worker));
-    if (call->status != PENTAD_OK) return;
-    for (worker *w = all.workers; w < all.workers + call->ctx->threads; w++)
-        w->clean_tables = w->rest = w->next_rest = w->bounds.sheets_to_flush = 0;
     const strip_plan plan = plan_strips(call, problem);
+    all.workers = borrow_workers(&plan, sizeof(worker), make_worker);
     for_each_strip(&plan, sum_strip, &all);
 }
 

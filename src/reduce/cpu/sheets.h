@@ -16,7 +16,6 @@ enum {
     CHAINS = 4,        /* Independent sums, to cover the latency of an addition. */
     BATCH_ROWS = 8,    /* That a kernel adds between visits to its sums. */
     SHEET_SIZE = 4096, /* Components, or else one batch of rows. */
-    COLUMN_ROOM = MOST_COLUMNS + 2 * F64_LANES /* Loads and stores may run past the last. */
 };
 
 enum { FRACTION_BITS = 52 }; /* Of a float64. */
@@ -44,11 +43,47 @@ typedef struct sheet {
     bool is_single;
 } sheet;
 
+/* Deals out a block of work space. Without a block, it only adds up the sizes. */
+typedef struct work_space {
+    char *block;
+    size_t used;
+} work_space;
+
+static inline void *take_space(work_space *space, int64_t count, size_t size)
+{
+    char *first = space->block ? space->block + space->used : NULL;
+    space->used += (size_t)pentad_round_up(count * (int64_t)size, CACHE_LINE);
+    return first;
+}
+
+/* Loads and stores may run past the last column. */
+static inline int column_room(int width)
+{
+    return (int)pentad_round_up(width, F64_LANES) + 2 * F64_LANES;
+}
+
+/* The widest sheet of any group of at most `outputs`. */
+static inline int widest_sheet(const reduce_problem *p, int outputs)
+{
+    const int folded =
+        (int)pentad_max((int64_t)outputs * reduce_parts(p), (int64_t)2 * CHAINS) * F64_LANES;
+    return (int)pentad_min(folded, MOST_COLUMNS);
+}
+
 typedef struct sheet_buffers {
-    _Alignas(CACHE_LINE) double x[BATCH_ROWS * MOST_COLUMNS];
-    double skipped[COLUMN_ROOM]; /* The NaNs of each column. */
-    double y[BATCH_ROWS * MOST_COLUMNS];
+    double *x, *y;
+    double *skipped; /* The NaNs of each column. */
 } sheet_buffers;
+
+static inline sheet_buffers take_buffers(work_space *space, const reduce_problem *p, int width)
+{
+    const int64_t size = pentad_max(SHEET_SIZE, (int64_t)BATCH_ROWS * width);
+    sheet_buffers buffers;
+    buffers.x = take_space(space, size, sizeof(double));
+    buffers.skipped = take_space(space, column_room(width), sizeof(double));
+    buffers.y = p->reads_y ? take_space(space, size, sizeof(double)) : buffers.x;
+    return buffers;
+}
 
 #define group_size PENTAD_FOR_THIS_ISA(pentad_reduce_group_size)
 #define make_group PENTAD_FOR_THIS_ISA(pentad_reduce_make_group)

@@ -255,7 +255,7 @@ bool fetch_sheet(const group *g, stretch from, sheet_buffers *buffers, sheet *ou
                        g->is_single};
         return true;
     }
-    double *x = buffers->x, *y = p->reads_y ? buffers->y : x;
+    double *x = buffers->x, *y = buffers->y;
     *out = (sheet){x, y, g->width, g->width, rows, g->width, g->is_single};
     const source x_source = {&p->x, from.first.x, along.x, across.x};
     const source y_source = {&p->y, from.first.y, along.y, across.y};

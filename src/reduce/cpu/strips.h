@@ -40,9 +40,16 @@ typedef void (*strip_task)(void *user, const strip *s);
 #define plan_strips PENTAD_FOR_THIS_ISA(pentad_reduce_plan_strips)
 #define for_each_strip PENTAD_FOR_THIS_ISA(pentad_reduce_for_each_strip)
 #define for_each_sheet PENTAD_FOR_THIS_ISA(pentad_reduce_for_each_sheet)
+#define borrow_workers PENTAD_FOR_THIS_ISA(pentad_reduce_borrow_workers)
 #define enclose_on_cpu PENTAD_FOR_THIS_ISA(pentad_reduce_enclose)
 
 strip_plan plan_strips(pentad_call *call, const reduce_problem *problem);
+
+/* Fills in one worker of a pass, and takes its arrays from the space. */
+typedef void (*worker_maker)(const strip_plan *plan, work_space *space, void *worker);
+
+/* One for each thread, with work space to suit the problem. NULL if the call has failed. */
+void *borrow_workers(const strip_plan *plan, size_t size, worker_maker make);
 
 void for_each_strip(const strip_plan *plan, strip_task task, void *user);
 
