@@ -22,7 +22,7 @@ static number from_half(uint16_t bits, int fraction_bits)
     return number_of(bits >> 15 ? -magnitude : magnitude);
 }
 
-static number stored_number(const void *data, pentad_type type, int64_t k)
+PENTAD_INLINE number stored_number(const void *data, pentad_type type, int64_t k)
 {
     switch (type) {
     case PENTAD_INT8: return from_integer(((const int8_t *)data)[k]);
@@ -47,7 +47,7 @@ typedef struct component {
     double offset;
 } component;
 
-static component component_of(const reduce_operand *operand, int64_t position, int part)
+PENTAD_INLINE component component_of(const reduce_operand *operand, int64_t position, int part)
 {
     return (component){
         stored_number(operand->data, operand->type, position + part * operand->part_stride),
@@ -63,13 +63,13 @@ static double direction_of(component c)
     return (value > c.offset) - (value < c.offset);
 }
 
-static void add_finite_product(signed_sum *sum, double sign, number a, number b)
+PENTAD_INLINE void add_finite_product(signed_sum *sum, double sign, number a, number b)
 {
     const bool is_negative = (sign * a.value < 0) != (b.value < 0);
     add_magnitudes_product(is_negative ? &sum->minus : &sum->plus, a, b);
 }
 
-static void add_product(signed_sum *sum, double sign, component a, component b)
+PENTAD_INLINE void add_product(signed_sum *sum, double sign, component a, component b)
 {
     if (!isfinite(a.stored.value) || !isfinite(b.stored.value)) {
         sum->special += sign * direction_of(a) * direction_of(b);

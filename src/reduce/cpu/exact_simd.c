@@ -13,7 +13,7 @@ enum {
     SHEETS_PER_TASK = 64,
     MOST_REST = 32,     /* Tries that are left out after failures. */
     LEAST_BOUNDED = 32, /* Elements that repay a try. */
-    LEAST_BINNED = 4096 /* And those that repay the emptying of bins. */
+    LEAST_BINNED = 1024 /* Terms that repay the emptying of a table of bins. */
 };
 
 typedef struct worker {
@@ -134,7 +134,7 @@ static void add_stretch(const group *g, stretch from, worker *w)
         add_elements(g, from, w->sums);
         return;
     }
-    if (p->reduced.count >= LEAST_BINNED) {
+    if (p->reduced.count >= (int64_t)LEAST_BINNED * (bin_tables(g) / g->period)) {
         if (w->clean_tables == 0) memset(&w->binned, 0, offsetof(bins, tables));
         for (; w->clean_tables < bin_tables(g) * column_sums(p->form); w->clean_tables++)
             memset(&w->binned.tables[w->clean_tables], 0, sizeof *w->binned.tables);
