@@ -64,6 +64,16 @@ PENTAD_INLINE int64_t pentad_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* `word` is not zero. */
+PENTAD_INLINE int pentad_leading_zeros(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+    return __clzll((long long)word);
+#else
+    return __builtin_clzll(word);
+#endif
+}
+
 PENTAD_INLINE int64_t pentad_ceil_div(int64_t a, int64_t b)
 {
     return (a + b - 1) / b;

@@ -26,15 +26,6 @@ PENTAD_INLINE float_format float_format_of(bool is_single)
     return float_format_with(is_single ? 24 : 53, is_single ? 8 : 11);
 }
 
-PENTAD_INLINE int leading_zeros(uint64_t word)
-{
-#ifdef __CUDA_ARCH__
-    return __clzll((long long)word);
-#else
-    return __builtin_clzll(word);
-#endif
-}
-
 /* magnitude times 2^exponent. With SPECIAL_EXPONENT, a magnitude of 0 is a NaN and 1 infinity. */
 typedef struct factor {
     uint64_t magnitude;
@@ -107,7 +98,8 @@ PENTAD_INLINE factor factor_like_sum(factor a, factor b)
 {
     if (a.exponent == SPECIAL_EXPONENT || b.magnitude == 0) return a;
     if (a.magnitude == 0 || a.is_negative == b.is_negative) return b;
-    const int a_shift = leading_zeros(a.magnitude), b_shift = leading_zeros(b.magnitude);
+    const int a_shift = pentad_leading_zeros(a.magnitude),
+              b_shift = pentad_leading_zeros(b.magnitude);
     const int lead = (a.exponent - a_shift) - (b.exponent - b_shift);
     if (lead < 0 || (lead == 0 && a.magnitude << a_shift < b.magnitude << b_shift)) return b;
     if (lead == 0 && a.magnitude << a_shift == b.magnitude << b_shift) a.magnitude = 0;

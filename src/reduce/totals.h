@@ -94,7 +94,7 @@ PENTAD_INLINE leading_bits leading_quotient(const big *value, int64_t n, int64_t
         for (int k = LEADING_WORDS - 1; k > 0; k--) words[k] = words[k - 1];
         words[0] = 0;
     }
-    const int shift = leading_zeros(words[4]) & ~1;
+    const int shift = pentad_leading_zeros(words[4]) & ~1;
     const leading_bits lead = {((uint128)words[4] << WORD_BITS | words[3]) << shift |
                                    words[2] >> 1 >> (WORD_BITS - 1 - shift),
                                exponent - shift,

@@ -6,15 +6,6 @@
 
 enum { DEPTHS_PER_ROUND = 64, TIED_DEPTH = 1 + FMM_MOST_ROUNDS * DEPTHS_PER_ROUND };
 
-PENTAD_INLINE int leading_zeros(uint64_t word)
-{
-#ifdef __CUDA_ARCH__
-    return __clzll((long long)word);
-#else
-    return __builtin_clzll(word);
-#endif
-}
-
 /* ---- The survey ---- */
 
 PENTAD_INLINE void keep_higher(uint64_t *highest, uint64_t word)
@@ -71,7 +62,7 @@ PENTAD_INLINE int key_bits(const fmm_tree *tree)
 {
     if (tree->round == 0)
         return FMM_FIRST_KEY_BITS + (tree->classes.count > 1 ? NBODY_CLASS_BITS : 0);
-    return FMM_LATER_KEY_BITS + 64 - leading_zeros((uint64_t)tree->sorting.count);
+    return FMM_LATER_KEY_BITS + 64 - pentad_leading_zeros((uint64_t)tree->sorting.count);
 }
 
 /* Like the next, it writes to the spare items. */
@@ -159,10 +150,10 @@ PENTAD_INLINE void measure_depth(const fmm_tree *tree, int64_t slot)
     if (tree->round > 0 && *depth < TIED_DEPTH) return;
     const uint64_t *keys = tree->sorting.items.keys, difference = keys[slot] ^ keys[slot - 1];
     if (difference != 0) {
-        *depth = (uint16_t)(1 + tree->round * DEPTHS_PER_ROUND + leading_zeros(difference));
+        *depth = (uint16_t)(1 + tree->round * DEPTHS_PER_ROUND + pentad_leading_zeros(difference));
         return;
     }
-    *depth = (uint16_t)(TIED_DEPTH + leading_zeros((uint64_t)(slot ^ (slot - 1))));
+    *depth = (uint16_t)(TIED_DEPTH + pentad_leading_zeros((uint64_t)(slot ^ (slot - 1))));
     measure_crowding(tree, slot);
 }
 
@@ -184,7 +175,7 @@ PENTAD_INLINE void list_leaves_of_word(const fmm_tree *tree, int64_t word)
     int32_t leaf = tree->cuts_before[word];
     for (uint32_t cuts = tree->cuts[word]; cuts != 0; cuts &= cuts - 1)
         tree->leaf_starts[leaf++] =
-            (int32_t)(word * FMM_CUTS_PER_WORD + 63 - leading_zeros(cuts & (0 - cuts)));
+            (int32_t)(word * FMM_CUTS_PER_WORD + 63 - pentad_leading_zeros(cuts & (0 - cuts)));
     if (word == 0) tree->leaf_starts[tree->leaf_count] = (int32_t)tree->sorting.count;
 }
 
