@@ -1,7 +1,6 @@
 """Fixtures for the tests that run the pentad command as its users do."""
 
 import functools
-import importlib
 import json
 import os
 import subprocess
@@ -95,21 +94,6 @@ def tuned_backend(request):
     return usable(request.param)
 
 
-@pytest.fixture(scope="session")
-def data():
-    """The folder of real files, which are not part of the project."""
-    if not os.environ.get("PENTAD_TEST_DATA"):
-        pytest.skip("PENTAD_TEST_DATA is not set")
-    return Path(os.environ["PENTAD_TEST_DATA"]).resolve()
-
-
-def import_tool(name):
-    """A module that only the tests need."""
-    if os.environ.get("PENTAD_REQUIRE_TOOLS") == "1":
-        return importlib.import_module(name)
-    return pytest.importorskip(name, reason=f"no {name}; see scripts/install-packages test-tools")
-
-
 def require_format(name):
     formats = Command(BUILD).json("doctor", "--backend", "reference")["optional_formats"]
     if not formats[name] and os.environ.get("PENTAD_REQUIRE_TOOLS") != "1":
@@ -127,18 +111,18 @@ def xz():
 
 
 @pytest.fixture(scope="session")
-def h5py():
+def h5py(import_tool):
     require_format("hdf5")
     return import_tool("h5py")
 
 
 @pytest.fixture(scope="session")
-def uff(h5py):
+def uff(h5py, import_tool):
     return import_tool("pyuff_ustb")
 
 
 @pytest.fixture(scope="session")
-def pynbody(h5py):
+def pynbody(h5py, import_tool):
     return import_tool("pynbody")
 
 

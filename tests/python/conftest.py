@@ -74,11 +74,3 @@ def program(tmp_path):
         return done.stdout
 
     return run
-
-
-@pytest.fixture(scope="session")
-def data():
-    """The folder of real files, which are not part of the project."""
-    if not os.environ.get("PENTAD_TEST_DATA"):
-        pytest.skip("PENTAD_TEST_DATA is not set")
-    return Path(os.environ["PENTAD_TEST_DATA"]).resolve()
