@@ -310,6 +310,8 @@ bool table_column_is_complex(const table *t, int column)
 
 bool table_column_has_decimal_commas(const table *t, int column)
 {
+    /* One run may have only the like of "1,5" in a column of text. */
+    if (t->run.marks && !t->sure_commas && !t->layout.numeric[t->hidden + column]) return false;
     column_marks marks = {0};
     for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
         table_text cell = table_stored_cell(t, row, column);

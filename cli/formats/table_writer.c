@@ -168,6 +168,26 @@ static void put_header(writer *w, const table_content *content)
     end_row(w);
 }
 
+static void put_new_cell(writer *w, const table_column *column, int64_t row, bool alone)
+{
+    const int64_t offset = row * column->values.strides[0];
+    if (column->missing && column->missing[row]) {
+        put_empty(w, alone);
+    } else if (column->labels) {
+        const int64_t number = element_integer(&column->values, offset);
+        const char *label = number < 0 ? NULL : column->labels[number];
+        if (label && *label)
+            put_text(w, text_of(label));
+        else
+            put_empty(w, alone);
+    } else if (column->spell) {
+        char *out = start_cell(w);
+        w->filled += column->spell(element_integer(&column->values, offset), column->form, out);
+    } else {
+        put_element(w, &column->values, offset, column->hexadecimal);
+    }
+}
+
 static void put_row(writer *w, const table_content *content, const bool *decimal_commas,
                     int64_t row)
 {
@@ -179,14 +199,18 @@ static void put_row(writer *w, const table_content *content, const bool *decimal
         else
             put_text(w, cell);
     }
-    for (int k = 0; k < content->column_count; k++) {
-        const table_column *column = &content->columns[k];
-        if (column->missing && column->missing[row])
-            put_empty(w, !kept && content->column_count == 1);
-        else
-            put_element(w, &column->values, row * column->values.strides[0], column->hexadecimal);
-    }
+    for (int k = 0; k < content->column_count; k++)
+        put_new_cell(w, &content->columns[k], row, !kept && content->column_count == 1);
     end_row(w);
+}
+
+/* Once, though a table may be written in many pieces. */
+static void note_disarmed_formula(void)
+{
+    static bool is_said;
+    if (!is_said)
+        report_note("text that a spreadsheet would run as a formula is written with ' before it");
+    is_said = true;
 }
 
 bool table_write(FILE *stream, char separator, const table_content *content)
@@ -210,8 +234,7 @@ bool table_write(FILE *stream, char separator, const table_content *content)
     put_header(&w, content);
     for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);
     flush(&w);
-    if (w.disarmed_formula)
-        report_note("text that a spreadsheet would run as a formula is written with ' before it");
+    if (w.disarmed_formula) note_disarmed_formula();
     return true;
 }
 

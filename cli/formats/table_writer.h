@@ -6,11 +6,18 @@
 
 #include "formats/table.h"
 
+#define NUMBER_TEXT_SIZE 32
+
 typedef struct table_column {
     const char *heading; /* NULL in all columns leaves the header out. */
     pentad_array values; /* A real host vector, with any stride. */
     bool hexadecimal;    /* Integers as 0x and 16 digits, which spreadsheets leave alone. */
     const bool *missing; /* If not NULL, the rows whose cell stays empty. */
+
+    /* Either of these makes text of an integer. */
+    const char *const *labels; /* It picks one. A negative value or a NULL is an empty cell. */
+    size_t (*spell)(int64_t value, int form, char text[NUMBER_TEXT_SIZE]); /* Gives the length. */
+    int form;
 } table_column;
 
 typedef struct table_content {
@@ -26,7 +33,6 @@ bool table_write(FILE *stream, char separator, const table_content *content);
 bool table_write_array(FILE *stream, char separator, const pentad_array *array);
 
 /* The shortest decimal that reads back as `value` in `type`, float32 or float64. */
-#define NUMBER_TEXT_SIZE 32
 void number_to_text(double value, pentad_type type, char text[NUMBER_TEXT_SIZE]);
 
 #endif
