@@ -39,7 +39,9 @@ enum {
     /* Of bodies. Only job_take_path() gives these out. */
     FORMAT_GADGET = 256, /* .hdf5, .h5 */
     FORMAT_TIPSY = 512,  /* .tipsy, .std */
-    FORMAT_SNAPSHOT = FORMAT_GADGET | FORMAT_TIPSY
+    FORMAT_SNAPSHOT = FORMAT_GADGET | FORMAT_TIPSY,
+
+    FORMAT_GEOJSON = 1024 /* .geojson, .json */
 };
 
 /* Something that a command can write. -o FILE means the first, and -o NAME=FILE any. */
@@ -84,7 +86,7 @@ typedef struct cli_content {
     const image_data *image; /* For TIFF, and for PNG if there is no figure. NULL: `array`. */
     bool png_is_image;       /* Even though there is a figure, for SVG. */
     const vtk_grid *grid;    /* NULL: `array`, in cells of side 1. */
-    const char *page;
+    const char *page;        /* The text of HTML or GeoJSON. */
 } cli_content;
 
 /* Whether any -o asks for the result in one of `formats`; to skip work that nobody wants. */

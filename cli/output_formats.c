@@ -69,8 +69,9 @@ static bool write_gif(FILE *stream, const cli_content *content)
     return figure_write_gif(stream, content->figure);
 }
 
-static bool write_html(FILE *stream, const cli_content *content)
+static bool write_page(FILE *stream, const cli_content *content)
 {
+    if (!content->page) return cli_fail("this result has no text for that format");
     fputs(content->page, stream);
     return true;
 }
@@ -90,7 +91,9 @@ static const file_format file_formats[] = {{".npy", FORMAT_ARRAY, write_npy},
                                            {".png", FORMAT_PICTURE, write_png},
                                            {".svg", FORMAT_PICTURE, write_svg},
                                            {".gif", FORMAT_FILM, write_gif},
-                                           {".html", FORMAT_PAGE, write_html},
+                                           {".html", FORMAT_PAGE, write_page},
+                                           {".geojson", FORMAT_GEOJSON, write_page},
+                                           {".json", FORMAT_GEOJSON, write_page},
                                            {0}};
 
 const char *outputs_extensions(unsigned formats)

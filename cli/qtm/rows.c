@@ -41,9 +41,10 @@ bool row_file_pick(const row_file *file, const option_values *options, const cha
 
 const char *row_file_place(const row_file *file, int64_t row)
 {
-    if (!file->table) return cli_format("%s: row %" PRId64 " (counting from 0)", file->name, row);
+    if (!file->table)
+        return cli_format("%s: row %" PRId64 " (counting from 0)", file->name, file->first + row);
     return cli_format("%s: line %" PRId64 " (row %" PRId64 ")", file->name,
-                      table_line(file->table, row), row + 1);
+                      table_line(file->table, row), file->first + row + 1);
 }
 
 const char *row_file_column_name(const row_file *file, int column)

@@ -14,6 +14,7 @@ typedef struct row_file {
     const table *table; /* NULL for a .npy, */
     pentad_array array; /* which is here. */
     int64_t count, columns;
+    int64_t first; /* The rows above these, if the file is read in runs. */
 } row_file;
 
 /* Leaves the values of an array unread, so that a job too large can be refused at once. */
