@@ -5,13 +5,17 @@
 #include <pentad/core.h>
 #include <stdio.h>
 
-/* All are perceptually uniform. */
+/* All but the last are perceptually uniform. */
 typedef enum figure_colors {
     FIGURE_VIRIDIS,
     FIGURE_INFERNO,
     FIGURE_GRAY,
-    FIGURE_DIVERGING /* Blue to red; automatic limits are symmetric about zero. */
+    FIGURE_DIVERGING, /* Blue to red; automatic limits are symmetric about zero. */
+    FIGURE_CLASSES    /* A value numbers a colour, and there is no colour bar. */
 } figure_colors;
+
+/* Classes from 0 are light and distinct. Adding this count gives the darker shade of each. */
+enum { FIGURE_CLASS_COUNT = 10 };
 
 typedef struct figure_axis {
     const char *label; /* With its unit: "depth (mm)". */
@@ -26,6 +30,24 @@ typedef struct figure_series {
     bool dots; /* Instead of a line. */
 } figure_series;
 
+/* As in GeoJSON, lines are straight in these coordinates and never wrap. */
+typedef struct figure_place {
+    double latitude, longitude;
+} figure_place;
+
+/* A map's elements along one pixel of SVG: enough for a screen of double density. */
+enum { FIGURE_MAP_DENSITY = 2 };
+
+/* Lines or dots on top of a map. */
+typedef struct figure_marks {
+    const figure_place *places; /* A NaN ends a line. */
+    int64_t count;
+    bool dots;
+    unsigned color; /* 0xRRGGBB. */
+    double width;   /* In pixels of SVG. */
+    double opacity;
+} figure_marks;
+
 typedef struct figure {
     const char *title;
     figure_axis x, y;
@@ -39,6 +61,13 @@ typedef struct figure {
 
     /* Of a field's magnitude: NaN is grey too, and automatic limits leave out rare peaks. */
     bool is_magnitude;
+
+    bool has_whole_values; /* So only whole numbers get ticks. */
+
+    /* In PNG and SVG: x is longitude and y latitude, elements are square, and NaN is pale. */
+    bool is_map;
+    const figure_marks *marks;
+    int mark_count;
 
     /* For a film too long to hold: `image` is one frame, which `load_frame` fills, in order. */
     int64_t frame_count;

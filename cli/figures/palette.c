@@ -33,8 +33,25 @@ static double channel_at(const uint32_t *stops, double fraction, int channel)
     return from + (to - from) * (place - below);
 }
 
+static palette palette_of_classes(void)
+{
+    static const uint32_t classes[FIGURE_CLASS_COUNT] = {0x8fbfe0, 0xf6b36b, 0x9bd095, 0xf4e285,
+                                                         0xc5aee0, 0xf09a9a, 0x7fd1c7, 0xd2b899,
+                                                         0xf5c4e1, 0xc3c9d1};
+    palette p = {.rgb[PALETTE_BLANK] = {255, 255, 255}};
+    for (int k = 0; k < FIGURE_CLASS_COUNT; k++) {
+        for (int channel = 0; channel < 3; channel++) {
+            const uint8_t light = classes[k] >> (16 - 8 * channel) & 255;
+            p.rgb[k][channel] = light;
+            p.rgb[FIGURE_CLASS_COUNT + k][channel] = (uint8_t)(light * 2 / 3);
+        }
+    }
+    return p;
+}
+
 palette palette_of(figure_colors colors)
 {
+    if (colors == FIGURE_CLASSES) return palette_of_classes();
     const uint32_t *stops = colors == FIGURE_INFERNO     ? inferno
                             : colors == FIGURE_DIVERGING ? diverging
                                                          : viridis;
@@ -50,9 +67,11 @@ palette palette_of(figure_colors colors)
 
 palette palette_for(const figure *f)
 {
-    static const uint8_t gray[] = {168, 168, 168}, blue[] = {86, 180, 233};
+    static const uint8_t gray[] = {168, 168, 168}, blue[] = {86, 180, 233},
+                         pale[] = {242, 243, 245};
     palette p = palette_of(f->colors);
-    p.has_solid_blank = f->contours || f->is_magnitude;
-    if (p.has_solid_blank) memcpy(p.rgb[PALETTE_BLANK], f->colors == FIGURE_GRAY ? blue : gray, 3);
+    p.has_solid_blank = f->contours || f->is_magnitude || f->is_map;
+    const uint8_t *blank = f->is_map ? pale : f->colors == FIGURE_GRAY ? blue : gray;
+    if (p.has_solid_blank) memcpy(p.rgb[PALETTE_BLANK], blank, 3);
     return p;
 }

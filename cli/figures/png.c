@@ -4,6 +4,7 @@
 #include "arena.h"
 #include "error.h"
 #include "figures/contours.h"
+#include "figures/marks.h"
 #include "figures/plot_frame.h"
 #include "formats/image.h"
 
@@ -47,6 +48,14 @@ static bool write_with_contours(FILE *stream, const picture *p, const raster *r,
            contours_paint(&lines, r, colors, &painted.pixels) && image_write_png(stream, &painted);
 }
 
+static bool write_map(FILE *stream, const figure *f, const picture *p, const raster *r,
+                      const palette *colors)
+{
+    image_data painted = {.channels = 3};
+    return raster_to_colors(r, colors, &painted.pixels) && marks_paint(f, p, &painted.pixels) &&
+           image_write_png(stream, &painted);
+}
+
 bool figure_write_png(FILE *stream, const figure *f)
 {
     if (f->series_count > 0) return plot_write_png(stream, f);
@@ -56,8 +65,9 @@ bool figure_write_png(FILE *stream, const figure *f)
     raster r;
     if (!picture_of(f, false, &p) || !raster_for(&p, LONGEST_SIDE, &r)) return false;
     raster_draw(&p, 0, &r);
-    const bool ok = f->contours ? write_with_contours(stream, &p, &r, &colors)
-                                : write_plain(stream, &r, &colors);
+    const bool ok = f->is_map     ? write_map(stream, f, &p, &r, &colors)
+                    : f->contours ? write_with_contours(stream, &p, &r, &colors)
+                                  : write_plain(stream, &r, &colors);
     cli_release_to(mark);
     return ok;
 }

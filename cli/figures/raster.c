@@ -1,6 +1,7 @@
 #include "figures/raster.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "arena.h"
 #include "error.h"
@@ -26,13 +27,16 @@ static extent extent_of(const pentad_array *frames, int64_t count, bool logarith
 
 static scale value_scale(const figure *f, const pentad_array *frames, int64_t count)
 {
+    if (f->colors == FIGURE_CLASSES) return (scale){.low = -0.5, .high = PALETTE_LEVELS - 0.5};
     extent e = EMPTY_EXTENT;
     if (!axis_has_limits(&f->value)) e = extent_of(frames, count, f->value.logarithmic);
     if (f->colors == FIGURE_DIVERGING && !f->value.logarithmic) {
         double reach = e.least <= e.greatest ? fmax(fabs(e.least), fabs(e.greatest)) : 1;
         e = (extent){-reach, reach};
     }
-    return scale_for(&f->value, e, 0);
+    scale s = scale_for(&f->value, e, 0);
+    s.whole = f->has_whole_values;
+    return s;
 }
 
 static int compare_values(const void *a, const void *b)
@@ -96,6 +100,11 @@ bool picture_of(const figure *f, bool all_frames, picture *out)
                      .y_down = f->y_down};
     double aspect = fabs((out->x.high - out->x.low) / (out->y.high - out->y.low));
     out->aspect = fmin(fmax(aspect, 1.0 / MOST_ASPECT), MOST_ASPECT);
+    if (f->is_map) {
+        out->aspect = (double)frames.shape[2] / (double)frames.shape[1];
+        out->x.compass = "WE";
+        out->y.compass = "SN";
+    }
     return !f->is_magnitude || axis_has_limits(&f->value) || clip_peaks(out);
 }
 
@@ -108,6 +117,15 @@ bool raster_for(const picture *p, int longest, raster *out)
     out->height = (int)lround(height * zoom);
     out->levels = cli_alloc((int64_t)out->width * out->height, 1);
     return out->levels != NULL;
+}
+
+bool raster_to_colors(const raster *r, const palette *colors, pentad_array *out)
+{
+    if (!cli_array(PENTAD_UINT8, 3, (int64_t[]){r->height, r->width, 3}, out)) return false;
+    uint8_t(*pixels)[3] = out->data;
+    for (int64_t at = 0; at < (int64_t)r->width * r->height; at++)
+        memcpy(pixels[at], colors->rgb[r->levels[at]], sizeof *pixels);
+    return true;
 }
 
 typedef struct span {

@@ -32,6 +32,9 @@ bool raster_for(const picture *p, int longest, raster *out);
 /* Each pixel shows the nearest element, or the mean of those that it covers. */
 void raster_draw(const picture *p, int64_t frame, const raster *r);
 
+/* As (y, x, 3) uint8 in the arena, to be painted over. */
+bool raster_to_colors(const raster *r, const palette *colors, pentad_array *out);
+
 /* A PNG file in the arena. */
 bool raster_to_png(const raster *r, const palette *colors, uint8_t **bytes, size_t *size);
 

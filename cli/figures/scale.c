@@ -5,6 +5,7 @@
 
 #define MINUS "\xe2\x88\x92"
 #define TIMES "\xc3\x97"
+#define DEGREE "\xc2\xb0"
 
 /* Limits that are closer than this differ by rounding alone, or leave no room for ticks. */
 static bool too_close(double a, double b)
@@ -97,8 +98,8 @@ typedef struct spacing {
 static spacing spacing_for(const scale *s, int wanted)
 {
     double half = fabs(half_span(s->low, s->high)), rough = half / wanted * 2;
-    if (fabs(s->low) == half && (half == 90 || half == 180)) /* Latitude or longitude. */
-        return (spacing){rough <= 30 ? 3 : rough <= 60 ? 6 : 9, 1};
+    if (s->compass && rough > 10)
+        return (spacing){rough <= 15 ? 15 : rough <= 30 ? 30 : rough <= 60 ? 60 : 90, 0};
     if (s->whole) rough = fmax(rough, 1);
     int power = decade_of(rough);
     double leading = rough / pow(10, power) - 1e-9;
@@ -121,6 +122,23 @@ static void linear_ticks(const scale *s, int wanted, tick_set *out)
     for (int64_t k = first; k <= last; k++) {
         tick *t = add_tick(s, (double)k * step, out);
         if (t) write_label(t, k * gap.multiple, gap.power, shown);
+    }
+}
+
+/* Longitudes beyond the antimeridian get their usual names. */
+static void compass_ticks(const scale *s, int wanted, tick_set *out)
+{
+    const spacing gap = spacing_for(s, wanted);
+    const double step = gap.multiple * pow(10, gap.power);
+    const int decimals = gap.power < 0 ? -gap.power % 16 : 0;
+    const int64_t last = (int64_t)floor(s->high / step + 1e-9);
+    for (int64_t k = (int64_t)ceil(s->low / step - 1e-9); k <= last; k++) {
+        tick *t = add_tick(s, (double)k * step, out);
+        const double angle = remainder((double)k * step, 360);
+        const bool has_side = fabs(remainder(angle, 180)) > step / 4;
+        if (t)
+            snprintf(t->text, sizeof t->text, "%.*f" DEGREE "%.*s", decimals, fabs(angle), has_side,
+                     &s->compass[angle > 0]);
     }
 }
 
@@ -151,7 +169,9 @@ static void logarithmic_ticks(const scale *s, int wanted, tick_set *out)
 void scale_ticks(const scale *s, int wanted, tick_set *out)
 {
     out->count = 0;
-    if (s->logarithmic && fabs(log10(s->high) - log10(s->low)) >= 0.9)
+    if (s->compass)
+        compass_ticks(s, wanted, out);
+    else if (s->logarithmic && fabs(log10(s->high) - log10(s->low)) >= 0.9)
         logarithmic_ticks(s, wanted, out);
     else
         linear_ticks(s, wanted, out);

@@ -10,7 +10,8 @@
 typedef struct scale {
     double low, high;
     bool logarithmic;
-    bool whole; /* It counts cells, so only whole numbers get ticks. */
+    bool whole;          /* It counts cells, so only whole numbers get ticks. */
+    const char *compass; /* For degrees on a map, the letters below and above zero: "SN" or "WE". */
 } scale;
 
 /* The range of the values that an axis can show. */

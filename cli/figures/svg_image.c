@@ -1,6 +1,9 @@
 /* An image in SVG: its pixels as an embedded PNG, between axes and beside a colour bar. */
+#include <limits.h>
+
 #include "arena.h"
 #include "figures/contours.h"
+#include "figures/marks.h"
 #include "figures/svg.h"
 
 enum {
@@ -83,30 +86,43 @@ static void draw_arrow(FILE *stream, const palette *colors, svg_box bar)
             bar.left + bar.width / 2, bar.top - ARROW_HEIGHT);
 }
 
+static svg_page page_for(const figure *f, const picture *p)
+{
+    const double height = fmin(MOST_HEIGHT, MOST_WIDTH / p->aspect);
+    svg_page page = {
+        .title = f->title,
+        .box = {.width = (int)lround(height * p->aspect), .height = (int)lround(height)}};
+    if (f->is_map) page.box = marks_box(p);
+    scale upright = p->y;
+    if (p->y_down) upright = (scale){.low = p->y.high, .high = p->y.low, .whole = p->y.whole};
+    svg_axis_fit(&p->x, SVG_BOTTOM, f->x.label, page.box.width, &page.x);
+    svg_axis_fit(&upright, SVG_LEFT, f->y.label, page.box.height, &page.y);
+    return page;
+}
+
+/* Beside a flat image the bar is the taller, and the two stand on one line. */
+static svg_box make_room_for_bar(const figure *f, const picture *p, svg_page *page, svg_axis *axis)
+{
+    const int least = (int)fmax(LEAST_BAR_HEIGHT, svg_text_width(f->value.label, SVG_LABEL_FONT));
+    const svg_box bar = {.width = BAR_WIDTH, .height = (int)fmax(page->box.height, least)};
+    svg_axis_fit(&p->value, SVG_RIGHT, f->value.label, bar.height, axis);
+    page->above = bar.height - page->box.height + (p->is_clipped ? ARROW_HEIGHT : 0);
+    page->beside = BAR_GAP + BAR_WIDTH + axis->depth;
+    return bar;
+}
+
 bool svg_write_image(FILE *stream, const figure *f)
 {
     picture p;
     raster r;
-    if (!picture_of(f, false, &p) || !raster_for(&p, LONGEST_RASTER, &r)) return false;
+    if (!picture_of(f, false, &p) || !raster_for(&p, f->is_map ? INT_MAX : LONGEST_RASTER, &r))
+        return false;
     raster_draw(&p, 0, &r);
 
-    double height = fmin(MOST_HEIGHT, MOST_WIDTH / p.aspect);
-    svg_page page = {
-        .title = f->title,
-        .box = {.width = (int)lround(height * p.aspect), .height = (int)lround(height)}};
-    scale upright = p.y;
-    if (p.y_down) upright = (scale){.low = p.y.high, .high = p.y.low, .whole = p.y.whole};
-    svg_axis_fit(&p.x, SVG_BOTTOM, f->x.label, page.box.width, &page.x);
-    svg_axis_fit(&upright, SVG_LEFT, f->y.label, page.box.height, &page.y);
-
-    /* Beside a flat image the bar is the taller, and the two stand on one line. */
-    int least = (int)fmax(LEAST_BAR_HEIGHT, svg_text_width(f->value.label, SVG_LABEL_FONT));
-    svg_box bar = {.width = BAR_WIDTH, .height = (int)fmax(page.box.height, least)};
+    svg_page page = page_for(f, &p);
+    const bool has_bar = f->colors != FIGURE_CLASSES;
     svg_axis bar_axis;
-    svg_axis_fit(&p.value, SVG_RIGHT, f->value.label, bar.height, &bar_axis);
-    page.above = bar.height - page.box.height + (p.is_clipped ? ARROW_HEIGHT : 0);
-    page.beside = BAR_GAP + BAR_WIDTH + bar_axis.depth;
-
+    svg_box bar = has_bar ? make_room_for_bar(f, &p, &page, &bar_axis) : (svg_box){0};
     svg_begin(stream, &page);
     bar.left = page.box.left + page.box.width + BAR_GAP;
     bar.top = page.box.top + page.box.height - bar.height;
@@ -116,10 +132,11 @@ bool svg_write_image(FILE *stream, const figure *f)
     const palette colors = palette_for(f);
     contour_set lines = {0};
     if (!embed(stream, &r, &colors, page.box, crisp) ||
-        !draw_colour_bar(stream, &colors, &bar_axis, bar) ||
+        (has_bar && !draw_colour_bar(stream, &colors, &bar_axis, bar)) ||
         (f->contours && !contours_trace(&p, &colors, page.box.width, page.box.height, &lines)))
         return false;
     draw_contours(stream, &lines, page.box, bar);
+    if (f->is_map) marks_write_svg(stream, f, &p, page.box);
     if (p.is_clipped) draw_arrow(stream, &colors, bar);
     svg_end(stream, &page);
     cli_free(r.levels);

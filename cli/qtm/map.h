@@ -18,6 +18,9 @@ typedef struct qtm_map qtm_map;
 /* Checks the options and reads --outline, so it comes before any long work. */
 qtm_map *qtm_map_create(const cli_job *job, pentad_qtm_geometry geometry);
 
+/* The same for a job that lacks the options. */
+qtm_map *qtm_map_plain(pentad_context *ctx, pentad_qtm_geometry geometry);
+
 /* Outlines a polygon, given as for pentad_qtm_shapes_add(), in host arrays. */
 bool qtm_map_add_polygon(qtm_map *map, const pentad_array *latitudes,
                          const pentad_array *longitudes, const pentad_array *ring_sizes);

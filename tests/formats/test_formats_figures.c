@@ -26,13 +26,19 @@ static void ticks_are_round_and_labelled_exactly(void **state)
     (void)state;
     assert_string_equal(labels_of((scale){.low = 0, .high = 1}, 5), "0.0 0.2 0.4 0.6 0.8 1.0");
     assert_string_equal(labels_of((scale){.low = 0, .high = -60}, 3), "−60 −40 −20 0");
-    assert_string_equal(labels_of((scale){.low = -180, .high = 180}, 4), "−180 −90 0 90 180");
+    assert_string_equal(labels_of((scale){.low = -180, .high = 180, .compass = "WE"}, 4),
+                        "180° 90°W 0° 90°E 180°");
+    assert_string_equal(labels_of((scale){.low = 168, .high = 192, .compass = "WE"}, 4),
+                        "170°E 180° 170°W");
+    assert_string_equal(labels_of((scale){.low = -0.03, .high = 0.03, .compass = "SN"}, 4),
+                        "0.02°S 0.00° 0.02°N");
     assert_string_equal(labels_of((scale){.low = 0, .high = 3e11}, 3), "0 1×10^11 2×10^11 3×10^11");
     assert_string_equal(labels_of((scale){.low = 1, .high = 1.0000002}, 3),
                         "1.0000000 1.0000001 1.0000002");
-    assert_string_equal(labels_of((scale){-0.5, 2.5, false, true}, 10), "0 1 2");
-    assert_string_equal(labels_of((scale){1, 30, true, false}, 8), "1 2 5 10 20");
-    assert_string_equal(labels_of((scale){1e-16, 1e-4, true, false}, 3), "10^−15 10^−10 10^−5");
+    assert_string_equal(labels_of((scale){-0.5, 2.5, .whole = true}, 10), "0 1 2");
+    assert_string_equal(labels_of((scale){1, 30, .logarithmic = true}, 8), "1 2 5 10 20");
+    assert_string_equal(labels_of((scale){1e-16, 1e-4, .logarithmic = true}, 3),
+                        "10^−15 10^−10 10^−5");
 }
 
 /* Reads a label back, so that its place can be checked. */
