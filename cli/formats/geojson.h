@@ -6,6 +6,8 @@
 
 #include "formats/input.h"
 
+#define GEOJSON_REPROJECT "convert it with `ogr2ogr -t_srs EPSG:4326 out.geojson FILE`"
+
 /* Its memory is the arena's. */
 typedef struct geojson_file {
     const char *name;
@@ -18,6 +20,12 @@ bool geojson_matches(const input_file *file);
 
 /* Refuses a reference system other than WGS84 longitudes and latitudes. */
 bool geojson_read(const input_file *file, geojson_file *out);
+
+/* The same refusal, for the "crs" of one of its geometries. */
+bool geojson_check_crs(const geojson_file *file, const json_t *object);
+
+/* An object's "type", or "". */
+const char *geojson_type(const json_t *object);
 
 /* `FILE: feature 3 (counting from 0, "Fiji")`, for messages. */
 const char *geojson_place(const geojson_file *file, int64_t feature);

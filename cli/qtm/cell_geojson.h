@@ -21,8 +21,8 @@ qtm_geojson *qtm_geojson_start(cli_job *job, const char *result, const qtm_grid 
 
 /*
  * Adds a feature for each of `cells`, a host vector of int64; no cell gets a null geometry. Its
- * properties are its id, under qtm_grid_heading(), and the columns of `properties`, which may be
- * NULL.
+ * properties are the columns of `properties`, which may be NULL, and its id under
+ * qtm_grid_heading() unless a column has that heading.
  */
 bool qtm_geojson_add(qtm_geojson *writer, const pentad_array *cells,
                      const table_content *properties);

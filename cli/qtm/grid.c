@@ -32,6 +32,14 @@ const char *qtm_grid_text(const qtm_grid *grid)
                       ids_names[grid->options.ids]);
 }
 
+int qtm_grid_id_length(const qtm_grid *grid)
+{
+    const pentad_qtm_ids ids = grid->options.ids;
+    const int level = grid->level == PENTAD_QTM_ANY_LEVEL ? PENTAD_QTM_MAX_LEVEL : grid->level;
+    if (ids == PENTAD_QTM_NATIVE) return 18;
+    return ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID ? level + 1 : 2 + level * 3 / 5;
+}
+
 json_t *qtm_grid_json(const qtm_grid *grid)
 {
     return json_pack("{so ss ss}", "level",

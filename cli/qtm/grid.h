@@ -50,6 +50,9 @@ const char *qtm_ids_name(pentad_qtm_ids ids);
 /* "equal-area, native ids". */
 const char *qtm_grid_text(const qtm_grid *grid);
 
+/* About how many characters an id has. */
+int qtm_grid_id_length(const qtm_grid *grid);
+
 /* A new object of `level`, `geometry` and `ids`. Every command gives it to report_values(). */
 json_t *qtm_grid_json(const qtm_grid *grid);
 

@@ -24,4 +24,11 @@ typedef struct qtm_shape_file {
 /* Reads the file as --property says, and notes what it assumes or leaves out. */
 bool qtm_read_shapes(const cli_job *job, const char *path, qtm_shape_file *out);
 
+/* A polygon as pentad_qtm_shapes_add() takes it. */
+typedef struct qtm_polygon {
+    pentad_array latitudes, longitudes, ring_sizes;
+} qtm_polygon;
+
+bool qtm_polygon_arrays(const geojson_polygons *all, int64_t polygon, qtm_polygon *out);
+
 #endif
