@@ -21,7 +21,7 @@
 #define PENTAD_QTM_ANY_LEVEL (-1)
 
 /** Kilometres: the sphere with the area of the WGS84 ellipsoid. */
-#define PENTAD_QTM_EARTH_RADIUS 6371.0071809184747
+#define PENTAD_QTM_EARTH_RADIUS 6371.007180918474
 
 /** Where the cells lie on the globe. An id does not record this. */
 typedef enum pentad_qtm_geometry {
@@ -266,7 +266,7 @@ PENTAD_API pentad_status pentad_qtm_neighbors_verify(pentad_context *ctx, const 
 
 /**
  * For cells of `level` in row-major order, finds the site nearest to each centre by great circle.
- * Sites whose distances agree to within rounding (2e-15 in the chord) tie, and the first wins.
+ * Sites whose distances agree to within rounding (7e-15 in the chord) tie, and the first wins.
  *
  * The sites are 1 to 2^31 - 1 points, of which missing ones are never nearest. `nearest` is (m)
  * int32 or int64, the sites' positions. `distances` is (m) float32 or float64, in degrees, or NULL.

@@ -74,6 +74,12 @@ PENTAD_INLINE int pentad_leading_zeros(uint64_t word)
 #endif
 }
 
+/* `word` is not zero. */
+PENTAD_INLINE int pentad_trailing_zeros(uint64_t word)
+{
+    return 63 - pentad_leading_zeros(word & (0 - word));
+}
+
 PENTAD_INLINE int64_t pentad_ceil_div(int64_t a, int64_t b)
 {
     return (a + b - 1) / b;

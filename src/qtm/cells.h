@@ -1,17 +1,10 @@
 /*
  * The grid's arithmetic, without a branch or a loop over levels, for the CPU and the GPU alike.
- * A `real`, a `word` and a `mask` are a double, a uint64_t and a truth value in each lane.
  */
 #ifndef PENTAD_QTM_CELLS_H
 #define PENTAD_QTM_CELLS_H
 
-#include "qtm/format.h"
-
-#ifdef __CUDACC__
-#include "qtm/lanes_scalar.h"
-#else
-#include "qtm/lanes_vector.h"
-#endif
+#include "qtm/sphere.h"
 
 #define SOUTH_BIT ((uint64_t)QTM_SOUTH << QTM_OCTANT_SHIFT)
 #define FRACTION_MAX (((uint64_t)1 << QTM_FRACTION_BITS) - 1)
@@ -42,20 +35,6 @@ PENTAD_INLINE real in_right_angles(real x)
 #else
     return x / 90;
 #endif
-}
-
-/* sqrt(1 - sin(latitude)), for a point `x` right angles from the pole. */
-PENTAD_INLINE real equal_area_distance(real x)
-{
-    const double coefficients[] = QTM_EQUAL_AREA_COEFFICIENTS;
-    const real square = x * x;
-    real sum = real_of(coefficients[0]);
-#ifndef __CUDACC__
-#pragma GCC unroll 8
-#endif
-    for (size_t k = 1; k < PENTAD_LENGTH(coefficients); k++)
-        sum = real_fma(sum, square, real_of(coefficients[k]));
-    return x * sum;
 }
 
 /* A NaN is not out of range, though it has no cell either. */
@@ -99,12 +78,21 @@ PENTAD_INLINE bearing bearing_of_point(real latitude, real longitude)
     return bearing_in_quadrant(quadrant_of(longitude), height, longitude, latitude < 0, valid);
 }
 
-PENTAD_INLINE place equal_area_place(bearing b)
+PENTAD_INLINE place flat_place(bearing b, pentad_qtm_geometry geometry)
 {
-    const real distance = equal_area_distance(b.down) * 0x1p61;
+    const real distance = flat_distance(b.down, geometry) * 0x1p61;
     place p;
     p.u = word_min(real_truncate(distance), word_of(FRACTION_MAX));
     p.v = word_min(real_truncate(distance * b.across), p.u);
+    return p;
+}
+
+/* A place well inside a cell. */
+PENTAD_INLINE place place_in_cell(word row, word column, int level)
+{
+    const int shift = QTM_FRACTION_BITS - 2 - level;
+    const place p = {(4 * row + 3 - 2 * (column & 1)) << shift, (2 * column + 1 - (column & 1))
+                                                                    << shift};
     return p;
 }
 
@@ -127,7 +115,7 @@ PENTAD_INLINE word row_major_id(word octant, place p, int level)
 
 PENTAD_INLINE word no_cell(pentad_qtm_ids ids)
 {
-    return word_of(ids == PENTAD_QTM_NATIVE ? QTM_NO_NATIVE_CELL : (uint64_t)QTM_NO_ROW_MAJOR_CELL);
+    return word_of((uint64_t)qtm_no_cell(ids));
 }
 
 PENTAD_INLINE word cell_at(bearing b, place p, int level, pentad_qtm_ids ids)

@@ -25,11 +25,34 @@
      -0x1.558d827798ad9p-29, 0x1.dbd6fd56afe6bp-22,  -0x1.b1e9f34ca91f1p-15,                       \
      0x1.cda1063820e18p-9,   -0x1.d3ba5c1c5f47ep-4,  0x1.1c5831add62e4p+0}
 
+/* The same for sqrt(1 - sin(authalic latitude)) / x on the WGS84 ellipsoid: a Chebyshev fit. */
+#define QTM_WGS84_COEFFICIENTS                                                                     \
+    {0x1.130c89378e325p-30, -0x1.73ca2feb0b4a9p-27, 0x1.19833b71bd642p-24, -0x1.548c160c38e9bp-22, \
+     0x1.7e6b04f93a4f0p-20, -0x1.a2cf90cf0ab2ap-18, 0x1.cca3037116157p-16, -0x1.0d77ef9f49ba5p-13, \
+     0x1.450a631ccd76fp-11, -0x1.50845be8a87acp-9,  0x1.527940dad07e0p-7,  -0x1.fbd2c9666b3d1p-4,  \
+     0x1.1d9ecf42c96b6p+0}
+
 #define QTM_ALL_MARKERS 0x0555555555555555U
 
 PENTAD_INLINE uint64_t qtm_marker(int level)
 {
     return (uint64_t)1 << 2 * (PENTAD_QTM_MAX_LEVEL - level);
+}
+
+PENTAD_INLINE int64_t qtm_cell_count(int level)
+{
+    return (int64_t)8 << 2 * level;
+}
+
+PENTAD_INLINE int64_t qtm_no_cell(pentad_qtm_ids ids)
+{
+    return ids == PENTAD_QTM_ROW_MAJOR ? QTM_NO_ROW_MAJOR_CELL : QTM_NO_NATIVE_CELL;
+}
+
+PENTAD_INLINE int qtm_finest_level(pentad_qtm_geometry geometry, pentad_qtm_ids ids)
+{
+    const bool is_htm = geometry == PENTAD_QTM_HTM || ids == PENTAD_QTM_HTM_IDS;
+    return is_htm ? PENTAD_QTM_MAX_HTM_LEVEL : PENTAD_QTM_MAX_LEVEL;
 }
 
 #endif

@@ -1,7 +1,6 @@
 // The grid on the GPU. The arithmetic is in cells.h; these kernels only keep memory busy.
-#include "core/cuda.cuh"
-#include "qtm/cells.h"
-#include "qtm/kernels.h"
+#include "qtm/faults.cuh"
+#include "qtm/htm.h"
 
 namespace
 {
@@ -13,10 +12,10 @@ constexpr int POINTS_PER_THREAD = 2;
 //
 // Work:     a thread takes two points, a block's width apart, and loads both before it
 //           computes. Accesses are of 8 bytes, so any array of doubles is aligned.
-// Limit:    memory, 24 bytes a point.
+// Limit:    memory, 24 bytes a point; for HTM, the roots and divisions of each level.
 // Edges:    threads past the end repeat the last point and store nothing.
 // Rounding: fixed operations in float64, the same as on a CPU.
-template <pentad_qtm_ids IDS>
+template <pentad_qtm_geometry GEOMETRY, pentad_qtm_ids IDS>
 __global__ void __launch_bounds__(THREADS)
     index_points(qtm_batch batch, qtm_points points, int64_t *__restrict__ cells,
                  pentad_fault_slot *fault)
@@ -34,7 +33,7 @@ __global__ void __launch_bounds__(THREADS)
     for (int64_t k = 0; k < POINTS_PER_THREAD; k++) {
         const int64_t row = first + k * THREADS;
         const bearing b = bearing_of_point(latitudes[k], longitudes[k]);
-        const word cell = cell_at(b, equal_area_place(b), batch.level, IDS);
+        const word cell = cell_at(b, place_of(b, GEOMETRY, batch.level), batch.level, IDS);
         if (row >= batch.count) return;
         cells[row] = static_cast<int64_t>(cell);
         if (!b.valid && fault && is_out_of_range(latitudes[k], longitudes[k]))
@@ -76,20 +75,23 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
-// Where the kernels report invalid rows, or null if they are to skip them.
-pentad_status watch_batch(pentad_context *ctx, const qtm_batch &batch, pentad_fault_slot **fault)
+template <pentad_qtm_ids IDS> auto index_kernel(pentad_qtm_geometry geometry)
 {
-    *fault = nullptr;
-    if (batch.skip_invalid) return PENTAD_OK;
-    return pentad_watch_for_fault(ctx, pentad_qtm_report_fault, fault);
+    switch (geometry) {
+    case PENTAD_QTM_WGS84: return index_points<PENTAD_QTM_WGS84, IDS>;
+    case PENTAD_QTM_LINEAR: return index_points<PENTAD_QTM_LINEAR, IDS>;
+    case PENTAD_QTM_HTM: return index_points<PENTAD_QTM_HTM, IDS>;
+    default: return index_points<PENTAD_QTM_EQUAL_AREA, IDS>;
+    }
 }
 
 pentad_status launch_index(pentad_context *ctx, qtm_batch batch, qtm_points points, int64_t *cells)
 {
     pentad_fault_slot *fault;
     PENTAD_TRY(watch_batch(ctx, batch, &fault));
-    const auto kernel = batch.ids == PENTAD_QTM_NATIVE ? index_points<PENTAD_QTM_NATIVE>
-                                                       : index_points<PENTAD_QTM_ROW_MAJOR>;
+    const auto kernel = batch.ids == PENTAD_QTM_NATIVE
+                            ? index_kernel<PENTAD_QTM_NATIVE>(batch.geometry)
+                            : index_kernel<PENTAD_QTM_ROW_MAJOR>(batch.geometry);
     const auto shape =
         pentad_shape_covering(batch.count, int64_t{THREADS} * POINTS_PER_THREAD, THREADS);
     return pentad_launch(ctx, kernel, shape, batch, points, cells, fault);
@@ -108,4 +110,5 @@ pentad_status launch_neighbors(pentad_context *ctx, qtm_batch batch, const int64
 
 } // namespace
 
-const pentad_qtm_kernels pentad_qtm_kernels_cuda = {launch_index, launch_neighbors};
+const pentad_qtm_kernels pentad_qtm_kernels_cuda = {launch_index, launch_neighbors,
+                                                    pentad_qtm_answer_on_gpu};

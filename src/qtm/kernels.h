@@ -12,6 +12,7 @@ typedef struct qtm_batch {
     int64_t first; /* Their place in the caller's arrays, for messages. */
     int64_t count;
     int level;
+    pentad_qtm_geometry geometry;
     pentad_qtm_ids ids;
     bool skip_invalid;
 } qtm_batch;
@@ -21,37 +22,107 @@ typedef struct qtm_points {
     bool paired; /* Each latitude is followed by its longitude, so both advance by two. */
 } qtm_points;
 
+PENTAD_INLINE qtm_points qtm_points_from(qtm_points points, int64_t row)
+{
+    points.latitudes += points.paired ? 2 * row : row;
+    points.longitudes += points.paired ? 2 * row : row;
+    return points;
+}
+
+PENTAD_INLINE qtm_batch qtm_part_of(qtm_batch batch, int64_t first, int64_t count)
+{
+    batch.first += first;
+    batch.count = count;
+    return batch;
+}
+
+/* The cells of the finest level from `begin` up to `end`, by their positions in native order. */
+typedef struct qtm_range {
+    uint64_t begin, end;
+} qtm_range;
+
+typedef enum qtm_question {
+    QTM_LEVEL,
+    QTM_CONVERSION,
+    QTM_CENTER,
+    QTM_BOUNDARY,
+    QTM_AREA,
+    QTM_PARENT,
+    QTM_CHILDREN,
+    QTM_DESCENDANTS,
+    QTM_EDGE_NEIGHBORS,
+    QTM_VERTEX_NEIGHBORS,
+    QTM_DISC,
+    QTM_MEMBERSHIP
+} qtm_question;
+
+/* What is asked of each cell. */
+typedef struct qtm_query {
+    qtm_question question;
+    int64_t width; /* Elements in each answer. */
+    pentad_qtm_ids to;
+    int level; /* Of a parent or of descendants. */
+    int segments;
+    int steps;
+    pentad_qtm_step step;
+    const qtm_range *ranges;
+    int64_t range_count;
+} qtm_query;
+
+/* `index` and `neighbors` know only native and row-major ids. */
 typedef struct pentad_qtm_kernels {
     pentad_status (*index)(pentad_context *ctx, qtm_batch batch, qtm_points points, int64_t *cells);
     pentad_status (*neighbors)(pentad_context *ctx, qtm_batch batch, const int64_t *cells,
                                int64_t *neighbors);
+    pentad_status (*answer)(pentad_context *ctx, qtm_batch batch, qtm_query query,
+                            const int64_t *cells, void *answers);
 } pentad_qtm_kernels;
 
 PENTAD_DECLARE_KERNELS(pentad_qtm_kernels);
 
-/* The low bits of a fault's key. */
+pentad_status pentad_qtm_answer_on_host(pentad_context *ctx, qtm_batch batch, qtm_query query,
+                                        const int64_t *cells, void *answers);
+pentad_status pentad_qtm_answer_on_gpu(pentad_context *ctx, qtm_batch batch, qtm_query query,
+                                       const int64_t *cells, void *answers);
+
+/* The kernels of those names, for any spelling. */
+pentad_status pentad_qtm_run_index(const pentad_qtm_kernels *kernels, pentad_context *ctx,
+                                   qtm_batch batch, qtm_points points, int64_t *cells);
+pentad_status pentad_qtm_run_neighbors(const pentad_qtm_kernels *kernels, pentad_context *ctx,
+                                       qtm_batch batch, const int64_t *cells, int64_t *neighbors);
+
+/* Respells ids that are known to be good, in place. */
+pentad_status pentad_qtm_respell(const pentad_qtm_kernels *kernels, pentad_context *ctx,
+                                 qtm_batch batch, pentad_qtm_ids to, int64_t *cells);
+
+/* ---- Faults ---- */
+
 typedef enum qtm_fault_kind {
+    QTM_NO_FAULT,
     QTM_BAD_LATITUDE,
     QTM_BAD_LONGITUDE,
-    QTM_BAD_NATIVE_ID,
-    QTM_BAD_ROW_MAJOR_ID
+    QTM_BAD_ID,
+    QTM_TOO_COARSE,
+    QTM_TOO_FINE
 } qtm_fault_kind;
 
-PENTAD_INLINE uint64_t qtm_fault(const qtm_batch *batch, int64_t row, qtm_fault_kind kind)
+/* `level` is the one that the cell should have had, or have kept within. */
+PENTAD_INLINE uint64_t qtm_fault(const qtm_batch *batch, int64_t row, qtm_fault_kind kind,
+                                 int level)
 {
-    return (uint64_t)(batch->first + row) << 8 | (uint64_t)(batch->level + 1) << 2 | kind;
+    return (uint64_t)(batch->first + row) << 16 | (uint64_t)(level + 1) << 8 |
+           (uint64_t)batch->ids << 4 | kind;
 }
 
 PENTAD_INLINE uint64_t qtm_point_fault(const qtm_batch *batch, int64_t row, double latitude)
 {
     const bool is_latitude = latitude < -90 || latitude > 90;
-    return qtm_fault(batch, row, is_latitude ? QTM_BAD_LATITUDE : QTM_BAD_LONGITUDE);
+    return qtm_fault(batch, row, is_latitude ? QTM_BAD_LATITUDE : QTM_BAD_LONGITUDE, 0);
 }
 
 PENTAD_INLINE uint64_t qtm_id_fault(const qtm_batch *batch, int64_t row)
 {
-    const bool is_native = batch->ids == PENTAD_QTM_NATIVE;
-    return qtm_fault(batch, row, is_native ? QTM_BAD_NATIVE_ID : QTM_BAD_ROW_MAJOR_ID);
+    return qtm_fault(batch, row, QTM_BAD_ID, batch->level);
 }
 
 /* Gives PENTAD_ERROR_DATA with the fault's message, or PENTAD_OK for PENTAD_NO_FAULT. */

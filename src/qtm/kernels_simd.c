@@ -1,6 +1,8 @@
 /* The grid on the CPU. The arithmetic is in cells.h; these loops feed it whole vectors. */
+#include "qtm/lanes_vector.h"
+
 #include "core/parallel.h"
-#include "qtm/cells.h"
+#include "qtm/htm.h"
 #include "qtm/kernels.h"
 
 /* Rows that a thread takes at a time: tens of microseconds of work. */
@@ -76,6 +78,26 @@ static void find_any_bearings(shared_work *work, int64_t row, qtm_points points,
     }
 }
 
+PENTAD_INLINE void find_flat_places(const bearing bearings[BLOCK_VECTORS], const double *upcoming,
+                                    pentad_qtm_geometry geometry, place places[BLOCK_VECTORS])
+{
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
+        prefetch_ahead(upcoming + k * F64_LANES);
+        places[k] = flat_place(bearings[k], geometry);
+    }
+}
+
+static void find_htm_places(const bearing bearings[BLOCK_VECTORS], int level,
+                            place places[BLOCK_VECTORS])
+{
+    htm_search searches[BLOCK_VECTORS];
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++) searches[k] = htm_search_for(bearings[k]);
+    for (int step = 0; step < level; step++)
+        for (int64_t k = 0; k < BLOCK_VECTORS; k++) htm_search_step(&searches[k]);
+    for (int64_t k = 0; k < BLOCK_VECTORS; k++)
+        places[k] = place_in_cell(searches[k].row, searches[k].column, level);
+}
+
 /*
  * Indexes BLOCK points, the first of which is row `row`. One point's arithmetic is a chain too
  * long for the processor to overlap with the next, so each stage runs over the whole block. The
@@ -88,13 +110,15 @@ PENTAD_INLINE void index_block(shared_work *work, int64_t row, qtm_points points
     if (!find_ordinary_bearings(points, bearings)) find_any_bearings(work, row, points, bearings);
 
     place places[BLOCK_VECTORS];
-    for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
-        prefetch_ahead((points.paired ? points.latitudes + BLOCK : points.longitudes) +
-                       k * F64_LANES);
-        places[k] = equal_area_place(bearings[k]);
-    }
-
     const int level = work->batch.level;
+    const double *upcoming = points.paired ? points.latitudes + BLOCK : points.longitudes;
+    if (work->batch.geometry == PENTAD_QTM_EQUAL_AREA)
+        find_flat_places(bearings, upcoming, PENTAD_QTM_EQUAL_AREA, places);
+    else if (work->batch.geometry == PENTAD_QTM_HTM)
+        find_htm_places(bearings, level, places);
+    else
+        find_flat_places(bearings, upcoming, work->batch.geometry, places);
+
     for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
         prefetch_ahead(cells + k * F64_LANES);
         vu64_store(cells + k * F64_LANES, cell_at(bearings[k], places[k], level, ids));
@@ -106,11 +130,8 @@ PENTAD_INLINE void index_range_as(shared_work *work, int64_t begin, int64_t end,
     const qtm_points all = work->points;
     const int64_t stride = all.paired ? 2 : 1;
     int64_t row = begin;
-    for (; row + BLOCK <= end; row += BLOCK) {
-        const qtm_points block = {all.latitudes + row * stride, all.longitudes + row * stride,
-                                  all.paired};
-        index_block(work, row, block, ids, work->output + row);
-    }
+    for (; row + BLOCK <= end; row += BLOCK)
+        index_block(work, row, qtm_points_from(all, row), ids, work->output + row);
     if (row == end) return;
 
     double latitudes[BLOCK] = {0};
@@ -197,4 +218,5 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
     return pentad_qtm_report_fault(work.fault);
 }
 
-const pentad_qtm_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_kernels) = {index_points, find_neighbors};
+const pentad_qtm_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_kernels) = {index_points, find_neighbors,
+                                                                    pentad_qtm_answer_on_host};

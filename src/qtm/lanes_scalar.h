@@ -1,4 +1,4 @@
-/* The lanes of cells.h for a GPU thread: one point or cell at a time. */
+/* One lane, for a GPU thread and for plain C: one point or cell at a time. */
 #ifndef PENTAD_QTM_LANES_SCALAR_H
 #define PENTAD_QTM_LANES_SCALAR_H
 
@@ -7,6 +7,7 @@
 
 #include "core/base.h"
 
+#define LANES 1
 #define LANES_HAVE_FMA 1
 
 typedef double real;
@@ -43,6 +44,16 @@ PENTAD_INLINE real real_abs(real x)
     return fabs(x);
 }
 
+PENTAD_INLINE real real_min(real a, real b)
+{
+    return a < b ? a : b;
+}
+
+PENTAD_INLINE real real_sqrt(real x)
+{
+    return sqrt(x);
+}
+
 PENTAD_INLINE real real_fma(real a, real b, real c)
 {
     return fma(a, b, c);
@@ -59,6 +70,12 @@ PENTAD_INLINE word real_bits(real x)
 PENTAD_INLINE word real_truncate(real x)
 {
     return (word)x;
+}
+
+/* Of a word below 2^32. */
+PENTAD_INLINE real real_of_word(word x)
+{
+    return (uint32_t)x;
 }
 
 /* Of a word below 2^32. */

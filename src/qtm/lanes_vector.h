@@ -1,9 +1,10 @@
-/* The lanes of cells.h for a CPU: a vector of points or cells at a time. */
+/* The lanes of a CPU's vector: several points or cells at a time. */
 #ifndef PENTAD_QTM_LANES_VECTOR_H
 #define PENTAD_QTM_LANES_VECTOR_H
 
 #include "core/simd.h"
 
+#define LANES F64_LANES
 #define LANES_HAVE_FMA VECTOR_HAS_FMA
 
 typedef vf64 real;
@@ -15,6 +16,8 @@ typedef vi64 mask;
 #define real_select vf64_select
 #define word_select vu64_select
 #define real_abs vf64_abs
+#define real_min vf64_min
+#define real_sqrt vf64_sqrt
 #define real_fma vf64_fma
 
 #if defined(PENTAD_SIMD_AVX512)
@@ -48,6 +51,12 @@ PENTAD_INLINE word word_min(word a, word b)
 #else
     return word_select(a < b, a, b);
 #endif
+}
+
+/* Of a word below 2^32. */
+PENTAD_INLINE real real_of_word(word x)
+{
+    return (real)(x | real_bits(real_of(0x1p52))) - 0x1p52;
 }
 
 /* Of a word below 2^32. */

@@ -1,5 +1,5 @@
 /*
- * The grid as docs/qtm.md defines it, a digit at a time. Neighbours come from rows and columns,
+ * The grid as docs/qtm-ids.md defines it, a digit at a time. Neighbours come from rows and columns,
  * and not from the rule on paths that the tuned kernels use.
  */
 #include <math.h>
@@ -11,7 +11,82 @@ typedef struct triangle {
     int64_t octant, row, column;
 } triangle;
 
-static triangle triangle_of_point(double latitude, double longitude, int level)
+/* Digit 0 is the central child, 1 is at the apex, and 2 and 3 are at the ends of the base. */
+static triangle child(triangle parent, int64_t digit)
+{
+    static const int steps[2][4][2] = {
+        {{1, 1}, {0, 0}, {1, 0}, {1, 2}},   /* Row and column, in an upright parent, */
+        {{0, 0}, {1, 1}, {0, 1}, {0, -1}}}; /* and in an inverted one. */
+    const int *step = steps[parent.column % 2][digit];
+    return (triangle){parent.level + 1, parent.octant, 2 * parent.row + step[0],
+                      2 * parent.column + step[1]};
+}
+
+static double odd_polynomial(double x, const double *coefficients, size_t count)
+{
+    double p = 0;
+    for (size_t k = 0; k < count; k++) p = fma(p, x * x, coefficients[k]);
+    return x * p;
+}
+
+static double distance_from_pole(double x, pentad_qtm_geometry geometry)
+{
+    static const double sphere[] = QTM_EQUAL_AREA_COEFFICIENTS,
+                        ellipsoid[] = QTM_WGS84_COEFFICIENTS;
+    if (geometry == PENTAD_QTM_LINEAR) return x;
+    if (geometry == PENTAD_QTM_WGS84) return odd_polynomial(x, ellipsoid, PENTAD_LENGTH(ellipsoid));
+    return odd_polynomial(x, sphere, PENTAD_LENGTH(sphere));
+}
+
+/* ---- HTM ---- */
+
+typedef struct vector {
+    double x, y, z;
+} vector;
+
+static vector midpoint(vector a, vector b)
+{
+    const vector sum = {a.x + b.x, a.y + b.y, a.z + b.z};
+    const double scale = 1 / sqrt(sum.x * sum.x + sum.y * sum.y + sum.z * sum.z);
+    return (vector){sum.x * scale, sum.y * scale, sum.z * scale};
+}
+
+static bool is_on_the_left(vector q, vector from, vector to)
+{
+    const vector a = {from.x - q.x, from.y - q.y, from.z - q.z};
+    const vector b = {to.x - q.x, to.y - q.y, to.z - q.z};
+    return q.x * (a.y * b.z - a.z * b.y) + q.y * (a.z * b.x - a.x * b.z) +
+               q.z * (a.x * b.y - a.y * b.x) >=
+           0;
+}
+
+static triangle htm_triangle(int64_t octant, double x, double t, int level)
+{
+    const double h = distance_from_pole(x, PENTAD_QTM_EQUAL_AREA);
+    const double g = distance_from_pole(t, PENTAD_QTM_EQUAL_AREA);
+    const double radius = h * sqrt(2 - h * h);
+    const vector q = {radius * (1 - g * g), radius * (g * sqrt(2 - g * g)), 1 - h * h};
+
+    vector corners[3] = {{0, 0, 1}, {1, 0, 0}, {0, 1, 0}};
+    triangle found = {.octant = octant};
+    while (found.level < level) {
+        vector facing[3];
+        for (int k = 0; k < 3; k++)
+            facing[k] = midpoint(corners[(k + 1) % 3], corners[(k + 2) % 3]);
+        int kept = 0;
+        while (kept < 3 && !is_on_the_left(q, facing[(kept + 2) % 3], facing[(kept + 1) % 3]))
+            kept++;
+        for (int k = 0; k < 3; k++)
+            if (k != kept) corners[k] = facing[kept == 3 ? k : 3 - kept - k];
+        found = child(found, (kept + 1) % 4);
+    }
+    return found;
+}
+
+/* ---- Points ---- */
+
+static triangle triangle_of_point(double latitude, double longitude, int level,
+                                  pentad_qtm_geometry geometry)
 {
     if (longitude >= 180) longitude -= 360;
     if (fabs(latitude) == 90) longitude = 0;
@@ -24,19 +99,17 @@ static triangle triangle_of_point(double latitude, double longitude, int level)
     const bool south = latitude < 0;
     const double t = (south ? (west + 90) - longitude : longitude - west) / 90;
     const double x = (90 - fabs(latitude)) / 90;
+    const int64_t octant = quadrant + (south ? QTM_SOUTH : 0);
+    if (geometry == PENTAD_QTM_HTM) return htm_triangle(octant, x, t, level);
 
-    static const double coefficients[] = QTM_EQUAL_AREA_COEFFICIENTS;
-    double p = 0;
-    for (size_t k = 0; k < PENTAD_LENGTH(coefficients); k++) p = fma(p, x * x, coefficients[k]);
-    const double s = x * p;
-
+    const double s = distance_from_pole(x, geometry);
     const int64_t one = (int64_t)1 << QTM_FRACTION_BITS;
     const int64_t u = pentad_min((int64_t)(s * (double)one), one - 1);
     const int64_t v = pentad_min((int64_t)(s * t * (double)one), u);
     const int shift = QTM_FRACTION_BITS - level;
     const int64_t row = u >> shift;
     const bool inverted = ((u - v) >> shift) + (v >> shift) < row;
-    return (triangle){level, quadrant + (south ? QTM_SOUTH : 0), row, 2 * (v >> shift) + inverted};
+    return (triangle){level, octant, row, 2 * (v >> shift) + inverted};
 }
 
 /* ---- Spellings ---- */
@@ -50,17 +123,6 @@ static int64_t native_id(triangle t)
     for (int bit = t.level - 1; bit >= 0; bit--)
         id = 4 * id + 2 * ((b ^ c) >> bit & 1) + ((a ^ c) >> bit & 1);
     return (2 * id + 1) << 2 * (PENTAD_QTM_MAX_LEVEL - t.level);
-}
-
-/* Digit 0 is the central child, 1 is at the apex, and 2 and 3 are at the ends of the base. */
-static triangle child(triangle parent, int64_t digit)
-{
-    static const int steps[2][4][2] = {
-        {{1, 1}, {0, 0}, {1, 0}, {1, 2}},   /* Row and column, in an upright parent, */
-        {{0, 0}, {1, 1}, {0, 1}, {0, -1}}}; /* and in an inverted one. */
-    const int *step = steps[parent.column % 2][digit];
-    return (triangle){parent.level + 1, parent.octant, 2 * parent.row + step[0],
-                      2 * parent.column + step[1]};
 }
 
 static bool read_native_id(int64_t id, int level, triangle *out)
@@ -132,7 +194,8 @@ static pentad_status index_points(pentad_context *ctx, qtm_batch batch, qtm_poin
         if (out_of_range || isnan(latitude) || isnan(longitude))
             cells[i] = pentad_qtm_no_cell(batch.ids);
         else
-            cells[i] = spell(triangle_of_point(latitude, longitude, batch.level), batch.ids);
+            cells[i] = spell(triangle_of_point(latitude, longitude, batch.level, batch.geometry),
+                             batch.ids);
     }
     return PENTAD_OK;
 }
@@ -156,4 +219,5 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
     return PENTAD_OK;
 }
 
-const pentad_qtm_kernels pentad_qtm_kernels_reference = {index_points, find_neighbors};
+const pentad_qtm_kernels pentad_qtm_kernels_reference = {index_points, find_neighbors,
+                                                         pentad_qtm_answer_on_host};

@@ -25,7 +25,8 @@ static void recompute_index(pentad_call *call, qtm_batch run, const pentad_array
     points.latitudes = rows_on_host(call, inputs[0], run, PENTAD_FLOAT64);
     points.longitudes = rows_on_host(call, inputs[1], run, PENTAD_FLOAT64);
     if (call->status == PENTAD_OK)
-        call->status = pentad_qtm_kernels_reference.index(call->ctx, run, points, expected);
+        call->status =
+            pentad_qtm_run_index(&pentad_qtm_kernels_reference, call->ctx, run, points, expected);
 }
 
 static void recompute_neighbors(pentad_call *call, qtm_batch run, const pentad_array *const *inputs,
@@ -33,7 +34,8 @@ static void recompute_neighbors(pentad_call *call, qtm_batch run, const pentad_a
 {
     const int64_t *cells = rows_on_host(call, inputs[0], run, PENTAD_INT64);
     if (call->status == PENTAD_OK)
-        call->status = pentad_qtm_kernels_reference.neighbors(call->ctx, run, cells, expected);
+        call->status = pentad_qtm_run_neighbors(&pentad_qtm_kernels_reference, call->ctx, run,
+                                                cells, expected);
 }
 
 static pentad_status check_run(pentad_context *ctx, qtm_batch run, recomputation recompute,
@@ -92,6 +94,8 @@ pentad_status pentad_qtm_neighbors_verify(pentad_context *ctx, const pentad_arra
                                           pentad_verification *report)
 {
     qtm_batch all;
-    PENTAD_TRY(pentad_qtm_check_neighbors(cells, level, options, neighbors, &all));
+    PENTAD_TRY(pentad_qtm_check_cells(cells, level, options, &all));
+    PENTAD_TRY(
+        pentad_qtm_check_answers(neighbors, "neighbors", PENTAD_INT64, (int64_t[]){3, 0}, cells));
     return check_sample(ctx, all, recompute_neighbors, &cells, neighbors, report);
 }
