@@ -91,7 +91,7 @@ bool map_sheet_finish(const map_sheet *sheet, const double *image, figure *out)
     const unsigned white = 0xffffff, ink = 0x20262e, red = 0xe0301e;
     const bool is_light = out->colors == FIGURE_CLASSES;
     const figure_marks marks[] = {
-        line_of(&sheet->edges, is_light ? ink : white, 0.6, is_light ? 0.4 : 0.55),
+        line_of(&sheet->edges, is_light ? ink : white, 0.6, is_light ? 0.5 : 0.7),
         line_of(is_light ? &(map_places){0} : &sheet->map->outline, white, 1.4, 0.45),
         line_of(&sheet->map->outline, ink, 0.5, 0.85), line_of(&sheet->map->shapes, red, 1, 1),
         dots_of(&sheet->sites, is_light ? ink : white)};
