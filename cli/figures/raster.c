@@ -122,7 +122,7 @@ bool raster_for(const picture *p, int longest, raster *out)
 bool raster_to_colors(const raster *r, const palette *colors, pentad_array *out)
 {
     if (!cli_array(PENTAD_UINT8, 3, (int64_t[]){r->height, r->width, 3}, out)) return false;
-    uint8_t(*pixels)[3] = out->data;
+    uint8_t (*pixels)[3] = out->data;
     for (int64_t at = 0; at < (int64_t)r->width * r->height; at++)
         memcpy(pixels[at], colors->rgb[r->levels[at]], sizeof *pixels);
     return true;

@@ -27,7 +27,7 @@ static const stored *read_stored(void)
 {
     stored *s = test_memory(1, sizeof *s);
     FILE *file = fopen(TEST_FOLDER "/geometries_v1.csv", "r");
-    assert_non_null(file);
+    if (!file) abort();
     assert_in_range(fread(s->file, 1, sizeof s->file, file), 1, sizeof s->file - 1);
     fclose(file);
 
