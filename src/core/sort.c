@@ -47,7 +47,7 @@ static void deal_out(void *user, int64_t begin, int64_t end, int thread)
     for (int64_t k = begin; k < end; k++) {
         const int32_t place = places[pentad_sort_digit(from.keys[k], pass.shift)]++;
         to.keys[place] = from.keys[k];
-        to.values[place] = from.values[k];
+        if (to.values) to.values[place] = from.values[k];
     }
 }
 

@@ -10,7 +10,7 @@ enum { SORT_DIGIT_BITS = 8, SORT_DIGITS = 1 << SORT_DIGIT_BITS, SORT_TILE = 2048
 
 typedef struct pentad_keyed {
     uint64_t *keys;
-    int32_t *values;
+    int32_t *values; /* On the host, NULL to sort keys alone. */
 } pentad_keyed;
 
 /* Fewer than 2^31 items, in the back end's memory. A pass moves them to `spare`, and swaps. */

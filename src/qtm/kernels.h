@@ -36,7 +36,7 @@ PENTAD_INLINE qtm_batch qtm_part_of(qtm_batch batch, int64_t first, int64_t coun
     return batch;
 }
 
-/* The cells of the finest level from `begin` up to `end`, by their positions in native order. */
+/* From `begin` up to `end`. In a set, these are positions in native order at the finest level. */
 typedef struct qtm_range {
     uint64_t begin, end;
 } qtm_range;

@@ -1,29 +1,48 @@
 /* Verification: the reference repeats runs of rows, wherever the arrays are, and must agree. */
+#include "qtm/verify.h"
+
 #include <string.h>
 
-#include "core/call.h"
-#include "core/verify.h"
 #include "qtm/arguments.h"
 
 enum { RUN_ROWS = 4096, MOST_RUNS = 256 };
+
+bool pentad_qtm_sample_run(qtm_batch all, int64_t run_rows, int64_t most_runs, int64_t k,
+                           qtm_batch *run)
+{
+    const int64_t runs = pentad_ceil_div(all.count, run_rows),
+                  samples = pentad_min(runs, most_runs);
+    if (k >= samples) return false;
+    const int64_t first = pentad_sample_position(runs, samples, k) * run_rows;
+    *run = qtm_part_of(all, first, pentad_min(run_rows, all.count - first));
+    return true;
+}
+
+const void *pentad_qtm_rows_on_host(pentad_call *call, const pentad_array *array, qtm_batch run,
+                                    pentad_type type)
+{
+    if (!array) return NULL;
+    const pentad_array rows = pentad_array_slice(array, 0, run.first, run.count);
+    return pentad_call_input(call, &rows, type);
+}
+
+qtm_points pentad_qtm_points_on_host(pentad_call *call, const pentad_array *latitudes,
+                                     const pentad_array *longitudes, qtm_batch run)
+{
+    qtm_points points = {0};
+    points.latitudes = pentad_qtm_rows_on_host(call, latitudes, run, PENTAD_FLOAT64);
+    points.longitudes = pentad_qtm_rows_on_host(call, longitudes, run, PENTAD_FLOAT64);
+    return points;
+}
 
 /* Has the reference compute the rows of `run` from `inputs`. */
 typedef void (*recomputation)(pentad_call *call, qtm_batch run, const pentad_array *const *inputs,
                               int64_t *expected);
 
-static const void *rows_on_host(pentad_call *call, const pentad_array *array, qtm_batch run,
-                                pentad_type type)
-{
-    const pentad_array rows = pentad_array_slice(array, 0, run.first, run.count);
-    return pentad_call_input(call, &rows, type);
-}
-
 static void recompute_index(pentad_call *call, qtm_batch run, const pentad_array *const *inputs,
                             int64_t *expected)
 {
-    qtm_points points = {0};
-    points.latitudes = rows_on_host(call, inputs[0], run, PENTAD_FLOAT64);
-    points.longitudes = rows_on_host(call, inputs[1], run, PENTAD_FLOAT64);
+    const qtm_points points = pentad_qtm_points_on_host(call, inputs[0], inputs[1], run);
     if (call->status == PENTAD_OK)
         call->status =
             pentad_qtm_run_index(&pentad_qtm_kernels_reference, call->ctx, run, points, expected);
@@ -32,7 +51,7 @@ static void recompute_index(pentad_call *call, qtm_batch run, const pentad_array
 static void recompute_neighbors(pentad_call *call, qtm_batch run, const pentad_array *const *inputs,
                                 int64_t *expected)
 {
-    const int64_t *cells = rows_on_host(call, inputs[0], run, PENTAD_INT64);
+    const int64_t *cells = pentad_qtm_rows_on_host(call, inputs[0], run, PENTAD_INT64);
     if (call->status == PENTAD_OK)
         call->status = pentad_qtm_run_neighbors(&pentad_qtm_kernels_reference, call->ctx, run,
                                                 cells, expected);
@@ -45,16 +64,13 @@ static pentad_status check_run(pentad_context *ctx, qtm_batch run, recomputation
     const int64_t width = result->rank == 2 ? result->shape[1] : 1;
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    const int64_t *found = rows_on_host(&call, result, run, PENTAD_INT64);
+    const int64_t *found = pentad_qtm_rows_on_host(&call, result, run, PENTAD_INT64);
     int64_t *expected = pentad_call_scratch(&call, run.count * width, sizeof *expected);
     recompute(&call, run, inputs, expected);
-    for (int64_t i = 0; i < run.count && call.status == PENTAD_OK; i++) {
-        tally->checked++;
-        if (memcmp(found + i * width, expected + i * width, (size_t)width * sizeof *found) == 0)
-            continue;
-        if (tally->error == 0) tally->worst = run.first + i;
-        tally->error++;
-    }
+    const size_t bytes = (size_t)width * sizeof *found;
+    for (int64_t i = 0; i < run.count && call.status == PENTAD_OK; i++)
+        qtm_tally_row(tally, run.first + i,
+                      memcmp(found + i * width, expected + i * width, bytes) == 0);
     return pentad_call_end(&call);
 }
 
@@ -65,14 +81,9 @@ static pentad_status check_sample(pentad_context *ctx, qtm_batch all, recomputat
     PENTAD_REQUIRE(ctx);
     PENTAD_TRY(pentad_check_report(report));
     pentad_verification tally = pentad_tally_begin(0);
-    const int64_t runs = pentad_ceil_div(all.count, RUN_ROWS);
-    const int64_t samples = pentad_min(runs, MOST_RUNS);
-    for (int64_t k = 0; k < samples; k++) {
-        qtm_batch run = all;
-        run.first = pentad_sample_position(runs, samples, k) * RUN_ROWS;
-        run.count = pentad_min(RUN_ROWS, all.count - run.first);
+    qtm_batch run;
+    for (int64_t k = 0; pentad_qtm_sample_run(all, RUN_ROWS, MOST_RUNS, k, &run); k++)
         PENTAD_TRY(check_run(ctx, run, recompute, inputs, result, &tally));
-    }
     pentad_tally_end(&tally, report);
     return PENTAD_OK;
 }
