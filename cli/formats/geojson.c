@@ -20,11 +20,17 @@ static const char *skip_gap(const char *at, const char *end)
     return at;
 }
 
-bool geojson_matches(const input_file *file)
+/* The first byte that counts, or 0. */
+static char first_byte(const input_file *file)
 {
     const char *start = (const char *)file->bytes, *end = start + file->size;
     start = skip_gap(start + (input_starts_with(file, "\xef\xbb\xbf") ? 3 : 0), end);
-    return (start < end && *start == '{') || strcmp(file->extension, ".geojson") == 0;
+    return (char)(start < end ? *start : 0);
+}
+
+bool geojson_matches(const input_file *file)
+{
+    return first_byte(file) == '{' || strcmp(file->extension, ".geojson") == 0;
 }
 
 const char *geojson_type(const json_t *object)
@@ -111,7 +117,7 @@ static json_t *parse_next(const char *name, table_text all, const char **at)
     }
     int line = error.line;
     for (const char *above = all.start; above < *at; above++) line += *above == '\n';
-    const bool is_cut = json_error_code(&error) == json_error_premature_end_of_input;
+    const bool is_cut = (size_t)error.position >= length;
     cli_error(CLI_EXIT_FAILED, "%s: line %d, column %d: this is not valid JSON (%s); %s", name,
               line, error.column, error.text,
               is_cut ? "the file may be cut short" : "correct it, or export the file again");
@@ -120,16 +126,16 @@ static json_t *parse_next(const char *name, table_text all, const char **at)
 
 bool geojson_read(const input_file *file, geojson_file *out)
 {
-    static const char advice[] = "give GeoJSON, which `ogr2ogr out.geojson FILE` makes of a "
-                                 "shapefile, a GeoPackage or KML";
-    table_text text;
-    if (!text_decode(file, advice, &text)) return false;
+    table_text text = {(const char *)file->bytes, file->size};
+    if (first_byte(file) != '{' && first_byte(file) != '[' && !text_is_utf16(text))
+        return cli_fail("%s: the file is not JSON; give GeoJSON, which `ogr2ogr out.geojson FILE` "
+                        "makes of a shapefile, a GeoPackage or KML",
+                        file->name);
+    if (!text_decode(file, NULL, &text)) return false;
     if (text.length > INT_MAX)
         return cli_fail("%s: GeoJSON of over 2 GB cannot be read; split or simplify it",
                         file->name);
     const char *end = text_end(text), *at = skip_gap(text.start, end);
-    if (at == end || (*at != '{' && *at != '['))
-        return cli_fail("%s: the file is not JSON; %s", file->name, advice);
 
     *out = (geojson_file){.name = file->name, .features = json_array()};
     if (!cli_defer(release_json, out->features)) return false;

@@ -74,7 +74,8 @@ static bool seems_meant_to_wrap(const double from[2], const double to[2])
 
 static void add_position(gatherer *g, const double previous[2], const double position[2])
 {
-    if (g->is_filling) memcpy(g->out->positions[g->out->position_count], position, sizeof(double[2]));
+    if (g->is_filling)
+        memcpy(g->out->positions[g->out->position_count], position, sizeof(double[2]));
     g->out->position_count++;
     g->west = fmin(g->west, position[1]);
     g->east = fmax(g->east, position[1]);
@@ -128,8 +129,9 @@ static bool pass_over(gatherer *g, const char *type)
     static const char *const known[] = {"point", "multipoint", "linestring", "multilinestring",
                                         NULL};
     if (!text_is_one_of(text_of(type), known))
-        return refuse(g, cli_format("the geometry's \"type\" is \"%s\"; use Polygon or MultiPolygon",
-                                    text_excerpt(text_of(type))));
+        return refuse(g,
+                      cli_format("the geometry's \"type\" is \"%s\"; use Polygon or MultiPolygon",
+                                 text_excerpt(text_of(type))));
     if (g->others.count == 0) g->other_type = type;
     tally_feature(&g->others, g->feature);
     return true;
@@ -204,9 +206,9 @@ bool geojson_read_polygons(const geojson_file *file, geojson_polygons *out)
     if (!add_features(&g)) return false;
     if (out->polygon_count == 0)
         return cli_fail("%s: there is no Polygon or MultiPolygon%s", file->name,
-                        g.other_type ? cli_format(", and a %s has no area; buffer it first",
-                                                  g.other_type)
-                                     : " in the file");
+                        g.other_type
+                            ? cli_format(", and a %s has no area; buffer it first", g.other_type)
+                            : " in the file");
     note_oddities(&g);
 
     out->feature_starts = cli_alloc(g.feature + 1, sizeof(int64_t));

@@ -186,6 +186,7 @@ bool qtm_geojson_write(cli_job *job, const char *result, const qtm_grid *grid,
 double qtm_geojson_cell_bytes(const cli_job *job, const qtm_grid *grid)
 {
     enum { FRAME_BYTES = 110, POSITION_BYTES = 39 };
+
     const int level = grid->level == PENTAD_QTM_ANY_LEVEL ? PENTAD_QTM_MAX_LEVEL : grid->level;
     const double segments = option_given(job->options, "segments")
                                 ? (double)option_integer(job->options, "segments")

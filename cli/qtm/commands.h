@@ -6,8 +6,15 @@
 
 #include "command.h"
 
+extern const option qtm_index_options[], qtm_neighbors_options[], qtm_cells_options[],
+    qtm_cover_options[];
+extern const cli_result qtm_index_results[], qtm_neighbors_results[], qtm_cells_results[],
+    qtm_cover_results[];
+
 bool qtm_run_index(cli_job *job);
 bool qtm_run_neighbors(cli_job *job);
+bool qtm_run_cells(cli_job *job);
+bool qtm_run_cover(cli_job *job);
 
 bool qtm_bench_index(bench_run *run);
 bool qtm_bench_neighbors(bench_run *run);

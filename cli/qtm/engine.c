@@ -1,34 +1,9 @@
 /* What `pentad qtm` offers. */
+#include "qtm/cell_rows.h"
 #include "qtm/commands.h"
+#include "qtm/map.h"
 
-/* In the order of pentad_qtm_ids. */
-#define SPELLINGS "native|row-major"
-
-static const option index_options[] = {
-    {"level", OPTION_INTEGER, "L", "the grid has 8 x 4^L cells: 39 km wide at 8, 9.5 m at 20",
-     .required = true, .limit = OPTION_BETWEEN, .most = PENTAD_QTM_MAX_LEVEL},
-    {"ids", OPTION_CHOICE, SPELLINGS,
-     "native ids hold their level and nest; row-major ids count from 0, to index arrays",
-     .preset = "native"},
-    {"lat", OPTION_TEXT, "COLUMN", .help = "the latitudes' heading, or their column from 1"},
-    {"lon", OPTION_TEXT, "COLUMN", .help = "the longitudes' heading, or their column from 1"},
-    {0}};
-
-static const cli_result index_results[] = {
-    {"cells", FORMAT_ARRAY | FORMAT_TABLE, "(n) int64, or the input's columns and the cell"}, {0}};
-
-static const option neighbors_options[] = {
-    {"level", OPTION_INTEGER, "L", "the cells' level; row-major ids need it",
-     .limit = OPTION_BETWEEN, .most = PENTAD_QTM_MAX_LEVEL},
-    {"ids", OPTION_CHOICE, SPELLINGS, "how the cells and their neighbours are spelled",
-     .preset = "native"},
-    {"column", OPTION_TEXT, "COLUMN", .help = "the ids' heading, or their column from 1"},
-    {0}};
-
-static const cli_result neighbors_results[] = {
-    {"neighbors", FORMAT_ARRAY | FORMAT_TABLE,
-     "(n, 3) int64, or the input's columns and left, right, base"},
-    {0}};
+static const option *const with_map[] = {qtm_map_options, NULL};
 
 static const cli_command commands[] = {
     {.verb = "index",
@@ -39,24 +14,54 @@ static const cli_command commands[] = {
      .details = "POINTS is a table, whose latitude and longitude columns are found by their "
                 "headings, or an (n, 2) .npy of latitude, longitude. Both are in degrees; "
                 "longitudes run from -180 to 180 or from 0 to 360. A row with an empty or NaN "
-                "coordinate gets no cell: an empty field in a table, and in an array 0 (native) "
-                "or -1 (row-major).",
+                "coordinate gets no cell: an empty field in a table, and in an array 0, or -1 if "
+                "row-major.",
      .example = "pentad qtm index airports.csv --level 12 -o cells.csv",
-     .options = index_options,
-     .results = index_results,
+     .options = qtm_index_options,
+     .shared_options = with_map,
+     .results = qtm_index_results,
      .run = qtm_run_index},
     {.verb = "neighbors",
      .operands = "IDS",
      .least_operands = 1,
-     .most_operands = 1,
-     .summary = "find the three cells that share an edge with each cell",
-     .details = "IDS is what `pentad qtm index` writes, or any table or integer .npy of ids. Left "
-                "and right are as seen from outside with the nearer pole at the top, and the base "
-                "is the edge that lies on a parallel. A row without a cell has no neighbours.",
+     .most_operands = QTM_MOST_TYPED_IDS,
+     .summary = "find the cells that share an edge or a corner with each cell, or lie near it",
+     .details = "IDS is what another qtm command writes, any table or integer .npy of ids, or the "
+                "ids themselves. Left and right are as seen from outside with the nearer pole at "
+                "the top, and the base is the edge that faces the apex. A row without a cell has "
+                "no neighbours.",
      .example = "pentad qtm neighbors cells.csv -o neighbors.csv",
-     .options = neighbors_options,
-     .results = neighbors_results,
+     .options = qtm_neighbors_options,
+     .shared_options = with_map,
+     .results = qtm_neighbors_results,
      .run = qtm_run_neighbors},
+    {.verb = "cells",
+     .operands = "IDS",
+     .least_operands = 1,
+     .most_operands = QTM_MOST_TYPED_IDS,
+     .summary = "give cells' geometry, parents, children and spellings, or combine sets of them",
+     .details = "IDS is what another qtm command writes, any table or integer .npy of ids, or the "
+                "ids themselves. Results follow it row for row. With --compact, --expand, --union, "
+                "--intersection or --difference the cells are one region instead, which is listed "
+                "in ascending order: at its finest level, unless the first two say otherwise.",
+     .example = "pentad qtm cells 0x1bfb000000000000 --children -o children.geojson",
+     .options = qtm_cells_options,
+     .shared_options = with_map,
+     .results = qtm_cells_results,
+     .run = qtm_run_cells},
+    {.verb = "cover",
+     .operands = "[SHAPES]",
+     .most_operands = 1,
+     .summary = "find the cells that cover polygons or a circle",
+     .details = "SHAPES is GeoJSON of polygons, which may have holes and either winding. Edges "
+                "are straight in longitude and latitude, and never wrap: -170 to 170 spans 340 "
+                "degrees, and 170 to 190 spans 20. Without -o the cells are only counted, in a "
+                "time that follows the perimeter and not the area.",
+     .example = "pentad qtm cover countries.geojson --level 8 --property NAME -o cells.csv",
+     .options = qtm_cover_options,
+     .shared_options = with_map,
+     .results = qtm_cover_results,
+     .run = qtm_run_cover},
     {0}};
 
 static const bench_case benchmarks[] = {{"qtm-index", "points/s", .run = qtm_bench_index},

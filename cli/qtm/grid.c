@@ -32,6 +32,11 @@ const char *qtm_grid_text(const qtm_grid *grid)
                       ids_names[grid->options.ids]);
 }
 
+int64_t qtm_grid_id_step(const qtm_grid *grid)
+{
+    return grid->options.ids == PENTAD_QTM_NATIVE ? (int64_t)1 << (59 - 2 * grid->level) : 1;
+}
+
 int qtm_grid_id_length(const qtm_grid *grid)
 {
     const pentad_qtm_ids ids = grid->options.ids;
@@ -91,7 +96,7 @@ static int take_level(const char **text)
 
 bool qtm_record_from_heading(const char *heading, qtm_record *out)
 {
-    *out = (qtm_record){-1, -1, -1};
+    *out = QTM_NO_RECORD;
     const int ids = heading ? take_word(&heading, ids_headings, SPELLING_COUNT) : -1;
     if (ids < 0) return false;
     const int geometry = take_word(&heading, geometry_suffixes, GEOMETRY_COUNT);
@@ -177,7 +182,7 @@ bool qtm_grid_from_record(const option_values *options, qtm_record record, const
 
 bool qtm_grid_from_options(const option_values *options, qtm_grid *out)
 {
-    return qtm_grid_from_record(options, (qtm_record){-1, -1, -1}, NULL, out);
+    return qtm_grid_from_record(options, QTM_NO_RECORD, NULL, out);
 }
 
 bool qtm_grid_for_points(const option_values *options, qtm_grid *out)

@@ -50,6 +50,9 @@ const char *qtm_ids_name(pentad_qtm_ids ids);
 /* "equal-area, native ids". */
 const char *qtm_grid_text(const qtm_grid *grid);
 
+/* How far apart the ids in a range are. */
+int64_t qtm_grid_id_step(const qtm_grid *grid);
+
 /* About how many characters an id has. */
 int qtm_grid_id_length(const qtm_grid *grid);
 
@@ -66,6 +69,8 @@ const char *qtm_grid_heading(const qtm_grid *grid);
 typedef struct qtm_record {
     int ids, geometry, level;
 } qtm_record;
+
+#define QTM_NO_RECORD ((qtm_record){-1, -1, -1})
 
 /* Whether the heading, which may be NULL, is one of the above. */
 bool qtm_record_from_heading(const char *heading, qtm_record *out);

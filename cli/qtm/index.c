@@ -2,22 +2,45 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "qtm/cell_geojson.h"
 #include "qtm/commands.h"
+#include "qtm/map.h"
 #include "qtm/rows.h"
 #include "qtm/spelling.h"
 
+const option qtm_index_options[] = {
+    QTM_LEVEL_OPTION,
+    QTM_GEOMETRY_OPTION,
+    QTM_IDS_OPTION,
+    {"lat", OPTION_TEXT, "COLUMN", .help = "the latitudes' heading, or their column from 1"},
+    {"lon", OPTION_TEXT, "COLUMN", .help = "the longitudes' heading, or their column from 1"},
+    QTM_SEGMENTS_OPTION,
+    {0}};
+
+const cli_result qtm_index_results[] = {
+    {"cells", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_GEOJSON | FORMAT_PICTURE,
+     "(n) int64, the input's columns with the cell or its polygon, or a map"},
+    {0}};
+
 static bool write_cells(cli_job *job, const point_rows *points, const pentad_array *cells,
-                        pentad_qtm_ids ids)
+                        const qtm_grid *grid, const qtm_map *map)
 {
-    table_column columns[] = {
-        {.heading = "lat", points->latitudes}, {.heading = "lon", points->longitudes}, {0}};
-    const char *heading = spelling_heading(ids);
-    if (job_wants(job, "cells", FORMAT_TABLE) && !spelling_column(heading, cells, ids, &columns[2]))
-        return false;
-    const table_content content = points->file.table
-                                      ? (table_content){points->file.table, &columns[2], 1}
-                                      : (table_content){NULL, columns, 3};
-    return job_write(job, "cells", &(cli_content){.array = cells, .table = &content});
+    const table_column columns[] = {
+        {.heading = "lat", points->latitudes},
+        {.heading = "lon", points->longitudes},
+        spelling_column(qtm_grid_heading(grid), *cells, grid->options.ids)};
+    const table_content rows = points->file.table
+                                   ? (table_content){points->file.table, &columns[2], 1}
+                                   : (table_content){NULL, columns, 3};
+    const qtm_map_layer layer = {.title = input_short_name(points->file.name),
+                                 .cells = *cells,
+                                 .ids = grid->options.ids,
+                                 .level = grid->level};
+    figure picture;
+    return qtm_geojson_write(job, "cells", grid, cells, &rows) &&
+           (!job_wants(job, "cells", FORMAT_PICTURE) || qtm_map_cells(map, &layer, &picture)) &&
+           job_write(job, "cells",
+                     &(cli_content){.array = cells, .table = &rows, .figure = &picture});
 }
 
 static const char *coordinate_text(const pentad_array *values, int64_t row)
@@ -41,13 +64,19 @@ static void report_preview(const point_rows *points, const int64_t *cells, penta
     report_value("preview", preview);
 }
 
-static void report_octants(const int64_t *cells, int64_t count, int level, pentad_qtm_ids ids)
+/* Every spelling starts with a number for the octant, which is the id of its cell of level 0. */
+static void report_octants(const int64_t *cells, int64_t count, const qtm_grid *grid)
 {
-    const int shift = ids == PENTAD_QTM_NATIVE ? 59 : 2 * level;
+    const pentad_qtm_ids ids = grid->options.ids;
+    const int shift = ids == PENTAD_QTM_NATIVE ? 59 : 2 * grid->level;
     const int64_t none = pentad_qtm_no_cell(ids);
-    int64_t counts[8] = {0};
+    int64_t spelled[8] = {0}, counts[8];
     for (int64_t row = 0; row < count; row++)
-        if (cells[row] != none) counts[cells[row] >> shift & 7]++;
+        if (cells[row] != none) spelled[cells[row] >> shift & 7]++;
+    for (int octant = 0; octant < 8; octant++) {
+        const int64_t root = pentad_qtm_cell_convert(octant, 0, PENTAD_QTM_ROW_MAJOR, ids);
+        counts[octant] = spelled[ids == PENTAD_QTM_NATIVE ? octant : root & 7];
+    }
 
     json_t *list = json_array();
     const char *line = "points in octants 0 to 7:";
@@ -59,30 +88,27 @@ static void report_octants(const int64_t *cells, int64_t count, int level, penta
     report_value("octants", list);
 }
 
-static void report_cells(const point_rows *points, const int64_t *cells, int level,
-                         pentad_qtm_ids ids)
+static void report_cells(const point_rows *points, const int64_t *cells, const qtm_grid *grid)
 {
     const int64_t count = points->file.count;
-    report_line("%" PRId64 " %s indexed at level %d (equal-area, %s ids)", count - points->missing,
-                count - points->missing == 1 ? "point" : "points", level, spelling_name(ids));
+    report_line("%s indexed at level %d (%s)", cli_counted(count - points->missing, "point"),
+                grid->level, qtm_grid_text(grid));
     if (points->missing > 0)
         report_note("%" PRId64 " of %" PRId64 " rows had no coordinates and got no cell",
                     points->missing, count);
     report_value("rows", json_integer(count));
     report_value("missing", json_integer(points->missing));
-    report_value("level", json_integer(level));
-    report_value("geometry", json_string("equal-area"));
-    report_value("ids", json_string(spelling_name(ids)));
-    report_preview(points, cells, ids);
-    report_octants(cells, count, level, ids);
+    report_values(qtm_grid_json(grid));
+    report_preview(points, cells, grid->options.ids);
+    report_octants(cells, count, grid);
 }
 
 bool qtm_run_index(cli_job *job)
 {
-    const int level = (int)option_integer(job->options, "level");
-    pentad_qtm_options options;
-    pentad_qtm_options_init(&options, sizeof options);
-    options.ids = (pentad_qtm_ids)option_choice(job->options, "ids");
+    qtm_grid grid;
+    if (!qtm_grid_for_points(job->options, &grid)) return false;
+    const qtm_map *map = qtm_map_create(job, grid.options.geometry);
+    if (!map) return false;
 
     row_file file;
     point_rows points;
@@ -94,19 +120,19 @@ bool qtm_run_index(cli_job *job)
     const pentad_array *lat = &points.latitudes;
     const pentad_array *lon = &points.longitudes;
     if (!job_start_clock(job) ||
-        !cli_check(pentad_qtm_index(job->ctx, lat, lon, level, &options, &cells), NULL) ||
+        !cli_check(pentad_qtm_index(job->ctx, lat, lon, grid.level, &grid.options, &cells), NULL) ||
         !job_stop_clock(job))
         return false;
-    report_cells(&points, cells.data, level, options.ids);
+    report_cells(&points, cells.data, &grid);
 
     if (job->verify) {
         pentad_verification verdict;
         pentad_verification_init(&verdict, sizeof verdict);
-        if (!cli_check(
-                pentad_qtm_index_verify(job->ctx, lat, lon, level, &options, &cells, &verdict),
-                NULL))
+        if (!cli_check(pentad_qtm_index_verify(job->ctx, lat, lon, grid.level, &grid.options,
+                                               &cells, &verdict),
+                       NULL))
             return false;
         report_verification(&verdict, "rows");
     }
-    return write_cells(job, &points, &cells, options.ids);
+    return write_cells(job, &points, &cells, &grid, map);
 }

@@ -1,49 +1,74 @@
 /* Finds the cell ids in a file, and checks them while their place in it is known. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "qtm/rows.h"
+#include "formats/number_reader.h"
+#include "formats/text.h"
+#include "qtm/cell_rows.h"
 #include "qtm/spelling.h"
 
 enum { HEX_DIGITS = 16 };
 
-/* ---- Tables ---- */
-
-/* Whether `pentad qtm index` wrote the column, in this spelling. */
-static bool is_headed_as(const table *t, int column, pentad_qtm_ids ids)
+static const char *place_of(const cell_rows *rows, int64_t row)
 {
-    const char *heading = table_heading(t, column);
-    const char *ours = spelling_heading(ids);
-    return heading && strncasecmp(heading, ours, strlen(ours)) == 0;
+    return rows->are_typed ? rows->file.name : row_file_place(&rows->file, row);
 }
 
-static bool find_column(const option_values *options, const cell_rows *rows, int *column)
-{
-    static const char *const names[] = {"cell", "cells", "cell_id", "qtm", "qtm_id", NULL};
-    const row_file *file = &rows->file;
-    const table *t = file->table;
-    if (option_given(options, "column")) return row_file_pick(file, options, "column", column);
+/* ---- Columns ---- */
 
-    *column = table_columns(t) == 1 ? 0 : -1;
-    if (*column == 0) return true;
+static bool heading_ends_with(const table *t, int column, const char *end)
+{
+    const char *heading = table_heading(t, column), *last_word = strrchr(heading, '_');
+    return last_word && strcasecmp(last_word, end) == 0;
+}
+
+/* Of the columns that these commands wrote. `last` stays -1 unless they are only a range's ends. */
+static bool find_own_column(const row_file *file, int *column, int *last)
+{
+    const table *t = file->table;
+    int ends[2] = {-1, -1};
     for (int k = 0; k < table_columns(t); k++) {
-        if (!is_headed_as(t, k, PENTAD_QTM_NATIVE) && !is_headed_as(t, k, PENTAD_QTM_ROW_MAJOR))
-            continue;
-        if (*column >= 0)
+        qtm_record record;
+        if (!qtm_record_from_heading(table_heading(t, k), &record)) continue;
+        int *found = heading_ends_with(t, k, "_first")  ? &ends[0]
+                     : heading_ends_with(t, k, "_last") ? &ends[1]
+                                                        : column;
+        if (*found >= 0)
             return cli_fail("%s: columns %s and %s both hold cells; choose with --column",
-                            file->name, row_file_column_name(file, *column),
+                            file->name, row_file_column_name(file, *found),
                             row_file_column_name(file, k));
-        *column = k;
+        *found = k;
     }
-    if (*column < 0 && !table_find(t, names, column)) return false;
+    if (*column < 0 && ends[0] >= 0) {
+        *column = ends[0];
+        *last = ends[1];
+    }
+    return true;
+}
+
+static bool find_column(const option_values *options, const row_file *file, int *column, int *last)
+{
+    static const char *const names[] = {"cell",   "cells",  "cell_id", "qtm",
+                                        "qtm_id", "htm_id", NULL};
+    if (option_given(options, "column")) return row_file_pick(file, options, "column", column);
+    *column = file->columns == 1 ? 0 : -1;
+    if (*column == 0) return true;
+    if (!find_own_column(file, column, last)) return false;
+    if (*column < 0 && !table_find(file->table, names, column)) return false;
     if (*column < 0)
         return cli_fail("%s: no heading names cell ids; give their column with --column",
                         file->name);
-    report_note("the ids are column %s", row_file_column_name(file, *column));
+    if (*last < 0) report_note("the ids are column %s", row_file_column_name(file, *column));
     return true;
+}
+
+/* ---- Text ---- */
+
+static table_text text_at(const cell_rows *rows, int column, int64_t row)
+{
+    return rows->words ? text_of(rows->words[row]) : table_cell(rows->file.table, row, column);
 }
 
 /* Reads 16 hexadecimal digits, with or without 0x. */
@@ -59,12 +84,12 @@ static bool read_hexadecimal(table_text text, int64_t *value)
 }
 
 /* Native ids may lack their 0x. One that cannot be decimal, or all of 16 digits, settles it. */
-static bool is_bare_hexadecimal(const table *t, int column)
+static bool is_bare_hexadecimal(const cell_rows *rows, int column)
 {
     bool some_are = false;
     bool all_are = true;
-    for (int64_t row = 0; row < table_rows(t); row++) {
-        const table_text text = table_cell(t, row, column);
+    for (int64_t row = 0; row < rows->file.count; row++) {
+        const table_text text = text_at(rows, column, row);
         int64_t value;
         if (text.length != HEX_DIGITS || !read_hexadecimal(text, &value)) {
             all_are &= table_text_is_missing(text);
@@ -72,47 +97,60 @@ static bool is_bare_hexadecimal(const table *t, int column)
         }
         some_are = true;
         for (size_t k = 0; k < HEX_DIGITS; k++)
-            if (!isdigit((unsigned char)text.start[k])) return true;
+            if (!ascii_is_digit(text.start[k])) return true;
     }
     return some_are && all_are;
 }
 
-static bool read_bare_hexadecimal(const row_file *file, int column, int64_t *cells)
+static bool read_id(table_text text, pentad_qtm_ids ids, int64_t *id)
 {
-    report_note("ids of 16 digits are read as hexadecimal");
-    for (int64_t row = 0; row < file->count; row++) {
-        const table_text text = table_cell(file->table, row, column);
-        if (!table_text_is_missing(text) && !read_hexadecimal(text, &cells[row]))
-            return cli_fail("%s: the id is not 16 hexadecimal digits, as others in its column are",
-                            row_file_place(file, row));
-    }
-    return true;
+    const bool is_address = ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID;
+    if (!is_address && number_parse_integer(text, id)) return true;
+    *id = pentad_qtm_parse_id(text.start, text.length, ids);
+    return ids != PENTAD_QTM_NATIVE && *id != pentad_qtm_no_cell(ids);
 }
 
-static bool read_table(const row_file *file, const option_values *options, cell_rows *rows)
+static bool refuse_text(const cell_rows *rows, int64_t row, table_text text)
 {
-    int column;
-    if (!find_column(options, rows, &column) ||
-        !cli_array(PENTAD_INT64, 1, &file->count, &rows->cells))
-        return false;
-    if (!option_given(options, "ids") && is_headed_as(file->table, column, PENTAD_QTM_ROW_MAJOR))
-        rows->ids = PENTAD_QTM_ROW_MAJOR;
+    const pentad_qtm_ids ids = rows->grid.options.ids;
+    const char *advice = "correct it, or give another --ids";
+    parsed_number number;
+    if (ascii_is_letter(text.start[0]) &&
+        pentad_qtm_parse_id(text.start, text.length, PENTAD_QTM_HTM_IDS))
+        advice = "for HTM's names give --geometry htm";
+    else if (number_parse(text, &number) && text_has_any(text, ".eE"))
+        advice = "a spreadsheet or a float may have rounded it, so keep ids as text";
+    else if (ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID)
+        advice = "an address is a digit from 1 to 8, and one from 0 to 3 for each level";
+    return cli_fail("%s: \"%s\" is not a %s id; %s", place_of(rows, row), text_excerpt(text),
+                    qtm_ids_name(ids), advice);
+}
 
-    int64_t *cells = rows->cells.data;
-    if (rows->ids == PENTAD_QTM_NATIVE && is_bare_hexadecimal(file->table, column))
-        return read_bare_hexadecimal(file, column, cells);
-
-    bool *missing = cli_alloc(file->count, sizeof *missing);
-    if (!missing || !table_integers(file->table, column, &rows->cells, missing)) return false;
-    for (int64_t row = 0; row < file->count; row++)
-        if (missing[row]) cells[row] = pentad_qtm_no_cell(rows->ids);
+static bool read_texts(const cell_rows *rows, int column, pentad_array *out)
+{
+    if (!cli_array(PENTAD_INT64, 1, &rows->file.count, out)) return false;
+    int64_t *cells = out->data;
+    const pentad_qtm_ids ids = rows->grid.options.ids;
+    const bool is_bare = ids == PENTAD_QTM_NATIVE && is_bare_hexadecimal(rows, column);
+    if (is_bare) report_note("ids of 16 digits are read as hexadecimal");
+    for (int64_t row = 0; row < rows->file.count; row++) {
+        const table_text text = text_at(rows, column, row);
+        if (is_bare ? read_hexadecimal(text, &cells[row]) : read_id(text, ids, &cells[row]))
+            continue;
+        cells[row] = pentad_qtm_no_cell(ids);
+        if (table_text_is_missing(text)) continue;
+        if (!is_bare) return refuse_text(rows, row, text);
+        return cli_fail("%s: \"%s\" is not 16 hexadecimal digits, as the other ids are",
+                        place_of(rows, row), text_excerpt(text));
+    }
     return true;
 }
 
 /* ---- Arrays ---- */
 
-static bool read_array(const row_file *file, const option_values *options, cell_rows *rows)
+static bool read_array(const option_values *options, cell_rows *rows)
 {
+    const row_file *file = &rows->file;
     pentad_array array = file->array;
     int column = 0;
     if (option_given(options, "column") && !row_file_pick(file, options, "column", &column))
@@ -130,69 +168,161 @@ static bool read_array(const row_file *file, const option_values *options, cell_
 
 /* ---- Values ---- */
 
-static bool survey_row_major(cell_rows *rows)
+/* Or -1. */
+static int level_of(const qtm_grid *grid, int64_t id)
 {
-    if (rows->level == PENTAD_QTM_ANY_LEVEL)
-        return cli_fail_usage("row-major ids do not hold their level; give it with --level");
-    const int64_t *cells = rows->cells.data;
-    const int64_t none = pentad_qtm_no_cell(PENTAD_QTM_ROW_MAJOR);
-    const int64_t last = ((int64_t)8 << 2 * rows->level) - 1;
-    for (int64_t row = 0; row < rows->file.count; row++) {
-        if (cells[row] == none)
-            rows->missing++;
-        else if (cells[row] < 0 || cells[row] > last)
-            return cli_fail("%s: %" PRId64 " is not a row-major id of level %d, which run from 0 "
-                            "to %" PRId64 "; check --level and --ids",
-                            row_file_place(&rows->file, row), cells[row], rows->level, last);
-    }
-    return true;
+    const pentad_qtm_ids ids = grid->options.ids;
+    if (ids == PENTAD_QTM_ROW_MAJOR)
+        return pentad_qtm_cell_is_valid(id, grid->level, ids) ? grid->level : -1;
+    if (ids != PENTAD_QTM_NATIVE)
+        id = pentad_qtm_cell_convert(id, PENTAD_QTM_ANY_LEVEL, ids, PENTAD_QTM_NATIVE);
+    return pentad_qtm_level(id);
 }
 
-static bool refuse_native(const cell_rows *rows, int64_t row, int64_t cell)
+static bool refuse_id(const cell_rows *rows, int64_t row, int64_t id)
 {
-    const char *place = row_file_place(&rows->file, row);
-    const char *text = spelling_text(cell, PENTAD_QTM_NATIVE);
-    if (pentad_qtm_level(cell) < 0)
-        return cli_fail("%s: %" PRId64 " (%s) is not a native id; for row-major ids give --ids "
-                        "row-major and --level",
-                        place, cell, text);
-    return cli_fail("%s: %s is a native id of level %d, not %d; leave --level out, or give --ids "
-                    "row-major",
-                    place, text, pentad_qtm_level(cell), rows->level);
+    const char *place = place_of(rows, row);
+    const pentad_qtm_ids ids = rows->grid.options.ids;
+    const int level = level_of(&rows->grid, id), wanted = rows->grid.level;
+    if (ids == PENTAD_QTM_ROW_MAJOR)
+        return cli_fail("%s: %" PRId64 " is not a row-major id of level %d, which run from 0 "
+                        "to %" PRId64 "; check --level and --ids",
+                        place, id, wanted, ((int64_t)8 << 2 * wanted) - 1);
+    if (level < 0 && ids == PENTAD_QTM_NATIVE)
+        return cli_fail("%s: %" PRId64 " (0x%016" PRIx64 ") is not a native id; name its spelling "
+                        "with --ids, and for row-major ids give --level too",
+                        place, id, (uint64_t)id);
+    if (level < 0)
+        return cli_fail("%s: %" PRId64 " is not a %s id; name its spelling with --ids", place, id,
+                        qtm_ids_name(ids));
+    if (wanted == PENTAD_QTM_ANY_LEVEL)
+        return cli_fail("%s: %s is of level %d, and the htm geometry ends at %d; check --geometry",
+                        place, spelling_text(id, ids), level, PENTAD_QTM_MAX_HTM_LEVEL);
+    return cli_fail("%s: %s is a %s id of level %d, not %d; leave --level out, or give another "
+                    "--ids",
+                    place, spelling_text(id, ids), qtm_ids_name(ids), level, wanted);
 }
 
-static bool survey_native(const option_values *options, cell_rows *rows)
+/* Sets a bit of `levels` for each that it meets. */
+static bool check_ids(const cell_rows *rows, const int64_t *ids, uint32_t *levels, int64_t *missing)
 {
-    const int64_t *cells = rows->cells.data;
-    const int64_t none = pentad_qtm_no_cell(PENTAD_QTM_NATIVE);
-    uint32_t levels = 0;
-    int64_t largest = 0;
+    const qtm_grid *grid = &rows->grid;
+    const int64_t none = pentad_qtm_no_cell(grid->options.ids);
+    const int most =
+        grid->options.geometry == PENTAD_QTM_HTM ? PENTAD_QTM_MAX_HTM_LEVEL : PENTAD_QTM_MAX_LEVEL;
+    *missing = 0;
     for (int64_t row = 0; row < rows->file.count; row++) {
-        if (cells[row] == none) {
-            rows->missing++;
+        if (ids[row] == none) {
+            ++*missing;
             continue;
         }
-        const int level = pentad_qtm_level(cells[row]);
-        if (level < 0 || (rows->level != PENTAD_QTM_ANY_LEVEL && level != rows->level))
-            return refuse_native(rows, row, cells[row]);
-        levels |= 1U << level;
-        if (cells[row] > largest) largest = cells[row];
+        const int level = level_of(grid, ids[row]);
+        if (level < 0 || level > most ||
+            (grid->level != PENTAD_QTM_ANY_LEVEL && level != grid->level))
+            return refuse_id(rows, row, ids[row]);
+        *levels |= 1U << level;
     }
-    if (__builtin_popcount(levels) == 1) rows->level = __builtin_ctz(levels);
-    /* Native ids this small all lie in one triangle of level 8. */
-    if (largest > 0 && largest >> 43 == 0 && !option_given(options, "ids"))
-        report_note("the ids are read as native, but are small enough to be row-major; if they "
-                    "are, give --ids row-major and --level");
     return true;
 }
 
-bool read_cells(const row_file *file, const option_values *options, cell_rows *out)
+/* Native ids this small all lie in one triangle of level 8. */
+static void note_if_small(const cell_rows *rows)
 {
-    *out = (cell_rows){.file = *file,
-                       .ids = (pentad_qtm_ids)option_choice(options, "ids"),
-                       .level = PENTAD_QTM_ANY_LEVEL};
-    if (option_given(options, "level")) out->level = (int)option_integer(options, "level");
-    if (!(file->table ? read_table(file, options, out) : read_array(file, options, out)))
+    const int64_t *cells = rows->cells.data;
+    for (int64_t row = 0; row < rows->file.count; row++)
+        if (cells[row] >> 43 != 0) return;
+    report_note("the ids are read as native, but are small enough to be row-major or HTM's; if "
+                "they are, give --ids row-major and --level, or --geometry htm");
+}
+
+static bool survey(const option_values *options, cell_rows *rows)
+{
+    uint32_t levels = 0;
+    if ((rows->lasts.data && !check_ids(rows, rows->lasts.data, &levels, &rows->missing)) ||
+        !check_ids(rows, rows->cells.data, &levels, &rows->missing))
         return false;
-    return out->ids == PENTAD_QTM_NATIVE ? survey_native(options, out) : survey_row_major(out);
+    rows->coarsest = levels ? __builtin_ctz(levels) : -1;
+    rows->finest = levels ? 31 - __builtin_clz(levels) : -1;
+    if (levels && rows->coarsest == rows->finest) rows->grid.level = rows->finest;
+    if (levels && rows->grid.options.ids == PENTAD_QTM_NATIVE && rows->record.ids < 0 &&
+        !option_given(options, "ids"))
+        note_if_small(rows);
+    return true;
+}
+
+/* ---- Files ---- */
+
+static bool adopt_grid(const cell_rows *first, cell_rows *rows)
+{
+    const pentad_qtm_options *its = &first->grid.options;
+    qtm_record *record = &rows->record;
+    if (record->geometry >= 0 && record->geometry != (int)its->geometry)
+        return cli_fail("%s has the geometry %s, and %s has %s, so their cells do not match; make "
+                        "both with one --geometry",
+                        first->file.name, qtm_geometry_name(its->geometry), rows->file.name,
+                        qtm_geometry_name((pentad_qtm_geometry)record->geometry));
+    record->geometry = (int)its->geometry;
+    if (record->ids < 0) record->ids = (int)its->ids;
+    if (record->ids == PENTAD_QTM_ROW_MAJOR && record->level < 0) record->level = first->grid.level;
+    return true;
+}
+
+static bool read_rows(const option_values *options, const cell_rows *first, cell_rows *rows)
+{
+    const table *t = rows->file.table;
+    const char *source = rows->file.name;
+    int column = 0, last = -1;
+    if (t && !find_column(options, &rows->file, &column, &last)) return false;
+    if (t && qtm_record_from_heading(table_heading(t, column), &rows->record))
+        source = cli_format("%s: the heading \"%s\"", source, table_heading(t, column));
+    if ((first && !adopt_grid(first, rows)) ||
+        !qtm_grid_from_record(options, rows->record, source, &rows->grid))
+        return false;
+    if (rows->grid.options.ids == PENTAD_QTM_ROW_MAJOR && rows->grid.level == PENTAD_QTM_ANY_LEVEL)
+        return cli_fail_usage("row-major ids do not hold their level; give it with --level");
+
+    if (!t && !rows->words) return read_array(options, rows) && survey(options, rows);
+    return read_texts(rows, column, &rows->cells) &&
+           (last < 0 || read_texts(rows, last, &rows->lasts)) && survey(options, rows);
+}
+
+bool cell_rows_read(const option_values *options, cell_rows *rows)
+{
+    return read_rows(options, NULL, rows);
+}
+
+bool cell_rows_read_other(const char *path, const cell_rows *first, cell_rows *out)
+{
+    const option_values *none = options_parse((const option *const[]){NULL}, "", 0, NULL);
+    return none && cell_rows_open_file(path, NULL, out) && read_rows(none, first, out);
+}
+
+bool cell_rows_repeat(const cell_rows *rows, int64_t times, pentad_array *out)
+{
+    if (!cli_array(PENTAD_INT64, 1, (int64_t[]){rows->file.count * times}, out)) return false;
+    const int64_t *cells = rows->cells.data;
+    int64_t *repeated = out->data;
+    for (int64_t k = 0; k < out->shape[0]; k++) repeated[k] = cells[k / times];
+    return true;
+}
+
+bool cell_rows_refuse_ranges(const cell_rows *rows)
+{
+    return !rows->lasts.data ||
+           cli_fail("%s holds ranges of cells; list them with `pentad qtm cells --expand L`",
+                    rows->file.name);
+}
+
+const char *cell_rows_text(const cell_rows *rows)
+{
+    const char *count =
+        cli_counted(rows->file.count - rows->missing, rows->lasts.data ? "range" : "cell");
+    if (rows->finest < 0) return count;
+    if (rows->coarsest == rows->finest) return cli_format("%s of level %d", count, rows->finest);
+    return cli_format("%s of levels %d to %d", count, rows->coarsest, rows->finest);
+}
+
+int64_t cell_rows_previewed(const cell_rows *rows, int64_t count)
+{
+    return rows->are_typed || count < PREVIEW_ROWS ? count : PREVIEW_ROWS;
 }

@@ -33,8 +33,8 @@ static const char *size_text(double bytes)
 {
     static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
     int unit = 0;
-    for (bytes /= 1e3; bytes >= 999.5 && unit < 5; bytes /= 1e3) unit++;
-    return cli_format("%.3g %s", bytes, units[unit]);
+    while (unit < 5 && bytes >= 999.5 * pow(1e3, unit + 1)) unit++;
+    return cli_format("%.3g %s", bytes / pow(1e3, unit + 1), units[unit]);
 }
 
 bool qtm_check_room(const cli_job *job, const qtm_grid *grid, const qtm_listing *listing)

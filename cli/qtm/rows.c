@@ -9,15 +9,19 @@
 bool row_file_open(const char *path, row_file *out)
 {
     input_file input;
-    if (!input_open(path, &input)) return false;
-    *out = (row_file){.name = input.name};
-    if (npy_matches(&input)) {
-        if (!npy_read(&input, &out->array)) return false;
+    return input_open(path, &input) && row_file_from_input(&input, out);
+}
+
+bool row_file_from_input(const input_file *input, row_file *out)
+{
+    *out = (row_file){.name = input->name};
+    if (npy_matches(input)) {
+        if (!npy_read(input, &out->array)) return false;
         out->count = out->array.rank > 0 ? out->array.shape[0] : 1;
         out->columns = out->array.rank > 1 ? out->array.shape[1] : 1;
         return true;
     }
-    out->table = table_read(&input, &(table_hints){.keep_inner_empty_rows = true});
+    out->table = table_read(input, &(table_hints){.keep_inner_empty_rows = true});
     if (!out->table) return false;
     out->count = table_rows(out->table);
     out->columns = table_columns(out->table);

@@ -19,6 +19,7 @@ typedef struct row_file {
 
 /* Leaves the values of an array unread, so that a job too large can be refused at once. */
 bool row_file_open(const char *path, row_file *out);
+bool row_file_from_input(const input_file *input, row_file *out);
 
 /* "FILE: line 7 (row 6)" in a table, or "FILE: row 5 (counting from 0)" in an array. */
 const char *row_file_place(const row_file *file, int64_t row);
@@ -38,16 +39,5 @@ typedef struct point_rows {
 
 /* Reads the file as --lat and --lon say. */
 bool read_points(const row_file *file, const option_values *options, point_rows *out);
-
-typedef struct cell_rows {
-    row_file file;
-    pentad_array cells; /* Contiguous int64, all valid, or no cell. */
-    pentad_qtm_ids ids;
-    int level;       /* PENTAD_QTM_ANY_LEVEL if they differ, or if there is no cell. */
-    int64_t missing; /* Rows without a cell. */
-} cell_rows;
-
-/* Reads the file as --ids, --level and --column say. */
-bool read_cells(const row_file *file, const option_values *options, cell_rows *out);
 
 #endif

@@ -23,8 +23,8 @@ static bool add_feature(const qtm_shape_file *file, int64_t feature)
     for (int64_t k = starts[feature]; k < starts[feature + 1]; k++) {
         qtm_polygon p;
         if (!qtm_polygon_arrays(&file->outlines, k, &p)) return false;
-        const pentad_status status =
-            pentad_qtm_shapes_add(file->shapes, feature, &p.latitudes, &p.longitudes, &p.ring_sizes);
+        const pentad_status status = pentad_qtm_shapes_add(file->shapes, feature, &p.latitudes,
+                                                           &p.longitudes, &p.ring_sizes);
         if (status != PENTAD_OK)
             return cli_check(status, cli_format("%s: feature %" PRId64 " (counting from 0)",
                                                 file->name, feature));

@@ -1,38 +1,25 @@
 #include "qtm/spelling.h"
 
-#include <inttypes.h>
-
-const char *spelling_name(pentad_qtm_ids ids)
-{
-    return ids == PENTAD_QTM_NATIVE ? "native" : "row-major";
-}
-
-const char *spelling_heading(pentad_qtm_ids ids)
-{
-    return ids == PENTAD_QTM_NATIVE ? "qtm_cell" : "qtm_row_major";
-}
+_Static_assert(PENTAD_QTM_TEXT_SIZE <= NUMBER_TEXT_SIZE, "an id fits where a number does");
 
 const char *spelling_text(int64_t cell, pentad_qtm_ids ids)
 {
-    if (cell == pentad_qtm_no_cell(ids)) return "none";
-    if (ids == PENTAD_QTM_NATIVE) return cli_format("0x%016" PRIx64, (uint64_t)cell);
-    return cli_format("%" PRId64, cell);
+    char text[PENTAD_QTM_TEXT_SIZE];
+    return pentad_qtm_format_id(cell, ids, text) > 0 ? cli_format("%s", text) : "none";
 }
 
 json_t *spelling_json(int64_t cell, pentad_qtm_ids ids)
 {
-    return cell == pentad_qtm_no_cell(ids) ? json_null() : json_string(spelling_text(cell, ids));
+    char text[PENTAD_QTM_TEXT_SIZE];
+    return pentad_qtm_format_id(cell, ids, text) > 0 ? json_string(text) : json_null();
 }
 
-bool spelling_column(const char *heading, const pentad_array *cells, pentad_qtm_ids ids,
-                     table_column *out)
+static size_t spell(int64_t cell, int ids, char text[NUMBER_TEXT_SIZE])
 {
-    bool *missing = cli_alloc(cells->shape[0], sizeof *missing);
-    if (!missing) return false;
-    const int64_t none = pentad_qtm_no_cell(ids);
-    const int64_t *values = cells->data;
-    for (int64_t row = 0; row < cells->shape[0]; row++)
-        missing[row] = values[row * cells->strides[0]] == none;
-    *out = (table_column){heading, *cells, .hexadecimal = ids == PENTAD_QTM_NATIVE, missing};
-    return true;
+    return pentad_qtm_format_id(cell, (pentad_qtm_ids)ids, text);
+}
+
+table_column spelling_column(const char *heading, pentad_array cells, pentad_qtm_ids ids)
+{
+    return (table_column){heading, cells, .spell = spell, .form = (int)ids};
 }

@@ -1,11 +1,11 @@
 """pentad qtm, through the command."""
 
-import csv
 import gzip
 from pathlib import Path
 
 import numpy as np
 import pytest
+from qtm_files import compute, read_rows, save, write
 
 # Version 1 of the ids at level 29, worked out in exact fractions: poles, borders, a point in each
 # octant, and pairs of adjacent doubles with an edge between them. It must never change.
@@ -22,29 +22,6 @@ EDGES = ("left", "right", "base")
 @pytest.fixture(autouse=True)
 def _in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def read_rows(path):
-    with open(path, newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def write(text, name="in.csv"):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
-
-
-def save(array, name="in.npy"):
-    np.save(name, array)
-    return name
-
-
-def compute(pentad, verb, *args):
-    """The verified result of a command, as lists."""
-    assert pentad.json("qtm", verb, *args, "--verify", "-o", "out.npy")["verify"]["passed"]
-    result = np.load("out.npy")
-    assert result.dtype == np.int64
-    return result.tolist()
 
 
 def hex_edges(rows):
@@ -181,7 +158,8 @@ def test_a_table_remembers_its_spelling(pentad, text):
     path = write(text) if text else save(POINTS)
     pentad("qtm", "index", path, "--level", "5", "--ids", "row-major", "-o", "cells.csv")
     assert compute(pentad, "neighbors", "cells.csv", "--level", "5") == ROW_MAJOR_NEIGHBORS
-    pentad.fails("qtm", "neighbors", "cells.csv", status=2, says="--level")
+    assert compute(pentad, "neighbors", "cells.csv") == ROW_MAJOR_NEIGHBORS
+    pentad.fails("qtm", "neighbors", write("qtm_row_major\n3296\n"), status=2, says="--level")
 
 
 def test_a_second_index_keeps_the_first(pentad):
