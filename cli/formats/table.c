@@ -5,7 +5,7 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/number_reader.h"
-#include "formats/table_cells.h"
+#include "formats/table_stretches.h"
 #include "report.h"
 
 enum { ROWS_SEARCHED_FOR_MARKS = 1000 };
@@ -20,10 +20,10 @@ static int64_t rows_so_far(const table *t)
     return t->run.rows_above + t->rows;
 }
 
-static bool make_room(table *t)
+static bool make_room(table *t, int64_t more)
 {
-    if (t->rows < t->run.capacity) return true;
-    t->run.capacity += t->run.capacity / 2 + 4;
+    if (t->rows + more <= t->run.capacity) return true;
+    t->run.capacity += t->run.capacity / 2 + more;
     t->starts = cli_resize(t->starts, t->run.capacity, sizeof *t->starts);
     if (!t->starts) return false;
     t->ends = cli_resize(t->ends, t->run.capacity, (size_t)t->layout.width * sizeof *t->ends);
@@ -142,37 +142,6 @@ static bool add_record(table *t, const table_hints *hints, const record *r, cons
     return !r->doubled_quotes || undouble_row(t, start, ends);
 }
 
-static bool index_rows(table *t, const table_hints *hints, const char *at)
-{
-    const table_layout *layout = &t->layout;
-    const char *end = text_end(t->text), *content;
-    while (at < end - t->run.following) {
-        if (!make_room(t)) return false;
-        uint32_t *ends = t->ends + t->rows * layout->width;
-        line_kind kind = line_kind_at(at, end, &content);
-        if (kind == LINE_COMMENT && !check_comment(t, at, content, ends)) return false;
-        bool tabs_alone = kind == LINE_BLANK && layout->separator == '\t' && *at == '\t';
-        /* That is how a spreadsheet saves an empty cell of a lone column. */
-        if (kind == LINE_BLANK && layout->width == 1 && rows_so_far(t) + table_has_header(t) > 0)
-            skip_empty_row(t, at);
-        if (kind != LINE_CELLS && !tabs_alone) {
-            at = line_after(at, end);
-            continue;
-        }
-        record r = record_split(at, end, layout->separator, ends, layout->width);
-        if (!add_record(t, hints, &r, ends)) return false;
-        at = r.next;
-    }
-    t->run.used = (size_t)(at - t->text.start);
-    if (t->run.gap_line && rows_so_far(t) > t->run.rows_above_gap && !t->run.said_gap) {
-        report_note("%s: rows with no values were skipped, the first on line %" PRId64, t->name,
-                    t->run.gap_line);
-        t->run.said_gap = true;
-    }
-    if (t->run.own_text) t->text.start = t->run.own_text;
-    return true;
-}
-
 static bool row_is_empty(const table *t, int64_t row)
 {
     for (int column = 0; column < t->layout.width; column++)
@@ -188,6 +157,69 @@ static void drop_last_empty_rows(table *t)
     if (t->rows < all)
         report_note("%s: the empty rows at the end, from line %" PRId64 ", were skipped", t->name,
                     table_line(t, t->rows));
+}
+
+/* Takes the lines that start from `*at` to before `stop` one by one, whatever they are. */
+static bool index_lines(table *t, const table_hints *hints, const char **at, const char *stop)
+{
+    const table_layout *layout = &t->layout;
+    const char *end = text_end(t->text), *content;
+    while (*at < stop) {
+        if (!make_room(t, 1)) return false;
+        uint32_t *ends = t->ends + t->rows * layout->width;
+        line_kind kind = line_kind_at(*at, end, &content);
+        if (kind == LINE_COMMENT && !check_comment(t, *at, content, ends)) return false;
+        bool tabs_alone = kind == LINE_BLANK && layout->separator == '\t' && **at == '\t';
+        /* That is how a spreadsheet saves an empty cell of a lone column. */
+        if (kind == LINE_BLANK && layout->width == 1 && rows_so_far(t) + table_has_header(t) > 0)
+            skip_empty_row(t, *at);
+        if (kind != LINE_CELLS && !tabs_alone) {
+            *at = line_after(*at, end);
+            continue;
+        }
+        record r = record_split(*at, end, layout->separator, ends, layout->width);
+        if (!add_record(t, hints, &r, ends)) return false;
+        *at = r.next;
+    }
+    return true;
+}
+
+/* Takes some megabytes. A stretch that turns out to start within a quoted cell is split again. */
+static bool index_stretches(table *t, const table_hints *hints, const char **at, const char *stop)
+{
+    table_stretches stretches;
+    table_stretches_cut(t, *at, stop, &stretches);
+    const char *end = stretches.items[stretches.count - 1].end;
+    /* Blank lines in a wide table must not each be given the room of a row. */
+    if (stretches.lines * t->layout.width <= end - *at) {
+        if (!make_room(t, stretches.lines)) return false;
+        table_stretches_split(t, &stretches);
+    }
+    for (const table_stretch *s = stretches.items; s < stretches.items + stretches.count; s++) {
+        if (*at == s->start) {
+            table_stretch_take(t, s);
+            *at = s->rest;
+        }
+        if (!index_lines(t, hints, at, s->end)) return false;
+    }
+    t->run.lines += stretches.lines + lines_between(end, *at);
+    return true;
+}
+
+static bool index_rows(table *t, const table_hints *hints, const char *at)
+{
+    t->run.lines = lines_between(t->text.start, at);
+    for (const char *stop = text_end(t->text) - t->run.following; at < stop;)
+        if (!index_stretches(t, hints, &at, stop)) return false;
+    t->run.used = (size_t)(at - t->text.start);
+    if (t->run.gap_line && rows_so_far(t) > t->run.rows_above_gap && !t->run.said_gap) {
+        report_note("%s: rows with no values were skipped, the first on line %" PRId64, t->name,
+                    t->run.gap_line);
+        t->run.said_gap = true;
+    }
+    if (t->run.own_text) t->text.start = t->run.own_text;
+    if (hints->keep_inner_empty_rows && t->run.following == 0) drop_last_empty_rows(t);
+    return true;
 }
 
 /* The first row with something in the column, or -1. */
@@ -260,9 +292,16 @@ static int first_filled_column(const table *t, int64_t row)
     return column;
 }
 
+/* In one comparison, since a branch on the sign would be mispredicted. */
+static bool starts_like_number(char first)
+{
+    return first >= '-' && first <= '9';
+}
+
 static void remember_total_labels(const table *t)
 {
     for (int64_t row = 0; row < t->rows; row++) {
+        if (starts_like_number(t->text.start[t->starts[row]])) continue;
         const int column = first_filled_column(t, row);
         if (is_total_label(table_stored_cell(t, row, column)))
             t->run.has_total_label[t->hidden + column] = true;
@@ -276,7 +315,7 @@ static bool check_for_totals(const table *t)
     const int column = first_filled_column(t, last);
     const table_text label = table_stored_cell(t, last, column);
     if (rows_so_far(t) == 1 || !is_total_label(label)) return true;
-    if (t->run.has_total_label && t->run.has_total_label[t->hidden + column]) return true;
+    if (t->run.has_total_label[t->hidden + column]) return true;
     for (int64_t row = 0; row < last; row++)
         if (is_total_label(table_stored_cell(t, row, column))) return true;
     return cli_fail("%s: line %" PRId64 ": \"%s\" may be a row of totals and not of data; delete "
@@ -325,15 +364,13 @@ bool table_index_first(table *t, const table_hints *hints)
     if (!t->memo || !table_layout_find(t->name, t->text, hints, &t->layout) ||
         !index_rows(t, hints, t->layout.body))
         return false;
-    if (hints->keep_inner_empty_rows) drop_last_empty_rows(t);
     if (t->rows == 0)
         return cli_fail("%s: has no rows of data%s", t->name,
                         table_has_header(t) ? ", only a header or text" : "");
-    if (t->run.following > 0) {
-        t->run.marks = cli_alloc(t->layout.width, sizeof *t->run.marks);
-        t->run.has_total_label = cli_alloc(t->layout.width, sizeof *t->run.has_total_label);
-        if (!t->run.marks || !t->run.has_total_label) return false;
-    }
+    t->run.is_partial = t->run.following > 0;
+    t->run.has_total_label = cli_alloc(t->layout.width, sizeof *t->run.has_total_label);
+    t->memo->marks = cli_alloc(t->layout.width, sizeof *t->memo->marks);
+    if (!t->run.has_total_label || !t->memo->marks) return false;
     t->columns = t->layout.width;
     if (!trim_columns(t, hints) || !close_run(t)) return false;
     find_decimal_marks(t);
@@ -345,7 +382,7 @@ bool table_index_next(table *t, const table_hints *hints)
     t->run.rows_above += t->rows;
     t->rows = 0;
     t->memo->offset = t->memo->lines = 0;
-    for (int stored = 0; stored < t->layout.width; stored++) t->run.marks[stored].row = -1;
+    for (int stored = 0; stored < t->layout.width; stored++) t->memo->marks[stored].row = -1;
     return index_rows(t, hints, t->text.start) && check_trimmed_columns(t) && close_run(t);
 }
 

@@ -78,7 +78,10 @@ bool table_column_is_complex(const table *t, int column);
  */
 bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing);
 
-/* The same into int64, exactly, from decimal or 0x hexadecimal. A missing cell reads as 0. */
+/* Reads `count` columns into `values`, one after another. A missing cell reads as NaN. */
+bool table_chosen_numbers(const table *t, const int *columns, int count, double *values);
+
+/* As table_numbers(), but exactly into int64, from decimal or 0x hexadecimal. Missing is 0. */
 bool table_integers(const table *t, int column, const pentad_array *values, bool *missing);
 
 /*

@@ -16,13 +16,15 @@ typedef struct table_memo {
     size_t offset; /* Of the last row whose line was asked for, */
     int64_t lines; /* and how many lines are above it. */
     bool said_decimal_commas;
+    column_marks *marks; /* For each stored column. */
 } table_memo;
 
 /* Where a table stands in its file, of which it may be one run of rows. */
 typedef struct table_run {
     char *own_text;   /* The text if it may be changed, else NULL. */
     size_t following; /* Bytes at the end of the text where no row of this run starts. */
-    size_t used;      /* The bytes that its rows took. */
+    size_t used;      /* The bytes that its rows took, */
+    int64_t lines;    /* and the lines. */
     int64_t lines_above, rows_above;
     int64_t capacity; /* In rows. */
     int empty_first;  /* How many of the hidden columns were left out for being empty. */
@@ -31,9 +33,8 @@ typedef struct table_run {
     int64_t rows_above_gap; /* and how many rows of data came before it. */
     bool said_gap;
 
-    /* For each stored column, what the runs above have had. NULL if there is only one. */
-    column_marks *marks;
-    bool *has_total_label;
+    bool is_partial;       /* The file has other runs, */
+    bool *has_total_label; /* and for each stored column, whether those above have had one. */
 } table_run;
 
 /* Cells stay in the text; a row costs 8 bytes, and 4 more for each cell. */

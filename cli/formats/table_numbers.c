@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/number_batch.h"
 #include "formats/number_forms.h"
 #include "formats/number_reader.h"
 #include "formats/table_cells.h"
@@ -13,7 +14,7 @@
 #define FILL_IN "fill it in, or delete the row"
 #define GROUPED "is not a plain number; write it without thousands separators"
 
-enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
+enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 10000 };
 
 static bool refuse_cell(const table *t, int64_t row, int column, const char *problem)
 {
@@ -36,12 +37,6 @@ static bool refuse_non_number(const table *t, int64_t row, int column)
     else if (number_has_groups(cell))
         problem = GROUPED;
     return refuse_cell(t, row, column, problem);
-}
-
-/* What the columns from `first` have used above: nothing, unless the table comes in runs. */
-static column_marks *marks_above(const table *t, int first, int count)
-{
-    return t->run.marks ? t->run.marks + t->hidden + first : cli_alloc(count, sizeof(column_marks));
 }
 
 /* Whether the number's mark agrees with those above it. */
@@ -100,34 +95,77 @@ static bool read_number(const table *t, int64_t row, int column, column_marks *m
 /* Where the numbers of `count` columns go. `missing` is for a single column, and may be NULL. */
 typedef struct destination {
     int first, count;
+    const int *chosen; /* If not NULL, the columns, which else are adjacent from `first`. */
     double *values;
-    int64_t row_stride;
+    int64_t row_stride, column_stride;
     bool allows_missing;
     bool *missing;
 } destination;
 
-/* Whether the row has only numbers without commas, and missing cells where those are allowed. */
-static bool read_plain_row(const table *t, const destination *to, int64_t row)
+static inline int column_at(const destination *to, int k)
 {
-    for (int k = 0; k < to->count; k++) {
-        table_text cell = table_stored_cell(t, row, to->first + k);
-        parsed_number number;
-        bool parsed = number_parse_within(cell, &t->text, &number);
-        if (parsed ? number.mark == ',' || number.overflowed
-                   : !to->allows_missing || !table_text_is_missing(cell))
-            return false;
-        if (to->missing) to->missing[row] = !parsed;
-        to->values[row * to->row_stride + k] = parsed ? number.value : NAN;
+    return to->chosen ? to->chosen[k] : to->first + k;
+}
+
+static inline double *place_of(const destination *to, int64_t row, int k)
+{
+    return to->values + row * to->row_stride + k * to->column_stride;
+}
+
+/* What the table's columns have used above: nothing, unless it comes in runs. */
+static column_marks *marks_above(const table *t, const destination *to)
+{
+    column_marks *marks = t->memo->marks + t->hidden;
+    for (int k = 0; !t->run.is_partial && k < to->count; k++)
+        marks[column_at(to, k)] = (column_marks){0};
+    return marks;
+}
+
+/* Whether the cell is a number without a comma, or missing where that is allowed. */
+static bool read_other_cell(const table *t, const destination *to, int64_t row, int k,
+                            double *value)
+{
+    const table_text cell = table_stored_cell(t, row, column_at(to, k));
+    parsed_number number;
+    if (number_parse_within(cell, &t->text, &number)) {
+        *value = number.value;
+        return number.mark != ',' && !number.overflowed;
     }
+    *value = NAN;
+    if (to->missing) to->missing[row] = true;
+    return to->allows_missing && table_text_is_missing(cell);
+}
+
+/* The same for a batch of the rows of column `k`. */
+static bool read_plain_cells(const table *t, const destination *to, int64_t first, int k)
+{
+    const int count = t->rows - first < BATCH_NUMBERS ? (int)(t->rows - first) : BATCH_NUMBERS;
+    if (count <= 0) return true;
+    const int width = t->layout.width, stored = t->hidden + column_at(to, k);
+    const table_text text = t->text;
+    const size_t *starts = t->starts + first;
+    const uint32_t *ends = t->ends + first * width;
+    number_batch batch;
+    for (int i = 0; i < count; i++, ends += width)
+        number_batch_put(&batch, i, record_whole_cell(text.start + starts[i], ends, stored), text);
+
+    double values[BATCH_NUMBERS];
+    const bool is_read = number_batch_read(&batch, count, values);
+    for (int i = 0; to->missing && i < count; i++) to->missing[first + i] = false;
+    for (int i = 0; !is_read && i < count; i++)
+        if (isnan(values[i]) && !read_other_cell(t, to, first + i, k, &values[i])) return false;
+    for (int i = 0; i < count; i++) *place_of(to, first + i, k) = values[i];
     return true;
 }
 
 /* The usual table leaves nothing to weigh or report, so all threads can read it at once. */
 static bool read_plain_rows(const table *t, const destination *to)
 {
+    const bool is_large = t->rows * to->count > CELLS_FOR_THREADS;
     bool plain = true;
-#pragma omp parallel for reduction(&& : plain) if (t->rows * to->count > CELLS_FOR_THREADS)
-    for (int64_t row = 0; row < t->rows; row++) plain = plain && read_plain_row(t, to, row);
+#pragma omp parallel for collapse(2) reduction(&& : plain) if (is_large)
+    for (int64_t row = 0; row < t->rows; row += BATCH_NUMBERS)
+        for (int k = 0; k < to->count; k++) plain = plain && read_plain_cells(t, to, row, k);
     return plain;
 }
 
@@ -143,33 +181,39 @@ static void note_points(const table *t, int column, column_marks *marks)
 
 static bool read_columns(const table *t, const destination *to)
 {
-    column_marks *marks = marks_above(t, to->first, to->count);
-    if (!marks) return false;
+    column_marks *marks = marks_above(t, to);
     bool has_commas = t->sure_commas;
-    for (int k = 0; k < to->count; k++) has_commas |= marks[k].mark == ',';
+    for (int k = 0; k < to->count; k++) has_commas |= marks[column_at(to, k)].mark == ',';
     if (!has_commas && read_plain_rows(t, to)) {
-        for (int k = 0; t->run.marks && k < to->count; k++)
-            note_points(t, to->first + k, &marks[k]);
+        for (int k = 0; t->run.is_partial && k < to->count; k++)
+            note_points(t, column_at(to, k), &marks[column_at(to, k)]);
         return true;
     }
 
     bool unused;
     for (int64_t row = 0; row < t->rows; row++) {
         bool *missing = to->missing ? &to->missing[row] : to->allows_missing ? &unused : NULL;
-        for (int k = 0; k < to->count; k++)
-            if (!read_number(t, row, to->first + k, &marks[k],
-                             &to->values[row * to->row_stride + k], missing))
+        for (int k = 0; k < to->count; k++) {
+            const int column = column_at(to, k);
+            if (!read_number(t, row, column, &marks[column], place_of(to, row, k), missing))
                 return false;
+        }
     }
     for (int k = 0; k < to->count; k++)
-        if (!accept_marks(t, to->first + k, &marks[k])) return false;
+        if (!accept_marks(t, column_at(to, k), &marks[column_at(to, k)])) return false;
     return true;
 }
 
 bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing)
 {
+    return read_columns(t, &(destination){column, 1, .values = values->data, values->strides[0],
+                                          .allows_missing = missing != NULL, missing});
+}
+
+bool table_chosen_numbers(const table *t, const int *columns, int count, double *values)
+{
     return read_columns(
-        t, &(destination){column, 1, values->data, values->strides[0], missing != NULL, missing});
+        t, &(destination){.count = count, columns, values, 1, t->rows, .allows_missing = true});
 }
 
 bool table_matrix(const table *t, pentad_array *out)
@@ -181,8 +225,7 @@ bool table_matrix(const table *t, pentad_array *out)
 /* Here each of `to`'s places is two doubles. */
 static bool read_complex_columns(const table *t, const destination *to)
 {
-    column_marks *marks = marks_above(t, to->first, to->count);
-    if (!marks) return false;
+    column_marks *marks = marks_above(t, to);
     bool unused;
     for (int k = 0; k < to->count; k++) {
         const int column = to->first + k;
@@ -190,10 +233,11 @@ static bool read_complex_columns(const table *t, const destination *to)
             double *parts = to->values + 2 * (row * to->row_stride + k);
             if (number_parse_complex(table_stored_cell(t, row, column), parts)) continue;
             parts[1] = 0;
-            if (!read_number(t, row, column, &marks[k], parts, to->allows_missing ? &unused : NULL))
+            if (!read_number(t, row, column, &marks[column], parts,
+                             to->allows_missing ? &unused : NULL))
                 return false;
         }
-        if (!accept_marks(t, column, &marks[k])) return false;
+        if (!accept_marks(t, column, &marks[column])) return false;
     }
     return true;
 }
@@ -216,7 +260,8 @@ bool table_block(const table *t, int first, bool missing_is_nan, const pentad_ar
 {
     const int parts = pentad_type_is_complex(values->type) ? 2 : 1, count = (int)values->shape[1];
     const bool is_narrow = values->type == PENTAD_FLOAT32 || values->type == PENTAD_COMPLEX64;
-    destination to = {first, count, values->data, values->strides[0], missing_is_nan, NULL};
+    destination to = {first, count,          NULL, values->data, values->strides[0],
+                      1,     missing_is_nan, NULL};
     if (is_narrow) {
         to.values = cli_alloc(t->rows * count * parts, sizeof *to.values);
         to.row_stride = count;
@@ -311,7 +356,8 @@ bool table_column_is_complex(const table *t, int column)
 bool table_column_has_decimal_commas(const table *t, int column)
 {
     /* One run may have only the like of "1,5" in a column of text. */
-    if (t->run.marks && !t->sure_commas && !t->layout.numeric[t->hidden + column]) return false;
+    if (t->run.is_partial && !t->sure_commas && !t->layout.numeric[t->hidden + column])
+        return false;
     column_marks marks = {0};
     for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
         table_text cell = table_stored_cell(t, row, column);

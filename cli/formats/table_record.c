@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "formats/byte_words.h"
+#include "formats/byte_blocks.h"
+#include "widest_vectors.h"
 
 /* The first of three bytes, or `end`. */
 static inline const char *find_any(const char *at, const char *end, char a, char b, char c)
@@ -48,9 +49,21 @@ const char *line_after(const char *at, const char *end)
     return skip_line_end(text_end(line_text(at, end)), end);
 }
 
+enum { COUNTED_BYTES = 1024 };
+
+/* Looks at one byte more, since a return ends a line only if no line feed follows. */
+WIDEST_VECTORS static int count_line_ends(const char *at)
+{
+    uint16_t count = 0;
+    for (int k = 0; k < COUNTED_BYTES; k++)
+        count += (at[k] == '\n') | ((at[k] == '\r') & (at[k + 1] != '\n'));
+    return count;
+}
+
 int64_t lines_between(const char *from, const char *to)
 {
     int64_t count = 0;
+    for (; to - from > COUNTED_BYTES; from += COUNTED_BYTES) count += count_line_ends(from);
     for (; (from = text_end(line_text(from, to))) < to; count++) from = skip_line_end(from, to);
     return count;
 }
@@ -139,37 +152,26 @@ static record split_at_white_space(const char *at, const char *end, uint32_t *en
     return r;
 }
 
-/* A bit for each of the 16 bytes at `at` that is a separator, a quote or a line end. */
-static inline unsigned special_bytes(const char *at, char separator)
-{
-    typedef char block __attribute__((vector_size(16)));
-    typedef uint64_t halves __attribute__((vector_size(16)));
-    block bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    halves hits =
-        (halves)((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
-    hits &= 0x8040201008040201;
-    return (unsigned)(hits[0] * EACH_BYTE(1) >> 56 | hits[1] * EACH_BYTE(1) >> 56 << 8);
-}
-
 /*
- * Takes cells 32 bytes at a time, which keeps the branches clear of their lengths, until a quote or
+ * Takes cells 64 bytes at a time, which keeps the branches clear of their lengths, until a quote or
  * the end of the text is near. Gives the start of the next cell, or NULL after the last.
  */
 static inline const char *split_unquoted(const char *cell, const char *end, char separator,
                                          record *r, uint32_t *ends, int capacity)
 {
-    for (const char *at = cell; end - at >= 32; at += 32) {
-        unsigned hits = special_bytes(at, separator) | special_bytes(at + 16, separator) << 16;
-        for (; hits; hits &= hits - 1) {
-            const char *hit = at + __builtin_ctz(hits);
-            if (*hit == '"') return cell;
-            add_cell(r, hit, ends, capacity);
-            cell = hit + 1;
-            if (*hit == separator) continue;
-            r->next = skip_line_end(hit, end);
-            return NULL;
+    for (const char *at = cell; end - at >= 64; at += 64) {
+        const uint64_t stops = blocks_find(at, '\n', '\r') | blocks_find(at, '"', '"');
+        uint64_t separators = blocks_find(at, separator, separator);
+        for (separators &= stops ^ (stops - 1); separators; separators &= separators - 1) {
+            cell = at + __builtin_ctzll(separators);
+            add_cell(r, cell++, ends, capacity);
         }
+        if (!stops) continue;
+        const char *stop = at + __builtin_ctzll(stops);
+        if (*stop == '"') return cell;
+        add_cell(r, stop, ends, capacity);
+        r->next = skip_line_end(stop, end);
+        return NULL;
     }
     return cell;
 }

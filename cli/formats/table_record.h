@@ -50,11 +50,16 @@ static inline bool text_is_quoted(table_text text)
     return text.length >= 2 && text.start[0] == '"' && text.start[text.length - 1] == '"';
 }
 
+/* All that lies between two separators. */
+static inline table_text record_whole_cell(const char *start, const uint32_t *ends, int column)
+{
+    return text_between(start + (column ? ends[column - 1] + 1 : 0), start + ends[column]);
+}
+
 /* A cell with its quotes, if it has any. */
 static inline table_text record_raw_cell(const char *start, const uint32_t *ends, int column)
 {
-    return text_trim(
-        text_between(start + (column ? ends[column - 1] + 1 : 0), start + ends[column]));
+    return text_trim(record_whole_cell(start, ends, column));
 }
 
 static inline table_text record_cell(const char *start, const uint32_t *ends, int column)

@@ -63,10 +63,24 @@ static bool read_piece(table_runs *runs)
     return ok;
 }
 
+/* Only what follows can tell whether such rows lie inside the data or below it. */
+static bool ends_in_empty_rows(const table_runs *runs)
+{
+    for (size_t k = 1; k <= FOLLOWING_BYTES / 2; k++)
+        if (!strchr(",;\"\t\r\n ", runs->text[runs->whole_lines - k])) return false;
+    return true;
+}
+
+static bool is_full(const table_runs *runs)
+{
+    return runs->whole_lines >= RUN_BYTES + FOLLOWING_BYTES &&
+           !(runs->hints.keep_inner_empty_rows && ends_in_empty_rows(runs));
+}
+
 /* Fills the window, and gives it to the table. */
 static bool fill(table_runs *runs)
 {
-    while (!runs->has_read_all && runs->whole_lines < RUN_BYTES + FOLLOWING_BYTES)
+    while (!runs->has_read_all && !is_full(runs))
         if (!read_piece(runs)) return false;
     table *t = &runs->table;
     t->text = (table_text){runs->text, runs->whole_lines};
@@ -104,7 +118,7 @@ bool table_runs_next(table_runs *runs)
     table *t = &runs->table;
     do {
         const size_t used = t->run.used;
-        t->run.lines_above += lines_between(runs->text, runs->text + used);
+        t->run.lines_above += t->run.lines;
         runs->size -= used;
         runs->whole_lines -= used;
         memmove(runs->text, runs->text + used, runs->size);

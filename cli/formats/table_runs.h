@@ -8,10 +8,7 @@
 /* It is the arena's, and all that it keeps is allocated when it opens. */
 typedef struct table_runs table_runs;
 
-/*
- * Reads the first run, of about 2 MB of text, which decides the layout. `hints` is as for
- * table_read(), but that `keep_inner_empty_rows` must be false.
- */
+/* Reads the first run, of about 2 MB of text, which decides the layout. `hints` may be NULL. */
 table_runs *table_runs_open(input_stream *stream, const table_hints *hints);
 
 /*

@@ -168,23 +168,35 @@ static void put_header(writer *w, const table_content *content)
     end_row(w);
 }
 
+/* The text that a column's `labels` or `spell` give for a value. */
+static table_text text_of_value(const table_column *column, int64_t value,
+                                char spelled[NUMBER_TEXT_SIZE])
+{
+    if (column->spell) return (table_text){spelled, column->spell(value, column->form, spelled)};
+    return text_of(value >= 0 && column->labels[value] ? column->labels[value] : "");
+}
+
 static void put_new_cell(writer *w, const table_column *column, int64_t row, bool alone)
 {
     const int64_t offset = row * column->values.strides[0];
     if (column->missing && column->missing[row]) {
         put_empty(w, alone);
-    } else if (column->labels) {
-        const int64_t number = element_integer(&column->values, offset);
-        const char *label = number < 0 ? NULL : column->labels[number];
-        if (label && *label)
-            put_text(w, text_of(label));
-        else
-            put_empty(w, alone);
-    } else if (column->spell) {
-        char *out = start_cell(w);
-        w->filled += column->spell(element_integer(&column->values, offset), column->form, out);
-    } else {
+        return;
+    }
+    if (!column->labels && !column->spell) {
         put_element(w, &column->values, offset, column->hexadecimal);
+        return;
+    }
+    char spelled[NUMBER_TEXT_SIZE];
+    const table_text text =
+        text_of_value(column, element_integer(&column->values, offset), spelled);
+    if (text.length == 0) {
+        put_empty(w, alone);
+    } else if (column->labels) {
+        put_text(w, text);
+    } else {
+        memcpy(start_cell(w), text.start, text.length);
+        w->filled += text.length;
     }
 }
 

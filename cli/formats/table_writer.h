@@ -14,8 +14,8 @@ typedef struct table_column {
     bool hexadecimal;    /* Integers as 0x and 16 digits, which spreadsheets leave alone. */
     const bool *missing; /* If not NULL, the rows whose cell stays empty. */
 
-    /* Either of these makes text of an integer. */
-    const char *const *labels; /* It picks one. A negative value or a NULL is an empty cell. */
+    /* Either of these makes text of an integer. No text is an empty cell. */
+    const char *const *labels; /* It picks one. A negative value picks none. */
     size_t (*spell)(int64_t value, int form, char text[NUMBER_TEXT_SIZE]); /* Gives the length. */
     int form;
 } table_column;

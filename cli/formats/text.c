@@ -5,7 +5,7 @@
 
 #include "arena.h"
 #include "error.h"
-#include "formats/byte_words.h"
+#include "formats/byte_blocks.h"
 #include "report.h"
 
 enum { PROBE_BYTES = 4096, EXCERPT_BYTES = 40 };
@@ -105,6 +105,17 @@ static bool decode_windows_1252(text_decoder *decoder, table_text *text)
     return true;
 }
 
+/* Passes bytes from 1 to 127, but may stop early, and stops before `end`. */
+static inline const char *skip_ascii(const char *at, const char *end)
+{
+    for (; end - at > 32; at += 32) {
+        const unsigned others = block_hits(block_at(at) < 1) | block_hits(block_at(at + 16) < 1)
+                                                                   << 16;
+        if (others) return at + __builtin_ctz(others);
+    }
+    return at;
+}
+
 typedef enum text_verdict { TEXT_UTF8, TEXT_OTHER_ENCODING, TEXT_BINARY } text_verdict;
 
 static text_verdict examine(table_text text, bool is_first)
@@ -118,11 +129,7 @@ static text_verdict examine(table_text text, bool is_first)
 
     text_verdict verdict = TEXT_UTF8;
     for (const char *at = text.start, *end = text_end(text); at < end;) {
-        uint64_t word = end - at >= 8 ? word_at(at) : 0;
-        if (!(word & EACH_BYTE(0x80)) && !bytes_below(word, 1)) {
-            at += 8;
-            continue;
-        }
+        at = skip_ascii(at, end);
         if (*at == '\0') return TEXT_BINARY;
         int length = utf8_length(at, end);
         if (length == 0) verdict = TEXT_OTHER_ENCODING;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fixtures.h"
+#include "formats/number_batch.h"
 #include "formats/number_reader.h"
 #include "formats/table_writer.h"
 #include "formats/text.h"
@@ -24,6 +25,25 @@ static double random_double(void)
     }
 }
 
+/* In each lane of a vector and in the rest of the loop, with and without a long text beside it. */
+static double read_in_batches(table_text text, table_text all)
+{
+    enum { COUNT = 71 };
+
+    static number_batch batch;
+    double values[2][COUNT + 1];
+    for (int k = 0; k < COUNT; k++) number_batch_put(&batch, k, text, all);
+    number_batch_put(&batch, COUNT, (table_text){all.start + 4, 20}, all);
+    const bool is_read = number_batch_read(&batch, COUNT, values[0]);
+    number_batch_read(&batch, COUNT + 1, values[1]);
+    assert_true(is_read == !isnan(values[0][0]));
+    for (int k = 0; k < 2 * COUNT; k++)
+        if (is_read ? memcmp(&values[k % 2][k / 2], values[0], 8) != 0
+                    : !isnan(values[k % 2][k / 2]))
+            fail_msg("%s depends on its place in a batch", text_copy(text));
+    return values[0][0];
+}
+
 /* Both alone and between other digits, which the faster reader sees and must ignore. */
 static void assert_reads_as(const char *text, double wanted)
 {
@@ -37,6 +57,10 @@ static void assert_reads_as(const char *text, double wanted)
         fail_msg("%s reads as %a and %a, not %a", text, alone.value, within.value, wanted);
     else
         assert_true(alone.mark == within.mark && alone.may_group == within.may_group);
+
+    const double batched = read_in_batches(inner, all);
+    if (!isnan(batched) && (memcmp(&batched, &wanted, 8) != 0 || alone.mark == ','))
+        fail_msg("%s reads as %a in a batch, not %a", text, batched, wanted);
 }
 
 static void decimals_are_correctly_rounded(void **state)
@@ -76,6 +100,33 @@ static void ties_go_to_even_and_the_last_digit_breaks_them(void **state)
     assert_reads_as("0e99999999999999999999", 0);
 }
 
+static void a_batch_takes_the_usual_numbers_and_rounds_those_near_a_tie(void **state)
+{
+    (void)state;
+    static const char *const usual[] = {"0",
+                                        "-0",
+                                        "7",
+                                        "1.",
+                                        ".5",
+                                        "-12.345678",
+                                        "12345678.1234567",
+                                        "-101.47391100000001",
+                                        "0.00012345678901234567"};
+    for (size_t k = 0; k < LENGTH(usual); k++) {
+        const table_text all = text_of(cli_format("%030d%s%030d", 7, usual[k], 7));
+        const double value = read_in_batches((table_text){all.start + 30, strlen(usual[k])}, all);
+        assert_memory_equal(&value, &(double){strtod(usual[k], NULL)}, sizeof value);
+    }
+    char text[64];
+    for (int trial = 0; trial < trials() / 4; trial++) {
+        const int whole = 1 + trial % 19;
+        const double below = random_uniform(0.1, 1) * pow(10, whole);
+        snprintf(text, sizeof text, "%.*Lf", 19 - whole,
+                 ((long double)below + nextafter(below, INFINITY)) / 2);
+        assert_reads_as(text, strtod(text, NULL));
+    }
+}
+
 static void other_spellings_are_understood(void **state)
 {
     (void)state;
@@ -107,24 +158,41 @@ static void other_spellings_are_understood(void **state)
 static void near_misses_are_not_numbers(void **state)
 {
     (void)state;
-    static const char *const texts[] = {"",      "-",
-                                        ".",     "e5",
-                                        "1e",    "1e+",
-                                        "1,",    ",5",
-                                        "1 2",   "1.2.3",
-                                        "1,2.3", "--1",
-                                        "1-",    "1.5-20",
-                                        "12x",   "0x",
-                                        "0x1g",  "f",
-                                        "1ff",   "2024-001",
-                                        "1.2:4", "1/2",
-                                        "(1)",   "info",
-                                        "1_000", "1.234567890x23456789"};
+    static const char *const texts[] = {"",
+                                        "-",
+                                        ".",
+                                        "e5",
+                                        "1e",
+                                        "1e+",
+                                        "1,",
+                                        ",5",
+                                        "1 2",
+                                        "1.2.3",
+                                        "1,2.3",
+                                        "--1",
+                                        "1-",
+                                        "1.5-20",
+                                        "12x",
+                                        "0x",
+                                        "0x1g",
+                                        "f",
+                                        "1ff",
+                                        "2024-001",
+                                        "1.2:4",
+                                        "1/2",
+                                        "(1)",
+                                        "info",
+                                        "1_000",
+                                        "-.",
+                                        "1.23456789.1",
+                                        "1.\xb5",
+                                        "1.234567890x23456789"};
     for (size_t k = 0; k < LENGTH(texts); k++) {
         table_text all = text_of(cli_format("%030d%s%030d", 7, texts[k], 7));
         parsed_number number;
         if (number_parse_within((table_text){all.start + 30, strlen(texts[k])}, &all, &number))
             fail_msg("\"%s\" reads as %g", texts[k], number.value);
+        assert_true(isnan(read_in_batches((table_text){all.start + 30, strlen(texts[k])}, all)));
     }
 }
 
@@ -248,6 +316,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         format_test(decimals_are_correctly_rounded),
         format_test(ties_go_to_even_and_the_last_digit_breaks_them),
+        format_test(a_batch_takes_the_usual_numbers_and_rounds_those_near_a_tie),
         format_test(other_spellings_are_understood),
         format_test(near_misses_are_not_numbers),
         format_test(integers_are_exact_or_refused),

@@ -112,6 +112,47 @@ static const char *written(char separator, table_content content)
     return (const char *)capture_end(stream).bytes;
 }
 
+/* Row `number` of a table of "k,text,k.5", in one of the forms that plain rows are mixed with. */
+static int put_row(char *out, int number, bool is_odd)
+{
+    static const char *const forms[] = {
+        "%d,a,%d.5\r",       "%d,\"a\",%d.5\n",       "%d,\"a\n1,b,2\n\"\"\",%d.5\n",
+        "\n\n%d,a,%d.5\n",   "# 1,b,2\n%d,a,%d.5\n",  " %d ,a,\t%d.5\n",
+        ",,\n%d,a,%d.5\r\n", "%d,\"a,\r\",\"%d.5\"\n"};
+    const char *plain = number / 9000 % 2 ? "%d,a,%d.5\r\n" : "%d,a,%d.5\n";
+    return sprintf(out, is_odd ? forms[random_bits() % LENGTH(forms)] : plain, number, number);
+}
+
+static void plain_rows_and_others_may_mix_in_any_way(void **state)
+{
+    (void)state;
+
+    enum { ROWS = 30000 };
+
+    char *text = cli_alloc(ROWS, 40);
+    double *values = cli_alloc(2 * (int64_t)ROWS, sizeof *values);
+    for (uint64_t rarity = 2; rarity < ROWS; rarity *= 5) {
+        int length = sprintf(text, "k,text,x\n");
+        for (int row = 0; row < ROWS; row++)
+            length += put_row(text + length, row, row > 1000 && random_bits() % rarity == 0);
+        const table *t = table_of(text, NULL);
+        assert_int_equal(table_rows(t), ROWS);
+        assert_true(table_chosen_numbers(t, (int[]){2, 0}, 2, values));
+        for (int row = 0; row < ROWS; row++)
+            assert_true(values[row] == row + 0.5 && values[ROWS + row] == row &&
+                        table_cell(t, row, 1).start[0] == 'a');
+    }
+
+    /* As many cells as there should be, but not in each row. */
+    int length = sprintf(text, "k,text,x\n");
+    for (int row = 0; row < ROWS; row++) {
+        if (row == 20000) length += sprintf(text + length, "1,a\n2,3,a,4\n");
+        length += put_row(text + length, row, false);
+    }
+    const input_file file = file_of(text);
+    assert_refused(table_read(&file, NULL), "line 20002: \"1,a\" has 2 cells");
+}
+
 static void columns_of_any_type_are_written_plainly(void **state)
 {
     (void)state;
@@ -120,7 +161,8 @@ static void columns_of_any_type_are_written_plainly(void **state)
         {.heading = "b", .values = pentad_vector((int64_t[]){INT64_MIN, 0}, PENTAD_INT64, 2)},
         {.heading = "c", .values = pentad_vector((uint64_t[]){UINT64_MAX, 7}, PENTAD_UINT64, 2)},
         {.heading = "d", .values = pentad_vector((uint16_t[]){0x3c00, 0xb800}, PENTAD_FLOAT16, 2)},
-        {"e", pentad_vector((int64_t[]){255, 1}, PENTAD_INT64, 2), true, (bool[]){false, true}}};
+        {"e", pentad_vector((int64_t[]){255, 1}, PENTAD_INT64, 2), true,
+         .missing = (bool[]){false, true}}};
     assert_string_equal(written(',', (table_content){NULL, columns, 5}),
                         "a,b,c,d,e\n"
                         "0.1,-9223372036854775808,18446744073709551615,1,0x00000000000000ff\n"
@@ -190,6 +232,7 @@ int main(void)
         format_test(a_damaged_column_still_seems_numeric),
         format_test(integers_fill_a_strided_vector),
         format_test(a_long_table_reads_back_and_a_late_fault_is_found),
+        format_test(plain_rows_and_others_may_mix_in_any_way),
         format_test(columns_of_any_type_are_written_plainly),
         format_test(a_complex_value_takes_two_columns),
         format_test(kept_columns_stay_unambiguous),
