@@ -6,7 +6,13 @@
 #include <strings.h>
 
 #include "formats/text.h"
-#include "qtm/rows.h"
+#include "qtm/points.h"
+#include "widest_vectors.h"
+
+const option qtm_point_options[] = {
+    {"lat", OPTION_TEXT, "COLUMN", .help = "the latitudes' heading, or their column from 1"},
+    {"lon", OPTION_TEXT, "COLUMN", .help = "the longitudes' heading, or their column from 1"},
+    {0}};
 
 typedef struct coordinate {
     const char *name, *option;
@@ -77,14 +83,14 @@ static bool check_unit(const row_file *file, const coordinate *wanted, int colum
 }
 
 static bool find_column(const row_file *file, const option_values *options,
-                        const coordinate *wanted, int *column)
+                        const coordinate *wanted, int value_column, int *column)
 {
     if (option_given(options, wanted->option))
         return row_file_pick(file, options, wanted->option, column);
 
     if (!file->table || !table_has_header(file->table)) {
         *column = wanted->usual_column;
-        if (file->columns == 2) return check_unit(file, wanted, *column);
+        if (file->columns == (value_column == 2 ? 3 : 2)) return check_unit(file, wanted, *column);
         return cli_fail("%s: there are no headings, and the shape is (%" PRId64 ", %" PRId64
                         "), not (n, 2); number the columns with --lat and --lon",
                         file->name, file->count, file->columns);
@@ -97,36 +103,37 @@ static bool find_column(const row_file *file, const option_values *options,
     return check_unit(file, wanted, *column);
 }
 
-static bool read_column(const row_file *file, int column, pentad_array *out)
+static bool find_values(const row_file *file, const option_values *options, int *column)
 {
-    if (!file->table) {
-        *out = pentad_array_select(&file->array, 1, column);
-        return out->type == PENTAD_FLOAT64 || cli_array_as(out, PENTAD_FLOAT64, out);
-    }
-    bool *missing = cli_alloc(file->count, sizeof *missing);
-    return missing && cli_array(PENTAD_FLOAT64, 1, &file->count, out) &&
-           table_numbers(file->table, column, out, missing);
+    if (option_given(options, "value")) return row_file_pick(file, options, "value", column);
+    if (file->table || file->columns != 3 || option_given(options, "lat") ||
+        option_given(options, "lon"))
+        return true;
+    report_note("the values are column 3");
+    *column = 2;
+    return true;
 }
 
-static bool read_columns(const row_file *file, const option_values *options, point_rows *points)
+bool point_columns_find(const row_file *file, const option_values *options, bool takes_values,
+                        point_columns *out)
 {
     if (!file->table && (file->array.rank != 2 || pentad_type_is_complex(file->array.type)))
         return cli_fail("%s: the array is %s of %s; give a real (n, 2) of latitude, longitude",
                         file->name, cli_shape_text(&file->array),
                         pentad_type_name(file->array.type));
-    int lat_column;
-    int lon_column;
-    if (!find_column(file, options, &latitude, &lat_column) ||
-        !find_column(file, options, &longitude, &lon_column))
+    out->value = -1;
+    if ((takes_values && !find_values(file, options, &out->value)) ||
+        !find_column(file, options, &latitude, out->value, &out->latitude) ||
+        !find_column(file, options, &longitude, out->value, &out->longitude))
         return false;
-    if (lat_column == lon_column)
+    if (out->latitude == out->longitude)
         return cli_fail("%s: column %s cannot be both coordinates; give two with --lat and --lon",
-                        file->name, row_file_column_name(file, lat_column));
+                        file->name, row_file_column_name(file, out->latitude));
     if (!option_given(options, "lat") || !option_given(options, "lon"))
         report_note("latitude is column %s and longitude is column %s, in degrees",
-                    row_file_column_name(file, lat_column), row_file_column_name(file, lon_column));
-    return read_column(file, lat_column, &points->latitudes) &&
-           read_column(file, lon_column, &points->longitudes);
+                    row_file_column_name(file, out->latitude),
+                    row_file_column_name(file, out->longitude));
+    return true;
 }
 
 /* ---- Values ---- */
@@ -145,27 +152,93 @@ static bool refuse_point(const row_file *file, int64_t row, double lat, double l
                     row_file_place(file, row), text);
 }
 
-static bool survey(point_rows *points)
+static inline bool is_out_of_range(double lat, double lon)
 {
-    const double *latitudes = points->latitudes.data;
-    const double *longitudes = points->longitudes.data;
-    int64_t wrapped = 0;
+    return (fabs(lat) > 90) | (lon < -180) | (lon > 360);
+}
+
+/* Gives how many are out of range. */
+WIDEST_VECTORS static int64_t count_kinds(const point_rows *points, point_tally *tally)
+{
+    const pentad_array *values = points->values.data ? &points->values : &points->latitudes;
+    int64_t bad = 0, missing = 0, missing_values = 0, above_180 = 0, below_0 = 0;
     for (int64_t row = 0; row < points->file.count; row++) {
-        const double lat = latitudes[row * points->latitudes.strides[0]];
-        const double lon = longitudes[row * points->longitudes.strides[0]];
-        if (fabs(lat) > 90 || lon < -180 || lon > 360)
-            return refuse_point(&points->file, row, lat, lon);
-        points->missing += isunordered(lat, lon);
-        wrapped += lon > 180;
+        const double lat = point_number(&points->latitudes, row);
+        const double lon = point_number(&points->longitudes, row),
+                     value = point_number(values, row);
+        const bool is_missing = isunordered(lat, lon);
+        bad += is_out_of_range(lat, lon);
+        missing += is_missing;
+        missing_values += !is_missing & (value != value);
+        above_180 += lon > 180;
+        below_0 += lon < 0;
     }
-    if (wrapped > 0)
-        report_note("longitudes run from 0 to 360: %" PRId64 " above 180 %s read as west", wrapped,
-                    wrapped == 1 ? "is" : "are");
-    return true;
+    tally->rows += points->file.count;
+    tally->missing += missing;
+    tally->missing_values += missing_values;
+    tally->above_180 += above_180;
+    tally->below_0 += below_0;
+    return bad;
+}
+
+bool point_tally_add(point_tally *tally, const point_rows *points)
+{
+    if (count_kinds(points, tally) == 0) return true;
+    for (int64_t row = 0;; row++) {
+        const double lat = point_number(&points->latitudes, row);
+        const double lon = point_number(&points->longitudes, row);
+        if (is_out_of_range(lat, lon)) return refuse_point(&points->file, row, lat, lon);
+    }
+}
+
+static void report_longitudes(const point_tally *tally)
+{
+    const bool is_to_360 = tally->above_180 > 0;
+    const int least = is_to_360 && tally->below_0 == 0 ? 0 : -180;
+    report_value("longitude_range", json_pack("[ii]", least, is_to_360 ? 360 : 180));
+    if (is_to_360)
+        report_note("longitudes run from %s0 to 360: %" PRId64 " above 180 %s read as west",
+                    least < 0 ? "-180 to 180 and from " : "", tally->above_180,
+                    tally->above_180 == 1 ? "is" : "are");
+}
+
+void point_tally_report(const point_tally *tally, const char *fate)
+{
+    report_value("rows", json_integer(tally->rows));
+    report_value("missing", json_integer(tally->missing));
+    report_longitudes(tally);
+    if (tally->missing > 0)
+        report_note("%" PRId64 " of %" PRId64 " rows had no coordinates and %s", tally->missing,
+                    tally->rows, fate);
+    if (tally->has_values) report_value("missing_values", json_integer(tally->missing_values));
+    if (tally->missing_values > 0)
+        report_note("%s had no value, and count%s only as %s",
+                    cli_counted(tally->missing_values, "point"),
+                    tally->missing_values == 1 ? "s" : "",
+                    tally->missing_values == 1 ? "a point" : "points");
+}
+
+/* ---- A whole file ---- */
+
+static bool read_column(const row_file *file, int column, pentad_array *out)
+{
+    if (file->table)
+        return cli_array(PENTAD_FLOAT64, 1, &file->count, out) &&
+               table_chosen_numbers(file->table, &column, 1, out->data);
+    *out = pentad_array_select(&file->array, 1, column);
+    return out->type == PENTAD_FLOAT64 || cli_array_as(out, PENTAD_FLOAT64, out);
 }
 
 bool read_points(const row_file *file, const option_values *options, point_rows *out)
 {
     *out = (point_rows){.file = *file};
-    return read_columns(file, options, out) && survey(out);
+    point_columns columns;
+    point_tally tally = {0};
+    if (!point_columns_find(file, options, false, &columns) ||
+        !read_column(file, columns.latitude, &out->latitudes) ||
+        !read_column(file, columns.longitude, &out->longitudes) || !point_tally_add(&tally, out))
+        return false;
+    out->missing = tally.missing;
+    report_longitudes(&tally);
+    return true;
 }

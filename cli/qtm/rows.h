@@ -34,6 +34,7 @@ const char *row_file_column_name(const row_file *file, int column);
 typedef struct point_rows {
     row_file file;
     pentad_array latitudes, longitudes; /* Float64, all in range, or NaN. */
+    pentad_array values;                /* Float64; without `data` if there are none. */
     int64_t missing;                    /* Rows with a NaN. */
 } point_rows;
 
