@@ -18,6 +18,13 @@ bool qtm_run_cover(cli_job *job);
 
 bool qtm_bench_index(bench_run *run);
 bool qtm_bench_neighbors(bench_run *run);
+bool qtm_bench_voronoi(bench_run *run);
+bool qtm_bench_join(bench_run *run);
+
+enum { QTM_BIN_UNIFORM, QTM_BIN_CLUSTERED, QTM_BIN_VALUES };
+
+bool qtm_bench_bin(bench_run *run);
+
 bool qtm_check(pentad_context *ctx, pentad_verification *verification);
 bool qtm_demo(demo_run *run);
 

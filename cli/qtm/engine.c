@@ -66,6 +66,7 @@ static const cli_command commands[] = {
 
 static const bench_case benchmarks[] = {{"qtm-index", "points/s", .run = qtm_bench_index},
                                         {"qtm-neighbors", "cells/s", .run = qtm_bench_neighbors},
+                                        {"qtm-join", "points/s", .run = qtm_bench_join},
                                         {0}};
 
 const cli_engine qtm_engine = {.name = "qtm",
