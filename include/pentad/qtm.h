@@ -348,7 +348,7 @@ PENTAD_API pentad_status pentad_qtm_bins_read(pentad_qtm_bins *bins, const penta
 /**
  * Checks the bins against all the points that they were given. The reference indexes each again,
  * and totals up to 16,384 of the occupied cells. The error is the number of those with a wrong bit
- * in a statistic, plus the points lost or gained in all; the bound is 0.
+ * in a statistic, plus the points lost or gained in all; the bound is 0, and `worst` is an id.
  */
 PENTAD_API pentad_status pentad_qtm_bins_verify(pentad_qtm_bins *bins,
                                                 const pentad_array *latitudes,

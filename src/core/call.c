@@ -35,16 +35,20 @@ void pentad_call_begin(pentad_call *call, pentad_context *ctx, pentad_backend ba
     if (call->status == PENTAD_OK) ctx->latest = backend;
 }
 
-void *pentad_call_scratch_in(pentad_call *call, pentad_memory memory, int64_t count, size_t size)
+pentad_buffer *pentad_call_borrow(pentad_call *call, pentad_memory memory)
 {
     if (call->status != PENTAD_OK) return NULL;
     pentad_scratch_stack *stack = &call->ctx->scratch[memory];
-    if (stack->used == PENTAD_SCRATCH_SLOTS) {
-        call->status = pentad_fail(PENTAD_ERROR_MEMORY, "a call needs over %d work buffers",
-                                   PENTAD_SCRATCH_SLOTS);
-        return NULL;
-    }
-    pentad_buffer *buffer = &stack->slots[stack->used++];
+    if (stack->used < PENTAD_SCRATCH_SLOTS) return &stack->slots[stack->used++];
+    call->status =
+        pentad_fail(PENTAD_ERROR_MEMORY, "a call needs over %d work buffers", PENTAD_SCRATCH_SLOTS);
+    return NULL;
+}
+
+void *pentad_call_scratch_in(pentad_call *call, pentad_memory memory, int64_t count, size_t size)
+{
+    pentad_buffer *buffer = pentad_call_borrow(call, memory);
+    if (!buffer) return NULL;
     call->status = pentad_buffer_reserve(call->ctx, memory, count, size, buffer);
     return call->status == PENTAD_OK ? buffer->data : NULL;
 }

@@ -59,6 +59,9 @@ void *pentad_call_scratch(pentad_call *call, int64_t count, size_t size);
 /* The same, in any memory. */
 void *pentad_call_scratch_in(pentad_call *call, pentad_memory memory, int64_t count, size_t size);
 
+/* Work space whose size is not known yet: the caller reserves it, as often as need be. */
+pentad_buffer *pentad_call_borrow(pentad_call *call, pentad_memory memory);
+
 /* A contiguous array there, of the shape of `like`. */
 pentad_array pentad_call_scratch_like(pentad_call *call, pentad_memory memory,
                                       const pentad_array *like, pentad_type type);

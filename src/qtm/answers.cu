@@ -25,8 +25,8 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-pentad_status pentad_qtm_answer_on_gpu(pentad_context *ctx, qtm_batch batch, qtm_query query,
-                                       const int64_t *cells, void *answers)
+pentad_status pentad_qtm_answer_cuda(pentad_context *ctx, qtm_batch batch, qtm_query query,
+                                     const int64_t *cells, void *answers)
 {
     pentad_fault_slot *fault;
     PENTAD_TRY(watch_batch(ctx, batch, &fault));

@@ -111,4 +111,4 @@ pentad_status launch_neighbors(pentad_context *ctx, qtm_batch batch, const int64
 } // namespace
 
 const pentad_qtm_kernels pentad_qtm_kernels_cuda = {launch_index, launch_neighbors,
-                                                    pentad_qtm_answer_on_gpu};
+                                                    pentad_qtm_answer_cuda};

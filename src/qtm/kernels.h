@@ -69,21 +69,23 @@ typedef struct qtm_query {
     int64_t range_count;
 } qtm_query;
 
+/* `answers` may be `cells` if each is one id. */
+typedef pentad_status qtm_answerer(pentad_context *ctx, qtm_batch batch, qtm_query query,
+                                   const int64_t *cells, void *answers);
+
+/* One plain source serves every back end, and the reference takes its baseline build. */
+qtm_answerer pentad_qtm_answer_baseline, pentad_qtm_answer_avx2, pentad_qtm_answer_avx512,
+    pentad_qtm_answer_cuda;
+
 /* `index` and `neighbors` know only native and row-major ids. */
 typedef struct pentad_qtm_kernels {
     pentad_status (*index)(pentad_context *ctx, qtm_batch batch, qtm_points points, int64_t *cells);
     pentad_status (*neighbors)(pentad_context *ctx, qtm_batch batch, const int64_t *cells,
                                int64_t *neighbors);
-    pentad_status (*answer)(pentad_context *ctx, qtm_batch batch, qtm_query query,
-                            const int64_t *cells, void *answers);
+    qtm_answerer *answer;
 } pentad_qtm_kernels;
 
 PENTAD_DECLARE_KERNELS(pentad_qtm_kernels);
-
-pentad_status pentad_qtm_answer_on_host(pentad_context *ctx, qtm_batch batch, qtm_query query,
-                                        const int64_t *cells, void *answers);
-pentad_status pentad_qtm_answer_on_gpu(pentad_context *ctx, qtm_batch batch, qtm_query query,
-                                       const int64_t *cells, void *answers);
 
 /* The kernels of those names, for any spelling. */
 pentad_status pentad_qtm_run_index(const pentad_qtm_kernels *kernels, pentad_context *ctx,

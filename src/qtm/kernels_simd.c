@@ -218,5 +218,5 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
     return pentad_qtm_report_fault(work.fault);
 }
 
-const pentad_qtm_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_kernels) = {index_points, find_neighbors,
-                                                                    pentad_qtm_answer_on_host};
+const pentad_qtm_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_kernels) = {
+    index_points, find_neighbors, PENTAD_FOR_THIS_ISA(pentad_qtm_answer)};

@@ -1,5 +1,5 @@
 /* The calls on arrays of cells: what each asks, and the shape of its answer. */
-#include "qtm/rows.h"
+#include "qtm/jobs.h"
 
 /* What a call's answers are called and look like. */
 typedef struct answer_form {

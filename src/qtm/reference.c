@@ -220,4 +220,4 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
 }
 
 const pentad_qtm_kernels pentad_qtm_kernels_reference = {index_points, find_neighbors,
-                                                         pentad_qtm_answer_on_host};
+                                                         pentad_qtm_answer_baseline};

@@ -94,11 +94,11 @@ PENTAD_INLINE void big_multiply(big *out, const big *a, const big *b)
     out->is_negative = a->is_negative != b->is_negative;
     for (int k = 0; k < out->length; k++) out->words[k] = 0;
     for (int i = 0; i < a->length; i++) {
-        const uint64_t word = a->words[i];
-        if (word == 0) continue;
+        const uint64_t multiplier = a->words[i];
+        if (multiplier == 0) continue;
         uint128 carry = 0;
         for (int j = 0; j < b->length; j++) {
-            carry += (uint128)word * b->words[j] + out->words[i + j];
+            carry += (uint128)multiplier * b->words[j] + out->words[i + j];
             out->words[i + j] = (uint64_t)carry;
             carry >>= WORD_BITS;
         }
@@ -132,8 +132,8 @@ PENTAD_INLINE void big_add(big *sum, const big *term, bool is_negated)
     const int shift = term->low - sum->low;
     uint128 carry = subtracts;
     for (int k = 0; k + shift < sum->length; k++) {
-        const uint64_t word = k < term->length ? term->words[k] : 0;
-        carry += (uint128)sum->words[k + shift] + (subtracts ? ~word : word);
+        const uint64_t bits = k < term->length ? term->words[k] : 0;
+        carry += (uint128)sum->words[k + shift] + (subtracts ? ~bits : bits);
         sum->words[k + shift] = (uint64_t)carry;
         carry >>= WORD_BITS;
     }

@@ -72,9 +72,9 @@ PENTAD_INLINE bool divide_words(uint64_t words[LEADING_WORDS], uint64_t divisor)
 {
     uint64_t rest = 0;
     for (int k = LEADING_WORDS - 1; k >= 0 && divisor > 1; k--) {
-        const uint64_t word = words[k];
-        words[k] = (uint64_t)(((uint128)rest << WORD_BITS | word) / divisor);
-        rest = word - words[k] * divisor;
+        const uint64_t dividend = words[k];
+        words[k] = (uint64_t)(((uint128)rest << WORD_BITS | dividend) / divisor);
+        rest = dividend - words[k] * divisor;
     }
     return rest != 0;
 }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "qtm/rows.h"
+#include "qtm/jobs.h"
 #include "qtm/sets/runs.h"
 
 pentad_status pentad_qtm_end_with_set(pentad_call *call, qtm_list *ranges, pentad_qtm_set **out)

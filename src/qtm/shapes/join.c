@@ -1,6 +1,6 @@
 /* The first shape that holds each point: by the tree, or for the reference by every edge. */
 #include "core/parallel.h"
-#include "qtm/rows.h"
+#include "qtm/jobs.h"
 #include "qtm/shapes/shapes.h"
 #include "qtm/verify.h"
 

@@ -1,7 +1,7 @@
-/* Questions about cells on the host. The answers are in answers.h. */
-#include "qtm/answers.h"
-
+/* Questions about cells on the CPU, built for each instruction set for its fused multiply-add. */
 #include "core/parallel.h"
+#include "core/simd.h"
+#include "qtm/answers.h"
 
 /* Elements of the answers that a thread takes at a time. */
 enum { GRAIN = 1 << 12 };
@@ -27,8 +27,9 @@ static void answer_range(void *user, int64_t begin, int64_t end, int thread)
     }
 }
 
-pentad_status pentad_qtm_answer_on_host(pentad_context *ctx, qtm_batch batch, qtm_query query,
-                                        const int64_t *cells, void *answers)
+pentad_status PENTAD_FOR_THIS_ISA(pentad_qtm_answer)(pentad_context *ctx, qtm_batch batch,
+                                                     qtm_query query, const int64_t *cells,
+                                                     void *answers)
 {
     shared_work work = {batch, query, cells, answers, PENTAD_NO_FAULT};
     pentad_parallel_for(ctx, batch.count, pentad_ceil_div(GRAIN, query.width), answer_range, &work);

@@ -1,5 +1,5 @@
 /* Takes arrays of points or cells to a back end's kernels. */
-#include "qtm/rows.h"
+#include "qtm/jobs.h"
 
 void pentad_qtm_add_operand(qtm_operands *operands, const pentad_array *array, pentad_type type,
                             bool is_output)

@@ -1,6 +1,6 @@
 /* Calls whose rows stand alone, so that a job is cut wherever it suits. */
-#ifndef PENTAD_QTM_ROWS_H
-#define PENTAD_QTM_ROWS_H
+#ifndef PENTAD_QTM_JOBS_H
+#define PENTAD_QTM_JOBS_H
 
 #include "core/call.h"
 #include "qtm/arguments.h"

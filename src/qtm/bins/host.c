@@ -1,0 +1,155 @@
+/* The bins' kernels on the host. */
+#include "core/parallel.h"
+#include "qtm/bins/table.h"
+
+enum { CHUNK = 1 << 17, GRAIN = 1 << 13, BLOCK = 256, MOST_OWNERS = 16, PREFETCH_DISTANCE = 16 };
+
+/* Only the least and the greatest finite magnitude matter, whose bits order them. */
+static pentad_status survey(pentad_context *ctx, const double *values, int64_t count,
+                            limb_window *window)
+{
+    (void)ctx;
+    const uint64_t infinity = float_format_of(false).infinity;
+    uint64_t below_least = infinity - 1, most = 0;
+    for (int64_t k = 0; k < count; k++) {
+        const uint64_t size = real_bits(fabs(values[k]));
+        below_least = word_min(below_least, size - 1);
+        most = size > most && size < infinity ? size : most;
+    }
+    *window = widen_for(widen_for(*window, real_from_bits(below_least + 1)), real_from_bits(most));
+    return PENTAD_OK;
+}
+
+/* ---- Adding ---- */
+
+typedef struct addition {
+    int64_t count;
+    qtm_entries entries;
+    qtm_table table;
+    uint64_t owners;
+} addition;
+
+static inline void add_value(uint64_t *record, int first_limb, double value)
+{
+    if (isnan(value)) return;
+    const uint64_t rank = rank_of(value);
+    record[VALUES_WORD]++;
+    record[MINIMUM_WORD] = ~word_min(~record[MINIMUM_WORD], rank);
+    record[MAXIMUM_WORD] = ~word_min(~record[MAXIMUM_WORD], ~rank);
+    const addend a = addend_of(value);
+    for (int k = 0; k < FLOAT64_DIGITS && a.limb >= 0; k++)
+        record[FIRST_LIMB_WORD + a.limb - first_limb + k] += (uint64_t)a.digits[k];
+}
+
+/* Cells that may share a cache line have one owner. */
+static inline uint64_t owner_of(int64_t cell, uint64_t owners)
+{
+    return (uint32_t)((uint32_t)((uint64_t)cell / 8) * 0x9E3779B1U) * owners >> 32;
+}
+
+/* Each thread reads all the ids and takes its own cells, so no record needs a lock or a copy. */
+static void add_owned(void *user, int64_t owner, int64_t end, int thread)
+{
+    (void)end, (void)thread;
+    const addition work = *(const addition *)user;
+    const int64_t *cells = work.entries.cells;
+    int64_t claimed = 0;
+    for (int64_t begin = 0; begin < work.count; begin += BLOCK) {
+        int64_t rows[BLOCK], count = 0;
+        for (int64_t row = begin; row < pentad_min(begin + BLOCK, work.count); row++) {
+            rows[count] = row;
+            count += (cells[row] >= 0) & (owner_of(cells[row], work.owners) == (uint64_t)owner);
+        }
+        for (int64_t k = -PREFETCH_DISTANCE; k < count; k++) {
+            if (k + PREFETCH_DISTANCE < count) {
+                const uint64_t *later = record_in_slot(
+                    &work.table, first_slot(&work.table, cells[rows[k + PREFETCH_DISTANCE]]));
+                __builtin_prefetch(later - work.table.is_sparse, 1);
+                __builtin_prefetch(later + work.table.width - 1, 1);
+            }
+            if (k < 0) continue;
+            uint64_t *record = claim_record(&work.table, cells[rows[k]], &claimed);
+            record[COUNT_WORD]++;
+            if (work.entries.values)
+                add_value(record, work.table.limbs.first, work.entries.values[rows[k]]);
+        }
+    }
+    __atomic_fetch_add(work.table.counter, (uint64_t)claimed, __ATOMIC_RELAXED);
+}
+
+static pentad_status add(pentad_context *ctx, qtm_batch batch, qtm_entries entries, qtm_table table)
+{
+    const int64_t owners =
+        pentad_min(pentad_ceil_div(batch.count, GRAIN), pentad_min(ctx->threads, MOST_OWNERS));
+    addition work = {batch.count, entries, table, (uint64_t)owners};
+    pentad_parallel_for(ctx, owners, 1, add_owned, &work);
+    return PENTAD_OK;
+}
+
+/* ---- Whole tables ---- */
+
+static void move_range(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const qtm_table *tables = user;
+    int64_t claimed = 0;
+    for (int64_t slot = begin; slot < end; slot++)
+        move_record(&tables[0], slot, &tables[1], &claimed);
+    __atomic_fetch_add(tables[1].counter, (uint64_t)claimed, __ATOMIC_RELAXED);
+}
+
+static pentad_status move(pentad_context *ctx, qtm_table old, qtm_table table)
+{
+    pentad_parallel_for(ctx, old.slots, GRAIN, move_range, (qtm_table[]){old, table});
+    return PENTAD_OK;
+}
+
+static pentad_status collect(pentad_context *ctx, qtm_table table, int64_t *cells,
+                             uint64_t *counter)
+{
+    (void)ctx;
+    uint64_t count = 0;
+    for (int64_t slot = 0; slot < table.slots; slot++) {
+        const bool is_occupied = record_in_slot(&table, slot)[COUNT_WORD] > 0;
+        if (cells && is_occupied) cells[count] = cell_in_slot(&table, slot);
+        count += is_occupied;
+    }
+    *counter = count;
+    return PENTAD_OK;
+}
+
+/* ---- Reading ---- */
+
+typedef struct reading {
+    qtm_batch batch;
+    qtm_table table;
+    const int64_t *cells;
+    pentad_qtm_statistic statistic;
+    uint64_t *result;
+} reading;
+
+static void read_range(void *user, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const reading r = *(const reading *)user;
+    for (int64_t row = begin; row < end; row++) {
+        if (r.cells && row + PREFETCH_DISTANCE < end && r.cells[row + PREFETCH_DISTANCE] >= 0)
+            __builtin_prefetch(
+                record_in_slot(&r.table, first_slot(&r.table, r.cells[row + PREFETCH_DISTANCE])));
+        const uint64_t bits = statistic_of(
+            &r.table, &r.batch, r.cells ? r.cells[row] : r.batch.first + row, r.statistic);
+        memcpy(r.result + row, &bits, sizeof bits);
+    }
+}
+
+static pentad_status read_statistic(pentad_context *ctx, qtm_batch batch, qtm_table table,
+                                    const int64_t *cells, pentad_qtm_statistic statistic,
+                                    uint64_t *result)
+{
+    pentad_parallel_for(ctx, batch.count, GRAIN, read_range,
+                        &(reading){batch, table, cells, statistic, result});
+    return PENTAD_OK;
+}
+
+const qtm_bin_kernels pentad_qtm_bin_kernels_host = {false, CHUNK,   survey,        add,
+                                                     move,  collect, read_statistic};
