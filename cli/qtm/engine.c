@@ -64,10 +64,15 @@ static const cli_command commands[] = {
      .run = qtm_run_cover},
     {0}};
 
-static const bench_case benchmarks[] = {{"qtm-index", "points/s", .run = qtm_bench_index},
-                                        {"qtm-neighbors", "cells/s", .run = qtm_bench_neighbors},
-                                        {"qtm-join", "points/s", .run = qtm_bench_join},
-                                        {0}};
+static const bench_case benchmarks[] = {
+    {"qtm-index", "points/s", .run = qtm_bench_index},
+    {"qtm-neighbors", "cells/s", .run = qtm_bench_neighbors},
+    {"qtm-bin", "points/s", QTM_BIN_UNIFORM, qtm_bench_bin},
+    {"qtm-bin-clustered", "points/s", QTM_BIN_CLUSTERED, qtm_bench_bin},
+    {"qtm-bin-values", "points/s", QTM_BIN_VALUES, qtm_bench_bin},
+    {"qtm-voronoi", "cells/s", .run = qtm_bench_voronoi},
+    {"qtm-join", "points/s", .run = qtm_bench_join},
+    {0}};
 
 const cli_engine qtm_engine = {.name = "qtm",
                                .summary = "a global grid of equal, nested triangles",
