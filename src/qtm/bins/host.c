@@ -1,6 +1,6 @@
 /* The bins' kernels on the host. */
 #include "core/parallel.h"
-#include "qtm/bins/table.h"
+#include "qtm/bins/statistics.h"
 
 enum { CHUNK = 1 << 17, GRAIN = 1 << 13, BLOCK = 256, MOST_OWNERS = 16, PREFETCH_DISTANCE = 16 };
 

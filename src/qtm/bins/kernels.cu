@@ -1,6 +1,6 @@
 // The bins' kernels on the GPU. Every update is an integer atomic, so order cannot matter.
 #include "core/call.h"
-#include "qtm/bins/table.h"
+#include "qtm/bins/statistics.h"
 #include "qtm/faults.cuh"
 
 namespace

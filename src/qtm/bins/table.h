@@ -9,8 +9,8 @@
 #define PENTAD_QTM_BINS_TABLE_H
 
 #include "qtm/kernels.h"
-#include "qtm/outline.h"
-#include "reduce/totals.h"
+#include "qtm/sphere.h"
+#include "reduce/products.h"
 
 /* A record that has seen no value ends after its count. Both extremes are kept as maxima. */
 enum { COUNT_WORD, VALUES_WORD, MINIMUM_WORD, MAXIMUM_WORD, FIRST_LIMB_WORD };
@@ -159,55 +159,6 @@ PENTAD_INLINE void move_record(const qtm_table *old, int64_t slot, const qtm_tab
             limb + 1 < table->limbs.end ? (uint32_t)carry : (uint64_t)carry;
         carry >>= DIGIT_BITS;
     }
-}
-
-/* ---- Statistics ---- */
-
-/* The nearest float64 to sum / divisor. */
-PENTAD_INLINE double round_quotient(const big *sum, int64_t divisor)
-{
-    if (sum->length == 0) return 0;
-    const double size =
-        real_from_bits(leading_round(leading_quotient(sum, divisor, 1), float_format_of(false)));
-    return sum->is_negative ? -size : size;
-}
-
-/* The record has a value. The extremes tell of infinities. */
-PENTAD_INLINE double divide_sum(const uint64_t *record, limb_window window, int64_t divisor)
-{
-    const double least = value_of_rank(~record[MINIMUM_WORD]),
-                 most = value_of_rank(record[MAXIMUM_WORD]);
-    if (least == -(double)INFINITY) return most == (double)INFINITY ? (double)NAN : least;
-    if (most == (double)INFINITY) return most;
-
-    limbs all = {{0}};
-    for (int limb = window.first; limb < window.end; limb++)
-        all.words[limb] = (int64_t)record[FIRST_LIMB_WORD + limb - window.first];
-    big sum;
-    big_from_limbs(&sum, &all);
-    return round_quotient(&sum, divisor);
-}
-
-/* The bits of an int64 or a float64. `cell` is a row-major id or no cell. */
-PENTAD_INLINE uint64_t statistic_of(const qtm_table *table, const qtm_batch *grid, int64_t cell,
-                                    pentad_qtm_statistic statistic)
-{
-    const uint64_t *record = cell >= 0 ? find_record(table, cell) : NULL;
-    const uint64_t count = record ? record[COUNT_WORD] : 0;
-    const uint64_t values = record && table->has_values ? record[VALUES_WORD] : 0;
-    if (statistic == PENTAD_QTM_COUNT) return count;
-    if (statistic == PENTAD_QTM_VALUE_COUNT) return values;
-    if (statistic == PENTAD_QTM_DENSITY) {
-        if (count == 0) return real_bits(0);
-        return real_bits(
-            (double)count /
-            area_of(cell_of(triangle_at_row_major((uint64_t)cell, grid->level)), grid->geometry));
-    }
-    if (values == 0) return real_bits(statistic == PENTAD_QTM_SUM ? 0 : (double)NAN);
-    if (statistic == PENTAD_QTM_MINIMUM) return real_bits(value_of_rank(~record[MINIMUM_WORD]));
-    if (statistic == PENTAD_QTM_MAXIMUM) return real_bits(value_of_rank(record[MAXIMUM_WORD]));
-    return real_bits(
-        divide_sum(record, table->limbs, statistic == PENTAD_QTM_SUM ? 1 : (int64_t)values));
 }
 
 /* ---- Kernels ---- */

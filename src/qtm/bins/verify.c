@@ -4,6 +4,8 @@
 #include "core/parallel.h"
 #include "qtm/adjacency.h"
 #include "qtm/bins/bins.h"
+#include "qtm/outline.h"
+#include "reduce/totals.h"
 
 enum {
     MOST_SAMPLES = 1 << 14,
@@ -116,7 +118,11 @@ static double divide_total(const plain_total *total, int64_t divisor)
         return (isinf(total->least) ? total->least : 0) + (isinf(total->most) ? total->most : 0);
     big sum;
     big_from_limbs(&sum, &total->sum);
-    return divisor > 0 ? round_quotient(&sum, divisor) : (double)NAN;
+    if (divisor == 0) return NAN;
+    if (sum.length == 0) return 0;
+    const leading_bits lead = leading_quotient(&sum, divisor, 1);
+    const double size = real_from_bits(leading_round(lead, float_format_of(false)));
+    return sum.is_negative ? -size : size;
 }
 
 static bool is_same(uint64_t bits, double expected)
