@@ -455,6 +455,9 @@ PENTAD_API pentad_status pentad_qtm_shapes_add(pentad_qtm_shapes *shapes, int64_
 /**
  * Finds the first shape that holds each point, exactly, or -1. `found` is (n) int32 or int64. Of
  * the options, only `skip_invalid` matters. The first call indexes the shapes for later ones.
+ *
+ * The test is in the plane, after 360 is taken from a longitude above 180. So 180 and -180 are
+ * different places, and so are a pole's longitudes.
  */
 PENTAD_API pentad_status pentad_qtm_join(pentad_qtm_shapes *shapes, const pentad_array *latitudes,
                                          const pentad_array *longitudes,
