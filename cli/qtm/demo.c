@@ -1,10 +1,11 @@
-/* The grid's showpiece: random events counted in cells, and drawn by indexing a map's pixels. */
+/* The grid's showpiece: random events counted in cells, which merge where they are sparse. */
 #include <math.h>
 
 #include "qtm/commands.h"
+#include "qtm/map.h"
 #include "random.h"
 
-enum { LEVEL = 4, CELLS = 8 << 2 * LEVEL, EVENTS = 1000000, WIDTH = 1440, HEIGHT = 720 };
+enum { FINEST = 6, CELLS = 8 << 2 * FINEST, EVENTS = 1000000, CROWD = 1000 };
 
 #define RADIANS_PER_DEGREE 0.017453292519943295
 
@@ -53,78 +54,79 @@ static bool make_events(pentad_array *points)
     return true;
 }
 
-static bool make_pixel_centres(pentad_array *points)
+/* The native id of a level's cell, by its position among them. */
+static int64_t cell_at(int64_t position, int level)
 {
-    if (!cli_array(PENTAD_FLOAT64, 2, (int64_t[]){(int64_t)HEIGHT * WIDTH, 2}, points))
-        return false;
-    double *point = points->data;
-    for (int y = 0; y < HEIGHT; y++) {
-        for (int x = 0; x < WIDTH; x++, point += 2) {
-            point[0] = (y + 0.5) * 180 / HEIGHT - 90;
-            point[1] = (x + 0.5) * 360 / WIDTH - 180;
+    return (2 * position + 1) << 2 * (PENTAD_QTM_MAX_LEVEL - level);
+}
+
+static void destroy_bins(void *bins)
+{
+    pentad_qtm_bins_destroy(bins);
+}
+
+/* Counts the events in every cell of the finest level, by ascending native id. */
+static const int64_t *count_events(demo_run *run, const pentad_array *events)
+{
+    const pentad_array lat = pentad_array_select(events, 1, 0);
+    const pentad_array lon = pentad_array_select(events, 1, 1);
+    pentad_array cells, counts;
+    pentad_qtm_bins *bins;
+    if (!cli_array(PENTAD_INT64, 1, (int64_t[]){CELLS}, &cells) ||
+        !cli_array(PENTAD_INT64, 1, (int64_t[]){CELLS}, &counts) ||
+        !cli_check(pentad_qtm_bins_create(run->job->ctx, FINEST, NULL, &bins), NULL) ||
+        !cli_defer(destroy_bins, bins))
+        return NULL;
+    for (int64_t k = 0; k < CELLS; k++) ((int64_t *)cells.data)[k] = cell_at(k, FINEST);
+    const bool done =
+        job_start_clock(run->job) && cli_check(pentad_qtm_bins_add(bins, &lat, &lon, NULL), NULL) &&
+        cli_check(pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_COUNT, &counts), NULL) &&
+        job_stop_clock(run->job) &&
+        cli_check(pentad_qtm_bins_verify(bins, &lat, &lon, NULL, &run->verification), NULL);
+    return done ? counts.data : NULL;
+}
+
+/* Covers the globe in the largest cells that are not crowded. Gives their number. */
+static int64_t merge_cells(const int64_t *counts, int64_t *cells, double *densities)
+{
+    const double unit_area = 1000 / (PENTAD_QTM_EARTH_RADIUS * PENTAD_QTM_EARTH_RADIUS);
+    int64_t merged = 0;
+    for (int64_t first = 0, size; first < CELLS; first += size) {
+        int level = FINEST;
+        int64_t events = counts[first];
+        for (size = 1; level > 0 && first % (4 * size) == 0; size *= 4, level--) {
+            int64_t in_parent = events;
+            for (int64_t k = size; k < 4 * size; k++) in_parent += counts[first + k];
+            if (in_parent > CROWD) break;
+            events = in_parent;
         }
+        cells[merged] = cell_at(first / size, level);
+        densities[merged] =
+            (double)events * unit_area / pentad_qtm_cell_area(cells[merged], PENTAD_QTM_EQUAL_AREA);
+        merged++;
     }
-    return true;
-}
-
-/* Gives the points' row-major cells, and leaves their verification in `run`. */
-static const int64_t *index_points(demo_run *run, const pentad_array *points)
-{
-    pentad_context *ctx = run->job->ctx;
-    pentad_qtm_options options;
-    pentad_qtm_options_init(&options, sizeof options);
-    options.ids = PENTAD_QTM_ROW_MAJOR;
-    const pentad_array lat = pentad_array_select(points, 1, 0);
-    const pentad_array lon = pentad_array_select(points, 1, 1);
-    pentad_array cells;
-    const bool done = cli_array(PENTAD_INT64, 1, points->shape, &cells) &&
-                      job_start_clock(run->job) &&
-                      cli_check(pentad_qtm_index(ctx, &lat, &lon, LEVEL, &options, &cells), NULL) &&
-                      job_stop_clock(run->job) &&
-                      cli_check(pentad_qtm_index_verify(ctx, &lat, &lon, LEVEL, &options, &cells,
-                                                        &run->verification),
-                                NULL);
-    return done ? cells.data : NULL;
-}
-
-static bool is_on_edge(const int64_t *pixel, int x, int y)
-{
-    return (x > 0 && pixel[-1] != *pixel) || (x < WIDTH - 1 && pixel[1] != *pixel) ||
-           (y > 0 && pixel[-WIDTH] != *pixel) || (y < HEIGHT - 1 && pixel[WIDTH] != *pixel);
-}
-
-/* Each pixel takes its cell's count, but those on an edge stay blank, which draws the mesh. */
-static void paint(const int64_t *event_cells, const int64_t *pixel_cells, float *image)
-{
-    float counts[CELLS] = {0};
-    for (int i = 0; i < EVENTS; i++) counts[event_cells[i]]++;
-    for (int i = 0; i < HEIGHT * WIDTH; i++)
-        image[i] = is_on_edge(pixel_cells + i, i % WIDTH, i / WIDTH) ? NAN : counts[pixel_cells[i]];
+    return merged;
 }
 
 bool qtm_demo(demo_run *run)
 {
-    run->task = "1 million points into 2,048 cells";
-    run->caption = "A million random events, counted in the 2,048 triangles of level 4. Every "
-                   "cell has the same area on the sphere, so a count is a density; only the map "
-                   "stretches those near the poles.";
-    run->figure = (figure){.title = "Events in equal-area triangles",
-                           .x = {"longitude (degrees)", -180, 180, false},
-                           .y = {"latitude (degrees)", -90, 90, false},
-                           .value = {.label = "events in a cell", .logarithmic = true},
-                           .colors = FIGURE_VIRIDIS};
+    run->task = "1 million points into 32,768 cells";
+    run->caption = "A million random events, counted in the 32,768 equal triangles of level 6. "
+                   "Four cells make up their parent exactly, so where events are few the counts "
+                   "are added up into larger cells, and none is lost or counted twice.";
     pentad_array events;
-    pentad_array pixels;
-    if (!make_events(&events) || !make_pixel_centres(&pixels) ||
-        !cli_array(PENTAD_FLOAT32, 2, (int64_t[]){HEIGHT, WIDTH}, &run->figure.image))
-        return false;
+    const int64_t *counts = make_events(&events) ? count_events(run, &events) : NULL;
+    const qtm_map *map = qtm_map_plain(run->job->ctx, PENTAD_QTM_EQUAL_AREA);
+    int64_t *cells = cli_alloc(CELLS, sizeof *cells);
+    double *densities = cli_alloc(CELLS, sizeof *densities);
+    if (!counts || !map || !cells || !densities) return false;
 
-    const int64_t *pixel_cells = index_points(run, &pixels);
-    if (!pixel_cells) return false;
-    const pentad_verification of_pixels = run->verification;
-    const int64_t *event_cells = index_points(run, &events);
-    if (!event_cells) return false;
-    if (!of_pixels.passed) run->verification = of_pixels;
-    if (run->verification.passed) paint(event_cells, pixel_cells, run->figure.image.data);
-    return true;
+    const int64_t count = merge_cells(counts, cells, densities);
+    const qtm_map_layer layer = {.title = "Events in nested, equal-area triangles",
+                                 .cells = pentad_vector(cells, PENTAD_INT64, count),
+                                 .level = PENTAD_QTM_ANY_LEVEL,
+                                 .values = pentad_vector(densities, PENTAD_FLOAT64, count),
+                                 .label = "events per 1,000 km\xc2\xb2",
+                                 .is_count = true};
+    return qtm_map_cells(map, &layer, &run->figure);
 }
