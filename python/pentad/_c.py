@@ -1,6 +1,6 @@
 """The C library and what its headers declare. tests/python/test_headers.py compares the two.
 
-beamform.h, laplace.h and nbody.h are each in the _header.py of their folder.
+beamform.h, laplace.h, nbody.h and qtm.h are each in the _header.py of their folder.
 """
 
 from __future__ import annotations
@@ -275,28 +275,3 @@ declare("reduce_accumulator_verify", _handle, _array, _report)
 declare("reduce_accumulator_describe", _handle, POINTER(ReduceAccumulatorInfo), c_size_t)
 declare("reduce_accumulator_save", _handle, c_void_p, c_size_t, POINTER(c_size_t))
 declare("reduce_accumulator_load", _handle, c_void_p, c_size_t, _new_handle)
-
-# ---- qtm.h ----
-
-QTM_MAX_LEVEL = 29
-QTM_ANY_LEVEL = -1
-QTM_IDS = Enum("PENTAD_QTM_", "native row-major")
-
-
-class QtmOptions(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("geometry", c_int),
-        ("ids", c_int),
-        ("skip_invalid", c_bool),
-        ("reserved", c_char * 7),
-    )
-
-
-declare_init("qtm_options", QtmOptions)
-declare("qtm_no_cell", c_int, result=c_int64)
-declare("qtm_level", c_int64)
-declare("qtm_index", _handle, _array, _array, c_int, POINTER(QtmOptions), _array)
-declare("qtm_index_verify", _handle, _array, _array, c_int, POINTER(QtmOptions), _array, _report)
-declare("qtm_neighbors", _handle, _array, c_int, POINTER(QtmOptions), _array)
-declare("qtm_neighbors_verify", _handle, _array, c_int, POINTER(QtmOptions), _array, _report)

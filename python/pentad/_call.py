@@ -125,6 +125,10 @@ class Call:
         self.context.check(function(*arguments))
         if may_find_faults:
             self.raise_faults()
+        self.record()
+
+    def record(self) -> None:
+        """Makes the library's latest computation that of last_report()."""
         latest.facts = (*self.context.processor(), self.precision, None)
 
     def raise_faults(self) -> None:

@@ -22,6 +22,13 @@ def backend(request):
     return request.param
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def tuned_backend(request):
+    if request.param == "cuda":
+        require_gpu()
+    return request.param
+
+
 @pytest.fixture(params=LIBRARIES)
 def library(request):
     return LIBRARIES[request.param]()

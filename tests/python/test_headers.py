@@ -11,6 +11,7 @@ from pentad import _c, _dlpack
 from pentad.beamform import _header as beamform_header
 from pentad.laplace import _header as laplace_header
 from pentad.nbody import _header as nbody_header
+from pentad.qtm import _header as qtm_header
 
 INCLUDE = Path(__file__).parents[2] / "include"
 HEADERS = re.sub(
@@ -96,6 +97,7 @@ def test_every_struct_of_the_headers_is_bound():
 
 def test_enumerators_and_constants_have_their_values():
     bound = vars(_c) | vars(beamform_header) | vars(laplace_header) | vars(nbody_header)
+    bound |= vars(qtm_header)
     claims = [
         f"{enum.prefix}{name.upper().replace('-', '_')} == {value}"
         for enum in bound.values()
@@ -106,12 +108,15 @@ def test_enumerators_and_constants_have_their_values():
     assert len(claims) > 40
     assert compiler_complaints(claims) == ""
     ours = {claim.split()[0] for claim in claims}
-    assert set(re.findall(r"(PENTAD_(?:BEAMFORM|NBODY)_\w+) =", HEADERS)) <= ours
+    assert set(re.findall(r"(PENTAD_(?:BEAMFORM|NBODY|QTM)_\w+) =", HEADERS)) <= ours
     assert float(re.search(r"SOLAR_GRAVITY (\S+)", HEADERS)[1]) == nbody_header.SOLAR_GRAVITY
+    assert (
+        float(re.search(r"define \w+EARTH_RADIUS (\S+)", HEADERS)[1]) == qtm_header.QTM_EARTH_RADIUS
+    )
 
 
 def test_every_function_of_the_larger_engines_is_bound():
-    for name in re.findall(r"\b(pentad_(?:beamform|laplace|nbody)_\w+)\(", HEADERS):
+    for name in re.findall(r"\b(pentad_(?:beamform|laplace|nbody|qtm(?!_cell_))_\w+)\(", HEADERS):
         assert getattr(_c.library, name).argtypes, name
 
 
@@ -125,7 +130,7 @@ def test_every_function_that_the_package_calls_has_its_prototype():
         head, parameters = re.search(
             rf"PENTAD_API ([\w\s*]+\b{name})\((.*?)\)", HEADERS, re.S
         ).groups()
-        parameters = re.sub(r"(\w+)\[\d+\]", r"*\1", parameters)
+        parameters = re.sub(r"(\w+)\[\w+\]", r"*\1", parameters)
         expected = [declared(each)[0] for each in parameters.split(",") if each != "void"]
         function = getattr(_c.library, name)
         given = [ctypes.c_void_p if t is ctypes.py_object else t for t in function.argtypes]

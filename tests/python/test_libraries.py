@@ -45,6 +45,44 @@ def test_qtm(library):
     assert library.numpy(crossed).diagonal().tolist() == CELLS
 
 
+def test_qtm_questions_about_cells(library):
+    qtm, cells = pentad.qtm, library.array(CELLS)
+    for ask in (
+        qtm.centers,
+        qtm.is_valid,
+        qtm.children,
+        lambda cells: qtm.areas(cells, unit="km2"),
+        lambda cells: qtm.discs(cells, 2),
+        qtm.CellSet(CELLS[0]).contains,
+    ):
+        assert np.array_equal(library.numpy(ask(cells)), ask(CELLS))
+    assert qtm.CellSet(cells) == qtm.CellSet(CELLS)
+    assert qtm.to_geojson(cells) == qtm.to_geojson(CELLS)
+
+
+def test_qtm_bins_joins_and_sites(library):
+    qtm, points = pentad.qtm, {"lat": library.array(LAT), "lon": library.array(LON)}
+    totals = qtm.bin(**points, values=library.array([3, 4]), level=5, verify=True)
+    assert ran_where_the_arrays_are(library)
+    assert (library.numpy(totals.cells).tolist(), library.numpy(totals.mean).tolist()) == (
+        CELLS,
+        [3, 4],
+    )
+    assert library.numpy(totals.density_per_km2) == pytest.approx(1 / 62263.87)
+
+    south = {"type": "Polygon", "coordinates": [[(0, 0), (180, 0), (180, -90), (0, -90)]]}
+    with qtm.Shapes(south) as shapes:
+        assert shapes.join(lat=LAT, lon=LON).tolist() == [-1, 0]
+        assert library.numpy(shapes.join(**points, verify=True)).tolist() == [-1, 0]
+        assert ran_where_the_arrays_are(library)
+
+    found = qtm.voronoi(**points, level=2, distances="km", verify=True)
+    assert ran_where_the_arrays_are(library)
+    assert np.allclose(
+        [*map(library.numpy, found)], qtm.voronoi(lat=LAT, lon=LON, level=2, distances="km")
+    )
+
+
 def test_laplace(library):
     grid = noise(37, 70, dtype=np.float32)
     result = pentad.laplace.relax(library.array(grid).T, sweeps=20, verify=True)

@@ -17,12 +17,19 @@ import pentad
 
 ENGINES = [pentad.beamform, pentad.laplace, pentad.nbody, pentad.qtm, pentad.reduce]
 BODIES = pentad.nbody.make("plummer", 10)
+TRIANGLE = {"type": "Polygon", "coordinates": [[(-10, 40), (10, 40), (0, 60)]]}
 
 # The C function that writes the result, the result's place among its arguments, and a call.
 COMPUTATIONS = {
     "reduce": ("pentad_reduce", 4, lambda **k: pentad.reduce.sum([1.0, 2.0], **k)),
     "index": ("pentad_qtm_index", 5, lambda **k: pentad.qtm.index(lat=LAT, lon=LON, level=5, **k)),
     "neighbors": ("pentad_qtm_neighbors", 4, lambda **k: pentad.qtm.neighbors(CELLS, **k)),
+    "join": ("pentad_qtm_join", 4, lambda **k: pentad.qtm.join(TRIANGLE, lat=LAT, lon=LON, **k)),
+    "voronoi": (
+        "pentad_qtm_voronoi",
+        6,
+        lambda **k: pentad.qtm.voronoi(lat=LAT, lon=LON, level=2, **k),
+    ),
     "relax": ("pentad_laplace_relax", 3, lambda **k: pentad.laplace.relax(noise(4, 4), 2, **k)),
     "solve": (
         "pentad_laplace_solve",
@@ -171,8 +178,10 @@ ABOUT_FILES |= {
 }  # An array is sliced.
 ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
 ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
+ABOUT_FILES |= {"extent", "outline", "segments", "property", "value"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
 VERBS_ABOUT_FILES |= {("reduce", "merge")}  # An Accumulator does that, and --save.
+VERBS_ABOUT_FILES |= {("qtm", "cells")}  # Each of its options is a function, or a CellSet's method.
 
 # An array has its own type, and is sliced or reshaped in place of the rest.
 ABOUT_RECORDINGS = {"input-type", "sample-rate", "channel", "annotation", "save"}
@@ -183,6 +192,8 @@ WITHOUT_EFFECT = {
     ("laplace", "solve"): {"nodata"},  # It stands for NaN in files that have none.
     ("laplace", "tortuosity"): {"size"},  # That of a raw file.
     ("laplace", "fill"): {"size"},
+    ("qtm", "neighbors"): {"vertex", "disc"},  # Those are `vertex_neighbors` and `discs`.
+    ("qtm", "cover"): {"circle", "compact"},  # And these `cover_circle` and `CellSet.compact`.
     ("nbody", "make"): {"backend", "threads", "verify"},
     ("nbody", "forces"): {"seed", "at"},  # The second is `field`.
     ("nbody", "energy"): {"seed"},

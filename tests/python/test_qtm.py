@@ -80,7 +80,7 @@ def test_out_may_be_a_column(backend):
         ({"level": 30}, pentad.ArgumentError, "level is 30"),
         ({"level": 2**32 + 5}, pentad.ArgumentError, "level is 4294967301"),
         ({"level": 5.0}, TypeError, "level is 5.0; use an integer"),
-        ({"ids": "h3"}, pentad.ArgumentError, "use 'native' or 'row-major'"),
+        ({"ids": "h3"}, pentad.ArgumentError, "use 'native', 'row-major', 'dutton', 'htm' or"),
         ({"lon": [1, 2, 3]}, pentad.ArgumentError, r"lat has shape \(2,\) and lon has \(3,\)"),
         ({"lat": [LAT] * 2, "out": np.empty((2, 2), int).T}, pentad.ArgumentError, "C order"),
     ],

@@ -1,0 +1,104 @@
+"""Cells for other programs to read: ids as text, and outlines as GeoJSON."""
+
+from __future__ import annotations
+
+from ctypes import create_string_buffer
+from typing import Any
+
+import numpy as np
+
+from .._c import library
+from .._call import unboxed
+from .._errors import DataError
+from .._families import Array, family_of
+from ._cells import boundaries
+from ._grid import Geometry, Ids, options_of, spelling
+from ._header import QTM_TEXT_SIZE
+
+
+def to_text(
+    cells: Array,
+    *,
+    geometry: Geometry = "equal-area",
+    ids: Ids | None = None,
+    skip_invalid: bool = False,
+) -> Array:
+    """Spells ids as the command does, in a NumPy array of strings. No cell is "".
+
+    A native id is `0x` and 16 hexadecimal digits, Dutton's and vgrid's are addresses, and the
+    others are decimal.
+    """
+    numbers, form = _on_host(cells), options_of(geometry, ids).ids
+    room, nothing, texts = create_string_buffer(QTM_TEXT_SIZE), library.pentad_qtm_no_cell(form), []
+    for place, cell in enumerate(numbers.astype(np.int64).ravel().tolist()):
+        is_spelled = library.pentad_qtm_format_id(cell, form, room)
+        if not (is_spelled or cell == nothing or skip_invalid):
+            wrong = numbers.flat[place]
+            raise DataError(f"cells[{place}] is {wrong}, which is no {spelling(geometry, ids)} id")
+        texts.append(room.value.decode() if is_spelled else "")
+    return unboxed(np.array(texts, str).reshape(numbers.shape))
+
+
+def from_text(
+    texts: Any,
+    *,
+    geometry: Geometry = "equal-area",
+    ids: Ids | None = None,
+    skip_invalid: bool = False,
+) -> Array:
+    """Reads what `to_text` writes, from a string or an array of them, as NumPy's int64.
+
+    A native id may lack its `0x`, and an HTM id may be a name such as "N3201".
+    """
+    given, form = np.asarray(texts, object), options_of(geometry, ids).ids
+    nothing, cells = library.pentad_qtm_no_cell(form), []
+    for place, text in enumerate(given.flat):
+        if not isinstance(text, str | bytes):
+            raise TypeError(f"texts[{place}] is {text!r}; use a string")
+        spelled = text.encode(errors="replace") if isinstance(text, str) else text
+        cells.append(library.pentad_qtm_parse_id(spelled, len(spelled), form))
+        if cells[-1] == nothing and text and not skip_invalid:
+            raise DataError(f"texts[{place}] is {text!r}, which is no {spelling(geometry, ids)} id")
+    return unboxed(np.array(cells, np.int64).reshape(given.shape))
+
+
+def to_geojson(
+    cells: Array,
+    *,
+    segments: int = 8,
+    level: int | None = None,
+    geometry: Geometry = "equal-area",
+    ids: Ids | None = None,
+) -> dict[str, Any]:
+    """Gives a FeatureCollection that follows RFC 7946, with a feature for each cell in C order.
+
+    A feature has the cell's text as its id and its property "cell", and a Polygon with `segments`
+    in each edge. That of no cell has a null geometry. The member "qtm" records the grid.
+    """
+    flat = _on_host(cells).ravel()
+    outlines = boundaries(flat, segments=segments, level=level, geometry=geometry, ids=ids)
+    names = to_text(flat, geometry=geometry, ids=ids).tolist()
+    features = [*map(_feature, names, outlines[..., ::-1].tolist())]
+    grid = {"geometry": geometry, "ids": spelling(geometry, ids)}
+    grid_and_level = grid if level is None else {"level": int(level), **grid}
+    return {"type": "FeatureCollection", "qtm": grid_and_level, "features": features}
+
+
+def _feature(name: str, ring: list[list[float]]) -> dict[str, Any]:
+    if not name:
+        return {"type": "Feature", "properties": {"cell": None}, "geometry": None}
+    return {"type": "Feature", "id": name, "properties": {"cell": name}, "geometry": _polygon(ring)}
+
+
+def _polygon(ring: list[list[float]]) -> dict[str, Any]:
+    apex_latitude = ring[0][1]
+    if abs(apex_latitude) == 90:  # In the plane, a pole is an edge between the cell's meridians.
+        ring[:1] = [[ring[-1][0], apex_latitude], [ring[1][0], apex_latitude]]
+    return {"type": "Polygon", "coordinates": [[*ring, ring[0].copy()]]}
+
+
+def _on_host(cells: Array) -> Array:
+    numbers = family_of(cells).on_host(cells, "cells")
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise TypeError(f"cells is of type {numbers.dtype}; use integers")
+    return numbers if numbers.size else numbers.astype(np.int64)
