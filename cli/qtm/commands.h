@@ -10,11 +10,16 @@ extern const option qtm_index_options[], qtm_neighbors_options[], qtm_cells_opti
     qtm_cover_options[];
 extern const cli_result qtm_index_results[], qtm_neighbors_results[], qtm_cells_results[],
     qtm_cover_results[];
+extern const option qtm_bin_options[], qtm_join_options[], qtm_voronoi_options[];
+extern const cli_result qtm_bin_results[], qtm_join_results[], qtm_voronoi_results[];
 
 bool qtm_run_index(cli_job *job);
 bool qtm_run_neighbors(cli_job *job);
 bool qtm_run_cells(cli_job *job);
 bool qtm_run_cover(cli_job *job);
+bool qtm_run_bin(cli_job *job);
+bool qtm_run_join(cli_job *job);
+bool qtm_run_voronoi(cli_job *job);
 
 bool qtm_bench_index(bench_run *run);
 bool qtm_bench_neighbors(bench_run *run);

@@ -1,9 +1,13 @@
 /* What `pentad qtm` offers. */
+#include <limits.h>
+
 #include "qtm/cell_rows.h"
 #include "qtm/commands.h"
 #include "qtm/map.h"
+#include "qtm/points.h"
 
 static const option *const with_map[] = {qtm_map_options, NULL};
+static const option *const with_points_and_map[] = {qtm_point_options, qtm_map_options, NULL};
 
 static const cli_command commands[] = {
     {.verb = "index",
@@ -18,7 +22,7 @@ static const cli_command commands[] = {
                 "row-major.",
      .example = "pentad qtm index airports.csv --level 12 -o cells.csv",
      .options = qtm_index_options,
-     .shared_options = with_map,
+     .shared_options = with_points_and_map,
      .results = qtm_index_results,
      .run = qtm_run_index},
     {.verb = "neighbors",
@@ -62,6 +66,53 @@ static const cli_command commands[] = {
      .shared_options = with_map,
      .results = qtm_cover_results,
      .run = qtm_run_cover},
+    {.verb = "bin",
+     .operands = "POINTS...",
+     .least_operands = 1,
+     .most_operands = INT_MAX,
+     .summary = "count the points in each cell, and total their values",
+     .details =
+         "POINTS are tables, whose latitude and longitude columns are found by their headings, "
+         "or .npy arrays of latitude, longitude and perhaps a value. They are read in runs, so "
+         "memory follows the occupied cells and not the rows, but with --verify. Sums are "
+         "exact, so the order of the rows changes no bit. A row without coordinates is left "
+         "out, and a point without a value counts only as a point.",
+     .example =
+         "pentad qtm bin airports.csv --level 6 --value elevation -o bins.csv -o count=map.svg",
+     .options = qtm_bin_options,
+     .shared_options = with_points_and_map,
+     .results = qtm_bin_results,
+     .run = qtm_run_bin},
+    {.verb = "join",
+     .operands = "POINTS SHAPES",
+     .least_operands = 2,
+     .most_operands = 2,
+     .summary = "find the polygon that holds each point, and total the points of each",
+     .details =
+         "POINTS is a table or a .npy, as for `pentad qtm bin`, and may have any size. SHAPES "
+         "is GeoJSON. A point goes to the first feature that holds it, on its boundary too, or "
+         "to none. The answer is exact: the grid only spares most points the geometric test.",
+     .example = "pentad qtm join airports.csv countries.geojson --property NAME -o joined.csv -o "
+                "totals=totals.csv",
+     .options = qtm_join_options,
+     .shared_options = with_points_and_map,
+     .results = qtm_join_results,
+     .run = qtm_run_join},
+    {.verb = "voronoi",
+     .operands = "SITES",
+     .least_operands = 1,
+     .most_operands = 1,
+     .summary = "find the nearest site to every cell of the globe",
+     .details =
+         "SITES is a table or an (n, 2) .npy of points, as for `pentad qtm index`. Each cell, "
+         "in row-major order, gets the site that is nearest to its centre by great circle. A "
+         "site is known by its row, counting from 0, and the first wins a tie. The cells are "
+         "computed and written in pieces, so memory stays small.",
+     .example = "pentad qtm voronoi airports.csv --level 9 -o nearest.npy -o distance=distance.svg",
+     .options = qtm_voronoi_options,
+     .shared_options = with_points_and_map,
+     .results = qtm_voronoi_results,
+     .run = qtm_run_voronoi},
     {0}};
 
 static const bench_case benchmarks[] = {

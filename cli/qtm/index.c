@@ -9,13 +9,7 @@
 #include "qtm/spelling.h"
 
 const option qtm_index_options[] = {
-    QTM_LEVEL_OPTION,
-    QTM_GEOMETRY_OPTION,
-    QTM_IDS_OPTION,
-    {"lat", OPTION_TEXT, "COLUMN", .help = "the latitudes' heading, or their column from 1"},
-    {"lon", OPTION_TEXT, "COLUMN", .help = "the longitudes' heading, or their column from 1"},
-    QTM_SEGMENTS_OPTION,
-    {0}};
+    QTM_LEVEL_OPTION, QTM_GEOMETRY_OPTION, QTM_IDS_OPTION, QTM_SEGMENTS_OPTION, {0}};
 
 const cli_result qtm_index_results[] = {
     {"cells", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_GEOJSON | FORMAT_PICTURE,
