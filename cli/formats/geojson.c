@@ -102,6 +102,27 @@ static bool append_features(geojson_file *file, json_t *text)
     return true;
 }
 
+/* Python writes a missing number as NaN, which JSON lacks. */
+static bool respell_nan_as_null(table_text *text)
+{
+    if (!memmem(text->start, text->length, "NaN", 3)) return true;
+    char *copy = cli_alloc((int64_t)(text->length + text->length / 3), 1), *out = copy;
+    if (!copy) return false;
+    bool is_quoted = false;
+    for (const char *at = text->start, *end = text_end(*text); at < end;) {
+        if (!is_quoted && end - at >= 3 && memcmp(at, "NaN", 3) == 0) {
+            out = mempcpy(out, "null", 4);
+            at += 3;
+            continue;
+        }
+        is_quoted ^= *at == '"';
+        if (*at == '\\' && end - at > 1) *out++ = *at++;
+        *out++ = *at++;
+    }
+    *text = text_between(copy, out);
+    return true;
+}
+
 /* Reads the JSON text at `*at`, and moves past it. */
 static json_t *parse_next(const char *name, table_text all, const char **at)
 {
@@ -131,7 +152,7 @@ bool geojson_read(const input_file *file, geojson_file *out)
         return cli_fail("%s: the file is not JSON; give GeoJSON, which `ogr2ogr out.geojson FILE` "
                         "makes of a shapefile, a GeoPackage or KML",
                         file->name);
-    if (!text_decode(file, NULL, &text)) return false;
+    if (!text_decode(file, NULL, &text) || !respell_nan_as_null(&text)) return false;
     if (text.length > INT_MAX)
         return cli_fail("%s: GeoJSON of over 2 GB cannot be read; split or simplify it",
                         file->name);

@@ -4,6 +4,7 @@
 
 #include "formats/json_text.h"
 #include "formats/text.h"
+#include "qtm/room.h"
 
 /*
  * An edge that spans d degrees strays from n straight pieces by about d / (360 n^2) of its cell's
@@ -179,6 +180,10 @@ bool qtm_geojson_end(qtm_geojson *w)
 bool qtm_geojson_write(cli_job *job, const char *result, const qtm_grid *grid,
                        const pentad_array *cells, const table_content *properties)
 {
+    const char *advice = "use fewer cells or fewer --segments";
+    const qtm_listing listing = {result, (double)cells->shape[0], "cells", .advice = advice};
+    if (job_wants(job, result, FORMAT_GEOJSON) && !qtm_check_room(job, grid, &listing))
+        return false;
     qtm_geojson *w = qtm_geojson_start(job, result, grid);
     return w && qtm_geojson_add(w, cells, properties) && qtm_geojson_end(w);
 }

@@ -29,7 +29,7 @@ bool qtm_geojson_add(qtm_geojson *writer, const pentad_array *cells,
 
 bool qtm_geojson_end(qtm_geojson *writer);
 
-/* All three at once. */
+/* All three at once, unless the file would be too large. */
 bool qtm_geojson_write(cli_job *job, const char *result, const qtm_grid *grid,
                        const pentad_array *cells, const table_content *properties);
 

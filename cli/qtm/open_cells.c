@@ -102,12 +102,27 @@ static bool rescue_first_name(cell_rows *rows)
     return true;
 }
 
+/* An empty cover or set is written as a header alone, whose last heading is that of the cells. */
+static bool open_if_empty(const input_file *input, cell_rows *out)
+{
+    const char *start = (const char *)input->bytes, *end = memchr(start, '\n', input->size);
+    if (!end || end + 1 != start + input->size) return false;
+    const char *last = end;
+    while (last > start && !strchr(",\t ", last[-1])) last--;
+    if (!qtm_record_from_heading(text_copy(text_between(last, end)), &out->record)) return false;
+    static const char *const no_words[] = {NULL};
+    out->file = (row_file){.name = input->name, .columns = 1};
+    out->words = no_words;
+    return true;
+}
+
 bool cell_rows_open_file(const char *path, const char *column, cell_rows *out)
 {
     *out = (cell_rows){.record = QTM_NO_RECORD};
     input_file input;
     if (!input_open(path, &input)) return false;
     if (geojson_matches(&input)) return open_geojson(&input, column, out);
+    if (open_if_empty(&input, out)) return true;
     return row_file_from_input(&input, &out->file) && rescue_first_name(out);
 }
 

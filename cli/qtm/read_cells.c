@@ -106,6 +106,10 @@ static bool read_id(table_text text, pentad_qtm_ids ids, int64_t *id)
 {
     const bool is_address = ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID;
     if (!is_address && number_parse_integer(text, id)) return true;
+    /* pandas makes floats of a column of digits that has a gap. */
+    if (is_address && text.length > 2 && memcmp(text_end(text) - 2, ".0", 2) == 0 &&
+        number_parse_integer(text, id))
+        text.length -= 2;
     *id = pentad_qtm_parse_id(text.start, text.length, ids);
     return ids != PENTAD_QTM_NATIVE && *id != pentad_qtm_no_cell(ids);
 }
@@ -122,7 +126,7 @@ static bool refuse_text(const cell_rows *rows, int64_t row, table_text text)
         advice = "a spreadsheet or a float may have rounded it, so keep ids as text";
     else if (ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID)
         advice = "an address is a digit from 1 to 8, and one from 0 to 3 for each level";
-    return cli_fail("%s: \"%s\" is not a %s id; %s", place_of(rows, row), text_excerpt(text),
+    return cli_fail("%s: \"%s\" is not a valid %s id; %s", place_of(rows, row), text_excerpt(text),
                     qtm_ids_name(ids), advice);
 }
 
@@ -193,14 +197,14 @@ static bool refuse_id(const cell_rows *rows, int64_t row, int64_t id)
                         "with --ids, and for row-major ids give --level too",
                         place, id, (uint64_t)id);
     if (level < 0)
-        return cli_fail("%s: %" PRId64 " is not a %s id; name its spelling with --ids", place, id,
+        return cli_fail("%s: %" PRId64 " is not a valid %s id; name its spelling with --ids", place, id,
                         qtm_ids_name(ids));
     if (wanted == PENTAD_QTM_ANY_LEVEL)
         return cli_fail("%s: %s is of level %d, and the htm geometry ends at %d; check --geometry",
                         place, spelling_text(id, ids), level, PENTAD_QTM_MAX_HTM_LEVEL);
-    return cli_fail("%s: %s is a %s id of level %d, not %d; leave --level out, or give another "
+    return cli_fail("%s: the %s id %s is of level %d, not %d; leave --level out, or give another "
                     "--ids",
-                    place, spelling_text(id, ids), qtm_ids_name(ids), level, wanted);
+                    place, qtm_ids_name(ids), spelling_text(id, ids), level, wanted);
 }
 
 /* Sets a bit of `levels` for each that it meets. */

@@ -57,8 +57,8 @@ bool set_files_plan(cli_job *job, const qtm_grid *grid, const qtm_shape_file *sh
 {
     *out = (set_files){job, *grid, option_given(job->options, "compact"), shapes, NULL};
     return !out->is_compact || grid->options.ids != PENTAD_QTM_ROW_MAJOR ||
-           cli_fail_usage("--compact mixes levels, which row-major ids do not hold; use another "
-                          "spelling, or -o ranges=FILE");
+           cli_fail_usage("--compact mixes levels, which row-major ids do not hold; use native "
+                          "ones, or -o ranges=FILE");
 }
 
 bool set_files_check_room(const set_files *files, double cells, double compact)

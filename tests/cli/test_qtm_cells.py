@@ -181,7 +181,20 @@ def test_ids_may_be_typed(pentad, typed):
     assert compute(pentad, "cells", *typed, "--to", "row-major") == [3296, 5574]
 
 
+def test_addresses_survive_pandas_floats(pentad):
+    path = write("name,qtm_dutton_equal_area\na,11.0\nb,\n")
+    assert compute(pentad, "cells", path, "--to", "row-major") == [0, -1]
+
+
 # ---- Regions ----
+
+
+@pytest.mark.parametrize("output", ["none.csv", "none.txt", "none.npy", "none.geojson"])
+def test_an_empty_region_is_read_back(pentad, output):
+    sydney = write(SYDNEY)
+    assert compute(pentad, "cells", GREENWICH, "--intersection", sydney, "-o", output) == []
+    assert compute(pentad, "cells", output, "--union", sydney) == [int(SYDNEY, 16)]
+    assert pentad.json("qtm", "cells", output, "-o", "out.csv")["rows"] == 0
 
 
 def test_sets_agree_with_pythons(pentad, backend):

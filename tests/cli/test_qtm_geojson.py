@@ -62,6 +62,7 @@ FORMS = {
     "epsg": collection(*FEATURES, crs=named_crs("EPSG:4326")),
     "null crs": collection(*FEATURES, crs=None),
     "huge integer": feature(MULTI, population=10**30),
+    "nan": feature(MULTI, name='\\"NaN', population=np.nan),
     "lines": "".join(json.dumps(f) + "\r\n" for f in FEATURES),
     "sequence": "".join(f"\x1e{json.dumps(f)}\n" for f in FEATURES),
     "bom": "\ufeff" + json.dumps(MULTI, indent=2),
@@ -102,10 +103,10 @@ def test_only_an_edge_that_may_be_meant_to_wrap_gets_a_warning(pentad):
 
 
 def test_a_property_of_any_kind_names_features(pentad):
-    values = ['Côte "d\'Ivoire", =1', 2**60 + 1, 0.1, True, None, [1, "a"]]
+    values = ['Côte "d\'Ivoire", =1', 2**60 + 1, 0.1, True, np.nan, [1, "NaN"]]
     features = [{**feature(PARTS[0], code=v), "id": k + 7} for k, v in enumerate(values)]
     report, _ = cover(pentad, features, "--property", "code", "-o", "features=f.csv")
-    names = [values[0], str(2**60 + 1), "0.1", "true", "", '[1,"a"]']
+    names = [values[0], str(2**60 + 1), "0.1", "true", "", '[1,"NaN"]']
     assert [f["name"] for f in report["features"]] == names
     assert [row["code"] for row in read_rows("f.csv")] == names
     assert has_note(report, "no value in 1 of 6")
@@ -218,6 +219,11 @@ def test_fine_cells_are_triangles_unless_segments_are_asked_for(pentad):
     cell = "0x16b67ba809dc0000"
     assert len(rings_of(pentad, cell)[0]) == 4
     assert len(rings_of(pentad, cell, "--segments", 5)[0]) == 16
+
+
+def test_polygons_too_many_to_write_are_refused(pentad):
+    too_fine = (*globe(6), "--segments", 65536, "-o", "out.geojson")
+    pentad.fails("qtm", "cells", *too_fine, says=["too large", "--segments"])
 
 
 def test_a_tables_columns_become_properties(pentad):
