@@ -50,7 +50,7 @@ static bool falls_in(pentad_context *reference, const double point[2], const qtm
                      int level, int64_t id)
 {
     double latitude = point[0], longitude = point[1];
-    int64_t found;
+    int64_t found = 0;
     const pentad_array lat = pentad_vector(&latitude, PENTAD_FLOAT64, 1);
     const pentad_array lon = pentad_vector(&longitude, PENTAD_FLOAT64, 1);
     const pentad_array cell = pentad_vector(&found, PENTAD_INT64, 1);

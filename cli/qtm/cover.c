@@ -268,7 +268,7 @@ bool qtm_run_cover(cli_job *job)
 {
     cover c = {.job = job, .mode = (pentad_qtm_mode)option_choice(job->options, "mode")};
     pentad_verification_init(&c.verdict, sizeof c.verdict);
-    qtm_shape_file shapes;
+    qtm_shape_file shapes = {0};
     if (!qtm_grid_from_options(job->options, &c.grid) || !read_region(&c, &shapes) ||
         !set_files_plan(job, &c.grid, c.shapes, &c.files) || !check_room(&c))
         return false;
@@ -276,7 +276,7 @@ bool qtm_run_cover(cli_job *job)
     if (!map) return false;
 
     pentad_qtm_set *all;
-    if (c.shapes && shapes.count > 1) progress_part(0, 0.5);
+    if (c.shapes && c.shapes->count > 1) progress_part(0, 0.5);
     return compute(&c, PENTAD_QTM_ALL_SHAPES, &all) && verify(&c, PENTAD_QTM_ALL_SHAPES, all) &&
            set_files_start(&c.files) && cover_features(&c, all) && set_files_end(&c.files, all) &&
            (!c.shapes || write_features(&c)) && draw(&c, map, all) && report_cover(&c, all);

@@ -197,8 +197,8 @@ static bool refuse_id(const cell_rows *rows, int64_t row, int64_t id)
                         "with --ids, and for row-major ids give --level too",
                         place, id, (uint64_t)id);
     if (level < 0)
-        return cli_fail("%s: %" PRId64 " is not a valid %s id; name its spelling with --ids", place, id,
-                        qtm_ids_name(ids));
+        return cli_fail("%s: %" PRId64 " is not a valid %s id; name its spelling with --ids", place,
+                        id, qtm_ids_name(ids));
     if (wanted == PENTAD_QTM_ANY_LEVEL)
         return cli_fail("%s: %s is of level %d, and the htm geometry ends at %d; check --geometry",
                         place, spelling_text(id, ids), level, PENTAD_QTM_MAX_HTM_LEVEL);

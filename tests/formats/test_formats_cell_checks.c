@@ -18,7 +18,8 @@ static void destroy_context(void *ctx)
 
 static void set_scene(scene *s, int64_t cell)
 {
-    *s = (scene){.job.options = options_parse((const option *const[]){NULL}, "", 0, NULL), .cell = cell};
+    *s = (scene){.job.options = options_parse((const option *const[]){NULL}, "", 0, NULL),
+                 .cell = cell};
     assert_int_equal(pentad_context_create(NULL, &s->job.ctx), PENTAD_OK);
     assert_true(cli_defer(destroy_context, s->job.ctx));
     const int level = pentad_qtm_level(cell);
@@ -44,7 +45,8 @@ static bool kin_passes(const scene *s, qtm_kinship kinship, int level, const int
     double centers[4][2];
     for (int k = 0; k < count; k++)
         assert_true(pentad_qtm_cell_center(cells[k], PENTAD_QTM_EQUAL_AREA, centers[k]));
-    const qtm_kin kin = {kinship, {level, s->given.grid.options}, cells, (const double (*)[2])centers};
+    const qtm_kin kin = {
+        kinship, {level, s->given.grid.options}, cells, (const double (*)[2])centers};
     return passes(qtm_verify_kin(&s->job, &s->given, &kin));
 }
 
