@@ -1,4 +1,4 @@
-/* Covers two circles, takes what they share, and reads the mean of some readings in those cells. */
+/* Covers two circles, takes what they share, and says which cells of some readings lie there. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -28,15 +28,17 @@ static pentad_status find_region(pentad_context *ctx, pentad_qtm_set **region)
     return status;
 }
 
-static pentad_status bin_readings(pentad_context *ctx, pentad_qtm_bins **bins)
+static pentad_status bin_readings(pentad_context *ctx, pentad_qtm_bins **bins,
+                                  pentad_verification *verdict)
 {
     const pentad_array table = pentad_matrix(readings, PENTAD_FLOAT64, READINGS, 3);
     const pentad_array latitudes = pentad_array_select(&table, 1, 0);
     const pentad_array longitudes = pentad_array_select(&table, 1, 1);
     const pentad_array values = pentad_array_select(&table, 1, 2);
-    const pentad_status status = pentad_qtm_bins_create(ctx, LEVEL, NULL, bins);
-    return status == PENTAD_OK ? pentad_qtm_bins_add(*bins, &latitudes, &longitudes, &values)
-                               : status;
+    pentad_status status = pentad_qtm_bins_create(ctx, LEVEL, NULL, bins);
+    if (status == PENTAD_OK) status = pentad_qtm_bins_add(*bins, &latitudes, &longitudes, &values);
+    if (status != PENTAD_OK) return status;
+    return pentad_qtm_bins_verify(*bins, &latitudes, &longitudes, &values, verdict);
 }
 
 static pentad_status print_means(pentad_qtm_bins *bins, const pentad_qtm_set *region)
@@ -66,16 +68,20 @@ static pentad_status print_means(pentad_qtm_bins *bins, const pentad_qtm_set *re
 
 int main(void)
 {
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
     pentad_context *ctx = NULL;
     pentad_qtm_set *region = NULL;
     pentad_qtm_bins *bins = NULL;
     pentad_status status = pentad_context_create(NULL, &ctx);
     if (status == PENTAD_OK) status = find_region(ctx, &region);
-    if (status == PENTAD_OK) status = bin_readings(ctx, &bins);
+    if (status == PENTAD_OK) status = bin_readings(ctx, &bins, &verdict);
     if (status == PENTAD_OK) status = print_means(bins, region);
-    if (status != PENTAD_OK) fprintf(stderr, "%s\n", pentad_last_error());
+    const bool failed = status != PENTAD_OK || !verdict.passed;
+    if (failed)
+        fprintf(stderr, "%s\n", status != PENTAD_OK ? pentad_last_error() : "verification failed");
     pentad_qtm_bins_destroy(bins);
     pentad_qtm_set_destroy(region);
     pentad_context_destroy(ctx);
-    return status != PENTAD_OK;
+    return failed;
 }
