@@ -90,10 +90,11 @@ bool map_sheet_finish(const map_sheet *sheet, const double *image, figure *out)
 {
     const unsigned white = 0xffffff, ink = 0x20262e, red = 0xe0301e;
     const bool is_light = out->colors == FIGURE_CLASSES;
+    const double weight = sheet->sites.count ? 1.2 : 0.6; /* To stand out from regions' borders. */
     const figure_marks marks[] = {
         line_of(&sheet->edges, is_light ? ink : white, 0.6, is_light ? 0.5 : 0.7),
-        line_of(is_light ? &(map_places){0} : &sheet->map->outline, white, 1.4, 0.45),
-        line_of(&sheet->map->outline, ink, 0.5, 0.85), line_of(&sheet->map->shapes, red, 1, 1),
+        line_of(&sheet->map->outline, white, weight + 1.2, is_light ? 0.8 : 0.45),
+        line_of(&sheet->map->outline, ink, weight, 0.9), line_of(&sheet->map->shapes, red, 1, 1),
         dots_of(&sheet->sites, is_light ? ink : white)};
     figure_marks *kept = cli_alloc(1, sizeof marks);
     if (!kept) return false;

@@ -4,8 +4,11 @@
 #include "formats/element.h"
 #include "qtm/map_sheet.h"
 
-/* More sites in view than these would hide the map under their borders, or their dots. */
-enum { MOST_BORDERED = 5000, MOST_DOTTED = 50000 };
+enum {
+    CROWD =
+        5000, /* More sites in view would hide regions under borders, and distances under dots. */
+    MOST_DOTTED = 50000
+};
 
 struct qtm_site_map {
     map_sheet sheet;
@@ -156,7 +159,7 @@ bool qtm_site_map_regions(const qtm_site_map *sites, const char *title, figure *
         const int32_t site = sites->nearest[at];
         const bool is_border =
             site != site_beside(sites, at, 0) || site != site_beside(sites, at, 1);
-        const bool is_dark = is_border && sites->sites_in_view <= MOST_BORDERED;
+        const bool is_dark = is_border && sites->sites_in_view <= CROWD;
         if (site >= 0) image[at] = classes[site] + (is_dark ? FIGURE_CLASS_COUNT : 0);
     }
     *out = (figure){.title = title, .colors = FIGURE_CLASSES};
@@ -167,5 +170,7 @@ bool qtm_site_map_distances(const qtm_site_map *sites, const char *title, const 
                             figure *out)
 {
     *out = (figure){.title = title, .value = {.label = label}};
-    return map_sheet_finish(&sites->sheet, sites->distances, out);
+    map_sheet sheet = sites->sheet;
+    if (sites->sites_in_view > CROWD) sheet.sites.count = 0;
+    return map_sheet_finish(&sheet, sites->distances, out);
 }
