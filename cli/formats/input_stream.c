@@ -189,6 +189,11 @@ bool input_stream_read(input_stream *stream, int64_t position, size_t size, void
     return true;
 }
 
+bool input_stream_try_read(const input_stream *stream, int64_t position, size_t size, void *into)
+{
+    return pread(stream->descriptor, into, size, stream->origin + position) == (ssize_t)size;
+}
+
 bool input_stream_drain(input_stream *stream)
 {
     return skip_to(stream, INT64_MAX);

@@ -26,6 +26,9 @@ int64_t input_stream_size(const input_stream *stream);
 bool input_stream_read(input_stream *stream, int64_t position, size_t size, void *into,
                        size_t *got);
 
+/* For a plain file, on any thread. Says in silence whether it got all. */
+bool input_stream_try_read(const input_stream *stream, int64_t position, size_t size, void *into);
+
 /* Goes to the end, so that the size is known and a packed file's checksum is checked. */
 bool input_stream_drain(input_stream *stream);
 

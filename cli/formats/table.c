@@ -5,10 +5,10 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/number_reader.h"
-#include "formats/table_stretches.h"
+#include "formats/table_bare.h"
 #include "report.h"
 
-enum { ROWS_SEARCHED_FOR_MARKS = 1000 };
+enum { ROWS_SEARCHED_FOR_MARKS = 1000, STRETCH_BYTES = 1 << 15 };
 
 static int64_t line_at(const table *t, const char *at)
 {
@@ -184,25 +184,20 @@ static bool index_lines(table *t, const table_hints *hints, const char **at, con
     return true;
 }
 
-/* Takes some megabytes. A stretch that turns out to start within a quoted cell is split again. */
-static bool index_stretches(table *t, const table_hints *hints, const char **at, const char *stop)
+/* Takes the lines that start in the next kilobytes, all at once if they are bare. */
+static bool index_stretch(table *t, const table_hints *hints, const char **at, const char *stop)
 {
-    table_stretches stretches;
-    table_stretches_cut(t, *at, stop, &stretches);
-    const char *end = stretches.items[stretches.count - 1].end;
+    const char *last = stop - *at > STRETCH_BYTES ? *at + STRETCH_BYTES : stop - 1;
+    const table_text lines = text_between(*at, line_after(last, text_end(t->text)));
+    const int64_t count = lines_between(lines.start, text_end(lines));
     /* Blank lines in a wide table must not each be given the room of a row. */
-    if (stretches.lines * t->layout.width <= end - *at) {
-        if (!make_room(t, stretches.lines)) return false;
-        table_stretches_split(t, &stretches);
-    }
-    for (const table_stretch *s = stretches.items; s < stretches.items + stretches.count; s++) {
-        if (*at == s->start) {
-            table_stretch_take(t, s);
-            *at = s->rest;
-        }
-        if (!index_lines(t, hints, at, s->end)) return false;
-    }
-    t->run.lines += stretches.lines + lines_between(end, *at);
+    const bool may_be_bare = count > 0 && count * t->layout.width <= (int64_t)lines.length;
+    if (may_be_bare && !make_room(t, count)) return false;
+    if (may_be_bare && table_append_bare(t, lines, count))
+        *at = text_end(lines);
+    else if (!index_lines(t, hints, at, text_end(lines)))
+        return false;
+    t->run.lines += count + lines_between(text_end(lines), *at);
     return true;
 }
 
@@ -210,7 +205,7 @@ static bool index_rows(table *t, const table_hints *hints, const char *at)
 {
     t->run.lines = lines_between(t->text.start, at);
     for (const char *stop = text_end(t->text) - t->run.following; at < stop;)
-        if (!index_stretches(t, hints, &at, stop)) return false;
+        if (!index_stretch(t, hints, &at, stop)) return false;
     t->run.used = (size_t)(at - t->text.start);
     if (t->run.gap_line && rows_so_far(t) > t->run.rows_above_gap && !t->run.said_gap) {
         report_note("%s: rows with no values were skipped, the first on line %" PRId64, t->name,
@@ -264,18 +259,24 @@ static bool trim_columns(table *t, const table_hints *hints)
     return true;
 }
 
-/* The first run has decided which columns are empty. */
+/* The first run has decided which columns are empty. Gives a row that fills one, or -1. */
+static int64_t first_stray_row(const table *t, int *stored)
+{
+    for (*stored = 0; *stored < t->layout.width; ++*stored) {
+        const bool is_trimmed = *stored < t->run.empty_first || *stored >= t->hidden + t->columns;
+        const int64_t row = is_trimmed ? first_filled(t, *stored - t->hidden) : -1;
+        if (row >= 0) return row;
+    }
+    return -1;
+}
+
 static bool check_trimmed_columns(const table *t)
 {
-    for (int stored = 0; stored < t->layout.width; stored++) {
-        const bool is_trimmed = stored < t->run.empty_first || stored >= t->hidden + t->columns;
-        const int64_t row = is_trimmed ? first_filled(t, stored - t->hidden) : -1;
-        if (row >= 0)
-            return cli_fail("%s: line %" PRId64 ": cell %d has a value, in a column that has no "
-                            "name and is empty above; name each column",
-                            t->name, table_line(t, row), stored + 1);
-    }
-    return true;
+    int stored;
+    const int64_t row = first_stray_row(t, &stored);
+    return row < 0 || cli_fail("%s: line %" PRId64 ": cell %d has a value, in a column that has no "
+                               "name and is empty above; name each column",
+                               t->name, table_line(t, row), stored + 1);
 }
 
 static bool is_total_label(table_text cell)
@@ -298,14 +299,30 @@ static bool starts_like_number(char first)
     return first >= '-' && first <= '9';
 }
 
+/* The stored column in which the row has such a label, or -1. */
+static inline int find_total_label(const table *t, int64_t row)
+{
+    if (starts_like_number(t->text.start[t->starts[row]])) return -1;
+    const int column = first_filled_column(t, row);
+    return is_total_label(table_stored_cell(t, row, column)) ? t->hidden + column : -1;
+}
+
 static void remember_total_labels(const table *t)
 {
     for (int64_t row = 0; row < t->rows; row++) {
-        if (starts_like_number(t->text.start[t->starts[row]])) continue;
-        const int column = first_filled_column(t, row);
-        if (is_total_label(table_stored_cell(t, row, column)))
-            t->run.has_total_label[t->hidden + column] = true;
+        const int stored = find_total_label(t, row);
+        if (stored >= 0) t->run.has_total_label[stored] = true;
     }
+}
+
+bool table_rows_are_ordinary(const table *t)
+{
+    for (int64_t row = 0; row < t->rows; row++) {
+        const int stored = find_total_label(t, row);
+        if (stored >= 0 && !t->run.has_total_label[stored]) return false;
+    }
+    int stored;
+    return first_stray_row(t, &stored) < 0;
 }
 
 /* A spreadsheet's totals would be counted as data, and nothing in them would look wrong. */
@@ -430,6 +447,7 @@ const char *table_unit(const table *t, int column)
 
 int64_t table_line(const table *t, int64_t row)
 {
+    if (t->run.is_skimmed) return t->run.lines_above + row + 1;
     table_memo *memo = t->memo;
     if (t->starts[row] < memo->offset) memo->offset = memo->lines = 0;
     memo->lines += lines_between(t->text.start + memo->offset, t->text.start + t->starts[row]);

@@ -78,8 +78,16 @@ bool table_column_is_complex(const table *t, int column);
  */
 bool table_numbers(const table *t, int column, const pentad_array *values, bool *missing);
 
-/* Reads `count` columns into `values`, one after another. A missing cell reads as NaN. */
-bool table_chosen_numbers(const table *t, const int *columns, int count, double *values);
+/* Some columns, and where their numbers go: each column's together, and `stride` from the next. */
+typedef struct table_choice {
+    const int *columns;
+    int count;
+    double *values;
+    int64_t stride;
+} table_choice;
+
+/* Reads them as table_numbers() does. A missing cell is NaN. */
+bool table_chosen_numbers(const table *t, const table_choice *to);
 
 /* As table_numbers(), but exactly into int64, from decimal or 0x hexadecimal. Missing is 0. */
 bool table_integers(const table *t, int column, const pentad_array *values, bool *missing);

@@ -33,6 +33,7 @@ typedef struct table_run {
     int64_t rows_above_gap; /* and how many rows of data came before it. */
     bool said_gap;
 
+    bool is_skimmed;       /* Each line is a row, and the text is gone. */
     bool is_partial;       /* The file has other runs, */
     bool *has_total_label; /* and for each stored column, whether those above have had one. */
 } table_run;
@@ -58,6 +59,13 @@ bool table_index_first(table *t, const table_hints *hints);
 
 /* Finds the rows of the text that has taken the place of the last run's. */
 bool table_index_next(table *t, const table_hints *hints);
+
+/*
+ * For rows amid a table, on any thread. These say whether the rows need none of the checks between
+ * runs, and whether the numbers could be read with nothing to note.
+ */
+bool table_rows_are_ordinary(const table *t);
+bool table_try_numbers(const table *t, const table_choice *to);
 
 /* Hidden columns have negative numbers. */
 static inline table_text table_stored_cell(const table *t, int64_t row, int column)

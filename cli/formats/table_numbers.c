@@ -14,7 +14,7 @@
 #define FILL_IN "fill it in, or delete the row"
 #define GROUPED "is not a plain number; write it without thousands separators"
 
-enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 10000 };
+enum { CELLS_TO_JUDGE_BY = 1000, CELLS_FOR_THREADS = 100000 };
 
 static bool refuse_cell(const table *t, int64_t row, int column, const char *problem)
 {
@@ -161,7 +161,8 @@ static bool read_plain_cells(const table *t, const destination *to, int64_t firs
 /* The usual table leaves nothing to weigh or report, so all threads can read it at once. */
 static bool read_plain_rows(const table *t, const destination *to)
 {
-    const bool is_large = t->rows * to->count > CELLS_FOR_THREADS;
+    /* On a busy machine, to gather the threads for each run would take longer than the work. */
+    const bool is_large = !t->run.is_partial && t->rows * to->count > CELLS_FOR_THREADS;
     bool plain = true;
 #pragma omp parallel for collapse(2) reduction(&& : plain) if (is_large)
     for (int64_t row = 0; row < t->rows; row += BATCH_NUMBERS)
@@ -174,17 +175,24 @@ static void note_points(const table *t, int column, column_marks *marks)
 {
     if (marks->sure || !memchr(t->text.start, '.', t->text.length)) return;
     parsed_number number;
-    for (int64_t row = 0; row < t->rows && !marks->sure; row++)
-        if (number_parse_within(table_stored_cell(t, row, column), &t->text, &number))
+    for (int64_t row = 0; row < t->rows && !marks->sure; row++) {
+        const table_text cell = table_stored_cell(t, row, column);
+        if (memchr(cell.start, '.', cell.length) && number_parse_within(cell, &t->text, &number))
             note_mark(marks, &number, row);
+    }
+}
+
+static bool has_commas(const table *t, const destination *to, const column_marks *marks)
+{
+    for (int k = 0; k < to->count; k++)
+        if (marks[column_at(to, k)].mark == ',') return true;
+    return t->sure_commas;
 }
 
 static bool read_columns(const table *t, const destination *to)
 {
     column_marks *marks = marks_above(t, to);
-    bool has_commas = t->sure_commas;
-    for (int k = 0; k < to->count; k++) has_commas |= marks[column_at(to, k)].mark == ',';
-    if (!has_commas && read_plain_rows(t, to)) {
+    if (!has_commas(t, to, marks) && read_plain_rows(t, to)) {
         for (int k = 0; t->run.is_partial && k < to->count; k++)
             note_points(t, column_at(to, k), &marks[column_at(to, k)]);
         return true;
@@ -210,10 +218,29 @@ bool table_numbers(const table *t, int column, const pentad_array *values, bool 
                                           .allows_missing = missing != NULL, missing});
 }
 
-bool table_chosen_numbers(const table *t, const int *columns, int count, double *values)
+static destination destination_of(const table_choice *to)
 {
-    return read_columns(
-        t, &(destination){.count = count, columns, values, 1, t->rows, .allows_missing = true});
+    return (destination){0, to->count, to->columns, to->values, 1, to->stride, true, NULL};
+}
+
+bool table_chosen_numbers(const table *t, const table_choice *to)
+{
+    const destination all = destination_of(to);
+    return read_columns(t, &all);
+}
+
+bool table_try_numbers(const table *t, const table_choice *to)
+{
+    const destination all = destination_of(to);
+    const column_marks *marks = t->memo->marks + t->hidden;
+    if (has_commas(t, &all, marks) || !read_plain_rows(t, &all)) return false;
+    for (int k = 0; k < to->count; k++) {
+        const column_marks above = marks[to->columns[k]];
+        column_marks here = above;
+        note_points(t, to->columns[k], &here);
+        if (here.mark != above.mark || here.sure != above.sure) return false;
+    }
+    return true;
 }
 
 bool table_matrix(const table *t, pentad_array *out)

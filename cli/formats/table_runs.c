@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "formats/table_cells.h"
+#include "formats/table_skim.h"
 
 /* A run's last row may reach into what follows it, if a quoted cell has several lines. */
 enum { RUN_BYTES = 2 << 20, FOLLOWING_BYTES = 1 << 18, PIECE_BYTES = 1 << 18 };
@@ -22,6 +23,8 @@ struct table_runs {
     char *text;
     size_t size, capacity;
     size_t whole_lines; /* The bytes of `text` that they take. */
+
+    int runs_to_wait, failed_skims; /* Each failure in a row makes the next try come later. */
 };
 
 static bool append(table_runs *runs, table_text text)
@@ -113,16 +116,65 @@ bool table_runs_have_ended(const table_runs *runs)
     return runs->has_read_all;
 }
 
-bool table_runs_next(table_runs *runs)
+/* Takes the rows of the run at hand out of the window. */
+static void leave_run(table_runs *runs)
 {
     table *t = &runs->table;
+    const size_t used = t->run.is_skimmed ? 0 : t->run.used;
+    t->run.is_skimmed = false;
+    t->run.lines_above += t->run.lines;
+    runs->size -= used;
+    runs->whole_lines -= used;
+    memmove(runs->text, runs->text + used, runs->size);
+}
+
+bool table_runs_next(table_runs *runs)
+{
     do {
-        const size_t used = t->run.used;
-        t->run.lines_above += t->run.lines;
-        runs->size -= used;
-        runs->whole_lines -= used;
-        memmove(runs->text, runs->text + used, runs->size);
-        if (!fill(runs) || !table_index_next(t, &runs->hints)) return false;
-    } while (t->rows == 0 && !runs->has_read_all);
+        leave_run(runs);
+        if (!fill(runs) || !table_index_next(&runs->table, &runs->hints)) return false;
+    } while (runs->table.rows == 0 && !runs->has_read_all);
     return true;
+}
+
+/* ---- Skimming ---- */
+
+static bool may_skim(table_runs *runs)
+{
+    const bool is_as_stored = runs->decoder.utf16_high_byte < 0 && !runs->decoder.is_windows_1252;
+    if (!input_stream_is_seekable(runs->stream) || !is_as_stored || runs->table.run.lines == 0)
+        return false;
+    if (runs->runs_to_wait > 0) runs->runs_to_wait--;
+    return runs->runs_to_wait == 0;
+}
+
+/* The window empties, and will fill again from below the skimmed rows. */
+static void enter_skimmed(table_runs *runs, const table_skim *skim)
+{
+    table *t = &runs->table;
+    leave_run(runs);
+    runs->size = runs->whole_lines = runs->piece_size = 0;
+    runs->decoder.position = skim->start + skim->bytes;
+    runs->failed_skims = 0;
+    t->run.rows_above += t->rows;
+    t->rows = t->run.lines = skim->rows;
+    t->run.used = (size_t)skim->bytes;
+    t->run.is_skimmed = true;
+}
+
+bool table_runs_skim(table_runs *runs, const table_choice *to, int64_t room, bool *is_read)
+{
+    const table *t = &runs->table;
+    const size_t unused = t->run.is_skimmed ? 0 : runs->size - t->run.used;
+    /* A table's last rows have checks of their own. */
+    table_skim skim = {.stream = runs->stream,
+                       .start = runs->decoder.position - (int64_t)unused,
+                       .end = input_stream_size(runs->stream) - FOLLOWING_BYTES};
+    if (may_skim(runs)) {
+        if (!table_skim_numbers(t, to, room, &skim)) return false;
+        if (skim.rows == 0) runs->runs_to_wait = ++runs->failed_skims;
+    }
+    *is_read = skim.rows > 0;
+    if (*is_read) enter_skimmed(runs, &skim);
+    return *is_read || table_runs_next(runs);
 }

@@ -22,4 +22,11 @@ bool table_runs_have_ended(const table_runs *runs);
 /* Replaces the run by the next. */
 bool table_runs_next(table_runs *runs);
 
+/*
+ * The same for a reader of numbers alone, which go to `to`. If the file is plain, all threads read
+ * up to `room` rows, whose cells cannot be asked for. Says in `*is_read` whether they did; if not,
+ * the next run is at hand as usual.
+ */
+bool table_runs_skim(table_runs *runs, const table_choice *to, int64_t room, bool *is_read);
+
 #endif

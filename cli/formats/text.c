@@ -138,6 +138,11 @@ static text_verdict examine(table_text text, bool is_first)
     return verdict;
 }
 
+bool text_is_utf8(table_text text)
+{
+    return examine(text, false) == TEXT_UTF8;
+}
+
 static bool refuse_binary(const text_decoder *decoder, int64_t position, table_text text)
 {
     static const struct {

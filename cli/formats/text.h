@@ -25,6 +25,9 @@ bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text);
 
 bool text_is_utf16(table_text head);
 
+/* Whether it is valid, and has no zero byte. */
+bool text_is_utf8(table_text text);
+
 /* The bytes in the valid UTF-8 character at `at`, or 0 if there is none. */
 int utf8_length(const char *at, const char *end);
 

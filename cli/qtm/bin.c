@@ -16,7 +16,8 @@ typedef struct binning {
     const qtm_map *map;
     pentad_qtm_bins *bins;
     point_stream points;
-    double (*held)[3];  /* For --verify: every row's latitude, longitude and value. */
+    double (*held)[3]; /* For --verify: every row's latitude, longitude and value. */
+    int64_t held_rows;
     pentad_array cells; /* That hold a point, ascending. */
 } binning;
 
@@ -55,8 +56,9 @@ static bool check_statistics(const binning *b)
 
 static bool hold(binning *b, const point_rows *run)
 {
-    const int64_t rows = b->points.tally.rows, first = rows - run->file.count;
-    b->held = cli_resize(b->held, rows, sizeof *b->held);
+    const int64_t first = b->held_rows;
+    b->held_rows += run->file.count;
+    b->held = cli_resize(b->held, b->held_rows, sizeof *b->held);
     const pentad_array *columns[] = {&run->latitudes, &run->longitudes, &run->values};
     for (int k = 0; b->held && k < 3 && columns[k]->data; k++)
         for (int64_t row = 0; row < run->file.count; row++)
@@ -76,7 +78,7 @@ static bool add_run(void *user, const point_rows *run)
 
 static bool fill_bins(binning *b)
 {
-    b->points = (point_stream){b->job->options, add_run, b, .files = 0};
+    b->points = (point_stream){b->job->options, add_run, b, .needs_text = false};
     b->held = cli_alloc(0, sizeof *b->held);
     if (!b->held) return false;
     for (int k = 0; option_operand(b->job->options, k); k++)
@@ -91,7 +93,7 @@ static bool fill_bins(binning *b)
 
 static bool verify(const binning *b)
 {
-    const int64_t shape[] = {b->points.tally.rows, 3};
+    const int64_t shape[] = {b->held_rows, 3};
     const pentad_array all = pentad_array_view(b->held, PENTAD_FLOAT64, 2, shape);
     const pentad_array lat = pentad_array_select(&all, 1, 0), lon = pentad_array_select(&all, 1, 1);
     const pentad_array values = pentad_array_select(&all, 1, 2);

@@ -8,7 +8,7 @@
 #include "qtm/feature_map.h"
 #include "qtm/statistics.h"
 
-enum { ROWS_VERIFIED_IN_FULL = 1 << 16, ROWS_VERIFIED_IN_RUN = 256 };
+enum { ROWS_VERIFIED_IN_FULL = 1 << 16, LATER_STEP = 1009 };
 
 typedef struct joining {
     cli_job *job;
@@ -32,8 +32,7 @@ static pentad_array every(const pentad_array *vector, int64_t step)
 /* The reference tests a point against every polygon, so later runs give only a sample. */
 static bool verify_run(joining *j, const point_rows *run, const pentad_array *found)
 {
-    const bool is_early = run->file.first < ROWS_VERIFIED_IN_FULL;
-    const int64_t step = is_early ? 1 : run->file.count / ROWS_VERIFIED_IN_RUN + 1;
+    const int64_t step = run->file.first < ROWS_VERIFIED_IN_FULL ? 1 : LATER_STEP;
     const pentad_array lat = every(&run->latitudes, step), lon = every(&run->longitudes, step);
     const pentad_array sample = every(found, step);
     pentad_verification part;
@@ -99,7 +98,8 @@ static bool join_points(joining *j)
     int level = 0;
     while (INT64_C(8) << 2 * level < j->file.count) level++;
     j->totals = qtm_create_bins(j->job, level, &numbers);
-    j->points = (point_stream){j->job->options, join_run, j, .files = 0};
+    j->points = (point_stream){j->job->options, join_run, j,
+                               .needs_text = job_wants(j->job, "points", FORMAT_TABLE)};
     pentad_verification_init(&j->verdict, sizeof j->verdict);
 
     pentad_array outline = pentad_vector(NULL, PENTAD_INT64, 0);

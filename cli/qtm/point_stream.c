@@ -1,4 +1,4 @@
-/* Reads points in runs that fit the cache. */
+/* Reads points in runs, and hands them on in batches that repay the start of the threads. */
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "progress.h"
 #include "qtm/points.h"
 
-enum { NPY_HEADER_BYTES = 1 << 18, NUMBERS_IN_RUN = 1 << 19 };
+enum { NPY_HEADER_BYTES = 1 << 18, NUMBERS_IN_RUN = 1 << 20, BATCH_ROWS = 1 << 19 };
 
 /* ---- Any file ---- */
 
@@ -24,48 +24,110 @@ static bool choose_columns(point_stream *stream, const row_file *file, point_col
     return true;
 }
 
-static bool visit(point_stream *stream, const point_rows *run)
+static bool count_rows(point_stream *stream, const point_rows *run)
 {
-    if (!point_tally_add(&stream->tally, run) || !stream->visit(stream->user, run)) return false;
+    if (!point_tally_add(&stream->tally, run)) return false;
     progress_count(stream->tally.rows, "rows");
     return true;
 }
 
 /* ---- Tables ---- */
 
-/* `*numbers` is work space, which grows with the run. */
-static bool visit_table_run(point_stream *stream, const row_file *file,
-                            const point_columns *columns, double **numbers)
-{
-    const int chosen[] = {columns->latitude, columns->longitude, columns->value};
-    const int count = columns->value >= 0 ? 3 : 2;
-    *numbers = cli_resize(*numbers, file->count * count, sizeof **numbers);
-    if (!*numbers || !table_chosen_numbers(file->table, chosen, count, *numbers)) return false;
+typedef struct table_reader {
+    table_runs *runs;
+    row_file run;
+    table_choice batch; /* Its stride is the rows that it has room for. */
+    int64_t held;       /* Rows that wait in it. */
+} table_reader;
 
-    point_rows run = {.file = *file};
-    run.latitudes = pentad_vector(*numbers, PENTAD_FLOAT64, file->count);
-    run.longitudes = pentad_vector(*numbers + file->count, PENTAD_FLOAT64, file->count);
-    if (count == 3)
-        run.values = pentad_vector(*numbers + 2 * file->count, PENTAD_FLOAT64, file->count);
-    return visit(stream, &run);
+static point_rows points_in(const table_choice *numbers, row_file file)
+{
+    point_rows points = {.file = file};
+    pentad_array *vectors[] = {&points.latitudes, &points.longitudes, &points.values};
+    for (int k = 0; k < numbers->count; k++)
+        *vectors[k] =
+            pentad_vector(numbers->values + k * numbers->stride, PENTAD_FLOAT64, file.count);
+    return points;
+}
+
+static table_choice rest_of_batch(const table_reader *r)
+{
+    table_choice rest = r->batch;
+    rest.values += r->held;
+    return rest;
+}
+
+/* Hands on the rows that wait, the last of which is above row `end`. */
+static bool visit_batch(point_stream *stream, table_reader *r, int64_t end)
+{
+    row_file file = r->run;
+    file.first = end - r->held;
+    file.count = r->held;
+    if (!stream->needs_text) file.table = NULL;
+    r->held = 0;
+    const point_rows points = points_in(&r->batch, file);
+    return stream->visit(stream->user, &points);
+}
+
+static bool read_run(point_stream *stream, table_reader *r)
+{
+    if (r->held > 0 && r->held + r->run.count > r->batch.stride &&
+        !visit_batch(stream, r, r->run.first))
+        return false;
+    if (r->run.count > r->batch.stride) {
+        r->batch.stride = r->run.count;
+        r->batch.values =
+            cli_resize(r->batch.values, r->batch.stride * r->batch.count, sizeof(double));
+        if (!r->batch.values) return false;
+    }
+    const table_choice rest = rest_of_batch(r);
+    return table_chosen_numbers(r->run.table, &rest);
+}
+
+static bool next_run(point_stream *stream, table_reader *r)
+{
+    const table_choice rest = rest_of_batch(r);
+    bool is_read = false;
+    if (!(stream->needs_text ? table_runs_next(r->runs)
+                             : table_runs_skim(r->runs, &rest, rest.stride - r->held, &is_read)))
+        return false;
+    r->run.first += r->run.count;
+    r->run.count = table_rows(r->run.table);
+    return is_read || read_run(stream, r);
+}
+
+/* The run at hand has its numbers in the batch. */
+static bool take_run(point_stream *stream, table_reader *r)
+{
+    const table_choice rest = rest_of_batch(r);
+    const point_rows points = points_in(&rest, r->run);
+    r->held += r->run.count;
+    const bool can_wait =
+        !stream->needs_text && !table_runs_have_ended(r->runs) && r->held < r->batch.stride / 2;
+    return count_rows(stream, &points) &&
+           (can_wait || visit_batch(stream, r, r->run.first + r->run.count));
 }
 
 static bool stream_table(point_stream *stream, input_stream *input, const char *name)
 {
-    table_runs *runs = table_runs_open(input, &(table_hints){.keep_inner_empty_rows = true});
-    double *numbers = cli_alloc(0, sizeof *numbers);
-    if (!runs || !numbers) return false;
-    const table *t = table_runs_rows(runs);
-    row_file file = {.name = name, .table = t, .count = table_rows(t), .columns = table_columns(t)};
-    point_columns columns;
-    if (!choose_columns(stream, &file, &columns)) return false;
+    table_reader r = {.runs =
+                          table_runs_open(input, &(table_hints){.keep_inner_empty_rows = true})};
+    if (!r.runs) return false;
+    const table *t = table_runs_rows(r.runs);
+    r.run =
+        (row_file){.name = name, .table = t, .count = table_rows(t), .columns = table_columns(t)};
+    point_columns found;
+    if (!choose_columns(stream, &r.run, &found)) return false;
+    const int columns[] = {found.latitude, found.longitude, found.value};
+    const int count = found.value >= 0 ? 3 : 2;
+    const int64_t room = table_runs_have_ended(r.runs) ? 0 : BATCH_ROWS;
+    r.batch = (table_choice){columns, count, cli_alloc(room * count, sizeof(double)), room};
+    if (!r.batch.values || !read_run(stream, &r)) return false;
 
     for (const cli_arena_mark mark = cli_mark();; cli_release_to(mark)) {
-        if (!visit_table_run(stream, &file, &columns, &numbers)) return false;
-        if (table_runs_have_ended(runs)) return true;
-        if (!table_runs_next(runs)) return false;
-        file.first += file.count;
-        file.count = table_rows(t);
+        if (!take_run(stream, &r)) return false;
+        if (table_runs_have_ended(r.runs)) return true;
+        if (!next_run(stream, &r)) return false;
     }
 }
 
@@ -121,7 +183,7 @@ static bool visit_array_run(point_stream *stream, const array_reader *r,
                       .latitudes = pentad_array_select(&block, 1, columns->latitude),
                       .longitudes = pentad_array_select(&block, 1, columns->longitude)};
     if (columns->value >= 0) run.values = pentad_array_select(&block, 1, columns->value);
-    return visit(stream, &run);
+    return count_rows(stream, &run) && stream->visit(stream->user, &run);
 }
 
 /* In Fortran order a row is spread over the file, so what cannot be read twice has to be held. */

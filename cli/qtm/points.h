@@ -49,6 +49,7 @@ typedef struct point_stream {
     const option_values *options;
     bool (*visit)(void *user, const point_rows *run);
     void *user;
+    bool needs_text; /* Without it, a run has no `table`, and reading is faster. */
     int files;
     point_tally tally; /* Of every file so far, with the run at hand. */
 } point_stream;

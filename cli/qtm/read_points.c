@@ -224,7 +224,7 @@ static bool read_column(const row_file *file, int column, pentad_array *out)
 {
     if (file->table)
         return cli_array(PENTAD_FLOAT64, 1, &file->count, out) &&
-               table_chosen_numbers(file->table, &column, 1, out->data);
+               table_chosen_numbers(file->table, &(table_choice){&column, 1, out->data, 0});
     *out = pentad_array_select(&file->array, 1, column);
     return out->type == PENTAD_FLOAT64 || cli_array_as(out, PENTAD_FLOAT64, out);
 }

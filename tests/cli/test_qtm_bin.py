@@ -176,6 +176,44 @@ def test_any_form_of_a_long_input_gives_the_same_bins(pentad, long_table):
     assert binned(pentad, *parts, *value, "--verify") == expected
 
 
+@pytest.mark.parametrize(
+    ("odd", "last", "outcome"),
+    [
+        (b"", b"", 0),
+        (b"\n# 1,2,3,4\n", b"", 0),
+        (b",,,,\n,,,7,\n", b"", 2),
+        (b"a,1.5,2.5,1e3,\ra,1.5,2.5,NA,\r\n", b"", 2),
+        (b'"a\n' + b"a,1.5,2.5,3,\n" * 15_000 + b'b",1.5,2.5,3,\n', b"", 1),
+        (b"x" * 300_000 + b",1.5,2.5,3,\n", b"", 1),
+        (b"Z\xfcrich,1.5,2.5,3,\n", b"", 1),
+        (b"Total,1.5,2.5,3,\n", b"Total,1.5,2.5,3,\n", 2),
+        (b"", b"Total,1.5,2.5,3,\n", "may be a row of totals"),
+        (b"a,1.5,2.5,3.5,\n", b'a,1.5,2.5,"3,5",\n', "mixes points and commas"),
+        (b"a,1.5,2.5,3,stray\n", b"", "line 100002: cell 5 has a value"),
+        (b"a,1.5,2.5,3\na,1.5,2.5,3,4,\n", b"", "line 100002"),
+        (b"a,95,2.5,3,\n", b"", "line 100002 (row 100001): latitude 95"),
+        (b"a\0,1.5,2.5,3,\n", b"", "is zero"),
+    ],
+    ids=range(14),
+)
+def test_an_odd_line_amid_a_plain_file_means_what_it_does_in_a_pipe(pentad, odd, last, outcome):
+    """All threads skim a file, and a pipe is read line by line."""
+    plain = b"".join(
+        b"place number %d,%d.25000,-%d.50000,%d,\n" % (k, k % 90, k % 180, k) for k in range(1000)
+    )
+    text = b"name,lat,lon,v,\n" + plain * 100 + odd + plain * 70 + last
+    Path("in.csv").write_bytes(text)
+    on = ("--level", 3, "--value", "v")
+    if isinstance(outcome, str):
+        pentad.fails("qtm", "bin", "in.csv", *on, says=outcome)
+        return
+    from_file = pentad.json("qtm", "bin", "in.csv", *on, "-o", "file.csv")
+    from_pipe = pentad.json("qtm", "bin", "-", *on, "-o", "pipe.csv", stdin=text)
+    assert from_file["rows"] == from_pipe["rows"] == 170_000 + outcome
+    assert len(from_file["notes"]) == len(from_pipe["notes"])
+    assert read_rows("file.csv") == read_rows("pipe.csv")
+
+
 def test_empty_rows_count_inside_the_data_and_not_below_it(pentad):
     gap = ",,,,,,,,,\n" * 300_000
     row = "1.5,2.5,a,b,c,d,e,f,g,h\n" * 1000
@@ -203,14 +241,14 @@ def test_a_late_fault_names_its_row(pentad, long_table):
 def test_memory_does_not_follow_the_rows(pentad, long_table, kind):
     rows, text = long_table
     peaks = []
-    for times in (1, 10):
+    for times in (5, 12):
         if kind == "csv":
             name = write(text + text.partition("\n")[2] * times)
         else:
             name = save(np.tile(rows, (times + 1, 1)))
         on = ("--level", 4, "--value", 3, "--backend", "cpu")
         peaks.append(peak_bytes(pentad, "qtm", "bin", name, *on))
-    assert peaks[1] - peaks[0] < 4 * 9 * len(rows)  # To hold a row takes 24 bytes.
+    assert peaks[1] - peaks[0] < 4 * 7 * len(rows)  # To hold a row takes 24 bytes.
 
 
 # ---- Refusals ----

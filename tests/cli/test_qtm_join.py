@@ -101,6 +101,9 @@ def test_a_long_table_keeps_its_rows_and_has_exact_totals(pentad, backend, long_
     assert done.stdout.splitlines() == lines
 
     totals = read_rows("totals.csv")
+    twice = write(text + text.partition("\n")[2])
+    pentad("qtm", "join", twice, "in.geojson", "--backend", backend, "--verify", "-o", "twice.npy")
+    assert np.array_equal(np.load("twice.npy"), np.tile(expected, 2))
     assert column(totals, "sum").tolist() == [math.fsum(rows[expected == k, 2]) for k in range(4)]
     assert float(totals[3]["min"]) == rows[expected == 3, 2].min()
     assert (totals[2]["count"], totals[2]["mean"]) == ("0", "")

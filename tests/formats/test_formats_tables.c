@@ -137,7 +137,7 @@ static void plain_rows_and_others_may_mix_in_any_way(void **state)
             length += put_row(text + length, row, row > 1000 && random_bits() % rarity == 0);
         const table *t = table_of(text, NULL);
         assert_int_equal(table_rows(t), ROWS);
-        assert_true(table_chosen_numbers(t, (int[]){2, 0}, 2, values));
+        assert_true(table_chosen_numbers(t, &(table_choice){(int[]){2, 0}, 2, values, ROWS}));
         for (int row = 0; row < ROWS; row++)
             assert_true(values[row] == row + 0.5 && values[ROWS + row] == row &&
                         table_cell(t, row, 1).start[0] == 'a');
