@@ -430,6 +430,9 @@ PENTAD_API pentad_status pentad_qtm_set_contains(const pentad_qtm_set *set,
  * and latitude and never wrap: -170 to 170 spans 340 degrees, and 170 to 190 spans 20. A polygon
  * holds its own boundary, and the points that an odd number of its rings surround, so the winding
  * and the order of rings do not matter. The context outlives the shapes.
+ *
+ * Tests against polygons are exact, with two limits. The part of one beyond 180 or -180 is moved by
+ * 360, which may round its far vertices. And a coordinate should be 0 or above 1e-140 in size.
  */
 typedef struct pentad_qtm_shapes pentad_qtm_shapes;
 

@@ -51,6 +51,25 @@ static void deal_out(void *user, int64_t begin, int64_t end, int thread)
     }
 }
 
+static pentad_keyed borrow_items(pentad_call *call, int64_t count, bool has_values)
+{
+    pentad_keyed items = {.keys = pentad_call_scratch(call, count, sizeof *items.keys)};
+    if (has_values || call->memory == PENTAD_DEVICE)
+        items.values = pentad_call_scratch(call, count, sizeof *items.values);
+    return items;
+}
+
+pentad_sorting pentad_call_sorting(pentad_call *call, int64_t count, bool has_values)
+{
+    if (call->status == PENTAD_OK && count > INT32_MAX)
+        call->status = pentad_fail(PENTAD_ERROR_MEMORY, "over 2^31 items cannot be sorted");
+    pentad_sorting sorting = {.count = count, .items = borrow_items(call, count, has_values)};
+    sorting.spare = borrow_items(call, count, has_values);
+    sorting.tallies =
+        pentad_call_scratch(call, pentad_sort_tallies(count), sizeof *sorting.tallies);
+    return sorting;
+}
+
 pentad_status pentad_sort(pentad_context *ctx, pentad_backend backend, pentad_sorting *sorting,
                           int bits)
 {

@@ -2,7 +2,7 @@
 #ifndef PENTAD_CORE_SORT_H
 #define PENTAD_CORE_SORT_H
 
-#include "core/context.h"
+#include "core/call.h"
 
 PENTAD_BEGIN_C
 
@@ -36,6 +36,9 @@ static inline void pentad_swap_with_spare(pentad_sorting *sorting)
     sorting->items = sorting->spare;
     sorting->spare = items;
 }
+
+/* In the call's work space, with undefined items. The GPU has room for values in any case. */
+pentad_sorting pentad_call_sorting(pentad_call *call, int64_t count, bool has_values);
 
 /* By keys that are below 2^bits. */
 pentad_status pentad_sort(pentad_context *ctx, pentad_backend backend, pentad_sorting *sorting,

@@ -55,16 +55,12 @@ static int compare_words(const void *a, const void *b)
 static pentad_status sort_by_radix(pentad_context *ctx, uint64_t *words, int64_t count,
                                    uint64_t varying)
 {
-    if (count > INT32_MAX)
-        return pentad_fail(PENTAD_ERROR_MEMORY, "over 2^31 cells cannot be sorted");
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
-    pentad_sorting sorting = {count, .items.keys = words};
-    sorting.spare.keys = pentad_call_scratch(&call, count, sizeof *words);
-    sorting.tallies = pentad_call_scratch(&call, pentad_sort_tallies(count), sizeof(int32_t));
+    pentad_sorting sorting = pentad_call_sorting(&call, count, false);
     if (call.status == PENTAD_OK) {
         const int shift = pentad_trailing_zeros(varying);
-        for (int64_t k = 0; k < count; k++) words[k] >>= shift;
+        for (int64_t k = 0; k < count; k++) sorting.items.keys[k] = words[k] >> shift;
         call.status = pentad_sort(ctx, PENTAD_BACKEND_CPU, &sorting,
                                   64 - pentad_leading_zeros(varying) - shift);
         for (int64_t k = 0; k < count; k++) words[k] = sorting.items.keys[k] << shift;

@@ -162,6 +162,27 @@ PENTAD_INLINE uint64_t address_of(uint64_t cell, pentad_qtm_ids ids)
     return address;
 }
 
+/*
+ * The same for HTM, all digits at once. Its alphabet depends only on the last digit that was not 0,
+ * and writes how far on from that one a digit is, round 1, 2 and 3.
+ */
+PENTAD_INLINE uint64_t htm_address_of(uint64_t cell)
+{
+    const int bits = 2 * level_of(cell);
+    const uint64_t lows = 0x5555555555555555U, top = (uint64_t)1 << bits;
+    const uint64_t path = position_of(cell, bits / 2) & (top - 1);
+    uint64_t last = (path | 3 * top) >> 2;
+    for (int span = 2; span < 64; span *= 2)
+        last |= last >> span & 3 * (~(last | last >> 1) & lows);
+
+    const uint64_t following = ((last ^ last >> 1) & lows) << 1 | (last >> 1 & lows);
+    const uint64_t zero = ~(path | path >> 1) & lows;
+    const uint64_t moved = ((path ^ last) | (path ^ last) >> 1) & lows;
+    const uint64_t far = ((path ^ following) | (path ^ following) >> 1) & moved;
+    const uint64_t digits = (moved + far + zero) & (top - 1);
+    return root_of_octant(octant_of(cell), PENTAD_QTM_HTM_IDS) * top + digits;
+}
+
 /* Or -1. */
 PENTAD_INLINE int level_of_address(uint64_t address, pentad_qtm_ids ids)
 {
@@ -207,7 +228,7 @@ PENTAD_INLINE int64_t spell_id(uint64_t cell, pentad_qtm_ids ids)
     switch (ids) { /* Each address gets its own loop. */
     case PENTAD_QTM_ROW_MAJOR: return (int64_t)row_major_of(triangle_of(cell));
     case PENTAD_QTM_DUTTON: return (int64_t)address_of(cell, PENTAD_QTM_DUTTON);
-    case PENTAD_QTM_HTM_IDS: return (int64_t)address_of(cell, PENTAD_QTM_HTM_IDS);
+    case PENTAD_QTM_HTM_IDS: return (int64_t)htm_address_of(cell);
     case PENTAD_QTM_VGRID: return (int64_t)address_of(cell, PENTAD_QTM_VGRID);
     default: return (int64_t)cell;
     }

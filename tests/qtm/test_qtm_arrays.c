@@ -294,7 +294,7 @@ static void a_long_job_keeps_its_rows_and_can_be_cancelled(void **state)
     query q = query_for(PARENTS, 9, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_NATIVE);
     assert_refused(ctx, q, 2, small_cases_only() ? 5003 : (1 << 20) + 77, STRIDED_ON_HOST);
 
-    const int64_t count = 1 << 21; /* Of one cell, repeated. */
+    const int64_t count = 1 << 22; /* Of one cell, repeated. */
     pentad_array cells = pentad_vector(random_cells(1, 9), PENTAD_INT64, count);
     cells.strides[0] = 0;
     const laid_array output = room_for(ctx, &q, count, ON_HOST);

@@ -244,9 +244,9 @@ static void a_staged_search_can_be_cancelled(void **state)
     pentad_context *ctx = context_or_skip(state);
     const place_columns p = places_on_host(spread_sites(20), 20);
     const pentad_array nearest =
-        lay_out_blank(ctx, PENTAD_INT32, 1, (int64_t[]){8 << 20}, STRIDED_ON_HOST).view;
+        lay_out_blank(ctx, PENTAD_INT32, 1, (int64_t[]){16 << 20}, STRIDED_ON_HOST).view;
     cancel_calls(ctx, true);
-    assert_fails(pentad_qtm_voronoi(ctx, &p.latitudes, &p.longitudes, 10, 0, NULL, &nearest, NULL),
+    assert_fails(pentad_qtm_voronoi(ctx, &p.latitudes, &p.longitudes, 11, 0, NULL, &nearest, NULL),
                  PENTAD_ERROR_CANCELLED, "");
     cancel_calls(ctx, false);
     check(ctx, (search){spread_sites(20), 20, .level = 2});

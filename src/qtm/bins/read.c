@@ -29,14 +29,6 @@ pentad_status pentad_qtm_bins_occupied(pentad_qtm_bins *bins, int64_t *count)
     return pentad_call_end(&call);
 }
 
-static pentad_keyed borrow_items(pentad_call *call, int64_t count)
-{
-    pentad_keyed items = {.keys = pentad_call_scratch(call, count, sizeof *items.keys)};
-    if (call->memory == PENTAD_DEVICE)
-        items.values = pentad_call_scratch(call, count, sizeof *items.values);
-    return items;
-}
-
 pentad_status pentad_qtm_bins_cells(pentad_qtm_bins *bins, const pentad_array *cells)
 {
     int64_t count;
@@ -44,15 +36,10 @@ pentad_status pentad_qtm_bins_cells(pentad_qtm_bins *bins, const pentad_array *c
     PENTAD_TRY(
         pentad_qtm_check_result(cells, "cells", PENTAD_TYPE_BIT(PENTAD_INT64), count, NULL, NULL));
     if (count == 0) return PENTAD_OK;
-    if (count > INT32_MAX)
-        return pentad_fail(PENTAD_ERROR_MEMORY, "over 2^31 cells cannot be sorted");
 
     pentad_call call;
     pentad_call_begin_in(&call, bins->ctx, bins->buffer.memory);
-    pentad_sorting sorting = {.count = count, .items = borrow_items(&call, count)};
-    sorting.spare = borrow_items(&call, count);
-    sorting.tallies =
-        pentad_call_scratch(&call, pentad_sort_tallies(count), sizeof *sorting.tallies);
+    pentad_sorting sorting = pentad_call_sorting(&call, count, false);
     qtm_batch batch = qtm_part_of(bins->grid, 0, count);
     batch.ids = PENTAD_QTM_ROW_MAJOR;
 

@@ -116,7 +116,7 @@ bool pentad_qtm_rim_meets(const qtm_cap *cap, uint64_t cell, const corners *c, d
     const rim_search near = {cap, octant_of(cell), cap->chord + pad, 1};
     const rim_search far = {cap, octant_of(cell), cap->chord - pad, -1};
     const bool has_near =
-        near.chord >= 0 &&
+        (near.chord >= 0 || !cap->is_outside) &&
         (beyond <= pad || parent_of(cap->center_cell, level) == cell || search_edges(&near, c));
     return has_near && (beyond >= -pad || far.chord <= 0 ||
                         parent_of(cap->opposite_cell, level) == cell || search_edges(&far, c));

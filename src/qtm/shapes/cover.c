@@ -34,8 +34,9 @@ pentad_status pentad_qtm_check_circle(const pentad_qtm_circle *circle)
 
 /* ---- Estimates ---- */
 
-/* Compact cells for each radian of boundary, over the rows of an octant. Measured on countries. */
-static const double compact_cells_per_row = 2;
+/* Compact cells for each radian of boundary, over the rows of an octant. As for Brazil or a circle.
+ */
+static const double compact_cells_per_row = 1.25;
 
 static pentad_status estimate(double area, double perimeter, int level, double *cells,
                               double *compact)

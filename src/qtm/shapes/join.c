@@ -5,7 +5,7 @@
 #include "qtm/verify.h"
 
 /* The top of the tree is 512 cells square, a megabyte, so that it stays in cache. */
-enum { TOP_DEPTH = 9, GRAIN = 1 << 12, VERIFIED_RUN = 256, VERIFIED_RUNS = 256 };
+enum { TOP_DEPTH = 9, GRAIN = 64, VERIFIED_RUN = 256, VERIFIED_RUNS = 256 };
 
 typedef struct join_job {
     qtm_batch batch;
@@ -32,8 +32,6 @@ static void join_range(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     join_job *job = user;
-    const qtm_locator locator = job->locator;
-    const bool is_reference = job->backend == PENTAD_BACKEND_REFERENCE;
     for (int64_t row = begin; row < end; row++) {
         const qtm_points own = qtm_points_from(job->points, row);
         const double y = *own.latitudes, x = within_180(*own.longitudes);
@@ -42,18 +40,16 @@ static void join_range(void *user, int64_t begin, int64_t end, int thread)
             if (!job->part.skip_invalid)
                 pentad_keep_lowest_fault(&job->fault, qtm_point_fault(&job->part, row, y));
         } else {
-            job->found[row] =
-                is_reference ? test_every_polygon(job->polygons, x, y) : locate(&locator, x, y);
+            job->found[row] = test_every_polygon(job->polygons, x, y);
         }
     }
 }
 
 static pentad_status join_part(pentad_context *ctx, join_job *job)
 {
-#ifdef PENTAD_HAVE_CUDA
-    if (job->backend == PENTAD_BACKEND_CUDA)
-        return pentad_qtm_join_on_gpu(ctx, job->part, job->locator, job->points, job->found);
-#endif
+    if (job->backend != PENTAD_BACKEND_REFERENCE)
+        return PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_join_kernels, ctx, job->backend)
+            ->join(ctx, job->part, job->locator, job->points, job->found);
     job->fault = PENTAD_NO_FAULT;
     pentad_parallel_for(ctx, job->part.count, GRAIN, join_range, job);
     return pentad_qtm_report_fault(job->fault);

@@ -26,13 +26,15 @@ __global__ void __launch_bounds__(THREADS)
     found[row] = is_bad ? NO_SHAPE : locate(&locator, within_180(longitude), latitude);
 }
 
-} // namespace
-
-pentad_status pentad_qtm_join_on_gpu(pentad_context *ctx, qtm_batch batch, qtm_locator locator,
-                                     qtm_points points, int32_t *found)
+pentad_status join(pentad_context *ctx, qtm_batch batch, qtm_locator locator, qtm_points points,
+                   int32_t *found)
 {
     pentad_fault_slot *fault;
     PENTAD_TRY(watch_batch(ctx, batch, &fault));
     const auto shape = pentad_shape_covering(batch.count, THREADS, THREADS);
     return pentad_launch(ctx, join_points, shape, batch, locator, points, found, fault);
 }
+
+} // namespace
+
+const pentad_qtm_join_kernels pentad_qtm_join_kernels_cuda = {join};

@@ -63,21 +63,36 @@ PENTAD_INLINE int32_t search_leaf(const qtm_locator *locator, qtm_leaf leaf, dou
     return NO_SHAPE;
 }
 
+/* Coordinates of LOCATOR_DEPTH bits. A point outside the box, or a NaN, gets some within it. */
+typedef struct grid_point {
+    int32_t column, row;
+} grid_point;
+
+PENTAD_INLINE grid_point grid_point_of(const qtm_locator *locator, double x, double y)
+{
+    const double last = (1 << LOCATOR_DEPTH) - 1;
+    const grid_point p = {
+        (int32_t)lesser(greater((x - locator->box.west) * locator->x_scale, 0), last),
+        (int32_t)lesser(greater((y - locator->box.south) * locator->y_scale, 0), last)};
+    return p;
+}
+
+PENTAD_INLINE int32_t top_position(const qtm_locator *locator, grid_point p)
+{
+    const int shift = LOCATOR_DEPTH - locator->top_depth;
+    return (p.row >> shift << locator->top_depth) + (p.column >> shift);
+}
+
 /* `x` is from -180 to 180. */
 PENTAD_INLINE int32_t locate(const qtm_locator *locator, double x, double y)
 {
     if (!box_holds(locator->box, x, y)) return NO_SHAPE;
-    const double last = (1 << LOCATOR_DEPTH) - 1;
-    const int32_t column = (int32_t)lesser((x - locator->box.west) * locator->x_scale, last);
-    const int32_t row = (int32_t)lesser((y - locator->box.south) * locator->y_scale, last);
-
-    int shift = LOCATOR_DEPTH - locator->top_depth;
-    int32_t node = locator->top[(row >> shift << locator->top_depth) + (column >> shift)];
-    while (node % 4 == NODE_BRANCH) {
-        shift--;
+    const grid_point p = grid_point_of(locator, x, y);
+    int32_t node = locator->top[top_position(locator, p)];
+    for (int shift = LOCATOR_DEPTH - locator->top_depth - 1; node % 4 == NODE_BRANCH; shift--)
         node =
-            locator->branches[node - NODE_BRANCH + 2 * (row >> shift & 1) + (column >> shift & 1)];
-    }
+            locator
+                ->branches[node - NODE_BRANCH + 2 * (p.row >> shift & 1) + (p.column >> shift & 1)];
     return node % 4 == NODE_ANSWER ? node / 4 - 1
                                    : search_leaf(locator, locator->leaves[node / 4], x, y);
 }
@@ -90,8 +105,12 @@ PENTAD_INLINE double within_180(double longitude)
 
 PENTAD_BEGIN_C
 
-pentad_status pentad_qtm_join_on_gpu(pentad_context *ctx, qtm_batch batch, qtm_locator locator,
-                                     qtm_points points, int32_t *found);
+typedef struct pentad_qtm_join_kernels {
+    pentad_status (*join)(pentad_context *ctx, qtm_batch batch, qtm_locator locator,
+                          qtm_points points, int32_t *found);
+} pentad_qtm_join_kernels;
+
+PENTAD_DECLARE_KERNELS(pentad_qtm_join_kernels);
 
 PENTAD_END_C
 

@@ -26,7 +26,7 @@ PENTAD_INLINE double greater(double a, double b)
 
 PENTAD_INLINE bool box_holds(qtm_box box, double x, double y)
 {
-    return x >= box.west && x <= box.east && y >= box.south && y <= box.north;
+    return (x >= box.west) & (x <= box.east) & (y >= box.south) & (y <= box.north);
 }
 
 PENTAD_INLINE qtm_box box_around(qtm_box a, qtm_box b)

@@ -69,4 +69,5 @@ static pentad_status fill(pentad_context *ctx, qtm_survey survey, qtm_generation
     return PENTAD_OK;
 }
 
-const pentad_qtm_voronoi_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_voronoi_kernels) = {fill};
+const pentad_qtm_voronoi_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_voronoi_kernels) = {
+    PENTAD_FOR_THIS_ISA(pentad_qtm_divide), fill};

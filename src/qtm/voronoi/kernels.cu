@@ -8,14 +8,6 @@ namespace
 constexpr int MOST_THREADS = 512;
 constexpr int FILLING_THREADS = 128;
 
-// Sites compare as these words: the upper half of the squared chord, since any site that is about
-// the nearest can lead, and then the position.
-__device__ __forceinline__ unsigned long long bid_of(double squared, int32_t member)
-{
-    return static_cast<unsigned long long>(__double_as_longlong(squared)) >> 32 << 32 |
-           static_cast<unsigned>(member);
-}
-
 // children = the tiles that `parents` divide into, with the sites that each keeps
 //
 // Work:     a block takes one child, and passes three times over its parent's sites: to find the
@@ -42,7 +34,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     const auto site_at = [&](int64_t k) { return direction_of_site(&survey.sites[members[k]]); };
     unsigned long long bid = ~0ULL;
     for (int64_t k = threadIdx.x; k < child.count; k += blockDim.x)
-        bid = min(bid, bid_of(squared_chord(b.center, site_at(k)), members[k]));
+        bid = min(bid, static_cast<unsigned long long>(bid_of(b.center, site_at(k), members[k])));
     for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2)
         bid = min(bid, __shfl_xor_sync(ALL_LANES, bid, distance));
     if (pentad_lane() == 0) atomicMin(&lowest_bid, bid);
@@ -50,7 +42,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
 
     const vec3 leader = direction_of_site(&survey.sites[static_cast<unsigned>(lowest_bid)]);
     for (int64_t k = threadIdx.x; k < child.count; k += blockDim.x)
-        if (may_win(&b, leader, site_at(k))) atomicAdd(&counted, 1);
+        if (may_win(b.center, b.radius, leader, site_at(k))) atomicAdd(&counted, 1);
     __syncthreads();
 
     if (threadIdx.x == 0) {
@@ -61,7 +53,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     }
     __syncthreads();
     for (int64_t k = threadIdx.x; k < child.count; k += blockDim.x)
-        if (may_win(&b, leader, site_at(k)))
+        if (may_win(b.center, b.radius, leader, site_at(k)))
             children.members[first + atomicAdd(&listed, 1)] = members[k];
 }
 
@@ -103,10 +95,8 @@ pentad_status fill(pentad_context *ctx, qtm_survey survey, qtm_generation tiles)
     return pentad_launch(ctx, fill_tiles, {tiles.count, threads}, survey, tiles);
 }
 
-} // namespace
-
-pentad_status pentad_qtm_divide_on_gpu(pentad_context *ctx, qtm_survey survey,
-                                       qtm_generation parents, qtm_generation children)
+pentad_status divide(pentad_context *ctx, qtm_survey survey, qtm_generation parents,
+                     qtm_generation children)
 {
     const int threads = parents.count <= 256    ? MOST_THREADS
                         : parents.count <= 4096 ? 4 * WARP_SIZE
@@ -115,4 +105,6 @@ pentad_status pentad_qtm_divide_on_gpu(pentad_context *ctx, qtm_survey survey,
                          children);
 }
 
-const pentad_qtm_voronoi_kernels pentad_qtm_voronoi_kernels_cuda = {fill};
+} // namespace
+
+const pentad_qtm_voronoi_kernels pentad_qtm_voronoi_kernels_cuda = {divide, fill};

@@ -32,9 +32,23 @@ typedef struct ball {
 } ball;
 
 /*
- * A step of (du, dv) in a flat geometry moves at most 2.02 du along the meridian, and at most
- * 2.47 (dv - du v / u) along the parallel, in radians for an octant's height. In HTM no edge is
- * longer than sqrt(6) of them, and every point of the tile is within two half edges of its middle.
+ * The farthest that a step of at most 1 in both u and v can go in the tile, in radians for an
+ * octant's height. It goes du along the meridian and dv - du v / u along the parallel, each times a
+ * factor that depends on u; the WGS84 ellipsoid changes those by under 1 %.
+ */
+PENTAD_INLINE double flat_stretch(qtm_tile tile, double size, pentad_qtm_geometry geometry)
+{
+    const double top = tile.row * size, bottom = top + size;
+    const bool is_linear = geometry == PENTAD_QTM_LINEAR;
+    const double meridian =
+        is_linear ? QTM_RIGHT_ANGLE * QTM_RIGHT_ANGLE : 4 / (2 - bottom * bottom);
+    const double parallel = is_linear ? meridian : 2 - top * top; /* Both are squares. */
+    const double sideways =
+        QTM_RIGHT_ANGLE * (tile.pair < tile.row ? 1 + (tile.pair + 1.0) / tile.row : 2);
+    return 1.02 * sqrt(meridian + parallel * sideways * sideways);
+}
+
+/* In HTM no edge is longer than sqrt(6) in those units, and all of a tile is within two half edges.
  */
 PENTAD_INLINE ball ball_around(const qtm_survey *survey, qtm_tile tile, int height)
 {
@@ -46,22 +60,30 @@ PENTAD_INLINE ball ball_around(const qtm_survey *survey, qtm_tile tile, int heig
         b.center = htm_corners(native_id(0, place_in_cell(u, 2 * v, level), level), level).at[0];
         b.radius = 4.9 * half;
     } else {
-        const double slant = tile.pair < tile.row ? (tile.pair + 1.0) / tile.row : 1,
-                     sideways = 2.47 * (1 + slant);
         b.center = flat_direction((double)u * half, (double)v / (double)u, survey->geometry);
-        b.radius = sqrt(2.02 * 2.02 + sideways * sideways) * half;
+        b.radius = flat_stretch(tile, 2 * half, survey->geometry) * half;
     }
     b.center = on_globe(b.center, (unsigned)tile.octant);
     return b;
 }
 
-/* False if the whole ball is on the leader's side of the plane between them, by more than a tie. */
-PENTAD_INLINE bool may_win(const ball *b, vec3 leader, vec3 site)
+/* The lowest bid is that of the leader, a site about as near to the centre as any. It ends in
+ * `member`. */
+PENTAD_INLINE int64_t bid_of(vec3 center, vec3 site, int32_t member)
 {
-    const double own = squared_chord(b->center, site);
-    const double lead =
-        own - squared_chord(b->center, leader) - 8 * QTM_TIE * (sqrt(own) + b->radius);
-    return lead <= 0 || lead * lead <= 4 * b->radius * b->radius * squared_chord(leader, site);
+    return (int64_t)(real_bits(squared_chord(center, site)) >> 32 << 32) | member;
+}
+
+/*
+ * False if the whole ball is on the leader's side of the plane between them, by more than a tie.
+ * No chord is above 2, so a tie is under 4 QTM_TIE in the squares, and less where they are small.
+ */
+PENTAD_INLINE bool may_win(vec3 center, double radius, vec3 leader, vec3 site)
+{
+    const double own = squared_chord(center, site);
+    const double tie = 8 * QTM_TIE * real_min(2, own * (1 / radius) + 2 * radius);
+    const double lead = own - squared_chord(center, leader) - tie;
+    return lead * fabs(lead) <= 4 * radius * radius * squared_chord(leader, site);
 }
 
 #endif

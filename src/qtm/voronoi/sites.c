@@ -4,9 +4,10 @@
 
 #include "core/parallel.h"
 #include "core/random.h"
+#include "core/sort.h"
 #include "qtm/outline.h"
 
-enum { GRAIN = 1 << 11 };
+enum { GRAIN = 1 << 11, MOST_IN_CACHE = 1 << 16 };
 
 pentad_status pentad_qtm_check_voronoi(const pentad_array *latitudes,
                                        const pentad_array *longitudes, int level, int64_t first,
@@ -103,6 +104,32 @@ void pentad_qtm_drop_repeated_sites(pentad_call *call, qtm_sites *sites)
         sites->items[kept++] = site;
     }
     sites->count = kept;
+}
+
+/* Eight bits of each coordinate, interleaved. */
+static uint64_t key_of_site(const qtm_site *site)
+{
+    const unsigned x = (unsigned)(127 * (site->x + 1)), y = (unsigned)(127 * (site->y + 1)),
+                   z = (unsigned)(127 * (site->z + 1));
+    uint64_t key = 0;
+    for (int bit = 7; bit >= 0; bit--)
+        key = key << 3 | (x >> bit & 1) << 2 | (y >> bit & 1) << 1 | (z >> bit & 1);
+    return key;
+}
+
+void pentad_qtm_gather_sites(pentad_call *call, qtm_sites *sites)
+{
+    if (sites->count <= MOST_IN_CACHE) return;
+    pentad_sorting sorting = pentad_call_sorting(call, sites->count, true);
+    qtm_site *gathered = pentad_call_scratch(call, sites->count, sizeof *gathered);
+    if (call->status != PENTAD_OK) return;
+    for (int32_t k = 0; k < sites->count; k++) {
+        sorting.items.keys[k] = key_of_site(&sites->items[k]);
+        sorting.items.values[k] = k;
+    }
+    call->status = pentad_sort(call->ctx, PENTAD_BACKEND_CPU, &sorting, 3 * 8);
+    for (int64_t k = 0; k < sites->count; k++) gathered[k] = sites->items[sorting.items.values[k]];
+    sites->items = gathered;
 }
 
 const qtm_site *pentad_qtm_nearest_of_all(qtm_sites sites, vec3 center)

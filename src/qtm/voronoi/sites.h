@@ -24,7 +24,10 @@ qtm_sites pentad_qtm_read_sites(pentad_call *call, qtm_batch batch, const pentad
 /* Drops every site that repeats an earlier one, which no tile could tell apart. */
 void pentad_qtm_drop_repeated_sites(pentad_call *call, qtm_sites *sites);
 
-/* The reference, which tries every site. */
+/* Puts neighbours together, if there are too many sites for the cache. */
+void pentad_qtm_gather_sites(pentad_call *call, qtm_sites *sites);
+
+/* The reference, which tries every site, in order. */
 const qtm_site *pentad_qtm_nearest_of_all(qtm_sites sites, vec3 center);
 
 /* Of a row-major id, in the globe's frame. */

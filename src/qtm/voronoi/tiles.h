@@ -49,20 +49,22 @@ typedef struct qtm_survey {
     bool nearest_is_wide, distances_are_wide;
 } qtm_survey;
 
+PENTAD_BEGIN_C
+
+/* Makes the children of the tiles that are not final. There is room for four times the members. */
+typedef pentad_status qtm_divider(pentad_context *ctx, qtm_survey survey, qtm_generation parents,
+                                  qtm_generation children);
+
+qtm_divider pentad_qtm_divide_baseline, pentad_qtm_divide_avx2, pentad_qtm_divide_avx512;
+
 typedef struct pentad_qtm_voronoi_kernels {
+    qtm_divider *divide;
+
     /* Writes the cells of the final tiles. */
     pentad_status (*fill)(pentad_context *ctx, qtm_survey survey, qtm_generation tiles);
 } pentad_qtm_voronoi_kernels;
 
-PENTAD_BEGIN_C
-
 PENTAD_DECLARE_KERNELS(pentad_qtm_voronoi_kernels);
-
-/* Makes the children of the other tiles. There is room for four times the parents' members. */
-pentad_status pentad_qtm_divide_on_host(pentad_context *ctx, qtm_survey survey,
-                                        qtm_generation parents, qtm_generation children);
-pentad_status pentad_qtm_divide_on_gpu(pentad_context *ctx, qtm_survey survey,
-                                       qtm_generation parents, qtm_generation children);
 
 PENTAD_END_C
 

@@ -8,6 +8,7 @@ enum { OCTANTS = 8, REFERENCE_GRAIN = 64 };
 typedef struct voronoi_job {
     qtm_batch batch;
     pentad_backend backend;
+    const pentad_qtm_voronoi_kernels *kernels;
     qtm_survey survey;
     qtm_sites sites; /* On the host. */
     qtm_generation octants;
@@ -18,16 +19,6 @@ static row_and_column locate_cell(int64_t cell, int level)
 {
     const triangle t = triangle_at_row_major((uint64_t)cell, level);
     return (row_and_column){((int64_t)t.octant << level) + (int64_t)t.row, (int64_t)t.column};
-}
-
-static pentad_status divide(pentad_context *ctx, const voronoi_job *job, qtm_generation parents,
-                            qtm_generation children)
-{
-#ifdef PENTAD_HAVE_CUDA
-    if (job->backend == PENTAD_BACKEND_CUDA)
-        return pentad_qtm_divide_on_gpu(ctx, job->survey, parents, children);
-#endif
-    return pentad_qtm_divide_on_host(ctx, job->survey, parents, children);
 }
 
 /* Replaces `tiles` with their children. `members` is the number of sites that they hold together.
@@ -46,7 +37,7 @@ static pentad_status next_generation(pentad_context *ctx, const voronoi_job *job
     children.tiles = (qtm_tile *)(children.used + PENTAD_LENGTH(used));
     children.members = (int32_t *)(children.tiles + 4 * tiles->count);
     PENTAD_TRY(pentad_zero_bytes(ctx, children.used, memory, sizeof used));
-    PENTAD_TRY(divide(ctx, job, *tiles, children));
+    PENTAD_TRY(job->kernels->divide(ctx, job->survey, *tiles, children));
     PENTAD_TRY(pentad_copy_bytes(ctx, children.used, memory, used, PENTAD_HOST, sizeof used));
     children.count = used[0];
     *tiles = children;
@@ -81,12 +72,11 @@ static pentad_status survey_piece(pentad_context *ctx, const pentad_piece *piece
     if (job->backend == PENTAD_BACKEND_REFERENCE)
         return pentad_parallel_for_watched(ctx, piece->rows, REFERENCE_GRAIN, try_every_site, job);
 
-    const pentad_qtm_voronoi_kernels *kernels =
-        PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_voronoi_kernels, ctx, job->backend);
     qtm_generation tiles = job->octants;
     int64_t members = OCTANTS * job->sites.count;
     while (tiles.count > 0) {
-        if (tiles.height <= GREATEST_FINAL_HEIGHT) PENTAD_TRY(kernels->fill(ctx, *survey, tiles));
+        if (tiles.height <= GREATEST_FINAL_HEIGHT)
+            PENTAD_TRY(job->kernels->fill(ctx, *survey, tiles));
         if (tiles.height == 0) break;
         PENTAD_TRY(next_generation(ctx, job, &tiles, &members));
     }
@@ -126,6 +116,7 @@ static pentad_status survey_cells(pentad_context *ctx, voronoi_job *job,
 {
     pentad_call call;
     pentad_call_begin(&call, ctx, job->backend);
+    job->kernels = PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_voronoi_kernels, ctx, job->backend);
     start_tiles(&call, job);
     pentad_call_in_pieces(&call, outputs->all, outputs->count, 1, survey_piece, job);
     return pentad_call_end(&call);
@@ -152,7 +143,10 @@ pentad_status pentad_qtm_voronoi(pentad_context *ctx, const pentad_array *latitu
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
     job.sites = pentad_qtm_read_sites(&call, job.batch, latitudes, longitudes);
-    if (job.backend != PENTAD_BACKEND_REFERENCE) pentad_qtm_drop_repeated_sites(&call, &job.sites);
+    if (job.backend != PENTAD_BACKEND_REFERENCE) {
+        pentad_qtm_drop_repeated_sites(&call, &job.sites);
+        pentad_qtm_gather_sites(&call, &job.sites);
+    }
     if (call.status == PENTAD_OK) call.status = survey_cells(ctx, &job, &outputs);
     return pentad_call_end(&call);
 }
