@@ -23,7 +23,7 @@ static pentad_status make_room(pentad_context *ctx, qtm_list *list, size_t used,
     const size_t roomy = needed + used + FIRST_BYTES;
     pentad_buffer larger = {0};
     PENTAD_TRY(pentad_buffer_reserve(ctx, PENTAD_HOST, 1, roomy < limit ? roomy : limit, &larger));
-    if (used > 0) memcpy(larger.data, list->buffer.data, used);
+    if (list->buffer.data) memcpy(larger.data, list->buffer.data, used);
     pentad_buffer_release(ctx, &list->buffer);
     list->buffer = larger;
     return PENTAD_OK;

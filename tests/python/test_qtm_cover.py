@@ -160,6 +160,15 @@ def test_the_finest_cells_cover_tiny_circles(lat, lon, geometry):
     check(cover, verdicts, level=level, geometry=geometry, verify=True)
 
 
+def test_a_point_at_a_centre_touches_its_cell_but_does_not_hold_it(backend):
+    point = {"lat": 30, "lon": 45, "radius_degrees": 0, "level": 1, "geometry": "linear"}
+    counts = {
+        mode: qtm.cover_circle(**point, mode=mode, backend=backend, verify=True).count(1)
+        for mode in MODES
+    }
+    assert counts == {"center": 1, "inside": 0, "touching": 1}
+
+
 def test_a_radius_has_a_unit():
     london = {"lat": 51.5, "lon": -0.1, "level": 14}
     cells = qtm.cover_circle(**london, radius_km=50)

@@ -131,7 +131,8 @@ pentad_status pentad_qtm_set_from_ranges(pentad_context *ctx, const pentad_array
     for (int64_t k = 0; k < ranges->shape[0] && call.status == PENTAD_OK; k++)
         add_id_range(&call, &batch, k, ids + 2 * k, &runs, &found);
     pentad_qtm_tidy_ranges(&call, &runs);
-    if (call.status == PENTAD_OK) pentad_qtm_ranges_from_runs(&call, &runs, level, &found);
+    if (call.status == PENTAD_OK && level != PENTAD_QTM_ANY_LEVEL)
+        pentad_qtm_ranges_from_runs(&call, &runs, level, &found);
     pentad_qtm_list_release(ctx, &runs);
     return pentad_qtm_end_with_set(&call, &found, out);
 }

@@ -44,7 +44,7 @@ static suspect suspect_of(uint64_t cell, pentad_qtm_geometry geometry)
 static bool boundary_meets(const inspection *in, const qtm_polygon *polygon, const suspect *s,
                            double pad)
 {
-    if (!polygon) return pentad_qtm_rim_meets(in->cap, s->cell, &s->corners, pad);
+    if (in->cap) return pentad_qtm_rim_meets(in->cap, s->cell, &s->corners, pad);
     const double y = s->center.latitude, reach = cell_reach / (1 << in->covering.level);
     if (y < polygon->box.south - reach || y > polygon->box.north + reach) return false;
     for (int32_t k = polygon->first; k < polygon->first + polygon->count; k++) {
@@ -69,7 +69,7 @@ static verdict judge_boundary(const inspection *in, const qtm_polygon *polygon, 
 
 static verdict judge_center(const inspection *in, const qtm_polygon *polygon, const suspect *s)
 {
-    if (polygon)
+    if (!in->cap)
         return polygon_holds(polygon, in->polygons.edges, s->center.longitude, s->center.latitude)
                    ? YES
                    : NO;
@@ -79,7 +79,7 @@ static verdict judge_center(const inspection *in, const qtm_polygon *polygon, co
     return clearance <= 0 ? YES : clearance < QTM_GRAZE ? GRAZING : NO;
 }
 
-/* A polygon of NULL stands for the cap. */
+/* A cap needs no polygon. */
 static verdict judge(const inspection *in, const qtm_polygon *polygon, const suspect *s)
 {
     const verdict held = judge_center(in, polygon, s);

@@ -10,7 +10,7 @@ enum { TOP_DEPTH = 9, GRAIN = 64, VERIFIED_RUN = 256, VERIFIED_RUNS = 256 };
 typedef struct join_job {
     qtm_batch batch;
     qtm_operands operands;
-    pentad_backend backend;
+    const pentad_qtm_join_kernels *kernels; /* NULL for the reference. */
     qtm_polygons polygons;
     qtm_locator locator;
 
@@ -47,9 +47,8 @@ static void join_range(void *user, int64_t begin, int64_t end, int thread)
 
 static pentad_status join_part(pentad_context *ctx, join_job *job)
 {
-    if (job->backend != PENTAD_BACKEND_REFERENCE)
-        return PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_join_kernels, ctx, job->backend)
-            ->join(ctx, job->part, job->locator, job->points, job->found);
+    if (job->kernels)
+        return job->kernels->join(ctx, job->part, job->locator, job->points, job->found);
     job->fault = PENTAD_NO_FAULT;
     pentad_parallel_for(ctx, job->part.count, GRAIN, join_range, job);
     return pentad_qtm_report_fault(job->fault);
@@ -94,13 +93,15 @@ pentad_status pentad_qtm_join(pentad_qtm_shapes *shapes, const pentad_array *lat
     PENTAD_TRY(check_join(shapes, latitudes, longitudes, options, found, &job));
     pentad_qtm_add_operand(&job.operands, found, PENTAD_INT32, true);
     pentad_qtm_add_points(&job.operands, latitudes, longitudes);
-    job.backend =
+    const pentad_backend backend =
         pentad_qtm_choose_backend(shapes->ctx, &job.operands, 8e-9 * (double)job.batch.count);
 
     pentad_call call;
-    pentad_call_begin(&call, shapes->ctx, job.backend);
-    if (job.backend != PENTAD_BACKEND_REFERENCE)
+    pentad_call_begin(&call, shapes->ctx, backend);
+    if (backend != PENTAD_BACKEND_REFERENCE) {
+        job.kernels = PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_join_kernels, shapes->ctx, backend);
         job.locator = prepare_locator(&call, shapes, job.polygons);
+    }
     pentad_call_in_pieces(&call, job.operands.all, job.operands.count, 1, join_piece, &job);
     return pentad_call_end(&call);
 }
@@ -127,7 +128,7 @@ pentad_status pentad_qtm_join_verify(pentad_qtm_shapes *shapes, const pentad_arr
                                      const pentad_qtm_options *options, const pentad_array *found,
                                      pentad_verification *report)
 {
-    join_job job = {.backend = PENTAD_BACKEND_REFERENCE};
+    join_job job = {0};
     PENTAD_TRY(check_join(shapes, latitudes, longitudes, options, found, &job));
     PENTAD_TRY(pentad_check_report(report));
     pentad_verification tally = pentad_tally_begin(0);
