@@ -133,7 +133,8 @@ def holds(shapely, copies, lat, lon):
         west, south, east, north = shape.bounds
         near = np.flatnonzero((west <= lon) & (lon <= east) & (south <= lat) & (lat <= north))
         if len(near):
-            contains, prepared = shapely.vectorized.contains, shapely.prepared.prep(shape)
+            contains = getattr(shapely, "contains_xy", None) or shapely.vectorized.contains
+            prepared = shapely.prepared.prep(shape)
             found[near] |= contains(shape, lon[near], lat[near])
             # Shapely 1.8 has no `intersects` for arrays.
             for k in near[contains(shape.boundary.buffer(1e-6, 1), lon[near], lat[near])]:

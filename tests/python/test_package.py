@@ -178,7 +178,7 @@ ABOUT_FILES |= {
 }  # An array is sliced.
 ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
 ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
-ABOUT_FILES |= {"extent", "outline", "segments", "property", "value"}
+ABOUT_FILES |= {"extent", "outline", "segments", "property", "value", "label", "statistic"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
 VERBS_ABOUT_FILES |= {("reduce", "merge")}  # An Accumulator does that, and --save.
 VERBS_ABOUT_FILES |= {("qtm", "cells")}  # Each of its options is a function, or a CellSet's method.
@@ -194,6 +194,7 @@ WITHOUT_EFFECT = {
     ("laplace", "fill"): {"size"},
     ("qtm", "neighbors"): {"vertex", "disc"},  # Those are `vertex_neighbors` and `discs`.
     ("qtm", "cover"): {"circle", "compact"},  # And these `cover_circle` and `CellSet.compact`.
+    ("qtm", "voronoi"): {"unit", "ids"},  # `distances` names the unit, and the result has no ids.
     ("nbody", "make"): {"backend", "threads", "verify"},
     ("nbody", "forces"): {"seed", "at"},  # The second is `field`.
     ("nbody", "energy"): {"seed"},

@@ -8,7 +8,7 @@ from qtm_oracles import GEOMETRIES, SPELLINGS, awkward_points, finest, scattered
 import pentad
 from pentad import qtm
 
-OF_VALUES = ("sum", "mean", "minimum", "maximum", "value_count")
+OF_VALUES = ("sum", "mean", "min", "max", "value_count")
 LARGEST = np.finfo(float).max
 
 
@@ -44,7 +44,7 @@ def check(totals, cells, values):
     for name, column in zip(OF_VALUES, expected, strict=True):
         found = getattr(totals, name)
         assert np.array_equal(found, column, equal_nan=True), name
-        if name in ("minimum", "maximum"):
+        if name in ("min", "max"):
             assert np.array_equal(np.signbit(found[found == 0]), np.signbit(column[column == 0]))
 
 

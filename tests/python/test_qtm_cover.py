@@ -142,7 +142,7 @@ def test_the_cover_of_all_shapes_is_the_union_of_each(backend):
 @pytest.mark.parametrize("geometry", GEOMETRIES)
 def test_a_circle_has_the_cells_within_its_radius(backend, geometry):
     for lat, lon, radius in CIRCLES:
-        cover = functools.partial(qtm.cover_circle, lat=lat, lon=lon, radius_degrees=radius)
+        cover = functools.partial(qtm.cover_circle, lat=lat, lon=lon, radius_deg=radius)
         verdicts = circle_verdicts(every_cell(3), geometry, lat, lon, radius)
         check(cover, verdicts, level=3, geometry=geometry, backend=backend)
 
@@ -156,7 +156,7 @@ def test_the_finest_cells_cover_tiny_circles(lat, lon, geometry):
         cells_around(lat, lon, level, geometry, 8), geometry, lat, lon, radius
     )
     assert verdicts["inside"][0]
-    cover = functools.partial(qtm.cover_circle, lat=lat, lon=lon, radius_degrees=radius)
+    cover = functools.partial(qtm.cover_circle, lat=lat, lon=lon, radius_deg=radius)
     check(cover, verdicts, level=level, geometry=geometry, verify=True)
 
 
@@ -176,8 +176,8 @@ def test_a_radius_has_a_unit():
     assert qtm.estimate_cover_circle(radius_km=50, level=14).cells == pytest.approx(
         cells.count(), 0.1
     )
-    assert qtm.cover_circle(**london, radius_degrees=180, mode="inside").count() == 8 * 4**14
-    with pytest.raises(TypeError, match="either radius_km= or radius_degrees="):
+    assert qtm.cover_circle(**london, radius_deg=180, mode="inside").count() == 8 * 4**14
+    with pytest.raises(TypeError, match="either radius_km= or radius_deg="):
         qtm.cover_circle(**london)
     with pytest.raises(pentad.ArgumentError, match=r"radius_km is -1\.0"):
         qtm.cover_circle(**london, radius_km=-1)

@@ -107,7 +107,7 @@ def test_points_are_in_the_countries_that_shapely_finds(
 
 
 def test_the_nearest_airports_are_those_of_a_kd_tree(airports, tuned_backend):
-    _, degrees = qtm.voronoi(**airports, level=6, distances="degrees", backend=tuned_backend)
+    _, degrees = qtm.voronoi(**airports, level=6, distances="deg", backend=tuned_backend)
     centers = unit_vectors(*qtm.centers(np.arange(8 * 4**6), level=6, ids="row-major").T)
     sites = unit_vectors(**airports)
     expected = degrees_apart(centers, sites[cKDTree(sites).query(centers)[1]])

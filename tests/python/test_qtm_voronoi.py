@@ -25,7 +25,7 @@ SITES = {
 @pytest.mark.parametrize("name", SITES)
 def test_every_cell_has_its_nearest_site(backend, name, geometry):
     lat, lon = SITES[name]
-    grid = {"geometry": geometry, "distances": "degrees", "backend": backend}
+    grid = {"geometry": geometry, "distances": "deg", "backend": backend}
     for level in (0, 4):
         found = qtm.voronoi(lat=lat, lon=lon, level=level, **grid)
         check_nearest(*found, np.arange(8 * 4**level), level, geometry, lat, lon)
@@ -37,7 +37,7 @@ def test_a_part_of_the_finest_level(backend, geometry):
     lat, lon = np.add([[47], [8]], np.multiply(scattered(50), 2.0 ** -grid["level"] * 100))
     first = qtm.index(lat=47, lon=8, ids="row-major", **grid) - 500
     nearest, degrees = qtm.voronoi(
-        lat=lat, lon=lon, first=first, count=1000, distances="degrees", verify=True, **grid
+        lat=lat, lon=lon, first=first, count=1000, distances="deg", verify=True, **grid
     )
     check_nearest(nearest, degrees, first + np.arange(1000), grid["level"], geometry, lat, lon)
     assert len(set(nearest)) > 3
@@ -55,7 +55,7 @@ def test_distances_have_a_unit(backend):
     ("change", "error", "says"),
     [
         ({"first": 30, "count": 3}, pentad.ArgumentError, "level 1 has 32 cells"),
-        ({"distances": True}, pentad.ArgumentError, "use 'km', 'm' or 'degrees'"),
+        ({"distances": True}, pentad.ArgumentError, "use 'km', 'm', 'deg' or 'rad'"),
         ({"lat": [], "lon": []}, pentad.ArgumentError, "site"),
         ({"lat": np.nan}, pentad.DataError, "site"),
         ({"lat": 91}, pentad.DataError, "latitude"),

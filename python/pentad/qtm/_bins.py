@@ -28,15 +28,19 @@ from ._grid import (
 from ._header import STATISTICS
 
 Statistic = Literal[
-    "count", "density_per_km2", "density_per_sr", "sum", "mean", "minimum", "maximum", "value_count"
+    "count", "density_per_km2", "density_per_sr", "sum", "mean", "min", "max", "value_count"
 ]
 
-_OF_VALUES: tuple[Statistic, ...] = ("sum", "mean", "minimum", "maximum", "value_count")
-_STATISTICS: dict[str, int] = {
+_OF_VALUES: tuple[Statistic, ...] = ("sum", "mean", "min", "max", "value_count")
+_STATISTICS = {
     "count": STATISTICS["count"],
     "density_per_km2": STATISTICS["density"],
     "density_per_sr": STATISTICS["density"],
-    **{str(name): STATISTICS[name.replace("_", "-")] for name in _OF_VALUES},
+    "sum": STATISTICS["sum"],
+    "mean": STATISTICS["mean"],
+    "min": STATISTICS["minimum"],
+    "max": STATISTICS["maximum"],
+    "value_count": STATISTICS["value-count"],
 }
 
 
@@ -53,8 +57,8 @@ class Totals:
     """Of the values that are not NaN, exact and then rounded once; 0 for none."""
     mean: Array | None = None
     """Rounded once too. This and the next two are NaN for no values."""
-    minimum: Array | None = None
-    maximum: Array | None = None
+    min: Array | None = None
+    max: Array | None = None
     value_count: Array | None = None
     """How many values are not NaN."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal
 
 from .. import _c
@@ -13,7 +14,7 @@ from .._families import Array
 from ._grid import INT64, KM_PER_DEGREE, Geometry, Ids, as_rows, options_of, points
 from ._header import QTM_MAX_LEVEL
 
-_PER_DEGREE = {"km": KM_PER_DEGREE, "m": 1000 * KM_PER_DEGREE, "degrees": 1.0}
+_PER_DEGREE = {"km": KM_PER_DEGREE, "m": 1000 * KM_PER_DEGREE, "deg": 1.0, "rad": math.pi / 180}
 
 
 def index(
@@ -61,7 +62,7 @@ def voronoi(
     lat: Array,
     lon: Array,
     level: int,
-    distances: Literal["km", "m", "degrees"] | None = None,
+    distances: Literal["km", "m", "deg", "rad"] | None = None,
     result_type: Precision = "f64",
     first: int = 0,
     count: int | None = None,

@@ -154,7 +154,7 @@ def cover_circle(
     lat: float,
     lon: float,
     radius_km: float | None = None,
-    radius_degrees: float | None = None,
+    radius_deg: float | None = None,
     level: int,
     mode: Mode = "center",
     geometry: Geometry = "equal-area",
@@ -169,9 +169,9 @@ def cover_circle(
         lat: Of the centre, in degrees north.
         lon: Degrees east.
         radius_km: On the sphere of EARTH_RADIUS_KM.
-        radius_degrees: In place of that. From 180 on, the circle is the globe.
+        radius_deg: In place of that, in degrees. From 180 on, the circle is the globe.
     """
-    circle = _circle(lat, lon, radius_km, radius_degrees)
+    circle = _circle(lat, lon, radius_km, radius_deg)
     with PlainCall(backend, threads) as call:
         return _cover(call, _CIRCLE_CALLS, (call.ctx, circle), level, mode, geometry, ids, verify)
 
@@ -185,10 +185,10 @@ def estimate_cover(shapes: Any, *, level: int, shape: int | None = None) -> Esti
 
 
 def estimate_cover_circle(
-    *, radius_km: float | None = None, radius_degrees: float | None = None, level: int
+    *, radius_km: float | None = None, radius_deg: float | None = None, level: int
 ) -> Estimate:
     """Says at once how large the result of `cover_circle` would be."""
-    circle = _circle(0, 0, radius_km, radius_degrees)
+    circle = _circle(0, 0, radius_km, radius_deg)
     return _estimate(library.pentad_qtm_cover_circle_estimate, (circle,), level)
 
 
@@ -202,8 +202,8 @@ def _number(shape: int | None) -> int:
 
 def _circle(lat: float, lon: float, km: float | None, degrees: float | None) -> QtmCircle:
     if (km is None) == (degrees is None):
-        raise TypeError("a circle has either radius_km= or radius_degrees=")
-    name, radius = ("radius_degrees", degrees) if km is None else ("radius_km", km)
+        raise TypeError("a circle has either radius_km= or radius_deg=")
+    name, radius = ("radius_deg", degrees) if km is None else ("radius_km", km)
     if not (radius := real(name, radius)) >= 0:
         raise ArgumentError(f"{name} is {radius}; use 0 or more")
     return QtmCircle(
