@@ -16,8 +16,13 @@ EARTH_RADIUS = 6371e3
 SAMPLE = 1 << 14
 
 
+def uniform_points(count: int) -> tuple[Array, Array]:
+    random = np.random.default_rng(1)
+    return np.degrees(np.arcsin(random.uniform(-1, 1, count))), random.uniform(-180, 180, count)
+
+
 def qtm_centres(cells: Array) -> tuple[Array, Array]:
-    """Latitudes and longitudes in radians, from the definition of the ids in docs/qtm.md."""
+    """Latitudes and longitudes in radians, from the definition of the ids in docs/qtm-ids.md."""
     children = np.array([[0, 0], [-2, -1], [1, -1], [1, 2]]) / 3  # From the parent's centre.
     centres, step = np.array([2, 1]) / 3, np.full((len(cells), 1), 0.5)
     for level in range(1, LEVEL + 1):
@@ -42,9 +47,7 @@ class Points:
     def __init__(self, setting: Setting, bits: int = 24, allocates: bool = True) -> None:
         count = setting.size(small=SAMPLE, cpu=1 << bits)
         self.size = f"2^{count.bit_length() - 1} points"
-        random = np.random.default_rng(1)
-        self.lat = np.degrees(np.arcsin(random.uniform(-1, 1, count)))
-        self.lon = random.uniform(-180, 180, count)
+        self.lat, self.lon = uniform_points(count)
         self.sample = slice(None, None, count // SAMPLE)
         self.out = None if allocates else np.empty(count, np.int64)
 

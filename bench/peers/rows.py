@@ -11,11 +11,35 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from . import beamform, laplace, nbody, nbody_tree, poisson, porous, qtm, reduce, reduce_worst
+from . import (
+    beamform,
+    laplace,
+    nbody,
+    nbody_tree,
+    poisson,
+    porous,
+    qtm,
+    qtm_points,
+    qtm_shapes,
+    reduce,
+    reduce_worst,
+)
 from .case import Case, Setting, Workload
 from .timing import fastest, measure
 
-MODULES = beamform, nbody, nbody_tree, laplace, poisson, porous, qtm, reduce, reduce_worst
+MODULES = (
+    beamform,
+    nbody,
+    nbody_tree,
+    laplace,
+    poisson,
+    porous,
+    qtm,
+    qtm_points,
+    qtm_shapes,
+    reduce,
+    reduce_worst,
+)
 CASES = [case for module in MODULES for case in module.CASES]
 
 Row = dict[str, Any]

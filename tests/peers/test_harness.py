@@ -94,6 +94,11 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
     assert done.returncode == 1
 
 
+def without_last_row(path):
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    return path
+
+
 # Slips that are little larger than each workload's bound.
 @pytest.mark.parametrize(
     ("name", "spoil"),
@@ -111,6 +116,12 @@ def test_a_failure_of_pentad_is_named_and_fails_the_run(tmp_path, stand_in, reas
         ("laplace-solve", lambda u: u * (1 + 3e-8)),
         ("laplace-porous", lambda factor: factor * (1 + 3e-5)),
         ("qtm-index", lambda cells: cells ^ 1 << 21),
+        ("qtm-htm", lambda ids: ids ^ (np.arange(len(ids)) == 7)),
+        ("qtm-voronoi", lambda found: (found[0], found[1] + 2e-12)),
+        ("qtm-voronoi", lambda found: (np.roll(found[0], 1), found[1])),
+        ("qtm-cover", lambda cells: cells[len(cells) // 100 :]),
+        ("qtm-join", lambda found: found + (np.arange(len(found)) == 7)),
+        ("qtm-bin-csv", without_last_row),
         ("reduce-dot-c64", lambda dot: dot + 2 * np.spacing(dot.real)),
         ("reduce-dot-c128", lambda dot: dot + 2j * np.spacing(dot.imag)),
         ("reduce-sum-f64", lambda total: total + 2 * np.spacing(total)),
@@ -180,7 +191,7 @@ def test_a_long_way_is_called_only_for_the_clock(monkeypatch):
 
 
 def test_scaling_doubles_the_threads_and_needs_no_peer():
-    [row] = json.loads(run("qtm", "--scaling", "qtm-index", "--threads=3", "--json").stdout)
+    [row] = json.loads(run("qtm-i", "--scaling", "qtm-index", "--threads=3", "--json").stdout)
     assert [step["threads"] for step in row["scaling"]] == [1, 2, 3]
     assert len({step["error"] for step in row["scaling"]}) == 1
     assert "x (3)" in table.scaling_line(row)
