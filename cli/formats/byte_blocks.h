@@ -9,7 +9,6 @@
 #include "formats/byte_words.h"
 
 typedef signed char byte_block __attribute__((vector_size(16)));
-typedef uint64_t block_halves __attribute__((vector_size(16)));
 
 static inline byte_block block_at(const char *at)
 {
@@ -24,7 +23,8 @@ static inline unsigned block_hits(byte_block passed)
 #ifdef __SSE2__
     return (unsigned)_mm_movemask_epi8((__m128i)passed);
 #else
-    const block_halves bits = (block_halves)passed & 0x8040201008040201;
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    const halves bits = (halves)passed & 0x8040201008040201;
     return (unsigned)(bits[0] * EACH_BYTE(1) >> 56 | bits[1] * EACH_BYTE(1) >> 56 << 8);
 #endif
 }

@@ -28,7 +28,7 @@ INLINE uint64_t word_of_figures(const number_batch *batch, int k, int word, int6
     return ((batch->words[word][k] ^ EACH_BYTE('0')) >> shift << shift) & all_if(left > 0);
 }
 
-/* As eight_digits(), in shifts and adds, since few processors multiply 64-bit lanes. */
+/* As eight_digits(), but in 64 bits throughout, so that the lanes keep their width. */
 INLINE uint64_t value_of_word(uint64_t word)
 {
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
@@ -63,22 +63,19 @@ INLINE figures take_figures(const number_batch *batch, int k, int words, int64_t
     return f;
 }
 
+typedef union real_word {
+    double value;
+    uint64_t bits;
+} real_word;
+
 INLINE double as_double(uint64_t bits)
 {
-    return (union {
-               uint64_t bits;
-               double value;
-           }){bits}
-        .value;
+    return (real_word){.bits = bits}.value;
 }
 
 INLINE uint64_t as_bits(double value)
 {
-    return (union {
-               double value;
-               uint64_t bits;
-           }){value}
-        .bits;
+    return (real_word){.value = value}.bits;
 }
 
 /* Of a number below 2^52, with no conversion that only AVX-512 has. */
@@ -99,6 +96,15 @@ INLINE double ten_to_the(uint64_t exponent)
     return power;
 }
 
+/* What a rounded quotient leaves over, by Dekker's split, since fma() may be a slow call. */
+INLINE double remainder_of(double dividend, double quotient, double power)
+{
+    const uint64_t leading_26_bits = UINT64_MAX << 27;
+    const double q = as_double(as_bits(quotient) & leading_26_bits), q_rest = quotient - q;
+    const double p = as_double(as_bits(power) & leading_26_bits), p_rest = power - p;
+    return dividend - q * p - q * p_rest - q_rest * p - q_rest * p_rest;
+}
+
 /*
  * The digits are the exact sum of two doubles, and the remainder of their quotient corrects that.
  * The correction is good to 50 bits, so it decides the rounding unless it lies very near a tie.
@@ -107,7 +113,8 @@ INLINE double scale_figures(figures *f)
 {
     const double upper = exactly(f->digits >> 32) * 0x1p32, lower = exactly(f->digits & UINT32_MAX);
     const double head = upper + lower, tail = upper - head + lower, power = ten_to_the(f->decimals);
-    const double quotient = head / power, correction = (fma(-quotient, power, head) + tail) / power;
+    const double quotient = head / power;
+    const double correction = (remainder_of(head, quotient, power) + tail) / power;
     const double value = quotient + correction * (1 + 0x1p-40);
     f->faults |= as_bits(value) ^ as_bits(quotient + correction * (1 - 0x1p-40));
     return value;

@@ -140,14 +140,17 @@ static bool read_other_cell(const table *t, const destination *to, int64_t row, 
 static bool read_plain_cells(const table *t, const destination *to, int64_t first, int k)
 {
     const int count = t->rows - first < BATCH_NUMBERS ? (int)(t->rows - first) : BATCH_NUMBERS;
-    if (count <= 0) return true;
     const int width = t->layout.width, stored = t->hidden + column_at(to, k);
     const table_text text = t->text;
     const size_t *starts = t->starts + first;
     const uint32_t *ends = t->ends + first * width;
     number_batch batch;
-    for (int i = 0; i < count; i++, ends += width)
-        number_batch_put(&batch, i, record_whole_cell(text.start + starts[i], ends, stored), text);
+    int put = 0;
+    do {
+        const table_text cell = record_whole_cell(text.start + starts[put], ends, stored);
+        number_batch_put(&batch, put, cell, text);
+        ends += width;
+    } while (++put < count);
 
     double values[BATCH_NUMBERS];
     const bool is_read = number_batch_read(&batch, count, values);
