@@ -126,7 +126,10 @@ INLINE bool read_words(const number_batch *batch, int count, int words, double *
     for (int k = 0; k < count; k++) signs[k] = batch->firsts[k] == '-';
     for (int k = 0; k < count; k++) {
         figures f = take_figures(batch, k, words, (int64_t)(batch->lengths[k] - signs[k]));
-        const uint64_t bits = as_bits(scale_figures(&f)) | signs[k] << 63;
+        /* Two words have 15 digits at most, and two exact operands give one rounding. */
+        const double magnitude =
+            words == 2 ? exactly(f.digits) / ten_to_the(f.decimals) : scale_figures(&f);
+        const uint64_t bits = as_bits(magnitude) | signs[k] << 63;
         values[k] = as_double(bits | (all_if(f.faults != 0) & as_bits(NAN)));
         any_faults |= f.faults;
     }
