@@ -161,7 +161,7 @@ def test_the_finest_cells_cover_tiny_circles(lat, lon, geometry):
 
 
 def test_a_point_at_a_centre_touches_its_cell_but_does_not_hold_it(backend):
-    point = {"lat": 30, "lon": 45, "radius_degrees": 0, "level": 1, "geometry": "linear"}
+    point = {"lat": 30, "lon": 45, "radius_deg": 0, "level": 1, "geometry": "linear"}
     counts = {
         mode: qtm.cover_circle(**point, mode=mode, backend=backend, verify=True).count(1)
         for mode in MODES

@@ -104,6 +104,9 @@ def join(
 ) -> Array:
     """Finds the first shape that holds each point, exactly. A shape holds its own boundary.
 
+    The test is in the plane, as Shapely's is: 180 and -180 are different places, and so are a
+    pole's longitudes.
+
     Args:
         shapes: A `Shapes`, or whatever that takes.
         lat: Degrees north, from -90 to 90. A point with a NaN is missing, and is in no shape.
