@@ -44,13 +44,22 @@ static bool verify_run(joining *j, const point_rows *run, const pentad_array *fo
     return true;
 }
 
+/* The property's name, unless that would repeat one of the command's own headings. */
+static const char *label_heading(const char *property)
+{
+    static const char *const taken[] = {"feature", "count", "value_count", "sum",   "mean", "min",
+                                        "max",     "lat",   "lon",         "value", NULL};
+    return text_is_one_of(text_of(property), taken) ? "label" : property;
+}
+
 /* Appends the columns that name `features`: their numbers, and with --property their texts. */
 static void add_feature_columns(const joining *j, const pentad_array *features, const bool *missing,
                                 table_column *columns, int *count)
 {
     columns[(*count)++] = (table_column){"feature", *features, .missing = missing};
     if (j->file.labels)
-        columns[(*count)++] = (table_column){j->file.property, *features, .labels = j->file.labels};
+        columns[(*count)++] =
+            (table_column){label_heading(j->file.property), *features, .labels = j->file.labels};
 }
 
 static bool append_rows(const joining *j, const point_rows *run, const pentad_array *found)

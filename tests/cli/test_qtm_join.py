@@ -131,6 +131,12 @@ def test_text_stays_text(pentad):
     assert "mean of <v>" in "".join(ElementTree.parse("t.svg").getroot().itertext())
 
 
+def test_a_property_named_like_a_statistic_gets_another_heading(pentad):
+    shapes = write_json(feature(polygon(box(0, 0, 2, 2)), count="many"))
+    pentad("qtm", "join", save([[1, 1]]), shapes, "--property", "count", "-o", "totals=t.csv")
+    assert read_rows("t.csv") == [{"feature": "0", "label": "many", "count": "1"}]
+
+
 def test_text_like_a_decimal_comma_is_kept_in_any_run(pentad):
     text = "tags,lat,lon\n" + "old,1.5,2.5\n" * 1000 + ",1.5000000000,2.500000000\n" * 200_000
     points = write(text + '"3,4",1.5,2.5\n')
