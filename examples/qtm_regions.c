@@ -20,8 +20,8 @@ static pentad_status find_region(pentad_context *ctx, pentad_qtm_set **region)
     pentad_qtm_set *covers[2] = {NULL, NULL};
     pentad_status status = PENTAD_OK;
     for (int k = 0; k < 2 && status == PENTAD_OK; k++)
-        status =
-            pentad_qtm_cover_circle(ctx, &circles[k], LEVEL, PENTAD_QTM_CENTER, NULL, &covers[k]);
+        status = pentad_qtm_cover_circle(ctx, &circles[k], LEVEL, PENTAD_QTM_COVER_CENTER, NULL,
+                                         &covers[k]);
     if (status == PENTAD_OK) status = pentad_qtm_set_intersection(covers[0], covers[1], region);
     pentad_qtm_set_destroy(covers[0]);
     pentad_qtm_set_destroy(covers[1]);
@@ -51,7 +51,8 @@ static pentad_status print_means(pentad_qtm_bins *bins, const pentad_qtm_set *re
     const pentad_array result = pentad_vector(means, PENTAD_FLOAT64, count);
     const pentad_array contained = pentad_vector(is_in_region, PENTAD_UINT8, count);
     if (status == PENTAD_OK) status = pentad_qtm_bins_cells(bins, &cells);
-    if (status == PENTAD_OK) status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_MEAN, &result);
+    if (status == PENTAD_OK)
+        status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_BIN_MEAN, &result);
     if (status == PENTAD_OK)
         status = pentad_qtm_set_contains(region, &cells, LEVEL, NULL, &contained);
     if (status != PENTAD_OK) return status;

@@ -141,13 +141,15 @@ def command() -> Path:
 class CsvBins:
     """The whole command, from a CSV of uniform points with values to a CSV of the cells' totals.
 
-    The peer only reads the file. The error is how many cells have a wrong count or sum.
+    Those are counts, or with `sums` every statistic. The peer only reads the file. The error
+    is how many cells have a wrong count or sum.
     """
 
     error_unit = "cells"
     bound = 0.0
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, sums: bool = False) -> None:
+        self.sums = sums
         count = setting.size(small=SAMPLE, cpu=10_000_000)
         self.folder = TemporaryDirectory()
         self.source, self.result = (Path(self.folder.name, name) for name in ("in.csv", "out.csv"))
@@ -158,22 +160,24 @@ class CsvBins:
             for part in np.array_split(np.column_stack([lat, lon, values]), 100):
                 file.write("%.6f,%.6f,%.2f\n" * len(part) % tuple(part.ravel().tolist()))
         self.size = f"{count:,} rows, {self.source.stat().st_size / 1e6:.0f} MB, level {BIN_LEVEL}"
+        self.size += ", sums" if sums else ", counts"
         self.truth = self.totals(self.cells_of(lat, lon), None, values)
 
     @staticmethod
     def cells_of(lat: Array, lon: Array) -> Any:
         return pentad.qtm.index(lat=lat, lon=lon, level=BIN_LEVEL, ids="row-major")
 
-    @staticmethod
-    def totals(cells: Array, counts: Array | None, sums: Array) -> Array:
-        return np.array([np.bincount(cells, each, 8 * 4**BIN_LEVEL) for each in (counts, sums)])
+    def totals(self, cells: Array, counts: Array | None, sums: Array) -> Array:
+        weights = (counts, sums) if self.sums else (counts,)
+        return np.array([np.bincount(cells, each, 8 * 4**BIN_LEVEL) for each in weights])
 
     def wrong(self, cells: Array, counts: Array | None, sums: Array) -> float:
         return float(np.count_nonzero((self.totals(cells, counts, sums) != self.truth).any(0)))
 
     def pentad(self, setting: Setting) -> Way:
         arguments = [str(command()), "qtm", "bin", str(self.source), "-o", str(self.result)]
-        arguments += [f"--level={BIN_LEVEL}", "--value=value", "--ids=row-major", "--quiet"]
+        arguments += [f"--level={BIN_LEVEL}", "--ids=row-major", "--quiet"]
+        arguments += ["--value=value"] if self.sums else []
         arguments += [f"--{name}={value}" for name, value in setting.keywords.items()]
 
         def call() -> Path:
@@ -182,7 +186,10 @@ class CsvBins:
 
         def error(path: Path) -> float:
             headings, *rows = path.read_text().splitlines()
-            chosen = [0, *map(headings.split(",").index, ("count", "sum"))]
+            chosen = [
+                0,
+                *map(headings.split(",").index, ("count", "sum" if self.sums else "count")),
+            ]
             cells, counts, sums = np.loadtxt(rows, delimiter=",", usecols=chosen).T
             return self.wrong(cells.astype(np.int64), counts, sums)
 
@@ -204,7 +211,9 @@ def pandas_reading(engine: str, work: CsvBins, setting: Setting) -> Iterator[Way
 CASES = [
     Case("qtm-htm", HtmIds, "esutil", esutil_ids, target=10, is_serial=True),
     Case("qtm-voronoi", Voronoi, "scipy", scipy_nearest, target=20),
-    Case("qtm-bin-csv", CsvBins, "pandas", partial(pandas_reading, "c"), target=3, is_serial=True),
     Case("qtm-bin-csv", CsvBins, "pandas", partial(pandas_reading, "c"), target=3),
     Case("qtm-bin-csv", CsvBins, "pandas", partial(pandas_reading, "pyarrow")),
+    Case(
+        "qtm-bin-csv", partial(CsvBins, sums=True), "pandas", partial(pandas_reading, "c"), target=3
+    ),
 ]

@@ -1,5 +1,8 @@
 #include "formats/table_writer.h"
 
+#include <errno.h>
+#include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "arena.h"
@@ -8,6 +11,8 @@
 #include "formats/number_writer.h"
 #include "formats/table_cells.h"
 #include "report.h"
+
+enum { PART_ROWS = 1 << 12, ROWS_FOR_THREADS = 1 << 17 };
 
 /* Gathers small pieces, since a call to stdio for each would take most of the time. */
 typedef struct writer {
@@ -225,6 +230,38 @@ static void note_disarmed_formula(void)
     is_said = true;
 }
 
+/* Each thread formats a part in memory, and the parts are written in order. */
+static bool put_rows_on_threads(writer *whole, const table_content *content,
+                                const bool *decimal_commas, int64_t rows)
+{
+    bool has_room = true;
+    int write_error = 0;
+    flush(whole);
+#pragma omp parallel for ordered schedule(static, 1)
+    for (int64_t first = 0; first < rows; first += PART_ROWS) {
+        char *text = NULL;
+        size_t length = 0;
+        writer w = {.stream = open_memstream(&text, &length), .separator = whole->separator};
+        bool is_whole = w.stream != NULL;
+        if (is_whole) {
+            for (int64_t row = first; row < first + PART_ROWS && row < rows; row++)
+                put_row(&w, content, decimal_commas, row);
+            flush(&w);
+            is_whole = !ferror(w.stream);
+            is_whole &= fclose(w.stream) == 0;
+        }
+#pragma omp ordered
+        {
+            has_room &= is_whole;
+            if (has_room && fwrite(text, 1, length, whole->stream) < length) write_error = errno;
+            whole->disarmed_formula |= w.disarmed_formula;
+        }
+        free(text);
+    }
+    if (write_error) errno = write_error; /* For whoever closes the stream, on this thread. */
+    return has_room || cli_fail("no memory to write a table");
+}
+
 bool table_write(FILE *stream, char separator, const table_content *content)
 {
     const table *kept = content->kept;
@@ -244,7 +281,10 @@ bool table_write(FILE *stream, char separator, const table_content *content)
 
     writer w = {.stream = stream, .separator = separator};
     put_header(&w, content);
-    for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);
+    if (rows < ROWS_FOR_THREADS || omp_get_max_threads() == 1)
+        for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);
+    else if (!put_rows_on_threads(&w, content, decimal_commas, rows))
+        return false;
     flush(&w);
     if (w.disarmed_formula) note_disarmed_formula();
     return true;

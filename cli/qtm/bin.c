@@ -37,7 +37,7 @@ static bool check_dense_array(const binning *b, const char *result)
 
 static bool check_dense_arrays(const binning *b)
 {
-    for (pentad_qtm_statistic s = PENTAD_QTM_COUNT; s <= PENTAD_QTM_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
         if (!check_dense_array(b, qtm_statistic_name(s))) return false;
     return check_dense_array(b, "bins");
 }
@@ -46,7 +46,7 @@ static bool check_dense_arrays(const binning *b)
 static bool check_statistics(const binning *b)
 {
     const point_tally *tally = &b->points.tally;
-    for (pentad_qtm_statistic s = PENTAD_QTM_COUNT; s <= PENTAD_QTM_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
         if (job_wants(b->job, qtm_statistic_name(s), ~0U) && !qtm_check_statistic(s, tally))
             return false;
     return qtm_check_statistic(qtm_chosen_statistic(b->job, tally), tally);
@@ -113,7 +113,7 @@ static bool verify(const binning *b)
 static bool report_fullest(const binning *b)
 {
     pentad_array counts;
-    if (!qtm_read_statistic(b->bins, &b->cells, PENTAD_QTM_COUNT, &counts)) return false;
+    if (!qtm_read_statistic(b->bins, &b->cells, PENTAD_QTM_BIN_COUNT, &counts)) return false;
     const int64_t *count = counts.data;
     int64_t best = 0;
     for (int64_t k = 1; k < counts.shape[0]; k++)
@@ -171,7 +171,7 @@ static bool write_listing(const binning *b)
         return false;
     columns[count++] = (table_column){"center_lat", .values = pentad_array_select(&centers, 1, 0)};
     columns[count++] = (table_column){"center_lon", .values = pentad_array_select(&centers, 1, 1)};
-    for (pentad_qtm_statistic s = PENTAD_QTM_COUNT; s <= PENTAD_QTM_DENSITY; s++) {
+    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_DENSITY; s++) {
         columns[count].heading = qtm_statistic_heading(s);
         if (!qtm_read_statistic(b->bins, &b->cells, s, &columns[count++].values)) return false;
     }
@@ -234,7 +234,7 @@ static bool write_statistic(const binning *b, const char *result, pentad_qtm_sta
 static bool write_bins(const binning *b)
 {
     const pentad_qtm_statistic chosen = qtm_chosen_statistic(b->job, &b->points.tally);
-    for (pentad_qtm_statistic s = PENTAD_QTM_COUNT; s <= PENTAD_QTM_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
         if (!write_statistic(b, qtm_statistic_name(s), s)) return false;
     pentad_array values;
     if (job_wants(b->job, "values", FORMAT_ARRAY) &&

@@ -80,7 +80,7 @@ static const int64_t *count_events(demo_run *run, const pentad_array *events)
     for (int64_t k = 0; k < CELLS; k++) ((int64_t *)cells.data)[k] = cell_at(k, FINEST);
     const bool done =
         job_start_clock(run->job) && cli_check(pentad_qtm_bins_add(bins, &lat, &lon, NULL), NULL) &&
-        cli_check(pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_COUNT, &counts), NULL) &&
+        cli_check(pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_BIN_COUNT, &counts), NULL) &&
         job_stop_clock(run->job) &&
         cli_check(pentad_qtm_bins_verify(bins, &lat, &lon, NULL, &run->verification), NULL);
     return done ? counts.data : NULL;

@@ -191,7 +191,7 @@ static bool write_statistic(const joining *j, const pentad_array *features)
             cli_format("%s in %s", input_short_name(input_name(option_operand(j->job->options, 0))),
                        input_short_name(j->file.name)),
         .label = qtm_statistic_label(j->job, statistic),
-        .is_count = statistic == PENTAD_QTM_COUNT};
+        .is_count = statistic == PENTAD_QTM_BIN_COUNT};
     figure picture;
     return qtm_read_statistic(j->totals, features, statistic, &layer.values) &&
            (!job_wants(j->job, "totals", FORMAT_PICTURE) ||
@@ -204,7 +204,7 @@ static bool deliver_totals(const joining *j)
 {
     pentad_array features, counts;
     if (!qtm_count_from(0, j->file.count, &features) ||
-        !qtm_read_statistic(j->totals, &features, PENTAD_QTM_COUNT, &counts))
+        !qtm_read_statistic(j->totals, &features, PENTAD_QTM_BIN_COUNT, &counts))
         return false;
     table_column columns[2 + QTM_STATISTICS];
     table_content totals = {.columns = columns};

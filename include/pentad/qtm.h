@@ -33,15 +33,16 @@ typedef enum pentad_qtm_geometry {
 
 /** How a cell is spelled as an integer. A spelling renames cells; it never moves them. */
 typedef enum pentad_qtm_ids {
-    /** Positive. Holds its level, and sorts a cell beside its descendants. No cell is 0. */
+    /** Positive. Holds its level, and sorts a cell beside its descendants. 0 means no cell. */
     PENTAD_QTM_NATIVE = 0,
-    /** 0 to 8 * 4^L - 1, to index arrays: by octant, row from the pole, column. No cell is -1. */
+    /** 0 to 8 * 4^L - 1, to index arrays: by octant, row from the pole, column. -1 means no cell.
+     */
     PENTAD_QTM_ROW_MAJOR = 1,
-    /** Dutton's address: (7 + its first digit) * 4^L + the others in base 4. No cell is 0. */
+    /** Dutton's address: (7 + its first digit) * 4^L + the others in base 4. 0 means no cell. */
     PENTAD_QTM_DUTTON = 2,
-    /** 8 * 4^L to 16 * 4^L - 1. With the HTM geometry, they are sphgeom's. No cell is 0. */
+    /** 8 * 4^L to 16 * 4^L - 1. With the HTM geometry, they are sphgeom's. 0 means no cell. */
     PENTAD_QTM_HTM_IDS = 3,
-    /** The address of Raposo's generator and of vgrid, packed as Dutton's is. No cell is 0. */
+    /** The address of Raposo's generator and of vgrid, packed as Dutton's is. 0 means no cell. */
     PENTAD_QTM_VGRID = 4
 } pentad_qtm_ids;
 
@@ -115,7 +116,7 @@ PENTAD_API bool pentad_qtm_cell_neighbors(int64_t cell, int64_t neighbors[3]);
 
 /**
  * The cells that share an edge or a corner with it, anticlockwise from the left neighbour, and then
- * no cells. Gives their number: 12, but 10 at the octahedron's vertices and 6 at level 0.
+ * zeros. Gives their number: 12, but 10 at the octahedron's vertices and 6 at level 0.
  */
 PENTAD_API int pentad_qtm_cell_vertex_neighbors(int64_t cell, int64_t neighbors[12]);
 
@@ -127,7 +128,7 @@ PENTAD_API int64_t pentad_qtm_disc_size(int steps, pentad_qtm_step step);
 
 /**
  * The cells within `steps` steps, nearest first and then in row-major order, from the cell itself.
- * No cells fill the rest of pentad_qtm_disc_size(). Gives their number.
+ * The rest of pentad_qtm_disc_size() is 0. Gives their number.
  */
 PENTAD_API int64_t pentad_qtm_cell_disc(int64_t cell, int steps, pentad_qtm_step step,
                                         int64_t *cells);
@@ -157,7 +158,7 @@ PENTAD_API int64_t pentad_qtm_parse_id(const char *text, size_t length, pentad_q
  * with a NaN is missing, and gets no cell.
  *
  * `cells` as an input is (n) of any integer type, all of `level`, which may be
- * PENTAD_QTM_ANY_LEVEL. The result for no cell is no cells, or NaN.
+ * PENTAD_QTM_ANY_LEVEL. The id for no cell gives that id again, or NaN.
  *
  * `options` may be NULL. An output overlaps no input, and a failure leaves it undefined. The status
  * is PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY, PENTAD_ERROR_DEVICE,
@@ -292,18 +293,18 @@ PENTAD_API pentad_status pentad_qtm_voronoi_verify(
 /**
  * Totals for the cells of one level. Sums are exact, so every statistic has the same bits in any
  * order and on any back end. Memory follows the occupied cells, and is the GPU's if the first
- * points went there.
+ * call to add or read ran there.
  */
 typedef struct pentad_qtm_bins pentad_qtm_bins;
 
 typedef enum pentad_qtm_statistic {
-    PENTAD_QTM_COUNT = 0,      /**< Points. int64. */
-    PENTAD_QTM_DENSITY = 1,    /**< Points for each steradian. This and the next are float64. */
-    PENTAD_QTM_SUM = 2,        /**< Of the values that are not NaN, rounded once; 0 for none. */
-    PENTAD_QTM_MEAN = 3,       /**< Rounded once; NaN for none. */
-    PENTAD_QTM_MINIMUM = 4,    /**< NaN for none. -0 is below +0. */
-    PENTAD_QTM_MAXIMUM = 5,    /**< NaN for none. */
-    PENTAD_QTM_VALUE_COUNT = 6 /**< Values that are not NaN. int64. */
+    PENTAD_QTM_BIN_COUNT = 0,      /**< Points. int64. */
+    PENTAD_QTM_BIN_DENSITY = 1,    /**< Points for each steradian. This and the next are float64. */
+    PENTAD_QTM_BIN_SUM = 2,        /**< Of the values that are not NaN, rounded once; 0 for none. */
+    PENTAD_QTM_BIN_MEAN = 3,       /**< Rounded once; NaN for none. */
+    PENTAD_QTM_BIN_MINIMUM = 4,    /**< NaN for none. -0 is below +0. */
+    PENTAD_QTM_BIN_MAXIMUM = 5,    /**< NaN for none. */
+    PENTAD_QTM_BIN_VALUE_COUNT = 6 /**< Values that are not NaN. int64. */
 } pentad_qtm_statistic;
 
 /** Makes empty bins. `options` serves every later call. `ctx` outlives them. */
@@ -339,7 +340,7 @@ PENTAD_API pentad_status pentad_qtm_bins_cells(pentad_qtm_bins *bins, const pent
 
 /**
  * Gives a statistic of `cells`, occupied or not, in `result`, which is (n) of the statistic's type.
- * NULL stands for all 8 * 4^L cells in row-major order. No cell is empty.
+ * NULL stands for all 8 * 4^L cells in row-major order. The id for no cell reads as an empty one.
  */
 PENTAD_API pentad_status pentad_qtm_bins_read(pentad_qtm_bins *bins, const pentad_array *cells,
                                               pentad_qtm_statistic statistic,
@@ -467,20 +468,20 @@ PENTAD_API pentad_status pentad_qtm_join(pentad_qtm_shapes *shapes, const pentad
                                          const pentad_qtm_options *options,
                                          const pentad_array *found);
 
-/** As pentad_qtm_index_verify(), for 2^16 points, which are tested against every polygon. */
+/** As pentad_qtm_index_verify(), for up to 2^16 points, which are tested against every polygon. */
 PENTAD_API pentad_status pentad_qtm_join_verify(
     pentad_qtm_shapes *shapes, const pentad_array *latitudes, const pentad_array *longitudes,
     const pentad_qtm_options *options, const pentad_array *found, pentad_verification *report);
 
 /* ---- Covers, which the host computes on every back end ---- */
 
-/** As a shape's number: the union of the covers of all. */
-#define PENTAD_QTM_ALL_SHAPES (-1)
+/** As a shape's number: the union of the covers of all. It is not a join's -1, for none. */
+#define PENTAD_QTM_ALL_SHAPES (-2)
 
 typedef enum pentad_qtm_mode {
-    PENTAD_QTM_CENTER = 0, /**< The cells whose centres a polygon holds. */
-    PENTAD_QTM_INSIDE = 1, /**< Those that lie wholly in one polygon. */
-    PENTAD_QTM_TOUCHING =
+    PENTAD_QTM_COVER_CENTER = 0, /**< The cells whose centres a polygon holds. */
+    PENTAD_QTM_COVER_INSIDE = 1, /**< Those that lie wholly in one polygon. */
+    PENTAD_QTM_COVER_TOUCHING =
         2 /**< Those that share a point with it, so the cell of any point in it. */
 } pentad_qtm_mode;
 

@@ -34,6 +34,13 @@ static inline void swap_lists(qtm_list *a, qtm_list *b)
     *b = kept;
 }
 
+/* For a long loop that counts its steps: now and then, lets the caller cancel. */
+static inline void report_now_and_then(pentad_call *call, int64_t *steps, double fraction)
+{
+    if (++*steps % (1 << 16) == 0 && call->status == PENTAD_OK)
+        call->status = pentad_report_progress(call->ctx, fraction);
+}
+
 /* Sorts words on the host. */
 void pentad_qtm_sort_words(pentad_call *call, uint64_t *words, int64_t count);
 

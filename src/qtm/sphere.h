@@ -19,7 +19,7 @@
 #ifdef __CUDACC__
 #define UNROLL_POLYNOMIAL
 #else
-#define UNROLL_POLYNOMIAL _Pragma("GCC unroll 12")
+#define UNROLL_POLYNOMIAL _Pragma("GCC unroll 20")
 #endif
 
 /* ---- The flat geometries, whose rows are parallels ---- */
@@ -163,12 +163,30 @@ PENTAD_INLINE real turn_of(vec3 a, vec3 b, vec3 c)
     return vec3_dot(a, vec3_cross(vec3_subtract(b, a), vec3_subtract(c, a)));
 }
 
+/* 2 asin(chord / 2) in degrees, up to a right angle. A Chebyshev fit, which needs no division. */
+PENTAD_INLINE real degrees_of_squared_chord(real squared)
+{
+    const double coefficients[] = {
+        0x1.0228024502219p-32,  -0x1.fca6a304e91f1p-29, 0x1.dcfc86120b3a4p-26,
+        -0x1.1503ed16a6168p-23, 0x1.bd15456ba127ep-22,  -0x1.03e1b8dd33700p-20,
+        0x1.cabbdefc76606p-20,  -0x1.30696eeabc45cp-19, 0x1.4bc7773ce2e7dp-19,
+        -0x1.82001eb01ec4bp-20, 0x1.bab97483e9aa8p-19,  0x1.409e045be8759p-17,
+        0x1.9b42317f399a1p-15,  0x1.fcf31b6449d0fp-13,  0x1.48269bd6da08cp-10,
+        0x1.bda23efecb67fp-8,   0x1.47678a5c4c919p-5,   0x1.13050dca17ba0p-2,
+        0x1.3193d66ed2c5ap+1,   0x1.ca5dc1a63c1f8p+5};
+    real sum = real_of(coefficients[0]);
+    UNROLL_POLYNOMIAL
+    for (size_t k = 1; k < PENTAD_LENGTH(coefficients); k++)
+        sum = real_fma(sum, squared, real_of(coefficients[k]));
+    return real_sqrt(squared) * sum;
+}
+
 /* Between unit vectors, from 0 to 180. */
 PENTAD_INLINE real degrees_between(vec3 a, vec3 b)
 {
     const real near = squared_chord(a, b), far = squared_chord(a, vec3_scale(b, real_of(-1)));
-    const real angle = 90 * angle_of_reach(real_sqrt(0.5 * real_min(near, far)));
-    return real_select(near <= far, angle, 180 - angle);
+    const real angle = degrees_of_squared_chord(real_select(near <= 2, near, far));
+    return real_select(near <= 2, angle, 180 - angle);
 }
 
 /* The direction with that reach from the pole, and that angle from the left edge. */

@@ -113,7 +113,7 @@ static void a_cover_shows_its_levels_under_its_outline(void **state)
     assert_ok(pentad_context_create(NULL, &ctx));
     const pentad_qtm_circle circle = {40, 175, 10};
     pentad_qtm_set *set;
-    assert_ok(pentad_qtm_cover_circle(ctx, &circle, 7, PENTAD_QTM_INSIDE, NULL, &set));
+    assert_ok(pentad_qtm_cover_circle(ctx, &circle, 7, PENTAD_QTM_COVER_INSIDE, NULL, &set));
     qtm_map *map = qtm_map_plain(ctx, PENTAD_QTM_EQUAL_AREA);
     figure flat = {0}, compact = {0};
     assert_true(qtm_map_add_circle(map, &circle) && qtm_map_set(map, "", set, 7, &flat) &&

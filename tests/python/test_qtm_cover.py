@@ -116,8 +116,27 @@ def test_a_box_of_whole_octants_has_just_their_cells(backend, mode, geometry):
         ((0, 0, 90, 90), [0]),
         ((90, -90, 270, 0), [5, 6]),
     ]:
-        found = qtm.cover(polygon(box(*sides)), level=6, mode=mode, backend=backend, **grid)
-        assert found.compact().tolist() == every_cell(0)[octants].tolist()
+        for level in 6, finest(geometry):
+            shape = polygon(box(*sides))
+            found = qtm.cover(shape, level=level, mode=mode, backend=backend, verify=True, **grid)
+            assert found.compact().tolist() == every_cell(0)[octants].tolist()
+
+
+@pytest.mark.parametrize("sides", [(-180.5, 180.5), (-181, 180), (-0.125, 359.875), (0, 360)])
+def test_a_box_right_round_the_globe_has_no_seam(backend, sides):
+    west, east = sides
+    grid = {"level": 6, "mode": "inside", "backend": backend, "verify": True}
+    assert qtm.cover(polygon(box(west, -90, east, 90)), **grid).count(6) == 8 * 4**6
+    band = qtm.cover(polygon(box(west, -20, east, 50)), **grid)
+    assert band == qtm.cover(polygon(box(-180, -20, 180, 50)), **grid)
+
+
+def test_a_side_beyond_the_antimeridian_does_not_cut_its_own_polygon(backend):
+    def inside(west, east):
+        roofed = polygon([(west, -20), (east, -20), (east, 50), (0, 60), (west, 50)])
+        return qtm.cover(roofed, level=6, mode="inside", backend=backend)
+
+    assert (inside(-180, 180) - inside(-183, 183)).count() == 0
 
 
 def test_a_band_between_rows_has_just_those_rows(backend):
@@ -167,6 +186,18 @@ def test_a_point_at_a_centre_touches_its_cell_but_does_not_hold_it(backend):
         for mode in MODES
     }
     assert counts == {"center": 1, "inside": 0, "touching": 1}
+
+
+@pytest.mark.parametrize("geometry", GEOMETRIES)
+def test_a_point_on_an_edge_touches_the_cells_on_both_sides(geometry):
+    grid = {"geometry": geometry, "ids": "native"}
+    cells = every_cell(3)[::29]
+    for cell, outline in zip(cells, qtm.boundaries(cells, segments=7, **grid), strict=True):
+        for lat, lon in outline[1::4]:
+            point = {"lat": lat, "lon": lon, "radius_deg": 0}
+            found = qtm.cover_circle(**point, level=3, mode="touching", verify=True, **grid)
+            assert cell in found
+            assert found.count(3) >= 2
 
 
 def test_a_radius_has_a_unit():

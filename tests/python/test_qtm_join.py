@@ -41,6 +41,7 @@ def stars(count, radius):
 
 
 MAPS = {
+    "thin bands": [polygon(box(-100, y, 100, y + 0.25)) for y in np.arange(-30, 30, 0.25)],
     "mosaic": mosaic(),
     "overlaps": stars(25, 50),
     "holes": [

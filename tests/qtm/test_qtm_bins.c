@@ -25,7 +25,8 @@ static pentad_qtm_bins *new_bins(pentad_context *ctx, int level, const pentad_qt
 static void *read_bins(pentad_context *ctx, pentad_qtm_bins *bins, const pentad_array *cells,
                        int64_t count, pentad_qtm_statistic statistic, layout how)
 {
-    const bool is_count = statistic == PENTAD_QTM_COUNT || statistic == PENTAD_QTM_VALUE_COUNT;
+    const bool is_count =
+        statistic == PENTAD_QTM_BIN_COUNT || statistic == PENTAD_QTM_BIN_VALUE_COUNT;
     const laid_array result =
         lay_out_blank(ctx, is_count ? PENTAD_INT64 : PENTAD_FLOAT64, 1, &count, how);
     assert_ok(pentad_qtm_bins_read(bins, cells, statistic, &result.view));
@@ -60,11 +61,11 @@ static void assert_bins_hold(pentad_context *ctx, pentad_qtm_bins *bins, sample 
     const int64_t *ids = fetch(ctx, &cells);
     for (int64_t i = 0; i < count; i++) assert_int_equal(ids[i], totals[i].id);
 
-    for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_VALUE_COUNT; k++) {
+    for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_BIN_VALUE_COUNT; k++) {
         const void *found = read_bins(ctx, bins, &cells.view, count, k, random_bits() % LAYOUTS);
         for (int64_t i = 0; i < count; i++)
             assert_statistic(found, i, k, &totals[i],
-                             k == PENTAD_QTM_DENSITY
+                             k == PENTAD_QTM_BIN_DENSITY
                                  ? area_of(ids[i], level, options->ids, options->geometry)
                                  : 0);
     }
@@ -118,11 +119,11 @@ static void millions_of_points_may_share_a_cell(void **state)
         assert_ok(pentad_qtm_bins_add(bins, &angles, &angles, &repeated));
         const int64_t id = pentad_qtm_cell_at(12.5, 12.5, level, PENTAD_QTM_EQUAL_AREA);
         const pentad_array cell = pentad_vector(&id, PENTAD_INT64, 1);
-        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_COUNT, ON_HOST),
+        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_COUNT, ON_HOST),
                          2 * count);
-        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_SUM, ON_HOST),
+        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_SUM, ON_HOST),
                     (double)count * value);
-        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_MEAN, ON_HOST), value);
+        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_MEAN, ON_HOST), value);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -187,7 +188,7 @@ static void all_cells_are_read_in_row_major_order(void **state)
         const total empty = {.minimum = NAN, .maximum = NAN};
         pentad_qtm_bins *bins = new_bins(ctx, level, &options);
         assert_ok(add(ctx, bins, s, 0, s.count, ON_BACKEND));
-        for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_VALUE_COUNT; k++) {
+        for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_BIN_VALUE_COUNT; k++) {
             const void *found = read_bins(ctx, bins, NULL, 8 << 2 * level, k, k % LAYOUTS);
             for (int64_t id = 0, at = 0; id < 8 << 2 * level; id++)
                 assert_statistic(found, id, k,
@@ -195,7 +196,8 @@ static void all_cells_are_read_in_row_major_order(void **state)
                                  area_of(id, level, PENTAD_QTM_ROW_MAJOR, geometry));
         }
         const pentad_array none = pentad_vector(&(int64_t){0}, PENTAD_INT64, 1);
-        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &none, 1, PENTAD_QTM_COUNT, ON_HOST), 0);
+        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &none, 1, PENTAD_QTM_BIN_COUNT, ON_HOST),
+                         0);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -239,10 +241,12 @@ static void hard_sums_are_rounded_once(void **state)
             const pentad_array added = copy_to_backend(ctx, &host);
             assert_ok(pentad_qtm_bins_add_cells(bins, &cells, &added));
         }
-        const double *sums = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_SUM, ON_BACKEND);
-        const double *means = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_MEAN, ON_BACKEND);
-        const double *least = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_MINIMUM, ON_BACKEND);
-        const double *most = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_MAXIMUM, ON_BACKEND);
+        const double *sums = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_SUM, ON_BACKEND);
+        const double *means = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MEAN, ON_BACKEND);
+        const double *least =
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MINIMUM, ON_BACKEND);
+        const double *most =
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MAXIMUM, ON_BACKEND);
         for (int k = 0; k < CASES; k++) {
             assert_same(sums[k], hard_cases[k].sum);
             assert_same(means[k], hard_cases[k].mean);
@@ -275,9 +279,9 @@ static void values_of_any_size_cancel_exactly(void **state)
         const total *totals = totals_of(s, level, &options, &count);
         const pentad_array cells = test_array(ctx, PENTAD_HOST, PENTAD_INT64, 1, &count);
         assert_ok(pentad_qtm_bins_cells(bins, &cells));
-        const void *sums = read_bins(ctx, bins, &cells, count, PENTAD_QTM_SUM, ON_BACKEND);
+        const void *sums = read_bins(ctx, bins, &cells, count, PENTAD_QTM_BIN_SUM, ON_BACKEND);
         for (int64_t i = 0; i < count; i++)
-            assert_statistic(sums, i, PENTAD_QTM_SUM, &totals[i], 0);
+            assert_statistic(sums, i, PENTAD_QTM_BIN_SUM, &totals[i], 0);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -328,8 +332,9 @@ static void wrong_arguments_leave_the_bins_as_they_were(void **state)
     assert_ok(add(ctx, bins, s, 0, s.count, ON_BACKEND));
     assert_fails(pentad_qtm_bins_add(bins, &p.latitudes, &few, NULL), refused, "longitudes");
     assert_fails(pentad_qtm_bins_add(bins, &p.latitudes, &p.longitudes, &few), refused, "values");
-    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_COUNT, &few), refused, "int64");
-    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_SUM, &p.latitudes), refused, "result");
+    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_BIN_COUNT, &few), refused, "int64");
+    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_BIN_SUM, &p.latitudes), refused,
+                 "result");
     assert_fails(pentad_qtm_bins_cells(bins, &few), refused, "cells");
     assert_bins_hold(ctx, bins, s, 0, &options);
     pentad_qtm_bins_destroy(bins);

@@ -163,6 +163,29 @@ static void sites_may_far_outnumber_cells(void **state)
         check(ctx, (search){spread_sites(count), count, .level = level});
 }
 
+/* Each row of cells crosses every site's region, so whole generations of tiles would be huge. */
+static void sites_along_a_line_take_little_memory(void **state)
+{
+    pentad_context *ctx = context_or_skip(state);
+    if (small_cases_only() || pentad_context_backend(ctx) == PENTAD_BACKEND_REFERENCE) skip();
+    const bool is_cuda = pentad_context_backend(ctx) == PENTAD_BACKEND_CUDA;
+    const int level = is_cuda ? 11 : 7;
+    const int64_t count = 100000, cells = (int64_t)8 << 2 * level;
+    place *sites = spread_sites(count);
+    for (int64_t i = 0; i < count; i++) sites[i].latitude = 0;
+
+    const place_columns p = places_on_host(sites, count);
+    const pentad_array nearest = lay_out_blank(ctx, PENTAD_INT32, 1, &cells, ON_BACKEND).view;
+    assert_ok(pentad_qtm_voronoi(ctx, &p.latitudes, &p.longitudes, level, 0, NULL, &nearest, NULL));
+    assert_in_range(pentad_context_peak_bytes(ctx), 1, is_cuda ? 3e9 : 2e8);
+
+    pentad_verification report;
+    pentad_verification_init(&report, sizeof report);
+    assert_ok(pentad_qtm_voronoi_verify(ctx, &p.latitudes, &p.longitudes, level, 0, NULL, &nearest,
+                                        NULL, &report));
+    assert_true(report.passed);
+}
+
 static void assert_octants_go_to(pentad_context *ctx, place *sites, int64_t count,
                                  const int64_t expected[8])
 {
@@ -292,6 +315,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_piece_may_start_and_end_anywhere),
         cmocka_unit_test(clustered_sites_share_out_the_globe),
         cmocka_unit_test(sites_may_far_outnumber_cells),
+        cmocka_unit_test(sites_along_a_line_take_little_memory),
         cmocka_unit_test(ties_go_to_the_first_site),
         cmocka_unit_test(a_distance_keeps_its_digits_at_a_site_and_opposite_it),
         cmocka_unit_test(a_site_out_of_range_is_named_or_skipped),

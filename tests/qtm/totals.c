@@ -84,12 +84,12 @@ void assert_statistic(const void *found, int64_t i, pentad_qtm_statistic statist
     const int64_t *counts = found;
     const double *numbers = found;
     switch (statistic) {
-    case PENTAD_QTM_COUNT: assert_int_equal(counts[i], t->count); break;
-    case PENTAD_QTM_VALUE_COUNT: assert_int_equal(counts[i], t->value_count); break;
-    case PENTAD_QTM_DENSITY: assert_same(numbers[i], (double)t->count / area); break;
-    case PENTAD_QTM_SUM: assert_same(numbers[i], ldexp((double)t->sum, -VALUE_SCALE)); break;
-    case PENTAD_QTM_MEAN: assert_same(numbers[i], mean_of(t)); break;
-    case PENTAD_QTM_MINIMUM: assert_same(numbers[i], t->minimum); break;
+    case PENTAD_QTM_BIN_COUNT: assert_int_equal(counts[i], t->count); break;
+    case PENTAD_QTM_BIN_VALUE_COUNT: assert_int_equal(counts[i], t->value_count); break;
+    case PENTAD_QTM_BIN_DENSITY: assert_same(numbers[i], (double)t->count / area); break;
+    case PENTAD_QTM_BIN_SUM: assert_same(numbers[i], ldexp((double)t->sum, -VALUE_SCALE)); break;
+    case PENTAD_QTM_BIN_MEAN: assert_same(numbers[i], mean_of(t)); break;
+    case PENTAD_QTM_BIN_MINIMUM: assert_same(numbers[i], t->minimum); break;
     default: assert_same(numbers[i], t->maximum);
     }
 }

@@ -52,10 +52,8 @@ void pentad_qtm_begin_on_bins(pentad_call *call, pentad_qtm_bins *bins,
     if (!bins->table.words) {
         bins->backend = pentad_qtm_choose_backend(bins->ctx, operands, 5e-9 * (double)rows);
         bins->grid_kernels = PENTAD_SELECT_KERNELS(pentad_qtm_kernels, bins->ctx, bins->backend);
-        bins->kernels = &pentad_qtm_bin_kernels_host;
-#ifdef PENTAD_HAVE_CUDA
-        if (bins->backend == PENTAD_BACKEND_CUDA) bins->kernels = &pentad_qtm_bin_kernels_cuda;
-#endif
+        bins->kernels =
+            PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_bin_kernels, bins->ctx, bins->backend);
     }
     pentad_call_begin(call, bins->ctx, bins->backend);
 }

@@ -12,7 +12,7 @@ struct pentad_qtm_bins {
     /* The first call that needs a table settles these. Until then `table.words` is NULL. */
     pentad_backend backend;
     const pentad_qtm_kernels *grid_kernels;
-    const qtm_bin_kernels *kernels;
+    const pentad_qtm_bin_kernels *kernels;
 
     pentad_buffer buffer; /* The table's words, and then its counter. */
     qtm_table table;
@@ -22,7 +22,8 @@ struct pentad_qtm_bins {
 
 static inline pentad_type type_of_statistic(pentad_qtm_statistic statistic)
 {
-    const bool is_count = statistic == PENTAD_QTM_COUNT || statistic == PENTAD_QTM_VALUE_COUNT;
+    const bool is_count =
+        statistic == PENTAD_QTM_BIN_COUNT || statistic == PENTAD_QTM_BIN_VALUE_COUNT;
     return is_count ? PENTAD_INT64 : PENTAD_FLOAT64;
 }
 

@@ -12,7 +12,7 @@ constexpr int THREADS = 256;
 constexpr int ADDING_THREADS = 512;
 constexpr int ROWS_PER_THREAD = 2;
 constexpr int CACHE_WORDS = 2048;
-constexpr int64_t CHUNK = 1 << 22;
+constexpr int64_t CHUNK = 1 << 20;
 
 __device__ __forceinline__ int64_t thread_in_grid()
 {
@@ -228,7 +228,7 @@ __global__ void __launch_bounds__(THREADS)
     const int64_t row = thread_in_grid();
     if (row >= batch.count) return;
     result[row] = statistic_of(&table, &batch, cells ? cells[row] : batch.first + row,
-                               IS_COUNT ? PENTAD_QTM_COUNT : statistic);
+                               IS_COUNT ? PENTAD_QTM_BIN_COUNT : statistic);
 }
 
 // ---- Launches ----
@@ -282,12 +282,12 @@ pentad_status collect(pentad_context *ctx, qtm_table table, int64_t *cells, uint
 pentad_status read_statistic(pentad_context *ctx, qtm_batch batch, qtm_table table,
                              const int64_t *cells, pentad_qtm_statistic statistic, uint64_t *result)
 {
-    const auto kernel = statistic == PENTAD_QTM_COUNT ? read_cells<true> : read_cells<false>;
+    const auto kernel = statistic == PENTAD_QTM_BIN_COUNT ? read_cells<true> : read_cells<false>;
     return pentad_launch(ctx, kernel, one_each(batch.count), batch, table, cells, statistic,
                          result);
 }
 
 } // namespace
 
-const qtm_bin_kernels pentad_qtm_bin_kernels_cuda = {true, CHUNK,   survey,        add,
-                                                     move, collect, read_statistic};
+const pentad_qtm_bin_kernels pentad_qtm_bin_kernels_cuda = {true, CHUNK,   survey,        add,
+                                                            move, collect, read_statistic};

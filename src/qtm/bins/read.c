@@ -78,7 +78,7 @@ pentad_status pentad_qtm_bins_read(pentad_qtm_bins *bins, const pentad_array *ce
                                    pentad_qtm_statistic statistic, const pentad_array *result)
 {
     PENTAD_TRY(pentad_qtm_check_bins(bins));
-    if ((unsigned)statistic > PENTAD_QTM_VALUE_COUNT)
+    if ((unsigned)statistic > PENTAD_QTM_BIN_VALUE_COUNT)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "statistic is %d; use a pentad_qtm_statistic",
                            (int)statistic);
     if (cells)

@@ -68,18 +68,19 @@ PENTAD_INLINE uint64_t statistic_of(const qtm_table *table, const qtm_batch *gri
     const uint64_t *record = cell >= 0 ? find_record(table, cell) : NULL;
     const uint64_t count = record ? record[COUNT_WORD] : 0;
     const uint64_t values = record && table->has_values ? record[VALUES_WORD] : 0;
-    if (statistic == PENTAD_QTM_COUNT) return count;
-    if (statistic == PENTAD_QTM_VALUE_COUNT) return values;
-    if (statistic == PENTAD_QTM_DENSITY) {
+    if (statistic == PENTAD_QTM_BIN_COUNT) return count;
+    if (statistic == PENTAD_QTM_BIN_VALUE_COUNT) return values;
+    if (statistic == PENTAD_QTM_BIN_DENSITY) {
         if (count == 0) return real_bits(0);
         return real_bits(
             (double)count /
             area_of(cell_of(triangle_at_row_major((uint64_t)cell, grid->level)), grid->geometry));
     }
-    if (values == 0) return real_bits(statistic == PENTAD_QTM_SUM ? 0 : (double)NAN);
-    if (statistic == PENTAD_QTM_MINIMUM) return real_bits(value_of_rank(~record[MINIMUM_WORD]));
-    if (statistic == PENTAD_QTM_MAXIMUM) return real_bits(value_of_rank(record[MAXIMUM_WORD]));
-    return real_bits(divide_sum(record, table->limbs, statistic == PENTAD_QTM_SUM ? 1 : values));
+    if (values == 0) return real_bits(statistic == PENTAD_QTM_BIN_SUM ? 0 : (double)NAN);
+    if (statistic == PENTAD_QTM_BIN_MINIMUM) return real_bits(value_of_rank(~record[MINIMUM_WORD]));
+    if (statistic == PENTAD_QTM_BIN_MAXIMUM) return real_bits(value_of_rank(record[MAXIMUM_WORD]));
+    return real_bits(
+        divide_sum(record, table->limbs, statistic == PENTAD_QTM_BIN_SUM ? 1 : values));
 }
 
 #endif

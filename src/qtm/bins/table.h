@@ -100,7 +100,7 @@ PENTAD_INLINE double real_from_bits(uint64_t bits)
 PENTAD_INLINE uint64_t rank_of(double value)
 {
     const uint64_t bits = real_bits(value);
-    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+    return bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63);
 }
 
 PENTAD_INLINE double value_of_rank(uint64_t rank)
@@ -120,7 +120,7 @@ PENTAD_INLINE addend addend_of(double value)
     const unsigned position = (unsigned)(f.exponent - LEAST_EXPONENT),
                    shift = position % DIGIT_BITS;
     const uint64_t upper = f.magnitude >> (DIGIT_BITS - shift);
-    const int64_t sign = f.is_negative ? -1 : 1;
+    const int64_t sign = 1 - 2 * (int64_t)f.is_negative;
     const addend a = {
         f.magnitude == 0 || f.exponent == SPECIAL_EXPONENT ? -1 : (int)(position / DIGIT_BITS),
         {sign * (uint32_t)(f.magnitude << shift), sign * (uint32_t)upper,
@@ -170,7 +170,7 @@ typedef struct qtm_entries {
     const double *values; /* May be NULL. */
 } qtm_entries;
 
-typedef struct qtm_bin_kernels {
+typedef struct pentad_qtm_bin_kernels {
     bool takes_points; /* In the flat geometries. */
     int64_t chunk;     /* Rows that repay a launch. */
 
@@ -189,11 +189,11 @@ typedef struct qtm_bin_kernels {
     /* Without `cells`, the batch's rows are their own ids. */
     pentad_status (*read)(pentad_context *ctx, qtm_batch batch, qtm_table table,
                           const int64_t *cells, pentad_qtm_statistic statistic, uint64_t *result);
-} qtm_bin_kernels;
+} pentad_qtm_bin_kernels;
 
 PENTAD_BEGIN_C
 
-extern const qtm_bin_kernels pentad_qtm_bin_kernels_host, pentad_qtm_bin_kernels_cuda;
+PENTAD_DECLARE_KERNELS(pentad_qtm_bin_kernels);
 
 PENTAD_END_C
 

@@ -4,6 +4,8 @@
  */
 #include "qtm/sets/runs.h"
 
+enum { RUNS_WORTH_A_REPORT = 1 << 14 };
+
 /* Both ends are included. */
 typedef struct columns {
     int64_t first, last;
@@ -108,7 +110,9 @@ static void add_each_cell(pentad_call *call, const qtm_list *runs, int level, qt
 void pentad_qtm_ranges_from_runs(pentad_call *call, qtm_list *runs, int level, qtm_list *ranges)
 {
     qtm_list parents = {0}, joined = {0}, left_over = {0};
-    for (; level > 0 && runs->count > 0; level--) {
+    for (int done = 0; level > 0 && runs->count > 0 && call->status == PENTAD_OK; level--, done++) {
+        if (runs->count > RUNS_WORTH_A_REPORT)
+            call->status = pentad_report_progress(call->ctx, 1 - 1.0 / (1 << done));
         join_runs(call, runs, level, &parents);
         split_runs(call, &parents, level - 1, &joined);
         left_over.count = 0;
@@ -128,7 +132,7 @@ void pentad_qtm_runs_from_cells(pentad_call *call, const qtm_list *cells, int le
     qtm_list coarser = {0};
     for (int reached = 0; reached <= level && call->status == PENTAD_OK; reached++) {
         swap_lists(runs, &coarser);
-        split_runs(call, &coarser, reached - 1, runs);
+        if (reached > 0) split_runs(call, &coarser, reached - 1, runs);
         const int64_t inherited = runs->count;
         for (int64_t k = 0; k < cells->count; k++) {
             const uint64_t cell = LIST_ITEMS(uint64_t, cells)[k];

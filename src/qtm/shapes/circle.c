@@ -73,7 +73,8 @@ static double lowest_of_parabola(double first, double middle, double last)
 
 /*
  * The excess along an edge is a parabola but for a cubic term. That grows with the angle through
- * which the edge can turn: its length over its distance from the polar axis.
+ * which the edge can turn: its length over its distance from the polar axis. The last term is
+ * rounding.
  */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_HALVINGS.
 static bool search_edge(const rim_search *search, const probe *from, const probe *to, int halvings)
@@ -84,7 +85,7 @@ static bool search_edge(const rim_search *search, const probe *from, const probe
     const vec3 m = middle.direction;
     const double length = sqrt(squared_chord(from->direction, to->direction));
     const double turn = length == 0 ? 0 : 2 * length / greater(sqrt(m.x * m.x + m.y * m.y), length);
-    const double doubt = length * turn * (length + sqrt(middle.squared) * turn);
+    const double doubt = length * (turn * (length + sqrt(middle.squared) * turn) + 0x1p-49);
     const double lowest = lowest_of_parabola(from->excess, middle.excess, to->excess);
     if (lowest > doubt) return false;
     if (doubt < QTM_GRAZE * (search->chord + QTM_GRAZE) / 8 || halvings == MOST_HALVINGS)

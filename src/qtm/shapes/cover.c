@@ -9,7 +9,7 @@ pentad_status pentad_qtm_check_covering(int level, pentad_qtm_mode mode,
 {
     qtm_batch grid;
     PENTAD_TRY(pentad_qtm_check_grid(level, options, &grid));
-    if ((unsigned)mode > PENTAD_QTM_TOUCHING)
+    if ((unsigned)mode > PENTAD_QTM_COVER_TOUCHING)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "mode is %d; use a pentad_qtm_mode", (int)mode);
     *covering = (qtm_covering){level, mode, grid.geometry};
     return PENTAD_OK;

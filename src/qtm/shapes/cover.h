@@ -26,8 +26,10 @@ typedef struct qtm_segment {
 
 enum { MOST_SEGMENTS_OF_EDGE = 3 };
 
-/* Gives the parts of an edge in the octant or on its border, the pole and the antimeridian too. */
-int pentad_qtm_clip_edge(qtm_edge edge, unsigned octant, qtm_segment parts[MOST_SEGMENTS_OF_EDGE]);
+/* Gives the parts of an edge in the octant or on its border; to touch, over the pole and the
+ * antimeridian too. */
+int pentad_qtm_clip_edge(qtm_edge edge, unsigned octant, pentad_qtm_mode mode,
+                         qtm_segment parts[MOST_SEGMENTS_OF_EDGE]);
 
 /* False only if none of the box's edges can have such a part. */
 bool pentad_qtm_box_nears_octant(qtm_box box, unsigned octant);

@@ -51,7 +51,8 @@ static bool boundary_meets(const inspection *in, const qtm_polygon *polygon, con
         const qtm_edge e = in->polygons.edges[k];
         if (y < lesser(e.ay, e.by) - reach || y > greater(e.ay, e.by) + reach) continue;
         qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
-        for (int n = pentad_qtm_clip_edge(e, octant_of(s->cell), parts); n > 0; n--) {
+        for (int n = pentad_qtm_clip_edge(e, octant_of(s->cell), in->covering.mode, parts); n > 0;
+             n--) {
             const qtm_arc arc = pentad_qtm_arc_of(parts[n - 1], in->covering.geometry);
             if (pentad_qtm_arc_meets(&arc, &s->walls, pad)) return true;
         }
@@ -83,10 +84,10 @@ static verdict judge_center(const inspection *in, const qtm_polygon *polygon, co
 static verdict judge(const inspection *in, const qtm_polygon *polygon, const suspect *s)
 {
     const verdict held = judge_center(in, polygon, s);
-    if (in->covering.mode == PENTAD_QTM_TOUCHING && held != YES)
+    if (in->covering.mode == PENTAD_QTM_COVER_TOUCHING && held != YES)
         return (verdict)pentad_max(held,
                                    judge_boundary(in, polygon, s, QTM_GRAZE / 4, 8 * QTM_GRAZE));
-    if (in->covering.mode == PENTAD_QTM_INSIDE && held != NO)
+    if (in->covering.mode == PENTAD_QTM_COVER_INSIDE && held != NO)
         return (verdict)pentad_min(
             held, YES - judge_boundary(in, polygon, s, -8 * QTM_GRAZE, -QTM_GRAZE / 4));
     return held;

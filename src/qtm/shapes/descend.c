@@ -5,8 +5,6 @@
 #include "qtm/sets/ranges.h"
 #include "qtm/shapes/cover.h"
 
-enum { CELLS_BETWEEN_REPORTS = 1 << 16 };
-
 /* The region is a cap, or else a polygon. */
 typedef struct descent {
     pentad_call *call;
@@ -45,9 +43,9 @@ static bool holds_center(const descent *d, uint64_t cell, const corners *c)
 static bool takes_cell(descent *d, uint64_t cell, const corners *c, int64_t first)
 {
     switch (d->covering.mode) {
-    case PENTAD_QTM_INSIDE:
+    case PENTAD_QTM_COVER_INSIDE:
         return holds_center(d, cell, c) && !boundary_meets(d, cell, c, first, -QTM_GRAZE);
-    case PENTAD_QTM_TOUCHING:
+    case PENTAD_QTM_COVER_TOUCHING:
         return holds_center(d, cell, c) || boundary_meets(d, cell, c, first, QTM_GRAZE);
     default: return holds_center(d, cell, c);
     }
@@ -57,8 +55,7 @@ static bool takes_cell(descent *d, uint64_t cell, const corners *c, int64_t firs
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the level.
 static void visit(descent *d, uint64_t cell, const corners *c, int64_t first)
 {
-    if (++d->visited % CELLS_BETWEEN_REPORTS == 0 && d->call->status == PENTAD_OK)
-        d->call->status = pentad_report_progress(d->call->ctx, (double)cell * 0x1p-62);
+    report_now_and_then(d->call, &d->visited, (double)cell * 0x1p-62);
     if (d->call->status != PENTAD_OK) return;
 
     const int64_t own = d->near.count;
@@ -76,10 +73,18 @@ static void visit(descent *d, uint64_t cell, const corners *c, int64_t first)
     d->near.count = own;
 }
 
+/* A boundary that only runs along the octant need not be followed, as that of the globe does. */
 static void visit_octant(descent *d, unsigned octant)
 {
     const corners c = octant_corners();
-    visit(d, cell_at_position(octant, 0), &c, 0);
+    const uint64_t cell = cell_at_position(octant, 0);
+    const int64_t arcs = d->near.count;
+    const bool is_entered = boundary_meets(d, cell, &c, 0, -QTM_GRAZE);
+    d->near.count = arcs;
+    if (!is_entered && holds_center(d, cell, &c))
+        pentad_qtm_add_cell(d->call, d->ranges, cell);
+    else if (is_entered || d->covering.mode == PENTAD_QTM_COVER_TOUCHING)
+        visit(d, cell, &c, 0);
 }
 
 static void gather_arcs(descent *d, const qtm_edge *edges, int64_t count, unsigned octant)
@@ -87,7 +92,7 @@ static void gather_arcs(descent *d, const qtm_edge *edges, int64_t count, unsign
     d->arcs.count = d->near.count = 0;
     for (int64_t k = 0; k < count; k++) {
         qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
-        for (int n = pentad_qtm_clip_edge(edges[k], octant, parts); n > 0; n--) {
+        for (int n = pentad_qtm_clip_edge(edges[k], octant, d->covering.mode, parts); n > 0; n--) {
             LIST_PUSH(d->call, int32_t, &d->near, (int32_t)d->arcs.count);
             qtm_arc *arc = pentad_qtm_list_extend(d->call, &d->arcs, 1, sizeof *arc);
             if (arc) *arc = pentad_qtm_arc_of(parts[n - 1], d->covering.geometry);

@@ -56,11 +56,13 @@ static double turn_over_antimeridian(unsigned octant)
     return octant % 4 == 1 ? -360 : octant % 4 == 2 ? 360 : 0;
 }
 
-int pentad_qtm_clip_edge(qtm_edge edge, unsigned octant, qtm_segment parts[MOST_SEGMENTS_OF_EDGE])
+int pentad_qtm_clip_edge(qtm_edge edge, unsigned octant, pentad_qtm_mode mode,
+                         qtm_segment parts[MOST_SEGMENTS_OF_EDGE])
 {
     const qtm_segment whole = segment_in_frame(edge, octant, 0);
     const double turn = turn_over_antimeridian(octant);
     int count = clip_segment(whole, &parts[0]);
+    if (mode != PENTAD_QTM_COVER_TOUCHING) return count;
     if (turn != 0) count += clip_segment(segment_in_frame(edge, octant, turn), &parts[count]);
     if (whole.down[0] <= QTM_GRAZE) parts[count++] = (qtm_segment){{0, 0}, {0, 0}};
     return count;

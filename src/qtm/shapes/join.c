@@ -5,7 +5,12 @@
 #include "qtm/verify.h"
 
 /* The top of the tree is 512 cells square, a megabyte, so that it stays in cache. */
-enum { TOP_DEPTH = 9, GRAIN = 64, VERIFIED_RUN = 256, VERIFIED_RUNS = 256 };
+enum { TOP_DEPTH = 9, GRAIN = 64 };
+
+/* Of a point against an edge, which bounds the sample for large shapes. */
+#define VERIFIED_TESTS ((int64_t)1 << 32)
+
+enum { VERIFIED_RUN = 256, VERIFIED_RUNS = 256, FEWEST_VERIFIED_RUNS = 4 };
 
 typedef struct join_job {
     qtm_batch batch;
@@ -132,9 +137,13 @@ pentad_status pentad_qtm_join_verify(pentad_qtm_shapes *shapes, const pentad_arr
     PENTAD_TRY(check_join(shapes, latitudes, longitudes, options, found, &job));
     PENTAD_TRY(pentad_check_report(report));
     pentad_verification tally = pentad_tally_begin(0);
-    for (int64_t k = 0; pentad_qtm_sample_run(job.batch, VERIFIED_RUN, VERIFIED_RUNS, k, &job.part);
-         k++)
+    const int64_t affordable = VERIFIED_TESTS / VERIFIED_RUN / pentad_max(shapes->edges.count, 1);
+    const int64_t runs = pentad_max(pentad_min(affordable, VERIFIED_RUNS), FEWEST_VERIFIED_RUNS);
+    for (int64_t k = 0; pentad_qtm_sample_run(job.batch, VERIFIED_RUN, runs, k, &job.part); k++) {
         PENTAD_TRY(check_run(shapes->ctx, &job, latitudes, longitudes, found, &tally));
+        PENTAD_TRY(pentad_report_progress(shapes->ctx, (double)(job.part.first + job.part.count) /
+                                                           (double)job.batch.count));
+    }
     pentad_tally_end(&tally, report);
     return PENTAD_OK;
 }

@@ -12,6 +12,8 @@ static const double close_call = 1e-3;
 typedef struct scan {
     pentad_call *call;
     qtm_covering covering;
+    double progress;
+    int64_t steps;
     unsigned octant;
     qtm_list crossings; /* Keys, from which on the centres of one orientation change sides. */
     qtm_list held;      /* Runs of the cells whose centres the polygon holds, */
@@ -109,6 +111,7 @@ static void cross_parallels(scan *s, qtm_edge e)
         if (thirds % 3 == 0) continue;
         const parallel p = parallel_at(s, thirds);
         note_crossing(s, &p, e);
+        report_now_and_then(s->call, &s->steps, s->progress);
     }
 }
 
@@ -193,7 +196,7 @@ static void follow_segment(scan *s, const qtm_segment *g)
 {
     const int64_t rows = (int64_t)1 << s->covering.level;
     const double pad =
-        (s->covering.mode == PENTAD_QTM_TOUCHING ? QTM_GRAZE : -QTM_GRAZE) * (double)rows;
+        (s->covering.mode == PENTAD_QTM_COVER_TOUCHING ? QTM_GRAZE : -QTM_GRAZE) * (double)rows;
     const spot start = spot_along(s, g, 0), stop = spot_along(s, g, 1),
                furthest = furthest_spot(s, g);
     const int64_t first = pentad_max((int64_t)floor(start.u - pad), 0);
@@ -208,18 +211,41 @@ static void follow_segment(scan *s, const qtm_segment *g)
                                                   : spot_in_row(s, g, bottom),
                               furthest};
         meet_columns(s, row, spots, furthest.u > top && furthest.u < bottom ? 3 : 2, pad);
+        report_now_and_then(s->call, &s->steps, s->progress);
     }
 }
 
 /* ---- Polygons ---- */
 
-static void scan_octant(scan *s, const qtm_edge *edges, int64_t count)
+/* Whether any edge does more than run along the octant's border. */
+static bool enters_octant(const qtm_edge *edges, int64_t count, unsigned octant)
 {
-    for (int64_t k = 0; k < count; k++) cross_parallels(s, edges[k]);
-    fill_between_crossings(s);
-    for (int64_t k = 0; k < count && s->covering.mode != PENTAD_QTM_CENTER; k++) {
+    for (int64_t k = 0; k < count; k++) {
         qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
-        for (int n = pentad_qtm_clip_edge(edges[k], s->octant, parts); n > 0; n--)
+        if (pentad_qtm_clip_edge(edges[k], octant, PENTAD_QTM_COVER_INSIDE, parts) == 0) continue;
+        const double down = parts->down[0] + parts->down[1],
+                     across = parts->across[0] + parts->across[1];
+        if (down > 0 && down < 2 && across > 0 && across < 2) return true;
+    }
+    return false;
+}
+
+/* An octant that is held whole goes straight to `ranges`, which spares the globe its rows. */
+static void scan_octant(scan *s, const qtm_edge *edges, int64_t count, qtm_list *ranges)
+{
+    if (enters_octant(edges, count, s->octant)) {
+        for (int64_t k = 0; k < count; k++) cross_parallels(s, edges[k]);
+    } else if (edges_hold(edges, count, western_border(s->octant) + 45,
+                          latitude_at(0.5, s->octant))) {
+        pentad_qtm_add_cell(s->call, ranges, cell_at_position(s->octant, 0));
+        return;
+    } else if (s->covering.mode != PENTAD_QTM_COVER_TOUCHING) {
+        return;
+    }
+    fill_between_crossings(s);
+    for (int64_t k = 0; k < count && s->covering.mode != PENTAD_QTM_COVER_CENTER; k++) {
+        qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
+        for (int n = pentad_qtm_clip_edge(edges[k], s->octant, s->covering.mode, parts); n > 0; n--)
             follow_segment(s, &parts[n - 1]);
     }
 }
@@ -234,21 +260,22 @@ void pentad_qtm_scan_polygons(pentad_call *call, qtm_polygons polygons, qtm_cove
         s.held.count = s.met.count = 0;
         for (s.octant = 0; s.octant < 8; s.octant++)
             if (pentad_qtm_box_nears_octant(polygon->box, s.octant))
-                scan_octant(&s, polygons.edges + polygon->first, polygon->count);
+                scan_octant(&s, polygons.edges + polygon->first, polygon->count, ranges);
         pentad_qtm_tidy_ranges(call, &s.held);
         pentad_qtm_tidy_ranges(call, &s.met);
-        pentad_qtm_combine_ranges(call, &s.held, &s.met,
-                                  covering.mode == PENTAD_QTM_INSIDE ? QTM_DIFFERENCE : QTM_UNION,
-                                  &runs);
-        if (call->status == PENTAD_OK)
-            call->status =
-                pentad_report_progress(call->ctx, (double)(k + 1) / (double)polygons.count);
+        pentad_qtm_combine_ranges(
+            call, &s.held, &s.met,
+            covering.mode == PENTAD_QTM_COVER_INSIDE ? QTM_DIFFERENCE : QTM_UNION, &runs);
+        s.progress = (double)(k + 1) / (double)polygons.count / 2;
+        if (call->status == PENTAD_OK) call->status = pentad_report_progress(call->ctx, s.progress);
     }
     pentad_qtm_list_release(call->ctx, &s.crossings);
     pentad_qtm_list_release(call->ctx, &s.held);
     pentad_qtm_list_release(call->ctx, &s.met);
 
     pentad_qtm_tidy_ranges(call, &runs);
+    const pentad_span whole = pentad_narrow_progress(call->ctx, 0.5, 1);
     if (call->status == PENTAD_OK) pentad_qtm_ranges_from_runs(call, &runs, covering.level, ranges);
+    call->ctx->progress_span = whole;
     pentad_qtm_list_release(call->ctx, &runs);
 }

@@ -110,6 +110,11 @@ static pentad_status check_rings(const rings *r)
     return PENTAD_OK;
 }
 
+static bool is_on_octant_border(qtm_edge e)
+{
+    return (e.ax == e.bx && fmod(e.ax, 90) == 0) || (e.ay == e.by && fmod(e.ay, 90) == 0);
+}
+
 /* Gives the ring's area: the integral of sin(latitude) over longitude, from its first latitude. */
 static double add_ring(pentad_call *call, qtm_list *edges, const double *x, const double *y,
                        int64_t size, qtm_polygon *polygon)
@@ -126,7 +131,7 @@ static double add_ring(pentad_call *call, qtm_list *edges, const double *x, cons
                      half = (e.by - e.ay) / 2 * radians_per_degree;
         const double middle = e.ay * radians_per_degree + half;
         area += width * (sin(middle) * (half == 0 ? 1 : sin(half) / half) - sin(base));
-        polygon->perimeter += hypot(width * cos(middle), 2 * half);
+        if (!is_on_octant_border(e)) polygon->perimeter += hypot(width * cos(middle), 2 * half);
     }
     return fabs(area);
 }
@@ -165,6 +170,36 @@ static void add_polygon(pentad_call *call, pentad_qtm_shapes *shapes, int32_t sh
     if (polygon.box.west < -180) add_copy(call, shapes, polygon, 360);
 }
 
+/* Whether the rings are one box that goes right round the globe, as a raster's bounds often do. */
+static bool is_band(const rings *r, qtm_box *box)
+{
+    *box = (qtm_box){r->x[0], r->y[0], r->x[0], r->y[0]};
+    for (int64_t k = 1; k < r->positions; k++)
+        *box = box_around(*box, (qtm_box){r->x[k], r->y[k], r->x[k], r->y[k]});
+    if (r->count > 1 || box->east - box->west < 360) return false;
+
+    int parity = 0;
+    for (int64_t k = 0; k < r->positions; k++) {
+        const int64_t next = (k + 1) % r->positions;
+        const qtm_edge e = {r->x[k], r->y[k], r->x[next], r->y[next]};
+        if (!(e.ax == e.bx && (e.ax == box->west || e.ax == box->east)) &&
+            !(e.ay == e.by && (e.ay == box->south || e.ay == box->north)))
+            return false;
+        parity ^= cast_ray(e, (box->west + box->east) / 2, (box->south + box->north) / 2);
+    }
+    return parity == RAY_CROSSES;
+}
+
+/* A band's sides move to the antimeridian, where they cross no cell. */
+static void add_rings(pentad_call *call, pentad_qtm_shapes *shapes, int32_t shape, const rings *r)
+{
+    qtm_box box;
+    const bool goes_round = is_band(r, &box);
+    const double x[] = {-180, 180, 180, -180}, y[] = {box.south, box.south, box.north, box.north};
+    const int64_t corners = PENTAD_LENGTH(x);
+    add_polygon(call, shapes, shape, goes_round ? &(rings){x, y, corners, &corners, 1} : r);
+}
+
 static pentad_status check_addition(const pentad_qtm_shapes *shapes, int64_t shape,
                                     int64_t positions, const pentad_array *ring_sizes)
 {
@@ -199,7 +234,7 @@ pentad_status pentad_qtm_shapes_add(pentad_qtm_shapes *shapes, int64_t shape,
     const int64_t polygons = shapes->polygons.count, edges = shapes->edges.count;
     if (call.status == PENTAD_OK && r.count > 0) {
         forget_tree(shapes);
-        add_polygon(&call, shapes, (int32_t)shape, &r);
+        add_rings(&call, shapes, (int32_t)shape, &r);
     }
     if (call.status != PENTAD_OK) {
         shapes->polygons.count = polygons;

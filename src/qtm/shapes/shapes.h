@@ -13,7 +13,7 @@ typedef struct qtm_polygon {
     int32_t shape;
     int32_t first, count; /* Of its edges. */
     qtm_box box;
-    double area, perimeter; /* Steradians and radians, for estimates. */
+    double area, perimeter; /* For estimates: steradians, and radians off the octants' borders. */
 } qtm_polygon;
 
 /* Consecutive polygons, and the edges that their `first` counts in. */

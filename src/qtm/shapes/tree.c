@@ -9,12 +9,17 @@ static const double margin = 1e-11;
 enum {
     MOST_VERTICES = 8,     /* In a leaf, unless dividing it would not help. */
     EDGES_PER_VERTEX = 16, /* With more, the edges are long, and every child would keep them. */
+    MOST_LONG_EDGES = 32,  /* In a leaf, if dividing it parts them and there is room. */
     MOST_ITEMS = 1 << 28   /* So that a node fits its integer. */
 };
+
+/* Room for the copies of edges that leaves keep: this much, and this much more for each edge. */
+static const double least_room = 1 << 21, room_per_edge = 16;
 
 typedef struct builder {
     pentad_call *call;
     qtm_tree *tree;
+    int64_t nodes;
     qtm_list candidates, near; /* Stacks, with those of each cell on the way down. */
 } builder;
 
@@ -23,6 +28,7 @@ typedef struct tree_cell {
     int32_t column, row;
     qtm_box box;
     int64_t first, end; /* In the stack of candidates. */
+    double room;        /* For each of its edges. */
 } tree_cell;
 
 static tree_cell cell_in(const qtm_locator *locator, int depth, int32_t column, int32_t row)
@@ -32,7 +38,13 @@ static tree_cell cell_in(const qtm_locator *locator, int depth, int32_t column, 
                          locator->box.south + row * size / locator->y_scale - margin,
                          locator->box.west + (column + 1) * size / locator->x_scale + margin,
                          locator->box.south + (row + 1) * size / locator->y_scale + margin};
-    return (tree_cell){depth, column, row, box, 0, 0};
+    return (tree_cell){depth, column, row, box, 0, 0, 0};
+}
+
+static tree_cell quarter_of(const qtm_locator *locator, const tree_cell *cell, int quarter)
+{
+    return cell_in(locator, cell->depth + 1, 2 * cell->column + quarter % 2,
+                   2 * cell->row + quarter / 2);
 }
 
 /* May err towards yes. */
@@ -82,8 +94,27 @@ static void inherit_candidates(builder *b, const tree_cell *parent, tree_cell *c
     cell->end = b->candidates.count;
 }
 
+/* Long edges side by side, as of bands or strips, part at the price of a copy in each child they
+ * cross. */
+static bool division_parts_edges(const builder *b, tree_cell *cell, int64_t first)
+{
+    const int64_t edges = b->near.count - first;
+    if (edges <= MOST_LONG_EDGES) return false;
+    int64_t all = 0, most = 0;
+    for (int quarter = 0; quarter < 4; quarter++) {
+        const qtm_box box = quarter_of(&b->tree->locator, cell, quarter).box;
+        int64_t kept = 0;
+        for (int64_t k = first; k < b->near.count; k++)
+            kept += passes_through(b->tree->locator.edges[LIST_ITEMS(int32_t, &b->near)[k]], box);
+        all += kept;
+        most = pentad_max(most, kept);
+    }
+    cell->room *= (double)edges / (double)pentad_max(all, edges);
+    return cell->room >= 1 && 4 * most <= 3 * edges;
+}
+
 /* The cell's edges are the top of their stack, from `first`. */
-static bool is_worth_dividing(const builder *b, const tree_cell *cell, int64_t first)
+static bool is_worth_dividing(const builder *b, tree_cell *cell, int64_t first)
 {
     const int64_t edges = b->near.count - first;
     const double size = greater(cell->box.east - cell->box.west, cell->box.north - cell->box.south);
@@ -101,7 +132,8 @@ static bool is_worth_dividing(const builder *b, const tree_cell *cell, int64_t f
         if (vertices++ > 0) all_coincide &= e.ax == previous.ax && e.ay == previous.ay;
         previous = e;
     }
-    return vertices > MOST_VERTICES && vertices * EDGES_PER_VERTEX >= edges && !all_coincide;
+    return (vertices > MOST_VERTICES && vertices * EDGES_PER_VERTEX >= edges && !all_coincide) ||
+           division_parts_edges(b, cell, first);
 }
 
 static int32_t add_leaf(builder *b, const tree_cell *cell, int64_t first_edge)
@@ -129,9 +161,7 @@ static int32_t add_branch(builder *b, const tree_cell *cell)
 {
     int32_t children[4];
     for (int k = 0; k < 4; k++)
-        children[k] = build_node(b, cell,
-                                 cell_in(&b->tree->locator, cell->depth + 1,
-                                         2 * cell->column + k % 2, 2 * cell->row + k / 2));
+        children[k] = build_node(b, cell, quarter_of(&b->tree->locator, cell, k));
     qtm_list *branches = &b->tree->parts[TREE_BRANCHES];
     const int32_t node = (int32_t)(branches->count + NODE_BRANCH);
     for (int k = 0; k < 4; k++) LIST_PUSH(b->call, int32_t, branches, children[k]);
@@ -147,7 +177,9 @@ static int32_t build_node(builder *b, const tree_cell *parent, tree_cell cell)
         first_edge + parts[TREE_NEAR].count + parts[TREE_BRANCHES].count > MOST_ITEMS)
         b->call->status =
             pentad_fail(PENTAD_ERROR_MEMORY, "the shapes have too many edges to index");
+    report_now_and_then(b->call, &b->nodes, 0);
     if (b->call->status != PENTAD_OK) return NODE_ANSWER;
+    cell.room = parent->room;
     inherit_candidates(b, parent, &cell);
 
     int32_t node = 4 * (NO_SHAPE + 1) + NODE_ANSWER;
@@ -175,7 +207,9 @@ static tree_cell start_stacks(builder *b, qtm_polygons polygons)
         for (int32_t e = p->first; e < p->first + p->count; e++)
             LIST_PUSH(b->call, int32_t, &b->near, e);
     }
-    return (tree_cell){.box.east = INFINITY, .end = b->candidates.count};
+    return (tree_cell){.box.east = INFINITY,
+                       .end = b->candidates.count,
+                       .room = room_per_edge + least_room / (double)(b->near.count + 1)};
 }
 
 static qtm_locator frame_around(qtm_polygons polygons, int top_depth)

@@ -27,7 +27,7 @@ typedef struct qtm_tile {
 /* The tiles of one size. */
 typedef struct qtm_generation {
     int height; /* A tile has 2^height rows. */
-    int64_t count;
+    int64_t count, member_count;
     qtm_tile *tiles;
     int32_t *members; /* Positions of sites, in no order. */
     uint64_t *used;   /* Tiles and members so far, while it is being made. */
@@ -68,13 +68,14 @@ PENTAD_DECLARE_KERNELS(pentad_qtm_voronoi_kernels);
 
 PENTAD_END_C
 
-enum { GREATEST_FINAL_HEIGHT = 6 };
+/* The rows of a smaller tile would not fill a vector, nor its cells a warp. */
+enum { LEAST_HEIGHT = 2, GREATEST_FINAL_HEIGHT = 6 };
 
 /* Whether to try its sites on every cell costs less than to divide it. */
 PENTAD_INLINE bool is_final(qtm_tile tile, int height)
 {
     if (height > GREATEST_FINAL_HEIGHT) return false;
-    return height == 0 || tile.count <= (height > 4 ? 1 : 4 << 2 * (4 - height));
+    return height <= LEAST_HEIGHT || tile.count <= (height > 4 ? 1 : 4 << 2 * (4 - height));
 }
 
 /* The columns of a tile's row that the survey wants, from `begin` up to `end`. There may be none.

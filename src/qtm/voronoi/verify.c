@@ -46,6 +46,8 @@ static pentad_status check_run(pentad_context *ctx, inquiry *q, const pentad_arr
                         q);
     for (int64_t k = 0; k < q->run.count; k++)
         qtm_tally_row(tally, q->run.first + k, q->is_right[k]);
+    call.status =
+        pentad_report_progress(ctx, (double)(q->run.first + q->run.count) / (double)q->cells.count);
     return pentad_call_end(&call);
 }
 

@@ -5,6 +5,9 @@
 
 enum { OCTANTS = 8, REFERENCE_GRAIN = 64 };
 
+/* The most members that are divided at once. Sites along a line would otherwise take gigabytes. */
+enum { HOST_BATCH = 1 << 20, DEVICE_BATCH = 1 << 24 };
+
 typedef struct voronoi_job {
     qtm_batch batch;
     pentad_backend backend;
@@ -12,7 +15,7 @@ typedef struct voronoi_job {
     qtm_survey survey;
     qtm_sites sites; /* On the host. */
     qtm_generation octants;
-    pentad_buffer *spaces[2]; /* Children overwrite their grandparents. */
+    pentad_buffer *spaces[2];
 } voronoi_job;
 
 static row_and_column locate_cell(int64_t cell, int level)
@@ -21,16 +24,14 @@ static row_and_column locate_cell(int64_t cell, int level)
     return (row_and_column){((int64_t)t.octant << level) + (int64_t)t.row, (int64_t)t.column};
 }
 
-/* Replaces `tiles` with their children. `members` is the number of sites that they hold together.
- */
+/* Replaces `tiles` with their children, which it makes in `space`. */
 static pentad_status next_generation(pentad_context *ctx, const voronoi_job *job,
-                                     qtm_generation *tiles, int64_t *members)
+                                     qtm_generation *tiles, pentad_buffer *space)
 {
     const pentad_memory memory = pentad_backend_memory(job->backend);
     int64_t used[2];
-    const size_t tile_bytes = 4 * (size_t)tiles->count * sizeof(qtm_tile);
-    const size_t bytes = sizeof used + tile_bytes + 4 * (size_t)*members * sizeof(int32_t);
-    pentad_buffer *space = job->spaces[tiles->height % 2];
+    const size_t bytes = sizeof used + 4 * ((size_t)tiles->count * sizeof(qtm_tile) +
+                                            (size_t)tiles->member_count * sizeof(int32_t));
     PENTAD_TRY(pentad_buffer_reserve(ctx, memory, 1, bytes, space));
 
     qtm_generation children = {tiles->height - 1, .used = space->data};
@@ -40,8 +41,61 @@ static pentad_status next_generation(pentad_context *ctx, const voronoi_job *job
     PENTAD_TRY(job->kernels->divide(ctx, job->survey, *tiles, children));
     PENTAD_TRY(pentad_copy_bytes(ctx, children.used, memory, used, PENTAD_HOST, sizeof used));
     children.count = used[0];
+    children.member_count = used[1];
     *tiles = children;
-    *members = used[1];
+    return PENTAD_OK;
+}
+
+static int64_t batch_size(const voronoi_job *job)
+{
+    return job->backend == PENTAD_BACKEND_CUDA ? DEVICE_BATCH : HOST_BATCH;
+}
+
+static pentad_status finish_tiles(pentad_context *ctx, const voronoi_job *job, qtm_generation tiles,
+                                  pentad_buffer *const spaces[2]);
+
+/* Takes each batch of tiles to the end before the next. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than twice the level.
+static pentad_status finish_in_batches(pentad_context *ctx, const voronoi_job *job,
+                                       qtm_generation all)
+{
+    pentad_buffer copy = {0}, spaces[2] = {{0}};
+    pentad_status status =
+        pentad_buffer_reserve(ctx, PENTAD_HOST, all.count, sizeof(qtm_tile), &copy);
+    if (status == PENTAD_OK)
+        status = pentad_copy_bytes(ctx, all.tiles, pentad_backend_memory(job->backend), copy.data,
+                                   PENTAD_HOST, (size_t)all.count * sizeof(qtm_tile));
+    const qtm_tile *tiles = copy.data;
+    for (int64_t begin = 0, end = 0; begin < all.count && status == PENTAD_OK; begin = end) {
+        qtm_generation batch = {all.height, .tiles = all.tiles + begin, .members = all.members};
+        do batch.member_count += tiles[end++].count;
+        while (end < all.count && batch.member_count + tiles[end].count <= batch_size(job) / 2);
+        batch.count = end - begin;
+
+        const pentad_span whole = pentad_narrow_progress(ctx, (double)begin / (double)all.count,
+                                                         (double)end / (double)all.count);
+        status = finish_tiles(ctx, job, batch, (pentad_buffer *[]){&spaces[0], &spaces[1]});
+        if (status == PENTAD_OK) status = pentad_report_progress(ctx, 1);
+        ctx->progress_span = whole;
+    }
+    pentad_buffer_release(ctx, &copy);
+    for (size_t k = 0; k < PENTAD_LENGTH(spaces); k++) pentad_buffer_release(ctx, &spaces[k]);
+    return status;
+}
+
+/* Generations take turns in the two spaces, so children overwrite their grandparents. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than twice the level.
+static pentad_status finish_tiles(pentad_context *ctx, const voronoi_job *job, qtm_generation tiles,
+                                  pentad_buffer *const spaces[2])
+{
+    while (tiles.count > 0) {
+        if (tiles.count > 1 && tiles.member_count > batch_size(job))
+            return finish_in_batches(ctx, job, tiles);
+        if (tiles.height <= GREATEST_FINAL_HEIGHT)
+            PENTAD_TRY(job->kernels->fill(ctx, job->survey, tiles));
+        if (tiles.height <= LEAST_HEIGHT) break;
+        PENTAD_TRY(next_generation(ctx, job, &tiles, spaces[tiles.height % 2]));
+    }
     return PENTAD_OK;
 }
 
@@ -71,16 +125,7 @@ static pentad_status survey_piece(pentad_context *ctx, const pentad_piece *piece
     survey->distances = piece->data[1];
     if (job->backend == PENTAD_BACKEND_REFERENCE)
         return pentad_parallel_for_watched(ctx, piece->rows, REFERENCE_GRAIN, try_every_site, job);
-
-    qtm_generation tiles = job->octants;
-    int64_t members = OCTANTS * job->sites.count;
-    while (tiles.count > 0) {
-        if (tiles.height <= GREATEST_FINAL_HEIGHT)
-            PENTAD_TRY(job->kernels->fill(ctx, *survey, tiles));
-        if (tiles.height == 0) break;
-        PENTAD_TRY(next_generation(ctx, job, &tiles, &members));
-    }
-    return PENTAD_OK;
+    return finish_tiles(ctx, job, job->octants, job->spaces);
 }
 
 static void *bytes_in_call(pentad_call *call, void *data, int64_t count, size_t size)
@@ -104,7 +149,8 @@ static void start_tiles(pentad_call *call, voronoi_job *job)
     for (int32_t k = 0; k < count; k++) members[k] = k;
 
     job->survey.sites = bytes_in_call(call, job->sites.items, count, sizeof(qtm_site));
-    job->octants = (qtm_generation){.height = job->batch.level, .count = OCTANTS};
+    job->octants = (qtm_generation){
+        .height = job->batch.level, .count = OCTANTS, .member_count = OCTANTS * job->sites.count};
     job->octants.tiles = bytes_in_call(call, tiles, OCTANTS, sizeof *tiles);
     job->octants.members = bytes_in_call(call, members, count, sizeof *members);
     for (size_t k = 0; k < PENTAD_LENGTH(job->spaces); k++)

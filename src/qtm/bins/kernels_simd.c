@@ -1,8 +1,9 @@
-/* The bins' kernels on the host. */
+/* The bins' kernels on the CPU. */
 #include "core/parallel.h"
+#include "core/simd.h"
 #include "qtm/bins/statistics.h"
 
-enum { CHUNK = 1 << 17, GRAIN = 1 << 13, BLOCK = 256, MOST_OWNERS = 16, PREFETCH_DISTANCE = 16 };
+enum { CHUNK = 1 << 18, GRAIN = 1 << 13, BLOCK = 2048, MOST_OWNERS = 16, PREFETCH_DISTANCE = 32 };
 
 /* Only the least and the greatest finite magnitude matter, whose bits order them. */
 static pentad_status survey(pentad_context *ctx, const double *values, int64_t count,
@@ -11,10 +12,11 @@ static pentad_status survey(pentad_context *ctx, const double *values, int64_t c
     (void)ctx;
     const uint64_t infinity = float_format_of(false).infinity;
     uint64_t below_least = infinity - 1, most = 0;
+#pragma omp simd reduction(min : below_least) reduction(max : most)
     for (int64_t k = 0; k < count; k++) {
-        const uint64_t size = real_bits(fabs(values[k]));
-        below_least = word_min(below_least, size - 1);
-        most = size > most && size < infinity ? size : most;
+        const uint64_t size = real_bits(fabs(values[k])), finite = size < infinity ? size : 0;
+        below_least = size - 1 < below_least ? size - 1 : below_least;
+        most = finite > most ? finite : most;
     }
     *window = widen_for(widen_for(*window, real_from_bits(below_least + 1)), real_from_bits(most));
     return PENTAD_OK;
@@ -47,6 +49,25 @@ static inline uint64_t owner_of(int64_t cell, uint64_t owners)
     return (uint32_t)((uint32_t)((uint64_t)cell / 8) * 0x9E3779B1U) * owners >> 32;
 }
 
+/* `rows` ends with PREFETCH_DISTANCE spare ones. Gives how many records it made. */
+PENTAD_INLINE int64_t add_rows(qtm_table table, qtm_entries entries, const int32_t *rows,
+                               int64_t count, bool is_sparse, bool has_values)
+{
+    table.is_sparse = is_sparse;
+    int64_t claimed = 0;
+    for (int64_t k = 0; k < count; k++) {
+        const uint64_t *later =
+            record_in_slot(&table, first_slot(&table, entries.cells[rows[k + PREFETCH_DISTANCE]]));
+        __builtin_prefetch(later - is_sparse, 0, 2);
+        if (has_values) __builtin_prefetch(later + table.width - 2, 0, 2);
+
+        uint64_t *record = claim_record(&table, entries.cells[rows[k]], &claimed);
+        record[COUNT_WORD]++;
+        if (has_values) add_value(record, table.limbs.first, entries.values[rows[k]]);
+    }
+    return claimed;
+}
+
 /* Each thread reads all the ids and takes its own cells, so no record needs a lock or a copy. */
 static void add_owned(void *user, int64_t owner, int64_t end, int thread)
 {
@@ -54,25 +75,22 @@ static void add_owned(void *user, int64_t owner, int64_t end, int thread)
     const addition work = *(const addition *)user;
     const int64_t *cells = work.entries.cells;
     int64_t claimed = 0;
-    for (int64_t begin = 0; begin < work.count; begin += BLOCK) {
-        int64_t rows[BLOCK], count = 0;
-        for (int64_t row = begin; row < pentad_min(begin + BLOCK, work.count); row++) {
+    for (int32_t row = 0; row < work.count;) {
+        int32_t rows[BLOCK + PREFETCH_DISTANCE], count = 0;
+        for (; row < work.count && count < BLOCK; row++) {
             rows[count] = row;
             count += (cells[row] >= 0) & (owner_of(cells[row], work.owners) == (uint64_t)owner);
         }
-        for (int64_t k = -PREFETCH_DISTANCE; k < count; k++) {
-            if (k + PREFETCH_DISTANCE < count) {
-                const uint64_t *later = record_in_slot(
-                    &work.table, first_slot(&work.table, cells[rows[k + PREFETCH_DISTANCE]]));
-                __builtin_prefetch(later - work.table.is_sparse, 1);
-                __builtin_prefetch(later + work.table.width - 1, 1);
-            }
-            if (k < 0) continue;
-            uint64_t *record = claim_record(&work.table, cells[rows[k]], &claimed);
-            record[COUNT_WORD]++;
-            if (work.entries.values)
-                add_value(record, work.table.limbs.first, work.entries.values[rows[k]]);
-        }
+        for (int32_t k = count; k < count + PREFETCH_DISTANCE; k++) rows[k] = rows[0];
+
+        if (work.entries.values)
+            claimed += work.table.is_sparse
+                           ? add_rows(work.table, work.entries, rows, count, true, true)
+                           : add_rows(work.table, work.entries, rows, count, false, true);
+        else
+            claimed += work.table.is_sparse
+                           ? add_rows(work.table, work.entries, rows, count, true, false)
+                           : add_rows(work.table, work.entries, rows, count, false, false);
     }
     __atomic_fetch_add(work.table.counter, (uint64_t)claimed, __ATOMIC_RELAXED);
 }
@@ -151,5 +169,5 @@ static pentad_status read_statistic(pentad_context *ctx, qtm_batch batch, qtm_ta
     return PENTAD_OK;
 }
 
-const qtm_bin_kernels pentad_qtm_bin_kernels_host = {false, CHUNK,   survey,        add,
-                                                     move,  collect, read_statistic};
+const pentad_qtm_bin_kernels PENTAD_FOR_THIS_ISA(pentad_qtm_bin_kernels) = {
+    false, CHUNK, survey, add, move, collect, read_statistic};
