@@ -52,11 +52,6 @@ pentad_backend pentad_qtm_choose_backend(pentad_context *ctx, const qtm_operands
 
 /* ---- Spellings that the tuned kernels lack ---- */
 
-static bool is_address(pentad_qtm_ids ids)
-{
-    return ids != PENTAD_QTM_NATIVE && ids != PENTAD_QTM_ROW_MAJOR;
-}
-
 pentad_status pentad_qtm_respell(const pentad_qtm_kernels *kernels, pentad_context *ctx,
                                  qtm_batch batch, pentad_qtm_ids to, int64_t *cells)
 {
@@ -69,7 +64,7 @@ pentad_status pentad_qtm_run_index(const pentad_qtm_kernels *kernels, pentad_con
                                    qtm_batch batch, qtm_points points, int64_t *cells)
 {
     const pentad_qtm_ids wanted = batch.ids;
-    if (is_address(wanted)) batch.ids = PENTAD_QTM_NATIVE;
+    if (qtm_is_address(wanted)) batch.ids = PENTAD_QTM_NATIVE;
     PENTAD_TRY(kernels->index(ctx, batch, points, cells));
     return pentad_qtm_respell(kernels, ctx, batch, wanted, cells);
 }
@@ -77,7 +72,7 @@ pentad_status pentad_qtm_run_index(const pentad_qtm_kernels *kernels, pentad_con
 pentad_status pentad_qtm_run_neighbors(const pentad_qtm_kernels *kernels, pentad_context *ctx,
                                        qtm_batch batch, const int64_t *cells, int64_t *neighbors)
 {
-    if (!is_address(batch.ids)) return kernels->neighbors(ctx, batch, cells, neighbors);
+    if (!qtm_is_address(batch.ids)) return kernels->neighbors(ctx, batch, cells, neighbors);
     const qtm_query query = {QTM_EDGE_NEIGHBORS, 3, .to = batch.ids};
     return kernels->answer(ctx, batch, query, cells, neighbors);
 }
@@ -132,7 +127,7 @@ pentad_status pentad_qtm_index(pentad_context *ctx, const pentad_array *latitude
     PENTAD_TRY(pentad_qtm_check_index(latitudes, longitudes, level, options, cells, &job.all));
     pentad_qtm_add_operand(&job.operands, cells, PENTAD_INT64, true);
     pentad_qtm_add_points(&job.operands, latitudes, longitudes);
-    const int passes = (job.all.geometry == PENTAD_QTM_HTM) + is_address(job.all.ids);
+    const int passes = (job.all.geometry == PENTAD_QTM_HTM) + qtm_is_address(job.all.ids);
     return run_job(ctx, &job, index_piece, 2e-9 * (1 + passes * level));
 }
 
@@ -142,6 +137,6 @@ pentad_status pentad_qtm_ask(pentad_context *ctx, qtm_batch batch, qtm_query que
     qtm_job job = {.all = batch, .query = query};
     pentad_qtm_add_operand(&job.operands, answers, answers->type, true);
     pentad_qtm_add_operand(&job.operands, cells, PENTAD_INT64, false);
-    const bool is_tuned = query.question == QTM_EDGE_NEIGHBORS && !is_address(batch.ids);
+    const bool is_tuned = query.question == QTM_EDGE_NEIGHBORS && !qtm_is_address(batch.ids);
     return run_job(ctx, &job, query_piece, is_tuned ? 2e-9 : 2e-8 * (double)query.width);
 }

@@ -68,9 +68,29 @@ static pentad_status sort_by_radix(pentad_context *ctx, uint64_t *words, int64_t
     return pentad_call_end(&call);
 }
 
+static pentad_status sort_on_device(pentad_context *ctx, uint64_t *words, int64_t count)
+{
+    pentad_call call;
+    pentad_call_begin_in(&call, ctx, PENTAD_DEVICE);
+    pentad_sorting sorting = pentad_call_sorting(&call, count, false);
+    const size_t bytes = (size_t)count * sizeof *words;
+    if (call.status == PENTAD_OK)
+        call.status =
+            pentad_copy_bytes(ctx, words, PENTAD_DEVICE, sorting.items.keys, PENTAD_DEVICE, bytes);
+    if (call.status == PENTAD_OK) call.status = pentad_sort(ctx, PENTAD_BACKEND_CUDA, &sorting, 64);
+    if (call.status == PENTAD_OK)
+        call.status =
+            pentad_copy_bytes(ctx, sorting.items.keys, PENTAD_DEVICE, words, PENTAD_DEVICE, bytes);
+    return pentad_call_end(&call);
+}
+
 void pentad_qtm_sort_words(pentad_call *call, uint64_t *words, int64_t count)
 {
     if (call->status != PENTAD_OK) return;
+    if (call->memory == PENTAD_DEVICE) {
+        call->status = sort_on_device(call->ctx, words, count);
+        return;
+    }
     bool is_sorted = true;
     uint64_t varying = 0;
     for (int64_t k = 0; k < count; k++) {

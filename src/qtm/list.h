@@ -41,7 +41,7 @@ static inline void report_now_and_then(pentad_call *call, int64_t *steps, double
         call->status = pentad_report_progress(call->ctx, fraction);
 }
 
-/* Sorts words on the host. */
+/* They are in the call's memory. */
 void pentad_qtm_sort_words(pentad_call *call, uint64_t *words, int64_t count);
 
 #endif

@@ -143,11 +143,17 @@ PENTAD_INLINE double linear_area(triangle t)
     return QTM_RIGHT_ANGLE * QTM_RIGHT_ANGLE * sum / (rows * rows);
 }
 
+/* Of every cell of the level, in the two geometries where they are equal. */
+PENTAD_INLINE double mean_area(int level)
+{
+    return 8 * QTM_RIGHT_ANGLE / (double)qtm_cell_count(level);
+}
+
 PENTAD_INLINE double area_of(uint64_t cell, pentad_qtm_geometry geometry)
 {
     if (geometry == PENTAD_QTM_HTM) return htm_area(cell);
     if (geometry == PENTAD_QTM_LINEAR) return linear_area(triangle_of(cell));
-    return 8 * QTM_RIGHT_ANGLE / (double)qtm_cell_count(level_of(cell));
+    return mean_area(level_of(cell));
 }
 
 #endif

@@ -61,18 +61,23 @@ PENTAD_INLINE uint64_t gather_even_bits(uint64_t x)
     return (x | x >> 16) & 0xFFFFFFFFU;
 }
 
-PENTAD_INLINE triangle triangle_of(uint64_t cell)
+PENTAD_INLINE triangle triangle_of_level(uint64_t cell, int level)
 {
-    const int level = level_of(cell);
     const uint64_t all = ((uint64_t)1 << level) - 1, path = position_of(cell, level);
     const uint64_t high = gather_even_bits(path >> 1) & all, low = gather_even_bits(path) & all;
 
     /* Each digit 0 turns the cell over. Bit k says whether it is inverted after digit k. */
     uint64_t turned = all & ~(high | low);
+    UNROLL_FULLY
     for (int span = 1; span < 32; span *= 2) turned ^= turned >> span;
     const uint64_t from_equator = (low & ~high) ^ turned >> 1, pairs = (low & high) ^ turned >> 1;
     const triangle t = {level, octant_of(cell), all - from_equator, 2 * pairs + (turned & 1)};
     return t;
+}
+
+PENTAD_INLINE triangle triangle_of(uint64_t cell)
+{
+    return triangle_of_level(cell, level_of(cell));
 }
 
 PENTAD_INLINE uint64_t cell_of(triangle t)

@@ -17,9 +17,9 @@
 #define QTM_RIGHT_ANGLE 1.5707963267948966 /* Radians. */
 
 #ifdef __CUDACC__
-#define UNROLL_POLYNOMIAL
+#define UNROLL_FULLY
 #else
-#define UNROLL_POLYNOMIAL _Pragma("GCC unroll 20")
+#define UNROLL_FULLY _Pragma("GCC unroll 20")
 #endif
 
 /* ---- The flat geometries, whose rows are parallels ---- */
@@ -33,7 +33,7 @@ PENTAD_INLINE tangent odd_polynomial(real x, const double *coefficients, size_t 
 {
     const real square = x * x;
     real sum = real_of(coefficients[0]), rate = real_of(0);
-    UNROLL_POLYNOMIAL
+    UNROLL_FULLY
     for (size_t k = 1; k < count; k++) {
         rate = real_fma(rate, square, sum);
         sum = real_fma(sum, square, real_of(coefficients[k]));
@@ -63,6 +63,7 @@ PENTAD_INLINE real flat_down(real distance, pentad_qtm_geometry geometry)
 {
     if (geometry == PENTAD_QTM_LINEAR) return distance;
     real down = distance - 0.11 * distance * (1 - distance * distance);
+    UNROLL_FULLY
     for (int step = 0; step < 3; step++) {
         const tangent at = flat_tangent(down, geometry);
         down -= (at.value - distance) / at.slope;
@@ -175,7 +176,7 @@ PENTAD_INLINE real degrees_of_squared_chord(real squared)
         0x1.bda23efecb67fp-8,   0x1.47678a5c4c919p-5,   0x1.13050dca17ba0p-2,
         0x1.3193d66ed2c5ap+1,   0x1.ca5dc1a63c1f8p+5};
     real sum = real_of(coefficients[0]);
-    UNROLL_POLYNOMIAL
+    UNROLL_FULLY
     for (size_t k = 1; k < PENTAD_LENGTH(coefficients); k++)
         sum = real_fma(sum, squared, real_of(coefficients[k]));
     return real_sqrt(squared) * sum;

@@ -5,8 +5,8 @@ enum { NATIVE_DIGITS = 16, NO_DIGIT = 99 };
 
 static bool is_id_of_some_level(int64_t id, pentad_qtm_ids ids)
 {
-    const int level = ids == PENTAD_QTM_ROW_MAJOR ? PENTAD_QTM_MAX_LEVEL : PENTAD_QTM_ANY_LEVEL;
-    return pentad_qtm_cell_is_valid(id, level, ids);
+    if (ids == PENTAD_QTM_ROW_MAJOR) return id >= 0 && id < qtm_cell_count(PENTAD_QTM_MAX_LEVEL);
+    return pentad_qtm_cell_is_valid(id, PENTAD_QTM_ANY_LEVEL, ids);
 }
 
 /* The last `count` digits. */

@@ -1,6 +1,6 @@
 /* Gives out the bins' cells and statistics. */
-#include "core/sort.h"
 #include "qtm/bins/bins.h"
+#include "qtm/list.h"
 
 /* Counts the occupied cells, and lists them as row-major ids if there is room for that. */
 static int64_t collect_cells(pentad_call *call, const pentad_qtm_bins *bins, int64_t *cells)
@@ -39,22 +39,13 @@ pentad_status pentad_qtm_bins_cells(pentad_qtm_bins *bins, const pentad_array *c
 
     pentad_call call;
     pentad_call_begin_in(&call, bins->ctx, bins->buffer.memory);
-    pentad_sorting sorting = pentad_call_sorting(&call, count, false);
+    int64_t *ids = pentad_call_output(&call, cells, PENTAD_INT64);
     qtm_batch batch = qtm_part_of(bins->grid, 0, count);
     batch.ids = PENTAD_QTM_ROW_MAJOR;
-
-    /* The spelling orders the cells. Native ids keep their digits in the high bits. */
-    int64_t *ids = (int64_t *)sorting.items.keys;
-    const int bits = bins->grid.ids == PENTAD_QTM_NATIVE ? 62 : 4 + 2 * batch.level;
     collect_cells(&call, bins, ids);
     if (call.status == PENTAD_OK)
         call.status = pentad_qtm_respell(bins->grid_kernels, call.ctx, batch, bins->grid.ids, ids);
-    if (call.status == PENTAD_OK)
-        call.status = pentad_sort(call.ctx, bins->backend, &sorting, bits);
-
-    pentad_array sorted = pentad_vector(sorting.items.keys, PENTAD_INT64, count);
-    sorted.memory = call.memory;
-    pentad_call_copy(&call, &sorted, cells);
+    pentad_qtm_sort_words(&call, (uint64_t *)ids, count);
     return pentad_call_end(&call);
 }
 

@@ -71,7 +71,9 @@ PENTAD_INLINE uint64_t statistic_of(const qtm_table *table, const qtm_batch *gri
     if (statistic == PENTAD_QTM_BIN_COUNT) return count;
     if (statistic == PENTAD_QTM_BIN_VALUE_COUNT) return values;
     if (statistic == PENTAD_QTM_BIN_DENSITY) {
-        if (count == 0) return real_bits(0);
+        if (count == 0 || grid->geometry == PENTAD_QTM_EQUAL_AREA ||
+            grid->geometry == PENTAD_QTM_WGS84)
+            return real_bits((double)count / mean_area(grid->level));
         return real_bits(
             (double)count /
             area_of(cell_of(triangle_at_row_major((uint64_t)cell, grid->level)), grid->geometry));
