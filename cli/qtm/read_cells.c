@@ -162,10 +162,18 @@ static bool read_array(const option_values *options, cell_rows *rows)
     if (!pentad_type_is_integer(array.type))
         return cli_fail("%s: the array is %s; ids are integers, as `pentad qtm index` writes them",
                         file->name, pentad_type_name(array.type));
-    if (array.rank == 2 && (file->columns == 1 || option_given(options, "column")))
+    const bool are_ranges = file->columns == 2 && !option_given(options, "column");
+    if (array.rank == 2 && are_ranges) {
+        const pentad_array lasts = pentad_array_select(&array, 1, 1);
+        report_note("%s: each row is read as a range, first and last; for one column, use --column",
+                    file->name);
+        if (!cli_array_as(&lasts, PENTAD_INT64, &rows->lasts)) return false;
+    }
+    if (array.rank == 2 && (file->columns == 1 || are_ranges || option_given(options, "column")))
         array = pentad_array_select(&array, 1, column);
     if (array.rank != 1)
-        return cli_fail("%s: the shape is %s; give (n) of ids, or number a column with --column",
+        return cli_fail("%s: the shape is %s; give (n) of ids or (n, 2) of ranges, or number a "
+                        "column with --column",
                         file->name, cli_shape_text(&array));
     return cli_array_as(&array, PENTAD_INT64, &rows->cells);
 }

@@ -250,6 +250,16 @@ def test_neighbours_as_polygons(pentad):
     ]
 
 
+@pytest.mark.parametrize("ids", SPELLINGS)
+def test_ranges_are_read_back_from_an_array(pentad, ids):
+    grid = ("--level", 7, "--ids", ids)
+    cells = compute(pentad, "cover", "--circle", "10,20,900km", *grid, "-o", "ranges=r.npy")
+    assert compute(pentad, "cells", "r.npy", *grid, "--expand", 7) == cells
+    assert compute(pentad, "cells", save(cells), *grid, "--difference", "r.npy") == []
+    assert compute(pentad, "cells", "r.npy", *grid, "--column", 2) == np.load("r.npy")[:, 1].tolist()
+    pentad.fails("qtm", "cells", "r.npy", *grid, says="--expand")
+
+
 # ---- Refusals ----
 
 
