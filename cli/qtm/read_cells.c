@@ -11,6 +11,9 @@
 
 enum { HEX_DIGITS = 16 };
 
+#define H3_ADVICE                                                                                  \
+    "H3's cells are not this grid's; index the points themselves with `pentad qtm index`"
+
 static const char *place_of(const cell_rows *rows, int64_t row)
 {
     return rows->are_typed ? rows->file.name : row_file_place(&rows->file, row);
@@ -71,6 +74,12 @@ static table_text text_at(const cell_rows *rows, int column, int64_t row)
     return rows->words ? text_of(rows->words[row]) : table_cell(rows->file.table, row, column);
 }
 
+/* NumPy and MATLAB write a gap as NaN. */
+static bool is_missing(table_text text)
+{
+    return table_text_is_missing(text) || text_is_one_of(text, (const char *const[]){"nan", NULL});
+}
+
 /* Reads 16 hexadecimal digits, with or without 0x. */
 static bool read_hexadecimal(table_text text, int64_t *value)
 {
@@ -92,7 +101,7 @@ static bool is_bare_hexadecimal(const cell_rows *rows, int column)
         const table_text text = text_at(rows, column, row);
         int64_t value;
         if (text.length != HEX_DIGITS || !read_hexadecimal(text, &value)) {
-            all_are &= table_text_is_missing(text);
+            all_are &= is_missing(text);
             continue;
         }
         some_are = true;
@@ -114,6 +123,13 @@ static bool read_id(table_text text, pentad_qtm_ids ids, int64_t *id)
     return ids != PENTAD_QTM_NATIVE && *id != pentad_qtm_no_cell(ids);
 }
 
+/* Mode 1, and ones in the three bits of each resolution beyond its own. */
+static bool is_like_h3(int64_t id)
+{
+    const int64_t unused = (INT64_C(1) << 3 * (15 - (id >> 52 & 15))) - 1;
+    return id >> 56 == 8 && unused > 0 && (id & unused) == unused;
+}
+
 static bool refuse_text(const cell_rows *rows, int64_t row, table_text text)
 {
     const pentad_qtm_ids ids = rows->grid.options.ids;
@@ -122,6 +138,8 @@ static bool refuse_text(const cell_rows *rows, int64_t row, table_text text)
     if (ascii_is_letter(text.start[0]) &&
         pentad_qtm_parse_id(text.start, text.length, PENTAD_QTM_HTM_IDS))
         advice = "for HTM's names give --geometry htm";
+    else if (text.length == HEX_DIGITS - 1 && is_like_h3(strtoll(text_excerpt(text), NULL, 16)))
+        advice = H3_ADVICE;
     else if (number_parse(text, &number) && text_has_any(text, ".eE"))
         advice = "a spreadsheet or a float may have rounded it, so keep ids as text";
     else if (ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID)
@@ -142,7 +160,7 @@ static bool read_texts(const cell_rows *rows, int column, pentad_array *out)
         if (is_bare ? read_hexadecimal(text, &cells[row]) : read_id(text, ids, &cells[row]))
             continue;
         cells[row] = pentad_qtm_no_cell(ids);
-        if (table_text_is_missing(text)) continue;
+        if (is_missing(text)) continue;
         if (!is_bare) return refuse_text(rows, row, text);
         return cli_fail("%s: \"%s\" is not 16 hexadecimal digits, as the other ids are",
                         place_of(rows, row), text_excerpt(text));
@@ -238,13 +256,27 @@ static bool check_ids(const cell_rows *rows, const int64_t *ids, uint32_t *level
 }
 
 /* Native ids this small all lie in one triangle of level 8. */
-static void note_if_small(const cell_rows *rows)
+static bool is_small(int64_t id)
+{
+    return id >> 43 == 0;
+}
+
+static bool all_cells_pass(const cell_rows *rows, bool (*test)(int64_t id))
 {
     const int64_t *cells = rows->cells.data;
     for (int64_t row = 0; row < rows->file.count; row++)
-        if (cells[row] >> 43 != 0) return;
-    report_note("the ids are read as native, but are small enough to be row-major or HTM's; if "
-                "they are, give --ids row-major and --level, or --geometry htm");
+        if (cells[row] != 0 && !test(cells[row])) return false;
+    return true;
+}
+
+/* Many ids of other kinds are valid native ones too. */
+static void note_if_foreign(const cell_rows *rows)
+{
+    if (all_cells_pass(rows, is_small))
+        report_note("the ids are read as native, but are small enough to be row-major or HTM's; if "
+                    "they are, give --ids row-major and --level, or --geometry htm");
+    else if (all_cells_pass(rows, is_like_h3))
+        report_note("the ids are read as native, but look like H3's. " H3_ADVICE);
 }
 
 static bool survey(const option_values *options, cell_rows *rows)
@@ -258,7 +290,7 @@ static bool survey(const option_values *options, cell_rows *rows)
     if (levels && rows->coarsest == rows->finest) rows->grid.level = rows->finest;
     if (levels && rows->grid.options.ids == PENTAD_QTM_NATIVE && rows->record.ids < 0 &&
         !option_given(options, "ids"))
-        note_if_small(rows);
+        note_if_foreign(rows);
     return true;
 }
 

@@ -256,8 +256,21 @@ def test_ranges_are_read_back_from_an_array(pentad, ids):
     cells = compute(pentad, "cover", "--circle", "10,20,900km", *grid, "-o", "ranges=r.npy")
     assert compute(pentad, "cells", "r.npy", *grid, "--expand", 7) == cells
     assert compute(pentad, "cells", save(cells), *grid, "--difference", "r.npy") == []
-    assert compute(pentad, "cells", "r.npy", *grid, "--column", 2) == np.load("r.npy")[:, 1].tolist()
+    assert (
+        compute(pentad, "cells", "r.npy", *grid, "--column", 2) == np.load("r.npy")[:, 1].tolist()
+    )
     pentad.fails("qtm", "cells", "r.npy", *grid, says="--expand")
+
+
+def test_nan_is_no_cell(pentad):
+    path = write("name,qtm_htm\na,12678\nb,NaN\nc,nan\nd,10006\n")
+    assert compute(pentad, "cells", path) == [12678, 0, 0, 10006]
+
+
+def test_h3_indexes_get_a_note_though_they_are_valid_ids(pentad):
+    h3 = [0x8928308280FFFFF, 0, 0x8001FFFFFFFFFFF]
+    assert has_note(pentad.json("qtm", "cells", save(h3)), "H3's")
+    assert not has_note(pentad.json("qtm", "cells", save([*h3, 0x08928308280FFF01])), "H3's")
 
 
 # ---- Refusals ----
@@ -279,6 +292,7 @@ def test_ranges_are_read_back_from_an_array(pentad, ids):
         (("0x16b67ba809de86e9", "--to", "htm"), 1, "end at level 24"),
         (("0x16b67ba809de86e9", "--geometry", "htm", "--ids", "native"), 1, "ends at 24"),
         (("N3201",), 1, "--geometry htm"),
+        (("8928308280fffff",), 1, "H3's cells"),
         (("7", "--geometry", "htm"), 1, "7 is not"),
         (("4153", "--ids", "dutton"), 1, "an address is"),
         (("ranges.csv",), 1, "--expand"),
