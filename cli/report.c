@@ -139,10 +139,9 @@ const char *report_error_and_bound(const pentad_verification *v)
     return cli_format("error %.3g, bound %.3g", v->error, v->bound);
 }
 
-void report_verification(const pentad_verification *v, const char *items)
+/* `worst` follows the error and its bound. */
+static void tell_verdict(const pentad_verification *v, const char *items, const char *worst)
 {
-    report_value("verify", report_verdict(v));
-    const char *worst = v->worst < 0 ? "" : cli_format(", worst at index %" PRId64, v->worst);
     const char *skipped = v->skipped ? cli_format(", %" PRId64 " skipped", v->skipped) : "";
     const char *count =
         items ? cli_format(" (%s checked: %" PRId64 "%s)", items, v->checked, skipped) : "";
@@ -152,6 +151,20 @@ void report_verification(const pentad_verification *v, const char *items)
         report_line("verified: %s", verdict);
     else
         cli_error(CLI_EXIT_UNVERIFIED, "the result failed verification: %s", verdict);
+}
+
+void report_verification(const pentad_verification *v, const char *items)
+{
+    report_value("verify", report_verdict(v));
+    tell_verdict(v, items, v->worst < 0 ? "" : cli_format(", worst at index %" PRId64, v->worst));
+}
+
+void report_verification_of_cells(const pentad_verification *v, const char *worst_id)
+{
+    json_t *verdict = report_verdict(v);
+    if (v->worst >= 0) check_stored(json_object_set_new(verdict, "worst", report_text(worst_id)));
+    report_value("verify", verdict);
+    tell_verdict(v, "cells", v->worst < 0 ? "" : cli_format(", such as cell %s", worst_id));
 }
 
 void report_join_verifications(pentad_verification *all, const pentad_verification *part,

@@ -49,6 +49,9 @@ json_t *report_shape(const pentad_array *array);
  */
 void report_verification(const pentad_verification *verification, const char *items);
 
+/* The same where `worst` is no position but the id of a cell, which `worst_id` spells. */
+void report_verification_of_cells(const pentad_verification *verification, const char *worst_id);
+
 /* Adds the verdict on a part of a result, which starts at element `first`, to that on the rest. */
 void report_join_verifications(pentad_verification *all, const pentad_verification *part,
                                int64_t first);

@@ -103,7 +103,7 @@ static bool verify(const binning *b)
                                           b->points.tally.has_values ? &values : NULL, &verdict),
                    NULL))
         return false;
-    report_verification(&verdict, "cells");
+    report_verification_of_cells(&verdict, spelling_text(verdict.worst, b->grid.options.ids));
     cli_free(b->held);
     return true;
 }

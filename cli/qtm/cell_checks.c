@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "job.h"
+#include "qtm/spelling.h"
 
 enum { SAMPLE_CELLS = 1 << 16 };
 
@@ -290,6 +291,6 @@ bool qtm_verify_set(const cli_job *job, const cell_rows *first, const cell_rows 
                                                              : in_first[k] && !in_second[k];
         judge(&verdict, p.cells[k], ((const uint8_t *)contained.data)[k] == belongs);
     }
-    report_verification(&verdict, "cells");
+    report_verification_of_cells(&verdict, spelling_text(verdict.worst, PENTAD_QTM_NATIVE));
     return true;
 }

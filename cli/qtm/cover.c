@@ -10,6 +10,7 @@
 #include "qtm/map.h"
 #include "qtm/rows.h"
 #include "qtm/set_files.h"
+#include "qtm/spelling.h"
 #include "quantity.h"
 
 /* Beside the union, --verify checks up to this many features' own covers. */
@@ -242,7 +243,8 @@ static bool report_cover(const cover *c, const pentad_qtm_set *all)
     else
         report_value("circle", json_pack("{sf sf sf}", "lat", c->circle.latitude, "lon",
                                          c->circle.longitude, "radius_deg", c->circle.radius));
-    if (c->job->verify) report_verification(&c->verdict, "cells");
+    if (c->job->verify)
+        report_verification_of_cells(&c->verdict, spelling_text(c->verdict.worst, PENTAD_QTM_NATIVE));
     return true;
 }
 

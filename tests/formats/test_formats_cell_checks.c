@@ -1,4 +1,6 @@
 /* The grid commands' own --verify passes a right result and fails a corrupted one. */
+#include <string.h>
+
 #include "fixtures.h"
 #include "qtm/cell_checks.h"
 
@@ -108,6 +110,10 @@ static void a_wrong_set_fails(void **state)
         assert_int_equal(
             passes(qtm_verify_set(&small.job, &small.given, &large.given, operation, set)),
             operation == QTM_INTERSECTION);
+
+    assert_true(qtm_verify_set(&small.job, &small.given, &large.given, QTM_DIFFERENCE, set));
+    assert_non_null(strstr(cli_error_message(), "such as cell 0x1bfa000000000001"));
+    cli_error_reset();
     pentad_qtm_set_destroy(set);
 }
 
