@@ -194,7 +194,7 @@ static void report_features(const cover *c, int64_t distinct)
                 shapes->labels ? cli_format("  %s", text_excerpt(text_of(shapes->property))) : "");
     for (int64_t k = 0; k < shapes->count; k++) {
         const char *label = shapes->labels ? shapes->labels[k] : NULL;
-        json_array_append_new(list, json_pack("{sI so sI}", "feature", (json_int_t)k, "name",
+        json_array_append_new(list, json_pack("{sI so sI}", "feature", (json_int_t)k, "label",
                                               label ? report_text(label) : json_null(), "cells",
                                               (json_int_t)c->counts[k]));
         missed += c->counts[k] == 0 && starts[k + 1] > starts[k];
@@ -206,6 +206,7 @@ static void report_features(const cover *c, int64_t distinct)
     if (shapes->count > PREVIEW_ROWS)
         report_line("  ... %s in all", cli_counted(shapes->count, "feature"));
     report_value("features", list);
+    report_value("property", shapes->property ? report_text(shapes->property) : json_null());
     if (missed > 0 && distinct > 0)
         report_note("%" PRId64 " of %s got no cell; use a finer --level, or --mode touching",
                     missed, cli_counted(shapes->count, "feature"));

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
+#include "formats/text.h"
 #include "qtm/room.h"
 #include "qtm/spelling.h"
 
@@ -80,11 +80,12 @@ int set_files_feature_columns(const qtm_shape_file *shapes, pentad_array numbers
 {
     out[0] = (table_column){.heading = "feature", numbers};
     if (!shapes->labels) return 1;
-    const char *heading = shapes->property;
-    if (strcmp(heading, "feature") == 0 || strcmp(heading, "cells") == 0 ||
-        strncmp(heading, "qtm_", 4) == 0)
-        heading = cli_format("feature_%s", heading);
-    out[1] = (table_column){heading, numbers, .labels = shapes->labels};
+    static const char *const taken[] = {"feature", "cells", NULL};
+    qtm_record record;
+    const bool is_taken = text_is_one_of(text_of(shapes->property), taken) ||
+                          qtm_record_from_heading(shapes->property, &record);
+    out[1] =
+        (table_column){is_taken ? "label" : shapes->property, numbers, .labels = shapes->labels};
     return 2;
 }
 

@@ -55,7 +55,7 @@ def test_the_countries_have_their_counts(pentad, backend, data):
                          "--backend", backend, "-o", "cells.csv", "-o", "cells.npy",
                          "-o", "features=features.csv")  # fmt: skip
     expected = [(int(row["feature"]), row["name"], int(row["cells_level8"])) for row in golden]
-    assert [(f["feature"], f["name"], f["cells"]) for f in report["features"]] == expected
+    assert [(f["feature"], f["label"], f["cells"]) for f in report["features"]] == expected
     assert [tuple(row.values()) for row in read_rows("features.csv")] == [
         tuple(row.values()) for row in golden
     ]
@@ -158,6 +158,16 @@ def test_shared_cells_count_once_and_are_listed_for_each_feature(pentad):
     assert [f["properties"] for f in read_json("c.geojson")["features"]] == [
         {**row, "feature": int(row["feature"])} for row in rows
     ]
+
+
+@pytest.mark.parametrize("name", ["Cells", "feature", "qtm_htm"])
+def test_a_property_named_like_a_column_is_the_label(pentad, name):
+    shapes = write_json(feature(FRAME, **{name: "frame"}))
+    report = pentad.json("qtm", "cover", shapes, "--level", 3, "--property", name,
+                         "-o", "c.csv", "-o", "features=f.csv")  # fmt: skip
+    assert (report["property"], report["features"][0]["label"]) == (name, "frame")
+    assert read_rows("f.csv") == [{"feature": "0", "label": "frame", "cells": str(report["cells"])}]
+    assert list(read_rows("c.csv")[0]) == ["feature", "label", "qtm_cell"]
 
 
 @pytest.mark.parametrize("ids", SPELLINGS)

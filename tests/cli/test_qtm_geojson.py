@@ -107,10 +107,10 @@ def test_a_property_of_any_kind_names_features(pentad):
     features = [{**feature(PARTS[0], code=v), "id": k + 7} for k, v in enumerate(values)]
     report, _ = cover(pentad, features, "--property", "code", "-o", "features=f.csv")
     names = [values[0], str(2**60 + 1), "0.1", "true", "", '[1,"NaN"]']
-    assert [f["name"] for f in report["features"]] == names
+    assert [f["label"] for f in report["features"]] == names
     assert [row["code"] for row in read_rows("f.csv")] == names
     assert has_note(report, "no value in 1 of 6")
-    assert cover(pentad, features, "--property", "id")[0]["features"][1]["name"] == "8"
+    assert cover(pentad, features, "--property", "id")[0]["features"][1]["label"] == "8"
     pentad.fails("qtm", "cover", write_json(features), "--level", 1, "--property", "name",
                  says="choose from code")  # fmt: skip
 
