@@ -233,6 +233,15 @@ static bool write_features(const cover *c)
 
 /* ---- The whole ---- */
 
+/* In words too, since a position on the sky is usually given the other way round. */
+static void report_circle(const pentad_qtm_circle *circle)
+{
+    report_line("the circle has a radius of %.6g degrees, round latitude %.12g and longitude %.12g",
+                circle->radius, circle->latitude, circle->longitude);
+    report_value("circle", json_pack("{sf sf sf}", "lat", circle->latitude, "lon",
+                                     circle->longitude, "radius_deg", circle->radius));
+}
+
 static bool report_cover(const cover *c, const pentad_qtm_set *all)
 {
     if (!set_files_report(&c->files, all)) return false;
@@ -242,10 +251,10 @@ static bool report_cover(const cover *c, const pentad_qtm_set *all)
     if (c->shapes)
         report_features(c, cells);
     else
-        report_value("circle", json_pack("{sf sf sf}", "lat", c->circle.latitude, "lon",
-                                         c->circle.longitude, "radius_deg", c->circle.radius));
+        report_circle(&c->circle);
     if (c->job->verify)
-        report_verification_of_cells(&c->verdict, spelling_text(c->verdict.worst, PENTAD_QTM_NATIVE));
+        report_verification_of_cells(&c->verdict,
+                                     spelling_text(c->verdict.worst, PENTAD_QTM_NATIVE));
     return true;
 }
 

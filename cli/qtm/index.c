@@ -40,17 +40,15 @@ static bool write_cells(cli_job *job, const point_rows *points, const pentad_arr
 static const char *coordinate_text(const pentad_array *values, int64_t row)
 {
     const double value = ((const double *)values->data)[row * values->strides[0]];
-    char text[NUMBER_TEXT_SIZE];
-    number_to_text(value, PENTAD_FLOAT64, text);
-    return isnan(value) ? "none" : cli_format("%s", text);
+    return isnan(value) ? "none" : cli_format("%.10g", value);
 }
 
 static void report_preview(const point_rows *points, const int64_t *cells, pentad_qtm_ids ids)
 {
     json_t *preview = json_array();
-    if (points->file.count > 0) report_line("  %-12s %-12s cell", "latitude", "longitude");
+    if (points->file.count > 0) report_line("  %-13s %-13s cell", "latitude", "longitude");
     for (int64_t row = 0; row < points->file.count && row < PREVIEW_ROWS; row++) {
-        report_line("  %-12s %-12s %s", coordinate_text(&points->latitudes, row),
+        report_line("  %-13s %-13s %s", coordinate_text(&points->latitudes, row),
                     coordinate_text(&points->longitudes, row), spelling_text(cells[row], ids));
         json_array_append_new(preview, spelling_json(cells[row], ids));
     }

@@ -82,6 +82,20 @@ static bool check_unit(const row_file *file, const coordinate *wanted, int colum
         wanted->option);
 }
 
+/* These are never taken unasked: right ascension may be in hours, and "dec" may be a month. */
+static const char *sky_advice(const row_file *file)
+{
+    const char *ra = NULL, *dec = NULL;
+    for (int k = 0; k < table_columns(file->table); k++) {
+        const char *heading = table_heading(file->table, k);
+        if (!ra && has_word(heading, WORDS("ra", "raj", "radeg"))) ra = heading;
+        if (!dec && has_word(heading, WORDS("dec", "de", "dej", "decj", "dedeg"))) dec = heading;
+    }
+    return ra && dec ? cli_format(", or for the sky in degrees, --lat %s --lon %s",
+                                  text_excerpt(text_of(dec)), text_excerpt(text_of(ra)))
+                     : "";
+}
+
 static bool find_column(const row_file *file, const option_values *options,
                         const coordinate *wanted, int value_column, int *column)
 {
@@ -98,8 +112,8 @@ static bool find_column(const row_file *file, const option_values *options,
     if (!table_find(file->table, wanted->words, column)) return false;
     if (*column < 0 && !find_by_word(file, wanted, column)) return false;
     if (*column < 0)
-        return cli_fail("%s: no heading names a %s; give its column with --%s", file->name,
-                        wanted->name, wanted->option);
+        return cli_fail("%s: no heading names a %s; give its column with --%s%s", file->name,
+                        wanted->name, wanted->option, sky_advice(file));
     return check_unit(file, wanted, *column);
 }
 

@@ -273,3 +273,16 @@ def test_a_job_too_large_is_refused_before_its_values_are_read(pentad, verb, dty
     del sparse
     pentad.fails("qtm", verb, "huge.npy", "--level", 5, says="GB of memory")
     Path("huge.npy").unlink()
+
+
+@pytest.mark.parametrize(
+    ("ra", "dec"), [("ra", "dec"), ("RAJ2000", "DEJ2000"), ("RA_ICRS", "DE_ICRS")]
+)
+def test_a_star_catalogue_is_told_its_options(pentad, ra, dec):
+    stars = write(f"id,{ra},ra_error,{dec},dec_error\n1,10.68,0.1,41.27,0.1\n")
+    pentad.fails("qtm", "index", stars, "--level", 5, says=f"--lat {dec} --lon {ra}")
+
+
+def test_the_preview_keeps_long_coordinates_in_columns(pentad):
+    lines = pentad("qtm", "index", save([[-100 / 3, -400 / 3], [1, 2]]), "--level", 5).stdout
+    assert len({line.index("0x") for line in lines.splitlines() if "0x" in line}) == 1

@@ -141,6 +141,22 @@ def test_the_globe_is_counted_at_the_finest_level(pentad):
     assert report["area_km2"] == pytest.approx(4 * np.pi * EARTH_KM**2)
 
 
+def test_a_cone_search_finds_every_star_in_ranges_of_finer_ids(pentad):
+    random = np.random.default_rng(5)
+    dec, ra = random.uniform(38, 44, 2000), random.uniform(7, 14, 2000)
+    stars = save(np.column_stack([dec, ra]))
+    ids = np.array(compute(pentad, "index", stars, "--level", 20, "--geometry", "htm"))
+    done = pentad("qtm", "cover", "--circle", "41.27,10.68,1deg", "--level", 8, "--geometry", "htm",
+                  "--mode", "touching", "-o", "cone.csv")  # fmt: skip
+    assert "latitude 41.27 and longitude 10.68" in done.stdout
+    pentad("qtm", "cells", "cone.csv", "--expand", 20, "-o", "ranges=r.npy")
+    first, last = np.load("r.npy").T
+    found = ((first <= ids[:, None]) & (ids[:, None] <= last)).any(axis=1)
+    degrees = np.hypot(dec - 41.27, (ra - 10.68) * np.cos(np.radians(41.27)))
+    assert found[degrees < 1].all()
+    assert not found[degrees > 1.7].any()
+
+
 # ---- Outputs ----
 
 
