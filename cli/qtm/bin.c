@@ -5,6 +5,7 @@
 #include "qtm/cell_geojson.h"
 #include "qtm/commands.h"
 #include "qtm/map.h"
+#include "qtm/room.h"
 #include "qtm/spelling.h"
 #include "qtm/statistics.h"
 
@@ -28,10 +29,10 @@ static bool check_dense_array(const binning *b, const char *result)
     const int level = b->grid.level;
     const double cells = (double)(INT64_C(8) << 2 * level);
     if (level > FINEST_DENSE_LEVEL && job_wants(b->job, result, FORMAT_ARRAY))
-        return cli_fail("too large to write: a .npy of all %.3g cells of level %d would take %.3g "
-                        "GB; write the occupied ones, as .csv or with -o cells=IDS.npy -o "
+        return cli_fail("too large to write: a .npy of all %.3g cells of level %d would take %s; "
+                        "write the occupied ones, as .csv or with -o cells=IDS.npy -o "
                         "values=VALUES.npy",
-                        cells, level, cells * 8 / 1e9);
+                        cells, level, qtm_size_text(cells * 8));
     return true;
 }
 
@@ -277,10 +278,10 @@ const cli_result qtm_bin_results[] = {
      "order, or a map of it"},
     {"cells", FORMAT_ARRAY, "(n) int64: the occupied cells, ascending"},
     {"values", FORMAT_ARRAY, "(n): the --statistic of those"},
-    {"count", ONE_STATISTIC, "that statistic of all cells, whatever --statistic says"},
-    {"density", ONE_STATISTIC, "the same, in points for each square kilometre"},
-    {"sum", ONE_STATISTIC, "the same"},
-    {"mean", ONE_STATISTIC, "the same"},
-    {"min", ONE_STATISTIC, "the same"},
-    {"max", ONE_STATISTIC, "the same"},
+    {"count", ONE_STATISTIC, "the points in every cell, whatever --statistic says"},
+    {"density", ONE_STATISTIC, "the points for each square kilometre of every cell"},
+    {"sum", ONE_STATISTIC, "the sum of the values in every cell"},
+    {"mean", ONE_STATISTIC, "the mean of the values in every cell"},
+    {"min", ONE_STATISTIC, "the least value in every cell"},
+    {"max", ONE_STATISTIC, "the greatest value in every cell"},
     {0}};

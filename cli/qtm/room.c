@@ -29,7 +29,7 @@ static double free_bytes(const char *path)
     return (double)disk.f_bavail * (double)disk.f_frsize;
 }
 
-static const char *size_text(double bytes)
+const char *qtm_size_text(double bytes)
 {
     static const char *const units[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
     int unit = 0;
@@ -47,9 +47,10 @@ bool qtm_check_room(const cli_job *job, const qtm_grid *grid, const qtm_listing 
         const double room = free_bytes(file.path);
         if (bytes <= fmin(room, MOST_BYTES)) continue;
         return cli_fail("-o %s: too large to write: about %.3g %s would take %s, and %s; %s",
-                        file.path, listing->rows, listing->noun, size_text(bytes),
-                        room < MOST_BYTES ? cli_format("the disk has %s free", size_text(room))
-                                          : cli_format("the limit is %s", size_text(MOST_BYTES)),
+                        file.path, listing->rows, listing->noun, qtm_size_text(bytes),
+                        room < MOST_BYTES
+                            ? cli_format("the disk has %s free", qtm_size_text(room))
+                            : cli_format("the limit is %s", qtm_size_text(MOST_BYTES)),
                         listing->advice);
     }
     return true;

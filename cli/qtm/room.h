@@ -17,4 +17,7 @@ typedef struct qtm_listing {
 /* Holds each file that asks for the result against the free space of its disk. */
 bool qtm_check_room(const cli_job *job, const qtm_grid *grid, const qtm_listing *listing);
 
+/* "17.2 GB". */
+const char *qtm_size_text(double bytes);
+
 #endif

@@ -258,6 +258,7 @@ def test_memory_does_not_follow_the_rows(pentad, long_table, kind):
     ("args", "status", "says"),
     [
         (("--level", 14, "-o", "b.npy"), 1, ("17.2 GB", "-o cells=")),
+        (("--level", 20, "-o", "b.npy"), 1, "70.4 TB"),
         (("--level", 29, "-o", "density=b.npy"), 1, "too large"),
         (("--level", 3, "--statistic", "sum"), 2, "--value"),
         (("--level", 3, "-o", "mean=m.png"), 2, "--value"),
