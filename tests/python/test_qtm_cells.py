@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from command import command
 from oracles import CELLS, LAT, LON
 from qtm_oracles import (
     GEOMETRIES,
@@ -190,8 +191,36 @@ def test_geojson_tiles_the_map(shapely, geometry):
     mapping = json.loads(json.dumps(qtm.to_geojson([*every_cell(2), 0], **grid), allow_nan=False))
     *features, nothing = mapping["features"]
     assert (nothing["geometry"], mapping["qtm"]) == (None, grid)
-    assert [int(each["properties"]["cell"], 16) for each in features] == every_cell(2).tolist()
+    assert [int(each["id"], 16) for each in features] == every_cell(2).tolist()
     shapes = [shapely.geometry.shape(each["geometry"]) for each in features]
     assert all(shape.is_valid and shape.exterior.is_ccw for shape in shapes)
     assert sum(shape.area for shape in shapes) == pytest.approx(360 * 180, 1e-12)
     assert qtm.cover(mapping, level=2, shape=5, **grid).expand().tolist() == [every_cell(2)[5]]
+
+
+@pytest.mark.parametrize("geometry", GEOMETRIES)
+@pytest.mark.parametrize("ids", SPELLINGS)
+def test_geojson_has_the_commands_properties(tmp_path, geometry, ids):
+    grid, path = {"level": 3, "geometry": geometry, "ids": ids}, tmp_path / "c.geojson"
+    options = [f"--{name}={value}" for name, value in grid.items()]
+    command("qtm", "cover", "--circle=10,20,0", "--mode=touching", *options, "-o", str(path))
+    theirs, ours = (
+        json.loads(path.read_text()),
+        qtm.to_geojson(qtm.index(lat=10, lon=20, **grid), **grid),
+    )
+    assert ours["qtm"] == theirs["qtm"]
+    assert ours["features"][0]["properties"] == theirs["features"][0]["properties"]
+
+
+def test_a_column_of_text_may_have_gaps():
+    column = np.array(["0x1bfb000000000000", None, np.nan, ""], object)
+    assert qtm.from_text(column).tolist() == [CELLS[0], 0, 0, 0]
+
+
+@pytest.mark.parametrize("function", [qtm.centers, qtm.to_geojson, qtm.CellSet])
+def test_text_and_sets_are_told_how_to_become_ids(function):
+    for text in "0x1bfb000000000000", np.array(["0x1bfb000000000000"], object):
+        with pytest.raises(TypeError, match="from_text"):
+            function(text)
+    with pytest.raises(TypeError, match="expand"):
+        function(qtm.CellSet(CELLS))

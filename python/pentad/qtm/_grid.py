@@ -55,7 +55,17 @@ def level_of_cells(level: int | None, ids: Ids | None) -> int:
 def view_of_cells(call: Call, cells: Array, name: str = "cells") -> View:
     if isinstance(cells, list | tuple) and not cells:
         cells = np.empty(0, np.int64)  # NumPy would make it float64.
-    return call.input(cells, name)
+    try:
+        return call.input(cells, name)
+    except TypeError as error:
+        raise not_ids(name, cells) from error
+
+
+def not_ids(name: str, cells: Any) -> TypeError:
+    return TypeError(
+        f"{name} is of type {getattr(cells, 'dtype', type(cells).__name__)}; use integers, which "
+        "from_text() makes of text, and a CellSet gives by expand() or compact()"
+    )
 
 
 def columns(call: Call, **views: View) -> tuple[Shape, list[View]]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from ctypes import create_string_buffer
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,10 @@ from .._call import unboxed
 from .._errors import DataError
 from .._families import Array, family_of
 from ._cells import boundaries
-from ._grid import Geometry, Ids, options_of, spelling
+from ._grid import Geometry, Ids, not_ids, options_of, spelling
 from ._header import QTM_TEXT_SIZE
+
+_IMPLIED_GEOMETRIES = {"native": "equal-area", "row-major": "equal-area", "htm": "htm"}
 
 
 def to_text(
@@ -48,11 +52,13 @@ def from_text(
 ) -> Array:
     """Reads what `to_text` writes, from a string or an array of them, as NumPy's int64.
 
-    A native id may lack its `0x`, and an HTM id may be a name such as "N3201".
+    A native id may lack its `0x`, and an HTM id may be a name such as "N3201". None and NaN, which
+    pandas makes of an empty field, are no cell.
     """
     given, form = np.asarray(texts, object), options_of(geometry, ids).ids
     nothing, cells = library.pentad_qtm_no_cell(form), []
-    for place, text in enumerate(given.flat):
+    for place, item in enumerate(given.flat):
+        text = "" if item is None or (isinstance(item, float) and math.isnan(item)) else item
         if not isinstance(text, str | bytes):
             raise TypeError(f"texts[{place}] is {text!r}; use a string")
         spelled = text.encode(errors="replace") if isinstance(text, str) else text
@@ -72,22 +78,33 @@ def to_geojson(
 ) -> dict[str, Any]:
     """Gives a FeatureCollection that follows RFC 7946, with a feature for each cell in C order.
 
-    A feature has the cell's text as its id and its property "cell", and a Polygon with `segments`
-    in each edge. That of no cell has a null geometry. The member "qtm" records the grid.
+    A feature has the cell's text as its id and as a property, and a Polygon with `segments` in each
+    edge. That of no cell has a null geometry. As in the command's files, the member "qtm" records
+    the grid, and so does the property's name: "qtm_cell", "qtm_cell_wgs84", "qtm_htm" and so on.
     """
     flat = _on_host(cells).ravel()
     outlines = boundaries(flat, segments=segments, level=level, geometry=geometry, ids=ids)
     names = to_text(flat, geometry=geometry, ids=ids).tolist()
-    features = [*map(_feature, names, outlines[..., ::-1].tolist())]
+    feature = partial(_feature, _heading(geometry, spelling(geometry, ids), level))
+    features = [*map(feature, names, outlines[..., ::-1].tolist())]
     grid = {"geometry": geometry, "ids": spelling(geometry, ids)}
     grid_and_level = grid if level is None else {"level": int(level), **grid}
     return {"type": "FeatureCollection", "qtm": grid_and_level, "features": features}
 
 
-def _feature(name: str, ring: list[list[float]]) -> dict[str, Any]:
+def _heading(geometry: Geometry, ids: Ids, level: int | None) -> str:
+    words = ["qtm", "cell" if ids == "native" else ids]
+    if geometry != _IMPLIED_GEOMETRIES.get(ids):
+        words.append(geometry)
+    if ids == "row-major":
+        words.append(f"L{level}")
+    return "_".join(words).replace("-", "_")
+
+
+def _feature(key: str, name: str, ring: list[list[float]]) -> dict[str, Any]:
     if not name:
-        return {"type": "Feature", "properties": {"cell": None}, "geometry": None}
-    return {"type": "Feature", "id": name, "properties": {"cell": name}, "geometry": _polygon(ring)}
+        return {"type": "Feature", "properties": {key: None}, "geometry": None}
+    return {"type": "Feature", "id": name, "properties": {key: name}, "geometry": _polygon(ring)}
 
 
 def _polygon(ring: list[list[float]]) -> dict[str, Any]:
@@ -100,5 +117,5 @@ def _polygon(ring: list[list[float]]) -> dict[str, Any]:
 def _on_host(cells: Array) -> Array:
     numbers = family_of(cells).on_host(cells, "cells")
     if numbers.size and numbers.dtype.kind not in "iu":
-        raise TypeError(f"cells is of type {numbers.dtype}; use integers")
+        raise not_ids("cells", cells)
     return numbers if numbers.size else numbers.astype(np.int64)
