@@ -255,6 +255,20 @@ static bool check_ids(const cell_rows *rows, const int64_t *ids, uint32_t *level
     return true;
 }
 
+static bool check_ranges(const cell_rows *rows)
+{
+    const pentad_qtm_ids ids = rows->grid.options.ids;
+    const int64_t *firsts = rows->cells.data, *lasts = rows->lasts.data;
+    for (int64_t row = 0; lasts && row < rows->file.count; row++)
+        if (firsts[row] > lasts[row] ||
+            level_of(&rows->grid, firsts[row]) != level_of(&rows->grid, lasts[row]))
+            return cli_fail("%s: %s to %s is not a range; give its first and then its last id, "
+                            "both of one level",
+                            place_of(rows, row), spelling_text(firsts[row], ids),
+                            spelling_text(lasts[row], ids));
+    return true;
+}
+
 /* Native ids this small all lie in one triangle of level 8. */
 static bool is_small(int64_t id)
 {
@@ -283,7 +297,7 @@ static bool survey(const option_values *options, cell_rows *rows)
 {
     uint32_t levels = 0;
     if ((rows->lasts.data && !check_ids(rows, rows->lasts.data, &levels, &rows->missing)) ||
-        !check_ids(rows, rows->cells.data, &levels, &rows->missing))
+        !check_ids(rows, rows->cells.data, &levels, &rows->missing) || !check_ranges(rows))
         return false;
     rows->coarsest = levels ? __builtin_ctz(levels) : -1;
     rows->finest = levels ? 31 - __builtin_clz(levels) : -1;

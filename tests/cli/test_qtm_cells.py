@@ -304,3 +304,9 @@ def test_what_cannot_be_done_is_refused(pentad, args, status, says):
     write(f"qtm_cell_wgs84\n{SYDNEY}\n", "wgs84.csv")
     write(f"qtm_cell_first,qtm_cell_last\n{GREENWICH},{SYDNEY}\n", "ranges.csv")
     pentad.fails("qtm", "cells", *args, "-o", "out.npy", status=status, says=says)
+
+
+@pytest.mark.parametrize("ends", ["12679,12678", "12678,", ",12678", "993,12678"])
+def test_a_bad_range_names_its_line(pentad, ends):
+    path = write(f"qtm_htm_first,qtm_htm_last\n12680,12683\n{ends}\n")
+    pentad.fails("qtm", "cells", path, "--compact", says=("line 3", "is not a range"))
