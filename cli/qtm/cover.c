@@ -53,7 +53,7 @@ typedef struct cover {
 
 #define DEGREES_IN_A_METRE (180 / M_PI / (1000 * PENTAD_QTM_EARTH_RADIUS))
 
-/* A bare number could as well be degrees as metres, so it is refused. */
+/* A bare number could as well be degrees as metres, and "nm" is nautical miles to a pilot. */
 static bool read_radius(const char *text, double *degrees)
 {
     static const struct {
@@ -66,14 +66,15 @@ static bool read_radius(const char *text, double *degrees)
 
     char *end;
     const double number = strtod(text, &end);
+    const char *symbol = end + strspn(end, " ");
+    if (strcmp(symbol, "nm") == 0) return false;
     quantity radius;
     *degrees = number == 0 && !*end ? 0 : NAN;
     if (parse_quantity(text, "deg", &radius) && radius.has_unit) *degrees = radius.value;
     if (parse_quantity(text, "m", &radius) && radius.has_unit)
         *degrees = radius.value * DEGREES_IN_A_METRE;
     for (size_t k = 0; k < sizeof units / sizeof *units; k++)
-        if (strcmp(end + strspn(end, " "), units[k].symbol) == 0)
-            *degrees = number * units[k].degrees;
+        if (strcmp(symbol, units[k].symbol) == 0) *degrees = number * units[k].degrees;
     return end != text && isfinite(*degrees) && *degrees >= 0;
 }
 

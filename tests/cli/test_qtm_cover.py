@@ -235,6 +235,7 @@ def test_a_cover_too_large_to_write_says_how_large(pentad, output):
         (("--circle", "1,2,5parsec"), "with a unit"),
         (("--circle", "151,-33,5km"), "swapped"),
         (("--circle", "1,400,5km"), "-180 to 360"),
+        (("--circle", "1,2,50nm"), "nmi"),
         (("--circle", "1,2,3km", "--property", "name"), "no features"),
         (("in.geojson", "--compact", "--ids", "row-major"), "mixes levels"),
         (("in.geojson", "--geometry", "htm"), "0 to 24"),
