@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SANITIZER_TOOLS = ("racecheck", "memcheck", "synccheck")  # The slowest starts first.
 # These make thousands of launches, of kernels whose barriers test_laplace_cycle already covers.
 ONLY_MEMCHECKED = re.compile(r"test_laplace_(answers|lines|plans|refusals|samples|shapes)$")
+NEVER_ON_THE_GPU = ("example_", "test_formats", "test_qtm_cells")
 CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
 
 
@@ -93,7 +94,7 @@ def run_sanitizers(build: Path, engine: str | None, jobs: int) -> Counter[str]:
     programs = [
         test["command"][0]
         for test in json.loads(listing)["tests"]
-        if not test["name"].startswith(("example_", "test_formats"))
+        if not test["name"].startswith(NEVER_ON_THE_GPU)
     ]
     with ThreadPoolExecutor(jobs) as pool:
         runs = [
