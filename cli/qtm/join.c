@@ -6,6 +6,7 @@
 #include "formats/text.h"
 #include "qtm/commands.h"
 #include "qtm/feature_map.h"
+#include "qtm/join_geojson.h"
 #include "qtm/statistics.h"
 
 enum { ROWS_VERIFIED_IN_FULL = 1 << 16, LATER_STEP = 1009 };
@@ -77,9 +78,10 @@ static bool append_rows(const joining *j, const point_rows *run, const pentad_ar
         if (run->values.data) columns[count++] = (table_column){"value", .values = run->values};
     }
     add_feature_columns(j, found, is_outside, columns, &count);
+    const table_content rows = {run->file.table, columns, count};
+    if (!qtm_geojson_add_points(j->job, "points", run, &rows)) return false;
     for (int k = 0; k < count && run->file.first > 0; k++) columns[k].heading = NULL;
-    return job_append(j->job, "points", FORMAT_TABLE,
-                      &(cli_content){.table = &(table_content){run->file.table, columns, count}});
+    return job_append(j->job, "points", FORMAT_TABLE, &(cli_content){.table = &rows});
 }
 
 static bool join_run(void *user, const point_rows *run)
@@ -96,7 +98,7 @@ static bool join_run(void *user, const point_rows *run)
            cli_check(pentad_qtm_bins_add_cells(j->totals, &found, values), NULL) &&
            job_stop_clock(job) && (!job->verify || verify_run(j, run, &found)) &&
            job_append(job, "points", FORMAT_ARRAY, &(cli_content){.array = &found}) &&
-           (!job_wants(job, "points", FORMAT_TABLE) || append_rows(j, run, &found));
+           (!j->points.needs_text || append_rows(j, run, &found));
 }
 
 static bool join_points(joining *j)
@@ -107,16 +109,19 @@ static bool join_points(joining *j)
     int level = 0;
     while (INT64_C(8) << 2 * level < j->file.count) level++;
     j->totals = qtm_create_bins(j->job, level, &numbers);
-    j->points = (point_stream){j->job->options, join_run, j,
-                               .needs_text = job_wants(j->job, "points", FORMAT_TABLE)};
+    j->points =
+        (point_stream){j->job->options, join_run, j,
+                       .needs_text = job_wants(j->job, "points", FORMAT_TABLE | FORMAT_GEOJSON)};
     pentad_verification_init(&j->verdict, sizeof j->verdict);
 
     pentad_array outline = pentad_vector(NULL, PENTAD_INT64, 0);
     if (!j->totals || !job_start_array(j->job, "points", &outline) ||
+        !qtm_geojson_open_collection(j->job, "points") ||
         !point_stream_read(&j->points, option_operand(j->job->options, 0)))
         return false;
     outline.shape[0] = j->points.tally.rows;
-    return job_end_appending(j->job, "points", &outline);
+    return job_end_appending(j->job, "points", &outline) &&
+           qtm_geojson_close_collection(j->job, "points");
 }
 
 /* ---- Totals ---- */
@@ -173,7 +178,7 @@ static void report_join(const joining *j, const int64_t *counts)
     point_tally_report(tally, "lie in no feature");
     report_value("inside", json_integer(inside));
     report_value("outside", json_integer(outside));
-    report_value("features", json_integer(j->file.count));
+    report_value("feature_count", json_integer(j->file.count));
     report_value("property", j->file.property ? report_text(j->file.property) : json_null());
 }
 
@@ -217,7 +222,9 @@ static bool deliver_totals(const joining *j)
     report_join(j, counts.data);
     if (option_given(j->job->options, "json")) report_value("totals", totals_json(j, &totals));
     if (j->job->verify) report_verification(&j->verdict, "points");
-    return write_statistic(j, &features) &&
+    return write_statistic(j, &features) && qtm_geojson_open_collection(j->job, "totals") &&
+           qtm_geojson_add_shapes(j->job, "totals", &j->file, &totals) &&
+           qtm_geojson_close_collection(j->job, "totals") &&
            job_write_as(j->job, "totals", FORMAT_TABLE, &(cli_content){.table = &totals});
 }
 
@@ -240,8 +247,8 @@ const option qtm_join_options[] = {
     {0}};
 
 const cli_result qtm_join_results[] = {
-    {"points", FORMAT_ARRAY | FORMAT_TABLE,
+    {"points", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_GEOJSON,
      "(n) int64 of features from 0, or -1; or the input's columns, the feature and its --property"},
-    {"totals", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE,
+    {"totals", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_GEOJSON | FORMAT_PICTURE,
      "every statistic of each feature; as .npy or a map, the --statistic"},
     {0}};

@@ -88,7 +88,7 @@ pentad_status pentad_report_progress(pentad_context *ctx, double fraction);
      : (ctx)->isa == PENTAD_ISA_AVX2 ? &table##_avx2                                               \
                                      : &table##_baseline)
 #else
-#define PENTAD_CPU_KERNELS(table, ctx) (&table##_baseline)
+#define PENTAD_CPU_KERNELS(table, ctx) ((void)(ctx), &table##_baseline)
 #endif
 
 #ifdef PENTAD_HAVE_CUDA

@@ -228,7 +228,8 @@ PENTAD_INLINE adjacent neighbors_of_cell(word cell, int level, pentad_qtm_ids id
 /* An id is bad if it has no neighbours and yet is not the id of no cell. */
 PENTAD_INLINE mask is_bad_id(word cell, adjacent found, pentad_qtm_ids ids)
 {
-    return (found.base == no_cell(ids)) & (cell != no_cell(ids));
+    const word none = no_cell(ids);
+    return (found.base == none) & (cell != none);
 }
 
 #endif

@@ -45,6 +45,47 @@ def first_box(lat, lon):
     return np.select(holds, [0, 1, 3], -1)
 
 
+def test_points_and_totals_are_written_as_geojson(pentad):
+    clockwise = [box(0, 0, 10, 10)[::-1], box(4, 4, 6, 6)]
+    shapes = write_shapes([clockwise, None, [box(-20, 0, -10, 10)]], ['"<é>', "NA", "007"])
+    points = write("id,lat,lon\n01,1,2\n02,5,5\n03,,\n04,3,345\n")
+    outputs = "-o", "points.geojson", "-o", "totals=totals.geojson"
+    pentad("qtm", "join", points, shapes, "--property", "name", *outputs)
+
+    found = read_json("points.geojson")["features"]
+    assert [f["geometry"] and f["geometry"]["coordinates"] for f in found] == [
+        [2, 1],
+        [5, 5],
+        None,
+        [-15, 3],
+    ]
+    assert [(f["properties"]["id"], f["properties"]["feature"]) for f in found] == [
+        ("01", 0),
+        ("02", None),
+        ("03", None),
+        ("04", 2),
+    ]
+
+    totals = read_json("totals.geojson")["features"]
+    assert [f["properties"] for f in totals] == [
+        {"feature": 0, "name": '"<é>', "count": 1},
+        {"feature": 1, "name": "NA", "count": 0},
+        {"feature": 2, "name": "007", "count": 1},
+    ]
+    assert totals[1]["geometry"] is None
+    [rings] = totals[0]["geometry"]["coordinates"]
+    areas = [np.sum(x[:-1] * y[1:] - x[1:] * y[:-1]) / 2 for x, y in map(np.transpose, rings)]
+    assert areas == [100, -4]
+
+
+def test_geojson_has_every_point_of_several_runs(pentad):
+    count = 150_000
+    points = write("lat,lon\n" + "1.00000001,2.00000001\n" * count)
+    pentad("qtm", "join", points, write_shapes(BOXES), "-o", "points.geojson")
+    found = read_json("points.geojson")["features"]
+    assert [f["properties"]["feature"] for f in found] == [0] * count
+
+
 @pytest.fixture(scope="module")
 def long_table():
     """Rows that take several runs."""
