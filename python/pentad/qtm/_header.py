@@ -18,8 +18,8 @@ QTM_EARTH_RADIUS = 6371.007180918474
 GEOMETRIES = Enum("PENTAD_QTM_", "equal-area wgs84 linear htm")
 IDS = Enum("PENTAD_QTM_", "native row-major dutton htm-ids vgrid")
 STEPS = Enum("PENTAD_QTM_", "edge-step vertex-step")
-STATISTICS = Enum("PENTAD_QTM_", "count density sum mean minimum maximum value-count")
-MODES = Enum("PENTAD_QTM_", "center inside touching")
+STATISTICS = Enum("PENTAD_QTM_BIN_", "count density sum mean minimum maximum value-count")
+MODES = Enum("PENTAD_QTM_COVER_", "center inside touching")
 
 
 class QtmOptions(Struct):
