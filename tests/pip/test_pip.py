@@ -133,7 +133,7 @@ class TestAWheelBuiltFromTheSdist:
         assert user.check(has_cuda=bool(NVCC_FOLDERS), has_command=True).is_relative_to(user.folder)
 
     def test_it_passes_the_packages_suite(self, user):
-        user.install("pytest", "jax")
+        user.install("pytest", "jax", "shapely")
         output = user.run("python", "-m", "pytest", "-q", "-rs", ROOT / "tests/python")
         reasons = set(re.findall(r"^SKIPPED \S+ \S+ (.*)", output, re.MULTILINE))
         print(output.splitlines()[-1], *(f"Skipped: {reason}" for reason in reasons), sep="\n")
