@@ -172,7 +172,7 @@ static void the_first_point_out_of_range_is_named(void **state)
     const double bad[][2] = {{0x1.6800000000001p6, 0}, {-91, 0},      {INFINITY, 0},  {1e300, NAN},
                              {0, 0x1.6800000000001p8}, {0, -180.001}, {90, -INFINITY}};
     const job host = random_job(1001);
-    double(*pairs)[2] = host.pairs.data;
+    double (*pairs)[2] = host.pairs.data;
     pairs[3][0] = NAN;
     pairs[1000][0] = 100;
     pentad_qtm_options lenient = options_for(PENTAD_QTM_NATIVE);
