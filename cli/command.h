@@ -12,6 +12,7 @@
 #include "formats/vtk.h"
 #include "options.h"
 #include "report.h"
+#include "team.h"
 
 typedef struct cli_command cli_command;
 
@@ -66,6 +67,8 @@ struct cli_command {
     /* Its -o files are opened late, so that a kill leaves no temporary file, and each is named as
      * soon as it is whole, so that one failure does not cost the others. */
     bool is_long;
+
+    bool is_distributed; /* It shares its work among the ranks of team.h. Others refuse several. */
 
     int variant; /* For verbs that share a `run`. */
     bool (*run)(cli_job *job);

@@ -8,10 +8,23 @@
 static cli_exit exit_status;
 static char message[1024];
 static void (*say_first)(void);
+static bool holds_errors;
 
 void cli_before_error(void (*say)(void))
 {
     say_first = say;
+}
+
+void cli_hold_errors(void)
+{
+    holds_errors = true;
+}
+
+void cli_print_held_error(const char *ending)
+{
+    if (say_first) say_first();
+    progress_clear();
+    fprintf(stderr, "pentad: %s%s\n", message, ending);
 }
 
 void cli_error(cli_exit status, const char *format, ...)
@@ -27,9 +40,7 @@ void cli_error(cli_exit status, const char *format, ...)
     /* It may quote a file, whose line breaks and escape codes must not reach the terminal. */
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7F') *c = ' ';
-    if (say_first) say_first();
-    progress_clear();
-    fprintf(stderr, "pentad: %s\n", message);
+    if (!holds_errors) cli_print_held_error("");
 }
 
 cli_exit cli_exit_status(void)

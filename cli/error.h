@@ -21,6 +21,10 @@ cli_exit cli_exit_status(void);
 /* Has `say` called before that error is printed, which so stays the last line. */
 void cli_before_error(void (*say)(void));
 
+/* From here on that error is not printed at once, since of several ranks only one may speak. */
+void cli_hold_errors(void);
+void cli_print_held_error(const char *ending);
+
 /* For tests, which make many errors in one run. */
 const char *cli_error_message(void);
 void cli_error_reset(void);

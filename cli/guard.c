@@ -7,10 +7,11 @@
 
 #include "error.h"
 #include "staged_file.h"
+#include "team.h"
 
 static const int signals[] = {SIGSEGV, SIGFPE, SIGABRT, SIGVTALRM};
 
-enum { SIGNALS = sizeof signals / sizeof *signals };
+enum { SIGNALS = sizeof signals / sizeof *signals, LEADERS_TURN_SECONDS = 4 };
 
 static struct sigaction former[SIGNALS];
 static const char *volatile guarded_file;
@@ -30,6 +31,7 @@ static void give_up(int signal_number)
         return;
     }
     staged_remove_unfinished();
+    if (!team_leads()) sleep(LEADERS_TURN_SECONDS); /* Its end, on the same file, ends this rank. */
     say("pentad: ");
     say(guarded_file);
     say(": is so damaged that reading it broke down; copy the file again\n");

@@ -4,6 +4,7 @@
 
 #include "outputs.h"
 #include "progress.h"
+#include "team_checks.h"
 
 const option common_options[] = {
     {.name = "backend",
@@ -60,18 +61,39 @@ static void destroy_context(void *ctx)
     pentad_context_destroy(ctx);
 }
 
-pentad_context *job_context(const cli_job *job, pentad_backend backend)
+static pentad_context *keep_context(pentad_status status, pentad_context *ctx)
+{
+    if (status == PENTAD_ERROR_DEVICE)
+        cli_error(CLI_EXIT_FAILED, "%s; use --backend cpu", pentad_last_error());
+    return cli_check(status, NULL) && cli_defer(destroy_context, ctx) ? ctx : NULL;
+}
+
+static pentad_context *first_context(const cli_job *job)
+{
+    pentad_context_options options;
+    pentad_context_options_init(&options, sizeof options);
+    options.backend = (pentad_backend)option_choice(job->options, "backend");
+    options.threads = (int)option_integer(job->options, "threads");
+    pentad_context *ctx;
+    const pentad_status status = team_create_context(&options, &ctx);
+    return keep_context(status, ctx);
+}
+
+static pentad_status create_like(const cli_job *job, pentad_backend backend, pentad_context **out)
 {
     pentad_context_options options;
     pentad_context_options_init(&options, sizeof options);
     options.backend = backend;
-    options.threads = (int)option_integer(job->options, "threads");
+    options.device = pentad_context_device(job->ctx);
+    options.threads = pentad_context_threads(job->ctx);
+    return pentad_context_create(&options, out);
+}
 
+pentad_context *job_context(const cli_job *job, pentad_backend backend)
+{
     pentad_context *ctx;
-    const pentad_status status = pentad_context_create(&options, &ctx);
-    if (status == PENTAD_ERROR_DEVICE)
-        cli_error(CLI_EXIT_FAILED, "%s; use --backend cpu", pentad_last_error());
-    return cli_check(status, NULL) && cli_defer(destroy_context, ctx) ? ctx : NULL;
+    const pentad_status status = create_like(job, backend, &ctx);
+    return keep_context(status, ctx);
 }
 
 pentad_backend job_fastest_backend(const cli_job *job)
@@ -79,11 +101,8 @@ pentad_backend job_fastest_backend(const cli_job *job)
     const pentad_backend asked = (pentad_backend)option_choice(job->options, "backend");
     if (asked != PENTAD_BACKEND_AUTO) return asked;
 
-    pentad_context_options options;
-    pentad_context_options_init(&options, sizeof options);
-    options.backend = PENTAD_BACKEND_CUDA;
     pentad_context *ctx;
-    const bool has_gpu = pentad_context_create(&options, &ctx) == PENTAD_OK;
+    const bool has_gpu = create_like(job, PENTAD_BACKEND_CUDA, &ctx) == PENTAD_OK;
     pentad_context_destroy(ctx);
     return has_gpu ? PENTAD_BACKEND_CUDA : PENTAD_BACKEND_CPU;
 }
@@ -129,10 +148,21 @@ static bool check_operands(const cli_job *job, const char *name)
     return true;
 }
 
+/* Also the proof that every rank has done its part, before any file gets its name. */
+static bool take_slowest_time(cli_job *job)
+{
+    const double *seconds = team_gather(&job->seconds, sizeof job->seconds);
+    for (int rank = 0; seconds && rank < team_size(); rank++)
+        if (seconds[rank] > job->seconds) job->seconds = seconds[rank];
+    return seconds != NULL;
+}
+
 static bool finish(cli_job *job)
 {
     /* A result that failed verification is still delivered, under its own exit status. */
     if (cli_exit_status() != CLI_EXIT_OK && cli_exit_status() != CLI_EXIT_UNVERIFIED) return false;
+    if (!take_slowest_time(job)) return false;
+    if (!team_leads()) return true;
     progress_clear();
 
     if (job->verify && pentad_context_backend(job->ctx) == PENTAD_BACKEND_REFERENCE)
@@ -140,8 +170,11 @@ static bool finish(cli_job *job)
     report_value("backend", json_string(backend_name(job->ctx)));
     report_value("device", report_text(pentad_context_device_name(job->ctx)));
     report_value("seconds", report_number(job->seconds));
+    if (team_is_joined()) report_value("ranks", json_integer(team_size()));
     if (job->seconds > 0)
-        report_line("%s on %s", report_duration(job->seconds), job_describe_backend(job->ctx));
+        report_line("%s on %s%s", report_duration(job->seconds),
+                    team_size() > 1 ? cli_format("%d ranks of ", team_size()) : "",
+                    job_describe_backend(job->ctx));
     if (!outputs_commit(job)) return false;
 
     if (option_given(job->options, "json")) return report_print_json(stdout);
@@ -153,14 +186,14 @@ bool job_run(const cli_command *command, const char *name, int argc, char **argv
 {
     const option *const tables[] = {common_options, output_options, command_options(command), NULL};
     cli_job job = {.command = command, .options = options_parse(tables, name, argc, argv)};
-    if (!job.options || !check_operands(&job, name) || !outputs_open(&job)) return false;
+    if (!job.options || !check_operands(&job, name) || !team_check_job(&job, name, argc, argv) ||
+        !outputs_open(&job))
+        return false;
 
-    /* The readers have parallel loops of their own. */
-    if (option_given(job.options, "threads"))
-        omp_set_num_threads((int)option_integer(job.options, "threads"));
     job.verify = option_given(job.options, "verify");
-    job.ctx = job_context(&job, (pentad_backend)option_choice(job.options, "backend"));
+    job.ctx = first_context(&job);
     if (!job.ctx) return false;
+    omp_set_num_threads(pentad_context_threads(job.ctx)); /* The readers have parallel loops too. */
     if (!option_given(job.options, "quiet")) progress_watch(job.ctx);
     return command->run(&job) && finish(&job);
 }

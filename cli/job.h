@@ -10,7 +10,7 @@ extern const option common_options[], output_options[];
 /* `name` is as typed, such as "qtm index"; `argv` is what follows it. */
 bool job_run(const cli_command *command, const char *name, int argc, char **argv);
 
-/* Another context with the job's threads, released with the arena. */
+/* Another context with the job's threads and GPU, on this rank alone, released with the arena. */
 pentad_context *job_context(const cli_job *job, pentad_backend backend);
 
 /* The back end asked for, with `auto` as the GPU if there is one, however small the work. */

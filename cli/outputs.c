@@ -19,6 +19,12 @@ typedef struct output_files {
     int64_t frames;     /* That job_write_frames() has written. */
 } output_file;
 
+/* The other ranks know what is wanted, but write nothing. */
+static output_file *files_to_write(const cli_job *job)
+{
+    return team_leads() ? job->outputs : NULL;
+}
+
 /* The inputs are the operands, and the values of options that take a FILE. Others show later. */
 static bool check_not_an_input(const cli_job *job, const char *path)
 {
@@ -115,9 +121,12 @@ bool outputs_add(cli_job *job, const char *argument)
     const bool is_stdout = strcmp(file->path, "-") == 0;
     if (is_stdout && option_given(job->options, "json"))
         return cli_fail_usage("-o - and --json both use standard output; keep one");
-    if (is_stdout)
+    if (!is_stdout && !check_not_an_input(job, file->path)) return false;
+    if (!team_leads())
+        file->staged.target = is_stdout ? NULL : file->path;
+    else if (is_stdout)
         file->staged.stream = stdout;
-    else if (!check_not_an_input(job, file->path) || !staged_plan(file->path, &file->staged))
+    else if (!staged_plan(file->path, &file->staged))
         return false;
 
     output_file **end = &job->outputs;
@@ -125,7 +134,7 @@ bool outputs_add(cli_job *job, const char *argument)
         if (is_same_target(&(*end)->staged, &file->staged))
             return cli_fail_usage("-o names %s twice", file->path);
     *end = file;
-    return is_stdout || job->command->is_long || staged_open(&file->staged);
+    return is_stdout || job->command->is_long || staged_open_on_leader(&file->staged);
 }
 
 bool outputs_open(cli_job *job)
@@ -137,7 +146,7 @@ bool outputs_open(cli_job *job)
 
 bool outputs_open_late(cli_job *job, const char *result)
 {
-    for (output_file *file = job->outputs; file; file = file->next)
+    for (output_file *file = files_to_write(job); file; file = file->next)
         if (file->staged.target && strcmp(file->result->name, result) == 0 &&
             !staged_open(&file->staged))
             return false;
@@ -172,7 +181,7 @@ bool job_wants(const cli_job *job, const char *result, unsigned formats)
 
 bool job_write_as(cli_job *job, const char *result, unsigned formats, const cli_content *content)
 {
-    for (output_file *file = job->outputs; file; file = file->next) {
+    for (output_file *file = files_to_write(job); file; file = file->next) {
         if (!asks_for(file, result, formats) || !file->staged.stream || !file->format->write)
             continue;
         if (!file->format->write(file->staged.stream, content) || !finish_file(file) ||
@@ -191,7 +200,7 @@ bool job_write_frames(cli_job *job, const char *result, const pentad_array *fram
 {
     pentad_array whole = *frames;
     whole.shape[0] = total;
-    for (output_file *file = job->outputs; file; file = file->next) {
+    for (output_file *file = files_to_write(job); file; file = file->next) {
         if (!asks_for(file, result, FORMAT_ARRAY) || !file->staged.stream) continue;
         if (file->frames == 0 && !npy_write_header(file->staged.stream, &whole)) return false;
         npy_write_values(file->staged.stream, frames);
@@ -204,7 +213,7 @@ bool job_write_frames(cli_job *job, const char *result, const pentad_array *fram
 
 bool job_start_array(cli_job *job, const char *result, const pentad_array *outline)
 {
-    for (output_file *file = job->outputs; file; file = file->next) {
+    for (output_file *file = files_to_write(job); file; file = file->next) {
         if (!asks_for(file, result, FORMAT_ARRAY)) continue;
         if (fseek(file->staged.stream, 0, SEEK_SET) != 0) return cannot_write(file->path);
         if (!npy_write_header(file->staged.stream, outline)) return false;
@@ -214,7 +223,7 @@ bool job_start_array(cli_job *job, const char *result, const pentad_array *outli
 
 bool job_append(cli_job *job, const char *result, unsigned format, const cli_content *part)
 {
-    for (output_file *file = job->outputs; file; file = file->next) {
+    for (output_file *file = files_to_write(job); file; file = file->next) {
         if (!asks_for(file, result, format)) continue;
         if (format == FORMAT_ARRAY)
             npy_write_values(file->staged.stream, part->array);
@@ -229,14 +238,14 @@ bool job_append(cli_job *job, const char *result, unsigned format, const cli_con
 bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline)
 {
     if (!job_start_array(job, result, outline)) return false;
-    for (output_file *file = job->outputs; file; file = file->next)
+    for (output_file *file = files_to_write(job); file; file = file->next)
         if (asks_for(file, result, FORMAT_ARRAY | FORMAT_TABLE) && !finish_file(file)) return false;
     return true;
 }
 
 job_path job_take_path(cli_job *job, const char *result, unsigned format)
 {
-    for (output_file *file = job->outputs; file; file = file->next)
+    for (output_file *file = files_to_write(job); file; file = file->next)
         if (asks_for(file, result, format) && file->staged.stream && finish_file(file))
             return (job_path){file->staged.temporary, file->path};
     return (job_path){0};
@@ -244,7 +253,7 @@ job_path job_take_path(cli_job *job, const char *result, unsigned format)
 
 bool job_finish_path(cli_job *job, job_path taken)
 {
-    for (output_file *file = job->outputs; file; file = file->next)
+    for (output_file *file = files_to_write(job); file; file = file->next)
         if (file->path == taken.name) return keep_if_long(job, file);
     return true;
 }

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "team.h"
+
 static const double first_delay = 1, interval = 0.2;
 
 static double started, next_update, last_fraction = 1;
@@ -57,7 +59,7 @@ static bool show_progress(void *user, double fraction)
 
 void progress_watch(pentad_context *ctx)
 {
-    is_watching = isatty(STDERR_FILENO);
+    is_watching = team_leads() && isatty(STDERR_FILENO);
     watched_since = progress_clock();
     if (is_watching) pentad_context_set_progress(ctx, show_progress, NULL);
 }

@@ -10,6 +10,7 @@
 #include "arena.h"
 #include "error.h"
 #include "progress.h"
+#include "team.h"
 
 /* Kept by Jansson and not the arena, since they outlive the marks that commands release to. */
 static json_t *values, *lines, *notes;
@@ -200,6 +201,7 @@ static void print_item(FILE *stream, const char *prefix, const json_t *list, siz
 
 void report_announce(void)
 {
+    if (!team_leads()) return;
     while (notes_announced < json_array_size(notes))
         print_item(stderr, "note: ", notes, notes_announced++);
     while (premises_announced < json_array_size(premises))

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "error.h"
 #include "formats/input.h"
 #include "paths.h"
+#include "team.h"
 
 static staged_file *volatile newest;
 static bool takes_over_leftovers;
@@ -138,6 +140,28 @@ bool staged_open(staged_file *file)
     const bool is_open = file->stream || failed(file);
     if (!is_open) close(descriptor);
     return cli_defer(discard, file) && is_open;
+}
+
+static void forget(void *object)
+{
+    staged_file *file = object;
+    newest = file->older;
+    file->temporary = NULL;
+}
+
+bool staged_open_on_leader(staged_file *file)
+{
+    if (team_leads() && !staged_open(file)) return false;
+    char *name = cli_alloc(PATH_MAX, 1);
+    if (name && team_leads()) snprintf(name, PATH_MAX, "%s", file->temporary);
+    if (!name || !team_broadcast(0, name, PATH_MAX)) return false;
+    if (team_leads()) return true;
+
+    file->temporary = name;
+    file->older = newest;
+    newest = file;
+    remove_files_on_signals();
+    return cli_defer(forget, file);
 }
 
 bool staged_close(staged_file *file)

@@ -22,6 +22,12 @@ bool staged_plan(const char *path, staged_file *out);
 /* Makes the temporary file. Unless it is committed, it goes with the arena or a fatal signal. */
 bool staged_open(staged_file *file);
 
+/*
+ * The same, as a collective. Only the leader plans and opens it. The other ranks learn its name,
+ * and remove it if a signal ends them, as one does when the leader has been killed.
+ */
+bool staged_open_on_leader(staged_file *file);
+
 /* Reports any write that failed. A writer that opens its own may then fill `temporary`. */
 bool staged_close(staged_file *file);
 

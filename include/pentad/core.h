@@ -27,12 +27,13 @@ PENTAD_API const char *pentad_version(void);
 
 typedef enum pentad_status {
     PENTAD_OK = 0,
-    PENTAD_ERROR_ARGUMENT = 1,     /**< A wrong shape, type, option or pointer. */
-    PENTAD_ERROR_DATA = 2,         /**< A value in an array that cannot be used, such as a NaN. */
-    PENTAD_ERROR_MEMORY = 3,       /**< The job does not fit the host or the device. */
-    PENTAD_ERROR_DEVICE = 4,       /**< No usable GPU, or a failed CUDA call. */
-    PENTAD_ERROR_CANCELLED = 5,    /**< The progress callback asked to stop. */
-    PENTAD_ERROR_NOT_CONVERGED = 6 /**< An iteration ended short of its tolerance. */
+    PENTAD_ERROR_ARGUMENT = 1,      /**< A wrong shape, type, option or pointer. */
+    PENTAD_ERROR_DATA = 2,          /**< A value in an array that cannot be used, such as a NaN. */
+    PENTAD_ERROR_MEMORY = 3,        /**< The job does not fit the host or the device. */
+    PENTAD_ERROR_DEVICE = 4,        /**< No usable GPU, or a failed CUDA call. */
+    PENTAD_ERROR_CANCELLED = 5,     /**< The progress callback asked to stop. */
+    PENTAD_ERROR_NOT_CONVERGED = 6, /**< An iteration ended short of its tolerance. */
+    PENTAD_ERROR_TRANSPORT = 7      /**< A message between ranks failed. */
 } pentad_status;
 
 /** Says why this thread's latest failed call failed. Valid until its next failure. */

@@ -393,4 +393,23 @@ PENTAD_API pentad_status pentad_laplace_relax_verify(pentad_context *ctx, const 
                                                      int64_t sweeps, const pentad_array *result,
                                                      pentad_verification *report);
 
+/**
+ * Collective (see ranks.h): pentad_laplace_relax() of a grid that the ranks hold in slabs of whole
+ * rows, in their order. A slab has any number of rows, or none. All have the same columns, type of
+ * `result` and `sweeps`. The bits are those of one call on the whole grid, whose rows messages
+ * count.
+ *
+ * Neighbours trade halos once for each pass of up to 48 sweeps, while their inner rows compute. The
+ * thinnest slab that is not empty limits the depth of all. On several ranks the call waits. After a
+ * bad cell, slabs that were swept in place on other ranks hold nothing of use.
+ */
+PENTAD_API pentad_status pentad_laplace_relax_slabs(pentad_context *ctx, const pentad_array *slab,
+                                                    int64_t sweeps, const pentad_array *result);
+
+/** Collective: pentad_laplace_relax_verify() of those slabs. Every rank gets the whole verdict. */
+PENTAD_API pentad_status pentad_laplace_relax_slabs_verify(pentad_context *ctx,
+                                                           const pentad_array *slab, int64_t sweeps,
+                                                           const pentad_array *result,
+                                                           pentad_verification *report);
+
 #endif

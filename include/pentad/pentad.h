@@ -7,6 +7,7 @@
 #include <pentad/laplace.h>
 #include <pentad/nbody.h>
 #include <pentad/qtm.h>
+#include <pentad/ranks.h>
 #include <pentad/reduce.h>
 
 #endif

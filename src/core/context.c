@@ -1,9 +1,11 @@
 #include "core/context.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "core/gpu.h"
 #include "core/parallel.h"
+#include "core/ranks.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -38,32 +40,98 @@ static pentad_status check_options(const pentad_context_options *options)
     return PENTAD_OK;
 }
 
-pentad_status pentad_context_create(const pentad_context_options *options, pentad_context **out)
+/* Ranks take the GPUs of their node in turn. Only asking how many there are starts the driver. */
+static int choose_device(const pentad_context_options *options, int rank_on_node)
 {
-    PENTAD_REQUIRE(out);
-    *out = NULL;
+    int gpus = 0;
+    const bool may_use_gpu = options->backend <= PENTAD_BACKEND_CUDA;
+    if (rank_on_node == 0 || !may_use_gpu || pentad_gpu_count(&gpus) != PENTAD_OK ||
+        options->device >= gpus)
+        return options->device;
+    return (options->device + rank_on_node) % gpus;
+}
+
+/* A failure may leave a context to destroy. */
+static pentad_status create(const pentad_context_options *options, const pentad_transport *place,
+                            pentad_context **out)
+{
     pentad_context_options opt;
     pentad_context_options_init(&opt, sizeof opt);
     PENTAD_TRY(pentad_copy_options(&opt, sizeof opt, options));
+    if (opt.threads == 0) opt.threads = place->threads;
     PENTAD_TRY(check_options(&opt));
     pentad_isa isa;
     PENTAD_TRY(pentad_host_isa(&isa));
 
-    pentad_context *ctx = pentad_calloc(1, sizeof *ctx);
+    pentad_context *ctx = *out = pentad_calloc(1, sizeof *ctx);
     if (!ctx) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a context");
     ctx->requested = ctx->latest = opt.backend;
     ctx->isa = isa;
     ctx->threads = opt.threads ? opt.threads : pentad_default_threads();
-    ctx->device = opt.device;
+    ctx->device = choose_device(&opt, place->rank_on_node);
     ctx->progress_span = (pentad_span){0, 1};
     ctx->progress_interval = opt.progress_interval;
+    return opt.backend == PENTAD_BACKEND_CUDA ? pentad_gpu_start(ctx) : PENTAD_OK;
+}
 
-    const pentad_status status =
-        opt.backend == PENTAD_BACKEND_CUDA ? pentad_gpu_start(ctx) : PENTAD_OK;
+pentad_status pentad_context_create(const pentad_context_options *options, pentad_context **out)
+{
+    PENTAD_REQUIRE(out);
+    *out = NULL;
+    pentad_context *ctx = NULL;
+    const pentad_status status = create(options, &(pentad_transport){0}, &ctx);
     if (status == PENTAD_OK)
         *out = ctx;
     else
         pentad_context_destroy(ctx);
+    return status;
+}
+
+static pentad_status check_transport(const pentad_transport *t)
+{
+    if (t->rank < 0 || t->rank >= t->ranks || t->rank_on_node < 0 || t->rank_on_node >= t->ranks)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT,
+                           "rank is %d and rank_on_node %d; use 0 to below ranks, which is %d",
+                           t->rank, t->rank_on_node, t->ranks);
+    if (memcmp(t->reserved, (char[sizeof t->reserved]){0}, sizeof t->reserved) != 0)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "the transport's reserved bytes are not 0");
+    if (t->send && t->receive && t->poll && t->wait && t->all_reduce && t->all_gather &&
+        t->broadcast)
+        return PENTAD_OK;
+    return pentad_fail(PENTAD_ERROR_ARGUMENT, "the transport lacks a function; fill all of them");
+}
+
+/* `bare` has only a transport, so that even a rank without a context can tell the others. */
+static pentad_status join_ranks(pentad_context *bare, const pentad_context_options *options,
+                                pentad_context **out)
+{
+    PENTAD_TRY(check_transport(&bare->transport));
+    PENTAD_TRY(pentad_ranks_conclude(bare, create(options, &bare->transport, out)));
+
+    /* Ranks that share a sum must cut it into the same tiles. */
+    int64_t isa = (*out)->isa;
+    PENTAD_TRY(pentad_ranks_combine(bare, &isa, 1, PENTAD_COMBINE_MIN));
+    (*out)->isa = (pentad_isa)isa;
+    (*out)->transport = bare->transport;
+    return PENTAD_OK;
+}
+
+pentad_status pentad_context_create_with(const pentad_transport *transport,
+                                         const pentad_context_options *options,
+                                         pentad_context **out)
+{
+    if (out) *out = NULL;
+    PENTAD_REQUIRE(transport);
+    pentad_context bare = {0}, *ctx = NULL;
+    PENTAD_TRY(pentad_copy_options(&bare.transport, sizeof bare.transport, transport));
+    const pentad_status status =
+        out ? join_ranks(&bare, options, &ctx) : pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL");
+    if (status == PENTAD_OK) {
+        *out = ctx;
+        return PENTAD_OK;
+    }
+    pentad_context_destroy(ctx);
+    if (bare.transport.release) bare.transport.release(bare.transport.user);
     return status;
 }
 
@@ -72,6 +140,7 @@ void pentad_context_destroy(pentad_context *ctx)
     if (!ctx) return;
     pentad_release_idle_scratch(ctx);
     if (ctx->gpu) ctx->gpu->stop(ctx);
+    if (ctx->transport.release) ctx->transport.release(ctx->transport.user);
     pentad_free(ctx);
 }
 
@@ -159,6 +228,11 @@ const char *pentad_context_device_name(const pentad_context *ctx)
 {
     const bool on_gpu = pentad_context_backend(ctx) == PENTAD_BACKEND_CUDA;
     return on_gpu ? ctx->gpu_info.name : pentad_host_name();
+}
+
+int pentad_context_device(const pentad_context *ctx)
+{
+    return ctx ? ctx->device : 0;
 }
 
 int pentad_context_threads(const pentad_context *ctx)

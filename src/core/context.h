@@ -2,6 +2,8 @@
 #ifndef PENTAD_CORE_CONTEXT_H
 #define PENTAD_CORE_CONTEXT_H
 
+#include <pentad/ranks.h>
+
 #include "core/buffer.h"
 #include "core/fault.h"
 #include "core/host.h"
@@ -44,6 +46,10 @@ struct pentad_context {
 
     double timer_started;
     bool timer_is_on_gpu;
+
+    pentad_transport transport; /* All zeros in an ordinary context. */
+    bool has_transfers;         /* That have begun and not been waited for. */
+    bool all_ranks_failed;      /* They have agreed on that, in the present call. */
 };
 
 /* What `auto` weighs. Estimates within a factor of two will do. */

@@ -32,10 +32,12 @@ int pentad_default_threads(void)
     return pentad_host_is_forked() ? 1 : omp_get_max_threads();
 }
 
-/* A cancellation leaves no range to take. */
+/* Also keeps messages moving. A cancellation leaves no range to take. */
 static pentad_status report_if_due(const loop *all, pentad_context *ctx)
 {
-    if (pentad_host_clock() < ctx->next_report + seconds_between_reports) return PENTAD_OK;
+    if (ctx->has_transfers) ctx->transport.poll(ctx->transport.user);
+    if (!ctx->progress || pentad_host_clock() < ctx->next_report + seconds_between_reports)
+        return PENTAD_OK;
 
     int64_t waiting = 0;
     for (int k = 0; k < all->stretch_count; k++)
@@ -105,5 +107,6 @@ void pentad_parallel_for(const pentad_context *ctx, int64_t count, int64_t grain
 pentad_status pentad_parallel_for_watched(pentad_context *ctx, int64_t count, int64_t grain,
                                           pentad_range_task task, void *user)
 {
-    return run_loop(ctx->threads, count, grain, task, user, ctx->progress ? ctx : NULL);
+    const bool is_watched = ctx->progress || ctx->has_transfers;
+    return run_loop(ctx->threads, count, grain, task, user, is_watched ? ctx : NULL);
 }

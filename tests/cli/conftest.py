@@ -22,10 +22,13 @@ class Command:
     def __init__(self, folder):
         self.folder = folder
 
+    def line(self, *args):
+        return [self.program, *map(str, args)]
+
     def run(self, *args, stdin=None, **options):
         """The finished process, whatever its status. `stdin` is text or bytes."""
         done = subprocess.run(
-            [self.program, *map(str, args)],
+            self.line(*args),
             cwd=self.folder,
             input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
             capture_output=True,
@@ -65,6 +68,41 @@ class Command:
         return done.stdout
 
 
+class Ranks(Command):
+    """Runs pentad-mpi on local ranks, which may outnumber the cores."""
+
+    program = BUILD / "pentad-mpi"
+    launcher = (
+        *("env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"),
+        "ASAN_OPTIONS=detect_leaks=0",  # Open MPI frees little, in modules that it has unloaded.
+        *("mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
+        *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),  # No search for a network.
+        *("--mca", "btl_vader_single_copy_mechanism", "none"),  # Containers may forbid it.
+    )
+
+    def __init__(self, folder, ranks):
+        super().__init__(folder)
+        self.ranks = ranks
+
+    def line(self, *args):
+        return [*self.launcher, "-n", str(self.ranks), *super().line(*args)]
+
+    def matches_pentad(self, *args, files=(), ignoring=()):
+        """Expects the JSON and the `files` of plain pentad, to the byte, and gives that JSON."""
+        alone = Command(self.folder).json(*args)
+        wanted = {name: (self.folder / name).read_bytes() for name in files}
+        for name in files:
+            (self.folder / name).unlink()
+        shared = self.json(*args)
+        assert shared["ranks"] == self.ranks
+        free = {"seconds", "ranks", *ignoring}
+        assert {key: shared[key] for key in shared.keys() - free} == {
+            key: alone[key] for key in alone.keys() - free
+        }
+        assert [name for name in files if (self.folder / name).read_bytes() != wanted[name]] == []
+        return shared
+
+
 @functools.cache
 def gpu_problem():
     done = Command(BUILD).run("doctor", "--backend", "cuda")
@@ -82,6 +120,14 @@ def usable(backend):
 @pytest.fixture
 def pentad(tmp_path):
     return Command(tmp_path)
+
+
+@pytest.fixture
+def mpi(tmp_path):
+    """mpi(3) is the command on three ranks, in the folder of the fixture `pentad`."""
+    if not Ranks.program.exists() and os.environ.get("PENTAD_REQUIRE_TOOLS") != "1":
+        pytest.skip("this build lacks MPI")
+    return functools.partial(Ranks, tmp_path)
 
 
 @pytest.fixture(params=["reference", "cpu", "cuda"])

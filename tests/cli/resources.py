@@ -13,12 +13,15 @@ too_large_to_sanitize = pytest.mark.skipif(IS_SANITIZED, reason="too large for a
 
 
 def peak_bytes(pentad, *args):
-    """The command's resident memory, measured from a parent too small to set the mark itself."""
+    """The command's resident memory, measured from a parent too small to set the mark itself.
+
+    Of several ranks, it is the largest one's.
+    """
     script = (
         "import ctypes, resource, subprocess, sys; "
         "ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); "  # PR_SET_THP_DISABLE: huge pages round it up.
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    command = [sys.executable, "-S", "-c", script, pentad.program, *map(str, args), "--quiet"]
+    command = [sys.executable, "-S", "-c", script, *pentad.line(*args, "--quiet")]
     return 1024 * int(subprocess.check_output(command, cwd=pentad.folder))
