@@ -45,6 +45,7 @@ static const cli_command commands[] = {
                                       "for one axis, with NaN where nothing flows"},
                                      {"flux", GRID_FORMATS, "-k grad u" VECTORS_HELP},
                                      {0}},
+     .is_distributed = true,
      .run = laplace_tortuosity},
     {.verb = "impedance",
      .operands = "IMAGE",

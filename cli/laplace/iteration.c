@@ -25,13 +25,18 @@ bool iteration_options(const cli_job *job, residual_history *history, pentad_lap
                                                option_text(job->options, "residual"));
 }
 
+const char *iteration_explain(const residual_history *history, const char *goal)
+{
+    return cli_format("%s%s%s (see --max-iterations and --%s)",
+                      history->label ? history->label : "", history->label ? ": " : "",
+                      pentad_last_error(), goal);
+}
+
 bool iteration_check(pentad_status status, const char *subject, const residual_history *history,
                      const char *goal)
 {
     if (status != PENTAD_ERROR_NOT_CONVERGED) return cli_check(status, subject);
-    cli_error(CLI_EXIT_UNVERIFIED, "%s%s%s (see --max-iterations and --%s)",
-              history->label ? history->label : "", history->label ? ": " : "", pentad_last_error(),
-              goal);
+    cli_error(CLI_EXIT_UNVERIFIED, "%s", iteration_explain(history, goal));
     return false;
 }
 

@@ -19,7 +19,10 @@ void iteration_watch(void *history, int iteration, double residual);
 /* The options of --residual and --max-iterations, watched. */
 bool iteration_options(const cli_job *job, residual_history *history, pentad_laplace_options *out);
 
-/* As cli_check(). Not converging is status 3, and points to the option `goal`. */
+/* The message for a solve that has just failed to converge, which points to the option `goal`. */
+const char *iteration_explain(const residual_history *history, const char *goal);
+
+/* As cli_check(). Not converging is status 3, with that message. */
 bool iteration_check(pentad_status status, const char *subject, const residual_history *history,
                      const char *goal);
 

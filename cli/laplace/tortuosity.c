@@ -1,4 +1,4 @@
-/* pentad laplace tortuosity */
+/* pentad laplace tortuosity. The axes are dealt round the ranks, and each is solved by one alone. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -9,13 +9,22 @@
 #include "labels.h"
 #include "laplace.h"
 
+enum { AXES = 3 };
+
+enum { ALL_AXES = 3, FIRST_NUMBER = 4 }; /* Positions among the choices of --axis. */
+
+typedef struct axis_outcome {
+    pentad_laplace_tortuosity_report report;
+    pentad_verification verdict;
+    char shortfall[512]; /* Why it did not converge, or "". */
+} axis_outcome;
+
 typedef struct sample {
     const char *name;
     grid_box box;
     pentad_array conductivity;
     int first_axis, last_axis;
-    pentad_laplace_tortuosity_report reports[3];
-    pentad_verification verdict;
+    axis_outcome outcomes[AXES];
 } sample;
 
 /* ---- The sample ---- */
@@ -36,16 +45,14 @@ static bool read_rules(const option_values *options, label_rules *rules, bool *u
 
 static bool choose_axes(const cli_job *job, sample *s)
 {
-    enum { ALL = 3, FIRST_NUMBER = 4 }; /* Positions among the choices. */
-
     const int choice = option_choice(job->options, "axis"), rank = s->box.rank;
     const int axis = choice >= FIRST_NUMBER ? rank - 1 - (choice - FIRST_NUMBER) : choice;
-    s->first_axis = choice == ALL ? 0 : axis;
-    s->last_axis = choice == ALL ? rank - 1 : axis;
+    s->first_axis = choice == ALL_AXES ? 0 : axis;
+    s->last_axis = choice == ALL_AXES ? rank - 1 : axis;
     if (s->first_axis < 0 || s->last_axis >= rank)
         return cli_fail("%s: is 2D, so it has no axis %s; use x or y", s->name,
                         option_text(job->options, "axis"));
-    return choice != ALL || !solution_is_wanted(job) ||
+    return choice != ALL_AXES || !solution_is_wanted(job) ||
            cli_fail_usage("each axis has its own potential and flux; choose one with --axis");
 }
 
@@ -75,18 +82,25 @@ static bool read_sample(const cli_job *job, sample *s)
 
 /* ---- One axis ---- */
 
+/* Not converging fails in silence, since an earlier axis on another rank may have to speak. */
+static bool check(pentad_status status, const sample *s, const residual_history *history,
+                  axis_outcome *outcome)
+{
+    if (status != PENTAD_ERROR_NOT_CONVERGED) return cli_check(status, s->name);
+    snprintf(outcome->shortfall, sizeof outcome->shortfall, "%s",
+             iteration_explain(history, "tolerance"));
+    return false;
+}
+
 static bool verify(cli_job *job, sample *s, pentad_laplace_tortuosity_options options,
                    residual_history *history)
 {
-    pentad_verification verdict;
-    pentad_verification_init(&verdict, sizeof verdict);
+    axis_outcome *outcome = &s->outcomes[options.axis];
+    pentad_verification_init(&outcome->verdict, sizeof outcome->verdict);
     history->label = cli_format("verifying along %c", axis_letter((int)options.axis));
-    if (!iteration_check(pentad_laplace_tortuosity_verify(job->ctx, &s->conductivity, &options,
-                                                          &s->reports[options.axis], &verdict),
-                         s->name, history, "tolerance"))
-        return false;
-    report_join_verifications(&s->verdict, &verdict, 0);
-    return true;
+    return check(pentad_laplace_tortuosity_verify(job->ctx, &s->conductivity, &options,
+                                                  &outcome->report, &outcome->verdict),
+                 s, history, outcome);
 }
 
 static bool measure(cli_job *job, sample *s, int axis)
@@ -110,16 +124,49 @@ static bool measure(cli_job *job, sample *s, int axis)
 
     /* The potential's error is about the root of the tolerance, which float32 holds. */
     const bool is_wanted = solution_is_wanted(job);
-    pentad_laplace_tortuosity_report *report = &s->reports[axis];
+    axis_outcome *outcome = &s->outcomes[axis];
+    pentad_laplace_tortuosity_report *report = &outcome->report;
     pentad_laplace_tortuosity_report_init(report, sizeof *report);
     return box_read_plane(job->options, &s->box, axis, &flow.view.plane) &&
            (!is_wanted || cli_array(PENTAD_FLOAT32, s->box.rank, s->box.shape, &flow.u)) &&
            job_start_clock(job) &&
-           iteration_check(pentad_laplace_tortuosity(job->ctx, &s->conductivity, &options,
-                                                     is_wanted ? &flow.u : NULL, report),
-                           s->name, &history, "tolerance") &&
+           check(pentad_laplace_tortuosity(job->ctx, &s->conductivity, &options,
+                                           is_wanted ? &flow.u : NULL, report),
+                 s, &history, outcome) &&
            job_stop_clock(job) && solution_write(job, &flow) &&
            (!job->verify || verify(job, s, options, &history));
+}
+
+/* ---- All axes ---- */
+
+static int rank_of_axis(const sample *s, int axis)
+{
+    return (axis - s->first_axis) % team_size();
+}
+
+static bool measure_own_axes(cli_job *job, sample *s)
+{
+    if (team_rank() >= AXES) return true;
+    const cli_arena_mark mark = cli_mark();
+    if (!read_sample(job, s)) return false;
+    for (int axis = s->first_axis; axis <= s->last_axis; axis++)
+        if (rank_of_axis(s, axis) == team_rank() && !measure(job, s, axis))
+            return *s->outcomes[axis].shortfall != '\0';
+    if (!team_leads()) cli_release_to(mark);
+    return true;
+}
+
+/* The leader gets them all, and fails as the first axis did that fell short. */
+static bool collect_outcomes(sample *s)
+{
+    const axis_outcome *all = team_gather(s->outcomes, sizeof s->outcomes);
+    for (int axis = s->first_axis; all && team_leads() && axis <= s->last_axis; axis++) {
+        s->outcomes[axis] = all[rank_of_axis(s, axis) * AXES + axis];
+        if (!*s->outcomes[axis].shortfall) continue;
+        cli_error(CLI_EXIT_UNVERIFIED, "%s", s->outcomes[axis].shortfall);
+        return false;
+    }
+    return all != NULL;
 }
 
 /* ---- The report ---- */
@@ -127,21 +174,21 @@ static bool measure(cli_job *job, sample *s, int axis)
 static const char *explain_blockage(const sample *s, int axis)
 {
     const char letter = axis_letter(axis);
-    switch (s->reports[axis].blockage) {
+    switch (s->outcomes[axis].report.blockage) {
     case PENTAD_LAPLACE_OPEN: return NULL;
     case PENTAD_LAPLACE_NO_PHASE: return "no cell conducts";
     case PENTAD_LAPLACE_NO_INLET: return cli_format("no cell on side %c- conducts", letter);
     case PENTAD_LAPLACE_NO_OUTLET: return cli_format("no cell on side %c+ conducts", letter);
     default:
         return cli_format("no path joins side %c- to %c+: the deepest reaches %" PRId64 " of %s",
-                          letter, letter, s->reports[axis].depth,
+                          letter, letter, s->outcomes[axis].report.depth,
                           cli_counted(box_extent(&s->box, axis), "layer"));
     }
 }
 
 static void report_axis(const sample *s, int axis, json_t *by_key)
 {
-    const pentad_laplace_tortuosity_report *r = &s->reports[axis];
+    const pentad_laplace_tortuosity_report *r = &s->outcomes[axis].report;
     const char *blockage = explain_blockage(s, axis);
     const char letter[] = {axis_letter(axis), '\0'};
     const int digits = (int)ceil(-log10(fmin(fmax(r->error, 2e-9), 2e-5)));
@@ -167,7 +214,7 @@ static void report_axis(const sample *s, int axis, json_t *by_key)
 
 static void report_sample(const sample *s)
 {
-    const pentad_laplace_tortuosity_report *any = &s->reports[s->first_axis];
+    const pentad_laplace_tortuosity_report *any = &s->outcomes[s->first_axis].report;
     report_line("%s: porosity %.8g%s", box_size_text(&s->box), any->porosity,
                 any->mean_conductivity == any->porosity
                     ? ""
@@ -182,14 +229,33 @@ static void report_sample(const sample *s)
     report_values(by_key);
 }
 
+static void report_verdicts(const sample *s)
+{
+    pentad_verification verdict;
+    pentad_verification_init(&verdict, sizeof verdict);
+    for (int axis = s->first_axis; axis <= s->last_axis; axis++)
+        report_join_verifications(&verdict, &s->outcomes[axis].verdict, 0);
+    report_verification(&verdict, NULL);
+}
+
+static void note_idle_ranks(const sample *s)
+{
+    const int axes = s->last_axis - s->first_axis + 1;
+    if (team_size() > axes)
+        report_note("each of the %d axes takes one rank, so %s stayed idle", axes,
+                    cli_counted(team_size() - axes, "rank"));
+}
+
 bool laplace_tortuosity(cli_job *job)
 {
+    if (option_choice(job->options, "axis") != ALL_AXES &&
+        !team_refuse("a single --axis is one multigrid solve, which"))
+        return false;
     sample s = {0};
-    pentad_verification_init(&s.verdict, sizeof s.verdict);
-    if (!read_sample(job, &s)) return false;
-    for (int axis = s.first_axis; axis <= s.last_axis; axis++)
-        if (!measure(job, &s, axis)) return false;
+    if (!measure_own_axes(job, &s) || !collect_outcomes(&s)) return false;
+    if (!team_leads()) return true;
+    note_idle_ranks(&s);
     report_sample(&s);
-    if (job->verify) report_verification(&s.verdict, NULL);
+    if (job->verify) report_verdicts(&s);
     return true;
 }
