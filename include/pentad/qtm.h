@@ -332,6 +332,14 @@ PENTAD_API pentad_status pentad_qtm_bins_add(pentad_qtm_bins *bins, const pentad
 PENTAD_API pentad_status pentad_qtm_bins_add_cells(pentad_qtm_bins *bins, const pentad_array *cells,
                                                    const pentad_array *values);
 
+/**
+ * Collective (see <pentad/ranks.h>): moves the points of every rank's bins into those of `rank`,
+ * exactly, and leaves the others empty. All have one level and geometry, on any back ends. On an
+ * ordinary context `rank` is 0, and nothing changes. A failure has the effects that it has in
+ * pentad_qtm_bins_add(), on all ranks.
+ */
+PENTAD_API pentad_status pentad_qtm_bins_gather(pentad_qtm_bins *bins, int rank);
+
 /** How many cells hold a point. */
 PENTAD_API pentad_status pentad_qtm_bins_occupied(pentad_qtm_bins *bins, int64_t *count);
 

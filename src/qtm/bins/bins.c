@@ -46,16 +46,39 @@ pentad_status pentad_qtm_check_bins(const pentad_qtm_bins *bins)
                        "the bins hold part of a call that failed; clear them");
 }
 
+static void use_backend(pentad_qtm_bins *bins, pentad_backend backend)
+{
+    bins->backend = backend;
+    bins->grid_kernels = PENTAD_SELECT_KERNELS(pentad_qtm_kernels, bins->ctx, backend);
+    bins->kernels = PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_bin_kernels, bins->ctx, backend);
+}
+
 void pentad_qtm_begin_on_bins(pentad_call *call, pentad_qtm_bins *bins,
                               const qtm_operands *operands, int64_t rows)
 {
-    if (!bins->table.words) {
-        bins->backend = pentad_qtm_choose_backend(bins->ctx, operands, 5e-9 * (double)rows);
-        bins->grid_kernels = PENTAD_SELECT_KERNELS(pentad_qtm_kernels, bins->ctx, bins->backend);
-        bins->kernels =
-            PENTAD_SELECT_TUNED_KERNELS(pentad_qtm_bin_kernels, bins->ctx, bins->backend);
-    }
+    if (!bins->table.words)
+        use_backend(bins, pentad_qtm_choose_backend(bins->ctx, operands, 5e-9 * (double)rows));
     pentad_call_begin(call, bins->ctx, bins->backend);
+}
+
+pentad_status pentad_qtm_move_bins(pentad_qtm_bins *bins, pentad_backend backend)
+{
+    const pentad_memory memory = pentad_backend_memory(backend);
+    if (bins->table.words && memory != bins->buffer.memory) {
+        const pentad_buffer *old = &bins->buffer;
+        pentad_buffer copy = {0};
+        PENTAD_TRY(pentad_buffer_reserve(bins->ctx, memory, (int64_t)old->bytes, 1, &copy));
+        pentad_status status =
+            pentad_copy_bytes(bins->ctx, old->data, old->memory, copy.data, memory, old->bytes);
+        if (status == PENTAD_OK) status = pentad_catch_up(bins->ctx, PENTAD_BACKEND_CUDA);
+        pentad_buffer_release(bins->ctx, status == PENTAD_OK ? &bins->buffer : &copy);
+        PENTAD_TRY(status);
+        bins->buffer = copy;
+        bins->table.words = copy.data;
+        bins->table.counter = record_in_slot(&bins->table, bins->table.slots);
+    }
+    use_backend(bins, backend);
+    return PENTAD_OK;
 }
 
 /* ---- The table ---- */
@@ -74,9 +97,7 @@ static qtm_table plan_table(const pentad_qtm_bins *bins, int64_t rows, const lim
         table.has_values = true;
         table.limbs = *window;
     }
-    table.width = table.has_values
-                      ? FIRST_LIMB_WORD + (int)pentad_max(table.limbs.end - table.limbs.first, 0)
-                      : 1;
+    table.width = record_width(&table);
     if (table.words && !table.is_sparse) return table;
 
     table.slots = pentad_max(table.slots, FEWEST_SLOTS);

@@ -34,6 +34,9 @@ pentad_status pentad_qtm_check_bins(const pentad_qtm_bins *bins);
 void pentad_qtm_begin_on_bins(pentad_call *call, pentad_qtm_bins *bins,
                               const qtm_operands *operands, int64_t rows);
 
+/* Gives the bins another back end, and takes their table to its memory. Within a call. */
+pentad_status pentad_qtm_move_bins(pentad_qtm_bins *bins, pentad_backend backend);
+
 /* Makes sure of a table with room for `rows` more cells. With a `window`, they bring values. */
 pentad_status pentad_qtm_prepare_table(pentad_qtm_bins *bins, int64_t rows,
                                        const limb_window *window);

@@ -142,13 +142,16 @@ PENTAD_INLINE limb_window widen_for(limb_window window, double value)
     return window;
 }
 
-/* Copies a record into an empty one of a table that is no narrower, and carries its limbs. */
-PENTAD_INLINE void move_record(const qtm_table *old, int64_t slot, const qtm_table *table,
-                               int64_t *claimed)
+PENTAD_INLINE int record_width(const qtm_table *table)
 {
-    const uint64_t *from = record_in_slot(old, slot);
-    if (from[COUNT_WORD] == 0) return;
-    uint64_t *to = claim_record(table, cell_in_slot(old, slot), claimed);
+    const int count = table->limbs.end - table->limbs.first;
+    return table->has_values ? FIRST_LIMB_WORD + (count > 0 ? count : 0) : 1;
+}
+
+/* Copies a record into an empty one of a table that is no narrower, and carries its limbs. */
+PENTAD_INLINE void copy_record(const qtm_table *old, const uint64_t *from, const qtm_table *table,
+                               uint64_t *to)
+{
     for (int k = 0; k < old->width && k < FIRST_LIMB_WORD; k++) to[k] = from[k];
 
     int64_t carry = 0;
@@ -159,6 +162,14 @@ PENTAD_INLINE void move_record(const qtm_table *old, int64_t slot, const qtm_tab
             limb + 1 < table->limbs.end ? (uint32_t)carry : (uint64_t)carry;
         carry >>= DIGIT_BITS;
     }
+}
+
+PENTAD_INLINE void move_record(const qtm_table *old, int64_t slot, const qtm_table *table,
+                               int64_t *claimed)
+{
+    const uint64_t *from = record_in_slot(old, slot);
+    if (from[COUNT_WORD] != 0)
+        copy_record(old, from, table, claim_record(table, cell_in_slot(old, slot), claimed));
 }
 
 /* ---- Kernels ---- */
