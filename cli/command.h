@@ -112,6 +112,13 @@ bool job_start_array(cli_job *job, const char *result, const pentad_array *outli
 bool job_append(cli_job *job, const char *result, unsigned format, const cli_content *part);
 bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline);
 
+/*
+ * For a result of which every rank has parts. What the other ranks append from here on is held in
+ * memory, until the collective job_collect() has the leader append it, in the order of the ranks.
+ */
+bool job_share_result(cli_job *job, const char *result, unsigned formats);
+bool job_collect(cli_job *job);
+
 /* An empty file, for a writer that opens its own. */
 typedef struct job_path {
     const char *path; /* NULL if no other file asks for the result in that format. */

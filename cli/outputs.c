@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "formats/npy.h"
+#include "held_bytes.h"
 #include "output_formats.h"
 #include "paths.h"
 #include "staged_file.h"
@@ -17,6 +18,8 @@ typedef struct output_files {
     const char *path;   /* As typed. */
     staged_file staged; /* For standard output, a stream without a target. */
     int64_t frames;     /* That job_write_frames() has written. */
+    bool is_shared;
+    held_bytes *held; /* Where a rank other than the leader then appends. */
 } output_file;
 
 /* The other ranks know what is wanted, but write nothing. */
@@ -43,6 +46,12 @@ static bool check_written(const output_file *file)
 {
     return !ferror(file->staged.stream) ||
            cannot_write(file->staged.target ? file->path : "standard output");
+}
+
+static bool check_appended(const output_file *file)
+{
+    if (!file->staged.target) fflush(stdout);
+    return check_written(file);
 }
 
 static bool finish_file(output_file *file)
@@ -223,16 +232,39 @@ bool job_start_array(cli_job *job, const char *result, const pentad_array *outli
 
 bool job_append(cli_job *job, const char *result, unsigned format, const cli_content *part)
 {
-    for (output_file *file = files_to_write(job); file; file = file->next) {
-        if (!asks_for(file, result, format)) continue;
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!asks_for(file, result, format) || !(team_leads() || file->held)) continue;
+        FILE *stream = file->held ? held_bytes_stream(file->held) : file->staged.stream;
         if (format == FORMAT_ARRAY)
-            npy_write_values(file->staged.stream, part->array);
-        else if (!file->format->write(file->staged.stream, part))
+            npy_write_values(stream, part->array);
+        else if (!file->format->write(stream, part))
             return false;
-        if (!file->staged.target) fflush(stdout);
-        if (!check_written(file)) return false;
+        if (!file->held && !check_appended(file)) return false;
     }
     return true;
+}
+
+bool job_share_result(cli_job *job, const char *result, unsigned formats)
+{
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!asks_for(file, result, formats)) continue;
+        file->is_shared = true;
+        if (team_leads()) continue;
+        file->held = held_bytes_create();
+        if (!file->held) return false;
+    }
+    return true;
+}
+
+bool job_collect(cli_job *job)
+{
+    for (output_file *file = job->outputs; file; file = file->next) {
+        if (!file->is_shared) continue;
+        if (file->held ? !held_bytes_send(file->held)
+                       : !held_bytes_receive_all(file->staged.stream) || !check_appended(file))
+            return false;
+    }
+    return table_gather_notes();
 }
 
 bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline)

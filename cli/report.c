@@ -83,6 +83,16 @@ void report_note(const char *format, ...)
     va_end(arguments);
 }
 
+size_t report_note_count(void)
+{
+    return json_array_size(notes);
+}
+
+void report_drop_notes(size_t kept)
+{
+    while (json_array_size(notes) > kept) json_array_remove(notes, kept);
+}
+
 void report_value(const char *key, json_t *value)
 {
     if (!values) values = json_object();

@@ -21,6 +21,10 @@ void report_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Drops the notes that follow, or with false stops doing so. */
 void report_mute_notes(bool is_muted);
 
+/* How many notes there are; and a way back to that, for work that is undone. */
+size_t report_note_count(void);
+void report_drop_notes(size_t kept);
+
 /* One value of the JSON object, which takes ownership of it. */
 void report_value(const char *key, json_t *value);
 

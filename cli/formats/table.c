@@ -396,7 +396,6 @@ bool table_index_first(table *t, const table_hints *hints)
 
 bool table_index_next(table *t, const table_hints *hints)
 {
-    t->run.rows_above += t->rows;
     t->rows = 0;
     t->memo->offset = t->memo->lines = 0;
     for (int stored = 0; stored < t->layout.width; stored++) t->memo->marks[stored].row = -1;

@@ -36,6 +36,7 @@ typedef struct table_run {
     bool is_skimmed;       /* Each line is a row, and the text is gone. */
     bool is_partial;       /* The file has other runs, */
     bool *has_total_label; /* and for each stored column, whether those above have had one. */
+    bool is_share;         /* The other runs are all at hand, each on a rank. */
 } table_run;
 
 /* Cells stay in the text; a row costs 8 bytes, and 4 more for each cell. */
@@ -57,7 +58,7 @@ struct table {
 /* Finds the layout and the rows of a table that has its name and text. */
 bool table_index_first(table *t, const table_hints *hints);
 
-/* Finds the rows of the text that has taken the place of the last run's. */
+/* Finds the rows of the text that has taken the place of the last run's, below `rows_above`. */
 bool table_index_next(table *t, const table_hints *hints);
 
 /*
@@ -77,7 +78,7 @@ static inline table_text table_stored_cell(const table *t, int64_t row, int colu
 /* Whether table_find() takes the two for the same name. */
 bool table_names_match(const char *a, const char *b);
 
-/* Whether the column reads as numbers, and has decimal commas. */
+/* Whether the column reads as numbers, and has decimal commas. For a share it is collective. */
 bool table_column_has_decimal_commas(const table *t, int column);
 
 #endif

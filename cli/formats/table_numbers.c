@@ -10,6 +10,7 @@
 #include "formats/number_reader.h"
 #include "formats/table_cells.h"
 #include "report.h"
+#include "team.h"
 
 #define FILL_IN "fill it in, or delete the row"
 #define GROUPED "is not a plain number; write it without thousands separators"
@@ -165,7 +166,8 @@ static bool read_plain_cells(const table *t, const destination *to, int64_t firs
 static bool read_plain_rows(const table *t, const destination *to)
 {
     /* On a busy machine, to gather the threads for each run would take longer than the work. */
-    const bool is_large = !t->run.is_partial && t->rows * to->count > CELLS_FOR_THREADS;
+    const bool is_large =
+        (!t->run.is_partial || t->run.is_share) && t->rows * to->count > CELLS_FOR_THREADS;
     bool plain = true;
 #pragma omp parallel for collapse(2) reduction(&& : plain) if (is_large)
     for (int64_t row = 0; row < t->rows; row += BATCH_NUMBERS)
@@ -383,18 +385,28 @@ bool table_column_is_complex(const table *t, int column)
     return false;
 }
 
-bool table_column_has_decimal_commas(const table *t, int column)
+/* The mark is a point for anything that rules decimal commas out. */
+static column_marks marks_of_column(const table *t, int column)
 {
-    /* One run may have only the like of "1,5" in a column of text. */
-    if (t->run.is_partial && !t->sure_commas && !t->layout.numeric[t->hidden + column])
-        return false;
     column_marks marks = {0};
     for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
         table_text cell = table_stored_cell(t, row, column);
         parsed_number number;
         if (number_parse(cell, &number) ? !note_mark(&marks, &number, row)
                                         : !table_text_is_missing(cell))
-            return false;
+            marks.mark = '.';
     }
-    return marks.mark == ',' && mark_is_settled(t, &marks);
+    return marks;
+}
+
+bool table_column_has_decimal_commas(const table *t, int column)
+{
+    /* One run may have only the like of "1,5" in a column of text. */
+    if (t->run.is_partial && !t->run.is_share && !t->sure_commas &&
+        !t->layout.numeric[t->hidden + column])
+        return false;
+    const column_marks own = marks_of_column(t, column);
+    int64_t most[] = {own.mark == '.', own.mark == ',', own.sure};
+    if (t->run.is_share && !team_combine(most, 3, PENTAD_COMBINE_MAX)) return false;
+    return !most[0] && most[1] && mark_is_settled(t, &(column_marks){',', most[2] != 0, 0});
 }

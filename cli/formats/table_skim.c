@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "formats/table_bare.h"
+#include "team.h"
 
 enum {
     PART_ROWS = 4096,       /* There is room for so many, */
@@ -15,7 +16,7 @@ enum {
 
 typedef struct part {
     int64_t rows;
-    int64_t end; /* In the file. */
+    int64_t start, end; /* In the file. */
 } part;
 
 /* What one thread works in. */
@@ -28,6 +29,7 @@ typedef struct skimming {
     const table_skim *skim;
     const table_choice *to;
     int64_t part_bytes;
+    int64_t first_part; /* Of this rank's. */
     part *parts;
     desk *desks;
 } skimming;
@@ -35,13 +37,13 @@ typedef struct skimming {
 /* A part has the lines that start in its bytes. Those of quoted cells do not pass as bare. */
 static bool read_part(const skimming *s, int number, desk *d)
 {
-    const int64_t before = s->skim->start + number * s->part_bytes - 1;
+    const int64_t before = s->skim->start + (s->first_part + number) * s->part_bytes - 1;
     if (!input_stream_try_read(s->skim->stream, before, (size_t)s->part_bytes + LINE_BYTES,
                                d->bytes))
         return false;
     const char *first = memchr(d->bytes, '\n', LINE_BYTES);
     const char *last = memchr(d->bytes + s->part_bytes, '\n', LINE_BYTES);
-    if (!first || !last || (number == 0 && first != d->bytes)) return false;
+    if (!first || !last || (s->first_part + number == 0 && first != d->bytes)) return false;
 
     table *t = &d->table;
     t->text = text_between(first + 1, last + 1);
@@ -49,7 +51,8 @@ static bool read_part(const skimming *s, int number, desk *d)
     const int64_t lines = lines_between(t->text.start, text_end(t->text));
     table_choice to = *s->to;
     to.values += (int64_t)number * PART_ROWS;
-    s->parts[number] = (part){lines, before + (last + 1 - d->bytes)};
+    s->parts[number] =
+        (part){lines, before + (first + 1 - d->bytes), before + (last + 1 - d->bytes)};
     return lines <= t->run.capacity && text_is_utf8(t->text) &&
            table_append_bare(t, t->text, lines) && table_rows_are_ordinary(t) &&
            table_try_numbers(t, &to);
@@ -83,32 +86,37 @@ static bool make_desks(const table *t, skimming *s)
     return s->desks != NULL;
 }
 
-static void close_gaps(const skimming *s, int count, table_skim *skim)
+static void close_gaps(const skimming *s, int count, table_stretch *own)
 {
+    if (count > 0) own->start = s->parts[0].start;
     for (int number = 0; number < count; number++) {
         for (int k = 0; k < s->to->count; k++) {
             double *column = s->to->values + k * s->to->stride;
-            memmove(column + skim->rows, column + (int64_t)number * PART_ROWS,
+            memmove(column + own->length.rows, column + (int64_t)number * PART_ROWS,
                     (size_t)s->parts[number].rows * sizeof *column);
         }
-        skim->rows += s->parts[number].rows;
-        skim->bytes = s->parts[number].end - skim->start;
+        own->length.lines = own->length.rows += s->parts[number].rows;
+        own->length.bytes = s->parts[number].end - own->start;
     }
 }
 
-bool table_skim_numbers(const table *t, const table_choice *to, int64_t room, table_skim *skim)
+bool table_skim_numbers(const table *t, const table_skim *skim, const table_choice *to,
+                        int64_t room, table_stretch *own)
 {
-    skimming s = {skim, to, USUAL_PART_ROWS * (int64_t)t->run.used / t->run.lines, NULL, NULL};
+    skimming s = {skim, to, .part_bytes = USUAL_PART_ROWS * skim->last_bytes / skim->last_lines};
     if (s.part_bytes > MOST_PART_BYTES) s.part_bytes = MOST_PART_BYTES;
     const int64_t ahead = (skim->end - skim->start - LINE_BYTES) / s.part_bytes;
-    const int count = (int)(ahead < room / PART_ROWS ? ahead : room / PART_ROWS);
-    skim->rows = skim->bytes = 0;
-    if (count <= 0) return true;
+    const int64_t most = room / PART_ROWS * team_size();
+    *own = (table_stretch){0};
+    if (ahead <= 0 || most <= 0) return true;
+    const team_share share = team_share_of(ahead < most ? ahead : most, team_rank());
+    const int count = (int)share.count;
+    s.first_part = share.first;
 
     const cli_arena_mark mark = cli_mark();
     s.parts = cli_alloc(count, sizeof *s.parts);
     const bool ok = s.parts && make_desks(t, &s);
-    if (ok) close_gaps(&s, read_parts(&s, count), skim);
+    if (ok) close_gaps(&s, read_parts(&s, count), own);
     cli_release_to(mark);
     return ok;
 }

@@ -11,6 +11,7 @@
 #include "formats/number_writer.h"
 #include "formats/table_cells.h"
 #include "report.h"
+#include "team.h"
 
 enum { PART_ROWS = 1 << 12, ROWS_FOR_THREADS = 1 << 17 };
 
@@ -221,13 +222,22 @@ static void put_row(writer *w, const table_content *content, const bool *decimal
     end_row(w);
 }
 
+static bool has_disarmed_formula;
+
 /* Once, though a table may be written in many pieces. */
 static void note_disarmed_formula(void)
 {
-    static bool is_said;
-    if (!is_said)
+    if (!has_disarmed_formula)
         report_note("text that a spreadsheet would run as a formula is written with ' before it");
-    is_said = true;
+    has_disarmed_formula = true;
+}
+
+bool table_gather_notes(void)
+{
+    bool has_any = has_disarmed_formula;
+    if (!team_any(&has_any)) return false;
+    if (has_any) note_disarmed_formula();
+    return true;
 }
 
 /* Each thread formats a part in memory, and the parts are written in order. */

@@ -29,6 +29,9 @@ typedef struct table_content {
 /* `separator` is ',', '\t' or ' '. The caller checks the stream for errors. */
 bool table_write(FILE *stream, char separator, const table_content *content);
 
+/* Collective: has the leader note what writing has had to change on any rank. */
+bool table_gather_notes(void);
+
 /* A host array of rank 2 at most, without a header. A complex value takes two columns. */
 bool table_write_array(FILE *stream, char separator, const pentad_array *array);
 

@@ -118,15 +118,18 @@ static inline const char *skip_ascii(const char *at, const char *end)
 
 typedef enum text_verdict { TEXT_UTF8, TEXT_OTHER_ENCODING, TEXT_BINARY } text_verdict;
 
-static text_verdict examine(table_text text, bool is_first)
+static bool starts_as_binary(table_text text)
 {
     size_t probed = text.length < PROBE_BYTES ? text.length : PROBE_BYTES, controls = 0;
     for (size_t i = 0; i < probed; i++) {
         uint8_t byte = (uint8_t)text.start[i];
         controls += byte < ' ' && (byte < '\t' || byte > '\r') && byte != '\x1b';
     }
-    if (is_first && 32 * controls > probed) return TEXT_BINARY;
+    return 32 * controls > probed;
+}
 
+static text_verdict examine(table_text text)
+{
     text_verdict verdict = TEXT_UTF8;
     for (const char *at = text.start, *end = text_end(text); at < end;) {
         at = skip_ascii(at, end);
@@ -140,7 +143,7 @@ static text_verdict examine(table_text text, bool is_first)
 
 bool text_is_utf8(table_text text)
 {
-    return examine(text, false) == TEXT_UTF8;
+    return examine(text) == TEXT_UTF8;
 }
 
 static bool refuse_binary(const text_decoder *decoder, int64_t position, table_text text)
@@ -196,7 +199,9 @@ bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text)
         *text = text_between(text->start + 3, text_end(*text));
     if (is_last && text->length && text_end(*text)[-1] == '\x1a') text->length--; /* DOS's end. */
 
-    const text_verdict verdict = examine(*text, position == 0);
+    const text_verdict verdict = position == 0 && starts_as_binary(*text) ? TEXT_BINARY
+                                 : decoder->is_known_utf8                 ? TEXT_UTF8
+                                                                          : examine(*text);
     if (verdict == TEXT_BINARY) return refuse_binary(decoder, position, *text);
     return (verdict == TEXT_UTF8 && !decoder->is_windows_1252) ||
            decode_windows_1252(decoder, text);

@@ -12,12 +12,13 @@
  */
 bool text_decode(const input_file *file, const char *advice, table_text *out);
 
-/* The same for a file that comes in pieces. It starts as zeros but for `name` and `advice`. */
+/* The same for a file that comes in pieces. It starts as zeros but for what is known. */
 typedef struct text_decoder {
     const char *name, *advice;
     int64_t position; /* How many bytes of the file it has used. */
     int utf16_high_byte;
     bool is_windows_1252;
+    bool is_known_utf8; /* The caller has seen text_is_utf8() hold throughout. */
 } text_decoder;
 
 /* Replaces the bytes at `position` by their text. All but the last piece have 4,096 or more. */

@@ -19,7 +19,8 @@ typedef struct binning {
     point_stream points;
     double (*held)[3]; /* For --verify: every row's latitude, longitude and value. */
     int64_t held_rows;
-    pentad_array cells; /* That hold a point, ascending. */
+    pentad_array all_points; /* Those of every rank. */
+    pentad_array cells;      /* That hold a point, ascending. */
 } binning;
 
 /* ---- Before the work ---- */
@@ -77,6 +78,13 @@ static bool add_run(void *user, const point_rows *run)
            job_stop_clock(b->job);
 }
 
+static bool gather_points(binning *b)
+{
+    b->all_points = pentad_array_view(b->held, PENTAD_FLOAT64, 2, (int64_t[]){b->held_rows, 3});
+    return qtm_gather_bins(b->job, b->bins) &&
+           (!b->job->verify || gather_rows(&b->all_points, &b->all_points));
+}
+
 static bool fill_bins(binning *b)
 {
     b->points = (point_stream){b->job->options, add_run, b, .needs_text = false};
@@ -84,7 +92,11 @@ static bool fill_bins(binning *b)
     if (!b->held) return false;
     for (int k = 0; option_operand(b->job->options, k); k++)
         if (!point_stream_read(&b->points, option_operand(b->job->options, k))) return false;
+    return gather_points(b);
+}
 
+static bool list_cells(binning *b)
+{
     int64_t occupied;
     return job_start_clock(b->job) &&
            cli_check(pentad_qtm_bins_occupied(b->bins, &occupied), NULL) &&
@@ -94,8 +106,7 @@ static bool fill_bins(binning *b)
 
 static bool verify(const binning *b)
 {
-    const int64_t shape[] = {b->held_rows, 3};
-    const pentad_array all = pentad_array_view(b->held, PENTAD_FLOAT64, 2, shape);
+    const pentad_array all = b->all_points;
     const pentad_array lat = pentad_array_select(&all, 1, 0), lon = pentad_array_select(&all, 1, 1);
     const pentad_array values = pentad_array_select(&all, 1, 2);
     pentad_verification verdict;
@@ -105,7 +116,7 @@ static bool verify(const binning *b)
                    NULL))
         return false;
     report_verification_of_cells(&verdict, spelling_text(verdict.worst, b->grid.options.ids));
-    cli_free(b->held);
+    cli_free(all.data);
     return true;
 }
 
@@ -253,8 +264,9 @@ bool qtm_run_bin(cli_job *job)
     if (!qtm_grid_for_points(job->options, &b.grid) || !check_dense_arrays(&b)) return false;
     b.map = qtm_map_create(job, b.grid.options.geometry);
     b.bins = b.map ? qtm_create_bins(job, b.grid.level, &b.grid.options) : NULL;
-    return b.bins && fill_bins(&b) && report_bins(&b) && (!job->verify || verify(&b)) &&
-           write_bins(&b);
+    if (!b.bins || !fill_bins(&b)) return false;
+    if (!team_leads()) return true;
+    return list_cells(&b) && report_bins(&b) && (!job->verify || verify(&b)) && write_bins(&b);
 }
 
 /* ---- Options and results ---- */

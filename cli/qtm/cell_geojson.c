@@ -144,6 +144,14 @@ bool qtm_geojson_add(qtm_geojson *w, const pentad_array *cells, const table_cont
     return !w->text.failed;
 }
 
+bool qtm_geojson_add_part(qtm_geojson *w, int64_t earlier, const pentad_array *cells,
+                          const table_content *properties)
+{
+    w->has_features = earlier > 0;
+    if (earlier > 0) w->text.length = 0; /* The collection's opening goes with the first part. */
+    return qtm_geojson_add(w, cells, properties) && (w->text.length == 0 || flush(w));
+}
+
 /* ---- The collection ---- */
 
 qtm_geojson *qtm_geojson_start(cli_job *job, const char *result, const qtm_grid *grid)

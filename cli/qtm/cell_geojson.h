@@ -16,7 +16,7 @@
 
 typedef struct qtm_geojson qtm_geojson;
 
-/* `grid` is that of the cells to come. If no file asks for it, these three calls do nothing. */
+/* `grid` is that of the cells to come. If no file asks for it, these calls do nothing. */
 qtm_geojson *qtm_geojson_start(cli_job *job, const char *result, const qtm_grid *grid);
 
 /*
@@ -27,9 +27,13 @@ qtm_geojson *qtm_geojson_start(cli_job *job, const char *result, const qtm_grid 
 bool qtm_geojson_add(qtm_geojson *writer, const pentad_array *cells,
                      const table_content *properties);
 
+/* The same for a part of a result that the ranks share, which has `earlier` features before it. */
+bool qtm_geojson_add_part(qtm_geojson *writer, int64_t earlier, const pentad_array *cells,
+                          const table_content *properties);
+
 bool qtm_geojson_end(qtm_geojson *writer);
 
-/* All three at once, unless the file would be too large. */
+/* Start, add and end at once, unless the file would be too large. */
 bool qtm_geojson_write(cli_job *job, const char *result, const qtm_grid *grid,
                        const pentad_array *cells, const table_content *properties);
 

@@ -7,9 +7,8 @@
 #include "qtm/commands.h"
 #include "qtm/feature_map.h"
 #include "qtm/join_geojson.h"
+#include "qtm/join_sample.h"
 #include "qtm/statistics.h"
-
-enum { ROWS_VERIFIED_IN_FULL = 1 << 16, LATER_STEP = 1009 };
 
 typedef struct joining {
     cli_job *job;
@@ -17,33 +16,11 @@ typedef struct joining {
     qtm_map *map;
     pentad_qtm_bins *totals; /* A feature's number serves as a row-major id. */
     point_stream points;
+    join_sample sample; /* For --verify. */
     pentad_verification verdict;
 } joining;
 
 /* ---- Points ---- */
-
-static pentad_array every(const pentad_array *vector, int64_t step)
-{
-    pentad_array sample = *vector;
-    sample.shape[0] = (vector->shape[0] + step - 1) / step;
-    sample.strides[0] *= step;
-    return sample;
-}
-
-/* The reference tests a point against every polygon, so later runs give only a sample. */
-static bool verify_run(joining *j, const point_rows *run, const pentad_array *found)
-{
-    const int64_t step = run->file.first < ROWS_VERIFIED_IN_FULL ? 1 : LATER_STEP;
-    const pentad_array lat = every(&run->latitudes, step), lon = every(&run->longitudes, step);
-    const pentad_array sample = every(found, step);
-    pentad_verification part;
-    pentad_verification_init(&part, sizeof part);
-    if (!cli_check(pentad_qtm_join_verify(j->file.shapes, &lat, &lon, NULL, &sample, &part), NULL))
-        return false;
-    if (part.worst > 0) part.worst *= step;
-    report_join_verifications(&j->verdict, &part, run->file.first);
-    return true;
-}
 
 /* The property's name, unless that would repeat one of the command's own headings. */
 static const char *label_heading(const char *property)
@@ -96,9 +73,14 @@ static bool join_run(void *user, const point_rows *run)
                pentad_qtm_join(j->file.shapes, &run->latitudes, &run->longitudes, NULL, &found),
                NULL) &&
            cli_check(pentad_qtm_bins_add_cells(j->totals, &found, values), NULL) &&
-           job_stop_clock(job) && (!job->verify || verify_run(j, run, &found)) &&
+           job_stop_clock(job) && (!job->verify || join_sample_take(&j->sample, run, found.data)) &&
            job_append(job, "points", FORMAT_ARRAY, &(cli_content){.array = &found}) &&
            (!j->points.needs_text || append_rows(j, run, &found));
+}
+
+static bool collect_rows(void *user)
+{
+    return job_collect(((joining *)user)->job);
 }
 
 static bool join_points(joining *j)
@@ -111,17 +93,20 @@ static bool join_points(joining *j)
     j->totals = qtm_create_bins(j->job, level, &numbers);
     j->points =
         (point_stream){j->job->options, join_run, j,
-                       .needs_text = job_wants(j->job, "points", FORMAT_TABLE | FORMAT_GEOJSON)};
-    pentad_verification_init(&j->verdict, sizeof j->verdict);
+                       .needs_text = job_wants(j->job, "points", FORMAT_TABLE | FORMAT_GEOJSON),
+                       .end_round = collect_rows};
 
     pentad_array outline = pentad_vector(NULL, PENTAD_INT64, 0);
-    if (!j->totals || !job_start_array(j->job, "points", &outline) ||
+    if (!j->totals || !join_sample_start(&j->sample) ||
+        !job_start_array(j->job, "points", &outline) ||
         !qtm_geojson_open_collection(j->job, "points") ||
+        !job_share_result(j->job, "points", ~0U) ||
         !point_stream_read(&j->points, option_operand(j->job->options, 0)))
         return false;
     outline.shape[0] = j->points.tally.rows;
     return job_end_appending(j->job, "points", &outline) &&
-           qtm_geojson_close_collection(j->job, "points");
+           qtm_geojson_close_collection(j->job, "points") && qtm_gather_bins(j->job, j->totals) &&
+           (!j->job->verify || join_sample_verify(&j->sample, j->file.shapes, &j->verdict));
 }
 
 /* ---- Totals ---- */
@@ -232,7 +217,7 @@ bool qtm_run_join(cli_job *job)
 {
     joining j = {.job = job, .map = qtm_map_create(job, PENTAD_QTM_EQUAL_AREA)};
     return j.map && qtm_read_shapes(job, option_operand(job->options, 1), &j.file) &&
-           join_points(&j) && deliver_totals(&j);
+           join_points(&j) && (!team_leads() || deliver_totals(&j));
 }
 
 /* ---- Options and results ---- */

@@ -66,6 +66,9 @@ qtm_site_map *qtm_site_map_create(const qtm_map *map, const pentad_array *latitu
 void qtm_site_map_take(qtm_site_map *sites, int64_t first, const pentad_array *nearest,
                        const pentad_array *distances);
 
+/* Collective: joins what the ranks have taken, each of other cells. */
+bool qtm_site_map_join(qtm_site_map *sites);
+
 /* Each site's region, in a colour that its neighbours lack. */
 bool qtm_site_map_regions(const qtm_site_map *sites, const char *title, figure *out);
 

@@ -1,5 +1,6 @@
 /* Maps of nearest sites. A pixel shows the cell that holds its centre. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "formats/element.h"
 #include "qtm/map_sheet.h"
@@ -92,6 +93,24 @@ void qtm_site_map_take(qtm_site_map *sites, int64_t first, const pentad_array *n
             if (distances) sites->distances[at] = element_real(distances, run->cell - first);
         }
     }
+}
+
+/* A pixel is blank on all ranks but one: its site is 0, and its distance NAN, of the highest bits.
+ */
+bool qtm_site_map_join(qtm_site_map *sites)
+{
+    if (team_size() == 1) return true;
+    const int64_t pixels = (int64_t)sites->sheet.view.width * sites->sheet.view.height;
+    int64_t *words = cli_alloc(2 * pixels, sizeof *words);
+    if (!words) return false;
+    int64_t *bits = words + pixels;
+    for (int64_t at = 0; at < pixels; at++) words[at] = -(int64_t)sites->nearest[at];
+    memcpy(bits, sites->distances, (size_t)pixels * sizeof *bits);
+    if (!team_combine(words, 2 * pixels, PENTAD_COMBINE_MIN)) return false;
+    for (int64_t at = 0; at < pixels; at++) sites->nearest[at] = (int32_t)-words[at];
+    memcpy(sites->distances, bits, (size_t)pixels * sizeof *bits);
+    cli_free(words);
+    return true;
 }
 
 /* Two regions that meet on the map. */

@@ -24,20 +24,22 @@ static bool choose_columns(point_stream *stream, const row_file *file, point_col
     return true;
 }
 
-static bool count_rows(point_stream *stream, const point_rows *run)
+static bool end_round(point_stream *stream, int64_t rows_of_file)
 {
-    if (!point_tally_add(&stream->tally, run)) return false;
-    progress_count(stream->tally.rows, "rows");
-    return true;
+    progress_count(stream->earlier_rows + rows_of_file, "rows");
+    return !stream->end_round || stream->end_round(stream->user);
 }
 
 /* ---- Tables ---- */
 
 typedef struct table_reader {
+    point_stream *stream;
     table_runs *runs;
+    table_turn turn;
     row_file run;
     table_choice batch; /* Its stride is the rows that it has room for. */
-    int64_t held;       /* Rows that wait in it. */
+    int64_t held;       /* Rows that wait in it, */
+    int64_t held_end;   /* and the row below them. */
 } table_reader;
 
 static point_rows points_in(const table_choice *numbers, row_file file)
@@ -57,77 +59,77 @@ static table_choice rest_of_batch(const table_reader *r)
     return rest;
 }
 
-/* Hands on the rows that wait, the last of which is above row `end`. */
-static bool visit_batch(point_stream *stream, table_reader *r, int64_t end)
+static bool visit_batch(table_reader *r)
 {
     row_file file = r->run;
-    file.first = end - r->held;
+    file.first = r->held_end - r->held;
     file.count = r->held;
-    if (!stream->needs_text) file.table = NULL;
+    if (!r->stream->needs_text) file.table = NULL;
     r->held = 0;
     const point_rows points = points_in(&r->batch, file);
-    return stream->visit(stream->user, &points);
+    return r->stream->visit(r->stream->user, &points);
 }
 
-static bool read_run(point_stream *stream, table_reader *r)
+static bool read_run(void *user)
 {
-    if (r->held > 0 && r->held + r->run.count > r->batch.stride &&
-        !visit_batch(stream, r, r->run.first))
-        return false;
-    if (r->run.count > r->batch.stride) {
-        r->batch.stride = r->run.count;
-        r->batch.values =
-            cli_resize(r->batch.values, r->batch.stride * r->batch.count, sizeof(double));
-        if (!r->batch.values) return false;
+    table_reader *r = user;
+    const int64_t count = table_rows(r->run.table);
+    if (r->held > 0 && r->held + count > r->batch.stride && !visit_batch(r)) return false;
+    if (count > r->batch.stride) {
+        double *values = cli_resize(r->batch.values, count * r->batch.count, sizeof *values);
+        if (!values) return false;
+        r->batch.values = values;
+        r->batch.stride = count;
     }
     const table_choice rest = rest_of_batch(r);
     return table_chosen_numbers(r->run.table, &rest);
 }
 
-static bool next_run(point_stream *stream, table_reader *r)
+static bool next_run(table_reader *r)
 {
     const table_choice rest = rest_of_batch(r);
     bool is_read = false;
-    if (!(stream->needs_text ? table_runs_next(r->runs)
-                             : table_runs_skim(r->runs, &rest, rest.stride - r->held, &is_read)))
+    if (!r->stream->needs_text &&
+        !table_runs_skim(r->runs, &rest, BATCH_ROWS - r->held, &r->turn, &is_read))
         return false;
-    r->run.first += r->run.count;
-    r->run.count = table_rows(r->run.table);
-    return is_read || read_run(stream, r);
+    return is_read || table_runs_deal(r->runs, read_run, r, &r->turn);
 }
 
-/* The run at hand has its numbers in the batch. */
-static bool take_run(point_stream *stream, table_reader *r)
+/* The run at hand has its numbers in the batch. Another rank's is checked, to fail in order. */
+static bool take_run(table_reader *r)
 {
+    r->run.first = r->turn.first_row;
+    r->run.count = table_rows(r->run.table);
     const table_choice rest = rest_of_batch(r);
     const point_rows points = points_in(&rest, r->run);
+    if (!r->turn.is_own) return point_tally_add(&(point_tally){0}, &points);
+
     r->held += r->run.count;
-    const bool can_wait =
-        !stream->needs_text && !table_runs_have_ended(r->runs) && r->held < r->batch.stride / 2;
-    return count_rows(stream, &points) &&
-           (can_wait || visit_batch(stream, r, r->run.first + r->run.count));
+    r->held_end = r->run.first + r->run.count;
+    const bool has_next_rows = team_size() == 1 && !table_runs_have_ended(r->runs);
+    const bool can_wait = !r->stream->needs_text && has_next_rows && r->held < r->batch.stride / 2;
+    return point_tally_add(&r->stream->tally, &points) && (can_wait || visit_batch(r));
 }
 
 static bool stream_table(point_stream *stream, input_stream *input, const char *name)
 {
-    table_reader r = {.runs =
-                          table_runs_open(input, &(table_hints){.keep_inner_empty_rows = true})};
+    table_reader r = {stream, .runs = table_runs_open(input, &row_file_hints)};
     if (!r.runs) return false;
-    const table *t = table_runs_rows(r.runs);
-    r.run =
-        (row_file){.name = name, .table = t, .count = table_rows(t), .columns = table_columns(t)};
+    r.run = row_file_of_table(name, table_runs_rows(r.runs));
+    r.turn = (table_turn){team_leads(), true, 0, r.run.count};
     point_columns found;
     if (!choose_columns(stream, &r.run, &found)) return false;
     const int columns[] = {found.latitude, found.longitude, found.value};
     const int count = found.value >= 0 ? 3 : 2;
     const int64_t room = table_runs_have_ended(r.runs) ? 0 : BATCH_ROWS;
     r.batch = (table_choice){columns, count, cli_alloc(room * count, sizeof(double)), room};
-    if (!r.batch.values || !read_run(stream, &r)) return false;
+    if (!r.batch.values || !read_run(&r)) return false;
 
     for (const cli_arena_mark mark = cli_mark();; cli_release_to(mark)) {
-        if (!take_run(stream, &r)) return false;
+        if (!take_run(&r) || (r.turn.ends_round && !end_round(stream, r.turn.all_rows)))
+            return false;
         if (table_runs_have_ended(r.runs)) return true;
-        if (!next_run(stream, &r)) return false;
+        if (!next_run(&r)) return false;
     }
 }
 
@@ -183,7 +185,7 @@ static bool visit_array_run(point_stream *stream, const array_reader *r,
                       .latitudes = pentad_array_select(&block, 1, columns->latitude),
                       .longitudes = pentad_array_select(&block, 1, columns->longitude)};
     if (columns->value >= 0) run.values = pentad_array_select(&block, 1, columns->value);
-    return count_rows(stream, &run) && stream->visit(stream->user, &run);
+    return point_tally_add(&stream->tally, &run) && stream->visit(stream->user, &run);
 }
 
 /* In Fortran order a row is spread over the file, so what cannot be read twice has to be held. */
@@ -224,12 +226,19 @@ static bool stream_array(point_stream *stream, input_stream *input)
     if (!r.bytes || !r.numbers) return false;
 
     const cli_arena_mark mark = cli_mark();
+    int64_t done = 0;
     do {
+        r.file.first = done + team_rank() * most;
         r.file.count = rows - r.file.first < most ? rows - r.file.first : most;
-        if (!visit_array_run(stream, &r, &columns)) return false;
+        if ((r.file.count > 0 || team_leads()) && !visit_array_run(stream, &r, &columns))
+            return false;
         cli_release_to(mark);
-        r.file.first += r.file.count;
-    } while (r.file.first < rows);
+        /* Which keeps the ranks in step, so that the first bad row is the one reported. */
+        int64_t count = r.file.count > 0 ? r.file.count : 0;
+        if (!team_combine(&count, 1, PENTAD_COMBINE_SUM)) return false;
+        done += count;
+        if (!end_round(stream, done)) return false;
+    } while (done < rows);
     return (input_stream_is_seekable(input) || input_stream_drain(input)) && check_array_size(&r);
 }
 
@@ -244,5 +253,7 @@ bool point_stream_read(point_stream *stream, const char *path)
         npy_matches(&head) ? stream_array(stream, input) : stream_table(stream, input, head.name);
     cli_release_to(mark);
     stream->files++;
-    return ok;
+    if (!ok || !point_tally_gather(&stream->tally)) return false;
+    stream->earlier_rows = stream->tally.rows;
+    return true;
 }

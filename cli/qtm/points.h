@@ -40,21 +40,36 @@ typedef struct point_tally {
 /* Refuses a point out of range while its place is known, and counts the rest. */
 bool point_tally_add(point_tally *tally, const point_rows *points);
 
+/* Collective: moves every rank's counts to the leader. */
+bool point_tally_gather(point_tally *tally);
+
+/* The JSON's `longitude_range`, with a note if it goes to 360. */
+void point_tally_report_longitudes(const point_tally *tally);
+
 /* The JSON's `rows`, `missing` and `longitude_range`, with notes. `fate` ends that on missing rows.
  */
 void point_tally_report(const point_tally *tally, const char *fate);
+
+/* Reads and tallies all the rows of `file`. */
+bool point_rows_read(const row_file *file, const point_columns *columns, point_rows *out,
+                     point_tally *tally);
 
 /* What the visitor allocates, and the run itself, are gone when it returns. */
 typedef struct point_stream {
     const option_values *options;
     bool (*visit)(void *user, const point_rows *run);
     void *user;
-    bool needs_text; /* Without it, a run has no `table`, and reading is faster. */
+    bool needs_text;               /* Without it, a run has no `table`, and reading is faster. */
+    bool (*end_round)(void *user); /* Called on all ranks, unless it is NULL. */
     int files;
-    point_tally tally; /* Of every file so far, with the run at hand. */
+    int64_t earlier_rows;
+    point_tally tally; /* On the leader, of every file that has been read. */
 } point_stream;
 
-/* Visits the rows of a file in order, at least once. Only the last run may be empty. */
+/*
+ * Collective. The runs are visited in rounds, in which they follow each other in the order of their
+ * ranks. The leader visits the first, and only the last may be empty.
+ */
 bool point_stream_read(point_stream *stream, const char *path);
 
 #endif

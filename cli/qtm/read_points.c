@@ -205,7 +205,17 @@ bool point_tally_add(point_tally *tally, const point_rows *points)
     }
 }
 
-static void report_longitudes(const point_tally *tally)
+bool point_tally_gather(point_tally *tally)
+{
+    int64_t n[] = {tally->rows, tally->missing, tally->missing_values, tally->above_180,
+                   tally->below_0};
+    if (!team_combine(n, sizeof n / sizeof *n, PENTAD_COMBINE_SUM)) return false;
+    if (!team_leads()) memset(n, 0, sizeof n);
+    *tally = (point_tally){n[0], n[1], n[2], n[3], n[4], tally->has_values};
+    return true;
+}
+
+void point_tally_report_longitudes(const point_tally *tally)
 {
     const bool is_to_360 = tally->above_180 > 0;
     const int least = is_to_360 && tally->below_0 == 0 ? 0 : -180;
@@ -220,7 +230,7 @@ void point_tally_report(const point_tally *tally, const char *fate)
 {
     report_value("rows", json_integer(tally->rows));
     report_value("missing", json_integer(tally->missing));
-    report_longitudes(tally);
+    point_tally_report_longitudes(tally);
     if (tally->missing > 0)
         report_note("%" PRId64 " of %" PRId64 " rows had no coordinates and %s", tally->missing,
                     tally->rows, fate);
@@ -243,16 +253,25 @@ static bool read_column(const row_file *file, int column, pentad_array *out)
     return out->type == PENTAD_FLOAT64 || cli_array_as(out, PENTAD_FLOAT64, out);
 }
 
-bool read_points(const row_file *file, const option_values *options, point_rows *out)
+bool point_rows_read(const row_file *file, const point_columns *columns, point_rows *out,
+                     point_tally *tally)
 {
     *out = (point_rows){.file = *file};
-    point_columns columns;
-    point_tally tally = {0};
-    if (!point_columns_find(file, options, false, &columns) ||
-        !read_column(file, columns.latitude, &out->latitudes) ||
-        !read_column(file, columns.longitude, &out->longitudes) || !point_tally_add(&tally, out))
+    *tally = (point_tally){0};
+    if (!read_column(file, columns->latitude, &out->latitudes) ||
+        !read_column(file, columns->longitude, &out->longitudes) || !point_tally_add(tally, out))
         return false;
-    out->missing = tally.missing;
-    report_longitudes(&tally);
+    out->missing = tally->missing;
+    return true;
+}
+
+bool read_points(const row_file *file, const option_values *options, point_rows *out)
+{
+    point_columns columns;
+    point_tally tally;
+    if (!point_columns_find(file, options, false, &columns) ||
+        !point_rows_read(file, &columns, out, &tally))
+        return false;
+    point_tally_report_longitudes(&tally);
     return true;
 }

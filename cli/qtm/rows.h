@@ -17,9 +17,13 @@ typedef struct row_file {
     int64_t first; /* The rows above these, if the file is read in runs. */
 } row_file;
 
+/* How tables of rows are read. */
+extern const table_hints row_file_hints;
+
 /* Leaves the values of an array unread, so that a job too large can be refused at once. */
 bool row_file_open(const char *path, row_file *out);
 bool row_file_from_input(const input_file *input, row_file *out);
+row_file row_file_of_table(const char *name, const table *t);
 
 /* "FILE: line 7 (row 6)" in a table, or "FILE: row 5 (counting from 0)" in an array. */
 const char *row_file_place(const row_file *file, int64_t row);
@@ -40,5 +44,8 @@ typedef struct point_rows {
 
 /* Reads the file as --lat and --lon say. */
 bool read_points(const row_file *file, const option_values *options, point_rows *out);
+
+/* Collective: joins the ranks' contiguous rows in order. All but the leader keep their own. */
+bool gather_rows(const pentad_array *own, pentad_array *all);
 
 #endif

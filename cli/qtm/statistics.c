@@ -20,6 +20,12 @@ pentad_qtm_bins *qtm_create_bins(const cli_job *job, int level, const pentad_qtm
     return ok ? bins : NULL;
 }
 
+bool qtm_gather_bins(cli_job *job, pentad_qtm_bins *bins)
+{
+    return job_start_clock(job) && cli_check(pentad_qtm_bins_gather(bins, 0), NULL) &&
+           job_stop_clock(job);
+}
+
 const char *qtm_statistic_name(pentad_qtm_statistic statistic)
 {
     return names[statistic];

@@ -9,6 +9,9 @@ enum { QTM_STATISTICS = PENTAD_QTM_BIN_VALUE_COUNT + 1 };
 /* Bins that go with the arena. */
 pentad_qtm_bins *qtm_create_bins(const cli_job *job, int level, const pentad_qtm_options *options);
 
+/* Collective, and on the clock: the leader's bins take the points of all ranks. */
+bool qtm_gather_bins(cli_job *job, pentad_qtm_bins *bins);
+
 /* As --statistic spells it. */
 const char *qtm_statistic_name(pentad_qtm_statistic statistic);
 

@@ -24,6 +24,11 @@ static const double units_in_degree[] = {PENTAD_QTM_EARTH_RADIUS * (M_PI / 180),
                                          PENTAD_QTM_EARTH_RADIUS *(M_PI / 180) * 1e3, 1,
                                          M_PI / 180};
 
+typedef struct remote_cell {
+    int64_t cell, site;
+    double distance;
+} remote_cell;
+
 typedef struct regions {
     cli_job *job;
     qtm_grid grid;
@@ -38,8 +43,7 @@ typedef struct regions {
     pentad_verification verdict;
 
     pentad_array cells_of_sites;
-    int64_t farthest_cell, farthest_site;
-    double farthest;
+    remote_cell farthest;
 } regions;
 
 /* Some cells in row-major order. */
@@ -120,19 +124,19 @@ static void tally_piece(regions *r, const piece *p)
 {
     const double scale = units_in_degree[option_choice(r->job->options, "unit")];
     const int32_t *nearest = p->nearest.data;
-    double *distances = p->distances.data, farthest = r->farthest;
+    double *distances = p->distances.data, farthest = r->farthest.distance;
     int64_t *cells_of_sites = r->cells_of_sites.data;
     for (int64_t k = 0, end; k < p->count; k = end) {
         for (end = k; end < p->count && nearest[end] == nearest[k]; end++) {
             distances[end] *= scale;
             if (distances[end] <= farthest) continue;
             farthest = distances[end];
-            r->farthest_cell = p->first + end;
-            r->farthest_site = nearest[k];
+            r->farthest.cell = p->first + end;
+            r->farthest.site = nearest[k];
         }
         cells_of_sites[nearest[k]] += end - k;
     }
-    r->farthest = farthest;
+    r->farthest.distance = farthest;
 }
 
 static bool append_rows(const regions *r, const piece *p)
@@ -158,7 +162,8 @@ static bool append_rows(const regions *r, const piece *p)
     if (r->labels)
         columns[count++] = (table_column){r->label_heading, p->nearest, .labels = r->labels};
     columns[count++] = (table_column){cli_format("distance_%s", r->unit), .values = p->distances};
-    if (!qtm_geojson_add(r->geojson, &cells, &(table_content){NULL, columns + 1, count - 1}))
+    if (!qtm_geojson_add_part(r->geojson, p->first, &cells,
+                              &(table_content){NULL, columns + 1, count - 1}))
         return false;
 
     for (int k = 0; k < count && p->first > 0; k++) columns[k].heading = NULL;
@@ -171,7 +176,7 @@ static bool do_piece(regions *r, const piece *p)
 {
     cli_job *job = r->job;
     progress_part((double)p->first / (double)r->cell_count,
-                  (double)(p->first + p->count) / (double)r->cell_count);
+                  fmin((double)(p->first + team_size() * p->count) / (double)r->cell_count, 1));
     if (!job_start_clock(job) ||
         !cli_check(pentad_qtm_voronoi(job->ctx, &r->sites.latitudes, &r->sites.longitudes,
                                       r->grid.level, p->first, &r->grid.options, &p->nearest,
@@ -195,39 +200,60 @@ static bool visit_cells(regions *r)
     while (count < CELLS_FOR_EACH_SITE * r->sites.file.count) count *= 2;
     if (count > r->cell_count) count = r->cell_count;
     piece p = {.count = count};
+    const unsigned rows = FORMAT_ARRAY | FORMAT_TABLE | FORMAT_GEOJSON;
     const pentad_array all_nearest = pentad_vector(NULL, PENTAD_INT32, r->cell_count);
     const pentad_array all_distances = pentad_vector(NULL, PENTAD_FLOAT64, r->cell_count);
     r->geojson = qtm_geojson_start(r->job, "nearest", &r->grid);
     if (!r->geojson || !cli_array(PENTAD_INT32, 1, &count, &p.nearest) ||
         !cli_array(PENTAD_FLOAT64, 1, &count, &p.distances) ||
         !job_start_array(r->job, "nearest", &all_nearest) ||
-        !job_start_array(r->job, "distance", &all_distances))
+        !job_start_array(r->job, "distance", &all_distances) ||
+        !job_share_result(r->job, "nearest", rows) || !job_share_result(r->job, "distance", rows))
         return false;
 
+    /* The ranks take a piece each, round after round. */
     const cli_arena_mark mark = cli_mark();
-    for (; p.first < r->cell_count; p.first += p.count, cli_release_to(mark))
-        if (!do_piece(r, &p)) return false;
+    for (int64_t done = 0; done < r->cell_count;
+         done += team_size() * count, cli_release_to(mark)) {
+        p.first = done + team_rank() * count;
+        if ((p.first < r->cell_count && !do_piece(r, &p)) || !job_collect(r->job)) return false;
+    }
     return qtm_geojson_end(r->geojson) && job_end_appending(r->job, "nearest", &all_nearest) &&
            job_end_appending(r->job, "distance", &all_distances);
 }
 
 /* ---- The whole ---- */
 
+static bool join_ranks(regions *r)
+{
+    const remote_cell *all = team_gather(&r->farthest, sizeof r->farthest);
+    if (!all) return false;
+    for (const remote_cell *c = all; c < all + team_size(); c++)
+        if (c->distance > r->farthest.distance ||
+            (c->distance == r->farthest.distance && c->cell < r->farthest.cell))
+            r->farthest = *c;
+    return team_combine(r->cells_of_sites.data, r->sites.file.count, PENTAD_COMBINE_SUM) &&
+           (!r->job->verify || team_join_verifications(&r->verdict, 0)) &&
+           (!r->map || qtm_site_map_join(r->map));
+}
+
 static void report_farthest(const regions *r)
 {
     const pentad_qtm_ids ids = r->grid.options.ids;
-    const int64_t native = pentad_qtm_cell_convert(r->farthest_cell, r->grid.level,
+    const int64_t native = pentad_qtm_cell_convert(r->farthest.cell, r->grid.level,
                                                    PENTAD_QTM_ROW_MAJOR, PENTAD_QTM_NATIVE);
     const int64_t cell = pentad_qtm_cell_convert(native, r->grid.level, PENTAD_QTM_NATIVE, ids);
     double center[2];
     pentad_qtm_cell_center(native, r->grid.options.geometry, center);
-    report_line(
-        "the farthest is %s, at %.6g, %.6g: %.6g %s from site %" PRId64 "%s",
-        spelling_text(cell, ids), center[0], center[1], r->farthest, r->unit, r->farthest_site,
-        r->labels ? cli_format(", %s", text_excerpt(text_of(r->labels[r->farthest_site]))) : "");
-    report_value("farthest", json_pack("{so sf sf sI sf}", "cell", spelling_json(cell, ids), "lat",
-                                       center[0], "lon", center[1], "site",
-                                       (json_int_t)r->farthest_site, "distance", r->farthest));
+    report_line("the farthest is %s, at %.6g, %.6g: %.6g %s from site %" PRId64 "%s",
+                spelling_text(cell, ids), center[0], center[1], r->farthest.distance, r->unit,
+                r->farthest.site,
+                r->labels ? cli_format(", %s", text_excerpt(text_of(r->labels[r->farthest.site])))
+                          : "");
+    report_value("farthest",
+                 json_pack("{so sf sf sI sf}", "cell", spelling_json(cell, ids), "lat", center[0],
+                           "lon", center[1], "site", (json_int_t)r->farthest.site, "distance",
+                           r->farthest.distance));
 }
 
 static void report_regions(const regions *r)
@@ -277,7 +303,7 @@ static bool write_maps(const regions *r)
 
 bool qtm_run_voronoi(cli_job *job)
 {
-    regions r = {.job = job, .unit = option_text(job->options, "unit"), .farthest = -1};
+    regions r = {.job = job, .unit = option_text(job->options, "unit"), .farthest.distance = -1};
     pentad_verification_init(&r.verdict, sizeof r.verdict);
     if (!qtm_grid_from_options(job->options, &r.grid)) return false;
     r.cell_count = INT64_C(8) << 2 * r.grid.level;
@@ -287,7 +313,8 @@ bool qtm_run_voronoi(cli_job *job)
         r.map = qtm_site_map_create(map, &r.sites.latitudes, &r.sites.longitudes, r.grid.level);
         if (!r.map) return false;
     }
-    if (!visit_cells(&r)) return false;
+    if (!visit_cells(&r) || !join_ranks(&r)) return false;
+    if (!team_leads()) return true;
     report_regions(&r);
     return write_sites(&r) && write_maps(&r);
 }
