@@ -71,7 +71,8 @@ static bool draw_b_mode(const cli_job *job, const scan *s, figure *out)
     static const map_style style = {"A phantom in B-mode", "echo (dB)", FIGURE_GRAY, 20, 55};
     const source shown = {.grid = s->grid};
     view v;
-    if (!view_begin(job, &shown, &v) || !view_draw(&v, &s->images, true)) return false;
+    pentad_array image = pixel_run(&s->images);
+    if (!view_begin(job, &shown, &v) || !view_draw(&v, &image, true)) return false;
     const double peak = view_peak(&v);
     view_to_levels(&v, &style, peak);
     *out = view_figure(&v, &style, peak);

@@ -299,10 +299,9 @@ bool beamform_run_doppler(cli_job *job)
     for (int64_t first = 0; first < f.maps; first += f.batch_maps)
         if (!map_batch(&f, first, smaller(f.batch_maps, f.maps - first))) return false;
     if (!map_writer_finish(f.power_writer) || !map_writer_finish(f.velocity_writer) ||
-        !write_times(&f))
+        !write_times(&f) || !pipeline_report(&f.images))
         return false;
 
-    pipeline_report(&f.images);
     report_series(&f);
     if (job->verify) report_verifications(&f);
     return true;

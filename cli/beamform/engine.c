@@ -45,6 +45,7 @@ static const cli_command commands[] = {
      .example = "pentad beamform image scan.uff -o scan.svg",
      .shared_options = beamform_imaging_options,
      .results = image_results,
+     .is_distributed = true,
      .run = beamform_run_image},
     {.verb = "doppler",
      .operands = "FILE...",

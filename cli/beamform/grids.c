@@ -54,3 +54,17 @@ void grid_position(const pentad_beamform_grid *grid, int64_t pixel, double posit
         position[2] = axis_position(&grid->z, row / planes);
     }
 }
+
+pentad_array pixel_run(const pentad_array *maps)
+{
+    const int64_t count = pentad_array_count(maps);
+    return pentad_array_view(maps->data, maps->type, 1, &count);
+}
+
+pentad_array pixel_run_take(pentad_array *run, int64_t taken, int64_t map_pixels)
+{
+    const int64_t lacking = map_pixels - taken % map_pixels, left = run->shape[0];
+    const pentad_array start = pentad_array_slice(run, 0, 0, lacking < left ? lacking : left);
+    *run = pentad_array_slice(run, 0, start.shape[0], left - start.shape[0]);
+    return start;
+}

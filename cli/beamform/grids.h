@@ -18,4 +18,13 @@ int64_t grid_pixels(const pentad_beamform_grid *grid);
 /* The x, y and z of a pixel, counted through the image. */
 void grid_position(const pentad_beamform_grid *grid, int64_t pixel, double position[3]);
 
+/* All the values of a contiguous array, as one axis. */
+pentad_array pixel_run(const pentad_array *maps);
+
+/*
+ * Takes the start of such a run off it: as much as belongs to one map of `map_pixels`, when `taken`
+ * pixels of the series have gone before.
+ */
+pentad_array pixel_run_take(pentad_array *run, int64_t taken, int64_t map_pixels);
+
 #endif

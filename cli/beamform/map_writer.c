@@ -4,17 +4,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "beamform/grids.h"
 #include "beamform/uff_files.h"
 
 struct map_writer {
     cli_job *job;
     map_series series;
-    int64_t written;
     uff_files *uff;
 
     view view;
     FILE *reel;  /* A film's pictures wait here, since its scale is known only after the last. */
     double peak; /* Of those. */
+    int64_t frames_played;
 };
 
 /* ---- Beginning ---- */
@@ -29,6 +30,13 @@ static void close_reel(void *reel)
     fclose(reel);
 }
 
+static pentad_array outline_of(const map_series *series)
+{
+    int64_t shape[4] = {series->count};
+    const int rank = 1 + grid_shape(&series->source->grid, shape + 1);
+    return pentad_array_view(NULL, series->type, rank, shape);
+}
+
 map_writer *map_writer_begin(cli_job *job, const map_series *series)
 {
     map_writer *w = cli_alloc(1, sizeof *w);
@@ -41,6 +49,8 @@ map_writer *map_writer_begin(cli_job *job, const map_series *series)
         w->reel = tmpfile();
         if (w->reel ? !cli_defer(close_reel, w->reel) : !reel_failed()) return NULL;
     }
+    const pentad_array outline = outline_of(series);
+    if (!job_start_array(job, series->result, &outline)) return NULL;
     const uff_target target = {.frames = series->count,
                                .is_complex = pentad_type_is_complex(series->type),
                                .frame_rate = series->rate};
@@ -49,16 +59,9 @@ map_writer *map_writer_begin(cli_job *job, const map_series *series)
 
 /* ---- Maps ---- */
 
-static bool draw(const map_writer *w, const pentad_array *maps, int64_t index)
+static bool write_still(const map_writer *w)
 {
-    const pentad_array map = pentad_array_select(maps, 0, index);
-    return view_draw(&w->view, &map, w->series.style.decibels != 0);
-}
-
-static bool write_still(const map_writer *w, const pentad_array *maps)
-{
-    if (w->written > 0 || !job_wants(w->job, w->series.result, FORMAT_PICTURE)) return true;
-    if (!draw(w, maps, 0)) return false;
+    if (!job_wants(w->job, w->series.result, FORMAT_PICTURE)) return true;
     const double peak = view_peak(&w->view);
     view_to_levels(&w->view, &w->series.style, peak);
     const figure still = view_figure(&w->view, &w->series.style, peak);
@@ -70,22 +73,30 @@ static size_t picture_bytes(const map_writer *w)
     return (size_t)pentad_array_count(&w->view.picture) * sizeof(float);
 }
 
-static bool add_to_reel(map_writer *w, const pentad_array *maps)
+static bool add_to_reel(map_writer *w)
 {
-    for (int64_t k = 0; w->reel && k < maps->shape[0]; k++) {
-        if (!draw(w, maps, k)) return false;
-        w->peak = fmax(w->peak, view_peak(&w->view));
-        if (fwrite(w->view.picture.data, picture_bytes(w), 1, w->reel) != 1) return reel_failed();
+    if (!w->reel) return true;
+    w->peak = fmax(w->peak, view_peak(&w->view));
+    return fwrite(w->view.picture.data, picture_bytes(w), 1, w->reel) == 1 || reel_failed();
+}
+
+static bool draw(map_writer *w, pentad_array run)
+{
+    view *v = &w->view;
+    const int64_t first_end = grid_pixels(&w->series.source->grid);
+    while (v->picture.data && run.shape[0] > 0 && (w->reel || v->drawn < first_end)) {
+        if (!view_draw(v, &run, w->series.style.decibels != 0)) return false;
+        if (view_is_whole(v) && !(add_to_reel(w) && (v->drawn > first_end || write_still(w))))
+            return false;
     }
     return true;
 }
 
 bool map_writer_append(map_writer *w, const pentad_array *maps)
 {
-    const bool ok = job_write_frames(w->job, w->series.result, maps, w->series.count) &&
-                    write_still(w, maps) && add_to_reel(w, maps) && uff_files_append(w->uff, maps);
-    w->written += maps->shape[0];
-    return ok;
+    const pentad_array run = pixel_run(maps);
+    return job_append(w->job, w->series.result, FORMAT_ARRAY, &(cli_content){.array = &run}) &&
+           draw(w, run) && uff_files_append(w->uff, &run);
 }
 
 /* ---- Finishing ---- */
@@ -94,7 +105,7 @@ bool map_writer_append(map_writer *w, const pentad_array *maps)
 static bool load_frame(void *user)
 {
     map_writer *w = user;
-    const bool is_first = w->written++ % w->series.count == 0;
+    const bool is_first = w->frames_played++ % w->series.count == 0;
     if ((is_first && fseek(w->reel, 0, SEEK_SET) != 0) ||
         fread(w->view.picture.data, picture_bytes(w), 1, w->reel) != 1)
         return reel_failed();
@@ -104,7 +115,9 @@ static bool load_frame(void *user)
 
 bool map_writer_finish(map_writer *w)
 {
-    if (!uff_files_finish(w->uff)) return false;
+    const pentad_array outline = outline_of(&w->series);
+    if (!job_end_appending(w->job, w->series.result, &outline) || !uff_files_finish(w->uff))
+        return false;
     if (!w->reel) return true;
 
     figure film = view_figure(&w->view, &w->series.style, w->peak);

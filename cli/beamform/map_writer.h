@@ -21,7 +21,8 @@ typedef struct map_series {
 /* Costs nothing where no -o asks for the result. */
 map_writer *map_writer_begin(cli_job *job, const map_series *series);
 
-/* The next maps: contiguous on the host, and (count, image shape). */
+/* The next pixels, contiguous on the host. They need not be whole maps, and their shape is ignored.
+ */
 bool map_writer_append(map_writer *writer, const pentad_array *maps);
 
 /* A still picture is of the first map. A film is of all, on one scale. */

@@ -1,18 +1,15 @@
 #include "beamform/pipeline.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "beamform/grids.h"
 #include "beamform/scan.h"
 #include "beamform/summary.h"
 #include "progress.h"
 
-/* A batch grows to the first size to repay its calls, and to the second to fill the kernels. */
-static const double ample_bytes = 16e6, most_bytes = 1e9;
-
-enum { MOST_VERIFIED_BATCHES = 4 };
+enum { MOST_VERIFIED_ROUNDS = 4 };
 
 pentad_array pipeline_layout(const pipeline *p, int64_t frames)
 {
@@ -23,7 +20,7 @@ pentad_array pipeline_layout(const pipeline *p, int64_t frames)
 
 /* ---- Opening ---- */
 
-static bool make_plan(pipeline *p)
+static bool make_plan(pipeline *p, bool by_pixels)
 {
     source *s = &p->input.source;
     if (s->is_beamformed) {
@@ -32,9 +29,10 @@ static bool make_plan(pipeline *p)
         p->info.batch_frames = 1;
         return true;
     }
-    s->options.expected_frames = s->frames;
-    return cli_check(pentad_beamform_create(p->job->ctx, &s->probe, &s->transmits, &s->recording,
-                                            &s->grid, &s->options, &p->plan),
+    s->options.expected_frames = by_pixels ? s->frames : team_share_of(s->frames, 0).count;
+    return cli_check((by_pixels ? pentad_beamform_create_part : pentad_beamform_create)(
+                         p->job->ctx, &s->probe, &s->transmits, &s->recording, &s->grid,
+                         &s->options, &p->plan),
                      s->name) &&
            scan_adopt_plan(p->plan, &p->info);
 }
@@ -44,14 +42,12 @@ static double bytes_of(pentad_array array)
     return (double)pentad_array_count(&array) * (double)pentad_type_size(array.type);
 }
 
-static int64_t choose_batch(const pipeline *p)
+/* Of this rank's images, which may be parts. */
+static pentad_array own_layout(const pipeline *p, int64_t frames)
 {
-    const source *s = &p->input.source;
-    const double frame = 2 * bytes_of(source_layout(s, 1)) + bytes_of(pipeline_layout(p, 1));
-    const double multiple = (double)p->info.batch_frames;
-    const double wanted = multiple * fmax(floor(ample_bytes / frame / multiple), 1);
-    const double room = floor(fmin(most_bytes, (double)pentad_host_memory() / 8) / frame);
-    return smaller((int64_t)fmax(fmin(wanted, room), 1), s->frames);
+    int64_t shape[4] = {frames};
+    memcpy(shape + 1, p->info.image_shape, sizeof p->info.image_shape);
+    return pentad_array_view(NULL, p->info.image_type, 1 + p->info.image_rank, shape);
 }
 
 typedef struct pinned_array {
@@ -68,7 +64,7 @@ static void free_pinned(void *object)
 /* Pinned for the GPU, unless there is too little to repay the pinning. */
 static bool make_buffer(const pipeline *p, pentad_array layout, pentad_array *out)
 {
-    if (p->info.backend != PENTAD_BACKEND_CUDA || p->batch_frames == p->input.source.frames)
+    if (p->info.backend != PENTAD_BACKEND_CUDA || p->split.rounds == 1 || bytes_of(layout) == 0)
         return cli_array(layout.type, layout.rank, layout.shape, out);
 
     pinned_array *pinned = cli_alloc(1, sizeof *pinned);
@@ -80,19 +76,29 @@ static bool make_buffer(const pipeline *p, pentad_array layout, pentad_array *ou
     return cli_defer(free_pinned, pinned);
 }
 
+static bool reads_ahead(const pipeline *p)
+{
+    return p->split.rounds > 1 && pentad_context_threads(p->job->ctx) > 1;
+}
+
 bool pipeline_open(cli_job *job, bool wants_images, pipeline *out)
 {
     *out = (pipeline){.job = job};
     pentad_verification_init(&out->verification, sizeof out->verification);
     if (!reading_open(job, wants_images, &out->input) ||
-        !settings_check_complete(&out->input.settings) || !make_plan(out))
+        !settings_check_complete(&out->input.settings))
         return false;
 
     const source *s = &out->input.source;
-    const int64_t batch = out->batch_frames = choose_batch(out);
-    return make_buffer(out, pipeline_layout(out, batch), &out->images) &&
+    const bool by_pixels = split_prefers_pixels(s);
+    if (!make_plan(out, by_pixels)) return false;
+    const double frame_bytes = 2 * bytes_of(source_layout(s, 1)) + bytes_of(own_layout(out, 1));
+    if (!split_begin(job, s, by_pixels, &out->info, frame_bytes, &out->split)) return false;
+
+    const int64_t batch = out->split.batch_frames;
+    return make_buffer(out, own_layout(out, batch), &out->images) &&
            make_buffer(out, source_layout(s, batch), &out->echoes[0]) &&
-           (batch == s->frames || make_buffer(out, source_layout(s, batch), &out->echoes[1]));
+           (!reads_ahead(out) || make_buffer(out, source_layout(s, batch), &out->echoes[1]));
 }
 
 /* ---- One batch ---- */
@@ -118,73 +124,96 @@ static void *form_images(void *user)
     return NULL;
 }
 
-/* The echoes of the batch that starts at frame `first`. */
-static pentad_array echoes_from(const pipeline *p, int64_t first)
+static team_share own_frames(const pipeline *p, int64_t round)
 {
-    return pentad_array_slice(&p->echoes[first / p->batch_frames % 2], 0, 0,
-                              smaller(p->batch_frames, p->input.source.frames - first));
+    return split_frames(&p->split, round, team_rank());
 }
 
-static bool read_batch(pipeline *p, int64_t first)
+static pentad_array echoes_of(const pipeline *p, int64_t round)
 {
-    const pentad_array echoes = echoes_from(p, first);
-    return reading_next(&p->input, &echoes);
+    return pentad_array_slice(&p->echoes[reads_ahead(p) ? round % 2 : 0], 0, 0,
+                              own_frames(p, round).count);
 }
 
-static bool image_while_reading(pipeline *p, imaging *work, int64_t next)
+static bool read_batch(pipeline *p, int64_t round)
 {
-    const bool has_more = next < p->input.source.frames;
+    const pentad_array echoes = echoes_of(p, round);
+    return reading_fill(&p->input, own_frames(p, round).first, &echoes);
+}
+
+static bool do_chore(chore c)
+{
+    return !c.run || c.run(c.user);
+}
+
+/* Alone, a thread does the chore first, since other ranks may be waiting for it. */
+static bool read_and_image(pipeline *p, imaging *work, chore meanwhile)
+{
+    const int64_t round = p->rounds_formed;
+    if (!reads_ahead(p)) {
+        if (!do_chore(meanwhile) || !read_batch(p, round)) return false;
+        form_images(work);
+        return true;
+    }
+    if (round == 0 && !read_batch(p, 0)) return false;
+    const bool has_more = round + 1 < p->split.rounds;
     pthread_t thread;
-    const bool is_apart = has_more && pentad_context_threads(work->ctx) > 1 &&
-                          pthread_create(&thread, NULL, form_images, work) == 0;
+    const bool is_apart =
+        (has_more || meanwhile.run) && pthread_create(&thread, NULL, form_images, work) == 0;
     if (!is_apart) form_images(work);
-    const bool is_read = !has_more || read_batch(p, next);
+    const bool ok = do_chore(meanwhile) && (!has_more || read_batch(p, round + 1));
     if (is_apart) pthread_join(thread, NULL);
-    return is_read && (!*work->error || cli_fail("%s: %s", p->input.source.name, work->error));
+    return ok;
 }
 
-/* Each check samples as much as one of a whole recording would, so only a few batches have one. */
+/* Each check samples as much as one of a whole recording would, so only a few rounds have one. */
 static bool is_to_verify(const pipeline *p)
 {
-    const int64_t batch = p->frames_formed / p->batch_frames;
-    const int64_t last = (p->input.source.frames - 1) / p->batch_frames;
-    for (int64_t k = 0; k < MOST_VERIFIED_BATCHES; k++)
-        if (batch == k * last / (MOST_VERIFIED_BATCHES - 1)) return p->job->verify && p->plan;
+    for (int64_t k = 0; k < MOST_VERIFIED_ROUNDS; k++)
+        if (p->rounds_formed == k * (p->split.rounds - 1) / (MOST_VERIFIED_ROUNDS - 1))
+            return p->job->verify && p->plan && own_frames(p, p->rounds_formed).count > 0;
     return false;
 }
 
 static bool verify_batch(pipeline *p, const imaging *work)
 {
+    const source *s = &p->input.source;
     pentad_verification batch;
     pentad_verification_init(&batch, sizeof batch);
     if (!cli_check(pentad_beamform_image_verify(p->plan, &work->echoes, &work->images, &batch),
-                   p->input.source.name))
+                   s->name))
         return false;
-    report_join_verifications(&p->verification, &batch, p->frames_formed * work->images.strides[0]);
+    report_join_verifications(&p->verification, &batch,
+                              own_frames(p, p->rounds_formed).first * grid_pixels(&s->grid));
     return true;
 }
 
-static bool form_batch(pipeline *p)
+/* The leader's first frame of a round is where the whole job stands. */
+static double share_done(const pipeline *p, int64_t rounds)
 {
-    const int64_t first = p->frames_formed, total = p->input.source.frames;
-    if (first == 0 && !read_batch(p, 0)) return false;
-    imaging work = {.ctx = p->job->ctx, .plan = p->plan, .echoes = echoes_from(p, first)};
-    const int64_t next = first + work.echoes.shape[0];
-    work.images = pentad_array_slice(&p->images, 0, 0, next - first);
+    const split *s = &p->split;
+    return rounds < s->rounds ? (double)split_frames(s, rounds, 0).first / (double)s->frames : 1;
+}
 
-    progress_part((double)first / (double)total, (double)next / (double)total);
-    if (!image_while_reading(p, &work, next)) return false;
+bool pipeline_form(pipeline *p, chore meanwhile, pentad_array *images)
+{
+    const int64_t round = p->rounds_formed;
+    imaging work = {.ctx = p->job->ctx, .plan = p->plan, .echoes = echoes_of(p, round)};
+    *images = work.images = pentad_array_slice(&p->images, 0, 0, work.echoes.shape[0]);
+
+    progress_part(share_done(p, round), share_done(p, round + 1));
+    if (!read_and_image(p, &work, meanwhile)) return false;
+    if (*work.error) return cli_fail("%s: %s", p->input.source.name, work.error);
     if (p->plan) p->job->seconds += work.seconds;
-    progress_part((double)next / (double)total, (double)next / (double)total);
+    progress_part(share_done(p, round + 1), share_done(p, round + 1));
     if (is_to_verify(p) && !verify_batch(p, &work)) return false;
-    p->frames_formed = next;
-    p->unread = work.images;
+    p->rounds_formed++;
     return true;
 }
 
 bool pipeline_next(pipeline *p, int64_t most, pentad_array *images)
 {
-    if (p->unread.shape[0] == 0 && !form_batch(p)) return false;
+    if (p->unread.shape[0] == 0 && !pipeline_form(p, (chore){0}, &p->unread)) return false;
     const int64_t left = p->unread.shape[0], count = smaller(most, left);
     *images = pentad_array_slice(&p->unread, 0, 0, count);
     p->unread = pentad_array_slice(&p->unread, 0, count, left - count);
@@ -204,10 +233,20 @@ bool pipeline_read(pipeline *p, const pentad_array *to)
 
 /* ---- The report ---- */
 
-void pipeline_report(const pipeline *p)
+bool pipeline_report(const pipeline *p)
 {
     const source *s = &p->input.source;
+    const int64_t frames = p->split.batch_frames;
+    bool uses_float16 =
+        p->info.precision == PENTAD_FLOAT16 && frames >= p->info.least_float16_frames;
+    if (!team_any(&uses_float16)) return false;
+    pentad_beamform_info coarsest = p->info;
+    if (uses_float16) coarsest.precision = PENTAD_FLOAT16, coarsest.least_float16_frames = 1;
+
     summary_of_recording(s);
     summary_of_grid(s);
-    if (p->plan) summary_of_plan(s, &p->info, p->batch_frames);
+    if (p->plan) summary_of_plan(s, &coarsest, frames);
+    if (team_size() > 1)
+        report_line("the ranks divided the %s", p->split.by_pixels ? "pixels" : "frames");
+    return true;
 }

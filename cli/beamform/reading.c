@@ -98,7 +98,7 @@ static bool check_alike(const reading *r)
 }
 
 /* Closes the one before, so that any number of files may be given. */
-static bool open_later(reading *r, int file)
+static bool open_later(reading *r, int file, bool finds_offset)
 {
     cli_release_between(r->later_begin, r->later_end);
     r->later_file = file;
@@ -106,7 +106,7 @@ static bool open_later(reading *r, int file)
     report_mute_notes(true);
     const bool ok =
         source_open_frames(option_operand(r->settings.options, file), &r->hints, &r->later) &&
-        check_alike(r);
+        check_alike(r) && (!finds_offset || source_find_offset(&r->later));
     report_mute_notes(false);
     r->later_end = cli_mark();
     return ok;
@@ -117,13 +117,14 @@ static bool open_files(reading *r)
     while (option_operand(r->settings.options, r->file_count)) r->file_count++;
     r->file_frames = cli_alloc(r->file_count, sizeof *r->file_frames);
     if (!r->file_frames ||
-        !source_open_frames(option_operand(r->settings.options, 0), &r->hints, &r->first))
+        !source_open_frames(option_operand(r->settings.options, 0), &r->hints, &r->first) ||
+        !source_find_offset(&r->first))
         return false;
     r->source = r->first;
     r->file_frames[0] = r->first.frames;
     bool offsets_differ = false;
     for (int file = 1; file < r->file_count; file++) {
-        if (!open_later(r, file)) return false;
+        if (!open_later(r, file, true)) return false;
         r->file_frames[file] = r->later.frames;
         r->source.frames += r->later.frames;
         offsets_differ |= r->later.recording.offset != r->first.recording.offset;
@@ -194,7 +195,7 @@ static source *find_frame(reading *r, int64_t *frame)
     int file = 0;
     while (*frame >= r->file_frames[file]) *frame -= r->file_frames[file++];
     if (file == 0) return &r->first;
-    return file == r->later_file || open_later(r, file) ? &r->later : NULL;
+    return file == r->later_file || open_later(r, file, false) ? &r->later : NULL;
 }
 
 static void copy_chosen_transmits(const reading *r, char *to)
@@ -206,11 +207,11 @@ static void copy_chosen_transmits(const reading *r, char *to)
                (const char *)frame->data + (size_t)selection_at(&r->transmits, k) * bytes, bytes);
 }
 
-bool reading_next(reading *r, const pentad_array *to)
+bool reading_fill(reading *r, int64_t first, const pentad_array *to)
 {
     const bool is_run = r->frames.step == 1 && !r->whole_frame.data;
-    for (int64_t done = 0, count; done < to->shape[0]; done += count, r->frames_read += count) {
-        int64_t frame = selection_at(&r->frames, r->frames_read);
+    for (int64_t done = 0, count; done < to->shape[0]; done += count) {
+        int64_t frame = selection_at(&r->frames, first + done);
         source *file = find_frame(r, &frame);
         if (!file) return false;
         count = is_run ? to->shape[0] - done : 1;

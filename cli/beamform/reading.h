@@ -20,7 +20,6 @@ typedef struct reading {
     int later_file;
     cli_arena_mark later_begin, later_end;
     pentad_array whole_frame; /* With every transmit. */
-    int64_t frames_read;
 } reading;
 
 /*
@@ -30,9 +29,9 @@ typedef struct reading {
 bool reading_open(const cli_job *job, bool wants_images, reading *out);
 
 /*
- * Fills contiguous `to`, of source_layout(), with the next of the chosen frames. It may open a
- * file, so the caller does not release the arena to a mark made before the call.
+ * Fills contiguous `to`, of source_layout(), with the chosen frames from the `first` of them. It
+ * may open a file, so the caller does not release the arena to a mark made before the call.
  */
-bool reading_next(reading *r, const pentad_array *to);
+bool reading_fill(reading *r, int64_t first, const pentad_array *to);
 
 #endif

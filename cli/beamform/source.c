@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "beamform/grids.h"
@@ -151,4 +152,46 @@ bool source_read_frames(source *self, int64_t first, const pentad_array *to)
     const bool ok = self->read(self, first, to) && tree_is_sound() && check_finite(self, first, to);
     cli_release_to(mark);
     return ok;
+}
+
+/* ---- The offset ---- */
+
+/* Of their samples; NaN as soon as one is negative. */
+static bool sum_frames(source *self, team_share frames, const pentad_array *frame, double *sum)
+{
+    const int64_t count = pentad_array_count(frame);
+    for (int64_t f = frames.first; f < frames.first + frames.count && !isnan(*sum); f++) {
+        if (!source_read_frames(self, f, frame)) return false;
+        double total = *sum;
+        int64_t k = 0;
+        for (double value; k < count && (value = element_real(frame, k)) >= 0; k++) total += value;
+        *sum = k < count ? NAN : total;
+    }
+    return true;
+}
+
+bool source_find_offset(source *self)
+{
+    if (!self->may_be_unsigned) return true;
+    pentad_array frame = source_layout(self, 1);
+    if (!cli_array(frame.type, frame.rank, frame.shape, &frame)) return false;
+
+    /* The first frame mostly settles it, so every rank reads that one. */
+    double sum = 0;
+    if (!sum_frames(self, (team_share){0, 1}, &frame, &sum)) return false;
+    team_share rest = team_share_of(self->frames - 1, team_rank());
+    rest.first++;
+    if (!team_leads() && !isnan(sum)) sum = 0;
+    const double *sums =
+        sum_frames(self, rest, &frame, &sum) ? team_gather(&sum, sizeof sum) : NULL;
+    if (!sums) return false;
+    cli_free(frame.data);
+
+    sum = 0;
+    for (int rank = 0; rank < team_size(); rank++) sum += sums[rank];
+    if (!(sum > 0)) return true;
+    self->recording.offset = sum / ((double)pentad_array_count(&frame) * (double)self->frames);
+    report_note("no sample is negative, so their mean of %.5g was taken for an offset and removed",
+                self->recording.offset);
+    return true;
 }

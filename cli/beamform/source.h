@@ -40,6 +40,7 @@ struct source {
     double frame_rate;        /* Or 0. */
     double pulse_frequency;   /* The true carrier where it is not the mixer's; or 0. */
     bool is_carrier_measured; /* On the echoes, since the file does not give it. */
+    bool may_be_unsigned;     /* Then source_find_offset() has work to do. */
 
     /* It holds images on `grid`, and no echoes. Without STATES_GRID the axes count pixels. */
     bool is_beamformed;
@@ -82,5 +83,8 @@ pentad_array source_layout(const source *self, int64_t frames);
  * forwards.
  */
 bool source_read_frames(source *self, int64_t first, const pentad_array *to);
+
+/* Collective. Samples that are never negative swing about an offset, which is their mean. */
+bool source_find_offset(source *self);
 
 #endif

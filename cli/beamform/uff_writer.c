@@ -21,9 +21,9 @@ uff_writer *uff_begin_echoes(const uff_target *target, const pentad_beamform_pro
     return uff_begin_images(target, grid, recording);
 }
 
-bool uff_append(uff_writer *writer, const pentad_array *frames)
+bool uff_append(uff_writer *writer, const pentad_array *values)
 {
-    (void)writer, (void)frames;
+    (void)writer, (void)values;
     return false;
 }
 
@@ -48,9 +48,9 @@ struct uff_writer {
     hid_t parts[2]; /* Of the data: real, and perhaps imaginary. */
     int rank;
     hsize_t frame_shape[4];
-    int64_t written;
-    int64_t depths; /* Of an image, which is stored with that axis fastest; 1 for echoes. */
-    float *buffer;  /* One part of one frame. */
+    int64_t frame_values, values_taken;
+    int64_t depths;    /* Of an image, which is stored with that axis fastest; 1 for echoes. */
+    float *buffers[2]; /* For the parts of a frame. The first serves both if it comes whole. */
 };
 
 static bool check(const uff_writer *w)
@@ -112,7 +112,8 @@ static uff_writer *begin_data(uff_writer *w, hid_t parent, int64_t waves, int64_
         w->parts[0] = uff_create(parent, d);
     }
     H5Gclose(parent);
-    w->buffer = cli_alloc(waves * channels * length, sizeof *w->buffer);
+    w->frame_values = waves * channels * length;
+    w->buffers[0] = cli_alloc(w->frame_values, sizeof(float));
     return check(w) ? w : NULL;
 }
 
@@ -182,34 +183,53 @@ uff_writer *uff_begin_echoes(const uff_target *target, const pentad_beamform_pro
     return begin_data(w, echoes, transmits->count, probe->elements, recording->samples);
 }
 
-static void write_buffer(uff_writer *w, hid_t part)
+static void write_buffer(const uff_writer *w, hid_t part, const float *buffer)
 {
-    const hsize_t start[4] = {(hsize_t)w->written}, *shape = w->frame_shape + 4 - w->rank;
+    const hsize_t start[4] = {(hsize_t)(w->values_taken / w->frame_values)};
+    const hsize_t *shape = w->frame_shape + 4 - w->rank;
     const hid_t space = H5Dget_space(part), frame = H5Screate_simple(w->rank, shape, NULL);
     H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, shape, NULL);
-    H5Dwrite(part, H5T_NATIVE_FLOAT, frame, space, H5P_DEFAULT, w->buffer);
+    H5Dwrite(part, H5T_NATIVE_FLOAT, frame, space, H5P_DEFAULT, buffer);
     H5Sclose(frame);
     H5Sclose(space);
 }
 
-bool uff_append(uff_writer *w, const pentad_array *frames)
+/* Puts `count` values, `width` apart, where UFF has the next ones. */
+static void transpose(const uff_writer *w, const float *from, int width, int64_t count, float *to)
+{
+    const int64_t lines = w->frame_values / w->depths, first = w->values_taken % w->frame_values;
+    for (int64_t k = 0, depth = first / lines, line = first % lines; k < count; k++) {
+        to[line * w->depths + depth] = from[k * width];
+        if (++line == lines) line = 0, depth++;
+    }
+}
+
+static bool add_to_frame(uff_writer *w, pentad_array values)
 {
     const int width = 1 + w->target.is_complex;
-    for (int64_t f = 0; f < frames->shape[0] && check(w); f++, w->written++) {
-        const cli_arena_mark mark = cli_mark();
-        pentad_array frame = pentad_array_select(frames, 0, f);
-        if (!cli_array_as(&frame, width == 2 ? PENTAD_COMPLEX64 : PENTAD_FLOAT32, &frame))
-            return false;
-        const int64_t count = pentad_array_count(&frame), lines = count / w->depths;
-        for (int part = 0; part < width; part++) {
-            const float *from = (const float *)frame.data + part;
-            for (int64_t depth = 0; depth < w->depths; depth++)
-                for (int64_t line = 0; line < lines; line++, from += width)
-                    w->buffer[line * w->depths + depth] = *from;
-            write_buffer(w, w->parts[part]);
-        }
-        cli_release_to(mark);
+    const int64_t count = values.shape[0];
+    const bool is_whole = count == w->frame_values;
+    if (width == 2 && !is_whole && !w->buffers[1])
+        w->buffers[1] = cli_alloc(w->frame_values, sizeof(float));
+    const cli_arena_mark mark = cli_mark();
+    if (!check(w) ||
+        !cli_array_as(&values, width == 2 ? PENTAD_COMPLEX64 : PENTAD_FLOAT32, &values))
+        return false;
+    for (int part = 0; part < width; part++) {
+        float *buffer = w->buffers[is_whole ? 0 : part];
+        transpose(w, (const float *)values.data + part, width, count, buffer);
+        if ((w->values_taken + count) % w->frame_values == 0)
+            write_buffer(w, w->parts[part], buffer);
     }
+    w->values_taken += count;
+    cli_release_to(mark);
+    return true;
+}
+
+bool uff_append(uff_writer *w, const pentad_array *values)
+{
+    for (pentad_array run = pixel_run(values); run.shape[0] > 0;)
+        if (!add_to_frame(w, pixel_run_take(&run, w->values_taken, w->frame_values))) return false;
     return check(w);
 }
 
@@ -218,9 +238,10 @@ bool uff_finish(uff_writer *w)
     for (int part = 0; part <= w->target.is_complex; part++) H5Dclose(w->parts[part]);
     H5Fclose(w->file);
     w->file = H5I_INVALID_HID;
-    return check(w) && (w->written == w->target.frames ||
-                        cli_fail("%s: got %" PRId64 " of its %" PRId64 " frames", w->target.name,
-                                 w->written, w->target.frames));
+    const int64_t written = w->values_taken / w->frame_values;
+    return check(w) &&
+           (written == w->target.frames || cli_fail("%s: got %" PRId64 " of its %" PRId64 " frames",
+                                                    w->target.name, written, w->target.frames));
 }
 
 #endif

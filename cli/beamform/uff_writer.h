@@ -25,8 +25,9 @@ uff_writer *uff_begin_echoes(const uff_target *target, const pentad_beamform_pro
                              const pentad_beamform_recording *recording,
                              const pentad_beamform_grid *grid);
 
-/* The next frames, on the host and shaped as the library has them. They are stored as float32. */
-bool uff_append(uff_writer *writer, const pentad_array *frames);
+/* The next values, contiguous on the host and in the library's order. They are stored as float32.
+ */
+bool uff_append(uff_writer *writer, const pentad_array *values);
 
 /* Closes the file, which is whole only if this succeeds. */
 bool uff_finish(uff_writer *writer);

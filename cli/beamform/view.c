@@ -72,6 +72,16 @@ static bool enclose_sector(const option_values *options, view *v)
     return true;
 }
 
+/* The leader of several ranks draws while the job's own context is forming images. */
+static bool begin_sector(const cli_job *job, view *v)
+{
+    const pentad_backend backend = (pentad_backend)option_choice(job->options, "backend");
+    v->ctx = team_size() > 1 ? job_context(job, backend) : job->ctx;
+    const int64_t shape[] = {1, v->grid->range.count, v->grid->azimuth.count};
+    return v->ctx && enclose_sector(job->options, v) &&
+           cli_array(PENTAD_FLOAT32, 3, shape, &v->values);
+}
+
 /* Square bins, a little larger than the share of the points' box that each has. */
 static void enclose_points(view *v)
 {
@@ -105,44 +115,47 @@ static void enclose_points(view *v)
 bool view_begin(const cli_job *job, const source *from, view *out)
 {
     const pentad_beamform_grid *grid = &from->grid;
-    *out = (view){.ctx = job->ctx,
-                  .grid = grid,
+    *out = (view){.grid = grid,
                   .counts_pixels = from->is_beamformed && !(from->states & STATES_GRID),
                   .axes = {grid->x, grid->y, grid->z},
                   .slice = NO_SLICE};
     if (grid->y.count == 0) out->axes[Y] = (pentad_beamform_axis){.count = 1};
     if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) enclose_points(out);
-    if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR && !enclose_sector(job->options, out))
-        return false;
+    if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR && !begin_sector(job, out)) return false;
 
     choose_plane(job->options, out);
     const bool is_volume = has_extent(out, X) && has_extent(out, Y) && has_extent(out, Z);
     if (!is_volume && (option_given(job->options, "view") || option_given(job->options, "slice")))
         return cli_fail_usage("--view and --slice are for volumes, and this grid is flat");
 
-    int64_t shape[4] = {1};
-    const int rank = 1 + grid_shape(grid, shape + 1);
     const int64_t sides[] = {out->axes[out->down].count, out->axes[out->across].count};
     if (grid->kind == PENTAD_BEAMFORM_GRID_POINTS) {
         out->bins = cli_alloc(sides[0] * sides[1], sizeof *out->bins);
         if (!out->bins) return false;
     }
-    return choose_slice(job->options, out) &&
-           cli_array(PENTAD_FLOAT32, rank, shape, &out->values) &&
-           cli_array(PENTAD_FLOAT32, 2, sides, &out->picture);
+    return choose_slice(job->options, out) && cli_array(PENTAD_FLOAT32, 2, sides, &out->picture);
 }
 
 /* ---- Drawing ---- */
 
-static void take_values(const view *v, const pentad_array *map, bool takes_magnitudes)
+/* Pixels of one map, from its `first`. */
+typedef struct stretch {
+    const float *values;
+    int64_t first, count;
+    bool is_complex, takes_magnitudes;
+} stretch;
+
+static float value_at(const stretch *s, int64_t k)
 {
-    const float *from = map->data;
-    float *to = v->values.data;
-    const bool is_complex = pentad_type_is_complex(map->type);
-    for (int64_t k = 0, count = pentad_array_count(map); k < count; k++)
-        to[k] = is_complex         ? hypotf(from[2 * k], from[2 * k + 1])
-                : takes_magnitudes ? fabsf(from[k])
-                                   : from[k];
+    return s->is_complex         ? hypotf(s->values[2 * k], s->values[2 * k + 1])
+           : s->takes_magnitudes ? fabsf(s->values[k])
+                                 : s->values[k];
+}
+
+static void keep_values(const view *v, const stretch *s)
+{
+    float *to = (float *)v->values.data + s->first;
+    for (int64_t k = 0; k < s->count; k++) to[k] = value_at(s, k);
 }
 
 static bool convert_sector(const view *v)
@@ -162,24 +175,26 @@ static void land(const view *v, const int64_t at[3], float value)
     if (isnan(*pixel) || fabsf(value) > fabsf(*pixel)) *pixel = value;
 }
 
-static void project_box(const view *v)
+static void project_box(const view *v, const stretch *s)
 {
-    const float *value = v->values.data;
-    int64_t at[3];
-    for (at[Z] = 0; at[Z] < v->axes[Z].count; at[Z]++)
-        for (at[Y] = 0; at[Y] < v->axes[Y].count; at[Y]++)
-            for (at[X] = 0; at[X] < v->axes[X].count; at[X]++) land(v, at, *value++);
+    const int64_t columns = v->axes[X].count, lines = v->axes[Y].count;
+    int64_t at[3] = {s->first % columns, s->first / columns % lines, s->first / columns / lines};
+    for (int64_t k = 0; k < s->count; k++) {
+        land(v, at, value_at(s, k));
+        if (++at[X] == columns) at[X] = 0, at[Y]++;
+        if (at[Y] == lines) at[Y] = 0, at[Z]++;
+    }
 }
 
-static void project_points(const view *v)
+static void project_points(const view *v, const stretch *s)
 {
-    for (int64_t k = 0; k < v->grid->point_count; k++) {
+    const double *point = v->grid->points + 3 * s->first;
+    for (int64_t k = 0; k < s->count; k++, point += 3) {
         int64_t at[3] = {0};
         for (int axis = X; axis <= Z; axis++)
             if (has_extent(v, axis))
-                at[axis] = llround((v->grid->points[3 * k + axis] - v->axes[axis].first) /
-                                   axis_step(&v->axes[axis]));
-        land(v, at, ((const float *)v->values.data)[k]);
+                at[axis] = llround((point[axis] - v->axes[axis].first) / axis_step(&v->axes[axis]));
+        land(v, at, value_at(s, k));
     }
 }
 
@@ -213,20 +228,36 @@ static void close_gaps(const view *v)
             if (isnan(*pixel)) *pixel = nearest_bin(v, row, column);
 }
 
-bool view_draw(const view *v, const pentad_array *map, bool takes_magnitudes)
+static void blank(const view *v)
 {
-    take_values(v, map, takes_magnitudes);
-    if (v->grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) return convert_sector(v);
-
     float *pixels = v->picture.data;
     for (int64_t k = 0, count = pentad_array_count(&v->picture); k < count; k++) pixels[k] = NAN;
+}
+
+bool view_draw(view *v, pentad_array *run, bool takes_magnitudes)
+{
+    const int64_t map_pixels = grid_pixels(v->grid);
+    const pentad_array taken = pixel_run_take(run, v->drawn, map_pixels);
+    const stretch s = {taken.data, v->drawn % map_pixels, taken.shape[0],
+                       pentad_type_is_complex(taken.type), takes_magnitudes};
+    v->drawn += s.count;
+    if (v->grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
+        keep_values(v, &s);
+        return !view_is_whole(v) || convert_sector(v);
+    }
+    if (s.first == 0) blank(v);
     if (v->grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
-        project_box(v);
+        project_box(v, &s);
     } else {
-        project_points(v);
-        close_gaps(v);
+        project_points(v, &s);
+        if (view_is_whole(v)) close_gaps(v);
     }
     return true;
+}
+
+bool view_is_whole(const view *v)
+{
+    return v->drawn % grid_pixels(v->grid) == 0;
 }
 
 double view_peak(const view *v)

@@ -28,16 +28,23 @@ typedef struct view {
     int across, down, along;      /* 0 to 2, for x, y and z. */
     pentad_beamform_axis axes[3]; /* Of the grid, or of the picture where that differs. */
     int64_t slice;                /* Of `along`; or -1, for the strongest value along it. */
-    pentad_array values;          /* One map, as float32. */
+    pentad_array values;          /* For a sector: one map, as float32. */
     pentad_array picture;         /* Float32 (down, across). A NaN is blank. */
     float *bins;                  /* For points: the picture before its gaps are closed. */
+    int64_t drawn;                /* Pixels, of all maps so far. */
 } view;
 
 /* Follows the job's --view and --slice and, for a sector, --x and --z. */
 bool view_begin(const cli_job *job, const source *from, view *out);
 
-/* Fills the picture from one contiguous map, of float32 or complex64, or from its magnitudes. */
-bool view_draw(const view *v, const pentad_array *map, bool takes_magnitudes);
+/*
+ * Takes pixels off a pixel_run() of float32 or complex64, up to the end of a map, and draws them or
+ * their magnitudes.
+ */
+bool view_draw(view *v, pentad_array *run, bool takes_magnitudes);
+
+/* Whether that ended a map, and so the picture. */
+bool view_is_whole(const view *v);
 
 /* The picture's largest magnitude. */
 double view_peak(const view *v);

@@ -323,6 +323,25 @@ PENTAD_API pentad_status pentad_beamform_create(pentad_context *ctx,
                                                 const pentad_beamform_options *options,
                                                 pentad_beamform **out);
 
+/**
+ * Collective (see <pentad/ranks.h>): the same, with the pixels divided among the context's ranks.
+ * Every rank gives the same arguments, and then the same echoes, and its images are of its part.
+ *
+ * The parts follow each other through an image, and are cut along its first axis that is longer
+ * than 1, so that their work is about even. One may be empty. pentad_beamform_describe() gives a
+ * part's shape and its first pixel. Forming images needs no messages, but verifying them is
+ * collective, and judges the whole.
+ *
+ * @return As pentad_beamform_create(), or PENTAD_ERROR_TRANSPORT.
+ */
+PENTAD_API pentad_status pentad_beamform_create_part(pentad_context *ctx,
+                                                     const pentad_beamform_probe *probe,
+                                                     const pentad_beamform_transmits *transmits,
+                                                     const pentad_beamform_recording *recording,
+                                                     const pentad_beamform_grid *grid,
+                                                     const pentad_beamform_options *options,
+                                                     pentad_beamform **out);
+
 /** Frees the plan. NULL is allowed. */
 PENTAD_API void pentad_beamform_destroy(pentad_beamform *plan);
 
@@ -339,6 +358,7 @@ typedef struct pentad_beamform_info {
     int64_t batch_frames;         /**< Calls run fastest on multiples of so many frames. */
     int64_t least_float16_frames; /**< Calls with fewer run in float32. 0 if all do. */
     int64_t irregular_waves;      /**< Those of `delays` that are timed by the first arrival. */
+    int64_t first_pixel;          /**< Of a part, counted through the whole image; otherwise 0. */
 } pentad_beamform_info;
 
 /** `size` is sizeof *info. */

@@ -374,6 +374,6 @@ pentad_status pentad_beamform_check_arrays(const beamform_setup *setup, const pe
     PENTAD_TRY(pentad_check_output(images, "images",
                                    is_complex ? PENTAD_COMPLEX_TYPES : PENTAD_FLOAT_TYPES));
     int64_t shape[4] = {echoes->shape[0]};
-    const int rank = 1 + pentad_beamform_image_shape(&setup->grid, shape + 1);
+    const int rank = 1 + pentad_beamform_image_shape(setup, shape + 1);
     return pentad_check_shape(images, "images", rank, shape);
 }

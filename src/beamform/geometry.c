@@ -13,7 +13,7 @@ enum { LEAST_RAMPS = 16, MOST_RAMPS = 1 << 13 };
 beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
 {
     const pentad_beamform_recording *recording = &setup->recording;
-    const beamform_extent extent = pentad_beamform_grid_extent(&setup->grid);
+    const beamform_extent extent = setup->part.extent, origin = setup->part.origin;
     const double rate = setup->trace_frequency, per_metre = rate / recording->sound_speed;
     const double carrier = beamform_is_complex(setup) ? recording->center_frequency : 0;
     const double radians = 2 * BEAMFORM_PI * carrier / rate;
@@ -39,6 +39,9 @@ beamform_geometry pentad_beamform_geometry_of(const beamform_setup *setup)
         .columns = (int)extent.columns,
         .lines = (int)extent.lines,
         .rows = (int)extent.rows,
+        .first_column = (int)origin.columns,
+        .first_line = (int)origin.lines,
+        .first_row = (int)origin.rows,
         .samples_per_second = rate,
         .zero_sample = (delays - recording->start_time) * rate,
         .cycles_per_sample = carrier / rate,
@@ -72,7 +75,8 @@ static void place_sector(pentad_beamform *plan, pentad_call *call)
         pentad_call_scratch_in(call, PENTAD_HOST, geometry->columns, sizeof *rays);
     if (call->status != PENTAD_OK) return;
     for (int k = 0; k < geometry->columns; k++) {
-        const double angle = grid->azimuth.first + k * beamform_axis_step(&grid->azimuth);
+        const double angle =
+            grid->azimuth.first + (geometry->first_column + k) * beamform_axis_step(&grid->azimuth);
         rays[k] = (beamform_point){sin(angle), 0, cos(angle)};
     }
     geometry->first = beamform_point_at(grid->apex, 0);
@@ -104,7 +108,7 @@ static double largest_transmit_weight(const beamform_setup *setup)
 {
     double largest = 0;
     if (setup->weights) {
-        const int64_t entries = setup->transmits.count * beamform_grid_pixels(&setup->grid);
+        const int64_t entries = setup->transmits.count * beamform_part_pixels(setup);
         for (int64_t k = 0; k < entries; k++)
             if (fabs(setup->weights[k]) > largest) largest = fabs(setup->weights[k]);
         return largest > 0 ? largest : 1;

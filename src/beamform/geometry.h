@@ -50,6 +50,8 @@ typedef struct beamform_geometry {
      */
     pentad_beamform_grid_kind grid_kind;
     int columns, lines, rows;
+    int first_column, first_line,
+        first_row;              /* Where those start, if they are a part of the grid. */
     beamform_point first, step; /* For a sector: its apex, and in step.z the step in range. */
     double first_range;
     const beamform_point
@@ -126,11 +128,11 @@ PENTAD_INLINE beamform_place beamform_place_at(const beamform_geometry *geometry
     place.index = (row * geometry->lines + line) * geometry->columns + column;
     place.point = geometry->first;
     if (geometry->grid_kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
-        place.point.x += column * geometry->step.x;
-        place.point.y += line * geometry->step.y;
-        place.point.z += row * geometry->step.z;
+        place.point.x += (geometry->first_column + column) * geometry->step.x;
+        place.point.y += (geometry->first_line + line) * geometry->step.y;
+        place.point.z += (geometry->first_row + row) * geometry->step.z;
     } else if (geometry->grid_kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        const double range = geometry->first_range + row * geometry->step.z;
+        const double range = geometry->first_range + (geometry->first_row + row) * geometry->step.z;
         place.point.x += range * geometry->points[column].x;
         place.point.z += range * geometry->points[column].z;
     } else {

@@ -11,9 +11,10 @@ beamform_extent pentad_beamform_grid_extent(const pentad_beamform_grid *grid)
     }
 }
 
-int pentad_beamform_image_shape(const pentad_beamform_grid *grid, int64_t shape[3])
+int pentad_beamform_image_shape(const beamform_setup *setup, int64_t shape[3])
 {
-    const beamform_extent extent = pentad_beamform_grid_extent(grid);
+    const pentad_beamform_grid *grid = &setup->grid;
+    const beamform_extent extent = setup->part.extent;
     int rank = 0;
     if (grid->kind != PENTAD_BEAMFORM_GRID_POINTS) shape[rank++] = extent.rows;
     if (grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN && grid->y.count > 0)
@@ -52,6 +53,13 @@ beamform_point pentad_beamform_pixel_position(const pentad_beamform_grid *grid, 
     const int64_t line = pixel / all.columns;
     return position_at(grid,
                        (beamform_extent){line / all.lines, line % all.lines, pixel % all.columns});
+}
+
+beamform_point pentad_beamform_part_position(const beamform_setup *setup, int64_t pixel)
+{
+    const bool is_list = setup->grid.kind == PENTAD_BEAMFORM_GRID_POINTS;
+    return pentad_beamform_pixel_position(&setup->grid,
+                                          is_list ? pixel : setup->part.first_pixel + pixel);
 }
 
 /* An arc reaches farthest at its ends, and where it crosses an axis. */

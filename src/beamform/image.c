@@ -188,6 +188,7 @@ pentad_status pentad_beamform_image(pentad_beamform *plan, const pentad_array *e
     PENTAD_REQUIRE(plan);
     PENTAD_TRY(pentad_beamform_check_arrays(&plan->setup, echoes, images));
     PENTAD_TRY(pentad_check_apart(images, "images", echoes, "echoes"));
+    if (beamform_part_pixels(&plan->setup) == 0) return PENTAD_OK;
     return run_chain(plan, image_batch, echoes, images, beamform_image_type(&plan->setup));
 }
 

@@ -27,6 +27,7 @@ enum {
 
 struct pentad_beamform {
     pentad_context *ctx;
+    pentad_context *sharers; /* The same if its ranks divide the pixels, and otherwise NULL. */
     pentad_backend backend;
     beamform_setup setup;
     beamform_geometry geometry;

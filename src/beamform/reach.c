@@ -24,6 +24,12 @@ typedef struct search {
     int64_t budget;
 } search;
 
+static double recording_length(const beamform_setup *setup)
+{
+    return (double)(setup->trace_samples - 1) / setup->trace_frequency *
+           setup->recording.sound_speed;
+}
+
 static ball ball_round(beamform_box box)
 {
     return (ball){beamform_box_centre(&box), beamform_distance(box.low, box.high) / 2};
@@ -40,6 +46,27 @@ static beamform_span path_span(const beamform_wave *wave, ball block)
                            along < -r ? along + r : distance + r};
 }
 
+static bool is_irregular(const beamform_setup *setup, int64_t transmit)
+{
+    return setup->waves[transmit].front == FRONT_TABLE &&
+           beamform_wave_kind(&setup->transmits, transmit) == PENTAD_BEAMFORM_WAVE_DELAYS;
+}
+
+/* For a wave of FRONT_TABLE. A first arrival changes no faster than sound travels. */
+static beamform_span table_span(const search *s, int64_t transmit, ball block, int64_t pixel)
+{
+    const beamform_setup *setup = s->setup;
+    const double speed = setup->recording.sound_speed;
+    if (is_irregular(setup, transmit)) {
+        const double path = speed * pentad_beamform_first_arrival(setup, transmit, block.centre);
+        return (beamform_span){path - block.radius, path + block.radius};
+    }
+    if (pixel < 0) return s->tables[transmit];
+    const double path =
+        speed * setup->transmits.times[transmit * beamform_grid_pixels(&setup->grid) + pixel];
+    return (beamform_span){path, path};
+}
+
 /* When a transmit reaches the block. `pixel` is its only one, or -1. */
 static beamform_span outward_span(const search *s, int64_t transmit, ball block, int64_t pixel)
 {
@@ -48,32 +75,32 @@ static beamform_span outward_span(const search *s, int64_t transmit, ball block,
     const double speed = setup->recording.sound_speed;
     const double late = speed * (wave->time + setup->probe.lens_delay +
                                  setup->transmits.pulse_delay - setup->recording.start_time);
-    beamform_span path = wave->front == FRONT_TABLE ? s->tables[transmit] : path_span(wave, block);
-    if (wave->front == FRONT_TABLE && pixel >= 0)
-        path.low = path.high =
-            speed * setup->times[transmit * beamform_grid_pixels(&setup->grid) + pixel];
+    const beamform_span path =
+        wave->front == FRONT_TABLE ? table_span(s, transmit, block, pixel) : path_span(wave, block);
     return (beamform_span){path.low + late, path.high + late};
 }
 
-/* From the block to the elements that may hear it. Empty if none may. */
-static beamform_span return_span(const beamform_setup *setup, ball block)
+/* From the block to the elements that may hear it, which are counted. Empty if none may. */
+static beamform_span return_span(const beamform_setup *setup, ball block, int64_t *hearers)
 {
     const double edge = isfinite(setup->half_angle) ? cos(setup->half_angle) : -2;
     const double slack = 2 * block.radius + 1e-6 * beamform_wavelength(&setup->recording);
     beamform_span back = {INFINITY, -INFINITY};
+    *hearers = 0;
     for (int64_t e = 0; e < setup->probe.elements; e++) {
         const beamform_point step = beamform_between(setup->elements[e].position, block.centre);
         const double distance = sqrt(beamform_dot(step, step));
         if (beamform_dot(step, setup->elements[e].normal) - edge * distance < -slack) continue;
         back.low = fmin(back.low, distance - block.radius);
         back.high = fmax(back.high, distance + block.radius);
+        ++*hearers;
     }
     return back;
 }
 
 static bool may_be_lit(const beamform_setup *setup, const beamform_wave *wave, ball block)
 {
-    if (wave->front != FRONT_FOCUSED || setup->weights) return true;
+    if (wave->front != FRONT_FOCUSED || setup->transmits.weights) return true;
     const double along =
         beamform_dot(beamform_between(wave->source, block.centre), wave->direction);
     const double across =
@@ -84,9 +111,10 @@ static bool may_be_lit(const beamform_setup *setup, const beamform_wave *wave, b
 
 static bool may_be_heard(search *s, ball block, int64_t pixel)
 {
-    const beamform_span back = return_span(s->setup, block);
+    int64_t hearers;
+    const beamform_span back = return_span(s->setup, block, &hearers);
     s->budget -= s->setup->probe.elements;
-    for (int64_t t = 0; t < s->setup->transmits.count && back.low <= back.high; t++, s->budget--) {
+    for (int64_t t = 0; t < s->setup->transmits.count && hearers > 0; t++, s->budget--) {
         if (!may_be_lit(s->setup, &s->setup->waves[t], block)) continue;
         const beamform_span out = outward_span(s, t, block, pixel);
         if (out.high + back.high >= 0 && out.low + back.low < s->length) return true;
@@ -119,10 +147,11 @@ static bool is_heard(search *s, beamform_extent first, beamform_extent end)
 static void span_tables(const beamform_setup *setup, beamform_span *tables)
 {
     const int64_t pixels = beamform_grid_pixels(&setup->grid);
-    for (int64_t t = 0; t < setup->transmits.count && setup->times; t++) {
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
+        if (setup->waves[t].front != FRONT_TABLE || is_irregular(setup, t)) continue;
         beamform_span row = {INFINITY, -INFINITY};
         for (int64_t k = t * pixels; k < (t + 1) * pixels; k++) {
-            const double path = setup->times[k] * setup->recording.sound_speed;
+            const double path = setup->transmits.times[k] * setup->recording.sound_speed;
             if (path < row.low) row.low = path;
             if (path > row.high) row.high = path;
         }
@@ -198,8 +227,7 @@ pentad_status pentad_beamform_check_reach(const beamform_setup *setup)
 {
     search s = {.setup = setup,
                 .tables = pentad_calloc((size_t)setup->transmits.count, sizeof *s.tables),
-                .length = (double)(setup->trace_samples - 1) / setup->trace_frequency *
-                          setup->recording.sound_speed,
+                .length = recording_length(setup),
                 .budget = SEARCH_BUDGET};
     if (!s.tables) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a beamforming plan");
     span_tables(setup, s.tables);
@@ -213,4 +241,23 @@ pentad_status pentad_beamform_check_reach(const beamform_setup *setup)
     if (status == PENTAD_OK) status = check_axes(&s);
     pentad_free(s.tables);
     return status;
+}
+
+int64_t pentad_beamform_pixel_work(const beamform_setup *setup, int64_t pixel)
+{
+    /* What it costs to place a pixel, and to find its delay for a transmit, beside one term. */
+    enum { PIXEL_TERMS = 16, TRANSMIT_TERMS = 8 };
+
+    const search s = {.setup = setup, .length = recording_length(setup)};
+    const ball spot = {pentad_beamform_pixel_position(&setup->grid, pixel), 0};
+    int64_t hearers;
+    const beamform_span back = return_span(setup, spot, &hearers);
+    int64_t work = PIXEL_TERMS + hearers;
+    for (int64_t t = 0; t < setup->transmits.count; t++) {
+        if (!may_be_lit(setup, &setup->waves[t], spot)) continue;
+        const beamform_span out = outward_span(&s, t, spot, pixel);
+        const bool is_recorded = out.high + back.high >= 0 && out.low + back.low < s.length;
+        work += TRANSMIT_TERMS + (is_recorded ? hearers : hearers / 4);
+    }
+    return work;
 }

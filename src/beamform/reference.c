@@ -111,8 +111,8 @@ beamform_exact_pixel pentad_beamform_reference_pixel(const beamform_setup *setup
                                                      const float *traces, int64_t transmit,
                                                      int64_t pixel)
 {
-    const beamform_point point = pentad_beamform_pixel_position(&setup->grid, pixel);
-    const int64_t entry = transmit * beamform_grid_pixels(&setup->grid) + pixel;
+    const beamform_point point = pentad_beamform_part_position(setup, pixel);
+    const int64_t entry = transmit * beamform_part_pixels(setup) + pixel;
     const beamform_wave *wave = &setup->waves[transmit];
     const double speed = setup->recording.sound_speed;
 

@@ -156,7 +156,7 @@ double pentad_beamform_receive_weight(const beamform_setup *setup, double angle)
 
 static pentad_status own(beamform_setup *setup, int slot, int64_t count, size_t size)
 {
-    setup->owned[slot] = pentad_calloc((size_t)count, size);
+    setup->owned[slot] = pentad_calloc((size_t)pentad_max(count, 1), size);
     if (setup->owned[slot]) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for a beamforming table of %.3g bytes",
                        (double)count * (double)size);
@@ -211,11 +211,36 @@ pentad_status pentad_beamform_begin_setup(const pentad_beamform_probe *probe,
     return PENTAD_OK;
 }
 
+pentad_status pentad_beamform_add_grid(const pentad_beamform_grid *grid, beamform_setup *setup)
+{
+    PENTAD_REQUIRE(grid);
+    pentad_beamform_grid_init(&setup->grid, sizeof setup->grid);
+    PENTAD_TRY(pentad_copy_options(&setup->grid, sizeof setup->grid, grid));
+    if (setup->grid.kind == PENTAD_BEAMFORM_GRID_SECTOR) pentad_beamform_settle_apex(setup);
+    PENTAD_TRY(pentad_beamform_check_grid(setup));
+    PENTAD_TRY(pentad_beamform_check_tables(setup));
+    return pentad_beamform_check_reach(setup);
+}
+
+static pentad_status own_points(beamform_setup *setup)
+{
+    pentad_beamform_grid *grid = &setup->grid;
+    const bool is_list = grid->kind == PENTAD_BEAMFORM_GRID_POINTS;
+    grid->points = is_list ? grid->points + 3 * setup->part.first_pixel : NULL;
+    grid->point_count = is_list ? beamform_part_pixels(setup) : 0;
+    return own_copy(setup, OWNED_POINTS, 3 * grid->point_count, &grid->points);
+}
+
 static pentad_status own_tables(pentad_context *ctx, beamform_setup *setup)
 {
-    const int64_t entries = setup->transmits.count * beamform_grid_pixels(&setup->grid);
-    setup->weights = setup->transmits.weights;
-    PENTAD_TRY(own_copy(setup, OWNED_WEIGHTS, entries, &setup->weights));
+    const int64_t pixels = beamform_part_pixels(setup), entries = setup->transmits.count * pixels;
+    if (setup->transmits.weights) {
+        PENTAD_TRY(own(setup, OWNED_WEIGHTS, entries, sizeof *setup->weights));
+        double *weights = setup->owned[OWNED_WEIGHTS];
+        for (int64_t t = 0; t < setup->transmits.count; t++)
+            beamform_copy_part(setup, setup->transmits.weights, t, weights + t * pixels);
+        setup->weights = weights;
+    }
 
     bool has_table = false;
     for (int64_t t = 0; t < setup->transmits.count; t++)
@@ -226,19 +251,9 @@ static pentad_status own_tables(pentad_context *ctx, beamform_setup *setup)
     return pentad_beamform_tabulate_waves(ctx, setup, setup->owned[OWNED_TIMES]);
 }
 
-pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_beamform_grid *grid,
-                                           beamform_setup *setup)
+pentad_status pentad_beamform_finish_setup(pentad_context *ctx, beamform_setup *setup)
 {
-    PENTAD_REQUIRE(grid);
-    pentad_beamform_grid_init(&setup->grid, sizeof setup->grid);
-    PENTAD_TRY(pentad_copy_options(&setup->grid, sizeof setup->grid, grid));
-    if (setup->grid.kind == PENTAD_BEAMFORM_GRID_SECTOR) pentad_beamform_settle_apex(setup);
-    PENTAD_TRY(pentad_beamform_check_grid(setup));
-    PENTAD_TRY(pentad_beamform_check_tables(setup));
-
-    if (setup->grid.kind != PENTAD_BEAMFORM_GRID_POINTS) setup->grid.points = NULL;
-    PENTAD_TRY(
-        own_copy(setup, OWNED_POINTS, 3 * beamform_grid_pixels(&setup->grid), &setup->grid.points));
+    PENTAD_TRY(own_points(setup));
     PENTAD_TRY(own_copy(setup, OWNED_SENSITIVITY, PENTAD_BEAMFORM_SENSITIVITIES,
                         &setup->probe.sensitivity));
     PENTAD_TRY(own_tables(ctx, setup));
@@ -251,7 +266,7 @@ pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_bea
     setup->probe.positions = setup->probe.normals = NULL;
     setup->transmits = (pentad_beamform_transmits){.count = setup->transmits.count,
                                                    .pulse_delay = setup->transmits.pulse_delay};
-    return pentad_beamform_check_reach(setup);
+    return PENTAD_OK;
 }
 
 void pentad_beamform_release_setup(beamform_setup *setup)

@@ -3,6 +3,7 @@
 #define PENTAD_BEAMFORM_SETUP_H
 
 #include <pentad/beamform.h>
+#include <string.h>
 
 #include "beamform/wave.h"
 
@@ -24,6 +25,17 @@ enum {
 
 #define BEAMFORM_USUAL_F_NUMBER 1.5
 
+/* Pixels count through (rows, lines, columns). */
+typedef struct beamform_extent {
+    int64_t rows, lines, columns;
+} beamform_extent;
+
+/* The pixels that a plan images: all of the grid, or one rank's. Its tables hold only those. */
+typedef struct beamform_part {
+    beamform_extent origin, extent; /* In the setup's grid, whose list of points is cut down too. */
+    int64_t first_pixel, all_pixels; /* Of the caller's grid. */
+} beamform_part;
+
 /* Nothing is left as `auto`. The reference reads only this. */
 typedef struct beamform_setup {
     pentad_beamform_probe probe;
@@ -31,6 +43,7 @@ typedef struct beamform_setup {
     pentad_beamform_recording recording;
     pentad_beamform_grid grid;
     pentad_beamform_options options;
+    beamform_part part;
 
     const beamform_element *elements;
     beamform_point centre; /* Of the box round the elements. */
@@ -66,10 +79,17 @@ pentad_status pentad_beamform_begin_bare_setup(const pentad_beamform_probe *prob
                                                const pentad_beamform_recording *recording,
                                                beamform_setup *setup);
 
-/* Adds the grid and the tables, once the front end is settled. All that the setup then points to is
- * its own. */
-pentad_status pentad_beamform_finish_setup(pentad_context *ctx, const pentad_beamform_grid *grid,
-                                           beamform_setup *setup);
+/* Once the front end is settled: takes the grid, and checks it and the tables as a whole. */
+pentad_status pentad_beamform_add_grid(const pentad_beamform_grid *grid, beamform_setup *setup);
+
+/* Then gives the setup this rank's part, as a collective; or all the pixels, if `ctx` is NULL. */
+pentad_status pentad_beamform_choose_part(pentad_context *ctx, beamform_setup *setup);
+
+/* For that choice: the cost of imaging a pixel of the grid, in terms. It is 1 or more. */
+int64_t pentad_beamform_pixel_work(const beamform_setup *setup, int64_t pixel);
+
+/* Adds the part's tables. All that the setup then points to is its own. */
+pentad_status pentad_beamform_finish_setup(pentad_context *ctx, beamform_setup *setup);
 
 /* Puts the probe's own apex in place of any NaN in the grid's. */
 void pentad_beamform_settle_apex(beamform_setup *setup);
@@ -134,6 +154,10 @@ void pentad_beamform_shape_beams(const beamform_setup *setup, beamform_wave *wav
 /* The front, time, source and direction of the wave that a transmit's delays make. */
 beamform_wave pentad_beamform_fit_wave(const beamform_setup *setup, int64_t transmit);
 
+/* When a transmit's delays first reach a point. */
+double pentad_beamform_first_arrival(const beamform_setup *setup, int64_t transmit,
+                                     beamform_point point);
+
 /* Fills the rows of `times` that belong to waves of FRONT_TABLE. */
 pentad_status pentad_beamform_tabulate_waves(pentad_context *ctx, const beamform_setup *setup,
                                              double *times);
@@ -159,17 +183,15 @@ static inline double beamform_wavelength(const pentad_beamform_recording *record
 
 /* ---- Pixels ---- */
 
-/* Pixels count through (rows, lines, columns). */
-typedef struct beamform_extent {
-    int64_t rows, lines, columns;
-} beamform_extent;
-
 beamform_extent pentad_beamform_grid_extent(const pentad_beamform_grid *grid);
 
 /* Gives the rank of one image. */
-int pentad_beamform_image_shape(const pentad_beamform_grid *grid, int64_t shape[3]);
+int pentad_beamform_image_shape(const beamform_setup *setup, int64_t shape[3]);
 
 beamform_point pentad_beamform_pixel_position(const pentad_beamform_grid *grid, int64_t pixel);
+
+/* The same for a pixel that is counted through the part of a finished setup. */
+beamform_point pentad_beamform_part_position(const beamform_setup *setup, int64_t pixel);
 
 /* The box round a block of pixels: from `first` to just before `end`, along each axis. */
 beamform_box pentad_beamform_block_box(const pentad_beamform_grid *grid, beamform_extent first,
@@ -181,6 +203,20 @@ static inline int64_t beamform_grid_pixels(const pentad_beamform_grid *grid)
 {
     const beamform_extent extent = pentad_beamform_grid_extent(grid);
     return extent.rows * extent.lines * extent.columns;
+}
+
+static inline int64_t beamform_part_pixels(const beamform_setup *setup)
+{
+    const beamform_extent extent = setup->part.extent;
+    return extent.rows * extent.lines * extent.columns;
+}
+
+/* Copies the part's pixels from one transmit's row of a caller's table. */
+static inline void beamform_copy_part(const beamform_setup *setup, const double *table,
+                                      int64_t transmit, double *to)
+{
+    memcpy(to, table + transmit * setup->part.all_pixels + setup->part.first_pixel,
+           (size_t)beamform_part_pixels(setup) * sizeof *to);
 }
 
 static inline double beamform_axis_step(const pentad_beamform_axis *axis)

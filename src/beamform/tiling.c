@@ -100,7 +100,7 @@ static beamform_place place_of(const survey *s, beamform_spot spot)
     const int column = s->order ? s->order[spot.column] : spot.column;
     beamform_place place;
     place.index = (spot.row * geometry->lines + spot.line) * geometry->columns + column;
-    place.point = pentad_beamform_pixel_position(&s->setup->grid, place.index);
+    place.point = pentad_beamform_part_position(s->setup, place.index);
     place.range = beamform_distance(geometry->centre, place.point);
     return place;
 }

@@ -6,6 +6,7 @@
 #include "beamform/reference.h"
 #include "beamform/taps.h"
 #include "core/parallel.h"
+#include "core/ranks.h"
 
 /* How many terms to sum, and as many samples to demodulate: each a fraction of a second. */
 enum { TERM_BUDGET = 1 << 24, SAMPLE_BUDGET = 1 << 22 };
@@ -15,14 +16,34 @@ enum { LEAST_FRAMES = 2, STEADY_PIXELS = 512, LEAST_PIXELS = 64 };
 
 typedef struct frame_check {
     const pentad_beamform *plan;
-    int64_t pixels; /* In the sample. */
+    int64_t all_samples;   /* Of the whole image's pixels. */
+    int64_t first, pixels; /* Those of them in the plan's part. */
     const float *traces;
     beamform_exact_pixel *exact;
 } frame_check;
 
+/* What one part of a frame shows. Sums are of the pixels off the edges, and of those on them. */
+typedef struct findings {
+    double noise[2], signal[2];
+    pentad_verification differences;
+} findings;
+
+/* Counted through the part. */
 static int64_t sampled_pixel(const frame_check *check, int64_t k)
 {
-    return pentad_sample_position(beamform_frame_pixels(&check->plan->geometry), check->pixels, k);
+    const beamform_part *part = &check->plan->setup.part;
+    return pentad_sample_position(part->all_pixels, check->all_samples, check->first + k) -
+           part->first_pixel;
+}
+
+static frame_check sample_part(const pentad_beamform *plan, int64_t samples)
+{
+    frame_check check = {.plan = plan, .all_samples = samples};
+    while (check.first < samples && sampled_pixel(&check, 0) < 0) check.first++;
+    while (check.first + check.pixels < samples &&
+           sampled_pixel(&check, check.pixels) < beamform_part_pixels(&plan->setup))
+        check.pixels++;
+    return check;
 }
 
 static beamform_exact_pixel compound(const beamform_setup *setup, const float *traces,
@@ -60,24 +81,36 @@ static double share(double noise, double signal)
  * A pixel on an edge is skipped but for any difference past its leeway. So a job in which every
  * pixel has such a term can still fail.
  */
-static void tally_frame(const frame_check *check, const double complex *image, int64_t frame,
-                        pentad_verification *tally)
+static findings compare(const frame_check *check, const double complex *image)
 {
-    pentad_verification differences = pentad_tally_begin(0);
-    double noise[2] = {0}, signal[2] = {0}; /* Of pixels off the edges, and on them. */
+    findings found = {.differences = pentad_tally_begin(0)};
     for (int64_t k = 0; k < check->pixels; k++) {
         const beamform_exact_pixel *exact = &check->exact[k];
         const int64_t pixel = sampled_pixel(check, k);
         const double excess = cabs(image[pixel] - exact->value) - exact->leeway;
         const double power = excess < 0 ? 0 : excess * excess;
-        pentad_tally_note(&differences, pixel, power);
-        noise[exact->is_on_an_edge] += power;
-        signal[exact->is_on_an_edge] += power_of(exact->value);
-        tally->skipped += exact->is_on_an_edge;
-        tally->checked += !exact->is_on_an_edge;
+        pentad_tally_note(&found.differences, check->plan->setup.part.first_pixel + pixel, power);
+        found.noise[exact->is_on_an_edge] += power;
+        found.signal[exact->is_on_an_edge] += power_of(exact->value);
+        found.differences.skipped += exact->is_on_an_edge;
+        found.differences.checked += !exact->is_on_an_edge;
     }
-    pentad_tally_note(tally,
-                      frame * beamform_frame_pixels(&check->plan->geometry) + differences.worst,
+    return found;
+}
+
+/* A dim part's error counts against the whole frame's signal. `first` is the frame's first pixel.
+ */
+static void tally_frame(const findings *parts, int count, int64_t first, pentad_verification *tally)
+{
+    pentad_verification differences = pentad_tally_begin(0);
+    double noise[2] = {0}, signal[2] = {0};
+    for (const findings *part = parts; part < parts + count; part++) {
+        pentad_tally_note(&differences, part->differences.worst, part->differences.error);
+        for (int k = 0; k < 2; k++) noise[k] += part->noise[k], signal[k] += part->signal[k];
+        tally->skipped += part->differences.skipped;
+        tally->checked += part->differences.checked;
+    }
+    pentad_tally_note(tally, first + differences.worst,
                       sqrt(share(noise[0], signal[0]) + share(noise[1], signal[0] + signal[1])));
 }
 
@@ -88,28 +121,43 @@ static pentad_status check_frame(frame_check check, const pentad_array *echoes,
     const pentad_beamform *plan = check.plan;
     const pentad_array frame_echoes = pentad_array_select(echoes, 0, frame);
     const pentad_array frame_image = pentad_array_select(images, 0, frame);
+    const int count = plan->sharers ? pentad_context_ranks(plan->sharers) : 1;
 
     pentad_call call;
     pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
     const double complex *image = pentad_call_input(&call, &frame_image, PENTAD_COMPLEX128);
+    findings *parts = pentad_call_scratch(&call, count, sizeof *parts);
     check.exact = pentad_call_scratch(&call, check.pixels, sizeof *check.exact);
     check.traces = pentad_beamform_exact_traces(&call, plan, &frame_echoes);
+    call.status = pentad_ranks_agree(plan->sharers, call.status);
     if (call.status == PENTAD_OK) {
         pentad_parallel_for(plan->ctx, check.pixels, 4, find_exact_pixels, &check);
-        tally_frame(&check, image, frame, tally);
+        const findings own = parts[0] = compare(&check, image);
+        if (plan->sharers)
+            call.status = pentad_ranks_gather(plan->sharers, &own, sizeof own, parts);
+        tally_frame(parts, count, frame * plan->setup.part.all_pixels, tally);
     }
     return pentad_call_end(&call);
 }
 
-pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_array *echoes,
-                                           const pentad_array *images, pentad_verification *report)
+/* That of the coarsest part. */
+static pentad_status find_bound(const pentad_beamform *plan, double *bound)
 {
-    PENTAD_REQUIRE(plan);
+    int64_t decibels = plan->setup.options.precision == PENTAD_FLOAT16 ? -60 : -70;
+    if (plan->sharers)
+        PENTAD_TRY(pentad_ranks_combine(plan->sharers, &decibels, 1, PENTAD_COMBINE_MAX));
+    *bound = pow(10, (double)decibels / 20);
+    return PENTAD_OK;
+}
+
+static pentad_status verify(const pentad_beamform *plan, const pentad_array *echoes,
+                            const pentad_array *images, pentad_verification *report)
+{
     PENTAD_TRY(pentad_beamform_check_arrays(&plan->setup, echoes, images));
     PENTAD_TRY(pentad_check_report(report));
 
     const beamform_setup *setup = &plan->setup;
-    const int64_t all_frames = echoes->shape[0], all_pixels = beamform_grid_pixels(&setup->grid);
+    const int64_t all_frames = echoes->shape[0], all_pixels = setup->part.all_pixels;
     const int64_t traces = beamform_frame_traces(setup);
     const int64_t pixel_budget =
         TERM_BUDGET / (traces * beamform_taps(setup->options.interpolation) / 2);
@@ -118,10 +166,11 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
                                             pixel_budget / pentad_min(all_pixels, least_pixels));
     const int64_t frames = pentad_min(all_frames, pentad_max(frame_budget, LEAST_FRAMES));
     const int64_t pixels = pentad_max(pixel_budget / pentad_max(frames, 1), least_pixels);
-    const frame_check check = {.plan = plan, .pixels = pentad_min(pixels, all_pixels)};
+    const frame_check check = sample_part(plan, pentad_min(pixels, all_pixels));
 
-    const double decibels = plan->setup.options.precision == PENTAD_FLOAT16 ? -60 : -70;
-    pentad_verification tally = pentad_tally_begin(pow(10, decibels / 20));
+    pentad_verification tally = pentad_tally_begin(0);
+    PENTAD_TRY(pentad_ranks_match(plan->sharers, PENTAD_OK, all_frames, "their numbers of frames"));
+    PENTAD_TRY(find_bound(plan, &tally.bound));
     for (int64_t k = 0; k < frames; k++) {
         const pentad_span whole = pentad_narrow_progress(plan->ctx, (double)k / (double)frames,
                                                          (double)(k + 1) / (double)frames);
@@ -136,4 +185,11 @@ pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_a
     }
     pentad_tally_end(&tally, report);
     return PENTAD_OK;
+}
+
+pentad_status pentad_beamform_image_verify(pentad_beamform *plan, const pentad_array *echoes,
+                                           const pentad_array *images, pentad_verification *report)
+{
+    PENTAD_REQUIRE(plan);
+    return pentad_ranks_conclude(plan->sharers, verify(plan, echoes, images, report));
 }

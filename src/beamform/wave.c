@@ -151,6 +151,18 @@ pentad_status pentad_beamform_shape_waves(const beamform_setup *setup, beamform_
 
 /* ---- Tables ---- */
 
+double pentad_beamform_first_arrival(const beamform_setup *setup, int64_t transmit,
+                                     beamform_point point)
+{
+    const double *delays = setup->transmits.delays + transmit * setup->probe.elements;
+    double first = INFINITY;
+    for (int64_t e = 0; e < setup->probe.elements; e++)
+        if (pentad_beamform_firing_strength(setup, transmit, e) != 0)
+            first = fmin(first, delays[e] + beamform_distance(setup->elements[e].position, point) /
+                                                setup->recording.sound_speed);
+    return first;
+}
+
 typedef struct wavelet {
     beamform_point source;
     double delay;
@@ -169,7 +181,7 @@ static void find_first_arrivals(void *user, int64_t begin, int64_t end, int thre
     const tabulating *job = user;
     const double slowness = 1 / job->setup->recording.sound_speed;
     for (int64_t pixel = begin; pixel < end; pixel++) {
-        const beamform_point point = pentad_beamform_pixel_position(&job->setup->grid, pixel);
+        const beamform_point point = pentad_beamform_part_position(job->setup, pixel);
         double first = INFINITY;
         for (const wavelet *from = job->wavelets; from < job->wavelets + job->count; from++) {
             const double time = from->delay + beamform_distance(from->source, point) * slowness;
@@ -192,7 +204,7 @@ static int64_t list_wavelets(const beamform_setup *setup, int64_t transmit, wave
 pentad_status pentad_beamform_tabulate_waves(pentad_context *ctx, const beamform_setup *setup,
                                              double *times)
 {
-    const int64_t pixels = beamform_grid_pixels(&setup->grid);
+    const int64_t pixels = beamform_part_pixels(setup);
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
     wavelet *wavelets = pentad_call_scratch(&call, setup->probe.elements, sizeof *wavelets);
@@ -200,7 +212,7 @@ pentad_status pentad_beamform_tabulate_waves(pentad_context *ctx, const beamform
         if (setup->waves[t].front != FRONT_TABLE) continue;
         double *row = times + t * pixels;
         if (beamform_wave_kind(&setup->transmits, t) == PENTAD_BEAMFORM_WAVE_TABLE) {
-            memcpy(row, setup->transmits.times + t * pixels, (size_t)pixels * sizeof *row);
+            beamform_copy_part(setup, setup->transmits.times, t, row);
         } else {
             tabulating job = {setup, wavelets, list_wavelets(setup, t, wavelets), row};
             pentad_parallel_for(ctx, pixels, 1024, find_first_arrivals, &job);

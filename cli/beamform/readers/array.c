@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "beamform/readers/readers.h"
-#include "formats/element.h"
 
 typedef struct array_reader {
     tree_node array;
@@ -41,32 +40,6 @@ static bool is_unsigned(pentad_type type)
            type == PENTAD_UINT64;
 }
 
-/* Unsigned samples swing about an offset. MATLAB's are often doubles, so there the sign tells. */
-static bool find_offset(bool is_matlab, source *s)
-{
-    if (pentad_type_is_complex(s->type) || (!is_matlab && !is_unsigned(s->type))) return true;
-    pentad_array frame = source_layout(s, 1);
-    if (!cli_array(frame.type, frame.rank, frame.shape, &frame)) return false;
-
-    const int64_t count = pentad_array_count(&frame);
-    double sum = 0;
-    bool is_signed = false;
-    for (int64_t f = 0; f < s->frames && !is_signed; f++) {
-        if (!source_read_frames(s, f, &frame)) return false;
-        for (int64_t k = 0; k < count && !is_signed; k++) {
-            const double value = element_real(&frame, k);
-            is_signed = value < 0;
-            sum += value;
-        }
-    }
-    cli_free(frame.data);
-    if (is_signed || sum == 0) return true;
-    s->recording.offset = sum / ((double)count * (double)s->frames);
-    report_note("no sample is negative, so their mean of %.5g was taken for an offset and removed",
-                s->recording.offset);
-    return true;
-}
-
 static bool attach_echoes(tree_node array, bool has_transmits, source *out)
 {
     const int rank = array.layout.rank;
@@ -88,7 +61,11 @@ static bool attach_echoes(tree_node array, bool has_transmits, source *out)
     out->probe.elements = shape[2];
     out->recording.samples = shape[3];
     if (pentad_type_is_complex(out->type)) out->recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
-    return find_offset(array.is_matlab, out);
+
+    /* MATLAB's unsigned samples are often doubles, so there only the sign tells. */
+    out->may_be_unsigned =
+        !pentad_type_is_complex(out->type) && (array.is_matlab || is_unsigned(out->type));
+    return true;
 }
 
 bool array_open_transmits(tree_node array, source *out)

@@ -122,6 +122,7 @@ class BeamformInfo(Struct):
         ("batch_frames", c_int64),
         ("least_float16_frames", c_int64),
         ("irregular_waves", c_int64),
+        ("first_pixel", c_int64),
     )
 
 

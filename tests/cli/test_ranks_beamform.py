@@ -1,0 +1,173 @@
+"""pentad-mpi beamform image, against pentad."""
+
+import numpy as np
+import pytest
+import scipy.io
+from echoes import GRID, PROBE, decibels, noise, npy
+from resources import not_sanitized, peak_bytes
+
+FINE = ["--x", "-2.05mm:2.2mm:70", "--z", "3.1mm:7.3mm:61"]
+SECTOR = ["--azimuth", "-20:25:50", "--range", "3mm:7mm:67"]
+VOLUME = ["--x", "-2mm:2mm:17", "--y", "-1mm:1mm:9", "--z", "3mm:7mm:23"]
+LEVEL_PLANE = ["--x", "-2mm:2mm:70", "--y", "-1mm:1mm:50", "--z", "5mm:5mm:1"]
+
+
+def compare(pentad, ranks, *args, divides, envelope=True):
+    """Expects the images, envelope and report of pentad, within far less than the bound."""
+    args = ["beamform", "image", *args, "--verify", "-o", "a.npy"]
+    args += ["-o", "envelope=e.npy"] * envelope
+    reports, arrays = [], []
+    for command in pentad, ranks:
+        reports.append(command.json(*args))
+        arrays.append([np.load(pentad.folder / name) for name in ["a.npy", "e.npy"][: 1 + envelope]])
+    for wanted, got in zip(*arrays, strict=True):
+        assert got.dtype == wanted.dtype
+        assert np.array_equal(np.isnan(got), np.isnan(wanted))
+        for frame, wanted_frame in zip(np.nan_to_num(got), np.nan_to_num(wanted), strict=True):
+            assert decibels(frame, wanted_frame) < -90
+
+    alone, shared = reports
+    assert shared["verify"]["passed"]
+    assert shared["peak"] == {**alone["peak"], "value": pytest.approx(alone["peak"]["value"], 1e-4)}
+    for key in alone.keys() - {"seconds", "peak", "verify"}:
+        assert shared[key] == alone[key]
+    if divides:
+        assert f"divided the {divides}" in ranks(*args).stdout
+    return alone, shared
+
+
+@pytest.mark.parametrize(("frames", "ranks"), [(1, 1), (3, 4), (50, 3)])
+def test_frames_are_divided(pentad, mpi, tuned_backend, frames, ranks):
+    options = [npy(pentad, noise(frames, 1)), *PROBE, *GRID, "--backend", tuned_backend]
+    alone, shared = compare(pentad, mpi(ranks), *options, divides="frames" * (ranks > 1))
+    assert shared["verify"]["checked"] == alone["verify"]["checked"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "ranks", "options"),
+    [
+        (1, 2, FINE),
+        (9, 4, [*FINE, "--demodulation", "none", "--interpolation", "nearest"]),
+        (2, 3, [*SECTOR, "--compounding", "incoherent"]),
+        (2, 3, VOLUME),
+        (1, 4, LEVEL_PLANE),
+        (1, 4, ["--x", "-2mm:2mm:70", "--z", "3mm:7mm:2"]),
+        (1, 4, ["--x", "-2mm:2mm:9", "--z", "3mm:90mm:300"]),
+    ],
+    ids=["plane", "rf", "sector", "volume", "level", "two rows", "mostly unheard"],
+)
+def test_pixels_are_divided(pentad, mpi, tuned_backend, frames, ranks, options):
+    options = [*PROBE, *options, "--angles", "-8,5", "--backend", tuned_backend]
+    if "--y" in options:
+        options += ["--probe", "matrix", "--rows", 2]
+    name = npy(pentad, noise(frames, 2))
+    alone, shared = compare(pentad, mpi(ranks), name, *options, divides="pixels")
+    for key in "checked", "skipped":
+        assert shared["verify"][key] == alone["verify"][key]
+
+
+@pytest.mark.parametrize("waves", ["times", "delays"])
+def test_points_keep_their_columns_of_the_tables(pentad, mpi, tuned_backend, waves):
+    rng = np.random.default_rng(2)
+    points = rng.uniform([-2e-3, 3e-3], [2e-3, 7e-3], (3001, 2))
+    tables = {
+        "times": points[:, 1] / 1540 + rng.uniform(0, 1e-7, (2, 3001)),
+        "delays": rng.uniform(0, 5e-7, (2, 16)),
+    }
+    options = ["--points", npy(pentad, points, "p.npy"), "--backend", tuned_backend]
+    options += ["--weights", npy(pentad, rng.uniform(size=(2, 3001)), "w.npy")]
+    options += [f"--{waves}", npy(pentad, tables[waves], "t.npy")]
+    compare(pentad, mpi(3), npy(pentad, noise(1, 2)), *PROBE, *options, divides=None)
+
+
+def long_recording(frames):
+    """Frames of 96 kB, each a multiple of the first, which the grid sees only the start of."""
+    gains = np.int16(1 + np.arange(frames) % 251)
+    return gains[:, None, None, None] * np.int16(np.tile(10 * noise(1, 1), 20))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_many_rounds_through_several_files_arrive_in_order(pentad, mpi, tuned_backend, threads):
+    parts = np.split(long_recording(500), [70, 71])
+    names = [npy(pentad, part, f"{k}.npy") for k, part in enumerate(parts)]
+    options = [*PROBE, *SECTOR, "--frames", "2:497", "--demodulation", "none"]
+    options += ["--threads", threads, "--backend", tuned_backend]
+    _, shared = compare(pentad, mpi(3), *names, *options, divides=None)
+    assert shared["peak"]["frame"] == 250
+
+
+def test_chosen_frames_and_transmits_of_unsigned_samples(pentad, mpi):
+    counts = np.round(2000 + 100 * noise(7, 3) + 10 * np.arange(7)[:, None, None, None])
+    scipy.io.savemat(pentad.folder / "in.mat", {"RF": counts.T}, do_compression=True)
+    options = ["--angles", "-8,0,5", "--transmits", "2,0", "--frames", "6,0,3,3,1"]
+    _, shared = compare(pentad, mpi(4), "in.mat", *PROBE, *GRID, *options, divides=None)
+    assert any(f"mean of {counts.mean():.5g}" in note for note in shared["notes"])
+
+
+@pytest.mark.parametrize(("frames", "grid"), [(5, GRID), (2, FINE)], ids=["frames", "pixels"])
+@pytest.mark.parametrize("names", [["a.png"], ["a.svg", "a.gif"]], ids=["still", "film"])
+def test_pictures_are_those_of_pentad(pentad, mpi, frames, grid, names):
+    """The reference gives a pixel the same bits however the work is divided."""
+    options = [npy(pentad, noise(frames, 1)), *PROBE, *grid, "--backend", "reference"]
+    options += [word for name in names for word in ("-o", name)]
+    mpi(3).matches_pentad("beamform", "image", *options, files=names)
+
+
+@pytest.mark.parametrize("grid", [FINE, SECTOR], ids=["plane", "sector"])
+def test_a_part_has_the_very_positions_and_verdict_of_the_whole(pentad, mpi, grid):
+    options = [npy(pentad, noise(2, 1)), *PROBE, *grid, "--backend", "reference", "--verify"]
+    mpi(4).matches_pentad("beamform", "image", *options, "-o", "a.npy", files=["a.npy"])
+
+
+def test_uff_is_written_from_parts_and_its_images_are_passed_on(pentad, mpi, h5py):
+    options = [npy(pentad, noise(2, 1)), *PROBE, *FINE, "--backend", "reference"]
+    pentad("beamform", "image", *options, "-o", "wanted.npy")
+    assert "the pixels" in mpi(3)("beamform", "image", *options, "-o", "a.uff").stdout
+    mpi(3)("beamform", "image", "a.uff", "-o", "a.npy")
+    assert np.array_equal(np.load(pentad.folder / "a.npy"), np.load(pentad.folder / "wanted.npy"))
+
+
+@pytest.mark.parametrize("name", ["PWI_disk.mat", "fieldii_pw3_iq.uff"])
+def test_real_files(pentad, mpi, h5py, data, tuned_backend, name):
+    path = next(data.rglob(name))
+    compare(pentad, mpi(2), path, "--backend", tuned_backend, divides=None, envelope=False)
+
+
+def test_a_fault_that_only_the_last_rank_meets(pentad, mpi):
+    rf = noise(50, 1)
+    rf[-1, 0, 2, 5] = np.nan
+    options = [npy(pentad, rf), *PROBE, *GRID, "-o", "a.npy", "-o", "a.png"]
+    mpi(3).fails("beamform", "image", *options, says=["frame 49", "element 2", "rank 2"])
+
+
+def test_a_grid_that_no_echo_reaches_is_refused_as_a_whole(pentad, mpi):
+    args = ["beamform", "image", npy(pentad, noise(1, 1)), *PROBE]
+    args += ["--x", "-2mm:2mm:70", "--z", "50mm:60mm:70"]
+    mpi(3).fails(*args, says=pentad.fails(*args, says="z 50 to 60 mm").stderr.strip())
+
+
+def test_doppler_is_not_distributed(pentad, mpi):
+    options = [npy(pentad, noise(8, 1)), *PROBE, *GRID]
+    mpi(2).fails("beamform", "doppler", *options, status=2, says="not distributed")
+
+
+@not_sanitized
+def test_four_ranks_each_hold_two_fifths_of_a_large_image_at_most(pentad, mpi):
+    """It has 190 MB. Two elements keep it quick, and hear all of it, so its parts are equal."""
+    options = [npy(pentad, noise(1, 1)[:, :, :2]), *PROBE, "--f-number", 0, "--backend", "cpu"]
+    options += ["--x", "-2mm:2mm:4000", "--z", "3mm:7mm:6000", "--threads", 1, "-o", "a.npy"]
+    alone = peak_bytes(pentad, "beamform", "image", *options)
+    assert peak_bytes(mpi(4), "beamform", "image", *options) < 0.4 * alone
+    (pentad.folder / "a.npy").unlink()
+
+
+@not_sanitized
+def test_a_rank_holds_one_batch_however_long_the_recording(pentad, mpi):
+    """The longer run reads 58 MB more, and the leader writes 96 MB more."""
+    options = [npy(pentad, long_recording(1000)), *PROBE, "--demodulation", "none"]
+    options += ["--x", "-2mm:2mm:100", "--z", "3mm:7mm:400", "--backend", "cpu", "--threads", 1]
+    options = ["beamform", "image", *options, "-o", "a.npy"]
+    short = peak_bytes(mpi(4), *options, "--frames", "0:399")
+    assert peak_bytes(mpi(4), *options) < short + 8e6
+    for name in "in.npy", "a.npy":
+        (pentad.folder / name).unlink()
