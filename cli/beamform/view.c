@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "beamform/grids.h"
+#include "job.h"
 
 enum { X, Y, Z, NO_SLICE = -1, MOST_BINS = 2048 };
 

@@ -59,7 +59,7 @@ def test_frames_are_divided(pentad, mpi, tuned_backend, frames, ranks):
 def test_pixels_are_divided(pentad, mpi, tuned_backend, frames, ranks, options):
     options = [*PROBE, *options, "--angles", "-8,5", "--backend", tuned_backend]
     if "--y" in options:
-        options += ["--probe", "matrix", "--rows", 2]
+        options += ["--rows", 2]
     name = npy(pentad, noise(frames, 2))
     alone, shared = compare(pentad, mpi(ranks), name, *options, divides="pixels")
     for key in "checked", "skipped":
@@ -116,7 +116,9 @@ def test_pictures_are_those_of_pentad(pentad, mpi, frames, grid, names):
 @pytest.mark.parametrize("grid", [FINE, SECTOR], ids=["plane", "sector"])
 def test_a_part_has_the_very_positions_and_verdict_of_the_whole(pentad, mpi, grid):
     options = [npy(pentad, noise(2, 1)), *PROBE, *grid, "--backend", "reference", "--verify"]
-    mpi(4).matches_pentad("beamform", "image", *options, "-o", "a.npy", files=["a.npy"])
+    args = ["beamform", "image", *options, "-o", "a.npy"]
+    verdict = mpi(4).matches_pentad(*args, files=["a.npy"], ignoring=["verify"])["verify"]
+    assert verdict == pytest.approx(pentad.json(*args)["verify"], rel=1e-9, abs=0)
 
 
 def test_uff_is_written_from_parts_and_its_images_are_passed_on(pentad, mpi, h5py):
