@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -121,12 +122,24 @@ static pentad_status broadcast(void *user, int from, void *bytes, size_t size)
     return pentad_mpi_check(error);
 }
 
+/* A rank that has run out of work may wait here for hours, and MPI's own wait would keep a core. */
+static int wait_asleep(MPI_Request *request)
+{
+    const double awake_until = MPI_Wtime() + 0.02;
+    int is_done = 0, error;
+    while ((error = MPI_Test(request, &is_done, MPI_STATUS_IGNORE)) == MPI_SUCCESS && !is_done)
+        if (MPI_Wtime() > awake_until) nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+    return error;
+}
+
 static pentad_status all_gather(void *user, const void *own, size_t size, void *all)
 {
     const channel *c = user;
-    if (size <= LONGEST_MESSAGE)
-        return pentad_mpi_check(
-            MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, c->communicator));
+    if (size <= LONGEST_MESSAGE) {
+        MPI_Request request;
+        const int error = MPI_Iallgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, c->communicator, &request);
+        return pentad_mpi_check(error == MPI_SUCCESS ? wait_asleep(&request) : error);
+    }
 
     memcpy((char *)all + c->rank * size, own, size);
     pentad_status status = PENTAD_OK;

@@ -399,9 +399,8 @@ PENTAD_API pentad_status pentad_laplace_relax_verify(pentad_context *ctx, const 
  * `result` and `sweeps`. The bits are those of one call on the whole grid, whose rows messages
  * count.
  *
- * Neighbours trade halos once for each pass of up to 48 sweeps, while their inner rows compute. The
- * thinnest slab that is not empty limits the depth of all. On several ranks the call waits. After a
- * bad cell, slabs that were swept in place on other ranks hold nothing of use.
+ * Neighbours trade halos once for each pass of up to 48 sweeps, while their inner rows compute. On
+ * several ranks the call waits.
  */
 PENTAD_API pentad_status pentad_laplace_relax_slabs(pentad_context *ctx, const pentad_array *slab,
                                                     int64_t sweeps, const pentad_array *result);

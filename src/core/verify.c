@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/call.h"
 #include "core/random.h"
+#include "core/ranks.h"
 
 enum { SAMPLE_SEED = 5 };
 
@@ -73,6 +75,22 @@ double pentad_steps_between(const void *a, const void *b, pentad_type type)
     if ((x & ~sign) > infinity || (y & ~sign) > infinity) return INFINITY;
     if ((x ^ y) & sign) return (double)((x & ~sign) + (y & ~sign) + 1);
     return (double)(x > y ? x - y : y - x);
+}
+
+void pentad_tally_join_ranks(pentad_call *call, pentad_verification *tally)
+{
+    const int ranks = pentad_context_ranks(call->ctx);
+    pentad_verification *parts = pentad_call_scratch_in(call, PENTAD_HOST, ranks, sizeof *parts);
+    call->status = pentad_ranks_agree(call->ctx, call->status);
+    if (call->status == PENTAD_OK) call->status = pentad_ranks_gather(call->ctx, tally, sizeof *tally, parts);
+    if (call->status != PENTAD_OK) return;
+
+    *tally = pentad_tally_begin(tally->bound);
+    for (int rank = 0; rank < ranks; rank++) {
+        pentad_tally_note(tally, parts[rank].worst, parts[rank].error);
+        tally->checked += parts[rank].checked;
+        tally->skipped += parts[rank].skipped;
+    }
 }
 
 void pentad_tally_end(pentad_verification *tally, pentad_verification *report)

@@ -6,6 +6,8 @@
 
 PENTAD_BEGIN_C
 
+struct pentad_call;
+
 /*
  * Position `k` of a fixed, ascending sample of `samples` out of `count`, for samples <= count. It
  * takes one from each equal stretch, and always the first and the last, where edge faults show.
@@ -29,6 +31,9 @@ void pentad_tally_note(pentad_verification *tally, int64_t position, double erro
  * +0. A NaN is infinitely far from anything.
  */
 double pentad_steps_between(const void *a, const void *b, pentad_type type);
+
+/* Collective, with an agreement first: makes each rank's tally that of them all. */
+void pentad_tally_join_ranks(struct pentad_call *call, pentad_verification *tally);
 
 /* Judges the tally and writes it to the caller's report. */
 void pentad_tally_end(pentad_verification *tally, pentad_verification *report);

@@ -126,6 +126,7 @@ static pentad_status run_pass(pentad_context *ctx, const pentad_relax_pass *pass
                          pass->rows,
                          pass->columns,
                          pass->sweeps,
+                         pass->first_row,
                          nullptr};
     if (pass->screen)
         PENTAD_TRY(pentad_watch_for_fault(ctx, pentad_relax_report_fault, &grids.fault));

@@ -8,6 +8,10 @@
 
 PENTAD_BEGIN_C
 
+typedef struct pentad_relax_margins {
+    int64_t top, bottom; /* In rows. */
+} pentad_relax_margins;
+
 /*
  * One trip through memory, between contiguous grids that are not empty and do not overlap.
  * A wrong value spreads one cell a sweep, so a piece of a grid with a halo of `sweeps` cells
@@ -19,6 +23,8 @@ typedef struct pentad_relax_pass {
     int64_t rows, columns;
     int sweeps;  /* From 0, which copies, to the kernel's `depth`. */
     bool screen; /* Whether to look for cells that cannot be used. */
+    int64_t first_row; /* The number by which a fault calls row 0. */
+    pentad_relax_margins spared; /* Rows that nobody needs, which may be left undefined. */
 } pentad_relax_pass;
 
 typedef struct pentad_relax_kernel {

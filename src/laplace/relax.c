@@ -5,6 +5,7 @@
 #include <pentad/laplace.h>
 
 #include "core/array.h"
+#include "core/ranks.h"
 
 #define CPU_SECONDS_PER_UPDATE_BYTE 1e-11
 #define CPU_SECONDS_PER_GRID_BYTE 2e-10
@@ -42,6 +43,15 @@ pentad_status pentad_relax_check(const pentad_context *ctx, const pentad_array *
     return PENTAD_OK;
 }
 
+pentad_status pentad_relax_match_slabs(pentad_context *ctx, pentad_status checked, int64_t sweeps,
+                                       const pentad_array *result)
+{
+    PENTAD_TRY(pentad_ranks_agree(ctx, checked));
+    PENTAD_TRY(pentad_ranks_match(ctx, PENTAD_OK, result->shape[1], "their slabs' columns"));
+    PENTAD_TRY(pentad_ranks_match(ctx, PENTAD_OK, result->type, "the type of result"));
+    return pentad_ranks_match(ctx, PENTAD_OK, sweeps, "sweeps");
+}
+
 pentad_relaxation pentad_relax_plan(pentad_context *ctx, const pentad_array *grid, int64_t sweeps,
                                     const pentad_array *result)
 {
@@ -64,7 +74,8 @@ pentad_relaxation pentad_relax_plan(pentad_context *ctx, const pentad_array *gri
                                    PENTAD_SELECT_KERNELS(pentad_laplace_kernels, ctx, backend),
                                .type = result->type,
                                .rows = grid->shape[0],
-                               .columns = grid->shape[1]};
+                               .columns = grid->shape[1],
+.slab = pentad_whole_slab(grid->shape[0])};
 }
 
 /* ---- Passes ---- */
@@ -102,47 +113,77 @@ static uint64_t count_passes(const pentad_relaxation *job, int depth)
     return passes + starts_on_input;
 }
 
-void pentad_relax(pentad_call *call, const pentad_relaxation *job)
+/* A last pass that only copies is one that some ranks need and others do not. */
+static bool is_shared(const pentad_relaxation *job, const pentad_relax_pass *pass)
 {
-    if (call->status != PENTAD_OK || !job->kernels) return; /* No table, no call begun. */
+    return job->slab.starts && (pass->sweeps > 0 || pass->screen);
+}
+
+static void run_pass(pentad_call *call, const pentad_relaxation *job, pentad_relax_kernel kernel,
+                     pentad_relax_rim *rim, const pentad_relax_pass *pass)
+{
+    if (is_shared(job, pass))
+        pentad_relax_slab_pass(call, job, rim, kernel, *pass);
+    else if (job->rows > 0)
+        call->status = kernel.run(call->ctx, pass);
+    if (call->status == PENTAD_OK && pass->screen && (job->stops_at_fault || job->slab.starts))
+        call->status = pentad_catch_up(call->ctx, job->backend);
+}
+
+static void run_passes(pentad_call *call, const pentad_relaxation *job)
+{
     const pentad_relax_kernel kernel =
-        job->kernels->relax_kernel(job->type, job->rows, job->columns);
-    uint64_t passes = count_passes(job, kernel.depth);
+        job->kernels->relax_kernel(job->type, pentad_max(job->rows, 1), job->columns);
+    pentad_relax_rim rim = {.depth = kernel.depth};
+    if (job->slab.starts) rim = pentad_relax_plan_rim(call, job, kernel.depth);
+    uint64_t passes = count_passes(job, rim.depth);
     void *targets[2] = {job->to, job->spare};
     if (passes > 1 && !job->spare)
         targets[1] =
             pentad_call_scratch(call, job->rows * job->columns, pentad_type_size(job->type));
+    if (job->slab.starts) call->status = pentad_ranks_agree(call->ctx, call->status);
 
-    pentad_relax_pass pass = {job->from, NULL, job->rows, job->columns, 0, .screen = true};
+    pentad_relax_pass pass = {job->from, NULL, job->rows, job->columns, .screen = !job->is_screened, .first_row = job->slab.first};
     for (int64_t done = 0, reported = 0; passes-- > 0 && call->status == PENTAD_OK;) {
         pass.to = targets[passes % 2];
-        pass.sweeps = (int)pentad_min(kernel.depth, job->sweeps - done);
+        pass.sweeps = (int)pentad_min(rim.depth, job->sweeps - done);
+        if (done + pass.sweeps == job->sweeps) pass.spared = job->spared;
         const pentad_span whole = pentad_narrow_progress(call->ctx, share_done(job, done),
                                                          share_done(job, done + pass.sweeps));
-        call->status = kernel.run(call->ctx, &pass);
+        run_pass(call, job, kernel, &rim, &pass);
         call->ctx->progress_span = whole;
-        if (call->status == PENTAD_OK && pass.screen && job->stops_at_fault)
-            call->status = pentad_catch_up(call->ctx, job->backend);
-        pass.from = pass.to;
-        pass.screen = false;
 
         done += pass.sweeps;
         if (call->status == PENTAD_OK && done - reported > sweeps_between_reports(job)) {
             call->status = report_progress(call->ctx, job, done);
             reported = done;
         }
+        /* So no rank overwrites its slab once another has found a bad cell. */
+        if (is_shared(job, &pass)) call->status = pentad_ranks_agree(call->ctx, call->status);
+        pass.from = pass.to;
+        pass.screen = false;
     }
 }
 
-pentad_status pentad_laplace_relax(pentad_context *ctx, const pentad_array *grid, int64_t sweeps,
-                                   const pentad_array *result)
+/* A call of its own gives the work space back, and keeps the failure. */
+void pentad_relax(pentad_call *call, const pentad_relaxation *job)
 {
-    PENTAD_TRY(pentad_relax_check(ctx, grid, sweeps, result));
+    if (call->status != PENTAD_OK || !job->kernels) return; /* No table, no call begun. */
+    pentad_call inner;
+    pentad_call_begin_in(&inner, call->ctx, call->memory);
+    if (inner.status == PENTAD_OK) run_passes(&inner, job);
+    call->status = pentad_call_end(&inner);
+}
+
+static pentad_status relax(pentad_context *ctx, const pentad_array *grid, int64_t sweeps,
+                           const pentad_array *result, bool is_slab)
+{
     pentad_relaxation job = pentad_relax_plan(ctx, grid, sweeps, result);
     job.sweeps = sweeps;
     pentad_call call;
     pentad_call_begin(&call, ctx, job.backend);
-    if (pentad_array_count(grid) > 0) {
+    if (is_slab) job.slab = pentad_slab_among_ranks(&call, job.rows);
+    if (job.slab.total > 0 && job.columns > 0) {
         job.from = pentad_call_input(&call, grid, job.type);
         job.to = pentad_call_output(&call, result, job.type);
         job.in_place = job.to == result->data && pentad_arrays_overlap(grid, result);
@@ -151,5 +192,22 @@ pentad_status pentad_laplace_relax(pentad_context *ctx, const pentad_array *grid
         if (job.from != grid->data && !job.in_place) job.spare = (void *)job.from;
         pentad_relax(&call, &job);
     }
+    call.must_wait |= job.slab.starts != NULL;
     return pentad_call_end(&call);
+}
+
+pentad_status pentad_laplace_relax(pentad_context *ctx, const pentad_array *grid, int64_t sweeps,
+                                   const pentad_array *result)
+{
+    PENTAD_TRY(pentad_relax_check(ctx, grid, sweeps, result));
+    return relax(ctx, grid, sweeps, result, false);
+}
+
+pentad_status pentad_laplace_relax_slabs(pentad_context *ctx, const pentad_array *slab,
+                                         int64_t sweeps, const pentad_array *result)
+{
+    pentad_status status = pentad_relax_check(ctx, slab, sweeps, result);
+    status = pentad_relax_match_slabs(ctx, status, sweeps, result);
+    if (status == PENTAD_OK) status = relax(ctx, slab, sweeps, result, true);
+    return pentad_ranks_conclude(ctx, status);
 }

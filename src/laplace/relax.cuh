@@ -14,6 +14,7 @@ template <typename Real> struct Grids {
     Real *to;
     int64_t rows, columns;
     int sweeps;
+    int64_t first_row;        // As a fault numbers it.
     pentad_fault_slot *fault; // NULL unless this pass screens the cells.
 };
 
@@ -76,7 +77,7 @@ static __device__ void raise_first_fault(const Grids<Real> &grids, int64_t top, 
             const Real value = grids.from[y * grids.columns + x];
             if (is_usable(value)) continue;
             pentad_raise_fault(grids.fault,
-                               pentad_relax_fault(y, x, grids.columns, isnan(value), sizeof value));
+                               pentad_relax_fault(grids.first_row + y, x, grids.columns, isnan(value), sizeof value));
             return;
         }
     }

@@ -37,19 +37,20 @@ typedef struct work_space {
     uint64_t fault;
 } work_space;
 
+/* [first, end) */
+typedef struct span {
+    int64_t first, end;
+} span;
+
 /* The grid as it is walked, and its tiles. */
 typedef struct tiling {
     const pentad_relax_pass *pass;
     bool transposed;
     int64_t rows, columns;
+    span wanted; /* The rows that the bands cover. */
     int64_t strips, strip_columns, band_rows;
     work_space *spaces;
 } tiling;
-
-/* [first, end) */
-typedef struct span {
-    int64_t first, end;
-} span;
 
 static span widened(span s, int64_t margin, int64_t limit)
 {
@@ -75,7 +76,7 @@ static void screen_line(const tiling *t, int64_t y, span columns, work_space *sp
     const real *cell = (const real *)space->line;
     int64_t x = columns.first;
     for (; fabs((double)*cell) <= limit; cell++) x++;
-    const uint64_t fault = pentad_relax_fault(t->transposed ? x : y, t->transposed ? y : x,
+    const uint64_t fault = pentad_relax_fault(t->pass->first_row + (t->transposed ? x : y), t->transposed ? y : x,
                                               t->pass->columns, isnan(*cell), sizeof(real));
     if (fault < space->fault) space->fault = fault;
 }
@@ -175,9 +176,9 @@ static void relax_tiles(void *user, int64_t begin, int64_t end, int thread)
 {
     const tiling *t = user;
     for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t top = tile / t->strips * t->band_rows;
+        const int64_t top = t->wanted.first + tile / t->strips * t->band_rows;
         const int64_t left = tile % t->strips * t->strip_columns;
-        relax_tile(t, overlap((span){0, t->rows}, top, t->band_rows),
+        relax_tile(t, overlap(t->wanted, top, t->band_rows),
                    overlap((span){0, t->columns}, left, t->strip_columns), &t->spaces[thread]);
     }
 }
@@ -186,9 +187,10 @@ static void relax_tiles(void *user, int64_t begin, int64_t end, int thread)
 static int64_t best_band_rows(const tiling *t, int threads)
 {
     const int64_t least = pentad_ceil_div(LEAST_TASK_CELLS, t->strip_columns);
-    int64_t best = t->rows, best_time = INT64_MAX;
-    for (int64_t bands = 1; bands <= pentad_min(threads, t->rows / least); bands++) {
-        const int64_t rows = pentad_ceil_div(t->rows, bands);
+    const int64_t all_rows = t->wanted.end - t->wanted.first;
+    int64_t best = all_rows, best_time = INT64_MAX;
+    for (int64_t bands = 1; bands <= pentad_min(threads, all_rows / least); bands++) {
+        const int64_t rows = pentad_ceil_div(all_rows, bands);
         const int64_t time = pentad_ceil_div(t->strips * bands, threads) * (rows + t->pass->sweeps);
         if (time < best_time) best = rows, best_time = time;
     }
@@ -200,6 +202,7 @@ static tiling tiling_of(const pentad_relax_pass *pass, int threads)
     tiling t = {pass, .transposed = pass->columns < pentad_min(pass->rows / 4, NARROW_COLUMNS)};
     t.rows = t.transposed ? pass->columns : pass->rows;
     t.columns = t.transposed ? pass->rows : pass->columns;
+    t.wanted = t.transposed ? (span){0, t.rows} : (span){pass->spared.top, t.rows - pass->spared.bottom};
     const int64_t widest = t.columns <= TILE_CELLS ? TILE_CELLS : TILE_CELLS - 2 * pass->sweeps;
     t.strip_columns = pentad_ceil_div(t.columns, pentad_ceil_div(t.columns, widest));
     t.strips = pentad_ceil_div(t.columns, t.strip_columns);
@@ -216,7 +219,7 @@ static pentad_status run_pass(pentad_context *ctx, const pentad_relax_pass *pass
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
     for (int k = 0; k < ctx->threads; k++) t.spaces[k].fault = PENTAD_NO_FAULT;
-    const int64_t tiles = t.strips * pentad_ceil_div(t.rows, t.band_rows);
+    const int64_t tiles = t.strips * pentad_ceil_div(t.wanted.end - t.wanted.first, t.band_rows);
     call.status = pentad_parallel_for_watched(ctx, tiles, 1, relax_tiles, &t);
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
