@@ -227,6 +227,16 @@ bool npy_describe(const input_file *head, npy_description *out)
     return true;
 }
 
+static size_t component_size(pentad_type type)
+{
+    return pentad_type_size(type) / (pentad_type_is_complex(type) ? 2 : 1);
+}
+
+static bool is_usable_in_place(const header *h)
+{
+    return !h->big_endian && (uintptr_t)h->end % component_size(h->array.type) == 0;
+}
+
 bool npy_read(const input_file *file, pentad_array *out)
 {
     header h;
@@ -235,12 +245,11 @@ bool npy_read(const input_file *file, pentad_array *out)
 
     *out = h.array;
     out->data = (void *)h.end;
-    size_t component = pentad_type_size(out->type) / (pentad_type_is_complex(out->type) ? 2 : 1);
-    if (!h.big_endian && (uintptr_t)h.end % component == 0) return true;
+    if (is_usable_in_place(&h)) return true;
 
     char *copy = cli_alloc((int64_t)bytes, 1);
     if (!copy) return false;
-    size_t mirror = h.big_endian ? component - 1 : 0;
+    size_t mirror = h.big_endian ? component_size(out->type) - 1 : 0;
     for (size_t i = 0; i < bytes; i++) copy[i] = h.end[i ^ mirror];
     out->data = copy;
     return true;
@@ -283,6 +292,29 @@ bool npy_open(const input_file *file, tree_node *out)
                        .format = &formats[h.fortran_order],
                        .state = numbers};
     return numbers->stream != NULL;
+}
+
+bool npy_read_rows(const input_file *file, int64_t first, int64_t count, pentad_array *out)
+{
+    header h;
+    size_t bytes;
+    if (!read_header(file, &h, &bytes)) return false;
+    if (count == h.array.shape[0]) return npy_read(file, out);
+
+    /* In Fortran order the rows are spread over all pages of the file. */
+    if (is_usable_in_place(&h) && !h.fortran_order) {
+        h.array.data = (void *)h.end;
+        *out = pentad_array_slice(&h.array, 0, first, count);
+        return true;
+    }
+    h.array.shape[0] = count;
+    if (!lay_out(&h)) return false;
+    *out = h.array;
+    out->data = cli_alloc(pentad_array_count(out), pentad_type_size(out->type));
+    const int64_t start[PENTAD_MAX_RANK] = {first};
+    tree_node node;
+    return out->data && npy_open(file, &node) &&
+           (pentad_array_count(out) == 0 || node.format->read(&node, start, out));
 }
 
 bool npy_write_header(FILE *stream, const pentad_array *array)

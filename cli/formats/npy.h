@@ -15,6 +15,9 @@ bool npy_matches(const input_file *file);
  */
 bool npy_read(const input_file *file, pentad_array *out);
 
+/* The same for `count` indices of the first axis, from `first`. No others come into memory. */
+bool npy_read_rows(const input_file *file, int64_t first, int64_t count, pentad_array *out);
+
 /* The same array as a node, whose parts are read on demand. */
 bool npy_open(const input_file *file, tree_node *out);
 

@@ -95,6 +95,7 @@ static const cli_command commands[] = {
      .results = (const cli_result[]){{"grid", FORMAT_ARRAY | FORMAT_TABLE | FORMAT_PICTURE,
                                       "the grid after the sweeps"},
                                      {0}},
+     .is_distributed = true,
      .run = laplace_relax},
     {0}};
 

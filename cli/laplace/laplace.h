@@ -6,11 +6,12 @@
 
 #include "command.h"
 
-/* A grid as its file had it. */
+/* A grid as its file had it, of which each rank has a slab of whole rows. */
 typedef struct grid_file {
     const char *name;
-    pentad_array cells; /* A real host matrix that is not empty. */
-    bool is_vector;     /* The file had one axis, which is the one row of `cells`. */
+    int64_t rows, columns; /* Of the whole, which is not empty. */
+    pentad_array slab;     /* A real host matrix: the rows that team_share_of() gives this rank. */
+    bool is_vector;        /* The file had one axis, which is the one row. */
 } grid_file;
 
 /* Reads a .npy or a table. `precision` is the one asked for, which limits a table's values. */
@@ -23,8 +24,14 @@ typedef struct value_range {
 /* Of a contiguous array, without its NaNs. */
 value_range grid_range(const pentad_array *grid);
 
-/* A grid as a picture, with row 0 at the top. */
-figure grid_figure(const pentad_array *grid, const char *title);
+/* The grid's shape as it is saved, without data. */
+pentad_array grid_outline(const grid_file *grid, pentad_type type);
+
+/* Collective: writes the result "grid" from each rank's contiguous `slab` of it. */
+bool grid_write(cli_job *job, const grid_file *grid, const pentad_array *slab, figure picture);
+
+/* For that: a picture with row 0 at the top, which still lacks its image. */
+figure grid_figure(const grid_file *grid, const char *title);
 
 bool laplace_solve(cli_job *job);
 bool laplace_tortuosity(cli_job *job);

@@ -1,4 +1,4 @@
-/* pentad laplace tortuosity. The axes are dealt round the ranks, and each is solved by one alone. */
+/* pentad laplace tortuosity. The axes are dealt round the ranks, and each has its own solve. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
