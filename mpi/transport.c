@@ -137,7 +137,8 @@ static pentad_status all_gather(void *user, const void *own, size_t size, void *
     const channel *c = user;
     if (size <= LONGEST_MESSAGE) {
         MPI_Request request;
-        const int error = MPI_Iallgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, c->communicator, &request);
+        const int error = MPI_Iallgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE,
+                                         c->communicator, &request);
         return pentad_mpi_check(error == MPI_SUCCESS ? wait_asleep(&request) : error);
     }
 

@@ -16,6 +16,13 @@
  * closer than 1e-80, softening included, give either that error or a result within the bounds.
  *
  * On one machine and back end, results repeat bit for bit with any number of threads.
+ *
+ * On several ranks (see ranks.h), each passes all the bodies and gets all the results, with the
+ * same bits as the others. They share the direct sums, and need one back end and one model of GPU.
+ * Another number of ranks rounds otherwise, within the bounds. Collective are the calls that make a
+ * plan or a simulation, _forces(), _field(), and a simulation's _advance(), _advance_to(),
+ * _state(), _potentials(), _energy(), _density() and _verify(). Any one rank can save a checkpoint,
+ * which loads on any number. The multipole method, Hermite and adaptive steps are refused.
  */
 #ifndef PENTAD_NBODY_H
 #define PENTAD_NBODY_H

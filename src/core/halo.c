@@ -36,8 +36,9 @@ static span held_by(const pentad_halo *halo, int rank)
 static span halo_of(const pentad_halo *halo, span held, int side)
 {
     const int64_t depth = held.first < held.end ? halo->depth : 0;
-    return side == BEFORE ? (span){held.first - pentad_min(depth, held.first), held.first}
-                          : (span){held.end, held.end + pentad_min(depth, halo->slab.total - held.end)};
+    return side == BEFORE
+               ? (span){held.first - pentad_min(depth, held.first), held.first}
+               : (span){held.end, held.end + pentad_min(depth, halo->slab.total - held.end)};
 }
 
 static span own_layers(const pentad_halo *halo)
@@ -49,8 +50,11 @@ static span own_layers(const pentad_halo *halo)
 static span edge_of(const pentad_halo *halo, int side)
 {
     const span own = own_layers(halo);
-    const int64_t layers = (side == BEFORE ? halo->before : halo->after) > 0 ? pentad_min(halo->depth, halo->slab.layers) : 0;
-    return side == BEFORE ? (span){own.first, own.first + layers} : (span){own.end - layers, own.end};
+    const int64_t layers = (side == BEFORE ? halo->before : halo->after) > 0
+                               ? pentad_min(halo->depth, halo->slab.layers)
+                               : 0;
+    return side == BEFORE ? (span){own.first, own.first + layers}
+                          : (span){own.end - layers, own.end};
 }
 
 static span overlap(span a, span b)
@@ -75,14 +79,16 @@ static char *staged(const pentad_halo *halo, int side, bool is_halo)
 pentad_halo pentad_halo_plan(pentad_call *call, const pentad_slab *slab, int64_t depth,
                              size_t layer_bytes)
 {
-    pentad_halo halo = {.slab = *slab, .depth = pentad_min(depth, slab->total), .layer_bytes = layer_bytes};
+    pentad_halo halo = {
+        .slab = *slab, .depth = pentad_min(depth, slab->total), .layer_bytes = layer_bytes};
     const span before = halo_of(&halo, own_layers(&halo), BEFORE);
     const span after = halo_of(&halo, own_layers(&halo), AFTER);
     halo.before = before.end - before.first;
     halo.after = after.end - after.first;
     if (halo.before + halo.after > 0 && call->memory == PENTAD_DEVICE &&
         !call->ctx->transport.takes_device_memory)
-        halo.staging = pentad_call_scratch_in(call, PENTAD_PINNED, halo.depth * 2 * SIDES, layer_bytes);
+        halo.staging =
+            pentad_call_scratch_in(call, PENTAD_PINNED, halo.depth * 2 * SIDES, layer_bytes);
     return halo;
 }
 
@@ -105,10 +111,13 @@ static void trade_on_side(pentad_call *call, const pentad_halo *halo, int side, 
         const span in = overlap(wanted, held_by(halo, peer));
         const span out = overlap(offered, halo_of(halo, held_by(halo, peer), SIDES - 1 - side));
         if (in.first == in.end) continue;
-        keep_first_failure(call, pentad_ranks_receive(ctx, peer, target + bytes_between(halo, wanted.first, in.first),
-                                                      bytes_between(halo, in.first, in.end)));
-        keep_first_failure(call, pentad_ranks_send(ctx, peer, edge + bytes_between(halo, offered.first, out.first),
-                                                   bytes_between(halo, out.first, out.end)));
+        keep_first_failure(
+            call,
+            pentad_ranks_receive(ctx, peer, target + bytes_between(halo, wanted.first, in.first),
+                                 bytes_between(halo, in.first, in.end)));
+        keep_first_failure(
+            call, pentad_ranks_send(ctx, peer, edge + bytes_between(halo, offered.first, out.first),
+                                    bytes_between(halo, out.first, out.end)));
         missing -= in.end - in.first;
     }
 }
@@ -126,13 +135,15 @@ void pentad_halo_begin(pentad_call *call, pentad_halo *halo, pentad_halo_ends ed
     if (halo->before + halo->after == 0) return;
 
     /* The transport knows nothing of the stream. */
-    if (call->status == PENTAD_OK && call->memory == PENTAD_DEVICE) call->status = pentad_wait(call->ctx);
+    if (call->status == PENTAD_OK && call->memory == PENTAD_DEVICE)
+        call->status = pentad_wait(call->ctx);
     for (int side = BEFORE; side < SIDES; side++) {
         const span layers = edge_of(halo, side);
         const char *edge = edges.at[side];
         if (halo->staging && call->status == PENTAD_OK)
-            call->status = pentad_copy_bytes(call->ctx, edge, PENTAD_DEVICE, staged(halo, side, false), PENTAD_PINNED,
-                                             bytes_between(halo, layers.first, layers.end));
+            call->status =
+                pentad_copy_bytes(call->ctx, edge, PENTAD_DEVICE, staged(halo, side, false),
+                                  PENTAD_PINNED, bytes_between(halo, layers.first, layers.end));
         trade_on_side(call, halo, side, halo->staging ? staged(halo, side, false) : edge,
                       halo->staging ? staged(halo, side, true) : targets.at[side]);
     }
@@ -142,7 +153,8 @@ void pentad_halo_finish(pentad_call *call, const pentad_halo *halo)
 {
     keep_first_failure(call, pentad_ranks_wait(call->ctx));
     for (int side = BEFORE; side < SIDES && halo->staging && call->status == PENTAD_OK; side++)
-        call->status = pentad_copy_bytes(call->ctx, staged(halo, side, true), PENTAD_PINNED, halo->targets.at[side], PENTAD_DEVICE,
-                                         bytes_between(halo, 0, side == BEFORE ? halo->before : halo->after));
+        call->status = pentad_copy_bytes(
+            call->ctx, staged(halo, side, true), PENTAD_PINNED, halo->targets.at[side],
+            PENTAD_DEVICE, bytes_between(halo, 0, side == BEFORE ? halo->before : halo->after));
     call->must_wait |= halo->staging != NULL;
 }

@@ -45,15 +45,17 @@ typedef struct pentad_halo {
     size_t layer_bytes;
     int64_t before, after; /* The layers on each side: `depth`, or fewer near the grid's ends. */
 
-    char *staging;  /* Pinned, where the transport cannot take the call's memory. Else NULL. */
+    char *staging; /* Pinned, where the transport cannot take the call's memory. Else NULL. */
     pentad_halo_ends targets; /* Of the exchange in hand. */
 } pentad_halo;
 
-/* For layers in the call's memory, whose work space it borrows. `depth` is the same on all ranks. */
+/* For layers in the call's memory, whose work space it borrows. `depth` is the same on all ranks.
+ */
 pentad_halo pentad_halo_plan(pentad_call *call, const pentad_slab *slab, int64_t depth,
                              size_t layer_bytes);
 
-/* The first and the last `depth` layers of a contiguous slab, or all of it twice if it has fewer. */
+/* The first and the last `depth` layers of a contiguous slab, or all of it twice if it has fewer.
+ */
 pentad_halo_ends pentad_halo_edges(const pentad_halo *halo, const void *own);
 
 /* Sends those `edges`. The `targets` have room for the halos, and may adjoin the slab. */

@@ -82,7 +82,8 @@ void pentad_tally_join_ranks(pentad_call *call, pentad_verification *tally)
     const int ranks = pentad_context_ranks(call->ctx);
     pentad_verification *parts = pentad_call_scratch_in(call, PENTAD_HOST, ranks, sizeof *parts);
     call->status = pentad_ranks_agree(call->ctx, call->status);
-    if (call->status == PENTAD_OK) call->status = pentad_ranks_gather(call->ctx, tally, sizeof *tally, parts);
+    if (call->status == PENTAD_OK)
+        call->status = pentad_ranks_gather(call->ctx, tally, sizeof *tally, parts);
     if (call->status != PENTAD_OK) return;
 
     *tally = pentad_tally_begin(tally->bound);

@@ -21,9 +21,9 @@ typedef struct pentad_relax_pass {
     const void *from;
     void *to;
     int64_t rows, columns;
-    int sweeps;  /* From 0, which copies, to the kernel's `depth`. */
-    bool screen; /* Whether to look for cells that cannot be used. */
-    int64_t first_row; /* The number by which a fault calls row 0. */
+    int sweeps;                  /* From 0, which copies, to the kernel's `depth`. */
+    bool screen;                 /* Whether to look for cells that cannot be used. */
+    int64_t first_row;           /* The number by which a fault calls row 0. */
     pentad_relax_margins spared; /* Rows that nobody needs, which may be left undefined. */
 } pentad_relax_pass;
 

@@ -53,8 +53,9 @@ static pentad_status screen(pentad_type type, const pentad_relax_pass *pass)
         const double value = type == PENTAD_FLOAT32 ? ((const float *)pass->from)[i]
                                                     : ((const double *)pass->from)[i];
         if (!(fabs(value) <= pentad_relax_limit(size)))
-            return pentad_relax_report_fault(pentad_relax_fault(
-                pass->first_row + i / pass->columns, i % pass->columns, pass->columns, isnan(value), size));
+            return pentad_relax_report_fault(pentad_relax_fault(pass->first_row + i / pass->columns,
+                                                                i % pass->columns, pass->columns,
+                                                                isnan(value), size));
     }
     return PENTAD_OK;
 }

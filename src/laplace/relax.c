@@ -75,7 +75,7 @@ pentad_relaxation pentad_relax_plan(pentad_context *ctx, const pentad_array *gri
                                .type = result->type,
                                .rows = grid->shape[0],
                                .columns = grid->shape[1],
-.slab = pentad_whole_slab(grid->shape[0])};
+                               .slab = pentad_whole_slab(grid->shape[0])};
 }
 
 /* ---- Passes ---- */
@@ -143,7 +143,12 @@ static void run_passes(pentad_call *call, const pentad_relaxation *job)
             pentad_call_scratch(call, job->rows * job->columns, pentad_type_size(job->type));
     if (job->slab.starts) call->status = pentad_ranks_agree(call->ctx, call->status);
 
-    pentad_relax_pass pass = {job->from, NULL, job->rows, job->columns, .screen = !job->is_screened, .first_row = job->slab.first};
+    pentad_relax_pass pass = {job->from,
+                              NULL,
+                              job->rows,
+                              job->columns,
+                              .screen = !job->is_screened,
+                              .first_row = job->slab.first};
     for (int64_t done = 0, reported = 0; passes-- > 0 && call->status == PENTAD_OK;) {
         pass.to = targets[passes % 2];
         pass.sweeps = (int)pentad_min(rim.depth, job->sweeps - done);

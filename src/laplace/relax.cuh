@@ -77,7 +77,8 @@ static __device__ void raise_first_fault(const Grids<Real> &grids, int64_t top, 
             const Real value = grids.from[y * grids.columns + x];
             if (is_usable(value)) continue;
             pentad_raise_fault(grids.fault,
-                               pentad_relax_fault(grids.first_row + y, x, grids.columns, isnan(value), sizeof value));
+                               pentad_relax_fault(grids.first_row + y, x, grids.columns,
+                                                  isnan(value), sizeof value));
             return;
         }
     }

@@ -8,7 +8,8 @@
 pentad_status pentad_relax_check(const pentad_context *ctx, const pentad_array *grid,
                                  int64_t sweeps, const pentad_array *result);
 
-/* The ranks' agreement that their slabs make one grid. `checked` is this rank's verdict on its own. */
+/* The ranks' agreement that their slabs make one grid. `checked` is this rank's verdict on its own.
+ */
 pentad_status pentad_relax_match_slabs(pentad_context *ctx, pentad_status checked, int64_t sweeps,
                                        const pentad_array *result);
 

@@ -53,9 +53,11 @@ static void mend(pentad_call *call, const pentad_relaxation *job, const pentad_r
 {
     const int64_t first = pentad_max(m.first - m.before, 0);
     const int64_t end = pentad_min(m.first + m.rows + m.after, job->rows);
-    copy_rows(call, job, pass->from, first, rim->rows, m.rim_row + m.before - (m.first - first), end - first);
+    copy_rows(call, job, pass->from, first, rim->rows, m.rim_row + m.before - (m.first - first),
+              end - first);
 
-    pentad_relaxation part = {job->backend, job->kernels, job->type, .rows = m.before + m.rows + m.after, .columns = job->columns};
+    pentad_relaxation part = {job->backend, job->kernels, job->type,
+                              .rows = m.before + m.rows + m.after, .columns = job->columns};
     part.from = part.spare = rim->rows + m.rim_row * row_bytes(job);
     part.to = rim->swept;
     part.sweeps = pass->sweeps;
@@ -74,7 +76,9 @@ void pentad_relax_slab_pass(pentad_call *call, const pentad_relaxation *job, pen
     const int64_t depth = rim->depth, before = rim->halo.before, after = rim->halo.after;
     const int64_t own_rows = pentad_min(job->rows, 4 * depth);
     const bool is_all_rim = own_rows == job->rows;
-    pentad_halo_begin(call, &rim->halo, pentad_halo_edges(&rim->halo, pass.from), (pentad_halo_ends){{rim->rows, rim->rows + (before + own_rows) * row_bytes(job)}});
+    pentad_halo_begin(
+        call, &rim->halo, pentad_halo_edges(&rim->halo, pass.from),
+        (pentad_halo_ends){{rim->rows, rim->rows + (before + own_rows) * row_bytes(job)}});
 
     if (!pass.screen && !is_all_rim)
         pass.spared = (pentad_relax_margins){before > 0 ? depth : 0, after > 0 ? depth : 0};
@@ -82,8 +86,11 @@ void pentad_relax_slab_pass(pentad_call *call, const pentad_relaxation *job, pen
         call->status = kernel.run(call->ctx, &pass);
     pentad_halo_finish(call, &rim->halo);
 
-    if (is_all_rim && job->rows > 0) mend(call, job, rim, &pass, (mending){0, job->rows, before, after, 0});
-    if (!is_all_rim && before > 0) mend(call, job, rim, &pass, (mending){0, depth, before, depth, 0});
+    if (is_all_rim && job->rows > 0)
+        mend(call, job, rim, &pass, (mending){0, job->rows, before, after, 0});
+    if (!is_all_rim && before > 0)
+        mend(call, job, rim, &pass, (mending){0, depth, before, depth, 0});
     if (!is_all_rim && after > 0)
-        mend(call, job, rim, &pass, (mending){job->rows - depth, depth, depth, after, before + 2 * depth});
+        mend(call, job, rim, &pass,
+             (mending){job->rows - depth, depth, depth, after, before + 2 * depth});
 }

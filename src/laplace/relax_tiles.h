@@ -76,8 +76,9 @@ static void screen_line(const tiling *t, int64_t y, span columns, work_space *sp
     const real *cell = (const real *)space->line;
     int64_t x = columns.first;
     for (; fabs((double)*cell) <= limit; cell++) x++;
-    const uint64_t fault = pentad_relax_fault(t->pass->first_row + (t->transposed ? x : y), t->transposed ? y : x,
-                                              t->pass->columns, isnan(*cell), sizeof(real));
+    const uint64_t fault =
+        pentad_relax_fault(t->pass->first_row + (t->transposed ? x : y), t->transposed ? y : x,
+                           t->pass->columns, isnan(*cell), sizeof(real));
     if (fault < space->fault) space->fault = fault;
 }
 
@@ -202,7 +203,8 @@ static tiling tiling_of(const pentad_relax_pass *pass, int threads)
     tiling t = {pass, .transposed = pass->columns < pentad_min(pass->rows / 4, NARROW_COLUMNS)};
     t.rows = t.transposed ? pass->columns : pass->rows;
     t.columns = t.transposed ? pass->rows : pass->columns;
-    t.wanted = t.transposed ? (span){0, t.rows} : (span){pass->spared.top, t.rows - pass->spared.bottom};
+    t.wanted =
+        t.transposed ? (span){0, t.rows} : (span){pass->spared.top, t.rows - pass->spared.bottom};
     const int64_t widest = t.columns <= TILE_CELLS ? TILE_CELLS : TILE_CELLS - 2 * pass->sweeps;
     t.strip_columns = pentad_ceil_div(t.columns, pentad_ceil_div(t.columns, widest));
     t.strips = pentad_ceil_div(t.columns, t.strip_columns);

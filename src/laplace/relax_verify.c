@@ -65,8 +65,10 @@ static pentad_array host_rows(pentad_call *call, int64_t rows, int64_t columns, 
 /* The patch and every cell that it depends on. */
 static patch cone_base(const claim *c, patch p)
 {
-    const int64_t above = pentad_min(c->sweeps, c->above.shape[0] + p.top), before = pentad_min(c->sweeps, p.left);
-    const int64_t below = pentad_min(c->sweeps, c->slab.layers + c->below.shape[0] - p.top - p.rows);
+    const int64_t above = pentad_min(c->sweeps, c->above.shape[0] + p.top),
+                  before = pentad_min(c->sweeps, p.left);
+    const int64_t below =
+        pentad_min(c->sweeps, c->slab.layers + c->below.shape[0] - p.top - p.rows);
     const int64_t beyond = pentad_min(c->sweeps, c->after->shape[1] - p.left - p.columns);
     return (patch){p.top - above, p.left - before, above + p.rows + below,
                    before + p.columns + beyond};
@@ -158,17 +160,20 @@ static void fetch_halos(pentad_call *call, claim *c)
 {
     const pentad_type type = c->after->type;
     const int64_t columns = c->after->shape[1];
-    pentad_halo halo = pentad_halo_plan(call, &c->slab, c->sweeps, (size_t)columns * pentad_type_size(type));
+    pentad_halo halo =
+        pentad_halo_plan(call, &c->slab, c->sweeps, (size_t)columns * pentad_type_size(type));
     c->above = host_rows(call, halo.before, columns, type);
     c->below = host_rows(call, halo.after, columns, type);
 
     const int64_t depth = pentad_min(halo.depth, c->slab.layers);
-    const pentad_array first = host_rows(call, depth, columns, type), last = host_rows(call, depth, columns, type);
+    const pentad_array first = host_rows(call, depth, columns, type),
+                       last = host_rows(call, depth, columns, type);
     fetch_part(call, c->before, 0, (patch){0, 0, depth, columns}, &first);
     fetch_part(call, c->before, 0, (patch){c->slab.layers - depth, 0, depth, columns}, &last);
     call->status = pentad_ranks_agree(call->ctx, call->status);
     if (call->status != PENTAD_OK) return;
-    pentad_halo_begin(call, &halo, (pentad_halo_ends){{first.data, last.data}}, (pentad_halo_ends){{c->above.data, c->below.data}});
+    pentad_halo_begin(call, &halo, (pentad_halo_ends){{first.data, last.data}},
+                      (pentad_halo_ends){{c->above.data, c->below.data}});
     pentad_halo_finish(call, &halo);
 }
 
@@ -180,7 +185,8 @@ static pentad_status check_claim(pentad_context *ctx, claim c, double updates,
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
     if (c.slab.starts) fetch_halos(&call, &c);
     if (call.status == PENTAD_OK && c.slab.layers > 0)
-        call.status = isinf(updates) ? check_whole(ctx, &c, tally) : check_sample(ctx, &c, updates, tally);
+        call.status =
+            isinf(updates) ? check_whole(ctx, &c, tally) : check_sample(ctx, &c, updates, tally);
     return pentad_call_end(&call);
 }
 
@@ -226,16 +232,18 @@ static pentad_status audit_replay(pentad_context *ctx, const claim *run, pentad_
     pentad_verification on_the_way = pentad_tally_begin(0);
     for (int audit = 0; audit < AUDITS && call.status == PENTAD_OK; audit++) {
         const bool is_last = audit == AUDITS - 1;
-        const claim stage = {&early, is_last ? run->after : &late, AUDITED_SWEEPS, .slab = run->slab};
+        const claim stage = {&early, is_last ? run->after : &late, AUDITED_SWEEPS,
+                             .slab = run->slab};
         advance(&call, &replay, &late, audit_start(run->sweeps, audit) - replay.sweeps_before,
                 &early);
         advance(&call, &replay, &early, AUDITED_SWEEPS, &late);
         if (call.status == PENTAD_OK)
-            call.status = check_claim(ctx, stage, AFFORDABLE_UPDATES / AUDITS,
-                                       is_last ? tally : &on_the_way);
+            call.status =
+                check_claim(ctx, stage, AFFORDABLE_UPDATES / AUDITS, is_last ? tally : &on_the_way);
     }
     if (call.status == PENTAD_OK)
-        call.status = check_claim(ctx, (claim){&late, run->after, 0, .slab = run->slab}, INFINITY, &on_the_way);
+        call.status = check_claim(ctx, (claim){&late, run->after, 0, .slab = run->slab}, INFINITY,
+                                  &on_the_way);
     pentad_tally_note(tally, on_the_way.worst, on_the_way.error);
     return pentad_call_end(&call);
 }
@@ -262,7 +270,8 @@ static pentad_status check_arguments(const pentad_context *ctx, const claim *run
     return PENTAD_OK;
 }
 
-static pentad_status verify(pentad_context *ctx, claim run, bool is_slab, pentad_verification *report)
+static pentad_status verify(pentad_context *ctx, claim run, bool is_slab,
+                            pentad_verification *report)
 {
     const int64_t rows = run.after->shape[0];
     pentad_verification tally = pentad_tally_begin(0);

@@ -308,27 +308,34 @@ static pentad_status load(pentad_context *ctx, const header *h, const uint8_t *a
     pentad_buffer_release(ctx, &copy);
 
     if (status == PENTAD_OK) status = resume(h, arrays, simulation);
-    if (status != PENTAD_ERROR_ARGUMENT && status != PENTAD_ERROR_DATA) return status;
+    if (ctx->all_ranks_failed || (status != PENTAD_ERROR_ARGUMENT && status != PENTAD_ERROR_DATA))
+        return status;
     return pentad_fail(PENTAD_ERROR_DATA, "the checkpoint is damaged: %s", pentad_last_error());
+}
+
+/* A failure may leave a simulation to destroy. */
+static pentad_status open_checkpoint(pentad_context *ctx, const uint8_t *bytes, size_t size,
+                                     pentad_nbody_simulation **out)
+{
+    PENTAD_REQUIRE(ctx);
+    header h;
+    PENTAD_TRY(read_header(bytes, size, &h));
+    PENTAD_TRY(pentad_nbody_check_distributed(ctx, (pentad_nbody_method)h.method,
+                                              (pentad_nbody_integrator)h.integrator));
+    int64_t checksum;
+    memcpy(&checksum, bytes + size - WORD, sizeof checksum);
+    PENTAD_TRY(pentad_ranks_match(ctx, PENTAD_OK, checksum, "their checkpoints"));
+
+    *out = pentad_calloc(1, sizeof **out);
+    if (!*out) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");
+    return load(ctx, &h, bytes + stored_size(&h) + padded((size_t)h.attachment_size), *out);
 }
 
 pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes, size_t size,
                                            pentad_nbody_simulation **out)
 {
-    PENTAD_REQUIRE(out);
-    *out = NULL;
-    PENTAD_REQUIRE(ctx);
-    header h;
-    PENTAD_TRY(read_header(bytes, size, &h));
-
-    pentad_nbody_simulation *simulation = pentad_calloc(1, sizeof *simulation);
-    if (!simulation) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");
-    const uint8_t *arrays =
-        (const uint8_t *)bytes + stored_size(&h) + padded((size_t)h.attachment_size);
-    const pentad_status status = load(ctx, &h, arrays, simulation);
-    if (status == PENTAD_OK)
-        *out = simulation;
-    else
-        pentad_nbody_simulation_destroy(simulation);
-    return status;
+    if (!out) return pentad_ranks_conclude(ctx, pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL"));
+    pentad_nbody_simulation *made = NULL;
+    const pentad_status status = open_checkpoint(ctx, bytes, size, &made);
+    return pentad_nbody_hand_over(ctx, status, made, out);
 }

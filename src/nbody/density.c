@@ -168,9 +168,8 @@ pentad_status pentad_nbody_simulation_grid(const pentad_nbody_simulation *simula
     return PENTAD_OK;
 }
 
-pentad_status pentad_nbody_simulation_density(pentad_nbody_simulation *simulation,
-                                              const pentad_array *present,
-                                              const pentad_array *summed)
+static pentad_status map_simulation(pentad_nbody_simulation *simulation,
+                                    const pentad_array *present, const pentad_array *summed)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
     const nbody_map *map = &simulation->map;
@@ -187,4 +186,11 @@ pentad_status pentad_nbody_simulation_density(pentad_nbody_simulation *simulatio
     s.bodies.positions = simulation->present.positions;
     if (present) PENTAD_TRY(map_once(&s, *map, present));
     return summed ? write_shares(&s, map, summed) : PENTAD_OK;
+}
+
+pentad_status pentad_nbody_simulation_density(pentad_nbody_simulation *simulation,
+                                              const pentad_array *present,
+                                              const pentad_array *summed)
+{
+    return nbody_conclude(simulation, map_simulation(simulation, present, summed));
 }

@@ -6,6 +6,7 @@
 
 #include "core/cuda.cuh"
 #include "nbody/body.h"
+#include "nbody/ring.h"
 
 constexpr int THREADS = 256; // In every kernel but the meeting of tiles.
 constexpr int WARPS = THREADS / WARP_SIZE;

@@ -112,18 +112,33 @@ static __device__ void add_ledgers(const tournament<Real> &all, int body,
     }
 }
 
-// A thread stores its body's sums. Its warp then sums again each body that the tiles failed,
-// unless the input is at fault.
+// This rank's part of each sum, as (component, body), for the ring.
+template <typename Real, int DIMENSIONS, int COMPONENTS>
+static __global__ void __launch_bounds__(THREADS)
+    total_ledgers(const tournament<Real> all, double *parts)
+{
+    const int body = static_cast<int>(thread_number());
+    if (body >= all.count) return;
+    double totals[NBODY_COMPONENTS] = {};
+    add_ledgers<Real, DIMENSIONS, COMPONENTS>(all, body, totals);
+    for (int c = 0; c < COMPONENTS; c++)
+        parts[int64_t{c} * all.count + body] = totals[c < DIMENSIONS ? c : NBODY_POTENTIAL];
+}
+
+// A thread stores its body's sums, from the ledgers or from the `ring` if there is one. Its warp
+// then sums again each body that the tiles failed, unless the input is at fault.
 template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
 static __global__ void __launch_bounds__(THREADS)
     finish_bodies(const nbody_field field, const extremes *found, const tournament<Real> all,
-                  pentad_fault_slot *fault)
+                  const double *ring, pentad_fault_slot *fault)
 {
     const int body = static_cast<int>(blockIdx.x * THREADS + threadIdx.x);
     bool failed = false;
     if (body < field.system.count) {
         double totals[NBODY_COMPONENTS] = {};
-        add_ledgers<Real, DIMENSIONS, COMPONENTS>(all, body, totals);
+        if (!ring) add_ledgers<Real, DIMENSIONS, COMPONENTS>(all, body, totals);
+        for (int c = 0; c < COMPONENTS && ring; c++)
+            totals[c < DIMENSIONS ? c : NBODY_POTENTIAL] = ring[int64_t{c} * all.count + body];
         failed = !nbody_store_scaled(&field, scales_for(field, found), body, totals) &&
                  __ldcg(fault) >= nbody_fault(NBODY_COINCIDENT, 0, 0);
     }
@@ -178,7 +193,7 @@ template <nbody_law LAW, typename Real, int DIMENSIONS, int COMPONENTS>
 static pentad_status hold_meetings(pentad_context *ctx, const nbody_field &field,
                                    const tournament<Real> &all)
 {
-    const int64_t meetings = int64_t{all.tiles} * nbody_meetings_per_round(all.tiles);
+    const int64_t meetings = int64_t{all.rounds} * nbody_meetings_per_round(all.tiles);
     const double pairs = PAIRS_PER_LAUNCH * pentad_nbody_cuda_relative_speed(ctx, &field.system);
     const auto per_launch = static_cast<int64_t>(ceil(pairs / (TILE<Real> * TILE<Real>)));
     for (int64_t held = 0; held < meetings; held += per_launch) {
@@ -198,9 +213,13 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
     const work_layout layout = lay_out<Real>(ctx, count);
     auto *header = static_cast<work_header *>(field.work);
     auto *bytes = static_cast<char *>(field.work);
+    const nbody_share own = pentad_nbody_share(ctx, &field, layout.tiles);
+    const int rounds = static_cast<int>(own.end - own.first);
     const tournament<Real> all = {static_cast<int>(count),
                                   layout.tiles,
-                                  layout.ledgers,
+                                  rounds < layout.ledgers ? rounds : layout.ledgers,
+                                  static_cast<int>(own.first),
+                                  rounds,
                                   &header->next_meeting,
                                   reinterpret_cast<int *>(header + 1),
                                   reinterpret_cast<Real *>(bytes + layout.sizes2),
@@ -213,8 +232,14 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
     PENTAD_TRY(pentad_launch(ctx, survey_bodies, each_body, field, &header->found, fault));
     PENTAD_TRY(pentad_launch(ctx, pack_bodies<Real>, each_body, field, &header->found, all));
     PENTAD_TRY((hold_meetings<LAW, Real, DIMENSIONS, COMPONENTS>(ctx, field, all)));
+    double *ring = field.ring ? static_cast<double *>(field.ring->totals.data) : nullptr;
+    if (ring) {
+        PENTAD_TRY(
+            pentad_launch(ctx, total_ledgers<Real, DIMENSIONS, COMPONENTS>, each_body, all, ring));
+        PENTAD_TRY(pentad_nbody_ring_add(ctx, field.ring, ring, COMPONENTS * count));
+    }
     return pentad_launch(ctx, finish_bodies<LAW, Real, DIMENSIONS, COMPONENTS>, each_body, field,
-                         &header->found, all, fault);
+                         &header->found, all, ring, fault);
 }
 
 // Only the commonest law has kernels for a plane.

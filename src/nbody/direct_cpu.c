@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "nbody/host.h"
+#include "nbody/ring.h"
 #include "nbody/tiles.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct tournament {
     nbody_scales scales;
     int tile_size, tiles;
     int first_round, rounds; /* Those being held. */
+    bool is_complete;        /* With them, the totals are. */
 
     double *bodies; /* Each tile's rows, which are floats in float32. */
 
@@ -223,8 +225,18 @@ static void fold_rounds(void *user, int64_t begin, int64_t end, int thread)
     for (int64_t tile = begin; tile < end; tile++) {
         for (int round = all->first_round; round < end_round && all->partials; round++)
             fold_page(all, tile, partial_page(all, tile, round));
-        if (end_round == all->tiles) finish_tile(all, tile);
+        if (all->is_complete) finish_tile(all, tile);
     }
+}
+
+static pentad_status add_other_ranks(pentad_context *ctx, tournament *all)
+{
+    const int64_t count = page(all, all->totals, all->tiles) - all->totals;
+    PENTAD_TRY(pentad_nbody_ring_add(ctx, all->field->ring, all->totals, count));
+    all->rounds = 0;
+    all->is_complete = true;
+    pentad_parallel_for(ctx, all->tiles, 1, fold_rounds, all);
+    return PENTAD_OK;
 }
 
 /* That is also room for the sources of a sum that goes one way. */
@@ -256,15 +268,20 @@ pentad_status pentad_nbody_cpu_sum_forces(pentad_context *ctx, const nbody_field
     if (rounds_at_once(ctx, tiles) > 1) all.partials = (double *)lost_page(&all, tiles);
 
     pentad_parallel_for(ctx, tiles, BODIES_PER_PACKING / tile_size, pack_tiles, &all);
-    for (; all.first_round < tiles; all.first_round += all.rounds) {
+    const nbody_share own = pentad_nbody_share(ctx, field, tiles);
+    for (all.first_round = (int)own.first; all.first_round < own.end;
+         all.first_round += all.rounds) {
         if (field->reports_progress)
-            PENTAD_TRY(pentad_report_progress(ctx, (double)all.first_round / tiles));
-        all.rounds = (int)pentad_min(rounds_at_once(ctx, tiles), tiles - all.first_round);
+            PENTAD_TRY(pentad_report_progress(ctx, (double)(all.first_round - own.first) /
+                                                       (double)(own.end - own.first)));
+        all.rounds = (int)pentad_min(rounds_at_once(ctx, tiles), own.end - all.first_round);
+        all.is_complete = !field->ring && all.first_round + all.rounds == tiles;
         pentad_parallel_for(ctx, (int64_t)all.rounds * nbody_meetings_per_round(tiles), 1,
                             hold_meetings, &all);
-        if (all.partials || all.first_round + all.rounds == tiles)
+        if (all.partials || all.is_complete)
             pentad_parallel_for(ctx, tiles, tiles_per_fold, fold_rounds, &all);
     }
+    if (field->ring) PENTAD_TRY(add_other_ranks(ctx, &all));
     if (field->system.count >= FEWEST_TO_DISCARD)
         pentad_discard_pages(field->work,
                              pentad_nbody_cpu_work_bytes(ctx, &field->system, tile_size));

@@ -155,8 +155,8 @@ static pentad_status take_steps(const pentad_nbody *plan, nbody_step step, int64
 
 static int64_t steps_per_batch(const pentad_nbody_simulation *simulation)
 {
-    /* The multipole method waits in each step anyway, and its faults come as a status. */
-    if (simulation->plan->method == PENTAD_NBODY_METHOD_FMM) return 1;
+    /* Multipoles and a ring wait in each step anyway, and their faults may come as a status. */
+    if (simulation->plan->method == PENTAD_NBODY_METHOD_FMM || simulation->bodies.ring) return 1;
     const nbody_field *bodies = &simulation->bodies;
     const int64_t count = bodies->system.count, cost_of_a_body = 64;
     const int64_t pairs = count * ((bodies->order ? bodies->source_count : count) + cost_of_a_body);

@@ -1,4 +1,5 @@
 /* Evaluations of the forces, on the bodies or at other points. */
+#include "core/ranks.h"
 #include "nbody/body.h"
 #include "nbody/plan.h"
 
@@ -34,6 +35,10 @@ static pentad_status evaluate(pentad_nbody *plan, const nbody_arguments *given)
     PENTAD_TRY(check_apart(given, given->potentials, "potentials"));
     PENTAD_TRY(
         pentad_check_apart(given->potentials, "potentials", given->accelerations, "accelerations"));
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, given->positions, "their bodies"));
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, given->points, "their points"));
+    PENTAD_TRY(
+        pentad_ranks_match(plan->ctx, PENTAD_OK, given->potentials != NULL, "wanting potentials"));
 
     pentad_call call;
     pentad_call_begin(&call, plan->ctx, plan->backend);
@@ -55,13 +60,16 @@ pentad_status pentad_nbody_forces(pentad_nbody *plan, const pentad_array *positi
                                   const pentad_array *masses, const pentad_array *accelerations,
                                   const pentad_array *potentials)
 {
-    return evaluate(plan, &(nbody_arguments){positions, masses, NULL, accelerations, potentials});
+    const nbody_arguments given = {positions, masses, NULL, accelerations, potentials};
+    return pentad_ranks_conclude(plan ? plan->ctx : NULL, evaluate(plan, &given));
 }
 
 pentad_status pentad_nbody_field(pentad_nbody *plan, const pentad_array *positions,
                                  const pentad_array *masses, const pentad_array *points,
                                  const pentad_array *accelerations, const pentad_array *potentials)
 {
-    PENTAD_REQUIRE(points);
-    return evaluate(plan, &(nbody_arguments){positions, masses, points, accelerations, potentials});
+    const nbody_arguments given = {positions, masses, points, accelerations, potentials};
+    return pentad_ranks_conclude(plan ? plan->ctx : NULL,
+                                 points ? evaluate(plan, &given)
+                                        : pentad_fail(PENTAD_ERROR_ARGUMENT, "points is NULL"));
 }

@@ -44,6 +44,7 @@ typedef struct nbody_field {
 
     double *accelerations, *potentials; /* Either may be NULL. */
     void *work;
+    const struct nbody_ring *ring; /* If not NULL, the ranks share the sum. */
     bool reports_progress;
     uint64_t *fault; /* On the GPU, a word to keep faults in; NULL for the context's. */
 } nbody_field;
@@ -92,7 +93,9 @@ typedef struct nbody_blocks nbody_blocks;
 typedef struct pentad_nbody_kernels {
     size_t (*work_bytes)(const pentad_context *ctx, const nbody_system *system);
 
-    /* Checks the bodies and sums their forces: one way if the field has points or an order. */
+    /* Checks the bodies and sums their forces: one way if the field has points or an order. With a
+     * ring, a sum that goes one way leaves other ranks' targets alone, and any other is collective.
+     */
     pentad_status (*sum_forces)(pentad_context *ctx, const nbody_field *field);
 
     /* Refuses `count` values, `width` to a body, if float32 cannot hold one of them. */

@@ -34,6 +34,7 @@ template <typename Real> struct alignas(2 * sizeof(Real)) long_sum {
 // Round r adds to ledger r % ledgers, so rounds that run together seldom wait for each other.
 template <typename Real> struct tournament {
     int count, tiles, ledgers;
+    int first_round, rounds; // This rank's, which are counted from its first.
     unsigned long long *next_meeting;
     int *turns;   // (ledger, tile): how many rounds have added to that page.
     Real *sizes2; // The law's squared length, for each body.
@@ -217,8 +218,10 @@ static __global__ void __launch_bounds__(WARP_SIZE, RESIDENT_WARPS<LAW, Real, CO
     __shared__ Real sizes2[TARGETS<Real>][WARP_SIZE];
     const int lane = static_cast<int>(threadIdx.x);
     const int64_t ticket = lane == 0 ? static_cast<int64_t>(atomicAdd(all.next_meeting, 1)) : 0;
-    const nbody_meeting meeting =
-        nbody_meeting_number(all.tiles, __shfl_sync(ALL_LANES, ticket, 0));
+    const int64_t earlier = int64_t{all.first_round} * nbody_meetings_per_round(all.tiles);
+    nbody_meeting meeting =
+        nbody_meeting_number(all.tiles, earlier + __shfl_sync(ALL_LANES, ticket, 0));
+    meeting.round -= all.first_round;
     const bool same_tile = meeting.targets == meeting.sources;
 
     target<Real, COMPONENTS> targets[TARGETS<Real>] = {};

@@ -1,6 +1,7 @@
 /* Which method sums the forces, on which back end, and what each method needs first. */
 #include <math.h>
 
+#include "core/ranks.h"
 #include "nbody/plan.h"
 
 /* A GPU sums fewer in about a millisecond, beside which a wait to count tracers would show. */
@@ -23,8 +24,8 @@ pentad_backend pentad_nbody_choose_backend(pentad_context *ctx, const nbody_syst
                                            const pentad_nbody_options *options)
 {
     const nbody_system system = pentad_nbody_system_under(shape, options);
-    double pairs = tiled_pairs(&system);
-    if (options->method != PENTAD_NBODY_METHOD_DIRECT) {
+    double pairs = tiled_pairs(&system) / pentad_context_ranks(ctx);
+    if (options->method != PENTAD_NBODY_METHOD_DIRECT && !pentad_has_other_ranks(ctx)) {
         const double fmm = pentad_nbody_fmm_cost(&system, &(nbody_classes){0}, PENTAD_BACKEND_CPU,
                                                  options->tolerance);
         pairs = options->method == PENTAD_NBODY_METHOD_FMM ? fmm : fmin(fmm, pairs);
@@ -69,7 +70,9 @@ static pentad_status reserve_direct_work(pentad_nbody *plan)
 
 pentad_status pentad_nbody_begin_method(pentad_nbody *plan, pentad_nbody_method wanted)
 {
-    plan->wanted = plan->backend == PENTAD_BACKEND_REFERENCE ? PENTAD_NBODY_METHOD_DIRECT : wanted;
+    const bool has_choice =
+        plan->backend != PENTAD_BACKEND_REFERENCE && !pentad_has_other_ranks(plan->ctx);
+    plan->wanted = has_choice ? wanted : PENTAD_NBODY_METHOD_DIRECT;
     plan->method = pentad_nbody_method_for(plan, plan->system.count);
     if (plan->method == PENTAD_NBODY_METHOD_FMM)
         return pentad_nbody_fmm_create(plan->ctx, plan->backend, &plan->classes, plan->tolerance,
@@ -155,11 +158,12 @@ pentad_status pentad_nbody_prepare(pentad_nbody *plan, nbody_field *field, bool 
     PENTAD_TRY(reserve_direct_work(plan));
     field->work = plan->work.data;
     const bool may_wait = is_reused || chooses || plan->system.count >= FEWEST_WORTH_A_WAIT;
-    return plan->backend != PENTAD_BACKEND_CUDA || may_wait ? find_tracers(plan, field) : PENTAD_OK;
+    if (plan->backend != PENTAD_BACKEND_CUDA || may_wait) PENTAD_TRY(find_tracers(plan, field));
+    return pentad_nbody_prepare_ring(plan, field);
 }
 
 pentad_status pentad_nbody_sum(const pentad_nbody *plan, const nbody_field *field)
 {
     return takes_fmm(plan, field) ? pentad_nbody_fmm_sum(plan->fmm, field)
-                                  : plan->kernels->sum_forces(plan->ctx, field);
+                                  : pentad_nbody_sum_directly(plan, field);
 }

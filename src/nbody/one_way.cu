@@ -65,12 +65,14 @@ pentad_status pentad_nbody_cuda_sum_one_way(pentad_context *ctx, const nbody_fie
         pentad_round_up(static_cast<int64_t>(pairs) / (sources + 1) + 1, WARP_SIZE);
     double *partials = static_cast<double *>(field.work) + source_length(&field.system);
 
-    for (int64_t first = 0; first < targets; first += per_launch) {
-        PENTAD_TRY(
-            report_launches(ctx, field, static_cast<double>(first) / static_cast<double>(targets)));
+    const nbody_share own = pentad_nbody_share(ctx, &field, targets);
+    for (int64_t first = own.first; first < own.end; first += per_launch) {
+        PENTAD_TRY(report_launches(ctx, field,
+                                   static_cast<double>(first - own.first) /
+                                       static_cast<double>(own.end - own.first)));
         const field_job job = {field, first, fault};
         const slicing cut =
-            slice_for(static_cast<int>(pentad_min(per_launch, targets - first)),
+            slice_for(static_cast<int>(pentad_min(per_launch, own.end - first)),
                       static_cast<int>(sources), static_cast<int>(most_blocks(ctx)));
         const pentad_launch_shape shape = {
             pentad_min(int64_t{cut.tiles} * cut.slices, MOST_WAVES * most_blocks(ctx)), THREADS};

@@ -1,6 +1,7 @@
 /* Sums that go one way, shared among the host's threads: a field's, and Hermite's blocks. */
 #include "core/parallel.h"
 #include "nbody/host.h"
+#include "nbody/ring.h"
 
 /* Each target has one thread, so any number of them to a task gives the same bits. */
 static int64_t targets_per_task(const pentad_context *ctx, int64_t targets, int64_t sources)
@@ -18,6 +19,7 @@ static int64_t targets_per_task(const pentad_context *ctx, int64_t targets, int6
 typedef struct field_job {
     const nbody_field *field;
     nbody_sum_targets sum;
+    int64_t first_target;
     uint64_t fault;
 } field_job;
 
@@ -27,6 +29,8 @@ static void sum_field_targets(void *user, int64_t begin, int64_t end, int thread
     field_job *job = user;
     const nbody_field field = *job->field;
     const nbody_sources sources = nbody_field_sources(&field);
+    begin += job->first_target;
+    end += job->first_target;
     for (int64_t first = begin; first < end; first += NBODY_TARGETS_PER_TASK) {
         const int count = (int)pentad_min(NBODY_TARGETS_PER_TASK, end - first);
         nbody_target targets[NBODY_TARGETS_PER_TASK];
@@ -46,11 +50,12 @@ static void sum_field_targets(void *user, int64_t begin, int64_t end, int thread
 pentad_status pentad_nbody_host_sum_one_way(pentad_context *ctx, const nbody_field *field,
                                             nbody_sum_targets sum)
 {
-    const int64_t sources = nbody_field_sources(field).count, targets = nbody_target_count(field);
+    const nbody_share own = pentad_nbody_share(ctx, field, nbody_target_count(field));
+    const int64_t sources = nbody_field_sources(field).count, targets = own.end - own.first;
     for (int64_t slot = 0; slot < nbody_source_stride(sources); slot++)
         nbody_pack_source(field, slot);
 
-    field_job job = {field, sum, PENTAD_NO_FAULT};
+    field_job job = {field, sum, own.first, PENTAD_NO_FAULT};
     const int64_t grain = targets_per_task(ctx, targets, sources);
     if (field->reports_progress)
         PENTAD_TRY(pentad_parallel_for_watched(ctx, targets, grain, sum_field_targets, &job));

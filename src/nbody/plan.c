@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "core/ranks.h"
 #include "nbody/body.h"
 
 void pentad_nbody_options_init(pentad_nbody_options *options, size_t size)
@@ -70,7 +71,8 @@ static pentad_status fill_plan(pentad_nbody *plan, const pentad_nbody_options *o
     pentad_call_begin(&call, plan->ctx, plan->backend);
     if (call.status == PENTAD_OK && plan->kernels)
         call.status = pentad_nbody_begin_method(plan, options->method);
-    return pentad_call_end(&call);
+    PENTAD_TRY(pentad_call_end(&call));
+    return pentad_nbody_match_plans(plan);
 }
 
 pentad_status pentad_nbody_create_on(pentad_context *ctx, pentad_backend backend, int64_t count,
@@ -80,6 +82,7 @@ pentad_status pentad_nbody_create_on(pentad_context *ctx, pentad_backend backend
     PENTAD_TRY(pentad_nbody_check_count(count, "bodies"));
     if (dimensions != 2 && dimensions != 3)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "dimensions is %d; use 2 or 3", dimensions);
+    PENTAD_TRY(pentad_nbody_agree_on_backend(ctx, &backend));
 
     const nbody_system shape = {.count = count, .dimensions = dimensions};
     pentad_nbody *plan = pentad_calloc(1, sizeof *plan);
@@ -99,18 +102,27 @@ pentad_status pentad_nbody_create_on(pentad_context *ctx, pentad_backend backend
     return status;
 }
 
-pentad_status pentad_nbody_create(pentad_context *ctx, int64_t count, int dimensions,
-                                  const pentad_nbody_options *options, pentad_nbody **out)
+static pentad_status create(pentad_context *ctx, int64_t count, int dimensions,
+                            const pentad_nbody_options *options, pentad_nbody **out)
 {
     PENTAD_REQUIRE(out);
     *out = NULL;
     PENTAD_REQUIRE(ctx);
     pentad_nbody_options chosen;
     PENTAD_TRY(pentad_nbody_read_options(options, &chosen));
+    PENTAD_TRY(pentad_nbody_check_distributed(ctx, chosen.method, PENTAD_NBODY_LEAPFROG));
     PENTAD_TRY(pentad_nbody_check_count(count, "bodies"));
     const nbody_system shape = {.count = count, .dimensions = dimensions};
     return pentad_nbody_create_on(ctx, pentad_nbody_choose_backend(ctx, &shape, &chosen), count,
                                   dimensions, &chosen, out);
+}
+
+/* A plan's making ends with an agreement, so only a rank that fails earlier needs another. */
+pentad_status pentad_nbody_create(pentad_context *ctx, int64_t count, int dimensions,
+                                  const pentad_nbody_options *options, pentad_nbody **out)
+{
+    const pentad_status status = create(ctx, count, dimensions, options, out);
+    return status == PENTAD_OK ? status : pentad_ranks_conclude(ctx, status);
 }
 
 void pentad_nbody_destroy(pentad_nbody *plan)
@@ -120,6 +132,7 @@ void pentad_nbody_destroy(pentad_nbody *plan)
     pentad_buffer_release(plan->ctx, &plan->work);
     pentad_buffer_release(plan->ctx, &plan->softenings);
     pentad_buffer_release(plan->ctx, &plan->order);
+    pentad_nbody_ring_release(plan->ctx, &plan->ring);
     pentad_free(plan);
 }
 

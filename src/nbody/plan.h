@@ -7,7 +7,7 @@
 #include "core/array.h"
 #include "core/call.h"
 #include "nbody/fmm/fmm.h"
-#include "nbody/kernels.h"
+#include "nbody/ring.h"
 
 struct pentad_nbody {
     pentad_context *ctx;
@@ -25,6 +25,7 @@ struct pentad_nbody {
     /* Each is empty unless it is needed. `work` is that of direct sums. */
     nbody_fmm *fmm;
     pentad_buffer work, softenings, order;
+    nbody_ring ring;
 };
 
 /* The system of that count and dimensions, as far as the options tell without their softenings. */
@@ -73,6 +74,24 @@ int64_t pentad_nbody_count_sources(const double *masses, int64_t count);
 
 /* On the host: every body's number, the massive ones first. */
 void pentad_nbody_order_bodies(const double *masses, int64_t count, int32_t *order);
+
+/* ---- Ranks. With only one, none of these communicates. ---- */
+
+/* Refuses, on several ranks, what only one can do. */
+pentad_status pentad_nbody_check_distributed(const pentad_context *ctx, pentad_nbody_method method,
+                                             pentad_nbody_integrator integrator);
+
+/* The rest are collective. Under `auto`, all take the CPU if any has chosen it. */
+pentad_status pentad_nbody_agree_on_backend(pentad_context *ctx, pentad_backend *backend);
+pentad_status pentad_nbody_match_plans(const pentad_nbody *plan);
+
+/* Compares a sample, which shows if each rank has passed only its share. NULL is allowed. */
+pentad_status pentad_nbody_match_rows(pentad_context *ctx, const pentad_array *vectors,
+                                      const char *what);
+
+/* Gives the field a ring if sharing its sum saves time. */
+pentad_status pentad_nbody_prepare_ring(pentad_nbody *plan, nbody_field *field);
+pentad_status pentad_nbody_sum_directly(const pentad_nbody *plan, const nbody_field *field);
 
 /* ---- Checks ---- */
 

@@ -63,9 +63,8 @@ static pentad_status copy_out(const pentad_nbody *plan, const double *values,
     return pentad_array_copy(plan->ctx, &held, out);
 }
 
-pentad_status pentad_nbody_simulation_state(pentad_nbody_simulation *simulation,
-                                            const pentad_array *positions,
-                                            const pentad_array *velocities)
+static pentad_status copy_state(pentad_nbody_simulation *simulation, const pentad_array *positions,
+                                const pentad_array *velocities)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
     PENTAD_TRY(check_output(simulation->plan, positions, "positions", 2));
@@ -73,6 +72,13 @@ pentad_status pentad_nbody_simulation_state(pentad_nbody_simulation *simulation,
     PENTAD_TRY(pentad_nbody_settle(simulation));
     PENTAD_TRY(copy_out(simulation->plan, simulation->present.positions, positions));
     return copy_out(simulation->plan, simulation->present.velocities, velocities);
+}
+
+pentad_status pentad_nbody_simulation_state(pentad_nbody_simulation *simulation,
+                                            const pentad_array *positions,
+                                            const pentad_array *velocities)
+{
+    return nbody_conclude(simulation, copy_state(simulation, positions, velocities));
 }
 
 static pentad_status copy_softenings(const pentad_nbody *plan, const pentad_array *out)
@@ -98,8 +104,8 @@ pentad_status pentad_nbody_simulation_bodies(pentad_nbody_simulation *simulation
 
 /* ---- Energy ---- */
 
-pentad_status pentad_nbody_simulation_potentials(pentad_nbody_simulation *simulation,
-                                                 const pentad_array *potentials)
+static pentad_status sum_potentials(pentad_nbody_simulation *simulation,
+                                    const pentad_array *potentials)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
     PENTAD_REQUIRE(potentials);
@@ -119,8 +125,14 @@ pentad_status pentad_nbody_simulation_potentials(pentad_nbody_simulation *simula
     return pentad_call_end(&call);
 }
 
-pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation *simulation, double *kinetic,
-                                             double *potential)
+pentad_status pentad_nbody_simulation_potentials(pentad_nbody_simulation *simulation,
+                                                 const pentad_array *potentials)
+{
+    return nbody_conclude(simulation, sum_potentials(simulation, potentials));
+}
+
+static pentad_status sum_energy(pentad_nbody_simulation *simulation, double *kinetic,
+                                double *potential)
 {
     PENTAD_REQUIRE(kinetic);
     PENTAD_REQUIRE(potential);
@@ -133,19 +145,22 @@ pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation *simulation
     const pentad_array m = pentad_nbody_view_scalars(plan, simulation->bodies.masses);
     const pentad_array phi = pentad_nbody_view_scalars(
         plan, pentad_call_scratch(&call, plan->system.count, sizeof(double)));
-    if (call.status == PENTAD_OK)
-        call.status = pentad_nbody_simulation_potentials(simulation, &phi);
+    if (call.status == PENTAD_OK) call.status = sum_potentials(simulation, &phi);
     if (call.status == PENTAD_OK)
         call.status = pentad_nbody_energy(plan->ctx, &v, &m, &phi, kinetic, potential);
     return pentad_call_end(&call);
 }
 
+pentad_status pentad_nbody_simulation_energy(pentad_nbody_simulation *simulation, double *kinetic,
+                                             double *potential)
+{
+    return nbody_conclude(simulation, sum_energy(simulation, kinetic, potential));
+}
+
 /* ---- Verification ---- */
 
-pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation,
-                                             const pentad_array *positions,
-                                             const pentad_array *velocities,
-                                             pentad_verification *report)
+static pentad_status verify(pentad_nbody_simulation *simulation, const pentad_array *positions,
+                            const pentad_array *velocities, pentad_verification *report)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
     const nbody_system *system = &simulation->plan->system;
@@ -166,4 +181,12 @@ pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation
         call.status = simulation->integrator->verify(simulation, &call, &copy, &tally);
     if (call.status == PENTAD_OK) pentad_tally_end(&tally, report);
     return pentad_call_end(&call);
+}
+
+pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation *simulation,
+                                             const pentad_array *positions,
+                                             const pentad_array *velocities,
+                                             pentad_verification *report)
+{
+    return nbody_conclude(simulation, verify(simulation, positions, velocities, report));
 }

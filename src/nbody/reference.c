@@ -2,6 +2,7 @@
 
 #include "nbody/body.h"
 #include "nbody/host.h"
+#include "nbody/ring.h"
 
 static double rounded(const nbody_system *system, double x)
 {
@@ -131,12 +132,13 @@ static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
 
 static pentad_status sum_forces(pentad_context *ctx, const nbody_field *field)
 {
-    const int64_t count = nbody_target_count(field);
+    const nbody_share own = pentad_nbody_share(ctx, field, nbody_target_count(field));
     PENTAD_TRY(pentad_nbody_host_check(field));
     const nbody_sources sources = pentad_nbody_reference_sources(field, field->work);
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = own.first; i < own.end; i++) {
         if (field->reports_progress)
-            PENTAD_TRY(pentad_report_progress(ctx, (double)i / (double)count));
+            PENTAD_TRY(pentad_report_progress(ctx, (double)(i - own.first) /
+                                                       (double)(own.end - own.first)));
         const nbody_target target = pentad_nbody_reference_target(field, i);
         const nbody_exact exact = pentad_nbody_reference_sum(&sources, &target);
         if (!nbody_store(field, i, exact.sums))

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "core/checksum.h"
 #include "nbody/body.h"
 
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation)
@@ -135,7 +136,10 @@ pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe
     PENTAD_TRY(pentad_nbody_create_on(ctx, leaves_gpu ? PENTAD_BACKEND_CPU : recipe->backend,
                                       recipe->masses->shape[0], recipe->dimensions, &options,
                                       &simulation->plan));
-    PENTAD_TRY(reserve_state(simulation));
+    const double steps[] = {recipe->stepping.integrator, recipe->stepping.time_step,
+                            recipe->stepping.start_time};
+    PENTAD_TRY(pentad_ranks_match(ctx, reserve_state(simulation), pentad_crc32(steps, sizeof steps),
+                                  "their stepping"));
     return take_masses(simulation, recipe->masses);
 }
 
@@ -145,6 +149,8 @@ static pentad_status take_state(pentad_nbody_simulation *simulation, const penta
     const pentad_nbody *plan = simulation->plan;
     const pentad_array x = pentad_nbody_view_vectors(plan, simulation->present.positions);
     const pentad_array v = pentad_nbody_view_vectors(plan, simulation->present.velocities);
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, positions, "their bodies"));
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, velocities, "their velocities"));
     PENTAD_TRY(pentad_array_copy(plan->ctx, positions, &x));
     PENTAD_TRY(pentad_array_copy(plan->ctx, velocities, &v));
     const pentad_array m = pentad_nbody_view_scalars(plan, simulation->bodies.masses);
@@ -175,15 +181,12 @@ static pentad_status settle_method(pentad_nbody_simulation *simulation)
     return status;
 }
 
-pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
-                                             const pentad_array *velocities,
-                                             const pentad_array *masses,
-                                             const pentad_nbody_options *options,
-                                             const pentad_nbody_stepping *stepping,
-                                             pentad_nbody_simulation **out)
+/* A failure may leave a simulation to destroy. */
+static pentad_status create(pentad_context *ctx, const pentad_array *positions,
+                            const pentad_array *velocities, const pentad_array *masses,
+                            const pentad_nbody_options *options,
+                            const pentad_nbody_stepping *stepping, pentad_nbody_simulation **out)
 {
-    PENTAD_REQUIRE(out);
-    *out = NULL;
     PENTAD_REQUIRE(ctx);
     PENTAD_REQUIRE(stepping);
     nbody_system system;
@@ -193,24 +196,45 @@ pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_a
 
     nbody_recipe recipe = {.dimensions = system.dimensions, .masses = masses};
     PENTAD_TRY(pentad_nbody_read_recipe(options, stepping, &recipe));
+    PENTAD_TRY(
+        pentad_nbody_check_distributed(ctx, recipe.options.method, recipe.stepping.integrator));
     if (positions->memory == PENTAD_DEVICE || velocities->memory == PENTAD_DEVICE ||
         masses->memory == PENTAD_DEVICE)
         recipe.options.expected_memory = PENTAD_DEVICE;
     if (recipe.stepping.integrator == PENTAD_NBODY_ADAPTIVE) recipe.options.expected_calls = 0;
     recipe.backend = pentad_nbody_choose_backend(ctx, &system, &recipe.options);
 
-    pentad_nbody_simulation *simulation = pentad_calloc(1, sizeof *simulation);
+    pentad_nbody_simulation *simulation = *out = pentad_calloc(1, sizeof *simulation);
     if (!simulation) return pentad_fail(PENTAD_ERROR_MEMORY, "no memory for an N-body simulation");
     simulation->is_settled = true;
-    pentad_status status = pentad_nbody_equip(ctx, &recipe, simulation);
-    if (status == PENTAD_OK) status = take_state(simulation, positions, velocities);
-    if (status == PENTAD_OK) status = run_part(simulation, settle_method);
-    if (status == PENTAD_OK) status = run_part(simulation, simulation->integrator->start);
-    if (status == PENTAD_OK)
-        *out = simulation;
-    else
-        pentad_nbody_simulation_destroy(simulation);
+    PENTAD_TRY(pentad_nbody_equip(ctx, &recipe, simulation));
+    PENTAD_TRY(take_state(simulation, positions, velocities));
+    PENTAD_TRY(run_part(simulation, settle_method));
+    return run_part(simulation, simulation->integrator->start);
+}
+
+pentad_status pentad_nbody_hand_over(pentad_context *ctx, pentad_status status,
+                                     pentad_nbody_simulation *simulation,
+                                     pentad_nbody_simulation **out)
+{
+    status = pentad_ranks_conclude(ctx, status);
+    if (status != PENTAD_OK) pentad_nbody_simulation_destroy(simulation);
+    *out = status == PENTAD_OK ? simulation : NULL;
     return status;
+}
+
+pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
+                                             const pentad_array *velocities,
+                                             const pentad_array *masses,
+                                             const pentad_nbody_options *options,
+                                             const pentad_nbody_stepping *stepping,
+                                             pentad_nbody_simulation **out)
+{
+    if (!out) return pentad_ranks_conclude(ctx, pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL"));
+    pentad_nbody_simulation *made = NULL;
+    const pentad_status status =
+        create(ctx, positions, velocities, masses, options, stepping, &made);
+    return pentad_nbody_hand_over(ctx, status, made, out);
 }
 
 void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulation)
@@ -275,7 +299,7 @@ static pentad_status take_batches(pentad_nbody_simulation *simulation, nbody_goa
     while (simulation->steps < goal.steps && simulation->time != goal.time) {
         const double done =
             ((by_time ? simulation->time : (double)simulation->steps) - first) / length;
-        PENTAD_TRY(pentad_report_progress(ctx, done));
+        PENTAD_TRY(pentad_ranks_agree(ctx, pentad_report_progress(ctx, done)));
 
         /* Only a fixed step that fills a batch reports from within. */
         const pentad_span whole = pentad_narrow_progress(ctx, done, fmin(done + one_step, 1));
@@ -295,15 +319,21 @@ static pentad_status reach(pentad_nbody_simulation *simulation, nbody_goal goal)
     return pentad_call_end(&call);
 }
 
-pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation, int64_t steps)
+static pentad_status advance(pentad_nbody_simulation *simulation, int64_t steps)
 {
     PENTAD_TRY(check_ready(simulation));
+    PENTAD_TRY(pentad_ranks_match(simulation->plan->ctx, PENTAD_OK, steps, "steps"));
     if (steps < 0)
         return pentad_fail(
             PENTAD_ERROR_ARGUMENT,
             "steps is %" PRId64 "; use 0 or more, and a negative time_step to go back", steps);
     const int64_t last = simulation->steps + pentad_min(steps, INT64_MAX - simulation->steps);
     return reach(simulation, (nbody_goal){last, simulation->direction * INFINITY});
+}
+
+pentad_status pentad_nbody_simulation_advance(pentad_nbody_simulation *simulation, int64_t steps)
+{
+    return nbody_conclude(simulation, advance(simulation, steps));
 }
 
 /* The new track takes the old one's memory, so its start cannot be cancelled. */
@@ -326,9 +356,11 @@ static pentad_status turn_round(pentad_nbody_simulation *simulation)
     return judge_step(simulation, status);
 }
 
-pentad_status pentad_nbody_simulation_advance_to(pentad_nbody_simulation *simulation, double time)
+static pentad_status advance_to(pentad_nbody_simulation *simulation, double time)
 {
     PENTAD_TRY(check_ready(simulation));
+    PENTAD_TRY(pentad_ranks_match(simulation->plan->ctx, PENTAD_OK,
+                                  pentad_crc32(&time, sizeof time), "time"));
     if (!isfinite(time - simulation->time))
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "time is %g; use a finite time", time);
 
@@ -340,4 +372,9 @@ pentad_status pentad_nbody_simulation_advance_to(pentad_nbody_simulation *simula
     }
     if (ahead < 0) PENTAD_TRY(turn_round(simulation));
     return reach(simulation, (nbody_goal){INT64_MAX, time});
+}
+
+pentad_status pentad_nbody_simulation_advance_to(pentad_nbody_simulation *simulation, double time)
+{
+    return nbody_conclude(simulation, advance_to(simulation, time));
 }

@@ -11,6 +11,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/ranks.h"
 #include "nbody/plan.h"
 
 /* Where some steps must stop. */
@@ -96,6 +97,18 @@ pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simul
 
 /* The same, and then makes `present` the state at the simulation's time. */
 pentad_status pentad_nbody_settle(pentad_nbody_simulation *simulation);
+
+/* Ends a collective call. `simulation` may be NULL. */
+static inline pentad_status nbody_conclude(const pentad_nbody_simulation *simulation,
+                                           pentad_status status)
+{
+    return pentad_ranks_conclude(simulation ? simulation->plan->ctx : NULL, status);
+}
+
+/* The same for a call that makes one, which it gives to `*out` or destroys. */
+pentad_status pentad_nbody_hand_over(pentad_context *ctx, pentad_status status,
+                                     pentad_nbody_simulation *simulation,
+                                     pentad_nbody_simulation **out);
 
 /* What a simulation is made from. */
 typedef struct nbody_recipe {

@@ -12,7 +12,7 @@ typedef struct trial {
     pentad_array grid, result; /* Whole, and on the host. */
     int64_t sweeps;
     bool in_place, only_verifies;
-    int odd_rank;            /* Which gets one sweep more, or cancels. */
+    int odd_rank; /* Which gets one sweep more, or cancels. */
     bool differs, cancels;
     pentad_verification verdicts[MOST_RANKS];
 } trial;
@@ -50,7 +50,8 @@ static pentad_status sweep_in_place(pentad_context *ctx, const trial *t, const p
                                     const pentad_array *result)
 {
     pentad_array both;
-    const pentad_memory memory = t->crew.backend == PENTAD_BACKEND_CUDA ? PENTAD_DEVICE : PENTAD_HOST;
+    const pentad_memory memory =
+        t->crew.backend == PENTAD_BACKEND_CUDA ? PENTAD_DEVICE : PENTAD_HOST;
     pentad_status status = pentad_array_alloc(ctx, memory, slab->type, 2, slab->shape, &both);
     if (status == PENTAD_OK) status = pentad_array_copy(ctx, slab, &both);
     if (status == PENTAD_OK) status = pentad_laplace_relax_slabs(ctx, &both, t->sweeps, &both);
@@ -108,17 +109,24 @@ static void test_any_slabs_give_the_bits_of_the_whole(void **state)
     context_or_skip(state);
     pentad_context *reference = extra_context(PENTAD_BACKEND_REFERENCE, 1);
     static const int64_t splits[][MOST_RANKS + 1] = {
-        {40, -1},           {1, 1, -1},        {0, 0, -1},    {1, 0, 0, 1, 1, 0, -1},
-        {33, 32, 31, -1},   {2, 90, 3, 0, 70, -1}, {0, 45, 0, -1}, {3, 3, 3, 3, 3, 3, 3, 3, 3, -1},
+        {40, -1},         {1, 1, -1},
+        {0, 0, -1},       {1, 0, 0, 1, 1, 0, -1},
+        {33, 32, 31, -1}, {2, 90, 3, 0, 70, -1},
+        {0, 45, 0, -1},   {3, 3, 3, 3, 3, 3, 3, 3, 3, -1},
         {170, 163, 5, -1}};
     static const int64_t widths[] = {1, 5, 67, 0, 300}, sweeps[] = {0, 1, 8, 9, 17, 50};
     int number = 0;
     for (size_t split = 0; split < LENGTH(splits); split++)
         for (size_t width = 0; width < LENGTH(widths); width++)
             for (size_t k = 0; k < LENGTH(sweeps); k++) {
-                if (++number % (small_cases_only() || backend_under_test() == PENTAD_BACKEND_CUDA ? 7 : 1) != 0) continue;
+                if (++number % (small_cases_only() || backend_under_test() == PENTAD_BACKEND_CUDA
+                                    ? 7
+                                    : 1) !=
+                    0)
+                    continue;
                 const uint64_t choice = random_bits();
-                trial t = make_trial(splits[split], widths[width], choice & 1 ? PENTAD_FLOAT32 : PENTAD_FLOAT64, sweeps[k]);
+                trial t = make_trial(splits[split], widths[width],
+                                     choice & 1 ? PENTAD_FLOAT32 : PENTAD_FLOAT64, sweeps[k]);
                 t.in_place = choice & 2;
                 t.crew.takes_device_memory = choice & 4 && t.crew.backend == PENTAD_BACKEND_CUDA;
                 assert_has_the_bits_of(reference, &t);
@@ -156,7 +164,8 @@ static void test_a_bad_cell_on_one_rank_fails_all_and_spares_their_slabs(void **
         ((double *)t.grid.data)[100 * 70 + 1] = INFINITY;
         t.in_place = true;
         crew_run(&t.crew, run_rank, &t);
-        assert_crew_ended(&t.crew, PENTAD_ERROR_DATA, sweeps % 2 ? "grid[51, 9] is NaN" : "grid[53, 9] is NaN");
+        assert_crew_ended(&t.crew, PENTAD_ERROR_DATA,
+                          sweeps % 2 ? "grid[51, 9] is NaN" : "grid[53, 9] is NaN");
         assert_memory_equal(t.grid.data, t.result.data, grid_bytes(&t));
     }
 }
@@ -187,12 +196,15 @@ static void test_verification_finds_a_wrong_cell_on_any_rank(void **state)
 {
     context_or_skip(state);
     const bool is_brief = small_cases_only() || backend_under_test() == PENTAD_BACKEND_REFERENCE;
+
     static const struct {
         int64_t rows, columns, sweeps;
     } cases[] = {{20, 30, 25}, {1100, 2100, 256}, {1000, 2000, 300}};
+
     for (size_t k = 0; k < (is_brief ? 1 : LENGTH(cases)); k++) {
         const int64_t rows = cases[k].rows, wrong = (rows + 3) * cases[k].columns;
-        trial t = make_trial((int64_t[]){rows, 0, 3, rows, -1}, cases[k].columns, PENTAD_FLOAT32, cases[k].sweeps);
+        trial t = make_trial((int64_t[]){rows, 0, 3, rows, -1}, cases[k].columns, PENTAD_FLOAT32,
+                             cases[k].sweeps);
         assert_has_the_bits_of(extra_context(PENTAD_BACKEND_CPU, 0), &t);
         float *cell = (float *)t.result.data + wrong;
         *cell = nextafterf(*cell, 9);

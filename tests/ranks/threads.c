@@ -183,7 +183,8 @@ static void *run_rank(void *user)
 void crew_run(crew *c, rank_task task, void *user)
 {
     assert_true(c->ranks >= 1 && c->ranks <= MOST_RANKS);
-    meeting all = {c, task, user, .lock = PTHREAD_MUTEX_INITIALIZER, .change = PTHREAD_COND_INITIALIZER};
+    meeting all = {c, task, user, .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .change = PTHREAD_COND_INITIALIZER};
     pthread_barrier_init(&all.barrier, NULL, (unsigned)c->ranks);
     pthread_t threads[MOST_RANKS] = {0};
     for (int rank = 0; rank < c->ranks; rank++) {
