@@ -6,6 +6,7 @@
 
 #include "progress.h"
 #include "staged_file.h"
+#include "team.h"
 
 static const struct {
     int number;
@@ -21,7 +22,7 @@ static struct sigaction former[SIGNALS], former_for_pipes;
 static atomic_int noted;
 static _Atomic double noted_at;
 
-static void die_of(int signal_number)
+void interrupt_obey(int signal_number)
 {
     staged_remove_unfinished();
     signal(signal_number, SIG_DFL);
@@ -35,13 +36,20 @@ static void note_or_die(int signal_number)
         noted_at = now;
         noted = signal_number;
     } else if (now - noted_at > echo_seconds) {
-        die_of(signal_number);
+        interrupt_obey(signal_number);
     }
+}
+
+/* A scheduler signals the ranks and mpirun, which passes its own on a second later. */
+static void only_note(int signal_number)
+{
+    if (noted == 0) noted = signal_number;
 }
 
 void interrupts_defer(void)
 {
-    const struct sigaction noting = {.sa_handler = note_or_die, .sa_flags = SA_RESTART};
+    const struct sigaction noting = {.sa_handler = team_is_joined() ? only_note : note_or_die,
+                                     .sa_flags = SA_RESTART};
     for (int k = 0; k < SIGNALS; k++) {
         sigaction(signals[k].number, NULL, &former[k]);
         if (former[k].sa_handler != SIG_IGN) sigaction(signals[k].number, &noting, NULL);
@@ -55,14 +63,14 @@ void interrupts_restore(void)
     sigaction(SIGPIPE, &former_for_pipes, NULL);
 }
 
-void interrupt_obey(void)
+int interrupt_pending(void)
 {
-    die_of(noted);
+    return noted;
 }
 
-const char *interrupt_pending(void)
+const char *interrupt_name(int signal_number)
 {
     for (int k = 0; k < SIGNALS; k++)
-        if (signals[k].number == noted) return signals[k].name;
-    return NULL;
+        if (signals[k].number == signal_number) return signals[k].name;
+    return "a signal";
 }

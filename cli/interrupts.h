@@ -3,16 +3,20 @@
 #define CLI_INTERRUPTS_H
 
 /*
- * Between these, the first such signal is only noted. A second one still kills. SIGPIPE is ignored,
- * since Ctrl-C also ends the reader of a pipe, and a message to it must not prevent that stop.
+ * Between these, the first such signal is only noted. A second one still kills, unless a launcher
+ * of ranks may have repeated it. SIGPIPE is ignored, since Ctrl-C also ends the reader of a pipe,
+ * and a message to it must not prevent that stop.
  */
 void interrupts_defer(void);
 void interrupts_restore(void);
 
-/* The name of the signal that was noted, or NULL. */
-const char *interrupt_pending(void);
+/* The signal that this process has noted, or 0. */
+int interrupt_pending(void);
 
-/* Ends the command as that signal would have. */
-void interrupt_obey(void);
+/* "SIGTERM" and the like. */
+const char *interrupt_name(int signal_number);
+
+/* Ends the command as the signal would have. */
+void interrupt_obey(int signal_number);
 
 #endif

@@ -143,9 +143,10 @@ bool nbody_forces(cli_job *job)
     if (at) law.method = PENTAD_NBODY_METHOD_DIRECT;
     if (!at && !nbody_hint_at_method(job, &b, &law)) return false;
     pentad_nbody *plan = nbody_plan(job->ctx, &b, &law);
-    if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job) ||
-        !report_sums(job, plan) || !report_summary(job, &b, &f))
+    if (!plan || !job_start_clock(job) || !compute(plan, &b, &f) || !job_stop_clock(job))
         return false;
+    if (!team_leads()) return true;
+    if (!report_sums(job, plan) || !report_summary(job, &b, &f)) return false;
 
     pentad_verification verification;
     if (job->verify && !verify(plan, &b, &f, &verification)) return false;

@@ -40,7 +40,9 @@ bool nbody_check_method(const cli_job *job, const char *needs_direct)
                               needs_direct);
     if (needs_direct && has_tolerance)
         report_note("%s needs direct sums, so --tolerance changes nothing", needs_direct);
-    return true;
+    if (!needs_direct && wanted == PENTAD_NBODY_METHOD_AUTO && team_size() > 1)
+        report_note("the multipole method is not distributed, so several ranks sum directly");
+    return wanted != PENTAD_NBODY_METHOD_FMM || team_refuse("the multipole method");
 }
 
 /* ---- The hint ---- */
@@ -83,7 +85,7 @@ static bool foresee_backend(pentad_context *ctx, const bodies *b, const pentad_n
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law)
 {
     if (option_given(job->options, "method") || option_given(job->options, "tolerance") ||
-        option_given(job->options, "quiet"))
+        option_given(job->options, "quiet") || team_size() > 1)
         return true;
     double seconds = avoidable_seconds(b, law, on_core) / pentad_context_threads(job->ctx);
     if (seconds < LONG_WAIT_SECONDS) return true;

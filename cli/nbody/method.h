@@ -15,7 +15,7 @@ bool nbody_check_method(const cli_job *job, const char *needs_direct);
 /* The one that was asked for, where a tolerance alone means `auto`. */
 pentad_nbody_method nbody_wanted_method(const cli_job *job);
 
-/* Tells of --method auto on standard error, if it would spare a long wait that nobody chose. */
+/* Tells of --method auto on standard error, if it would spare one rank a long, unchosen wait. */
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law);
 
 /* Reports the precision and the method in use, which may differ from those that were asked for. */

@@ -4,6 +4,7 @@
 
 #include "formats/h5.h"
 #include "formats/npy.h"
+#include "job.h"
 #include "nbody/body_table.h"
 #include "nbody/checkpoint_reader.h"
 #include "nbody/gadget.h"
@@ -80,11 +81,23 @@ static bool read_gadget(const cli_job *job, const input_file *file, bodies *out)
     return true;
 }
 
+/*
+ * Each rank loads it alone, since its run may be of a kind that is not distributed. All then take
+ * the leader's state, which another back end might round otherwise.
+ */
+static bool read_checkpoint(const cli_job *job, const input_file *file, bodies *out)
+{
+    const pentad_backend backend = (pentad_backend)option_choice(job->options, "backend");
+    pentad_context *ctx = team_size() > 1 ? job_context(job, backend) : job->ctx;
+    return ctx && checkpoint_read_bodies(ctx, file, out) &&
+           team_broadcast(0, out->rows, (size_t)out->count * sizeof *out->rows);
+}
+
 /* Sets `*t` if the file is a table. */
 static bool read_file(const cli_job *job, const input_file *file, bool expect_com4521,
                       const table **t, bodies *out)
 {
-    if (checkpoint_matches(file)) return checkpoint_read_bodies(job->ctx, file, out);
+    if (checkpoint_matches(file)) return read_checkpoint(job, file, out);
     if (h5_matches(file)) return read_gadget(job, file, out);
     if (is_gadget_binary(file))
         return cli_fail("%s: is in GADGET's older binary format; have the code write HDF5, with "

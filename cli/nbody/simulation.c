@@ -28,6 +28,8 @@ pentad_nbody_simulation *nbody_load_simulation(pentad_context *ctx, const input_
     const pentad_status status =
         pentad_nbody_checkpoint_load(ctx, checkpoint->bytes, checkpoint->size, &simulation);
     input_release_pages(checkpoint);
+    if (status == PENTAD_ERROR_ARGUMENT && pentad_context_ranks(ctx) > 1)
+        cli_error(CLI_EXIT_USAGE, "%s: %s", checkpoint->name, pentad_last_error());
     return keep(status, checkpoint->name, simulation);
 }
 

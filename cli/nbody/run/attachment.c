@@ -239,7 +239,8 @@ static bool get_frames(const reader *r, run_state *run)
                    camera_is_on(&run->camera) &&
                        reel_count_frames(frames.bytes, frames.size) == run->schedule.outputs,
                    "frames") &&
-           reel_open(&run->film.reel, run->checkpoint.path, frames.bytes, frames.size);
+           (!team_leads() ||
+            reel_open(&run->film.reel, run->checkpoint.path, frames.bytes, frames.size));
 }
 
 static bool is_sound_schedule(const schedule *plan)

@@ -185,6 +185,7 @@ bool run_restore_paths(run_state *run)
     run->log.path = restore(run, stored->log);
     run->snapshots = restore(run, stored->snapshots);
     run->film.pictures = restore(run, stored->pictures);
+    if (!team_leads()) return true;
 
     const bool has_others = outputs_at(run->job, 0).path != NULL;
     for (size_t at = 0; at < stored->results_size; at += strlen(stored->results + at) + 1) {

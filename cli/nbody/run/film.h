@@ -12,7 +12,7 @@ typedef struct film {
     const map_camera *camera;
     const schedule *schedule;
     const char *pictures; /* Their pattern, or NULL. */
-    reel reel;            /* Open if the run keeps frames. */
+    reel reel;            /* Open on the leader, if the run keeps frames. */
     map_range range;      /* Of all frames so far. */
 } film;
 

@@ -1,6 +1,9 @@
 /*
  * The course of a run. The library takes the steps, and its progress callback cancels them for a
  * signal or for a chore: a checkpoint, or a look at the energy. Neither changes a bit of the run.
+ *
+ * All ranks take the same course. The leader's clock times the chores, and any rank may be
+ * signalled, so the ranks agree on both before they act.
  */
 #include <math.h>
 
@@ -19,7 +22,9 @@ typedef struct course {
     double first_time;
     int64_t first_steps;
 
-    bool is_looking, is_stepping; /* Only these calls of the library may be cancelled. */
+    int signal_number; /* That all ranks know of, or 0. */
+
+    bool is_looking, is_stepping; /* Only these calls, which are collective, may be cancelled. */
     double leg_first, leg_last;   /* The shares of the way that the steps in hand lie between. */
     int64_t steps_when_due;       /* -1 until a chore falls due during them. */
 } course;
@@ -39,31 +44,44 @@ static void forget_rows(run_state *run)
     cli_forget(run->bodies.rows);
 }
 
-bool run_fetch_rows(run_state *run)
+/* The part that the ranks share. */
+static bool fetch_motion(run_state *run, bool with_potentials)
 {
     bodies *b = &run->bodies;
     b->time = pentad_nbody_simulation_time(run->simulation);
+    if (with_potentials) {
+        const pentad_array potentials = pentad_vector(b->potentials, PENTAD_FLOAT64, b->count);
+        forget_rows(run);
+        if (!check(run, pentad_nbody_simulation_potentials(run->simulation, &potentials)))
+            return false;
+    }
     return check(run,
-                 pentad_nbody_simulation_state(run->simulation, &b->positions, &b->velocities)) &&
-           check(run, pentad_nbody_simulation_bodies(run->simulation, &b->masses, NULL));
+                 pentad_nbody_simulation_state(run->simulation, &b->positions, &b->velocities));
 }
 
-static bool fetch_with_energy(run_state *run)
+static bool fetch_masses(run_state *run)
+{
+    return check(run, pentad_nbody_simulation_bodies(run->simulation, &run->bodies.masses, NULL));
+}
+
+static bool sum_energy(run_state *run)
 {
     const bodies *b = &run->bodies;
     const pentad_array potentials = pentad_vector(b->potentials, PENTAD_FLOAT64, b->count);
-    forget_rows(run);
     run->is_measured =
-        check(run, pentad_nbody_simulation_potentials(run->simulation, &potentials)) &&
-        run_fetch_rows(run) &&
         check(run, pentad_nbody_energy(run->job->ctx, &b->velocities, &b->masses, &potentials,
                                        &run->energy.kinetic, &run->energy.potential));
     return run->is_measured;
 }
 
+bool run_fetch_rows(run_state *run)
+{
+    return fetch_motion(run, false) && fetch_masses(run);
+}
+
 bool run_measure_start(run_state *run)
 {
-    if (!fetch_with_energy(run)) return false;
+    if (!fetch_motion(run, true) || !fetch_masses(run) || !sum_energy(run)) return false;
     drift_begin(&run->drift, &run->bodies, run->energy);
     return true;
 }
@@ -71,9 +89,9 @@ bool run_measure_start(run_state *run)
 static bool look(course *c, bool with_energy)
 {
     c->is_looking = true;
-    const bool ok = with_energy ? fetch_with_energy(c->run) : run_fetch_rows(c->run);
+    const bool ok = fetch_motion(c->run, with_energy);
     c->is_looking = false;
-    return ok;
+    return ok && fetch_masses(c->run) && (!with_energy || sum_energy(c->run));
 }
 
 static bool measure(course *c)
@@ -100,12 +118,8 @@ static bool write_snapshot(run_state *run)
     return series_checksum(file->temporary, &run->snapshot_checksum) && staged_commit_durably(file);
 }
 
-/* Only the look can be cancelled, so an output is never half counted. */
-static bool write_output(course *c)
+static bool add_to_files(run_state *run)
 {
-    run_state *run = c->run;
-    if (!(run->log.path || run->snapshots ? measure(c) : look(c, false))) return false;
-
     const cli_arena_mark mark = cli_mark();
     const int64_t steps = pentad_nbody_simulation_steps(run->simulation);
     const bool ok =
@@ -113,8 +127,17 @@ static bool write_output(course *c)
         (!film_is_kept(&run->film) || film_add(&run->film, run->job->ctx, &run->bodies)) &&
         (!run->log.path ||
          log_append(&run->log, run->job->ctx, &run->bodies, steps, run->energy, run->energy_error));
-    run->schedule.outputs += ok;
     cli_release_to(mark);
+    return ok;
+}
+
+/* Only the look can be cancelled, so an output is never half counted. */
+static bool write_output(course *c)
+{
+    run_state *run = c->run;
+    const bool ok = (run->log.path || run->snapshots ? measure(c) : look(c, false)) &&
+                    (!team_leads() || add_to_files(run));
+    run->schedule.outputs += ok;
     return ok;
 }
 
@@ -140,13 +163,32 @@ static void warn_of_drift(const course *c)
     run->drift.has_warned = true;
 }
 
+static bool is_due(double when)
+{
+    return team_leads() && progress_clock() >= when;
+}
+
+/* Also waits for the leader, which may be writing. */
+static bool agree_on_signal(course *c)
+{
+    int64_t signal_number = interrupt_pending();
+    if (!team_combine(&signal_number, 1, PENTAD_COMBINE_MAX)) return false;
+    c->signal_number = (int)signal_number;
+    return true;
+}
+
 static bool do_chores(course *c)
 {
-    if (interrupt_pending() || (progress_clock() >= c->checkpoint_due && !save(c)) ||
-        (progress_clock() >= c->measure_due && !measure(c)))
+    enum { STOP, SAVE, MEASURE, CHORES };
+
+    int64_t due[CHORES] = {[STOP] = interrupt_pending(),
+                           [SAVE] = is_due(c->checkpoint_due),
+                           [MEASURE] = is_due(c->measure_due)};
+    if (!team_combine(due, CHORES, PENTAD_COMBINE_MAX) || due[STOP] || (due[SAVE] && !save(c)) ||
+        (due[MEASURE] && !measure(c)))
         return false;
     if (run_is_long(c->run)) run_announce(c->run);
-    warn_of_drift(c);
+    if (team_leads()) warn_of_drift(c);
     return true;
 }
 
@@ -161,7 +203,7 @@ static bool hear_progress(void *user, double fraction)
     const pentad_nbody_simulation *simulation = c->run->simulation;
     progress_simulation(pentad_nbody_simulation_time(simulation),
                         c->leg_first + fraction * (c->leg_last - c->leg_first));
-    if (progress_clock() < fmin(c->checkpoint_due, c->measure_due)) return true;
+    if (!is_due(fmin(c->checkpoint_due, c->measure_due))) return true;
 
     /* The step in hand ends first. Cancelled, one that is longer than the interval never would. */
     const int64_t steps = pentad_nbody_simulation_steps(simulation);
@@ -223,13 +265,12 @@ static bool reach_end(course *c)
 static bool stop_for_signal(course *c)
 {
     const run_state *run = c->run;
-    if (cli_exit_status() != CLI_EXIT_OK || !save(c)) return false;
-    if (!run->checkpoint.path) {
-        run_announce(run);
-        interrupt_obey();
-    }
+    if (cli_exit_status() != CLI_EXIT_OK) return false;
+    if (!run->checkpoint.path) run_announce(run);
+    if (!save(c) || !agree_on_signal(c)) return false;
+    if (!run->checkpoint.path) interrupt_obey(c->signal_number);
     return cli_fail("stopped by %s at time %.12g; go on with pentad nbody resume %s",
-                    interrupt_pending(), pentad_nbody_simulation_time(run->simulation),
+                    interrupt_name(c->signal_number), pentad_nbody_simulation_time(run->simulation),
                     run->checkpoint.path);
 }
 
@@ -275,9 +316,10 @@ static bool follow(course *c)
     interrupts_defer();
     if (!option_given(c->run->job->options, "quiet")) cli_before_error(report_announce);
     if (c->run->replaces_files) run_announce(c->run);
-    if (!reach_end(c)) return stop_for_signal(c);
+    if (!reach_end(c) || !agree_on_signal(c) || c->signal_number) return stop_for_signal(c);
     interrupts_restore();
-    return interrupt_pending() ? stop_for_signal(c) : deliver(c);
+    if (interrupt_pending()) interrupt_obey(interrupt_pending()); /* Too late to agree on. */
+    return deliver(c);
 }
 
 bool run_follow(run_state *run)
@@ -289,7 +331,8 @@ bool run_follow(run_state *run)
                 .first_time = pentad_nbody_simulation_time(run->simulation),
                 .first_steps = pentad_nbody_simulation_steps(run->simulation)};
     pentad_context_set_progress(run->job->ctx, hear_progress, &c);
-    const bool ok = log_open(&run->log, schedule_output_time(plan, plan->outputs)) && follow(&c);
+    const double next_time = schedule_output_time(plan, plan->outputs);
+    const bool ok = (!team_leads() || log_open(&run->log, next_time)) && follow(&c);
     pentad_context_set_progress(run->job->ctx, NULL, NULL);
     return ok;
 }

@@ -99,7 +99,7 @@ static bool take_up(run_state *run, const pentad_nbody_checkpoint_info *saved)
 
 static bool load(run_state *run)
 {
-    if (!checkpoint_claim_existing(&run->checkpoint)) return false;
+    if (team_leads() && !checkpoint_claim_existing(&run->checkpoint)) return false;
     const cli_arena_mark before_file = cli_mark();
     input_file file;
     if (!input_open(run->checkpoint.path, &file)) return false;
@@ -134,6 +134,7 @@ bool nbody_resume(cli_job *job)
         run->checkpoint.interval = option_number(job->options, "checkpoint-every");
     return schedule_extend(job, run->simulation, &run->stepping, &run->schedule) &&
            run_restore_paths(run) &&
-           run_check_results(run, maps_are_summed(run->simulation), film_is_kept(&run->film)) &&
+           (!team_leads() ||
+            run_check_results(run, maps_are_summed(run->simulation), film_is_kept(&run->film))) &&
            run_check_formats(run) && camera_begin(&run->camera, &run->bodies) && run_follow(run);
 }

@@ -32,12 +32,15 @@ static bool write_checkpoint(run_state *run)
 
 bool run_save(run_state *run)
 {
+    if (!run->checkpoint.path) return true;
     const run_stage stage = run_stage_of(run);
-    if (!run->checkpoint.path || is_same_stage(stage, run->saved)) return true;
+    bool has_changed = !is_same_stage(stage, run->saved); /* Only the leader knows of the log. */
+    if (!team_any(&has_changed)) return false;
+    if (!has_changed) return true;
 
     /* The rows are a copy of the simulation's, and about as large as the checkpoint. */
     cli_forget(run->bodies.rows);
-    if (!write_checkpoint(run)) return false;
+    if (team_leads() && !write_checkpoint(run)) return false;
     run->saved = stage;
     return !run->is_measured || run_fetch_rows(run);
 }

@@ -39,8 +39,16 @@ static bool sums_maps(const run_state *run)
 static bool check_method(const run_state *run)
 {
     const char *name = integrator_name(run->stepping.integrator);
-    return nbody_check_method(
-        run->job, has_fixed_step(&run->stepping) ? NULL : cli_format("--integrator %s", name));
+    const char *varying =
+        has_fixed_step(&run->stepping) ? NULL : cli_format("--integrator %s", name);
+    return nbody_check_method(run->job, varying) && (!varying || team_refuse(varying));
+}
+
+static bool take_files(run_state *run)
+{
+    return run_check_files(run) && run_spare_input(run, option_operand(run->job->options, 0)) &&
+           (!run->checkpoint.path ||
+            (checkpoint_check_new(&run->checkpoint) && run_store_paths(run)));
 }
 
 static bool choose_files(run_state *run)
@@ -61,10 +69,7 @@ static bool choose_files(run_state *run)
                               "or -o film=FILE");
     if (!run->checkpoint.path && option_given(options, "checkpoint-every"))
         return cli_fail_usage("--checkpoint-every needs --checkpoint FILE");
-    return run_check_results(run, sums_maps(run), true) && run_check_files(run) &&
-           run_spare_input(run, option_operand(options, 0)) &&
-           (!run->checkpoint.path ||
-            (checkpoint_check_new(&run->checkpoint) && run_store_paths(run)));
+    return run_check_results(run, sums_maps(run), true) && (!team_leads() || take_files(run));
 }
 
 static bool read_bodies(run_state *run)
@@ -144,7 +149,9 @@ bool nbody_run(cli_job *job)
     return schedule_choose(job, &run->stepping, &run->schedule) && check_method(run) &&
            camera_choose(job, &run->camera) && choose_files(run) && read_bodies(run) &&
            schedule_begin(run->bodies.time, &run->stepping, &run->schedule) &&
-           run_check_older_files(run) && camera_begin(&run->camera, &run->bodies) &&
+           (!team_leads() || run_check_older_files(run)) &&
+           camera_begin(&run->camera, &run->bodies) &&
            camera_fit_box(job, &run->camera, &run->bodies) && make_simulation(run) &&
-           (!wants_film(run) || open_reel(run)) && run_measure_start(run) && run_follow(run);
+           (!wants_film(run) || !team_leads() || open_reel(run)) && run_measure_start(run) &&
+           run_follow(run);
 }

@@ -1,4 +1,8 @@
-/* A run, as `pentad nbody run` starts it and `pentad nbody resume` finds it again. */
+/*
+ * A run, as `pentad nbody run` starts it and `pentad nbody resume` finds it again. Every rank has
+ * one, with the same simulation and schedule. The others know the names of the leader's files, and
+ * never touch them.
+ */
 #ifndef CLI_NBODY_RUN_STATE_H
 #define CLI_NBODY_RUN_STATE_H
 
@@ -89,14 +93,14 @@ bool run_check_own_snapshots(run_state *run);
 run_stage run_stage_of(const run_state *run);
 
 /*
- * Writes the checkpoint, if the run has one and has changed since. Unless the run `is_measured`,
- * its bodies' rows are lost.
+ * Collective: writes the checkpoint, if the run has one and has changed since. Unless the run
+ * `is_measured`, its bodies' rows are lost.
  */
 bool run_save(run_state *run);
 
-/* ---- follow.c ---- */
+/* ---- follow.c, whose calls are collective ---- */
 
-/* Copies the simulation's present masses, positions and velocities to the run's bodies. */
+/* Copies the simulation's masses and present state to the bodies. */
 bool run_fetch_rows(run_state *run);
 
 /* Takes the energy that the drift counts from. */
