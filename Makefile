@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all install uninstall package demo test test-pip bench peers gpu-check lint clean
 
-## The library and the command, as build/pentad.
+## The library and the command, as build/pentad; and build/pentad-mpi where there is MPI.
 all:
 	@scripts/install-packages build
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DPENTAD_TESTS=OFF $(CMAKE_FLAGS)
@@ -18,7 +18,7 @@ all:
 install uninstall: all
 	@DESTDIR="$(DESTDIR)" scripts/install $@ "$(BUILD)" "$(PREFIX)"
 
-## The same files as a Debian package, in build/.
+## The same files as Debian packages, in build/.
 package: all
 	@scripts/install-packages package
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr

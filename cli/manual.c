@@ -53,6 +53,8 @@ static const char conclusion[] =
     ".TP\n.B 3\nThe result failed verification, and is still written;\n"
     "or a solve did not converge, and nothing is.\n"
     ".SH SEE ALSO\n"
+    ".B pentad\\-mpi\n"
+    "is the same command on the ranks of an MPI job.\n"
     "The pages in\n"
     ".I share/doc/pentad\n"
     "describe each engine, the file formats and the C library.\n";

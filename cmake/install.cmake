@@ -1,9 +1,10 @@
 # What `make install` puts where. No installed file names the prefix, so the tree can be moved.
 
 include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core) # Beside mpi. Each is a Debian package.
 
 install(TARGETS pentad pentad_static EXPORT pentad INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/pentad TYPE INCLUDE)
+install(DIRECTORY include/pentad TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
@@ -21,5 +22,8 @@ file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM PENTAD_SYSTEM_LIBRARIES PREPEND -l REGEX "^[^/]" OUTPUT_VARIABLE private_flags)
 list(JOIN private_flags " " private_flags)
-configure_file(cmake/pentad.pc.in pentad.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/pentad.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+function(install_pkg_config name)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/${name}.pc.in ${PROJECT_BINARY_DIR}/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+install_pkg_config(pentad)

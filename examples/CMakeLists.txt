@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/mpi\\.c$")
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(example_${name} ${source})
@@ -6,3 +7,5 @@ foreach(source IN LISTS sources)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+
+add_mpi_test(example_mpi 3 mpi.c)

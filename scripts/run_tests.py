@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SANITIZER_TOOLS = ("racecheck", "memcheck", "synccheck")  # The slowest starts first.
 # These make thousands of launches, of kernels whose barriers test_laplace_cycle already covers.
 ONLY_MEMCHECKED = re.compile(r"test_laplace_(answers|lines|plans|refusals|samples|shapes)$")
-NEVER_ON_THE_GPU = ("example_", "test_formats", "test_qtm_cells")
+NEVER_ON_THE_GPU = ("example_", "test_formats", "test_mpi", "test_qtm_cells")
 CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
 
 
@@ -43,7 +43,12 @@ def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Count
     status = subprocess.call([*command, "--no-tests=error", "--output-junit", str(report)])
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
-        counts += count_cmocka(case.findtext("system-out", ""), case.get("status") == "run")
+        output = case.findtext("system-out", "")
+        if case.find("skipped[@message='SKIP_REGULAR_EXPRESSION_MATCHED']") is not None:
+            print(f"Skipped {case.get('name')}: {output.strip()}")
+            counts["skipped"] += 1
+        else:
+            counts += count_cmocka(output, case.get("status") == "run")
     counts["failed"] = max(counts["failed"], int(status != 0))
     return counts
 

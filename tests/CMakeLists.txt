@@ -13,6 +13,7 @@ function(add_folder_support target folder)
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+list(FILTER programs EXCLUDE REGEX "/test_mpi\\.c$")
 foreach(program IN LISTS programs)
   get_filename_component(name ${program} NAME_WE)
   get_filename_component(folder ${program} DIRECTORY)
@@ -33,3 +34,6 @@ foreach(program IN LISTS programs)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600)
 endforeach()
+
+# It links the libraries as their users do.
+add_mpi_test(test_mpi 4 mpi/test_mpi.c PkgConfig::CMOCKA)

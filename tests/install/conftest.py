@@ -1,7 +1,9 @@
 """Fixtures for the tests of what `make install` and `make package` give."""
 
+import contextlib
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +12,15 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PENTAD_BUILD", ROOT / "build")).resolve()
+
+MPI_FILES = r"pentad[-_/]mpi"
+
+# As in cmake/mpi-test.cmake.
+LOCAL_RANKS = (
+    *("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"),
+    *("OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader"),
+    "OMPI_MCA_btl_vader_single_copy_mechanism=none",
+)
 
 
 def run(*command, **options):
@@ -21,18 +32,37 @@ def run(*command, **options):
     return done.stdout
 
 
-def make(*arguments):
-    """Runs a target on the build as it stands. One runs at a time, since each sets the prefix."""
+@contextlib.contextmanager
+def only_maker():
+    """One target runs at a time, since each sets the prefix."""
     with open(BUILD / "make.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def make(*arguments):
+    """Runs a target on the build as it stands."""
+    with only_maker():
         run("make", "-C", ROOT, "--old-file=all", f"BUILD={BUILD}", *arguments)
+
+
+def give_up(reason):
+    (pytest.fail if os.environ.get("PENTAD_REQUIRE_TOOLS") == "1" else pytest.skip)(reason)
 
 
 def need(*programs):
     for program in programs:
         if not shutil.which(program):
-            give_up = pytest.fail if os.environ.get("PENTAD_REQUIRE_TOOLS") == "1" else pytest.skip
             give_up(f"{program} is not installed")
+
+
+def libraries_needed(program):
+    return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program))
+
+
+def mpirun(tree, ranks, *command):
+    launcher = ["env", *LOCAL_RANKS, "mpirun", "--oversubscribe", "--bind-to", "none"]
+    return tree.run(*launcher, "-n", ranks, *command)
 
 
 def files_under(folder):
@@ -66,3 +96,10 @@ def tree(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     make("install", f"DESTDIR={folder}/stage", "PREFIX=/opt/elsewhere")
     return Tree((folder / "stage/opt/elsewhere").rename(folder / "moved"))
+
+
+@pytest.fixture(scope="session")
+def mpi_tree(tree):
+    if not (BUILD / "pentad-mpi").exists():
+        give_up("this build lacks MPI")
+    return tree

@@ -1,29 +1,53 @@
-"""The Debian package."""
+"""The Debian packages."""
 
 import gzip
 import re
+import shutil
 
-from conftest import BUILD, Tree, files_under, make, need, run
+import pytest
+from conftest import BUILD, MPI_FILES, Tree, files_under, make, mpirun, need, only_maker, run
 
 MOVED = {
     "share/man/man1/pentad.1": "share/man/man1/pentad.1.gz",
+    "share/man/man1/pentad-mpi.1": "share/man/man1/pentad-mpi.1.gz",
     "share/zsh/site-functions/_pentad": "share/zsh/vendor-completions/_pentad",
     "share/doc/pentad/LICENSE": "share/doc/pentad/copyright",
 }
 
 
-def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path):
+@pytest.fixture
+def unpack(tmp_path):
+    """Makes the packages. unpack(name) adds one's files to root/, and gives it and those."""
     need("dpkg-shlibdeps", "file")
-    make("package")
-    package = max(BUILD.glob("pentad_*.deb"), key=lambda path: path.stat().st_mtime)
-    run("dpkg-deb", "--raw-extract", package, tmp_path / "root")
-    packed = Tree(tmp_path / "root/usr")
 
+    def extract(name):
+        with only_maker():
+            package = max(BUILD.glob(f"{name}_*.deb"), key=lambda path: path.stat().st_mtime)
+            package = shutil.copy(package, tmp_path)
+        before = files_under(tmp_path / "root/usr")
+        run("dpkg-deb", "--extract", package, tmp_path / "root")
+        run("dpkg-deb", "--control", package, tmp_path / "root/DEBIAN")
+        for line in run("dpkg-deb", "--contents", package).splitlines():
+            assert re.match(r"([d-]rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ", line)
+        return package, files_under(tmp_path / "root/usr") - before
+
+    make("package")
+    return extract
+
+
+def debian_names(tree, packed, of_mpi):
     lib, packed_lib = (f"{t.lib.relative_to(t.prefix)}/" for t in (tree, packed))
-    expected = {MOVED.get(name, name).replace(lib, packed_lib) for name in files_under(tree.prefix)}
-    assert files_under(packed.prefix) == expected
-    for line in run("dpkg-deb", "--contents", package).splitlines():
-        assert re.match(r"([d-]rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ", line)
+    return {
+        MOVED.get(name, name).replace(lib, packed_lib)
+        for name in files_under(tree.prefix)
+        if bool(re.search(MPI_FILES, name)) == of_mpi
+    }
+
+
+def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path, unpack):
+    package, files = unpack("pentad")
+    packed = Tree(tmp_path / "root/usr")
+    assert files == debian_names(tree, packed, of_mpi=False)
     assert (
         gzip.decompress((packed.prefix / "share/man/man1/pentad.1.gz").read_bytes())[:3] == b".TH"
     )
@@ -34,6 +58,7 @@ def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path)
     depends = run("dpkg-deb", "--field", package, "Depends")
     for name in "libc6", "omp", "libpng", "libjansson", "zlib1g":
         assert name in depends
+    assert "mpi" not in depends
     doctor = packed.run("pentad", "doctor")
     for name, extension in ("libhdf5", ".hdf5"), ("libtiff", ".tiff"), ("liblzma", ".xz"):
         assert (name in depends) == (f"no {extension}" not in doctor)
@@ -42,3 +67,20 @@ def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path)
     assert packed.run("pentad", "--version") == f"pentad {version}"
     script = "cc root/usr/share/doc/pentad/examples/qtm.c $(pkg-config --cflags --libs pentad)"
     assert packed.shell(f"{script} && ./a.out", tmp_path) == run(BUILD / "examples/qtm")
+
+
+def test_mpi_is_a_package_of_its_own(mpi_tree, tmp_path, unpack):
+    unpack("pentad")
+    package, files = unpack("pentad-mpi")
+    packed = Tree(tmp_path / "root/usr")
+    copyright_file = "share/doc/pentad-mpi/copyright"
+    assert files == {*debian_names(mpi_tree, packed, of_mpi=True), copyright_file}
+
+    version = run("dpkg-deb", "--field", package, "Version").strip()
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert f"pentad (= {version})" in depends
+    assert re.search(r"lib\w*mpi", depends)
+    assert (tmp_path / "root/DEBIAN/shlibs").read_text().startswith("libpentad_mpi ")
+    script = "mpicc root/usr/share/doc/pentad/examples/mpi.c $(pkg-config --cflags --libs pentad-mpi)"
+    packed.shell(script, tmp_path)
+    assert "verified" in mpirun(packed, 2, tmp_path / "a.out")

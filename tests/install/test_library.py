@@ -5,17 +5,13 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT, files_under, make, run
+from conftest import BUILD, ROOT, files_under, libraries_needed, make, run
 
-HEADERS = sorted(path.name for path in (ROOT / "include/pentad").iterdir())
-EXAMPLES = sorted((ROOT / "examples").glob("*.c"))
+HEADERS = sorted(path.name for path in (ROOT / "include/pentad").iterdir() if path.stem != "mpi")
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.c") if path.stem != "mpi")
 VERSION = re.search(r'PENTAD_VERSION "(.*)"', (ROOT / "include/pentad/core.h").read_text())[1]
 MAJOR = int(VERSION.split(".")[0])
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
-
-
-def libraries_needed(program):
-    return re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program))
 
 
 def test_the_shared_library_has_a_version(tree):
@@ -30,7 +26,7 @@ def test_the_shared_library_needs_no_cuda_toolkit(tree):
 
 @pytest.mark.parametrize(("library", "table"), [("libpentad.so", "-D"), ("libpentad.a", "-g")])
 def test_the_exported_names_are_those_of_the_headers(tree, library, table):
-    text = "".join(path.read_text() for path in (tree.prefix / "include/pentad").iterdir())
+    text = "".join((tree.prefix / "include/pentad" / name).read_text() for name in HEADERS)
     declared = set(re.findall(r"^PENTAD_API [^(;]*?(\w+)\(", text, re.MULTILINE))
     listing = run("nm", table, "--defined-only", tree.lib / library)
     assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == declared
