@@ -127,6 +127,7 @@ class TestAWheelBuiltFromTheSdist:
             names = archive.namelist()
         assert [name for name in names if "libpentad" in name] == ["pentad/libpentad.so"]
         assert "pentad/py.typed" in names
+        assert not [name for name in names if "-mpi" in name]
         assert not [name for name in names if name.endswith((".h", ".pyc", ".cmake"))]
 
     def test_it_runs_with_cuda_where_there_was_nvcc(self, user):
