@@ -19,7 +19,7 @@ typedef struct ball {
 /* Times are in metres, from the first sample. */
 typedef struct search {
     const beamform_setup *setup;
-    beamform_span *tables; /* Of each transmit's row of the times. */
+    beamform_span *tables; /* Of each transmit's row of the times. Lone pixels need none. */
     double length;         /* Of the recording. */
     int64_t budget;
 } search;
@@ -61,7 +61,7 @@ static beamform_span table_span(const search *s, int64_t transmit, ball block, i
         const double path = speed * pentad_beamform_first_arrival(setup, transmit, block.centre);
         return (beamform_span){path - block.radius, path + block.radius};
     }
-    if (pixel < 0) return s->tables[transmit];
+    if (s->tables && pixel < 0) return s->tables[transmit];
     const double path =
         speed * setup->transmits.times[transmit * beamform_grid_pixels(&setup->grid) + pixel];
     return (beamform_span){path, path};

@@ -19,7 +19,9 @@ def compare(pentad, ranks, *args, divides, envelope=True):
     reports, arrays = [], []
     for command in pentad, ranks:
         reports.append(command.json(*args))
-        arrays.append([np.load(pentad.folder / name) for name in ["a.npy", "e.npy"][: 1 + envelope]])
+        arrays.append(
+            [np.load(pentad.folder / name) for name in ["a.npy", "e.npy"][: 1 + envelope]]
+        )
     for wanted, got in zip(*arrays, strict=True):
         assert got.dtype == wanted.dtype
         assert np.array_equal(np.isnan(got), np.isnan(wanted))

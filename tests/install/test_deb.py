@@ -81,6 +81,8 @@ def test_mpi_is_a_package_of_its_own(mpi_tree, tmp_path, unpack):
     assert f"pentad (= {version})" in depends
     assert re.search(r"lib\w*mpi", depends)
     assert (tmp_path / "root/DEBIAN/shlibs").read_text().startswith("libpentad_mpi ")
-    script = "mpicc root/usr/share/doc/pentad/examples/mpi.c $(pkg-config --cflags --libs pentad-mpi)"
+    script = (
+        "mpicc root/usr/share/doc/pentad/examples/mpi.c $(pkg-config --cflags --libs pentad-mpi)"
+    )
     packed.shell(script, tmp_path)
     assert "verified" in mpirun(packed, 2, tmp_path / "a.out")
