@@ -15,24 +15,27 @@ MOVED = {
 }
 
 
-@pytest.fixture
-def unpack(tmp_path):
-    """Makes the packages. unpack(name) adds one's files to root/, and gives it and those."""
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    """A folder of copies, since another process may be making them again."""
     need("dpkg-shlibdeps", "file")
-
-    def extract(name):
-        with only_maker():
-            package = max(BUILD.glob(f"{name}_*.deb"), key=lambda path: path.stat().st_mtime)
-            package = shutil.copy(package, tmp_path)
-        before = files_under(tmp_path / "root/usr")
-        run("dpkg-deb", "--extract", package, tmp_path / "root")
-        run("dpkg-deb", "--control", package, tmp_path / "root/DEBIAN")
-        for line in run("dpkg-deb", "--contents", package).splitlines():
-            assert re.match(r"([d-]rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ", line)
-        return package, files_under(tmp_path / "root/usr") - before
-
     make("package")
-    return extract
+    folder = tmp_path_factory.mktemp("packages")
+    with only_maker():
+        for package in BUILD.glob("pentad*.deb"):
+            shutil.copy2(package, folder)
+    return folder
+
+
+def unpack(packages, name, root):
+    """Adds a package's files to `root`, and gives it and those."""
+    package = max(packages.glob(f"{name}_*.deb"), key=lambda path: path.stat().st_mtime)
+    before = files_under(root / "usr")
+    run("dpkg-deb", "--extract", package, root)
+    run("dpkg-deb", "--control", package, root / "DEBIAN")
+    for line in run("dpkg-deb", "--contents", package).splitlines():
+        assert re.match(r"([d-]rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ", line)
+    return package, files_under(root / "usr") - before
 
 
 def debian_names(tree, packed, of_mpi):
@@ -44,8 +47,8 @@ def debian_names(tree, packed, of_mpi):
     }
 
 
-def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path, unpack):
-    package, files = unpack("pentad")
+def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path, packages):
+    package, files = unpack(packages, "pentad", tmp_path / "root")
     packed = Tree(tmp_path / "root/usr")
     assert files == debian_names(tree, packed, of_mpi=False)
     assert (
@@ -69,9 +72,9 @@ def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path,
     assert packed.shell(f"{script} && ./a.out", tmp_path) == run(BUILD / "examples/qtm")
 
 
-def test_mpi_is_a_package_of_its_own(mpi_tree, tmp_path, unpack):
-    unpack("pentad")
-    package, files = unpack("pentad-mpi")
+def test_mpi_is_a_package_of_its_own(mpi_tree, tmp_path, packages):
+    unpack(packages, "pentad", tmp_path / "root")
+    package, files = unpack(packages, "pentad-mpi", tmp_path / "root")
     packed = Tree(tmp_path / "root/usr")
     copyright_file = "share/doc/pentad-mpi/copyright"
     assert files == {*debian_names(mpi_tree, packed, of_mpi=True), copyright_file}
