@@ -1,4 +1,6 @@
 /* pentad doctor: what is built in, what the machine has, and whether every engine works on it. */
+#include <unistd.h>
+
 #include "job.h"
 
 static const struct {
@@ -78,6 +80,32 @@ static bool describe_machine(const cli_job *job, const pentad_system_info *syste
     return device == system->gpus;
 }
 
+typedef struct rank_place {
+    char node[72];
+    int threads, gpu; /* -1 for none. */
+} rank_place;
+
+static bool describe_ranks(const cli_job *job, bool has_gpu)
+{
+    rank_place own = {.threads = pentad_context_threads(job->ctx),
+                      .gpu = has_gpu ? pentad_context_device(job->ctx) : -1};
+    gethostname(own.node, sizeof own.node - 1);
+    const rank_place *places = team_gather(&own, sizeof own);
+    if (!places) return false;
+
+    json_t *list = json_array();
+    for (int rank = 0; rank < team_size(); rank++) {
+        const rank_place *p = &places[rank];
+        report_line("Rank %d: %s, %s, %s", rank, p->node, cli_counted(p->threads, "thread"),
+                    p->gpu < 0 ? "no GPU" : cli_format("GPU %d", p->gpu));
+        json_array_append_new(list, json_pack("{so si so}", "node", report_text(p->node), "threads",
+                                              p->threads, "gpu",
+                                              p->gpu < 0 ? json_null() : json_integer(p->gpu)));
+    }
+    report_value("places", list);
+    return true;
+}
+
 enum { BACKENDS = PENTAD_BACKEND_REFERENCE + 1 };
 
 /* A back end without a context is not checked. */
@@ -113,6 +141,8 @@ static bool run_doctor(cli_job *job)
     if (asked == PENTAD_BACKEND_AUTO && system.gpus > 0 && !has_gpu)
         report_note("the GPU cannot be used: %s", pentad_last_error());
 
+    if (team_is_joined() && !describe_ranks(job, has_gpu)) return false;
+
     pentad_context *contexts[BACKENDS] = {0};
     for (int backend = PENTAD_BACKEND_CUDA; backend < BACKENDS; backend++) {
         if (asked != PENTAD_BACKEND_AUTO && backend != (int)asked) continue;
@@ -127,7 +157,8 @@ static bool run_doctor(cli_job *job)
     for (const cli_engine *const *engine = cli_engines; ok && *engine; engine++)
         ok = check_engine(*engine, contexts, checks);
     report_value("checks", checks);
-    return ok;
+    /* Only the leader's report is printed, so a wrong answer elsewhere must end the run. */
+    return ok && (team_leads() || cli_exit_status() == CLI_EXIT_OK);
 }
 
 const cli_command doctor_command = {
@@ -136,4 +167,5 @@ const cli_command doctor_command = {
     .details = "Each check is a small computation, verified against the reference. "
                "With --backend, only that one is checked.",
     .example = "pentad doctor",
+    .is_distributed = true,
     .run = run_doctor};

@@ -76,6 +76,17 @@ static void print_options(FILE *stream, const option *options)
         print_entry(stream, help_option_usage(o), help_option_text(o), OPTION_COLUMN);
 }
 
+static void print_distributed_verbs(FILE *stream)
+{
+    fputs("\nAs mpirun -n N pentad-mpi, these verbs share their work among the ranks:\n", stream);
+    for (const cli_engine *const *engine = cli_engines; *engine; engine++) {
+        const char *verbs = "";
+        for (const cli_command *c = (*engine)->commands; c->verb; c++)
+            if (c->is_distributed) verbs = cli_format("%s%s%s", verbs, *verbs ? ", " : "", c->verb);
+        print_entry(stream, (*engine)->name, verbs, VERB_COLUMN);
+    }
+}
+
 void help_overview(FILE *stream)
 {
     fputs("Pentad: " HELP_SUMMARY ".\n\n"
@@ -91,6 +102,7 @@ void help_overview(FILE *stream)
     fputs("\nOther commands:\n", stream);
     for (const cli_command *const *tool = cli_tools; *tool; tool++)
         print_entry(stream, (*tool)->verb, (*tool)->summary, VERB_COLUMN);
+    if (team_is_joined()) print_distributed_verbs(stream);
     fputs("\nAdd --help to any of them, or ask for the --version.\n"
           "Exit status: 0 done; 1 bad input or a failed run; 2 bad usage; 3 not verified or\n"
           "not converged.\n",

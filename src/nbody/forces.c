@@ -30,6 +30,7 @@ static pentad_status sum_and_check(pentad_nbody *plan, nbody_field *field,
 
 static pentad_status evaluate(pentad_nbody *plan, const nbody_arguments *given)
 {
+    PENTAD_REQUIRE(plan);
     PENTAD_TRY(pentad_nbody_check_forces(plan, given));
     PENTAD_TRY(check_apart(given, given->accelerations, "accelerations"));
     PENTAD_TRY(check_apart(given, given->potentials, "potentials"));
