@@ -176,4 +176,5 @@ def test_voronoi_splits_its_cells(mpi, tuned_backend, level, ranks):
 
 
 def test_the_first_of_equally_far_cells_is_the_farthest(mpi):
-    same(mpi(4), "voronoi", save(np.array([[90.0, 0], [-90, 0]])), "--level", 9)
+    args = [save(np.array([[90.0, 0], [-90, 0]])), "--level", 9, "--ids", "row-major"]
+    assert int(same(mpi(3), "voronoi", *args, writing=["out.csv"])["farthest"]["cell"]) < 4**9
