@@ -11,8 +11,13 @@ function(add_mpi_test name ranks source)
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
 
+  # Launchers that run side by side race to make and remove a folder, unless each has its own.
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.launcher)
+  file(MAKE_DIRECTORY ${folder})
+
   # Open MPI's settings for more ranks than cores, in a container. Other launchers ignore them.
   set(settings
+      OMPI_MCA_orte_tmpdir_base=${folder}
       OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
       OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1

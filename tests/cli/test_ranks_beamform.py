@@ -98,6 +98,18 @@ def test_many_rounds_through_several_files_arrive_in_order(pentad, mpi, tuned_ba
     assert shared["peak"]["frame"] == 250
 
 
+def test_parts_take_several_rounds_on_ranks_that_differ(pentad, mpi):
+    """Batches have 32 frames. Only the leader has the threads to read ahead."""
+    args = ["beamform", "image", npy(pentad, noise(33, 1)), *PROBE, "--verify"]
+    args += ["--x", "-2mm:2mm:400", "--z", "3mm:7mm:500", "--backend", "cpu"]
+    pentad(*args, "-o", "wanted.npy")
+    args += ["-o", "a.npy"]
+    others = [":", "-n", 3, mpi(1).program, *args, "--threads", 1]
+    assert "divided the pixels" in mpi(1)(*args, "--threads", 2, *others).stdout
+    images, wanted = (np.load(pentad.folder / name) for name in ("a.npy", "wanted.npy"))
+    assert max(map(decibels, images, wanted)) < -90
+
+
 def test_chosen_frames_and_transmits_of_unsigned_samples(pentad, mpi):
     counts = np.round(2000 + 100 * noise(7, 3) + 10 * np.arange(7)[:, None, None, None])
     scipy.io.savemat(pentad.folder / "in.mat", {"RF": counts.T}, do_compression=True)

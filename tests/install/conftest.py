@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -61,8 +62,10 @@ def libraries_needed(program):
 
 
 def mpirun(tree, ranks, *command):
-    launcher = ["env", *LOCAL_RANKS, "mpirun", "--oversubscribe", "--bind-to", "none"]
-    return tree.run(*launcher, "-n", ranks, *command)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = ["env", *LOCAL_RANKS, f"OMPI_MCA_orte_tmpdir_base={folder}"]
+        launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", ranks]
+        return tree.run(*settings, *launcher, *command)
 
 
 def files_under(folder):
