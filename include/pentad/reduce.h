@@ -175,6 +175,19 @@ PENTAD_API pentad_status pentad_reduce_accumulator_add(pentad_reduce_accumulator
 PENTAD_API pentad_status pentad_reduce_accumulator_merge(pentad_reduce_accumulator *accumulator,
                                                          pentad_reduce_accumulator *other);
 
+/**
+ * Collective (see <pentad/ranks.h>): gives every rank's accumulator the sums of all of them, as if
+ * they were merged. A second call would count them again. On an ordinary context nothing changes.
+ *
+ * The sums travel in one all-reduce of integers: about 100 bytes a value for ordinary data, and
+ * never more than 7 KB. A rank may have added nothing, but `accumulator` is NULL on none.
+ *
+ * @return As pentad_reduce_accumulator_merge(), PENTAD_ERROR_MEMORY or PENTAD_ERROR_TRANSPORT. Any
+ *         failure but the last leaves the sums of every rank as they were.
+ */
+PENTAD_API pentad_status
+pentad_reduce_accumulator_all_reduce(pentad_reduce_accumulator *accumulator);
+
 /** Changes `ddof`, which affects only the rounding. */
 PENTAD_API pentad_status pentad_reduce_accumulator_set_ddof(pentad_reduce_accumulator *accumulator,
                                                             int64_t ddof);

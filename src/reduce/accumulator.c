@@ -47,7 +47,7 @@ void pentad_reduce_accumulator_destroy(pentad_reduce_accumulator *accumulator)
     pentad_free(accumulator);
 }
 
-static pentad_status check_usable(const pentad_reduce_accumulator *accumulator)
+pentad_status pentad_reduce_check_usable(const pentad_reduce_accumulator *accumulator)
 {
     PENTAD_REQUIRE(accumulator);
     if (!accumulator->is_spoiled) return PENTAD_OK;
@@ -57,22 +57,14 @@ static pentad_status check_usable(const pentad_reduce_accumulator *accumulator)
 
 /* ---- Totals ---- */
 
-/* What cannot matter any more is cleared, so that it does not show in the saved bytes. */
 static void add_totals(totals *sum, const totals *term, pentad_reduce_operation operation)
 {
     sum->count += term->count;
-    bool is_finite = true;
     for (int k = 0; k < SUMS; k++) {
         sum->kinds[k] |= term->kinds[k];
-        is_finite &= sum->kinds[k] == FINITE;
+        big_add(&sum->sums[k], &term->sums[k], false);
     }
-    for (int k = 0; k < SUMS; k++) {
-        if (reduce_is_variance(operation) && !is_finite) sum->kinds[k] = NOT_A_NUMBER;
-        if (sum->kinds[k] == FINITE)
-            big_add(&sum->sums[k], &term->sums[k], false);
-        else
-            big_clear(&sum->sums[k]);
-    }
+    accumulator_tidy_totals(sum, operation);
 }
 
 typedef struct intake {
@@ -115,7 +107,7 @@ static pentad_status take_in(pentad_reduce_accumulator *a, pending_sums *pending
 
 pentad_status pentad_reduce_settle_accumulator(pentad_reduce_accumulator *accumulator)
 {
-    PENTAD_TRY(check_usable(accumulator));
+    PENTAD_TRY(pentad_reduce_check_usable(accumulator));
     for (size_t k = 0; k < PENTAD_LENGTH(accumulator->pending); k++)
         PENTAD_TRY(take_in(accumulator, &accumulator->pending[k]));
     return PENTAD_OK;
@@ -132,9 +124,9 @@ static pentad_status check_operation(const pentad_reduce_accumulator *a,
                        pentad_reduce_operation_name(a->operation));
 }
 
-static pentad_status check_room(const pentad_reduce_accumulator *a, int64_t count)
+pentad_status pentad_reduce_check_room(int64_t counted, int64_t more)
 {
-    if (count <= INT64_MAX - a->most_count) return PENTAD_OK;
+    if (more <= INT64_MAX - counted) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_ARGUMENT, "an accumulator counts at most 2^63 - 1 elements");
 }
 
@@ -142,8 +134,7 @@ static pentad_status check_room(const pentad_reduce_accumulator *a, int64_t coun
 static void admit(pentad_reduce_accumulator *a, pentad_type type, int64_t count)
 {
     a->most_count += count;
-    if (type != PENTAD_TYPE_AUTO)
-        a->like.type = pentad_reduce_result_type(type, a->like.type, NULL, PENTAD_TYPE_AUTO);
+    a->like.type = accumulator_joined_type(a->like.type, type);
 }
 
 /* Makes the pending sums in the call's memory ready for terms of this formula. */
@@ -173,7 +164,7 @@ pentad_status pentad_reduce_accumulator_add(pentad_reduce_accumulator *accumulat
                                             const pentad_reduce_options *options)
 {
     pentad_reduce_accumulator *a = accumulator;
-    PENTAD_TRY(check_usable(a));
+    PENTAD_TRY(pentad_reduce_check_usable(a));
     pentad_reduce_options chosen;
     PENTAD_TRY(pentad_reduce_take_options(options, &chosen));
     if (!options) chosen.operation = a->operation;
@@ -183,7 +174,7 @@ pentad_status pentad_reduce_accumulator_add(pentad_reduce_accumulator *accumulat
     const pentad_array like = pentad_reduce_result_like(&request);
     PENTAD_TRY(pentad_reduce_check_shape(&like, "the result of x", &a->like));
     const int64_t count = pentad_reduce_count_along(&request, true);
-    PENTAD_TRY(check_room(a, count));
+    PENTAD_TRY(pentad_reduce_check_room(a->most_count, count));
 
     const pentad_backend backend = pentad_reduce_choose_backend(a->ctx, &request, PENTAD_HOST);
     pentad_call call;
@@ -204,7 +195,7 @@ pentad_status pentad_reduce_accumulator_merge(pentad_reduce_accumulator *accumul
                                               pentad_reduce_accumulator *other)
 {
     pentad_reduce_accumulator *a = accumulator;
-    PENTAD_TRY(check_usable(a));
+    PENTAD_TRY(pentad_reduce_check_usable(a));
     PENTAD_REQUIRE(other);
     PENTAD_TRY(check_operation(a, other->operation));
     if (other->ddof != a->ddof)
@@ -212,7 +203,7 @@ pentad_status pentad_reduce_accumulator_merge(pentad_reduce_accumulator *accumul
                            "ddof is %" PRId64 ", but the accumulator's is %" PRId64, other->ddof,
                            a->ddof);
     PENTAD_TRY(pentad_reduce_check_shape(&other->like, "the other's result", &a->like));
-    PENTAD_TRY(check_room(a, other->most_count));
+    PENTAD_TRY(pentad_reduce_check_room(a->most_count, other->most_count));
     PENTAD_TRY(pentad_reduce_settle_accumulator(other));
 
     totals *sums = a->totals.data;
@@ -230,7 +221,7 @@ pentad_status pentad_reduce_accumulator_merge(pentad_reduce_accumulator *accumul
 pentad_status pentad_reduce_accumulator_set_ddof(pentad_reduce_accumulator *accumulator,
                                                  int64_t ddof)
 {
-    PENTAD_TRY(check_usable(accumulator));
+    PENTAD_TRY(pentad_reduce_check_usable(accumulator));
     pentad_reduce_options given, chosen;
     pentad_reduce_options_init(&given, sizeof given);
     given.operation = accumulator->operation;
@@ -262,7 +253,7 @@ pentad_status pentad_reduce_accumulator_round(pentad_reduce_accumulator *accumul
                                               const pentad_array *result,
                                               const pentad_array *counts)
 {
-    PENTAD_TRY(check_usable(accumulator));
+    PENTAD_TRY(pentad_reduce_check_usable(accumulator));
     const pentad_array like = accumulator_result_like(accumulator);
     if (result) PENTAD_TRY(pentad_reduce_check_result(result, &like));
     if (counts) {
@@ -286,7 +277,7 @@ pentad_status pentad_reduce_accumulator_round(pentad_reduce_accumulator *accumul
 pentad_status pentad_reduce_accumulator_describe(const pentad_reduce_accumulator *accumulator,
                                                  pentad_reduce_accumulator_info *info, size_t size)
 {
-    PENTAD_TRY(check_usable(accumulator));
+    PENTAD_TRY(pentad_reduce_check_usable(accumulator));
     PENTAD_REQUIRE(info);
     const pentad_array like = accumulator_result_like(accumulator);
     pentad_reduce_accumulator_info ours = {.size = size,

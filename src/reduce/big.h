@@ -63,26 +63,31 @@ PENTAD_INLINE bool limbs_are_zero(const int64_t four[LIMB_GROUP])
     return (four[0] | four[1] | four[2] | four[3]) == 0;
 }
 
+/* From an even number of digits that are not carried yet. The first starts word `low`. */
+PENTAD_INLINE void big_from_digits(big *b, const int64_t *digits, int count, int low)
+{
+    int length = 0;
+    int64_t carry = 0;
+    for (int k = 0; k < count; k += 2) {
+        const int64_t lower = carry + digits[k];
+        const int64_t upper = (lower >> DIGIT_BITS) + digits[k + 1];
+        b->words[length++] = (uint32_t)lower | (uint64_t)upper << DIGIT_BITS;
+        carry = upper >> DIGIT_BITS;
+    }
+    b->words[length] = (uint64_t)carry;
+    b->length = length + 1;
+    b->low = low;
+    b->is_negative = false;
+    if (carry < 0) big_complement(b);
+    big_trim(b);
+}
+
 PENTAD_INLINE void big_from_limbs(big *b, const limbs *sum)
 {
     int first = 0, end = LIMBS;
     while (first < end && limbs_are_zero(&sum->words[first])) first += LIMB_GROUP;
     while (first < end && limbs_are_zero(&sum->words[end - LIMB_GROUP])) end -= LIMB_GROUP;
-
-    int length = 0;
-    int64_t carry = 0;
-    for (int k = first; k < end; k += 2) {
-        const int64_t low = carry + sum->words[k];
-        const int64_t high = (low >> DIGIT_BITS) + sum->words[k + 1];
-        b->words[length++] = (uint32_t)low | (uint64_t)high << DIGIT_BITS;
-        carry = high >> DIGIT_BITS;
-    }
-    b->words[length] = (uint64_t)carry;
-    b->length = length + 1;
-    b->low = LEAST_EXPONENT / WORD_BITS + first / 2;
-    b->is_negative = false;
-    if (carry < 0) big_complement(b);
-    big_trim(b);
+    big_from_digits(b, sum->words + first, end - first, LEAST_EXPONENT / WORD_BITS + first / 2);
 }
 
 /* `out` is neither factor. */
