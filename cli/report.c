@@ -79,8 +79,17 @@ void report_note(const char *format, ...)
     if (notes_are_muted) return;
     va_list arguments;
     va_start(arguments, format);
-    append(&notes, report_text(cli_format_list(format, arguments)));
+    json_t *note = report_text(cli_format_list(format, arguments));
     va_end(arguments);
+
+    /* A file that is read as two inputs would say everything twice. */
+    bool is_new = true;
+    for (size_t k = 0; k < json_array_size(notes); k++)
+        is_new &= !json_equal(json_array_get(notes, k), note);
+    if (is_new)
+        append(&notes, note);
+    else
+        json_decref(note);
 }
 
 size_t report_note_count(void)
