@@ -89,6 +89,7 @@ bool sample_bytes_read(sample_bytes *b, int64_t start, size_t size, void *into, 
             return false;
     }
     *got = (size_t)(at - start);
+    b->taken += at - start;
     if (at > b->reached) b->reached = at;
     learn_size(b);
     return true;
@@ -101,6 +102,11 @@ bool sample_bytes_drain(sample_bytes *b)
     return true;
 }
 
+bool sample_bytes_hash_rest(sample_bytes *b)
+{
+    return !b->checksum || hash_up_to(b, INT64_MAX);
+}
+
 bool sample_bytes_check(sample_bytes *b)
 {
     if (!b->checksum) return true;
@@ -109,7 +115,7 @@ bool sample_bytes_check(sample_bytes *b)
                     b->name);
         return true;
     }
-    if (!hash_up_to(b, INT64_MAX)) return false;
+    if (!sample_bytes_hash_rest(b)) return false;
     char actual[SHA512_DIGITS + 1];
     sha512_text(b->hash, actual);
     if (!text_is(text_of(b->checksum), actual))

@@ -21,6 +21,7 @@ typedef struct sample_bytes {
     const char *checksum; /* The file's SHA-512 in hexadecimal, or NULL. */
     sha512 hash;          /* Of the start of the file, as far as it has been read without a gap. */
     int64_t reached;      /* The end of the furthest read. */
+    int64_t taken;        /* The sizes of all reads together. */
 } sample_bytes;
 
 /* Everything after a header of `offset` bytes. It is the arena's. */
@@ -31,6 +32,9 @@ bool sample_bytes_read(sample_bytes *b, int64_t start, size_t size, void *into, 
 
 /* Reads what is left of the file, which has no `checksum`, to learn `size`. */
 bool sample_bytes_drain(sample_bytes *b);
+
+/* Reads what the hash still lacks of a plain file, if it has a `checksum`. */
+bool sample_bytes_hash_rest(sample_bytes *b);
 
 /* Compares `checksum` if all the samples were read in order, and says in a note if they were not.
  */

@@ -1,5 +1,7 @@
 #include "reduce/box.h"
 
+#include <pentad/ranks.h>
+
 int64_t box_count(const box *b, uint32_t axes)
 {
     int64_t count = 1;
@@ -62,6 +64,14 @@ box box_first_part(const box *whole, uint32_t axes, int64_t limit, const axis_or
     return part;
 }
 
+box box_first_like(const box *whole, const box *size)
+{
+    box part = *whole;
+    for (int axis = 0; axis < whole->rank; axis++)
+        part.length[axis] = lesser(size->length[axis], whole->length[axis]);
+    return part;
+}
+
 bool box_next_part(const box *whole, const box *first, const axis_order *order, box *part)
 {
     for (int k = 0; k < whole->rank; k++) {
@@ -73,4 +83,40 @@ bool box_next_part(const box *whole, const box *first, const axis_order *order, 
         if (next < end) return true;
     }
     return false;
+}
+
+/* ---- Sharing a box among ranks ---- */
+
+bool cut_is_even(const cut *c)
+{
+    return c->gain >= 0.875 * c->ranks;
+}
+
+cut cut_across(const box *whole, uint32_t axes, const box *grain, const axis_order *order,
+               int ranks)
+{
+    cut best = {.ranks = ranks, .thickness = whole->length[0], .slabs = 1, .gain = 1};
+    for (int k = whole->rank - 1; k >= 0 && !cut_is_even(&best); k--) {
+        const int axis = order->axes[k];
+        if (!has_axis(axes, axis) || whole->length[axis] == 0) continue;
+        const int64_t length = whole->length[axis], thickness = grain ? grain->length[axis] : 1;
+        const int64_t slabs = (length - 1) / thickness + 1;
+        const int64_t largest = lesser(pentad_share_start(slabs, 1, ranks) * thickness, length);
+        const double gain = (double)length / (double)largest;
+        if (gain > best.gain) best = (cut){axis, ranks, thickness, slabs, gain};
+    }
+    return best;
+}
+
+box cut_share(const cut *c, const box *whole, int rank)
+{
+    const int64_t length = whole->length[c->axis];
+    const int64_t first =
+        lesser(pentad_share_start(c->slabs, rank, c->ranks) * c->thickness, length);
+    const int64_t end =
+        lesser(pentad_share_start(c->slabs, rank + 1, c->ranks) * c->thickness, length);
+    box share = *whole;
+    share.start[c->axis] += first;
+    share.length[c->axis] = end - first;
+    return share;
 }

@@ -44,7 +44,31 @@ axis_order order_of_c(int rank);
 box box_first_part(const box *whole, uint32_t axes, int64_t limit, const axis_order *orders,
                    int order_count);
 
+/* The first part of `whole` when it is cut into parts of the lengths of `size`. */
+box box_first_like(const box *whole, const box *size);
+
 /* Moves `part` on to the next of the size of `first`. False after the last. */
 bool box_next_part(const box *whole, const box *first, const axis_order *order, box *part);
+
+/* ---- Sharing a box among ranks ---- */
+
+/* Each rank takes some of the `slabs` across `axis`, in order. The last slab may be thinner. */
+typedef struct cut {
+    int axis, ranks;
+    int64_t thickness, slabs;
+    double gain; /* The box over the largest share. */
+} cut;
+
+/*
+ * Cuts across the slowest of `axes` that shares the box evenly, or else as evenly as can be. No cut
+ * goes through a part of the lengths of `grain`, which may be NULL.
+ */
+cut cut_across(const box *whole, uint32_t axes, const box *grain, const axis_order *order,
+               int ranks);
+
+bool cut_is_even(const cut *c);
+
+/* No share is larger than rank 0's. Those from rank `slabs` on have no length along the axis. */
+box cut_share(const cut *c, const box *whole, int rank);
 
 #endif

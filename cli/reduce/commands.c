@@ -118,6 +118,7 @@ static const cli_result RESULTS[] = {
      .options = (own_options),                                                                     \
      .shared_options = (files) == 2 ? OF_TWO : OF_ONE,                                             \
      .results = RESULTS,                                                                           \
+     .is_distributed = true,                                                                       \
      .variant = (operation),                                                                       \
      .run = reduce_run}
 

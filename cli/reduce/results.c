@@ -6,6 +6,7 @@
 
 #include "reduce/plot.h"
 #include "reduce/summary.h"
+#include "team.h"
 
 enum {
     WIDEST_TABLE = 1 << 16,
@@ -20,7 +21,7 @@ struct results {
     preview preview;
     plot *plot;   /* Or NULL. */
     bool is_held; /* For the JSON. */
-    buffer held;
+    buffer held;  /* Those values, or on another rank the ones that it has yet to send. */
 };
 
 /* ---- The table of a series ---- */
@@ -126,7 +127,7 @@ results *results_start(cli_job *job, const problem *p)
     r->job = job;
     r->problem = p;
     r->is_held = option_given(job->options, "json");
-    if (job_wants(job, "value", FORMAT_PICTURE)) {
+    if (job_wants(job, "value", FORMAT_PICTURE) && team_leads()) {
         r->plot = plot_start(p);
         if (!r->plot) return NULL;
     }
@@ -137,31 +138,50 @@ static bool hold(results *r, const pentad_array *values)
 {
     const int64_t size = (int64_t)pentad_type_size(values->type);
     const int64_t count = r->count + values->shape[0];
-    if (count > MOST_IN_JSON && job_wants(r->job, "value", FORMAT_ARRAY | FORMAT_TABLE))
-        r->is_held = false;
-    if (!r->is_held) return true;
     if (count * size > r->held.capacity && !buffer_reserve(&r->held, 2 * count * size))
         return false;
     memcpy(r->held.bytes + r->count * size, values->data, (size_t)(values->shape[0] * size));
     return true;
 }
 
-bool results_add(results *r, const pentad_array *values)
+static bool pass_on(results *r, const pentad_array *values)
 {
-    if (values->shape[0] == 0) return true;
-    if (!hold(r, values) ||
+    if (r->count + values->shape[0] > MOST_IN_JSON &&
+        job_wants(r->job, "value", FORMAT_ARRAY | FORMAT_TABLE))
+        r->is_held = false;
+    if ((r->is_held && !hold(r, values)) ||
         !job_append(r->job, "value", FORMAT_ARRAY, &(cli_content){.array = values}) ||
         (job_wants(r->job, "value", FORMAT_TABLE) && !write_rows(r, values)) ||
         (r->plot && !plot_add(r->plot, r->count, values)))
         return false;
     preview_add(&r->preview, r->count, values);
+    return true;
+}
+
+bool results_add(results *r, const pentad_array *values)
+{
+    if (values->shape[0] > 0 && !(team_leads() ? pass_on : hold)(r, values)) return false;
     r->count += values->shape[0];
     return true;
 }
 
-int64_t results_count(const results *r)
+bool results_gather(results *r)
 {
-    return r->count;
+    const pentad_type type = r->problem->result.type;
+    if (!team_leads()) {
+        const size_t size = (size_t)r->count * pentad_type_size(type);
+        r->count = 0;
+        return team_send_sized(0, r->held.bytes, size);
+    }
+    for (int rank = 1; rank < team_size(); rank++) {
+        size_t size = 0;
+        void *bytes = team_receive_sized(rank, &size);
+        const pentad_array values =
+            pentad_vector(bytes, type, (int64_t)(size / pentad_type_size(type)));
+        if (!bytes || !results_add(r, &values)) return false;
+        cli_free(bytes);
+    }
+    return true;
 }
 
 bool results_finish(results *r, const tally *t)

@@ -17,9 +17,10 @@ results *results_start(cli_job *job, const problem *p);
 /* The next outputs in C order, as a contiguous vector: whole rows, unless rows are very long. */
 bool results_add(results *r, const pentad_array *values);
 
-/* How many have been added. */
-int64_t results_count(const results *r);
+/* Collective. Other ranks only keep what they add, and here rank 0 adds it, rank by rank. */
+bool results_gather(results *r);
 
+/* On rank 0. */
 bool results_finish(results *r, const tally *t);
 
 /* ---- For its parts ---- */

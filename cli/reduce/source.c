@@ -11,6 +11,7 @@
 #include "formats/text.h"
 #include "reduce/source_reader.h"
 #include "report.h"
+#include "team.h"
 
 enum { PROBE_BYTES = 4096, NPY_HEADER_BYTES = 1 << 18 };
 
@@ -200,7 +201,7 @@ bool source_read(source *s, int64_t first, int64_t count, void *into, int64_t *g
     return count == 0 || s->reader->read(s, first, count, into, got);
 }
 
-bool source_finish(source *s)
+bool source_finish(source *s, bool is_shared)
 {
-    return !s->reader->finish || s->reader->finish(s);
+    return (!is_shared || s->reader->join(s)) && (!team_leads() || s->reader->finish(s));
 }

@@ -37,6 +37,7 @@ typedef struct source {
     bool is_seekable;  /* If not, each read starts at or after the end of the one before. */
     bool is_recording; /* Raw samples or SigMF. */
     bool is_table;
+    bool can_be_dealt;               /* A long table in a plain file. */
     const char *const *column_names; /* Of a table with two axes: headings, or numbers from 1. */
     double sample_rate;              /* Or NAN. */
     const source_annotation *annotations;
@@ -58,9 +59,24 @@ bool source_open(const source_request *request, source *out);
  */
 bool source_read(source *s, int64_t first, int64_t count, void *into, int64_t *got);
 
-/* After the last read. Checks the file's checksum, if it has one and all of it was read in order.
+/* Some rows of a table, which last until the next are asked for. */
+typedef struct source_run {
+    int64_t first, rows;
+    const void *elements[2]; /* Of x and y. */
+} source_run;
+
+/*
+ * Collective, in place of source_read() for sources that `can_be_dealt`, until they have learnt
+ * their length. Gives this rank's next rows, which may be none. `y` is `x`, or other columns of its
+ * file.
  */
-bool source_finish(source *s);
+bool source_deal(source *x, source *y, source_run *out);
+
+/*
+ * After the last read. Checks the file's checksum, if it has one and all of it was read. Collective
+ * if the source `is_shared` among the ranks.
+ */
+bool source_finish(source *s, bool is_shared);
 
 static inline size_t source_element_size(const source *s)
 {

@@ -9,6 +9,7 @@
 #include "formats/text.h"
 #include "reduce/source_reader.h"
 #include "report.h"
+#include "team.h"
 
 enum {
     SCRATCH_BYTES = 1 << 18,
@@ -170,6 +171,14 @@ static bool read_elements(source *s, int64_t first, int64_t count, void *into, i
     return true;
 }
 
+/* A hash cannot be put together from parts, so rank 0 reads on for it. */
+static bool join(source *s)
+{
+    sample_bytes *bytes = ((const binary_reader *)s->reader)->array.bytes;
+    if (!team_combine(&bytes->taken, 1, PENTAD_COMBINE_SUM)) return false;
+    return !team_leads() || bytes->taken < bytes->size || sample_bytes_hash_rest(bytes);
+}
+
 /* A stream that was left before its last row may never end, so it is not read further. */
 static bool finish(source *s)
 {
@@ -232,7 +241,8 @@ bool source_open_binary(const source_request *request, const stored_array *array
 {
     binary_reader *r = cli_alloc(1, sizeof *r);
     if (!r) return false;
-    r->base = (source_reader){array->bytes->stream, read_elements, finish};
+    r->base = (source_reader){array->bytes->stream, read_elements, join, finish};
+    if (!team_leads()) array->bytes->checksum = NULL;
     r->array = *array;
     r->is_npy = !out->is_recording;
     r->row_bytes = (int64_t)binary_type_size(array->type);

@@ -11,7 +11,8 @@
 typedef struct source_reader {
     input_stream *stream;
     bool (*read)(source *s, int64_t first, int64_t count, void *into, int64_t *got);
-    bool (*finish)(source *s); /* Or NULL. */
+    bool (*join)(source *s); /* Collective: tells rank 0 what the others have met. */
+    bool (*finish)(source *s);
 } source_reader;
 
 /* `type` is what --input-type says, or NULL. */

@@ -12,6 +12,7 @@
 #include "reduce/columns.h"
 #include "reduce/source_reader.h"
 #include "report.h"
+#include "team.h"
 
 typedef struct table_reader {
     source_reader base;
@@ -29,6 +30,7 @@ typedef struct table_reader {
 
     void *values;
     int64_t first_row; /* Of the run. */
+    bool has_dealt;
 } table_reader;
 
 bool source_table_takes(binary_type type)
@@ -162,13 +164,19 @@ static bool read_values(source *s)
     return true;
 }
 
+static bool read_later_run(source *s)
+{
+    const table_reader *r = (const table_reader *)s->reader;
+    return check_still_real(s, table_runs_rows(r->runs)) && read_values(s);
+}
+
 static bool next_run(source *s)
 {
     table_reader *r = (table_reader *)s->reader;
     const table *t = table_runs_rows(r->runs);
     r->first_row += table_rows(t);
     const cli_arena_mark mark = cli_mark();
-    const bool ok = table_runs_next(r->runs) && check_still_real(s, t) && read_values(s);
+    const bool ok = table_runs_next(r->runs) && read_later_run(s);
     if (ok && s->type == PENTAD_FLOAT64) watch_whole_numbers(r, t);
     cli_release_to(mark);
     return ok;
@@ -195,6 +203,63 @@ static bool read_elements(source *s, int64_t first, int64_t count, void *into, i
     return true;
 }
 
+/* ---- On several ranks ---- */
+
+typedef struct source_pair {
+    source *each[2];
+    int count;
+} source_pair;
+
+static bool read_pair(void *user)
+{
+    const source_pair *pair = user;
+    return read_later_run(pair->each[0]) && (pair->count == 1 || read_later_run(pair->each[1]));
+}
+
+/* Runs of their own could fall to different ranks. Reading again shows x's table y's decimals. */
+static bool follow_runs_of(const source *x, source *y)
+{
+    ((table_reader *)y->reader)->runs = ((const table_reader *)x->reader)->runs;
+    report_mute_notes(true);
+    const bool ok = read_values(y);
+    report_mute_notes(false);
+    return ok;
+}
+
+bool source_deal(source *x, source *y, source_run *out)
+{
+    table_reader *r = (table_reader *)x->reader;
+    const table *t = table_runs_rows(r->runs);
+    source_pair pair = {{x, y}, x == y ? 1 : 2};
+    table_turn turn = {.is_own = team_leads()}; /* All have read the first run. */
+    const cli_arena_mark mark = cli_mark();
+    if (r->has_dealt ? !table_runs_deal(r->runs, read_pair, &pair, &turn)
+                     : x != y && !follow_runs_of(x, y))
+        return false;
+    r->has_dealt = true;
+    for (int k = 0; k < pair.count; k++) {
+        source *s = pair.each[k];
+        if (turn.is_own && s->type == PENTAD_FLOAT64)
+            watch_whole_numbers((table_reader *)s->reader, t);
+        s->shape[0] = table_runs_have_ended(r->runs) ? turn.all_rows : SOURCE_OPEN_ENDED;
+    }
+    cli_release_to(mark);
+    *out = (source_run){turn.first_row,
+                        turn.is_own ? table_rows(t) : 0,
+                        {r->values, ((const table_reader *)y->reader)->values}};
+    return true;
+}
+
+static bool join(source *s)
+{
+    table_reader *r = (table_reader *)s->reader;
+    int64_t least[] = {r->is_all_whole, r->rounded_line ? r->rounded_line : INT64_MAX};
+    if (!team_combine(least, 2, PENTAD_COMBINE_MIN)) return false;
+    r->is_all_whole = least[0] != 0;
+    r->rounded_line = least[1] == INT64_MAX ? 0 : least[1];
+    return true;
+}
+
 /* ---- Opening ---- */
 
 static bool choose_type(source *s, const table *t, const binary_type *given)
@@ -218,7 +283,7 @@ bool source_open_table(const source_request *request, input_stream *stream, cons
                          "it holds with --input-type"};
     table_reader *r = cli_alloc(1, sizeof *r);
     if (!r) return false;
-    *r = (table_reader){.base = {stream, read_elements, check_nothing_rounded},
+    *r = (table_reader){.base = {stream, read_elements, join, check_nothing_rounded},
                         .runs = table_runs_open(stream, &hints),
                         .missing_is_nan = request->missing_is_nan,
                         .is_type_given = type != NULL};
@@ -232,6 +297,7 @@ bool source_open_table(const source_request *request, input_stream *stream, cons
     out->reader = &r->base;
     out->is_table = true;
     out->is_seekable = table_runs_have_ended(r->runs);
+    out->can_be_dealt = !out->is_seekable && input_stream_is_seekable(stream);
     out->rank = r->choice.is_axis ? 2 : 1;
     out->shape[0] = SOURCE_OPEN_ENDED;
     if (r->choice.is_axis) {

@@ -15,6 +15,7 @@
 #include "reduce/feed.h"
 #include "reduce/reduce.h"
 #include "staged_file.h"
+#include "team.h"
 
 enum {
     VERSION = 1,
@@ -42,6 +43,46 @@ bool state_round(cli_job *job, pentad_reduce_accumulator *sums, const pentad_arr
     for (int64_t k = pentad_array_count(&counts) - 1; k >= 0; k--)
         if (__builtin_add_overflow(*count, each[k], count)) *count = INT64_MAX;
     cli_free(counts.data);
+    return true;
+}
+
+/* In the arena. `name` is for messages, and may be NULL. */
+static uint8_t *saved_bytes(pentad_reduce_accumulator *sums, const char *name, size_t *size)
+{
+    if (!cli_check(pentad_reduce_accumulator_save(sums, NULL, 0, size), name)) return NULL;
+    uint8_t *bytes = cli_alloc((int64_t)*size, 1);
+    return bytes && cli_check(pentad_reduce_accumulator_save(sums, bytes, *size, size), name)
+               ? bytes
+               : NULL;
+}
+
+static bool send_sums(pentad_reduce_accumulator *sums)
+{
+    size_t size = 0;
+    uint8_t *bytes = saved_bytes(sums, NULL, &size);
+    const bool ok = bytes && team_send_sized(0, bytes, size);
+    cli_free(bytes);
+    return ok;
+}
+
+static bool merge_from(int rank, pentad_context *ctx, pentad_reduce_accumulator *sums)
+{
+    size_t size = 0;
+    void *bytes = team_receive_sized(rank, &size);
+    pentad_reduce_accumulator *other = NULL;
+    const bool ok = bytes &&
+                    cli_check(pentad_reduce_accumulator_load(ctx, bytes, size, &other), NULL) &&
+                    cli_check(pentad_reduce_accumulator_merge(sums, other), NULL);
+    pentad_reduce_accumulator_destroy(other);
+    cli_free(bytes);
+    return ok;
+}
+
+bool state_merge_on_leader(pentad_context *ctx, pentad_reduce_accumulator *sums)
+{
+    if (!team_leads()) return send_sums(sums);
+    for (int rank = 1; rank < team_size(); rank++)
+        if (!merge_from(rank, ctx, sums)) return false;
     return true;
 }
 
@@ -83,27 +124,23 @@ bool state_plan(const cli_job *job, state_writer **out)
     struct stat existing;
     if (stat(path, &existing) == 0 && !check_is_replaceable(path, &existing)) return false;
     *out = cli_alloc(1, sizeof **out);
-    return *out && staged_plan(path, &(*out)->file);
+    return *out && (!team_leads() || staged_plan(path, &(*out)->file)) &&
+           staged_open_on_leader(&(*out)->file);
 }
 
 bool state_append(state_writer *writer, int rank, pentad_reduce_accumulator *sums)
 {
     staged_file *file = &writer->file;
     size_t size = 0;
-    if (!cli_check(pentad_reduce_accumulator_save(sums, NULL, 0, &size), file->path)) return false;
-    uint8_t *bytes = cli_alloc((int64_t)size, 1);
-    if (!bytes || !cli_check(pentad_reduce_accumulator_save(sums, bytes, size, &size), file->path))
-        return false;
+    uint8_t *bytes = saved_bytes(sums, file->path, &size);
+    if (!bytes) return false;
 
     state_header *header = &writer->header;
     memcpy(header, bytes, header_size(0));
     const uint8_t *values = bytes + header_size(header->rank);
     size -= header_size(header->rank) + WORD;
     header->rank = rank;
-    if (!file->stream) {
-        if (!staged_open(file)) return false;
-        fwrite(header, 1, header_size(rank), file->stream);
-    }
+    if (ftell(file->stream) == 0) fwrite(header, 1, header_size(rank), file->stream);
     fwrite(values, 1, size, file->stream);
     writer->values_size += size;
     writer->values_checksum = crc32_z(writer->values_checksum, values, size);

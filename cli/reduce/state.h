@@ -16,6 +16,9 @@ enum { MOST_OPEN_SUMS = 8192 };
 bool state_round(cli_job *job, pentad_reduce_accumulator *sums, const pentad_array *values,
                  int64_t *count);
 
+/* Collective: merges every rank's sums into those of rank 0, by way of their saved bytes. */
+bool state_merge_on_leader(pentad_context *ctx, pentad_reduce_accumulator *sums);
+
 /* The words before the first value, as docs/reduce.md lists them. */
 typedef struct state_header {
     char magic[8];
@@ -26,7 +29,7 @@ typedef struct state_header {
 
 typedef struct state_writer state_writer;
 
-/* Checks the file of --save before any work. Without that option `*out` is NULL. */
+/* Opens the file of --save, which only rank 0 then writes. Without that option `*out` is NULL. */
 bool state_plan(const cli_job *job, state_writer **out);
 
 /* The sums of the next values, in C order, of a result with `rank` axes. */

@@ -78,6 +78,11 @@ bool inputs_open(const cli_job *job, int count, problem *p);
 /* Says how they were read. */
 void inputs_report(const problem *p);
 
+/* ---- sharing.c ---- */
+
+/* Collective. Says how many ranks can read the inputs: all, or with a note only rank 0. */
+bool inputs_share(const problem *p, int *ranks);
+
 /* ---- axes.c ---- */
 
 /* Lays the inputs on common axes, and reads --axis. */

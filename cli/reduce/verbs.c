@@ -3,6 +3,7 @@
 #include "reduce/reduce.h"
 #include "reduce/state.h"
 #include "reduce/walk.h"
+#include "team.h"
 
 /* The samples of a stream that are read ahead at a time, to learn whether they exist. */
 static int64_t samples_ahead(const problem *p)
@@ -19,11 +20,43 @@ static bool reduce_samples(walk *w, const span *s, int64_t first, int64_t count)
     return walk_region(w, &(region){s, first, rows, .is_open = span_is_open(p, s)});
 }
 
-static bool reduce_spans(walk *w)
+static bool reduce_spans(walk *w, int64_t first, int64_t count)
 {
     const problem *p = w->problem;
-    for (const span *s = p->spans; s < p->spans + p->span_count; s++)
+    w->outputs_before = first * result_width(p);
+    for (const span *s = p->spans + first; s < p->spans + first + count; s++)
         if (!reduce_samples(w, s, span_first(s), ENDLESS)) return false;
+    return true;
+}
+
+/* How many spans from `first` are each too short for the ranks to share, up to a band of outputs.
+ */
+static int64_t count_short_spans(const walk *w, int64_t first)
+{
+    const problem *p = w->problem;
+    const int64_t end = lesser(p->span_count, first + BAND_OUTPUTS / greater(result_width(p), 1));
+    const span *s = p->spans + first;
+    while (s < p->spans + end && span_end(p, s) - span_first(s) < w->ranks * samples_ahead(p)) s++;
+    return s - (p->spans + first);
+}
+
+/* Each rank takes some of them whole. */
+static bool deal_spans(walk *w, int64_t first, int64_t count)
+{
+    const team_share own = team_share_of(count, team_rank());
+    w->ranks = 1;
+    const bool ok = reduce_spans(w, first + own.first, own.count);
+    w->ranks = team_size();
+    return ok && results_gather(w->results);
+}
+
+static bool reduce_series(walk *w)
+{
+    const int64_t spans = w->problem->span_count;
+    for (int64_t first = 0, count; first < spans; first += greater(count, 1)) {
+        count = w->ranks > 1 ? count_short_spans(w, first) : 0;
+        if (!(count > 1 ? deal_spans(w, first, count) : reduce_spans(w, first, 1))) return false;
+    }
     return true;
 }
 
@@ -77,14 +110,15 @@ static bool reduce_all(walk *w, problem *p)
             break;
         }
     }
+    w->expected /= w->ranks;
     if (p->series == BLOCKS || problem_keeps_axis_0(p))
         return reduce_rows(w, p->block, &p->result.shape[0]);
     if (p->series != NO_SERIES) p->result.shape[0] = p->span_count;
-    return reduce_spans(w);
+    return reduce_series(w);
 }
 
 /* A stream's length is checked now that it is known, and one that went on is read to its end. */
-static bool finish_inputs(const problem *p)
+static bool finish_streams(const problem *p)
 {
     for (int k = 0; k < problem_inputs(p); k++) {
         const span *s = &p->spans[0];
@@ -96,9 +130,23 @@ static bool finish_inputs(const problem *p)
             return false;
         if (p->needs_equal_lengths && !feed_drain(f)) return false;
     }
-    if (!spans_check(p) || !source_finish(p->inputs[0].feed->source)) return false;
-    return problem_inputs(p) == 1 || problem_source(p, 0) == problem_source(p, 1) ||
-           source_finish(p->inputs[1].feed->source);
+    return true;
+}
+
+static bool finish_inputs(const problem *p, bool is_shared)
+{
+    source *x = p->inputs[0].feed->source, *y = p->inputs[problem_inputs(p) - 1].feed->source;
+    return (is_shared || finish_streams(p)) && spans_check(p) && source_finish(x, is_shared) &&
+           (y == x || source_finish(y, is_shared));
+}
+
+static bool join_tallies(walk *w)
+{
+    int64_t elements[] = {w->tally.count, w->visited};
+    if (!team_combine(elements, 2, PENTAD_COMBINE_SUM)) return false;
+    w->tally.count = elements[0];
+    w->tally.skipped = elements[1] - elements[0];
+    return team_join_verifications(&w->tally.verification, 0);
 }
 
 static bool outline_result(const cli_job *job, problem *p)
@@ -133,9 +181,12 @@ bool reduce_run(cli_job *job)
     w.results = results_start(job, &p);
     if (!w.results) return false;
     if (job->verify) w.reference = job_context(job, PENTAD_BACKEND_REFERENCE);
-    if ((job->verify && !w.reference) || !reduce_all(&w, &p) || !finish_inputs(&p)) return false;
+    if ((job->verify && !w.reference) || !inputs_share(&p, &w.ranks)) return false;
 
-    w.tally.skipped = w.visited - w.tally.count;
-    return state_finish(w.state, p.result.shape) && results_finish(w.results, &w.tally) &&
-           state_commit(w.state);
+    const bool is_shared = w.ranks > 1;
+    if ((is_shared || team_leads()) && !(reduce_all(&w, &p) && finish_inputs(&p, is_shared)))
+        return false;
+    if (!join_tallies(&w)) return false;
+    return !team_leads() || (state_finish(w.state, p.result.shape) &&
+                             results_finish(w.results, &w.tally) && state_commit(w.state));
 }

@@ -2,28 +2,11 @@
 
 #include <string.h>
 
-#include "progress.h"
-#include "reduce/nan_count.h"
+#include "reduce/tile.h"
+#include "team.h"
 
-enum {
-    BAND_OUTPUTS = 1 << 19,
-    LONG_RUN = 2048,    /* Elements that repay a seek. */
-    TERMS_A_CALL = 4096 /* Of each output, to repay a visit to its accumulator. */
-};
-
-/* A region as the library sees it. Blocks have split axis 0 in two. */
-typedef struct grid {
-    const region *region;
-    box whole;
-    pentad_reduce_options options;
-    uint32_t reduced, kept;
-    layout layouts[2];
-
-    /* Of the inputs whose order matters. The first leads, and is a pipe if any is. */
-    axis_order orders[2];
-    int order_count;
-    const source *leader;
-} grid;
+/* Elements that repay a seek. */
+enum { LONG_RUN = 2048 };
 
 int64_t walk_elements_in(const problem *p, int64_t bytes)
 {
@@ -70,128 +53,14 @@ static grid grid_of(const problem *p, const region *r)
     return g;
 }
 
-/* ---- One tile ---- */
+/* ---- The tiles of a band ---- */
 
-static bool load(walk *w, const grid *g, const box *part, pentad_array arrays[2])
-{
-    const problem *p = w->problem;
-    const int64_t count = box_count(part, ~0U);
-    if (w->expected > 0) {
-        const double done = (double)w->visited / (double)w->expected;
-        progress_part(done, done);
-    } else {
-        progress_count(w->visited, "values");
-    }
-    w->visited += count;
-
-    if (count > 0 && feeds_move_together(p->inputs[0].feed, p->inputs[1].feed) &&
-        !feed_hold_both(p->inputs[0].feed, &g->layouts[0], &g->layouts[1], part))
-        return false;
-    for (int k = 0; k < problem_inputs(p); k++) {
-        feed *f = p->inputs[k].feed;
-        if (count == 0)
-            arrays[k] = feed_view(f, NULL, part, g->layouts[k].strides);
-        else if (!feed_load(f, &g->layouts[k], part, &w->spares[k], &arrays[k]))
-            return false;
-    }
-    return true;
-}
-
-static bool check(const walk *w, pentad_status status)
-{
-    return cli_check(status, problem_source(w->problem, 0)->name);
-}
-
-/* `values` views part of the band, which follows the outputs so far. */
-static void add_verdict(walk *w, const pentad_array *values, pentad_verification *verdict)
-{
-    if (verdict->worst >= 0) {
-        int64_t rest = verdict->worst;
-        verdict->worst =
-            ((char *)values->data - w->band.bytes) / (int64_t)pentad_type_size(values->type);
-        for (int axis = values->rank - 1; axis >= 0; rest /= values->shape[axis--])
-            verdict->worst += rest % values->shape[axis] * values->strides[axis];
-    }
-    report_join_verifications(&w->tally.verification, verdict, results_count(w->results));
-}
-
-static bool reduce_at_once(walk *w, const grid *g, const box *tile, const pentad_array *values)
-{
-    cli_job *job = w->job;
-    pentad_array arrays[2];
-    const pentad_array *x = &arrays[0], *y = problem_inputs(w->problem) == 2 ? &arrays[1] : NULL;
-    if (!load(w, g, tile, arrays) || !job_start_clock(job) ||
-        !check(w, pentad_reduce(job->ctx, x, y, &g->options, values)) || !job_stop_clock(job))
-        return false;
-    w->tally.count += box_count(tile, ~0U);
-    if (g->options.skip_nan) w->tally.count -= nan_count(tile, arrays, problem_inputs(w->problem));
-    if (!job->verify) return true;
-
-    pentad_verification verdict;
-    pentad_verification_init(&verdict, sizeof verdict);
-    if (!check(w, pentad_reduce_verify(job->ctx, x, y, &g->options, values, &verdict)))
-        return false;
-    add_verdict(w, values, &verdict);
-    return true;
-}
-
-/* `check_sums` is NULL without --verify. */
-static bool add_pieces(walk *w, const grid *g, const box *tile, pentad_reduce_accumulator *sums,
-                       pentad_reduce_accumulator *check_sums)
-{
-    const problem *p = w->problem;
-    const region *r = g->region;
-    const int64_t outputs = greater(box_count(tile, g->kept), 1);
-    const int64_t elements =
-        lesser(greater(outputs * TERMS_A_CALL, walk_elements_in(p, SMALL_PIECE)),
-               walk_elements_in(p, LARGE_PIECE));
-    const bool is_empty = box_count(tile, ~0U) == 0;
-    const box first =
-        is_empty ? *tile
-                 : box_first_part(tile, g->reduced, elements / outputs, g->orders, g->order_count);
-    box piece = first;
-    do {
-        if (r->is_open &&
-            !span_reach(p, r->span, r->first + piece.start[0], piece.length[0], &piece.length[0]))
-            return false;
-
-        /* Even an empty piece is added, so that the sums learn their type. */
-        pentad_array arrays[2];
-        const pentad_array *x = &arrays[0], *y = problem_inputs(p) == 2 ? &arrays[1] : NULL;
-        if (!load(w, g, &piece, arrays) || !job_start_clock(w->job) ||
-            !check(w, pentad_reduce_accumulator_add(sums, x, y, &g->options)) ||
-            !job_stop_clock(w->job) ||
-            (check_sums && !check(w, pentad_reduce_accumulator_add(check_sums, x, y, &g->options))))
-            return false;
-    } while (!is_empty && piece.length[0] > 0 &&
-             box_next_part(tile, &first, &g->orders[0], &piece));
-    return true;
-}
-
-static bool accumulate(walk *w, const grid *g, const box *tile, const pentad_array *values)
-{
-    pentad_reduce_accumulator *sums = NULL, *check_sums = NULL;
-    pentad_verification verdict;
-    pentad_verification_init(&verdict, sizeof verdict);
-    const bool ok =
-        check(w, pentad_reduce_accumulator_create(w->job->ctx, &g->options, values->rank,
-                                                  values->shape, &sums)) &&
-        (!w->reference ||
-         check(w, pentad_reduce_accumulator_create(w->reference, &g->options, values->rank,
-                                                   values->shape, &check_sums))) &&
-        add_pieces(w, g, tile, sums, check_sums) &&
-        state_round(w->job, sums, values, &w->tally.count) &&
-        (!check_sums || check(w, pentad_reduce_accumulator_verify(check_sums, values, &verdict)));
-    if (ok && check_sums) add_verdict(w, values, &verdict);
-    pentad_reduce_accumulator_destroy(check_sums);
-
-    const bool is_saved =
-        ok && (!w->state || state_append(w->state, w->problem->result.rank, sums));
-    pentad_reduce_accumulator_destroy(sums);
-    return is_saved;
-}
-
-/* ---- One band ---- */
+/* --verify takes a sample of each tile, so under it the tiles do not depend on the ranks. */
+typedef struct tiling {
+    box size;
+    axis_order order;
+    bool (*compute)(walk *w, const grid *g, const box *tile, const pentad_array *values);
+} tiling;
 
 /* The outputs whose terms alternate in a file of this order. */
 static int64_t interleaved_outputs(const grid *g, const box *band, const axis_order *order)
@@ -214,22 +83,7 @@ static bool refuse_wide_pipe(const grid *g)
                     g->leader->name, MOST_OPEN_SUMS);
 }
 
-/* The part of the band's contiguous values that a tile fills. */
-static pentad_array values_of(const walk *w, const grid *g, const box *band, const box *tile)
-{
-    int64_t shape[PENTAD_MAX_RANK];
-    int rank = 0;
-    for (int axis = 0; axis < band->rank; axis++)
-        if (has_axis(g->kept, axis)) shape[rank++] = band->length[axis];
-    pentad_array values = pentad_array_view(w->band.bytes, w->problem->result.type, rank, shape);
-    for (int axis = 0, k = 0; axis < band->rank; axis++)
-        if (has_axis(g->kept, axis))
-            values = pentad_array_slice(&values, k++, tile->start[axis] - band->start[axis],
-                                        tile->length[axis]);
-    return values;
-}
-
-static bool reduce_tiles(walk *w, const grid *g, const box *band)
+static bool choose_tiles(const walk *w, const grid *g, const box *band, tiling *out)
 {
     int64_t outputs = 1;
     for (int k = 0; k < g->order_count; k++)
@@ -241,40 +95,114 @@ static bool reduce_tiles(walk *w, const grid *g, const box *band)
                       terms <= walk_elements_in(w->problem, LARGE_PIECE) / outputs &&
                       (outputs > 1 || terms <= walk_elements_in(w->problem, SMALL_PIECE));
     if (fits) outputs = greater(outputs, walk_elements_in(w->problem, SMALL_PIECE) / terms);
-    if (!fits && outputs > MOST_OPEN_SUMS) return refuse_wide_pipe(g);
-
-    const box first = box_first_part(band, g->kept, outputs, g->orders, g->order_count);
-    box tile = first;
-    do {
-        const pentad_array values = values_of(w, g, band, &tile);
-        if (!(fits ? reduce_at_once : accumulate)(w, g, &tile, &values)) return false;
-    } while (box_next_part(band, &first, &g->orders[0], &tile));
-    return true;
+    *out = (tiling){box_first_part(band, g->kept, outputs, g->orders, g->order_count), g->orders[0],
+                    fits ? tile_reduce : tile_accumulate};
+    return fits || outputs <= MOST_OPEN_SUMS || refuse_wide_pipe(g);
 }
 
 /* A state has its values in C order, whatever that of the file. */
-static bool save_tiles(walk *w, const grid *g, const box *band)
+static tiling saved_tiles(const walk *w, const grid *g, const box *band)
 {
-    const axis_order order = order_of_c(band->rank);
-    const bool is_whole = box_count(band, g->kept) <= MOST_OPEN_SUMS;
-    const box first = is_whole ? *band : box_first_part(band, g->kept, MOST_OPEN_SUMS, &order, 1);
+    const int64_t most = w->reference || g->region->is_open
+                             ? MOST_OPEN_SUMS
+                             : greater(MOST_OPEN_SUMS / w->ranks, LONG_RUN);
+    tiling t = {*band, order_of_c(band->rank), tile_accumulate};
+    if (box_count(band, g->kept) > most) t.size = box_first_part(band, g->kept, most, &t.order, 1);
+    return t;
+}
+
+/* Of the contiguous values of `whole`, those of `part`. */
+static pentad_array values_of(const walk *w, const grid *g, void *data, const box *whole,
+                              const box *part)
+{
+    int64_t shape[PENTAD_MAX_RANK];
+    int rank = 0;
+    for (int axis = 0; axis < whole->rank; axis++)
+        if (has_axis(g->kept, axis)) shape[rank++] = whole->length[axis];
+    pentad_array values = pentad_array_view(data, w->problem->result.type, rank, shape);
+    for (int axis = 0, k = 0; axis < whole->rank; axis++)
+        if (has_axis(g->kept, axis))
+            values = pentad_array_slice(&values, k++, part->start[axis] - whole->start[axis],
+                                        part->length[axis]);
+    return values;
+}
+
+static int64_t bytes_of(const walk *w, const grid *g, const box *part)
+{
+    return box_count(part, g->kept) * (int64_t)pentad_type_size(w->problem->result.type);
+}
+
+/* Leaves the values of a band, or of a share of one, in `w->values`. */
+static bool reduce_tiles(walk *w, const grid *g, const tiling *t, const box *share)
+{
+    if (!buffer_reserve(&w->values, bytes_of(w, g, share))) return false;
+    const box first = box_first_like(share, &t->size);
     box tile = first;
     do {
-        const pentad_array values = values_of(w, g, band, &tile);
-        if (!accumulate(w, g, &tile, &values)) return false;
-    } while (!is_whole && box_next_part(band, &first, &order, &tile));
+        const pentad_array values = values_of(w, g, w->values.bytes, share, &tile);
+        if (!t->compute(w, g, &tile, &values)) return false;
+    } while (box_next_part(share, &first, &t->order, &tile));
     return true;
+}
+
+static bool hand_on(walk *w, const grid *g, const void *data, const box *part)
+{
+    const pentad_array flat =
+        pentad_vector(data, w->problem->result.type, box_count(part, g->kept));
+    return results_add(w->results, &flat);
+}
+
+/* ---- A band on several ranks ---- */
+
+/* For shares that are not whole rows of the result, one after another. */
+static bool assemble_band(walk *w, const grid *g, const box *band, const cut *c)
+{
+    if (!buffer_reserve(&w->band, bytes_of(w, g, band))) return false;
+    for (int rank = 0; rank < lesser(c->ranks, c->slabs); rank++) {
+        const box share = cut_share(c, band, rank);
+        const pentad_array from = values_of(w, g, w->values.bytes, &share, &share);
+        const pentad_array to = values_of(w, g, w->band.bytes, band, &share);
+        if ((rank > 0 && !team_receive(rank, from.data, (size_t)bytes_of(w, g, &share))) ||
+            !cli_check(pentad_array_copy(w->job->ctx, &from, &to), NULL))
+            return false;
+    }
+    return hand_on(w, g, w->band.bytes, band);
+}
+
+static bool share_outputs(walk *w, const grid *g, const tiling *t, const box *band, const cut *c)
+{
+    const box share = cut_share(c, band, team_rank());
+    const bool has_share = team_rank() < c->slabs;
+    if (has_share && !reduce_tiles(w, g, t, &share)) return false;
+
+    const bool cuts_rows =
+        __builtin_popcount(g->kept >> c->axis) == w->problem->result.rank || c->slabs == 1;
+    if (cuts_rows)
+        return (!has_share || hand_on(w, g, w->values.bytes, &share)) && results_gather(w->results);
+    if (team_leads()) return assemble_band(w, g, band, c);
+    return !has_share || team_send(0, w->values.bytes, (size_t)bytes_of(w, g, &share));
+}
+
+static bool share_terms(walk *w, const grid *g, const tiling *t, const box *band)
+{
+    const tiling together = {t->size, t->order, tile_accumulate_together};
+    return reduce_tiles(w, g, &together, band) &&
+           (!team_leads() || hand_on(w, g, w->values.bytes, band));
 }
 
 static bool reduce_band(walk *w, const grid *g, const box *band)
 {
-    const pentad_type type = w->problem->result.type;
-    const int64_t outputs = box_count(band, g->kept);
-    if (!buffer_reserve(&w->band, outputs * (int64_t)pentad_type_size(type)) ||
-        !(w->state ? save_tiles : reduce_tiles)(w, g, band))
+    tiling t;
+    if (w->state)
+        t = saved_tiles(w, g, band);
+    else if (!choose_tiles(w, g, band, &t))
         return false;
-    const pentad_array flat = pentad_vector(w->band.bytes, type, outputs);
-    return results_add(w->results, &flat);
+    if (w->ranks == 1) return reduce_tiles(w, g, &t, band) && hand_on(w, g, w->values.bytes, band);
+
+    const cut c = cut_across(band, g->kept, &t.size, &g->orders[0], w->ranks);
+    const bool has_enough_tiles = cut_is_even(&c) || t.compute == tile_reduce;
+    return has_enough_tiles && !w->state && !g->region->is_open ? share_outputs(w, g, &t, band, &c)
+                                                                : share_terms(w, g, &t, band);
 }
 
 bool walk_region(walk *w, const region *r)
@@ -288,5 +216,6 @@ bool walk_region(walk *w, const region *r)
     do {
         if (!reduce_band(w, &g, &band)) return false;
     } while (box_next_part(&g.whole, &first, &order, &band));
+    w->outputs_before += box_count(&g.whole, g.kept);
     return true;
 }

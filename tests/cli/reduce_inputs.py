@@ -1,9 +1,23 @@
-"""What pentad reduce has read of an input."""
+"""Inputs for pentad reduce, and what it has read of them."""
+
+import hashlib
+import json
 
 import numpy as np
 from resources import peak_bytes
 
 MEMORY_LIMIT = 256e6
+
+
+def core(**fields):
+    return {f"core:{key}": value for key, value in fields.items()}
+
+
+def write_sigmf(folder, content, captures=(), annotations=(), **fields):
+    fields = {"datatype": "ri8", "sha512": hashlib.sha512(content).hexdigest(), **fields}
+    meta = {"global": core(version="1.2.0", **fields), "captures": captures}
+    (folder / "r.sigmf-meta").write_text(json.dumps({**meta, "annotations": annotations}))
+    (folder / "r.sigmf-data").write_bytes(content)
 
 
 def values(pentad, *args, **options):

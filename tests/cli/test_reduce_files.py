@@ -10,7 +10,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from reduce_inputs import notes, streamed_sum, total, values
+from reduce_inputs import core, notes, streamed_sum, total, values, write_sigmf
 from resources import too_large_to_sanitize
 
 
@@ -205,17 +205,6 @@ def test_one_pipe_gives_both_factors(pentad):
 
 
 # ---- SigMF ----
-
-
-def core(**fields):
-    return {f"core:{key}": value for key, value in fields.items()}
-
-
-def write_sigmf(folder, content, captures=(), annotations=(), **fields):
-    fields = {"datatype": "ri8", "sha512": hashlib.sha512(content).hexdigest(), **fields}
-    meta = {"global": core(version="1.2.0", **fields), "captures": captures}
-    (folder / "r.sigmf-meta").write_text(json.dumps({**meta, "annotations": annotations}))
-    (folder / "r.sigmf-data").write_bytes(content)
 
 
 SIGMF_PARTS = {"i8": "i1", "u8": "u1"} | {
