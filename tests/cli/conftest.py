@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -72,8 +73,10 @@ class Ranks(Command):
     """Runs pentad-mpi on local ranks, which may outnumber the cores."""
 
     program = BUILD / "pentad-mpi"
+    scratch = tempfile.TemporaryDirectory()  # Launchers that run side by side race for one.
     launcher = (
         *("env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"),
+        f"OMPI_MCA_orte_tmpdir_base={scratch.name}",
         "ASAN_OPTIONS=detect_leaks=0",  # Open MPI frees little, in modules that it has unloaded.
         *("mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
         *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),  # No search for a network.
