@@ -12,9 +12,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 BUILD = Path(os.environ.get("PENTAD_BUILD", Path(__file__).parents[1] / "build")).resolve()
 PROBE = "--fs 20MHz --fc 5MHz --pitch 0.3mm"
@@ -24,7 +25,7 @@ def random() -> np.random.Generator:
     return np.random.default_rng(1)
 
 
-def save(array: Callable[[], np.ndarray]) -> Callable[[Path], None]:
+def save(array: Callable[[], NDArray[Any]]) -> Callable[[Path], None]:
     return lambda path: np.save(path, array())
 
 
@@ -40,7 +41,7 @@ def cluster(bodies: int) -> Callable[[Path], None]:
     return make
 
 
-def places(count: int) -> np.ndarray:
+def places(count: int) -> NDArray[np.float64]:
     """Latitude, longitude and a value, uniform on the sphere."""
     u = random().uniform(-1, 1, (3, count))
     return np.column_stack([np.degrees(np.arcsin(u[0])), 180 * u[1], u[2]])
@@ -66,12 +67,6 @@ def discs(path: Path) -> None:
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
 
 
-def samples(path: Path) -> None:
-    """4 GiB of float32."""
-    block = random().standard_normal(2**24, np.float32)
-    np.lib.format.open_memmap(path, "w+", np.float32, (64 * block.size,)).reshape(64, -1)[:] = block
-
-
 INPUTS = {
     "frames.npy": echoes(512, 5, 128, 1024),
     "frame.npy": echoes(1, 11, 128, 2048),
@@ -82,7 +77,7 @@ INPUTS = {
     "points.csv": table(4 * 10**7),
     "sites.csv": table(10**4),
     "discs.geojson": discs,
-    "samples.npy": samples,
+    "samples.npy": save(lambda: np.tile(random().standard_normal(2**24, np.float32), 64)),
 }
 CASES = {
     "beamform-frames": f"beamform image frames.npy {PROBE} --angles -5:5:5 --f-number 1 "
@@ -111,7 +106,7 @@ def run(folder: Path, words: list[str], ranks: int, backend: str) -> Timing:
     for old in folder.glob("out.*"):
         old.unlink()
     launcher = f"mpirun --use-hwthread-cpus --bind-to none -n {ranks}".split()
-    options = ["--backend", backend, "--threads", "1", "--json"]
+    options = ["--backend", backend, "--threads", "1", "--json", "--quiet"]
     start = time.perf_counter()
     report = subprocess.check_output(
         [*launcher, BUILD / "pentad-mpi", *words, *options], cwd=folder
