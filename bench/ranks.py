@@ -93,6 +93,7 @@ CASES = {
     "qtm-join": "qtm join points.csv discs.geojson --value value -o totals=out.csv",
     "qtm-voronoi": "qtm voronoi sites.csv --level 13 -o sites=out.npy",
     "reduce-array": "reduce var samples.npy",
+    "reduce-offset": "reduce var samples.npy --offset 0.1 --count 2^27",
     "reduce-table": "reduce var points.csv --column value",
 }
 
