@@ -14,7 +14,7 @@ ENDS_WITH(pentad_beamform_transmits, pulse_delay);
 ENDS_WITH(pentad_beamform_recording, offset);
 ENDS_WITH(pentad_beamform_grid, point_count);
 ENDS_WITH(pentad_beamform_options, expected_frames);
-ENDS_WITH(pentad_beamform_info, irregular_waves);
+ENDS_WITH(pentad_beamform_info, first_pixel);
 ENDS_WITH(pentad_laplace_domain, transfer);
 ENDS_WITH(pentad_laplace_load, sides);
 ENDS_WITH(pentad_laplace_options, monitor_user);
