@@ -42,12 +42,23 @@ template <typename Launch> static pentad_status under_law(nbody_law law, Launch 
     return launch(std::integral_constant<nbody_law, NBODY_PLUMMER_EACH>{});
 }
 
+// The word for the field's faults. A wait ends the watch on the context's, so a sum that waits
+// midway asks again.
+static inline pentad_status find_fault_slot(pentad_context *ctx, const nbody_field &field,
+                                            pentad_fault_slot **slot)
+{
+    *slot = reinterpret_cast<pentad_fault_slot *>(field.fault);
+    return *slot ? PENTAD_OK : pentad_watch_for_fault(ctx, pentad_nbody_report_fault, slot);
+}
+
 // Between two launches of a long sum, of which `done` is done.
 static inline pentad_status report_launches(pentad_context *ctx, const nbody_field &field,
                                             double done)
 {
     if (done == 0 || !field.reports_progress || !ctx->progress) return PENTAD_OK;
+    pentad_fault_slot *same = nullptr;
     PENTAD_TRY(pentad_wait(ctx));
+    PENTAD_TRY(find_fault_slot(ctx, field, &same));
     return pentad_report_progress(ctx, done);
 }
 

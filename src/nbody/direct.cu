@@ -237,6 +237,7 @@ static pentad_status sum_tiles(pentad_context *ctx, const nbody_field &field,
         PENTAD_TRY(
             pentad_launch(ctx, total_ledgers<Real, DIMENSIONS, COMPONENTS>, each_body, all, ring));
         PENTAD_TRY(pentad_nbody_ring_add(ctx, field.ring, ring, COMPONENTS * count));
+        PENTAD_TRY(find_fault_slot(ctx, field, &fault));
     }
     return pentad_launch(ctx, finish_bodies<LAW, Real, DIMENSIONS, COMPONENTS>, each_body, field,
                          &header->found, all, ring, fault);

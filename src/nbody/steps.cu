@@ -75,13 +75,6 @@ static __global__ void __launch_bounds__(THREADS, 2)
 
 // ---- Launchers ----
 
-static pentad_status find_fault_slot(pentad_context *ctx, const nbody_field &field,
-                                     pentad_fault_slot **slot)
-{
-    *slot = reinterpret_cast<pentad_fault_slot *>(field.fault);
-    return *slot ? PENTAD_OK : pentad_watch_for_fault(ctx, pentad_nbody_report_fault, slot);
-}
-
 static size_t work_bytes(const pentad_context *ctx, const nbody_system *system)
 {
     const size_t mutual = pentad_nbody_cuda_mutual_bytes(ctx, system);

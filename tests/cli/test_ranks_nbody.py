@@ -28,10 +28,11 @@ def crowd(pentad, folders):
     return folders
 
 
-def everything():
+def everything(backend="cpu"):
+    """Left to itself, only a long run would take a GPU."""
     options = resumable_runs.everything()
     options[options.index("--dt") + 1] = 0.03
-    return options
+    return [*options, "--backend", backend]
 
 
 def within(command, ranks):
@@ -98,7 +99,7 @@ def assert_close_files(a, b):
 
 def test_a_checkpoint_resumes_on_any_number_of_ranks(crowd, mpi, tuned_backend):
     whole, broken = crowd
-    options = [*everything(), "--backend", tuned_backend]
+    options = everything(tuned_backend)
     alone = run(whole, *options, "--until", 0.65, "--verify")
     assert run(within(broken, mpi(2)), *options, "--until", 0.1234, "--verify")["verify"]["passed"]
     resume(within(broken, mpi(3)), "--until", 0.3)
@@ -111,7 +112,7 @@ def test_a_checkpoint_resumes_on_any_number_of_ranks(crowd, mpi, tuned_backend):
 
 def test_chores_and_a_break_change_no_bit(crowd, mpi, tuned_backend):
     whole, broken = (within(command, mpi(3)) for command in crowd)
-    options = [*everything(), "--backend", tuned_backend, "--pictures", "map.png"]
+    options = [*everything(tuned_backend), "--pictures", "map.png"]
     run(whole, *options, "--until", 0.65)
     run(broken, *options, "--until", 0.25, "--checkpoint-every", "1ms")
     resume(broken, "--until", 0.65)

@@ -312,6 +312,25 @@ static void a_long_sum_can_be_cancelled(void **state)
     if (on_gpu) assert_forces_within_bound(ctx, &c, false); /* It takes several launches. */
 }
 
+static bool count_reports(void *user, double fraction)
+{
+    *(int *)user += fraction > 0;
+    return true;
+}
+
+/* The GPU waits for each report, and finds the pair only after the last. */
+static void a_watched_sum_still_names_a_collision(void **state)
+{
+    pentad_context *ctx = gpu_or_skip(state);
+    if (small_cases_only()) skip();
+    cluster c = random_cluster(400000, 2);
+    memcpy(c.x + 2L * 7, c.x + 2L * 399000, 2 * sizeof *c.x);
+    int reports = 0;
+    pentad_context_set_progress(ctx, count_reports, &reports);
+    assert_fails(compute_forces(ctx, &c, false), PENTAD_ERROR_DATA, "7 and 399000");
+    assert_true(reports > 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -328,6 +347,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_device_array_has_a_simulation_choose_the_gpu),
         cmocka_unit_test(bad_arguments_are_named),
         cmocka_unit_test(a_long_sum_can_be_cancelled),
+        cmocka_unit_test(a_watched_sum_still_names_a_collision),
     };
     return run_on_every_backend(tests, argc, argv);
 }
