@@ -4,7 +4,8 @@
  * Every call keeps its meaning on such a context, and works on the rank's own arrays alone, unless
  * its header calls it collective. All ranks make the collective calls in the same order. A failure
  * or a cancellation on one rank is then that call's result on all, with the same message. Only
- * PENTAD_ERROR_TRANSPORT may reach some ranks and not others, and the job should then be ended.
+ * PENTAD_ERROR_TRANSPORT may reach some ranks and not others, and the job should then be ended. So
+ * it should if a rank passes NULL for the context, plan or other handle, and so cannot tell them.
  *
  * An ordinary context is rank 0 of 1, so a program needs no second version for a single process.
  */
@@ -38,9 +39,10 @@ typedef enum pentad_combination {
 /**
  * All that the engines know of other processes. The functions get `user` first, and are called on
  * the thread that uses the context. A size may be 0, or exceed 2^31. Zero the struct, then fill it.
+ * Whatever status a function fails with, the call's is PENTAD_ERROR_TRANSPORT.
  */
 typedef struct pentad_transport {
-    size_t size;
+    size_t size; /**< sizeof the struct. Later releases only add fields, which may stay 0. */
     int32_t rank, ranks;
     int32_t rank_on_node;     /**< Among the ranks that share this machine's GPUs. */
     int32_t threads;          /**< Its share of the cores, if the options name none. 0 is all. */
@@ -75,7 +77,8 @@ typedef struct pentad_transport {
 PENTAD_API pentad_status pentad_transport_fail(pentad_status status, const char *message);
 
 /**
- * As pentad_context_create(), but collective. `transport` is copied.
+ * As pentad_context_create(), but collective. `transport` is copied. If it is unsound, the call
+ * fails on that rank alone.
  *
  * A rank takes GPU `device` + `rank_on_node`, counted round the GPUs that it can see, so ranks
  * share them if there are too few. All ranks use the widest instruction set that every one has.

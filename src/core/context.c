@@ -106,7 +106,9 @@ static pentad_status join_ranks(pentad_context *bare, const pentad_context_optio
                                 pentad_context **out)
 {
     PENTAD_TRY(check_transport(&bare->transport));
-    PENTAD_TRY(pentad_ranks_conclude(bare, create(options, &bare->transport, out)));
+    PENTAD_TRY(
+        pentad_ranks_conclude(bare, out ? create(options, &bare->transport, out)
+                                        : pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL")));
 
     /* Ranks that share a sum must cut it into the same tiles. */
     int64_t isa = (*out)->isa;
@@ -122,16 +124,19 @@ pentad_status pentad_context_create_with(const pentad_transport *transport,
 {
     if (out) *out = NULL;
     PENTAD_REQUIRE(transport);
+    if (transport->size < offsetof(pentad_transport, release) + sizeof transport->release)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "the transport's size is %zu; use its sizeof",
+                           transport->size);
+
     pentad_context bare = {0}, *ctx = NULL;
-    PENTAD_TRY(pentad_copy_options(&bare.transport, sizeof bare.transport, transport));
-    const pentad_status status =
-        out ? join_ranks(&bare, options, &ctx) : pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL");
-    if (status == PENTAD_OK) {
+    pentad_status status = pentad_copy_options(&bare.transport, sizeof bare.transport, transport);
+    if (status == PENTAD_OK) status = join_ranks(&bare, options, out ? &ctx : NULL);
+    if (status == PENTAD_OK && out) {
         *out = ctx;
         return PENTAD_OK;
     }
     pentad_context_destroy(ctx);
-    if (bare.transport.release) bare.transport.release(bare.transport.user);
+    if (transport->release) transport->release(transport->user);
     return status;
 }
 

@@ -20,23 +20,28 @@ static inline bool pentad_has_other_ranks(const pentad_context *ctx)
 
 /*
  * An agreement gives every rank the status and message of the first that failed, if any did. This
- * one also fails unless all have the same `value`, which `what` names.
+ * one also fails unless all have the same `value`, which `what` names. Ranks that bring different
+ * names have taken different paths, and fail too.
  */
 pentad_status pentad_ranks_match(pentad_context *ctx, pentad_status status, int64_t value,
                                  const char *what);
 
+/* The same for a few bytes, by their hash. */
+pentad_status pentad_ranks_match_bytes(pentad_context *ctx, pentad_status status, const void *bytes,
+                                       size_t size, const char *what);
+
 static inline pentad_status pentad_ranks_agree(pentad_context *ctx, pentad_status status)
 {
-    const pentad_status agreed = pentad_ranks_match(ctx, status, 0, "their calls");
+    const pentad_status agreed = pentad_ranks_match(ctx, status, 0, "a call's course");
     return agreed != PENTAD_OK ? agreed : status; /* Which is OK, as a checker can then see. */
 }
 
 /* Ends a public call with an agreement, unless one in it has failed. `ctx` may be NULL. */
 static inline pentad_status pentad_ranks_conclude(pentad_context *ctx, pentad_status status)
 {
-    status = pentad_ranks_agree(ctx, status);
+    const pentad_status agreed = pentad_ranks_match(ctx, status, 0, "a call's end");
     if (ctx) ctx->all_ranks_failed = false;
-    return status;
+    return agreed != PENTAD_OK ? agreed : status;
 }
 
 /* ---- Messages. As in pentad_transport, and in host memory unless that takes the device's. ---- */

@@ -178,9 +178,11 @@ static pentad_status map_simulation(pentad_nbody_simulation *simulation,
                                                   "pentad_nbody_simulation_set_grid() first");
     if (present) PENTAD_TRY(check_map(map, present, "present"));
     if (summed) PENTAD_TRY(check_map(map, summed, "summed"));
-    if (present) PENTAD_TRY(pentad_nbody_settle(simulation));
 
+    /* Another rank may want the present map, and so need this one's share of a step. */
     const pentad_nbody *plan = simulation->plan;
+    if (present || pentad_has_other_ranks(plan->ctx)) PENTAD_TRY(pentad_nbody_settle(simulation));
+
     subject s = {plan->ctx, pentad_backend_memory(plan->backend), simulation->bodies,
                  simulation->total_mass, plan->kernels->deposit};
     s.bodies.positions = simulation->present.positions;

@@ -37,6 +37,7 @@ static pentad_status evaluate(pentad_nbody *plan, const nbody_arguments *given)
     PENTAD_TRY(
         pentad_check_apart(given->potentials, "potentials", given->accelerations, "accelerations"));
     PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, given->positions, "their bodies"));
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, given->masses, "their masses"));
     PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, given->points, "their points"));
     PENTAD_TRY(
         pentad_ranks_match(plan->ctx, PENTAD_OK, given->potentials != NULL, "wanting potentials"));

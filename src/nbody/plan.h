@@ -86,7 +86,7 @@ pentad_status pentad_nbody_agree_on_backend(pentad_context *ctx, pentad_backend 
 pentad_status pentad_nbody_match_plans(const pentad_nbody *plan);
 
 /* Compares a sample, which shows if each rank has passed only its share. NULL is allowed. */
-pentad_status pentad_nbody_match_rows(pentad_context *ctx, const pentad_array *vectors,
+pentad_status pentad_nbody_match_rows(pentad_context *ctx, const pentad_array *rows,
                                       const char *what);
 
 /* Gives the field a ring if sharing its sum saves time. */

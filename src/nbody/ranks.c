@@ -1,7 +1,6 @@
 /* What the ranks settle among them before they share a sum, and the sum itself. */
 #include "core/ranks.h"
 
-#include "core/checksum.h"
 #include "nbody/body.h"
 #include "nbody/plan.h"
 
@@ -40,44 +39,44 @@ pentad_status pentad_nbody_match_plans(const pentad_nbody *plan)
     const double law[] = {s->dimensions, s->single,    s->law,
                           s->gravity,    s->softening, plan->least_softening};
     PENTAD_TRY(pentad_ranks_match(ctx, PENTAD_OK, s->count, "the number of bodies"));
-    PENTAD_TRY(pentad_ranks_match(ctx, PENTAD_OK, pentad_crc32(law, sizeof law), "their options"));
+    PENTAD_TRY(pentad_ranks_match_bytes(ctx, PENTAD_OK, law, sizeof law, "their options"));
 
     /* The model decides which kernel runs, and how many steps make a batch. */
     const char *model = plan->backend == PENTAD_BACKEND_CUDA ? ctx->gpu_info.name : "";
-    return pentad_ranks_match(ctx, PENTAD_OK, pentad_crc32(model, strlen(model)),
-                              "their GPUs' models");
+    return pentad_ranks_match_bytes(ctx, PENTAD_OK, model, strlen(model), "their GPUs' models");
 }
 
-pentad_status pentad_nbody_match_rows(pentad_context *ctx, const pentad_array *vectors,
+pentad_status pentad_nbody_match_rows(pentad_context *ctx, const pentad_array *rows,
                                       const char *what)
 {
     if (!pentad_has_other_ranks(ctx)) return PENTAD_OK;
 
     struct {
         double values[COMPARED_BODIES * 3];
-        int64_t rows;
-    } sample = {.rows = vectors ? vectors->shape[0] : -1};
+        int64_t count;
+    } sample = {.count = rows ? rows->shape[0] : -1};
 
     pentad_status status = PENTAD_OK;
-    if (sample.rows > 0) {
+    if (sample.count > 0) {
         pentad_array spread =
-            pentad_array_slice(vectors, 0, 0, pentad_min(sample.rows, COMPARED_BODIES));
-        spread.strides[0] *= sample.rows / spread.shape[0];
-        const pentad_array copy = pentad_array_view(sample.values, PENTAD_FLOAT64, 2, spread.shape);
+            pentad_array_slice(rows, 0, 0, pentad_min(sample.count, COMPARED_BODIES));
+        spread.strides[0] *= sample.count / spread.shape[0];
+        const pentad_array copy =
+            pentad_array_view(sample.values, PENTAD_FLOAT64, spread.rank, spread.shape);
         status = pentad_array_copy(ctx, &spread, &copy);
     }
-    return pentad_ranks_match(ctx, status, pentad_crc32(&sample, sizeof sample), what);
+    return pentad_ranks_match_bytes(ctx, status, &sample, sizeof sample, what);
 }
 
 /* ---- Sums ---- */
 
 pentad_status pentad_nbody_prepare_ring(pentad_nbody *plan, nbody_field *field)
 {
+    if (!pentad_has_other_ranks(plan->ctx)) return PENTAD_OK;
     const int64_t targets = nbody_target_count(field);
     const int64_t sources = field->order ? field->source_count : plan->system.count;
     const bool is_one_launch = !field->at_points && plan->kernels->fuses_steps &&
                                plan->kernels->fuses_steps(plan->ctx, &plan->system);
-    if (!pentad_has_other_ranks(plan->ctx)) return PENTAD_OK;
     PENTAD_TRY(pentad_ranks_match(plan->ctx, PENTAD_OK, field->source_count, "their masses"));
     if ((double)targets * (double)sources < FEWEST_SHARED_PAIRS || is_one_launch) return PENTAD_OK;
     field->ring = &plan->ring;

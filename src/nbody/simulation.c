@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "core/checksum.h"
 #include "nbody/body.h"
 
 pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simulation)
@@ -102,6 +101,7 @@ static pentad_status take_masses(pentad_nbody_simulation *simulation, const pent
 {
     pentad_nbody *plan = simulation->plan;
     const pentad_array kept = pentad_nbody_view_scalars(plan, simulation->bodies.masses);
+    PENTAD_TRY(pentad_nbody_match_rows(plan->ctx, masses, "their masses"));
     PENTAD_TRY(pentad_array_copy(plan->ctx, masses, &kept));
 
     pentad_call call;
@@ -138,8 +138,8 @@ pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe
                                       &simulation->plan));
     const double steps[] = {recipe->stepping.integrator, recipe->stepping.time_step,
                             recipe->stepping.start_time};
-    PENTAD_TRY(pentad_ranks_match(ctx, reserve_state(simulation), pentad_crc32(steps, sizeof steps),
-                                  "their stepping"));
+    PENTAD_TRY(pentad_ranks_match_bytes(ctx, reserve_state(simulation), steps, sizeof steps,
+                                        "their stepping"));
     return take_masses(simulation, recipe->masses);
 }
 
@@ -271,11 +271,19 @@ static pentad_status judge_step(pentad_nbody_simulation *simulation, pentad_stat
     return name_step(simulation, status);
 }
 
-/* An earlier call's fault would otherwise be taken for a failed step. */
+/*
+ * An earlier call's fault would otherwise be taken for a failed step. And no rank may begin one
+ * that another has refused, or they would differ in the sums that they still have to take.
+ */
 static pentad_status check_ready(const pentad_nbody_simulation *simulation)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    return pentad_catch_up(simulation->plan->ctx, simulation->plan->backend);
+    pentad_context *ctx = simulation->plan->ctx;
+    PENTAD_TRY(pentad_catch_up(ctx, simulation->plan->backend));
+    const double stage[] = {simulation->time, (double)simulation->steps,
+                            simulation->fixed.has_accelerations};
+    return pentad_ranks_match_bytes(ctx, PENTAD_OK, stage, sizeof stage,
+                                    "the stage of their simulations");
 }
 
 pentad_status pentad_nbody_settle(pentad_nbody_simulation *simulation)
@@ -359,8 +367,8 @@ static pentad_status turn_round(pentad_nbody_simulation *simulation)
 static pentad_status advance_to(pentad_nbody_simulation *simulation, double time)
 {
     PENTAD_TRY(check_ready(simulation));
-    PENTAD_TRY(pentad_ranks_match(simulation->plan->ctx, PENTAD_OK,
-                                  pentad_crc32(&time, sizeof time), "time"));
+    PENTAD_TRY(
+        pentad_ranks_match_bytes(simulation->plan->ctx, PENTAD_OK, &time, sizeof time, "time"));
     if (!isfinite(time - simulation->time))
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "time is %g; use a finite time", time);
 

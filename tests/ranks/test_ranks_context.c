@@ -51,6 +51,49 @@ static void test_an_unsound_transport_is_refused_and_released(void **state)
                  "lacks a function");
     assert_null(ctx);
     assert_int_equal(releases, 2);
+    transport.size = 0;
+    assert_fails(pentad_context_create_with(&transport, NULL, &ctx), PENTAD_ERROR_ARGUMENT,
+                 "use its sizeof");
+}
+
+static pentad_status create_without_a_place(pentad_context *ctx, void *user)
+{
+    (void)user;
+    pentad_context *second;
+    return pentad_context_create_with(pentad_context_transport(ctx), NULL,
+                                      pentad_context_rank(ctx) == 1 ? NULL : &second);
+}
+
+static void test_a_context_is_made_on_all_ranks_or_none(void **state)
+{
+    context_or_skip(state);
+    crew c = {.ranks = 3, .backend = backend_under_test()};
+    crew_run(&c, create_without_a_place, NULL);
+    assert_crew_ended(&c, PENTAD_ERROR_ARGUMENT, "out is NULL");
+}
+
+static pentad_status lack_memory(void *user, int to, const void *bytes, size_t size)
+{
+    (void)user, (void)to, (void)bytes, (void)size;
+    return pentad_transport_fail(PENTAD_ERROR_MEMORY, "no room for a message");
+}
+
+/* Rank 1 stands for one that still waits for the message, and so joins no agreement. */
+static pentad_status send_in_vain(pentad_context *ctx, void *user)
+{
+    (void)user;
+    if (pentad_context_rank(ctx) == 1) return PENTAD_OK;
+    ctx->transport.send = lack_memory;
+    return pentad_ranks_conclude(ctx, pentad_ranks_send(ctx, 1, "", 1));
+}
+
+static void test_a_failed_message_waits_for_no_agreement(void **state)
+{
+    context_or_skip(state);
+    crew c = {.ranks = 2, .backend = backend_under_test()};
+    crew_run(&c, send_in_vain, NULL);
+    assert_int_equal(c.statuses[0], PENTAD_ERROR_TRANSPORT);
+    assert_string_equal(c.messages[0], "no room for a message");
 }
 
 static pentad_status note_device(pentad_context *ctx, void *devices)
@@ -91,6 +134,21 @@ static void test_a_failure_outranks_a_cancellation_and_the_context_goes_on(void 
     crew c = {.ranks = 4, .backend = backend_under_test()};
     crew_run(&c, fail_unevenly, NULL);
     assert_crew_ended(&c, PENTAD_ERROR_MEMORY, "rank 2 has no room");
+}
+
+static pentad_status end_early_on_one(pentad_context *ctx, void *user)
+{
+    (void)user;
+    const bool goes_on = pentad_context_rank(ctx) != 1;
+    return pentad_ranks_conclude(ctx, goes_on ? pentad_ranks_agree(ctx, PENTAD_OK) : PENTAD_OK);
+}
+
+static void test_ranks_on_different_paths_fail_and_do_not_wait(void **state)
+{
+    context_or_skip(state);
+    crew c = {.ranks = 3, .backend = backend_under_test()};
+    crew_run(&c, end_early_on_one, NULL);
+    assert_crew_ended(&c, PENTAD_ERROR_ARGUMENT, "the ranks differ in their calls");
 }
 
 /* ---- Halos that adjoin their slab, of planes of 3 x 5 ---- */
@@ -157,8 +215,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_shares_are_even_and_cover_everything),
         cmocka_unit_test(test_an_ordinary_context_is_rank_0_of_1),
         cmocka_unit_test(test_an_unsound_transport_is_refused_and_released),
+        cmocka_unit_test(test_a_context_is_made_on_all_ranks_or_none),
+        cmocka_unit_test(test_a_failed_message_waits_for_no_agreement),
         cmocka_unit_test(test_ranks_take_the_gpus_in_turn),
         cmocka_unit_test(test_a_failure_outranks_a_cancellation_and_the_context_goes_on),
+        cmocka_unit_test(test_ranks_on_different_paths_fail_and_do_not_wait),
         cmocka_unit_test(test_a_halo_may_come_from_several_ranks)};
     return run_on_every_backend(tests, argc, argv);
 }

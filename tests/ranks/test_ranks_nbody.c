@@ -3,6 +3,7 @@
 #include <pentad/nbody.h>
 #include <string.h>
 
+#include "core/base.h"
 #include "ranks/threads.h"
 #include "support.h"
 
@@ -22,6 +23,7 @@ typedef struct trial {
     int64_t steps;
     int reports_before_cancelling; /* On the last rank; 0 for never. */
     int cancellations[MOST_RANKS];
+    bool makes_a_mistake;
     pentad_verification verdicts[MOST_RANKS];
     char *checkpoint;
     size_t checkpoint_size; /* If not 0, the run starts there. */
@@ -186,12 +188,21 @@ static pentad_status sum_into_a_short_array(pentad_context *ctx, void *user)
     return sum_forces(ctx, &own);
 }
 
+static pentad_status sum_other_masses(pentad_context *ctx, void *user)
+{
+    trial own = *(trial *)user;
+    if (pentad_context_rank(ctx) == 2) own.masses.strides[0] = 0;
+    return sum_forces(ctx, &own);
+}
+
 static void test_a_mistake_on_one_rank_fails_all(void **state)
 {
     context_or_skip(state);
     trial t = make_trial(3, enough_bodies(), 3);
     crew_run(&t.crew, sum_own_share, &t);
     assert_crew_ended(&t.crew, PENTAD_ERROR_ARGUMENT, "the ranks differ in their bodies");
+    crew_run(&t.crew, sum_other_masses, &t);
+    assert_crew_ended(&t.crew, PENTAD_ERROR_ARGUMENT, "the ranks differ in their masses");
     crew_run(&t.crew, sum_into_a_short_array, &t);
     assert_crew_ended(&t.crew, PENTAD_ERROR_ARGUMENT, "accelerations");
 }
@@ -317,6 +328,55 @@ static void test_one_rank_cancels_for_all_and_no_bit_changes(void **state)
     }
 }
 
+/* Between whole steps a look takes a step of its own, which the ranks share. */
+static pentad_status look_between_steps(pentad_context *ctx, pentad_nbody_simulation *simulation,
+                                        const trial *t)
+{
+    const int rank = pentad_context_rank(ctx);
+    pentad_array too_short = t->vectors[rank];
+    too_short.shape[0] -= rank == 1;
+    PENTAD_TRY(pentad_nbody_simulation_advance_to(simulation, 1.5 * t->stepping.time_step));
+    if (t->makes_a_mistake &&
+        pentad_nbody_simulation_state(simulation, &too_short, NULL) != PENTAD_ERROR_ARGUMENT)
+        return PENTAD_ERROR_DATA;
+
+    double cells[4];
+    const pentad_array map = pentad_matrix(cells, PENTAD_FLOAT64, 2, 2);
+    PENTAD_TRY(pentad_nbody_simulation_density(simulation, rank == 0 ? &map : NULL, NULL));
+    PENTAD_TRY(pentad_nbody_simulation_advance(simulation, 2));
+    return pentad_nbody_simulation_state(simulation, &t->vectors[rank], NULL);
+}
+
+static pentad_status simulate_with_a_map(pentad_context *ctx, void *user)
+{
+    const trial *t = user;
+    pentad_nbody_grid grid;
+    pentad_nbody_grid_init(&grid, sizeof grid);
+    grid.cells[0] = grid.cells[1] = 2;
+    pentad_nbody_simulation *simulation;
+    PENTAD_TRY(pentad_nbody_simulation_create(ctx, &t->positions, &t->velocities, &t->masses,
+                                              &t->options, &t->stepping, &simulation));
+    pentad_status status = pentad_nbody_simulation_set_grid(simulation, &grid);
+    if (status == PENTAD_OK) status = look_between_steps(ctx, simulation, t);
+    pentad_nbody_simulation_destroy(simulation);
+    return status;
+}
+
+static void test_a_look_that_differs_on_one_rank_leaves_the_ranks_in_step(void **state)
+{
+    context_or_skip(state);
+    trial t = make_trial(1, enough_bodies(), 3);
+    const double *unbroken = go_on(&t, 3, 4);
+    for (int mistakes = 0; mistakes < 2; mistakes++) {
+        t.makes_a_mistake = mistakes;
+        make_outputs(&t, enough_bodies());
+        crew_run(&t.crew, simulate_with_a_map, &t);
+        assert_crew_ended(&t.crew, PENTAD_OK, "");
+        for (int rank = 0; rank < t.crew.ranks; rank++)
+            assert_memory_equal(t.vectors[rank].data, unbroken, bytes_of(&t.positions));
+    }
+}
+
 static void test_what_is_not_distributed_says_so(void **state)
 {
     context_or_skip(state);
@@ -346,6 +406,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_a_checkpoint_resumes_on_any_number_of_ranks),
         cmocka_unit_test(test_tracers_are_shared),
         cmocka_unit_test(test_one_rank_cancels_for_all_and_no_bit_changes),
+        cmocka_unit_test(test_a_look_that_differs_on_one_rank_leaves_the_ranks_in_step),
         cmocka_unit_test(test_what_is_not_distributed_says_so)};
     return run_on_every_backend(tests, argc, argv);
 }

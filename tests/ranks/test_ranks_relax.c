@@ -151,6 +151,7 @@ static void test_deep_halos_travel_while_the_inside_computes(void **state)
         const size_t one_side = (size_t)(sweeps * columns) * sizeof(float);
         assert_int_equal(t.crew.sent_bytes[0], one_side);
         assert_int_equal(t.crew.sent_bytes[1], 2 * one_side);
+        assert_in_range(t.crew.sends[0], 1, sweeps / (on_gpu ? 4 : 48));
         assert_true(on_gpu || t.crew.polls[1] > 0);
     }
 }

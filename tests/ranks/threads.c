@@ -51,6 +51,7 @@ static pentad_status begin_send(void *user, int to, const void *bytes, size_t si
 {
     member *m = user;
     m->all->crew->sent_bytes[m->rank] += size;
+    m->all->crew->sends[m->rank]++;
     return post(m, m->sends, &m->send_count, (transfer){to, (void *)bytes, size, false});
 }
 
@@ -191,7 +192,7 @@ void crew_run(crew *c, rank_task task, void *user)
         all.members[rank].all = &all;
         all.members[rank].rank = rank;
         c->sent_bytes[rank] = 0;
-        c->polls[rank] = 0;
+        c->sends[rank] = c->polls[rank] = 0;
     }
     for (int rank = 0; rank < c->ranks; rank++)
         assert_int_equal(pthread_create(&threads[rank], NULL, run_rank, &all.members[rank]), 0);

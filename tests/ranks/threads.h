@@ -16,7 +16,7 @@ typedef struct crew {
     pentad_status statuses[MOST_RANKS];
     char messages[MOST_RANKS][512];
     size_t sent_bytes[MOST_RANKS]; /* By send() alone. */
-    int polls[MOST_RANKS];
+    int sends[MOST_RANKS], polls[MOST_RANKS];
 } crew;
 
 /* It must not use cmocka, which knows only the main thread. */
