@@ -1,5 +1,7 @@
 #include "beamform/delivery.h"
 
+#include "beamform/grids.h"
+
 /* Long enough to repay a message, and short enough to be in the cache when it is written. */
 enum { PARCEL_PIXELS = 1 << 17 };
 

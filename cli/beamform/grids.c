@@ -64,7 +64,7 @@ pentad_array pixel_run(const pentad_array *maps)
 pentad_array pixel_run_take(pentad_array *run, int64_t taken, int64_t map_pixels)
 {
     const int64_t lacking = map_pixels - taken % map_pixels, left = run->shape[0];
-    const pentad_array start = pentad_array_slice(run, 0, 0, lacking < left ? lacking : left);
+    const pentad_array start = pentad_array_slice(run, 0, 0, smaller(lacking, left));
     *run = pentad_array_slice(run, 0, start.shape[0], left - start.shape[0]);
     return start;
 }

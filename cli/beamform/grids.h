@@ -27,4 +27,9 @@ pentad_array pixel_run(const pentad_array *maps);
  */
 pentad_array pixel_run_take(pentad_array *run, int64_t taken, int64_t map_pixels);
 
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 #endif

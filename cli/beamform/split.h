@@ -12,11 +12,6 @@ typedef struct split {
     int64_t frames, batch_frames, rounds;
 } split;
 
-static inline int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Whether that is faster than dividing the frames. It depends on nothing but the description. */
 bool split_prefers_pixels(const source *s);
 

@@ -35,6 +35,42 @@ hid_t uff_create(hid_t parent, uff_dataset d)
     return id;
 }
 
+typedef struct spaces {
+    hid_t memory, file;
+} spaces;
+
+static spaces open_spaces(uff_run run)
+{
+    hsize_t start[4] = {(hsize_t)run.frame}, shape[4] = {0};
+    const hid_t file = H5Dget_space(run.dataset);
+    const int rank = H5Sget_simple_extent_dims(file, shape, NULL);
+    if (rank == 4) shape[0] = 1;
+    if (rank > 0 && (hsize_t)run.count < shape[rank - 1])
+        start[rank - 1] = (hsize_t)run.first, shape[rank - 1] = (hsize_t)run.count;
+    H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL);
+    return (spaces){H5Screate_simple(rank, shape, NULL), file};
+}
+
+static void close_spaces(spaces s)
+{
+    H5Sclose(s.memory);
+    H5Sclose(s.file);
+}
+
+void uff_write_run(uff_run run, hid_t type, const void *values)
+{
+    const spaces s = open_spaces(run);
+    H5Dwrite(run.dataset, type, s.memory, s.file, H5P_DEFAULT, values);
+    close_spaces(s);
+}
+
+void uff_read_run(uff_run run, hid_t type, void *values)
+{
+    const spaces s = open_spaces(run);
+    H5Dread(run.dataset, type, s.memory, s.file, H5P_DEFAULT, values);
+    close_spaces(s);
+}
+
 void uff_put(hid_t parent, uff_dataset d, const double *values)
 {
     const hid_t id = uff_create(parent, d);

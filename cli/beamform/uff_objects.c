@@ -8,6 +8,7 @@
 #include "beamform/grids.h"
 #include "beamform/readers/readers.h"
 #include "beamform/settings.h"
+#include "formats/h5.h"
 
 static void put_polar(hid_t parent, const char *name, double distance, double azimuth,
                       double elevation)
@@ -38,11 +39,13 @@ static void put_point(hid_t parent, const char *name, const double *p)
 
 /* ---- The scan ---- */
 
-static void put_axis(hid_t scan, const char *name, const pentad_beamform_axis *axis,
-                     double *scratch)
+static void put_axis(hid_t scan, const char *name, const pentad_beamform_axis *axis)
 {
-    for (int64_t k = 0; k < axis->count; k++) scratch[k] = axis_position(axis, k);
-    if (axis->count > 0) uff_put_vector(scan, name, axis->count, scratch);
+    double *values = axis->count > 0 ? cli_alloc(axis->count, sizeof *values) : NULL;
+    if (!values) return;
+    for (int64_t k = 0; k < axis->count; k++) values[k] = axis_position(axis, k);
+    uff_put_vector(scan, name, axis->count, values);
+    cli_free(values);
 }
 
 /* Which of our `count` values comes at `index` of the file, where depth varies fastest. */
@@ -51,34 +54,47 @@ static int64_t stored_at(int64_t index, int64_t depths, int64_t count)
     return index % depths * (count / depths) + index / depths;
 }
 
+/* One coordinate of every pixel. */
+static void put_coordinates(hid_t scan, const pentad_beamform_grid *grid, int axis)
+{
+    enum { RUN_PIXELS = 1 << 16 };
+
+    double *values = cli_alloc(RUN_PIXELS, sizeof *values), position[3];
+    if (!values) return;
+    int64_t shape[3];
+    grid_shape(grid, shape);
+    const int64_t pixels = grid_pixels(grid);
+    const hid_t dataset =
+        uff_create(scan, (uff_dataset){(char[]){"xyz"[axis], '\0'}, "double", H5T_IEEE_F64LE, 1,
+                                       &(hsize_t){(hsize_t)pixels}});
+    for (int64_t first = 0; first < pixels && !h5_fault(); first += RUN_PIXELS) {
+        const int64_t count = smaller(RUN_PIXELS, pixels - first);
+        for (int64_t k = 0; k < count; k++) {
+            grid_position(grid, stored_at(first + k, shape[0], pixels), position);
+            values[k] = position[axis];
+        }
+        uff_write_run((uff_run){dataset, 0, first, count}, H5T_NATIVE_DOUBLE, values);
+    }
+    H5Dclose(dataset);
+    cli_free(values);
+}
+
 void uff_put_scan(hid_t parent, const pentad_beamform_grid *grid)
 {
     static const char *const classes[] = {"uff.linear_scan", "uff.sector_scan", "uff.scan"};
 
-    int64_t shape[3];
-    grid_shape(grid, shape);
-    const int64_t pixels = grid_pixels(grid), depths = shape[0];
-    double *values = cli_alloc(pixels, sizeof *values), position[3];
-    if (!values) return;
     const hid_t scan = uff_put_object(parent, "scan", classes[grid->kind], 1);
     if (grid->kind == PENTAD_BEAMFORM_GRID_CARTESIAN) {
-        put_axis(scan, "x_axis", &grid->x, values);
-        put_axis(scan, "y_axis", &grid->y, values);
-        put_axis(scan, "z_axis", &grid->z, values);
+        put_axis(scan, "x_axis", &grid->x);
+        put_axis(scan, "y_axis", &grid->y);
+        put_axis(scan, "z_axis", &grid->z);
     } else if (grid->kind == PENTAD_BEAMFORM_GRID_SECTOR) {
-        put_axis(scan, "azimuth_axis", &grid->azimuth, values);
-        put_axis(scan, "depth_axis", &grid->range, values);
+        put_axis(scan, "azimuth_axis", &grid->azimuth);
+        put_axis(scan, "depth_axis", &grid->range);
         put_point(scan, "origin", grid->apex);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        for (int64_t k = 0; k < pixels; k++) {
-            grid_position(grid, stored_at(k, depths, pixels), position);
-            values[k] = position[axis];
-        }
-        uff_put_vector(scan, (char[]){"xyz"[axis], '\0'}, pixels, values);
-    }
+    for (int axis = 0; axis < 3; axis++) put_coordinates(scan, grid, axis);
     H5Gclose(scan);
-    cli_free(values);
 }
 
 /* ---- The probe and the waves ---- */

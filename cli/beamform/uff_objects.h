@@ -26,6 +26,15 @@ typedef struct uff_dataset {
 /* The caller fills and closes it. */
 hid_t uff_create(hid_t parent, uff_dataset d);
 
+/* Of a dataset: values along its last axis, or all of a frame. With four axes it has several. */
+typedef struct uff_run {
+    hid_t dataset;
+    int64_t frame, first, count;
+} uff_run;
+
+void uff_write_run(uff_run run, hid_t type, const void *values);
+void uff_read_run(uff_run run, hid_t type, void *values);
+
 void uff_put(hid_t parent, uff_dataset d, const double *values);
 void uff_put_vector(hid_t parent, const char *name, int64_t count, const double *values);
 void uff_put_number(hid_t parent, const char *name, double value);
