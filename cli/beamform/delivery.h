@@ -20,7 +20,7 @@ typedef struct delivery {
 
     /* The rest is delivery.c's. */
     const int64_t *image_pixels; /* On each rank. */
-    void *parcel;
+    void *parcel, *woven;
     int64_t round;
     bool is_owed; /* The other ranks' frames of that round. */
 } delivery;

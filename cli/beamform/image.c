@@ -44,7 +44,8 @@ static bool find_brightest(const pipeline *p, int64_t round, const pentad_array 
     if (own.index < 0) return true;
     const int64_t frame =
         split_frames(&p->split, round, team_rank()).first + own.index / images->strides[0];
-    const int64_t pixel = p->info.first_pixel + own.index % images->strides[0];
+    const int64_t k = own.index % images->strides[0], run = images->strides[0] / p->split.bands;
+    const int64_t pixel = p->info.first_pixel + k / run * p->split.band_pixels + k % run;
     *peak = (brightest){own.power, frame * grid_pixels(&s->grid) + pixel};
     return true;
 }

@@ -92,7 +92,8 @@ bool pipeline_open(cli_job *job, bool wants_images, pipeline *out)
     const source *s = &out->input.source;
     const bool by_pixels = split_prefers_pixels(s);
     if (!make_plan(out, by_pixels)) return false;
-    const double frame_bytes = 2 * bytes_of(source_layout(s, 1)) + bytes_of(own_layout(out, 1));
+    const double frame_bytes =
+        2 * bytes_of(source_layout(s, 1)) + bytes_of(pipeline_layout(out, 1));
     if (!split_begin(job, s, by_pixels, &out->info, frame_bytes, &out->split)) return false;
 
     const int64_t batch = out->split.batch_frames;

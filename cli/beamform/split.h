@@ -10,12 +10,15 @@
 typedef struct split {
     bool by_pixels;
     int64_t frames, batch_frames, rounds;
+
+    /* An image is so many bands, and each band a run of pixels from every rank that has a part. */
+    int64_t bands, band_pixels;
 } split;
 
-/* Whether that is faster than dividing the frames. It depends on nothing but the description. */
+/* Whether that is better than dividing the frames. It depends on nothing but the description. */
 bool split_prefers_pixels(const source *s);
 
-/* Collective. `plan` describes this rank's, and `frame_bytes` are what it holds for each frame. */
+/* Collective. `plan` describes this rank's, and one rank would hold `frame_bytes` a frame. */
 bool split_begin(const cli_job *job, const source *s, bool by_pixels,
                  const pentad_beamform_info *plan, double frame_bytes, split *out);
 

@@ -6,10 +6,15 @@ import scipy.io
 from echoes import GRID, PROBE, decibels, noise, npy
 from resources import not_sanitized, peak_bytes
 
-FINE = ["--x", "-2.05mm:2.2mm:70", "--z", "3.1mm:7.3mm:61"]
-SECTOR = ["--azimuth", "-20:25:50", "--range", "3mm:7mm:67"]
-VOLUME = ["--x", "-2mm:2mm:17", "--y", "-1mm:1mm:9", "--z", "3mm:7mm:23"]
+FINE = ["--x", "-2.05mm:2.2mm:140", "--z", "3.1mm:7.3mm:121"]
+SECTOR = ["--azimuth", "-20:25:100", "--range", "3mm:7mm:67"]
+VOLUME = ["--x", "-2mm:2mm:27", "--y", "-1mm:1mm:9", "--z", "3mm:7mm:33"]
 LEVEL_PLANE = ["--x", "-2mm:2mm:70", "--y", "-1mm:1mm:50", "--z", "5mm:5mm:1"]
+
+
+# Large, and with so little work in their shallow half that they are cut across the probe.
+WIDE_PLANE = ["--x", "-2mm:2mm:1101", "--z", "0.2mm:7mm:1003"]
+WIDE_VOLUME = ["--x", "-1mm:1mm:410", "--y", "-0.3mm:0.3mm:330", "--z", "0.2mm:7mm:9", "--rows", 2]
 
 
 def compare(pentad, ranks, *args, divides, envelope=True):
@@ -82,6 +87,24 @@ def test_points_keep_their_columns_of_the_tables(pentad, mpi, tuned_backend, wav
     compare(pentad, mpi(3), npy(pentad, noise(1, 2)), *PROBE, *options, divides=None)
 
 
+@pytest.mark.parametrize("grid", [WIDE_PLANE, WIDE_VOLUME], ids=["short bands", "long bands"])
+def test_a_large_image_is_cut_across_the_probe(pentad, mpi, tuned_backend, grid):
+    options = [npy(pentad, noise(2, 1)), *PROBE, *grid, "--f-number", 3, "--window", "hann"]
+    shape = [int(axis.split(":")[2]) for axis in grid[-1 - 2 * ("--y" in grid) :: -2]]
+    weights = np.random.default_rng(3).uniform(size=(1, *shape))
+    options += ["--weights", npy(pentad, weights, "w.npy"), "--backend", tuned_backend]
+    alone, shared = compare(pentad, mpi(4), *options, divides=None)
+    for key in "checked", "skipped":
+        assert shared["verify"][key] == alone["verify"][key]
+
+
+@pytest.mark.parametrize("frames", [16, 32])
+def test_ranks_do_not_all_hold_every_frame_of_long_traces(pentad, mpi, frames):
+    options = [npy(pentad, np.tile(noise(frames, 1), 7)), *PROBE]
+    options += ["--x", "-2mm:2mm:256", "--z", "3mm:7mm:384"]
+    assert "divided the frames" in mpi(4)("beamform", "image", *options).stdout
+
+
 def long_recording(frames):
     """Frames of 96 kB, each a multiple of the first, which the grid sees only the start of."""
     gains = np.int16(1 + np.arange(frames) % 251)
@@ -135,12 +158,23 @@ def test_a_part_has_the_very_positions_and_verdict_of_the_whole(pentad, mpi, gri
     assert verdict == pytest.approx(pentad.json(*args)["verify"], rel=1e-9, abs=0)
 
 
-def test_uff_is_written_from_parts_and_its_images_are_passed_on(pentad, mpi, h5py):
-    options = [npy(pentad, noise(2, 1)), *PROBE, *FINE, "--backend", "reference"]
-    pentad("beamform", "image", *options, "-o", "wanted.npy")
-    assert "the pixels" in mpi(3)("beamform", "image", *options, "-o", "a.uff").stdout
-    mpi(3)("beamform", "image", "a.uff", "-o", "a.npy")
-    assert np.array_equal(np.load(pentad.folder / "a.npy"), np.load(pentad.folder / "wanted.npy"))
+@pytest.mark.parametrize(
+    "options",
+    [FINE, WIDE_PLANE, [*WIDE_VOLUME, "--demodulation", "none"]],
+    ids=["one block", "several blocks", "real volume"],
+)
+def test_uff_is_written_from_parts_and_its_images_are_passed_on(pentad, mpi, h5py, options):
+    args = ["beamform", "image", npy(pentad, noise(2, 1)), *PROBE, *options]
+    for command in pentad, mpi(3):
+        report = command(*args, "-o", "a.uff", "-o", "wanted.npy").stdout
+        wanted = np.load(pentad.folder / "wanted.npy")
+        command("beamform", "image", "a.uff", "-o", "a.npy")
+        assert np.array_equal(np.load(pentad.folder / "a.npy"), wanted)
+    assert "the pixels" in report
+    with h5py.File(pentad.folder / "a.uff") as file:
+        scan = {name: values[()] for name, values in file["beamformed_data/scan"].items()}
+    assert np.all(scan["z"].reshape(-1, len(scan["z_axis"])) == scan["z_axis"])
+    assert np.all(scan["x"][:: len(scan["z_axis"])].reshape(-1, wanted.shape[-1]) == scan["x_axis"])
 
 
 @pytest.mark.parametrize("name", ["PWI_disk.mat", "fieldii_pw3_iq.uff"])
@@ -169,12 +203,31 @@ def test_doppler_is_not_distributed(pentad, mpi):
 
 @not_sanitized
 def test_four_ranks_each_hold_two_fifths_of_a_large_image_at_most(pentad, mpi):
-    """It has 190 MB. Two elements keep it quick, and hear all of it, so its parts are equal."""
+    """It has 510 MB, beside the 20 to 45 of an idle rank. Two elements keep it quick."""
     options = [npy(pentad, noise(1, 1)[:, :, :2]), *PROBE, "--f-number", 0, "--backend", "cpu"]
-    options += ["--x", "-2mm:2mm:4000", "--z", "3mm:7mm:6000", "--threads", 1, "-o", "a.npy"]
+    options += ["--x", "-2mm:2mm:8000", "--z", "3mm:7mm:8000", "--threads", 1, "-o", "a.npy"]
     alone = peak_bytes(pentad, "beamform", "image", *options)
     assert peak_bytes(mpi(4), "beamform", "image", *options) < 0.4 * alone
     (pentad.folder / "a.npy").unlink()
+
+
+@not_sanitized
+def test_the_leader_holds_no_whole_image_for_uff(pentad, mpi, h5py):
+    """It has 48 MB, and so has each of its coordinates."""
+    args = ["beamform", "image", npy(pentad, noise(1, 1)[:, :, :2]), *PROBE, "--f-number", 0]
+    args += ["--x", "-2mm:2mm:2000", "--z", "3mm:7mm:3000", "--backend", "cpu", "--threads", 1]
+    plain = peak_bytes(mpi(4), *args, "-o", "a.npy")
+    assert peak_bytes(mpi(4), *args, "-o", "a.uff") < plain + 16e6
+    for name in "a.npy", "a.uff":
+        (pentad.folder / name).unlink()
+
+
+@not_sanitized
+def test_four_ranks_divide_the_batch_of_a_long_series_of_large_images(pentad, mpi):
+    """One rank holds 32 images of 16 MB, as each of four would if they divided the frames."""
+    args = ["beamform", "image", npy(pentad, noise(128, 1)[:, :, :2]), *PROBE, "--f-number", 0]
+    args += ["--x", "-2mm:2mm:1000", "--z", "3mm:7mm:2000", "--backend", "cpu", "--threads", 1]
+    assert peak_bytes(mpi(4), *args) < 0.4 * peak_bytes(pentad, *args)
 
 
 @not_sanitized
