@@ -327,10 +327,11 @@ PENTAD_API pentad_status pentad_beamform_create(pentad_context *ctx,
  * Collective (see <pentad/ranks.h>): the same, with the pixels divided among the context's ranks.
  * Every rank gives the same arguments, and then the same echoes, and its images are of its part.
  *
- * The parts follow each other through an image, and are cut along its first axis that is longer
- * than 1, so that their work is about even. One may be empty. pentad_beamform_describe() gives a
- * part's shape and its first pixel. Forming images needs no messages, but verifying them is
- * collective, and judges the whole.
+ * The image is cut along one axis into slabs of about the same work, in the order of the ranks. One
+ * may be empty. The axis is the first that is longer than 1, or for a large image a later one, if
+ * that makes the slabs more even in size. pentad_beamform_describe() gives a part's shape and its
+ * first pixel. Forming images needs no messages, but verifying them is collective, and judges the
+ * whole.
  *
  * @return As pentad_beamform_create(), or PENTAD_ERROR_TRANSPORT.
  */

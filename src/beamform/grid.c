@@ -58,8 +58,8 @@ beamform_point pentad_beamform_pixel_position(const pentad_beamform_grid *grid, 
 beamform_point pentad_beamform_part_position(const beamform_setup *setup, int64_t pixel)
 {
     const bool is_list = setup->grid.kind == PENTAD_BEAMFORM_GRID_POINTS;
-    return pentad_beamform_pixel_position(&setup->grid,
-                                          is_list ? pixel : setup->part.first_pixel + pixel);
+    return pentad_beamform_pixel_position(
+        &setup->grid, is_list ? pixel : beamform_whole_pixel(&setup->part, pixel));
 }
 
 /* An arc reaches farthest at its ends, and where it crosses an axis. */

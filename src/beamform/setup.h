@@ -34,7 +34,21 @@ typedef struct beamform_extent {
 typedef struct beamform_part {
     beamform_extent origin, extent; /* In the setup's grid, whose list of points is cut down too. */
     int64_t first_pixel, all_pixels; /* Of the caller's grid. */
+    int64_t run, period; /* From its first pixel on, the part has `run` of every `period`. */
 } beamform_part;
+
+/* The number in the caller's grid of one of the part's pixels. */
+static inline int64_t beamform_whole_pixel(const beamform_part *part, int64_t pixel)
+{
+    return part->first_pixel + pixel / part->run * part->period + pixel % part->run;
+}
+
+/* The inverse, or -1 for a pixel of another part. */
+static inline int64_t beamform_own_pixel(const beamform_part *part, int64_t pixel)
+{
+    const int64_t k = pixel - part->first_pixel, within = k % part->period;
+    return k >= 0 && within < part->run ? k / part->period * part->run + within : -1;
+}
 
 /* Nothing is left as `auto`. The reference reads only this. */
 typedef struct beamform_setup {
@@ -215,8 +229,10 @@ static inline int64_t beamform_part_pixels(const beamform_setup *setup)
 static inline void beamform_copy_part(const beamform_setup *setup, const double *table,
                                       int64_t transmit, double *to)
 {
-    memcpy(to, table + transmit * setup->part.all_pixels + setup->part.first_pixel,
-           (size_t)beamform_part_pixels(setup) * sizeof *to);
+    const beamform_part *part = &setup->part;
+    for (int64_t k = 0; k < beamform_part_pixels(setup); k += part->run)
+        memcpy(to + k, table + transmit * part->all_pixels + beamform_whole_pixel(part, k),
+               (size_t)part->run * sizeof *to);
 }
 
 static inline double beamform_axis_step(const pentad_beamform_axis *axis)

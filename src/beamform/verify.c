@@ -16,8 +16,7 @@ enum { LEAST_FRAMES = 2, STEADY_PIXELS = 512, LEAST_PIXELS = 64 };
 
 typedef struct frame_check {
     const pentad_beamform *plan;
-    int64_t all_samples;   /* Of the whole image's pixels. */
-    int64_t first, pixels; /* Those of them in the plan's part. */
+    int64_t samples; /* Of the whole image's pixels. */
     const float *traces;
     beamform_exact_pixel *exact;
 } frame_check;
@@ -28,22 +27,11 @@ typedef struct findings {
     pentad_verification differences;
 } findings;
 
-/* Counted through the part. */
+/* Counted through the plan's part, or -1 if it is another's. */
 static int64_t sampled_pixel(const frame_check *check, int64_t k)
 {
     const beamform_part *part = &check->plan->setup.part;
-    return pentad_sample_position(part->all_pixels, check->all_samples, check->first + k) -
-           part->first_pixel;
-}
-
-static frame_check sample_part(const pentad_beamform *plan, int64_t samples)
-{
-    frame_check check = {.plan = plan, .all_samples = samples};
-    while (check.first < samples && sampled_pixel(&check, 0) < 0) check.first++;
-    while (check.first + check.pixels < samples &&
-           sampled_pixel(&check, check.pixels) < beamform_part_pixels(&plan->setup))
-        check.pixels++;
-    return check;
+    return beamform_own_pixel(part, pentad_sample_position(part->all_pixels, check->samples, k));
 }
 
 static beamform_exact_pixel compound(const beamform_setup *setup, const float *traces,
@@ -63,8 +51,10 @@ static void find_exact_pixels(void *user, int64_t begin, int64_t end, int thread
 {
     (void)thread;
     const frame_check *check = user;
-    for (int64_t k = begin; k < end; k++)
-        check->exact[k] = compound(&check->plan->setup, check->traces, sampled_pixel(check, k));
+    for (int64_t k = begin; k < end; k++) {
+        const int64_t pixel = sampled_pixel(check, k);
+        if (pixel >= 0) check->exact[k] = compound(&check->plan->setup, check->traces, pixel);
+    }
 }
 
 static double power_of(double complex value)
@@ -84,12 +74,14 @@ static double share(double noise, double signal)
 static findings compare(const frame_check *check, const double complex *image)
 {
     findings found = {.differences = pentad_tally_begin(0)};
-    for (int64_t k = 0; k < check->pixels; k++) {
+    for (int64_t k = 0; k < check->samples; k++) {
         const beamform_exact_pixel *exact = &check->exact[k];
         const int64_t pixel = sampled_pixel(check, k);
+        if (pixel < 0) continue;
         const double excess = cabs(image[pixel] - exact->value) - exact->leeway;
         const double power = excess < 0 ? 0 : excess * excess;
-        pentad_tally_note(&found.differences, check->plan->setup.part.first_pixel + pixel, power);
+        pentad_tally_note(&found.differences, beamform_whole_pixel(&check->plan->setup.part, pixel),
+                          power);
         found.noise[exact->is_on_an_edge] += power;
         found.signal[exact->is_on_an_edge] += power_of(exact->value);
         found.differences.skipped += exact->is_on_an_edge;
@@ -127,11 +119,11 @@ static pentad_status check_frame(frame_check check, const pentad_array *echoes,
     pentad_call_begin_in(&call, plan->ctx, PENTAD_HOST);
     const double complex *image = pentad_call_input(&call, &frame_image, PENTAD_COMPLEX128);
     findings *parts = pentad_call_scratch(&call, count, sizeof *parts);
-    check.exact = pentad_call_scratch(&call, check.pixels, sizeof *check.exact);
+    check.exact = pentad_call_scratch(&call, check.samples, sizeof *check.exact);
     check.traces = pentad_beamform_exact_traces(&call, plan, &frame_echoes);
     call.status = pentad_ranks_agree(plan->sharers, call.status);
     if (call.status == PENTAD_OK) {
-        pentad_parallel_for(plan->ctx, check.pixels, 4, find_exact_pixels, &check);
+        pentad_parallel_for(plan->ctx, check.samples, 4, find_exact_pixels, &check);
         const findings own = parts[0] = compare(&check, image);
         if (plan->sharers)
             call.status = pentad_ranks_gather(plan->sharers, &own, sizeof own, parts);
@@ -166,7 +158,7 @@ static pentad_status verify(const pentad_beamform *plan, const pentad_array *ech
                                             pixel_budget / pentad_min(all_pixels, least_pixels));
     const int64_t frames = pentad_min(all_frames, pentad_max(frame_budget, LEAST_FRAMES));
     const int64_t pixels = pentad_max(pixel_budget / pentad_max(frames, 1), least_pixels);
-    const frame_check check = sample_part(plan, pentad_min(pixels, all_pixels));
+    const frame_check check = {plan, .samples = pentad_min(pixels, all_pixels)};
 
     pentad_verification tally = pentad_tally_begin(0);
     PENTAD_TRY(pentad_ranks_match(plan->sharers, PENTAD_OK, all_frames, "their numbers of frames"));

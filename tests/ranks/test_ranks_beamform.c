@@ -6,7 +6,7 @@
 #include "support/support.h"
 #include "threads.h"
 
-enum { ELEMENTS = 64, SAMPLES = 400, COLUMNS = 24, MOST_ROWS = 200 };
+enum { ELEMENTS = 64, SAMPLES = 400, COLUMNS = 24, MOST_ROWS = 200, LARGE_SIDE = 1100 };
 
 static const double pitch = 0.3e-3, width = 2e-3, first_depth = 1e-3, last_depth = 25e-3;
 
@@ -27,7 +27,8 @@ static trial *new_trial(int64_t rows)
     return &t;
 }
 
-static pentad_status make_plan(pentad_context *ctx, int64_t rows, pentad_beamform **plan)
+static pentad_status make_plan(pentad_context *ctx, int64_t rows, int64_t columns,
+                               pentad_beamform **plan)
 {
     pentad_beamform_probe probe;
     pentad_beamform_transmits transmits;
@@ -43,7 +44,7 @@ static pentad_status make_plan(pentad_context *ctx, int64_t rows, pentad_beamfor
     recording.samples = SAMPLES;
     recording.sampling_frequency = 10e6;
     recording.center_frequency = 5e6;
-    grid.x = (pentad_beamform_axis){-width / 2, width / 2, COLUMNS};
+    grid.x = (pentad_beamform_axis){-width / 2, width / 2, columns};
     grid.z = (pentad_beamform_axis){first_depth, last_depth, rows};
     return pentad_beamform_create_part(ctx, &probe, &transmits, &recording, &grid, NULL, plan);
 }
@@ -53,7 +54,7 @@ static pentad_status image_part(pentad_context *ctx, void *user)
     trial *t = user;
     const int rank = pentad_context_rank(ctx);
     pentad_beamform *plan;
-    pentad_status status = make_plan(ctx, t->rows - (rank == t->misfit), &plan);
+    pentad_status status = make_plan(ctx, t->rows - (rank == t->misfit), COLUMNS, &plan);
     if (status != PENTAD_OK) return status;
 
     pentad_beamform_info *part = &t->parts[rank];
@@ -115,6 +116,32 @@ static void the_parts_have_about_the_same_terms(void **state)
     for (int rank = 0; rank < 4; rank++) assert_true(terms[rank] < 1.2 * all / 4);
 }
 
+static pentad_status describe_large_part(pentad_context *ctx, void *user)
+{
+    pentad_beamform_info *part = (pentad_beamform_info *)user + pentad_context_rank(ctx);
+    pentad_beamform *plan;
+    pentad_status status = make_plan(ctx, LARGE_SIDE, LARGE_SIDE, &plan);
+    if (status == PENTAD_OK) status = pentad_beamform_describe(plan, part, sizeof *part);
+    pentad_beamform_destroy(plan);
+    return status;
+}
+
+/* Cut by depth, the first would have 40 % of the pixels. */
+static void the_parts_of_a_large_image_have_about_the_same_size(void **state)
+{
+    pentad_beamform_info parts[4];
+    crew c = {.ranks = 4, .backend = pentad_context_backend(context_or_skip(state))};
+    crew_run(&c, describe_large_part, parts);
+    assert_crew_ended(&c, PENTAD_OK, "");
+    int64_t columns = 0;
+    for (int rank = 0; rank < 4; columns += parts[rank++].image_shape[1]) {
+        assert_int_equal(parts[rank].first_pixel, columns);
+        assert_int_equal(parts[rank].image_shape[0], LARGE_SIDE);
+        assert_true(parts[rank].image_shape[1] < 0.27 * LARGE_SIDE);
+    }
+    assert_int_equal(columns, LARGE_SIDE);
+}
+
 static void one_wrong_pixel_fails_on_every_rank(void **state)
 {
     trial *t = new_trial(37);
@@ -143,6 +170,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_parts_make_the_whole_image),
         cmocka_unit_test(the_parts_have_about_the_same_terms),
+        cmocka_unit_test(the_parts_of_a_large_image_have_about_the_same_size),
         cmocka_unit_test(one_wrong_pixel_fails_on_every_rank),
         cmocka_unit_test(a_bad_grid_on_one_rank_fails_on_all),
     };
