@@ -142,7 +142,7 @@ static void test_deep_halos_travel_while_the_inside_computes(void **state)
     if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
     const bool on_gpu = backend_under_test() == PENTAD_BACKEND_CUDA;
     for (int is_direct = 0; is_direct <= on_gpu; is_direct++) {
-        const int64_t columns = 1701, sweeps = 96;
+        const int64_t columns = 1701, sweeps = on_gpu && small_cases_only() ? 24 : 96;
         trial t = make_trial((int64_t[]){801, 790, 800, -1}, columns, PENTAD_FLOAT32, sweeps);
         t.crew.takes_device_memory = is_direct;
         assert_has_the_bits_of(extra_context(PENTAD_BACKEND_CPU, 0), &t);

@@ -29,7 +29,8 @@ typedef struct meeting {
     crew *crew;
     rank_task task;
     void *user;
-    pthread_mutex_t lock;
+    /* Held by the one rank that runs, since racecheck loses track of launches that come at once. */
+    pthread_mutex_t turn;
     pthread_cond_t change;
     pthread_barrier_t barrier;
     member members[MOST_RANKS];
@@ -40,10 +41,8 @@ typedef struct meeting {
 static pentad_status post(member *m, transfer *list, int *count, transfer t)
 {
     if (*count == MOST_TRANSFERS) abort();
-    pthread_mutex_lock(&m->all->lock);
     list[(*count)++] = t;
     pthread_cond_broadcast(&m->all->change);
-    pthread_mutex_unlock(&m->all->lock);
     return PENTAD_OK;
 }
 
@@ -89,30 +88,35 @@ static pentad_status wait_for_transfers(void *user)
 {
     member *m = user;
     meeting *all = m->all;
-    pthread_mutex_lock(&all->lock);
     for (const transfer *wanted = m->receives; wanted < m->receives + m->receive_count; wanted++) {
         member *peer = &all->members[wanted->peer];
-        while (!first_open_send(peer, m->rank)) pthread_cond_wait(&all->change, &all->lock);
+        while (!first_open_send(peer, m->rank)) pthread_cond_wait(&all->change, &all->turn);
         deliver(m, first_open_send(peer, m->rank), wanted);
         pthread_cond_broadcast(&all->change);
     }
     for (const transfer *sent = m->sends; sent < m->sends + m->send_count; sent++)
-        while (!sent->is_done) pthread_cond_wait(&all->change, &all->lock);
+        while (!sent->is_done) pthread_cond_wait(&all->change, &all->turn);
     m->send_count = m->receive_count = 0;
-    pthread_mutex_unlock(&all->lock);
     return PENTAD_OK;
 }
 
 /* ---- Collectives ---- */
 
+static void await_all(meeting *all)
+{
+    pthread_mutex_unlock(&all->turn);
+    pthread_barrier_wait(&all->barrier);
+    pthread_mutex_lock(&all->turn);
+}
+
 static pentad_status all_gather(void *user, const void *own, size_t size, void *gathered)
 {
     member *m = user;
     m->offered = own;
-    pthread_barrier_wait(&m->all->barrier);
+    await_all(m->all);
     for (int rank = 0; rank < m->all->crew->ranks && size > 0; rank++)
         memcpy((char *)gathered + rank * size, m->all->members[rank].offered, size);
-    pthread_barrier_wait(&m->all->barrier);
+    await_all(m->all);
     return PENTAD_OK;
 }
 
@@ -120,9 +124,9 @@ static pentad_status broadcast(void *user, int from, void *bytes, size_t size)
 {
     member *m = user;
     m->offered = bytes;
-    pthread_barrier_wait(&m->all->barrier);
+    await_all(m->all);
     if (m->rank != from && size > 0) memcpy(bytes, m->all->members[from].offered, size);
-    pthread_barrier_wait(&m->all->barrier);
+    await_all(m->all);
     return PENTAD_OK;
 }
 
@@ -171,6 +175,7 @@ static void *run_rank(void *user)
     pentad_context_options_init(&options, sizeof options);
     options.backend = c->backend;
     pentad_context *ctx;
+    pthread_mutex_lock(&m->all->turn);
     if (pentad_context_create(NULL, &m->copier) != PENTAD_OK) abort();
     pentad_status status = pentad_context_create_with(&transport, &options, &ctx);
     if (status == PENTAD_OK) status = m->all->task(ctx, m->all->user);
@@ -178,13 +183,14 @@ static void *run_rank(void *user)
     snprintf(c->messages[m->rank], sizeof c->messages[0], "%s", status ? pentad_last_error() : "");
     pentad_context_destroy(ctx);
     pentad_context_destroy(m->copier);
+    pthread_mutex_unlock(&m->all->turn);
     return NULL;
 }
 
 void crew_run(crew *c, rank_task task, void *user)
 {
     assert_true(c->ranks >= 1 && c->ranks <= MOST_RANKS);
-    meeting all = {c, task, user, .lock = PTHREAD_MUTEX_INITIALIZER,
+    meeting all = {c, task, user, .turn = PTHREAD_MUTEX_INITIALIZER,
                    .change = PTHREAD_COND_INITIALIZER};
     pthread_barrier_init(&all.barrier, NULL, (unsigned)c->ranks);
     pthread_t threads[MOST_RANKS] = {0};

@@ -22,7 +22,7 @@ typedef struct crew {
 /* It must not use cmocka, which knows only the main thread. */
 typedef pentad_status (*rank_task)(pentad_context *ctx, void *user);
 
-/* Runs `task` on every rank. A transfer is delivered only when its receiver waits. */
+/* Runs `task` on every rank, by turns. A transfer is delivered only when its receiver waits. */
 void crew_run(crew *c, rank_task task, void *user);
 
 /* Asserts that every rank ended with `status`, and with a message that holds `words` if it failed.
