@@ -142,12 +142,13 @@ static void test_deep_halos_travel_while_the_inside_computes(void **state)
     if (backend_under_test() == PENTAD_BACKEND_REFERENCE) skip();
     const bool on_gpu = backend_under_test() == PENTAD_BACKEND_CUDA;
     for (int is_direct = 0; is_direct <= on_gpu; is_direct++) {
-        const int64_t columns = 1701, sweeps = on_gpu && small_cases_only() ? 24 : 96;
+        const int64_t columns = 1701, sweeps = on_gpu && small_cases_only() ? 48 : 96;
         trial t = make_trial((int64_t[]){801, 790, 800, -1}, columns, PENTAD_FLOAT32, sweeps);
         t.crew.takes_device_memory = is_direct;
         assert_has_the_bits_of(extra_context(PENTAD_BACKEND_CPU, 0), &t);
 
-        /* A row for each sweep and neighbour, however they are grouped into passes. */
+        /* A row for each sweep and neighbour, since the sweeps make whole passes on any back end.
+         */
         const size_t one_side = (size_t)(sweeps * columns) * sizeof(float);
         assert_int_equal(t.crew.sent_bytes[0], one_side);
         assert_int_equal(t.crew.sent_bytes[1], 2 * one_side);
