@@ -41,7 +41,8 @@ struct filtering {
     const beamform_filters *filters;
     int64_t samples, kept, frame_traces;
     vcomplex *work;
-    const float *from;
+    beamform_frames from;
+    float *widened; /* A bundle for each thread, where `from` is int16. */
     float *to;
 };
 
@@ -214,6 +215,18 @@ static void decimate_bundle(const filtering *job, const float *from, int64_t tra
 
 /* ---- The filters as stages ---- */
 
+/* Widening a bundle at a time spares a float32 copy of the whole batch. */
+static const float *bundle_floats(const filtering *job, int64_t first, int64_t traces, int thread)
+{
+    const int64_t length = job->samples * job->parts;
+    if (!job->widened) return (const float *)job->from.data + first * length;
+
+    const int16_t *from = (const int16_t *)job->from.data + first * length;
+    float *to = job->widened + thread * job->bundle * length;
+    for (int64_t k = 0; k < traces * length; k++) to[k] = from[k];
+    return to;
+}
+
 static void filter_bundles(void *user, int64_t begin, int64_t end, int thread)
 {
     const filtering *job = user;
@@ -221,8 +234,8 @@ static void filter_bundles(void *user, int64_t begin, int64_t end, int thread)
     for (int64_t k = begin; k < end; k++) {
         const int64_t within = k % frame_bundles * job->bundle;
         const int64_t trace = k / frame_bundles * job->frame_traces + within;
-        job->filter(job, job->from + trace * job->samples * job->parts,
-                    pentad_min(job->bundle, job->frame_traces - within),
+        const int64_t traces = pentad_min(job->bundle, job->frame_traces - within);
+        job->filter(job, bundle_floats(job, trace, traces, thread), traces,
                     job->work + thread * job->work_length, job->to + 2 * trace * job->kept);
     }
 }
@@ -236,7 +249,10 @@ static pentad_status run_filter(pentad_call *call, const pentad_beamform *plan, 
     job.kept = pentad_ceil_div(job.samples, job.step);
     job.frame_traces = beamform_frame_traces(&plan->setup);
     job.work = pentad_call_scratch(call, call->ctx->threads * job.work_length, sizeof *job.work);
-    job.from = from->data;
+    if (from->type == PENTAD_INT16)
+        job.widened = pentad_call_scratch(
+            call, call->ctx->threads * job.bundle * job.samples * job.parts, sizeof *job.widened);
+    job.from = *from;
     job.to = to;
     PENTAD_TRY(call->status);
     const int64_t bundles = from->count * pentad_ceil_div(job.frame_traces, job.bundle);
@@ -393,4 +409,5 @@ const pentad_beamform_front_kernels PENTAD_FOR_THIS_ISA(pentad_beamform_front_ke
     .analytic = analytic,
     .quadrature = quadrature,
     .decimate = decimate,
-    .add_magnitudes = add_magnitudes};
+    .add_magnitudes = add_magnitudes,
+    .butterworth_reads_int16 = true};
