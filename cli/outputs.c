@@ -256,15 +256,18 @@ bool job_share_result(cli_job *job, const char *result, unsigned formats)
     return true;
 }
 
+/* With nothing to collect, no rank waits for another. */
 bool job_collect(cli_job *job)
 {
+    bool shares_any = false;
     for (output_file *file = job->outputs; file; file = file->next) {
         if (!file->is_shared) continue;
+        shares_any = true;
         if (file->held ? !held_bytes_send(file->held)
                        : !held_bytes_receive_all(file->staged.stream) || !check_appended(file))
             return false;
     }
-    return table_gather_notes();
+    return !shares_any || table_gather_notes();
 }
 
 bool job_end_appending(cli_job *job, const char *result, const pentad_array *outline)
