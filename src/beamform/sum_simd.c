@@ -211,6 +211,13 @@ static void sum_patches(void *user, int64_t begin, int64_t end, int thread)
 
 /* ---- Passes ---- */
 
+/* Shorter passes take a few percent longer, which is worth it where many ranks each hold a copy. */
+static int64_t most_packed_bytes(const pentad_context *ctx)
+{
+    const int ranks = pentad_context_ranks(ctx);
+    return MOST_PACKED_BYTES / (ranks > 2 ? ranks : 1);
+}
+
 /* Lays the traces out, with room for their copy if they need one. Gives the transmits in a pass. */
 static int lay_traces(pentad_call *call, pass *job, int all_transmits)
 {
@@ -224,7 +231,7 @@ static int lay_traces(pentad_call *call, pass *job, int all_transmits)
     job->trace_floats = (pentad_ceil_div(job->trace_floats, F32_LANES) | 1) * F32_LANES;
     const int copies = kind.groups > 0 ? 1 : job->frames;
     const int64_t floats = geometry->elements * job->trace_floats;
-    const int64_t most = MOST_PACKED_BYTES / (copies * floats * (int64_t)sizeof(float));
+    const int64_t most = most_packed_bytes(call->ctx) / (copies * floats * (int64_t)sizeof(float));
     const int64_t transmits =
         pentad_min(pentad_max(most, 1), pentad_min(all_transmits, MOST_TRANSMITS));
     job->frame_floats = transmits * floats;

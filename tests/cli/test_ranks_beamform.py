@@ -231,6 +231,19 @@ def test_four_ranks_divide_the_batch_of_a_long_series_of_large_images(pentad, mp
 
 
 @not_sanitized
+def test_four_ranks_divide_the_work_space_of_a_batch_of_long_traces(pentad, mpi):
+    """One rank holds 42 MB of echoes, 168 of IQ, and 101 of that in the kernel's order."""
+    echoes = np.random.default_rng(1).integers(-2000, 2000, (32, 5, 128, 1024), np.int16)
+    args = ["beamform", "image", npy(pentad, echoes), *PROBE, *GRID, "--angles", "-5:5:5"]
+    args += ["--backend", "cpu", "--threads", 1]
+    alone = peak_bytes(pentad, *args, "-o", "wanted.npy")
+    assert peak_bytes(mpi(4), *args, "-o", "a.npy") < 0.4 * alone
+    images, wanted = (np.load(pentad.folder / name) for name in ("a.npy", "wanted.npy"))
+    assert max(map(decibels, images, wanted)) < -90
+    (pentad.folder / "in.npy").unlink()
+
+
+@not_sanitized
 def test_a_rank_holds_one_batch_however_long_the_recording(pentad, mpi):
     """The longer run reads 58 MB more, and the leader writes 96 MB more."""
     options = [npy(pentad, long_recording(1000)), *PROBE, "--demodulation", "none"]
