@@ -39,7 +39,7 @@ static void create_parts(uff_data *d, hid_t parent, const hsize_t shape[4])
         d->parts[0] = uff_create(parent, dataset);
         return;
     }
-    const hid_t pair = H5Gcreate2(parent, "data", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t pair = h5_put_group(parent, "data");
     h5_put_text(pair, "class", "single");
     h5_put_text(pair, "name", "data");
     uff_put_flag(pair, "complex", true);

@@ -13,7 +13,7 @@ void uff_put_flag(hid_t object, const char *name, int flag)
 
 hid_t uff_put_object(hid_t parent, const char *name, const char *class, int count)
 {
-    const hid_t group = H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t group = h5_put_group(parent, name);
     h5_put_text(group, "class", class);
     h5_put_text(group, "name", name);
     uff_put_flag(group, "array", count > 1);
@@ -25,8 +25,9 @@ hid_t uff_put_object(hid_t parent, const char *name, const char *class, int coun
 hid_t uff_create(hid_t parent, uff_dataset d)
 {
     const hid_t space = H5Screate_simple(d.rank, d.shape, NULL);
-    const hid_t id =
-        H5Dcreate2(parent, d.name, d.type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t creation = h5_without_times(H5P_DATASET_CREATE);
+    const hid_t id = H5Dcreate2(parent, d.name, d.type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Pclose(creation);
     H5Sclose(space);
     h5_put_text(id, "class", d.class);
     h5_put_text(id, "name", d.name);

@@ -62,12 +62,13 @@ static uff_writer *begin(const uff_target *target)
 {
     uff_writer *w = cli_alloc(1, sizeof *w);
     if (!w || !h5_start(target->name)) return NULL;
-    const hid_t access = h5_file_access();
+    const hid_t creation = h5_without_times(H5P_FILE_CREATE), access = h5_file_access();
     H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
     H5Pset_sieve_buf_size(access, 0); /* It would read and write 64 kB for each short run. */
     *w = (uff_writer){.target = *target};
-    w->file = H5Fcreate(target->path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    w->file = H5Fcreate(target->path, H5F_ACC_TRUNC, creation, access);
     H5Pclose(access);
+    H5Pclose(creation);
     h5_put_text(w->file, "version", "v1.2.0");
     return cli_defer(abandon, w) && check(w) ? w : NULL;
 }

@@ -13,7 +13,7 @@ static bool check_written(const char *name)
     return !h5_fault() || cli_fail("%s: cannot write: %s", name, h5_fault());
 }
 
-static hid_t without_times(hid_t class)
+int64_t h5_without_times(int64_t class)
 {
     const hid_t creation = H5Pcreate(class);
     H5Pset_obj_track_times(creation, false);
@@ -23,7 +23,7 @@ static hid_t without_times(hid_t class)
 bool h5_create(const char *path, const char *name, h5_object *file)
 {
     if (!h5_start(name)) return false;
-    const hid_t creation = without_times(H5P_FILE_CREATE), access = h5_file_access();
+    const hid_t creation = h5_without_times(H5P_FILE_CREATE), access = h5_file_access();
     H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
     *file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     H5Pclose(access);
@@ -39,7 +39,7 @@ bool h5_finish(h5_object file, const char *name)
 
 h5_object h5_put_group(h5_object parent, const char *name)
 {
-    const hid_t creation = without_times(H5P_GROUP_CREATE);
+    const hid_t creation = h5_without_times(H5P_GROUP_CREATE);
     const hid_t group = H5Gcreate2(parent, name, H5P_DEFAULT, creation, H5P_DEFAULT);
     H5Pclose(creation);
     return group;
@@ -55,7 +55,7 @@ static hid_t space_of(const pentad_array *array)
 h5_object h5_put_dataset(h5_object parent, const char *name, const pentad_array *whole)
 {
     const hid_t type = h5_native_type(whole->type), space = space_of(whole);
-    const hid_t creation = without_times(H5P_DATASET_CREATE);
+    const hid_t creation = h5_without_times(H5P_DATASET_CREATE);
     const hid_t dataset = H5Dcreate2(parent, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     H5Pclose(creation);
     H5Sclose(space);

@@ -10,6 +10,9 @@
 /* A file, group or dataset. A file is also its root group. */
 typedef int64_t h5_object;
 
+/* A creation property list of that class, for calling HDF5 directly. The caller closes it. */
+int64_t h5_without_times(int64_t class);
+
 /* `name` is for messages. */
 bool h5_create(const char *path, const char *name, h5_object *file);
 

@@ -1,5 +1,7 @@
 """pentad-mpi beamform image, against pentad."""
 
+import time
+
 import numpy as np
 import pytest
 import scipy.io
@@ -175,6 +177,14 @@ def test_uff_is_written_from_parts_and_its_images_are_passed_on(pentad, mpi, h5p
         scan = {name: values[()] for name, values in file["beamformed_data/scan"].items()}
     assert np.all(scan["z"].reshape(-1, len(scan["z_axis"])) == scan["z_axis"])
     assert np.all(scan["x"][:: len(scan["z_axis"])].reshape(-1, wanted.shape[-1]) == scan["x_axis"])
+
+
+def test_equal_images_give_equal_uff_files_at_any_time(pentad, mpi, h5py):
+    args = ["beamform", "image", npy(pentad, noise(1, 1)), *PROBE, *FINE, "--backend", "reference"]
+    pentad(*args, "-o", "a.uff")
+    time.sleep(1)  # HDF5 counts whole seconds.
+    mpi(3)(*args, "-o", "b.uff")
+    assert (pentad.folder / "a.uff").read_bytes() == (pentad.folder / "b.uff").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["PWI_disk.mat", "fieldii_pw3_iq.uff"])
