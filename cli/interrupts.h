@@ -1,4 +1,7 @@
-/* Lets a long job come to a safe stop on SIGINT, SIGTERM or SIGHUP, instead of dying at once. */
+/*
+ * Lets a long job come to a safe stop on SIGINT, SIGTERM, SIGHUP, SIGUSR1 or SIGUSR2, instead of
+ * dying at once.
+ */
 #ifndef CLI_INTERRUPTS_H
 #define CLI_INTERRUPTS_H
 

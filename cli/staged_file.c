@@ -49,7 +49,8 @@ static void remove_files_and_die(int signal_number)
 /* A signal that is ignored, or has a handler, is left so. */
 static void remove_files_on_signals(void)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGBUS};
+    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
+                                SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS};
     for (size_t k = 0; k < sizeof fatal / sizeof *fatal; k++) {
         struct sigaction present;
         if (sigaction(fatal[k], NULL, &present) == 0 && present.sa_handler == SIG_DFL)

@@ -148,13 +148,19 @@ def test_a_replaced_file_keeps_its_mode_and_the_links_to_it(pentad, grid, tmp_pa
     assert np.array_equal(np.load(tmp_path / "real.npy"), grid)
 
 
-def test_a_killed_job_leaves_no_partial_file(pentad, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU"])
+def test_a_killed_job_leaves_no_partial_file(pentad, tmp_path, name):
+    def dump_no_core():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
     command = [pentad.program, "laplace", "relax", "-", "--sweeps", "1", "-o", "out.npy"]
-    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=subprocess.PIPE, preexec_fn=dump_no_core
+    ) as process:
         while not any(tmp_path.iterdir()) and process.poll() is None:
             time.sleep(0.01)
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
+        process.send_signal(signal.Signals[name])
+        assert process.wait() == -signal.Signals[name]
     assert not any(tmp_path.iterdir())
 
 

@@ -152,7 +152,7 @@ def signal_a_run(ranks, targets, number, *options):
                 assert launcher.poll() is None, launcher.stderr.read()
                 assert time.monotonic() < deadline
                 time.sleep(0.001)
-            processes = rank_processes(launcher)
+            processes = {**rank_processes(launcher), "mpirun": launcher.pid}
             for rank in targets:
                 os.kill(processes[rank], number)
             errors = launcher.communicate(timeout=PATIENCE)[1]
@@ -181,6 +181,16 @@ def test_sigterm_saves_the_checkpoint(crowd, mpi, targets):
     )
     assert not list(broken.folder.glob(".*"))
     assert_resumes_as_if_unbroken(whole, broken)
+
+
+@pytest.mark.parametrize("name", ["SIGUSR1", "SIGUSR2"])
+def test_a_warning_that_mpirun_passes_on_saves_the_checkpoint(crowd, mpi, name):
+    ranks = within(crowd[1], mpi(2))
+    status, errors = signal_a_run(ranks, ["mpirun"], signal.Signals[name], *everything())
+    reached = crowd[1].json("nbody", "info", "run.ckpt")["time"]
+    assert status == 1
+    assert f"pentad: stopped by {name} at time {reached:.12g}; " in errors
+    assert not list(ranks.folder.glob(".*"))
 
 
 @pytest.mark.parametrize("target", [0, 1])
