@@ -127,6 +127,14 @@ def test_a_lost_log_is_missed_by_the_leader_alone(crowd, mpi):
     pentad.fails("nbody", "run", "../in.csv", *everything(), "--until", 1, says="run.ckpt: exists")
 
 
+def test_a_new_checkpoint_is_not_judged_as_an_input(folders, mpi):
+    pentad, _ = folders
+    args = ["nbody", "run", "../in.csv", "--dt", 0.01, "--steps", 2, "--checkpoint"]
+    for path, status in [("-", 2), ("/dev/null", 1)]:
+        shared = within(pentad, mpi(2)).fails(*args, path, status=status)
+        assert shared.stderr == pentad.run(*args, path).stderr
+
+
 # ---- Signals ----
 
 

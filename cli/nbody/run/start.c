@@ -9,7 +9,7 @@
 const option run_options[] = {
     {.name = "checkpoint",
      .kind = OPTION_TEXT,
-     .value = "FILE",
+     .value = "NEW_FILE",
      .help = "keep the run in this new file, from which pentad nbody resume goes on"},
     {0}};
 
