@@ -25,7 +25,8 @@ typedef enum option_limit {
 typedef struct option {
     const char *name; /* "level" for --level. A single letter takes one dash or two. */
     option_kind kind;
-    const char *value; /* Its placeholder in --help. With FILE in it, shells complete file names. */
+    /* Its placeholder in --help. With FILE in it, shells complete names; FILE alone is an input. */
+    const char *value;
     const char *help;
     const char *preset;      /* The default, as a user would type it. */
     const char *mistaken_as; /* What other programs call it, for a suggestion. */
