@@ -1,6 +1,8 @@
-"""The command's memory, and the tests that a build with sanitizers leaves out."""
+"""The command's memory and signals, and the tests that a build with sanitizers leaves out."""
 
 import os
+import resource
+import signal
 import subprocess
 import sys
 
@@ -10,6 +12,14 @@ IS_SANITIZED = os.environ.get("PENTAD_TEST_SMALL") == "1"
 
 not_sanitized = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer keeps memory that was freed")
 too_large_to_sanitize = pytest.mark.skipif(IS_SANITIZED, reason="too large for a sanitizer")
+
+
+def hear_signals():
+    """A preexec_fn. Whatever started the tests may have ignored or blocked some signals."""
+    for name in "SIGINT", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU":
+        signal.signal(signal.Signals[name], signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def peak_bytes(pentad, *args):

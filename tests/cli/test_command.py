@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from resources import IS_SANITIZED
+from resources import IS_SANITIZED, hear_signals
 
 ENGINES = ["beamform", "nbody", "laplace", "qtm", "reduce"]
 RELAX = ["laplace", "relax", "grid.npy", "--sweeps"]
@@ -150,12 +150,9 @@ def test_a_replaced_file_keeps_its_mode_and_the_links_to_it(pentad, grid, tmp_pa
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU"])
 def test_a_killed_job_leaves_no_partial_file(pentad, tmp_path, name):
-    def dump_no_core():
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
     command = [pentad.program, "laplace", "relax", "-", "--sweeps", "1", "-o", "out.npy"]
     with subprocess.Popen(
-        command, cwd=tmp_path, stdin=subprocess.PIPE, preexec_fn=dump_no_core
+        command, cwd=tmp_path, stdin=subprocess.PIPE, preexec_fn=hear_signals
     ) as process:
         while not any(tmp_path.iterdir()) and process.poll() is None:
             time.sleep(0.01)

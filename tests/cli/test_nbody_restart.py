@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from resources import too_large_to_sanitize
+from resources import hear_signals, too_large_to_sanitize
 from resumable_runs import (
     STEPS,
     assert_same_files,
@@ -30,12 +30,7 @@ PATIENCE = 120  # Seconds, after which a test takes a command to hang.
 
 @contextlib.contextmanager
 def running(pentad, *args, stderr=subprocess.PIPE):
-    """A process that hears signals even if the tests ignore them, and ends with the block."""
-
-    def hear_signals():
-        for number in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
+    """A process that ends with the block."""
     with subprocess.Popen(
         [pentad.program, "nbody", *map(str, args)],
         cwd=pentad.folder,

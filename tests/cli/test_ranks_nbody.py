@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import resumable_runs
 from nbody_runs import has_note, make, read_log
+from resources import hear_signals
 from resumable_runs import assert_same_files, files_in, resume, run
 
 PATIENCE = 120  # Seconds, after which a test takes a command to hang.
@@ -153,7 +154,9 @@ def rank_processes(launcher):
 def signal_a_run(ranks, targets, number, *options):
     """Gives the status and the standard error of a run that had no end."""
     command = ranks.line("nbody", "run", "../in.csv", *options, "--until", 1e9, "--quiet")
-    with subprocess.Popen(command, cwd=ranks.folder, stderr=subprocess.PIPE, text=True) as launcher:
+    with subprocess.Popen(
+        command, cwd=ranks.folder, stderr=subprocess.PIPE, text=True, preexec_fn=hear_signals
+    ) as launcher:
         try:
             deadline = time.monotonic() + PATIENCE
             while not (ranks.folder / "snap_0002.tipsy").exists():
