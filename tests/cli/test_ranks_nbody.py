@@ -194,10 +194,11 @@ def test_sigterm_saves_the_checkpoint(crowd, mpi, targets):
     assert_resumes_as_if_unbroken(whole, broken)
 
 
-@pytest.mark.parametrize("name", ["SIGUSR1", "SIGUSR2"])
-def test_a_warning_that_mpirun_passes_on_saves_the_checkpoint(crowd, mpi, name):
+@pytest.mark.parametrize(("name", "target"), [("SIGUSR1", 1), ("SIGUSR2", "mpirun")])
+def test_a_schedulers_warning_saves_the_checkpoint(crowd, mpi, name, target):
+    """An OpenCL driver that mpirun loads can take its SIGUSR1, so that goes to a rank."""
     ranks = within(crowd[1], mpi(2))
-    status, errors = signal_a_run(ranks, ["mpirun"], signal.Signals[name], *everything())
+    status, errors = signal_a_run(ranks, [target], signal.Signals[name], *everything())
     reached = crowd[1].json("nbody", "info", "run.ckpt")["time"]
     assert status == 1
     assert f"pentad: stopped by {name} at time {reached:.12g}; " in errors
