@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "arena.h"
+#include "fatal_signals.h"
 #include "formats/input.h"
 #include "paths.h"
 
@@ -40,16 +41,8 @@ static bool has_lost_its_name(const claim *c)
     return fstat(c->descriptor, &locked) == 0 && locked.st_ino != named.st_ino;
 }
 
-bool claim_try(const char *path)
+static bool take_lock(claim *c)
 {
-    const char *target = path_resolve(path);
-    claim *c = cli_alloc(1, sizeof *c);
-    if (!target || !c) return true;
-    c->lock_path =
-        cli_format("%s.pentad.lock-%.240s", path_folder(target), input_short_name(target));
-    for (const claim *held = newest; held; held = held->older)
-        if (strcmp(held->lock_path, c->lock_path) == 0) return true;
-
     for (;;) {
         c->descriptor = open(c->lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         if (c->descriptor < 0) return true;
@@ -62,4 +55,20 @@ bool claim_try(const char *path)
     newest = c;
     cli_defer(release, c);
     return true;
+}
+
+bool claim_try(const char *path)
+{
+    const char *target = path_resolve(path);
+    claim *c = cli_alloc(1, sizeof *c);
+    if (!target || !c) return true;
+    c->lock_path =
+        cli_format("%s.pentad.lock-%.240s", path_folder(target), input_short_name(target));
+    for (const claim *held = newest; held; held = held->older)
+        if (strcmp(held->lock_path, c->lock_path) == 0) return true;
+
+    fatal_signals_hold();
+    const bool may_write = take_lock(c);
+    fatal_signals_release();
+    return may_write;
 }

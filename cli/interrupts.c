@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "fatal_signals.h"
 #include "progress.h"
-#include "staged_file.h"
 #include "team.h"
 
 static const struct {
@@ -26,13 +26,6 @@ static struct sigaction former[SIGNALS], former_for_pipes;
 static atomic_int noted;
 static _Atomic double noted_at;
 
-void interrupt_obey(int signal_number)
-{
-    staged_remove_unfinished();
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
 static void note_or_die(int signal_number)
 {
     const double now = progress_clock();
@@ -40,7 +33,7 @@ static void note_or_die(int signal_number)
         noted_at = now;
         noted = signal_number;
     } else if (now - noted_at > echo_seconds) {
-        interrupt_obey(signal_number);
+        fatal_signal_obey(signal_number);
     }
 }
 

@@ -19,7 +19,4 @@ int interrupt_pending(void);
 /* "SIGTERM" and the like. */
 const char *interrupt_name(int signal_number);
 
-/* Ends the command as the signal would have. */
-void interrupt_obey(int signal_number);
-
 #endif

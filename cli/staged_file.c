@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "arena.h"
 #include "claims.h"
 #include "error.h"
+#include "fatal_signals.h"
 #include "formats/input.h"
 #include "paths.h"
 #include "team.h"
@@ -36,27 +36,14 @@ void staged_remove_unfinished(void)
 {
     for (const staged_file *file = newest; file; file = file->older)
         if (file->temporary) unlink(file->temporary);
-    claims_remove_files(); // NOLINT(bugprone-signal-handler): it only unlinks.
+    claims_remove_files();
 }
 
-static void remove_files_and_die(int signal_number)
+static void list_for_removal(staged_file *file, const char *temporary)
 {
-    staged_remove_unfinished();
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
-/* A signal that is ignored, or has a handler, is left so. */
-static void remove_files_on_signals(void)
-{
-    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS};
-    for (size_t k = 0; k < sizeof fatal / sizeof *fatal; k++) {
-        struct sigaction present;
-        if (sigaction(fatal[k], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
-            signal(fatal[k], remove_files_and_die);
-    }
-    signal(SIGXFSZ, SIG_IGN); /* The write then fails, and says why. */
+    file->temporary = temporary;
+    file->older = newest;
+    newest = file;
 }
 
 /* The arena releases the newest first. */
@@ -78,7 +65,7 @@ static const char *name_after(const char *target, const char *namesake)
 void staged_take_over_leftovers(void)
 {
     takes_over_leftovers = true;
-    remove_files_on_signals();
+    fatal_signals_catch();
 }
 
 void staged_remove_leftover(const char *path)
@@ -102,7 +89,7 @@ bool staged_plan(const char *path, staged_file *out)
     if (!out->target || (exists && access(out->target, W_OK) != 0) ||
         access(path_folder(out->target), W_OK) != 0)
         return cannot_write(path);
-    remove_files_on_signals();
+    fatal_signals_catch();
     return true;
 }
 
@@ -128,12 +115,11 @@ static int create_temporary(const staged_file *file, const char **name)
 bool staged_open(staged_file *file)
 {
     const char *temporary;
+    fatal_signals_hold();
     const int descriptor = create_temporary(file, &temporary);
+    if (descriptor >= 0) list_for_removal(file, temporary);
+    fatal_signals_release();
     if (descriptor < 0) return failed(file);
-
-    file->temporary = temporary;
-    file->older = newest;
-    newest = file;
 
     struct stat existing;
     if (stat(file->target, &existing) == 0) fchmod(descriptor, existing.st_mode & 0777);
@@ -158,10 +144,8 @@ bool staged_open_on_leader(staged_file *file)
     if (!name || !team_broadcast(0, name, PATH_MAX)) return false;
     if (team_leads()) return true;
 
-    file->temporary = name;
-    file->older = newest;
-    newest = file;
-    remove_files_on_signals();
+    list_for_removal(file, name);
+    fatal_signals_catch();
     return cli_defer(forget, file);
 }
 

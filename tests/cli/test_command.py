@@ -1,5 +1,7 @@
 """What every command shares: help, options, output files, reports, doctor, demo and bench."""
 
+import ctypes
+import fcntl
 import os
 import re
 import resource
@@ -159,6 +161,25 @@ def test_a_killed_job_leaves_no_partial_file(pentad, tmp_path, name):
         process.send_signal(signal.Signals[name])
         assert process.wait() == -signal.Signals[name]
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "outputs", ["-o end.npy", "--checkpoint run.ckpt", "--density 8 -o film=a.gif --every 0.5"]
+)
+def test_a_signal_at_the_creation_of_a_hidden_file_leaves_none(pentad, tmp_path, outputs):
+    def signal_on_creation():
+        libc, in_create = ctypes.CDLL(None), 0x100
+        watch = libc.inotify_init()
+        libc.inotify_add_watch(watch, b".", in_create)
+        fcntl.fcntl(watch, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(watch, fcntl.F_SETSIG, signal.SIGTERM)
+        fcntl.fcntl(watch, fcntl.F_SETFL, os.O_ASYNC)
+
+    pentad("nbody", "make", "plummer", "-n", 8, "-o", "in.npy")
+    run = ["nbody", "run", "in.npy", "--dt", 0.5, "--steps", 2, *outputs.split()]
+    done = pentad.run(*run, preexec_fn=signal_on_creation, close_fds=False)
+    assert done.returncode == -signal.SIGTERM, done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["in.npy"]
 
 
 def test_doctor_checks_every_engine(pentad, backend):

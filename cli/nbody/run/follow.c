@@ -7,6 +7,7 @@
  */
 #include <math.h>
 
+#include "fatal_signals.h"
 #include "interrupts.h"
 #include "nbody/commands.h"
 #include "nbody/run/series.h"
@@ -268,7 +269,7 @@ static bool stop_for_signal(course *c)
     if (cli_exit_status() != CLI_EXIT_OK) return false;
     if (!run->checkpoint.path) run_announce(run);
     if (!save(c) || !agree_on_signal(c)) return false;
-    if (!run->checkpoint.path) interrupt_obey(c->signal_number);
+    if (!run->checkpoint.path) fatal_signal_obey(c->signal_number);
     return cli_fail("stopped by %s at time %.12g; go on with pentad nbody resume %s",
                     interrupt_name(c->signal_number), pentad_nbody_simulation_time(run->simulation),
                     run->checkpoint.path);
@@ -318,7 +319,7 @@ static bool follow(course *c)
     if (c->run->replaces_files) run_announce(c->run);
     if (!reach_end(c) || !agree_on_signal(c) || c->signal_number) return stop_for_signal(c);
     interrupts_restore();
-    if (interrupt_pending()) interrupt_obey(interrupt_pending()); /* Too late to agree on. */
+    if (interrupt_pending()) fatal_signal_obey(interrupt_pending()); /* Too late to agree on. */
     return deliver(c);
 }
 

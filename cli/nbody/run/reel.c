@@ -8,6 +8,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "fatal_signals.h"
 #include "paths.h"
 
 static bool spool_failed(const reel *r)
@@ -54,9 +55,11 @@ int64_t reel_count_frames(const void *bytes, size_t size)
 static FILE *start_spool(const char *folder, const void *bytes, size_t size)
 {
     char *name = (char *)cli_format("%s.pentad-XXXXXX", folder);
+    fatal_signals_hold();
     const int descriptor = mkstemp(name);
+    if (descriptor >= 0) unlink(name);
+    fatal_signals_release();
     if (descriptor < 0) return NULL;
-    unlink(name);
     FILE *spool = fdopen(descriptor, "w+");
     if (spool && (size == 0 || (fwrite(bytes, 1, size, spool) == size && fflush(spool) == 0)))
         return spool;
