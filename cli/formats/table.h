@@ -56,6 +56,9 @@ bool table_text_is_missing(table_text text);
  */
 bool table_find(const table *t, const char *const *names, int *column);
 
+/* Whether table_find() takes the two for the same name. */
+bool table_names_match(const char *a, const char *b);
+
 /* The column that a user named, by heading or by number from 1, with `option` (such as "--lat"). */
 bool table_pick(const table *t, const char *option, const char *choice, int *column);
 

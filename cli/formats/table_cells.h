@@ -75,9 +75,6 @@ static inline table_text table_stored_cell(const table *t, int64_t row, int colu
                        t->hidden + column);
 }
 
-/* Whether table_find() takes the two for the same name. */
-bool table_names_match(const char *a, const char *b);
-
 /* Whether the column reads as numbers, and has decimal commas. For a share it is collective. */
 bool table_column_has_decimal_commas(const table *t, int column);
 

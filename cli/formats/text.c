@@ -213,6 +213,23 @@ bool text_decode(const input_file *file, const char *advice, table_text *out)
     return text_decode_piece(&(text_decoder){.name = file->name, .advice = advice}, true, out);
 }
 
+bool text_seems_likely(const input_file *file)
+{
+    static const char *const extensions[] = {".csv", ".tsv", ".txt", NULL};
+    const size_t size = file->size < PROBE_BYTES ? file->size : PROBE_BYTES;
+    const table_text text = {(const char *)file->bytes, size};
+    size_t digits = 0, foreign = 0;
+    bool has_controls = false;
+    for (const uint8_t *byte = file->bytes; byte < file->bytes + size; byte++) {
+        digits += ascii_is_digit((char)*byte);
+        foreign += *byte >= 0x80;
+        has_controls |= *byte < ' ' && (*byte < '\t' || *byte > '\r');
+    }
+    if (!has_controls && digits > foreign && text_has_any(text, "\r\n")) return true;
+    return text_is_one_of(text_of(file->extension), extensions) &&
+           (!has_controls || text_is_utf16(text));
+}
+
 bool text_is(table_text text, const char *word)
 {
     for (size_t i = 0; i < text.length; i++)

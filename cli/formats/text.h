@@ -26,6 +26,9 @@ bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text);
 
 bool text_is_utf16(table_text head);
 
+/* Whether it starts as a table. Floats or 64-bit integers have bytes of every kind, so cannot. */
+bool text_seems_likely(const input_file *file);
+
 /* Whether it is valid, and has no zero byte. */
 bool text_is_utf8(table_text text);
 

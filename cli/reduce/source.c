@@ -121,23 +121,6 @@ static bool open_npy(const source_request *request, input_stream *stream, const 
            source_open_binary(request, &array, out);
 }
 
-/* Floating-point or 64-bit samples have bytes of every kind, so they cannot pass for this. */
-static bool seems_text(const input_file *head)
-{
-    static const char *const extensions[] = {".csv", ".tsv", ".txt", NULL};
-    const table_text text = {(const char *)head->bytes, head->size};
-    size_t digits = 0, foreign = 0;
-    bool has_controls = false;
-    for (const uint8_t *byte = head->bytes; byte < head->bytes + head->size; byte++) {
-        digits += ascii_is_digit((char)*byte);
-        foreign += *byte >= 0x80;
-        has_controls |= *byte < ' ' && (*byte < '\t' || *byte > '\r');
-    }
-    if (!has_controls && digits > foreign && text_has_any(text, "\r\n")) return true;
-    return text_is_one_of(text_of(head->extension), extensions) &&
-           (!has_controls || text_is_utf16(text));
-}
-
 static bool open_file(const source_request *request, const binary_type *type, source *out)
 {
     input_stream *stream = input_stream_open(request->path);
@@ -154,7 +137,7 @@ static bool open_file(const source_request *request, const binary_type *type, so
     binary_type raw;
     const bool is_named_raw = binary_type_of_extension(head.extension, &raw);
     if (!is_named_raw && !type) return source_open_table(request, stream, NULL, out);
-    if (!is_named_raw && !type->names_order && seems_text(&head)) {
+    if (!is_named_raw && !type->names_order && text_seems_likely(&head)) {
         if (source_table_takes(*type)) return source_open_table(request, stream, type, out);
         return cli_fail("%s: seems to be text, which can be read as f32, f64, int64, complex64 or "
                         "complex128; if it is binary, give --input-type %s_le",
