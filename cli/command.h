@@ -16,6 +16,15 @@
 
 typedef struct cli_command cli_command;
 
+/* What a command tells --compare of how far two right answers may part. Zeros say nothing. */
+typedef struct result_quality {
+    pentad_type precision; /* That it computed in, where its arrays are wider. */
+    double accuracy;       /* The relative error that its method leaves in a value. */
+    double roundings;      /* How many epsilons a plain program may lose on this input. */
+    bool owns_tolerance;   /* --tolerance is the method's, and not the comparison's. */
+    const char *caveat;    /* Another innocent cause, for when no pattern fits. */
+} result_quality;
+
 /* One run of one command. */
 typedef struct cli_job {
     const cli_command *command;
@@ -24,6 +33,11 @@ typedef struct cli_job {
     bool verify;
     double seconds; /* Spent between job_start_clock() and job_stop_clock(). */
     struct output_files *outputs;
+
+    /* Of --compare. */
+    const char *compared_result, *compared_path;
+    struct side *compared; /* On the leader. */
+    result_quality quality;
 } cli_job;
 
 /* The kinds of file that -o can write, chosen by extension. */
@@ -95,6 +109,9 @@ typedef struct cli_content {
 /* Whether any -o asks for the result in one of `formats`; to skip work that nobody wants. */
 bool job_wants(const cli_job *job, const char *result, unsigned formats);
 
+/* The same without --compare, which wants an array but saves none. */
+bool job_wants_file(const cli_job *job, const char *result, unsigned formats);
+
 /* Writes the result to each file that asks for it. They get their names if the job succeeds. */
 bool job_write(cli_job *job, const char *result, const cli_content *content);
 
@@ -118,6 +135,9 @@ bool job_end_appending(cli_job *job, const char *result, const pentad_array *out
  */
 bool job_share_result(cli_job *job, const char *result, unsigned formats);
 bool job_collect(cli_job *job);
+
+/* Names the columns of a result's array, for --compare. `headings` lasts as long as the job. */
+void job_name_columns(cli_job *job, const char *result, const char *const *headings);
 
 /* An empty file, for a writer that opens its own. */
 typedef struct job_path {

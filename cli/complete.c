@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compare/compare.h"
 #include "job.h"
 
 /* The word being typed, split after any "--option=". */
@@ -50,7 +51,7 @@ static void offer_outputs(partial_word word, const cli_result *results)
 static void offer_value(partial_word word, const cli_command *command, const option *o)
 {
     if (!o || o->kind == OPTION_FLAG) return;
-    if (o == output_options)
+    if (o == output_options || o == compare_option)
         offer_outputs(word, command->results);
     else if (o->kind == OPTION_CHOICE)
         offer_choices(word, o->value);
@@ -74,8 +75,9 @@ static void offer_operand(partial_word word, const cli_command *command)
 /* The command's option number `position`, among its own and the shared ones; NULL past the last. */
 static const option *option_at(const cli_command *command, int position)
 {
-    const option *const tables[] = {command_options(command),
-                                    command->results ? output_options : NULL, common_options};
+    const option *const tables[] = {
+        command_options(command), command->results ? output_options : NULL,
+        compare_applies_to(command) ? compare_option : NULL, common_options};
     for (size_t k = 0; k < sizeof tables / sizeof *tables; k++)
         for (const option *o = tables[k]; o && o->name; o++)
             if (position-- == 0) return o;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compare/compare.h"
 #include "job.h"
 #include "outputs.h"
 
@@ -130,6 +131,7 @@ void help_command(FILE *stream, const cli_command *command, const char *name)
     fputs("Options:\n", stream);
     print_options(stream, command_options(command));
     if (command->results) print_options(stream, output_options);
+    if (compare_applies_to(command)) print_options(stream, compare_option);
     print_options(stream, common_options);
 
     if (command->results) fputs("\nResults, of which -o FILE writes the first:\n", stream);

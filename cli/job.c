@@ -1,7 +1,9 @@
 #include "job.h"
 
 #include <omp.h>
+#include <string.h>
 
+#include "compare/compare.h"
 #include "outputs.h"
 #include "progress.h"
 #include "team_checks.h"
@@ -175,17 +177,41 @@ static bool finish(cli_job *job)
         report_line("%s on %s%s", report_duration(job->seconds),
                     team_size() > 1 ? cli_format("%d ranks of ", team_size()) : "",
                     job_describe_backend(job->ctx));
-    if (!outputs_commit(job)) return false;
+    if ((job->compared && !compare_finish(job)) || !outputs_commit(job)) return false;
 
     if (option_given(job->options, "json")) return report_print_json(stdout);
     if (option_given(job->options, "quiet")) return true;
     return report_print_lines(outputs_use_stdout(job) ? stderr : stdout);
 }
 
+static bool asks_to_compare(int argc, char **argv)
+{
+    for (int k = 0; k < argc && strcmp(argv[k], "--") != 0; k++)
+        if (strcmp(argv[k], "--compare") == 0 || strncmp(argv[k], "--compare=", 10) == 0)
+            return true;
+    return false;
+}
+
+/* An option of the command's own hides a later one of the same name. */
+static const option_values *read_options(const cli_command *command, const char *name, int argc,
+                                         char **argv)
+{
+    const option *tables[6] = {common_options, output_options, command_options(command)};
+    int count = tables[2] ? 3 : 2;
+    if (compare_applies_to(command)) tables[count++] = compare_option;
+    if (asks_to_compare(argc, argv)) {
+        if (!compare_applies_to(command)) {
+            cli_error(CLI_EXIT_USAGE, "%s has no array for --compare; leave it out", name);
+            return NULL;
+        }
+        tables[count] = comparing_options;
+    }
+    return options_parse(tables, name, argc, argv);
+}
+
 bool job_run(const cli_command *command, const char *name, int argc, char **argv)
 {
-    const option *const tables[] = {common_options, output_options, command_options(command), NULL};
-    cli_job job = {.command = command, .options = options_parse(tables, name, argc, argv)};
+    cli_job job = {.command = command, .options = read_options(command, name, argc, argv)};
     if (!job.options || !check_operands(&job, name) || !team_check_job(&job, name, argc, argv) ||
         !outputs_open(&job))
         return false;
@@ -194,6 +220,7 @@ bool job_run(const cli_command *command, const char *name, int argc, char **argv
     job.ctx = first_context(&job);
     if (!job.ctx) return false;
     omp_set_num_threads(pentad_context_threads(job.ctx)); /* The readers have parallel loops too. */
+    if (option_given(job.options, "compare") && !compare_begin(&job)) return false;
     if (!option_given(job.options, "quiet")) progress_watch(job.ctx);
     return command->run(&job) && finish(&job);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "compare/compare.h"
 #include "help.h"
 #include "job.h"
 
@@ -50,7 +51,7 @@ static const char conclusion[] =
     ".TP\n.B 0\nDone.\n"
     ".TP\n.B 1\nBad input or a failed run.\nNothing is written.\n"
     ".TP\n.B 2\nBad usage.\n"
-    ".TP\n.B 3\nThe result failed verification, and is still written;\n"
+    ".TP\n.B 3\nThe result failed verification or a comparison, and is still written;\n"
     "or a solve did not converge, and nothing is.\n"
     ".SH SEE ALSO\n"
     ".B pentad\\-mpi\n"
@@ -160,9 +161,10 @@ void manual_print(FILE *stream)
     fputs(".SH OPTIONS\nEvery command takes these.\n", stream);
     print_options(stream, common_options);
     print_entry(stream, "--help", "describe the engine or the command");
-    print_paragraph(stream,
-                    "Those that have results also take -o. Without RESULT it writes the first.");
+    print_paragraph(
+        stream, "Those that have results also take these. Without RESULT each means the first.");
     print_options(stream, output_options);
+    print_options(stream, compare_option);
 
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         print_engine(stream, *engine);

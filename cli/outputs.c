@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "compare/compare.h"
 #include "formats/npy.h"
 #include "held_bytes.h"
 #include "output_formats.h"
@@ -19,8 +20,18 @@ typedef struct output_files {
     staged_file staged; /* For standard output, a stream without a target. */
     int64_t frames;     /* That job_write_frames() has written. */
     bool is_shared;
-    held_bytes *held; /* Where a rank other than the leader then appends. */
+    memory_file *held; /* Where a rank other than the leader then appends. */
+
+    /* In place of a file, for --compare. */
+    bool is_captured;
+    memory_file *memory; /* On the leader. */
+    const char *const *headings;
 } output_file;
+
+static bool is_stdout(const output_file *file)
+{
+    return !file->staged.target && !file->is_captured;
+}
 
 /* The other ranks know what is wanted, but write nothing. */
 static output_file *files_to_write(const cli_job *job)
@@ -44,20 +55,21 @@ static bool check_not_an_input(const cli_job *job, const char *path)
 
 static bool check_written(const output_file *file)
 {
+    if (file->is_captured) return memory_file_check(file->memory);
     return !ferror(file->staged.stream) ||
            cannot_write(file->staged.target ? file->path : "standard output");
 }
 
 static bool check_appended(const output_file *file)
 {
-    if (!file->staged.target) fflush(stdout);
+    if (is_stdout(file)) fflush(stdout);
     return check_written(file);
 }
 
 static bool finish_file(output_file *file)
 {
     if (file->staged.target) return staged_close(&file->staged);
-    fflush(stdout);
+    fflush(file->staged.stream);
     const bool is_written = check_written(file);
     file->staged.stream = NULL;
     return is_written;
@@ -79,27 +91,38 @@ static bool names_result(const char *argument, const cli_result *result)
     return !*name && *argument == '=';
 }
 
-static bool choose_result(const cli_command *command, const char *argument, output_file *file)
+const cli_result *outputs_find_result(const cli_command *command, const char *spelling,
+                                      const char *argument, const char **path)
 {
-    const cli_result *results = command->results;
-    if (!results || !results->name)
-        return cli_fail_usage("%s writes no file; leave -o out", command->verb);
-    file->result = results;
-    file->path = argument;
-
+    *path = argument;
     const size_t length = strspn(argument, "abcdefghijklmnopqrstuvwxyz-_");
-    if (length == 0 || argument[length] != '=') return true;
+    if (length == 0 || argument[length] != '=') return command->results;
+
+    *path = argument + length + 1;
     const char *names = "";
-    for (const cli_result *r = results; r->name; r++) {
+    for (const cli_result *r = command->results; r->name; r++) {
+        if (names_result(argument, r)) return r;
         names = cli_format("%s%s%s", names, *names ? ", " : "", r->name);
-        if (!names_result(argument, r)) continue;
-        file->result = r;
-        file->path = argument + length + 1;
-        return true;
     }
-    return cli_fail_usage(
-        "-o %s: %s has no such result, only %s; for a file of that name, write ./%s", argument,
-        command->verb, names, argument);
+    cli_error(CLI_EXIT_USAGE,
+              "%s %s: %s has no such result, only %s; for a file of that name, write ./%s",
+              spelling, argument, command->verb, names, argument);
+    return NULL;
+}
+
+static bool choose_result(const cli_job *job, const char *argument, output_file *file)
+{
+    const cli_command *command = job->command;
+    if (!command->results || !command->results->name)
+        return cli_fail_usage("%s writes no file; leave -o out", command->verb);
+    if (!compare_applies_to(command) || !names_result(argument, comparing_results)) {
+        file->result = outputs_find_result(command, "-o", argument, &file->path);
+        return file->result != NULL;
+    }
+    file->result = comparing_results;
+    file->path = strchr(argument, '=') + 1;
+    return option_given(job->options, "compare") ||
+           cli_fail_usage("-o %s needs --compare FILE", argument);
 }
 
 static bool choose_format(const cli_command *command, output_file *file)
@@ -124,26 +147,26 @@ static bool is_same_target(const staged_file *a, const staged_file *b)
 bool outputs_add(cli_job *job, const char *argument)
 {
     output_file *file = cli_alloc(1, sizeof *file);
-    if (!file || !choose_result(job->command, argument, file) || !choose_format(job->command, file))
+    if (!file || !choose_result(job, argument, file) || !choose_format(job->command, file))
         return false;
 
-    const bool is_stdout = strcmp(file->path, "-") == 0;
-    if (is_stdout && option_given(job->options, "json"))
+    const bool is_dash = strcmp(file->path, "-") == 0;
+    if (is_dash && option_given(job->options, "json"))
         return cli_fail_usage("-o - and --json both use standard output; keep one");
-    if (!is_stdout && !check_not_an_input(job, file->path)) return false;
+    if (!is_dash && !check_not_an_input(job, file->path)) return false;
     if (!team_leads())
-        file->staged.target = is_stdout ? NULL : file->path;
-    else if (is_stdout)
+        file->staged.target = is_dash ? NULL : file->path;
+    else if (is_dash)
         file->staged.stream = stdout;
     else if (!staged_plan(file->path, &file->staged))
         return false;
 
     output_file **end = &job->outputs;
     for (; *end; end = &(*end)->next)
-        if (is_same_target(&(*end)->staged, &file->staged))
+        if (!(*end)->is_captured && is_same_target(&(*end)->staged, &file->staged))
             return cli_fail_usage("-o names %s twice", file->path);
     *end = file;
-    return is_stdout || job->command->is_long || staged_open_on_leader(&file->staged);
+    return is_dash || job->command->is_long || staged_open_on_leader(&file->staged);
 }
 
 bool outputs_open(cli_job *job)
@@ -164,17 +187,56 @@ bool outputs_open_late(cli_job *job, const char *result)
 
 output_request outputs_at(const cli_job *job, int position)
 {
-    const output_file *file = job->outputs;
-    for (; file && position > 0; position--) file = file->next;
-    return file ? (output_request){file->result->name, file->path} : (output_request){0};
+    for (const output_file *file = job->outputs; file; file = file->next)
+        if (!file->is_captured && position-- == 0)
+            return (output_request){file->result->name, file->path,
+                                    file->result == comparing_results};
+    return (output_request){0};
 }
 
 bool outputs_use_stdout(const cli_job *job)
 {
     for (const output_file *file = job->outputs; file; file = file->next)
-        if (!file->staged.target) return true;
+        if (is_stdout(file)) return true;
     return false;
 }
+
+/* ---- The result that --compare needs, which is the first of the list ---- */
+
+bool outputs_capture(cli_job *job, const cli_result *result, int64_t most_bytes)
+{
+    output_file *file = cli_alloc(1, sizeof *file);
+    if (!file) return false;
+    *file = (output_file){job->outputs, result, file_format_of(".npy"),
+                          cli_format("Pentad's %s", result->name), .is_captured = true};
+    job->outputs = file;
+    if (!team_leads()) return true;
+    file->memory = memory_file_create(
+        most_bytes, cli_format("%s is far larger than the file of --compare; check the command's "
+                               "options, or name another result as --compare RESULT=FILE",
+                               file->path));
+    file->staged.stream = file->memory ? memory_file_stream(file->memory) : NULL;
+    return file->memory != NULL;
+}
+
+void job_name_columns(cli_job *job, const char *result, const char *const *headings)
+{
+    output_file *file = job->outputs;
+    if (file && file->is_captured && strcmp(file->result->name, result) == 0)
+        file->headings = headings;
+}
+
+bool outputs_captured(const cli_job *job, input_file *out, const char *const **headings)
+{
+    const output_file *file = job->outputs;
+    if (file->staged.stream)
+        return cli_fail_usage("--compare: this run has no %s; see --help", file->result->name);
+    *out = memory_file_contents(file->memory, file->path);
+    *headings = file->headings;
+    return true;
+}
+
+/* ---- Writing ---- */
 
 static bool asks_for(const output_file *file, const char *result, unsigned formats)
 {
@@ -185,6 +247,13 @@ bool job_wants(const cli_job *job, const char *result, unsigned formats)
 {
     for (const output_file *file = job->outputs; file; file = file->next)
         if (asks_for(file, result, formats)) return true;
+    return false;
+}
+
+bool job_wants_file(const cli_job *job, const char *result, unsigned formats)
+{
+    for (const output_file *file = job->outputs; file; file = file->next)
+        if (!file->is_captured && asks_for(file, result, formats)) return true;
     return false;
 }
 
@@ -234,7 +303,7 @@ bool job_append(cli_job *job, const char *result, unsigned format, const cli_con
 {
     for (output_file *file = job->outputs; file; file = file->next) {
         if (!asks_for(file, result, format) || !(team_leads() || file->held)) continue;
-        FILE *stream = file->held ? held_bytes_stream(file->held) : file->staged.stream;
+        FILE *stream = file->held ? memory_file_stream(file->held) : file->staged.stream;
         if (format == FORMAT_ARRAY)
             npy_write_values(stream, part->array);
         else if (!file->format->write(stream, part))
@@ -250,7 +319,7 @@ bool job_share_result(cli_job *job, const char *result, unsigned formats)
         if (!asks_for(file, result, formats)) continue;
         file->is_shared = true;
         if (team_leads()) continue;
-        file->held = held_bytes_create();
+        file->held = memory_file_create(INT64_MAX, NULL);
         if (!file->held) return false;
     }
     return true;

@@ -15,6 +15,7 @@ bool outputs_add(cli_job *job, const char *argument);
 
 typedef struct output_request {
     const char *result, *path;
+    bool is_comparison; /* It is --compare's result, and not the command's. */
 } output_request;
 
 /* Each of them, in order; NULLs past the last. */
@@ -22,6 +23,16 @@ output_request outputs_at(const cli_job *job, int position);
 
 /* Whether a table goes to standard output, by `-o -`. */
 bool outputs_use_stdout(const cli_job *job);
+
+/* The result that the "[NAME=]FILE" of the option `spelling` means, and that FILE. */
+const cli_result *outputs_find_result(const cli_command *command, const char *spelling,
+                                      const char *argument, const char **path);
+
+/* Has the result written to memory too, as a .npy of `most_bytes` at most. */
+bool outputs_capture(cli_job *job, const cli_result *result, int64_t most_bytes);
+
+/* That file, once the command has run, and the names of its columns or NULL. */
+bool outputs_captured(const cli_job *job, input_file *out, const char *const **headings);
 
 bool outputs_commit(cli_job *job);
 

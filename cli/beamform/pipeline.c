@@ -244,6 +244,13 @@ bool pipeline_report(const pipeline *p)
     pentad_beamform_info coarsest = p->info;
     if (uses_float16) coarsest.precision = PENTAD_FLOAT16, coarsest.least_float16_frames = 1;
 
+    /* Ten times the promised RMS error, for the worst pixel. */
+    if (p->plan)
+        p->job->quality = (result_quality){
+            .accuracy = uses_float16 ? 1e-2 : 3e-3,
+            .caveat = "a lone pixel may differ by one term at the edge of the aperture or the "
+                      "record, and that the method's options must be the same as yours"};
+
     summary_of_recording(s);
     summary_of_grid(s);
     if (p->plan) summary_of_plan(s, &coarsest, frames);

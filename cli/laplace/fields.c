@@ -135,6 +135,10 @@ static bool plot_cells(const solution *s, const pentad_array *cells, const char 
 static bool write_vectors(cli_job *job, const solution *s, const char *name)
 {
     if (!job_wants(job, name, ~0U)) return true;
+    /* Differences lose digits of the potential. */
+    if (job->compared_result && strcmp(job->compared_result, name) == 0)
+        job->quality.accuracy = fmin(100 * job->quality.accuracy, 0.1);
+
     const cli_arena_mark mark = cli_mark();
     pentad_array vectors, magnitudes = s->u;
     vtk_field field;

@@ -1,5 +1,7 @@
 #include "iteration.h"
 
+#include <math.h>
+
 #include "progress.h"
 
 void iteration_watch(void *history, int iteration, double residual)
@@ -13,7 +15,7 @@ void iteration_watch(void *history, int iteration, double residual)
     h->count = iteration + 1LL;
 }
 
-bool iteration_options(const cli_job *job, residual_history *history, pentad_laplace_options *out)
+bool iteration_options(cli_job *job, residual_history *history, pentad_laplace_options *out)
 {
     pentad_laplace_options_init(out, sizeof *out);
     out->residual = option_number(job->options, "residual");
@@ -21,6 +23,9 @@ bool iteration_options(const cli_job *job, residual_history *history, pentad_lap
     out->allow_rounding = !option_given(job->options, "residual");
     out->monitor = iteration_watch;
     out->monitor_user = history;
+    job->quality = (result_quality){.accuracy = fmin(1000 * out->residual, 0.01),
+                                    .caveat = "a solver that stopped early is off everywhere, and "
+                                              "--residual sets how far Pentad's goes"};
     return out->residual < 1 || cli_fail_usage("--residual is '%s'; use a value below 1",
                                                option_text(job->options, "residual"));
 }

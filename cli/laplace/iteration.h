@@ -17,7 +17,7 @@ typedef struct residual_history {
 void iteration_watch(void *history, int iteration, double residual);
 
 /* The options of --residual and --max-iterations, watched. */
-bool iteration_options(const cli_job *job, residual_history *history, pentad_laplace_options *out);
+bool iteration_options(cli_job *job, residual_history *history, pentad_laplace_options *out);
 
 /* The message for a solve that has just failed to converge, which points to the option `goal`. */
 const char *iteration_explain(const residual_history *history, const char *goal);

@@ -84,11 +84,11 @@ static bool read_points(const cli_job *job, const char *path, bodies *b, pentad_
     return true;
 }
 
-static bool report_sums(const cli_job *job, const pentad_nbody *plan)
+static bool report_sums(cli_job *job, const pentad_nbody *plan)
 {
     pentad_nbody_info info;
     if (!cli_check(pentad_nbody_describe(plan, &info, sizeof info), NULL)) return false;
-    nbody_report_sums(&info, nbody_wanted_method(job));
+    nbody_report_sums(job, &info, nbody_wanted_method(job));
     return true;
 }
 
@@ -113,6 +113,7 @@ static bool deliver(cli_job *job, const forces *f, uint64_t *ids)
 {
     static const char *const headings[] = {"ax", "ay", "az", "potential"};
 
+    job_name_columns(job, "forces", headings);
     if (!job_wants(job, "forces", FORMAT_ARRAY | FORMAT_TABLE)) {
         report_first_rows(&f->all, headings);
         return true;

@@ -20,18 +20,25 @@ const option method_options[] = {
      .most = 0.1},
     {0}};
 
+/* Beside --compare it is the comparison's, unless --method has a use for it. */
+static bool has_method_tolerance(const cli_job *job)
+{
+    return option_given(job->options, "tolerance") &&
+           (!job->compared_path ||
+            option_choice(job->options, "method") > PENTAD_NBODY_METHOD_DIRECT);
+}
+
 pentad_nbody_method nbody_wanted_method(const cli_job *job)
 {
     if (option_given(job->options, "method"))
         return (pentad_nbody_method)option_choice(job->options, "method");
-    return option_given(job->options, "tolerance") ? PENTAD_NBODY_METHOD_AUTO
-                                                   : PENTAD_NBODY_METHOD_DIRECT;
+    return has_method_tolerance(job) ? PENTAD_NBODY_METHOD_AUTO : PENTAD_NBODY_METHOD_DIRECT;
 }
 
 bool nbody_check_method(const cli_job *job, const char *needs_direct)
 {
     const pentad_nbody_method wanted = nbody_wanted_method(job);
-    const bool has_tolerance = option_given(job->options, "tolerance");
+    const bool has_tolerance = has_method_tolerance(job);
     if (wanted == PENTAD_NBODY_METHOD_DIRECT && has_tolerance)
         return cli_fail_usage("--tolerance is for --method fmm or auto; direct sums are right to "
                               "rounding");
@@ -84,7 +91,7 @@ static bool foresee_backend(pentad_context *ctx, const bodies *b, const pentad_n
 
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law)
 {
-    if (option_given(job->options, "method") || option_given(job->options, "tolerance") ||
+    if (option_given(job->options, "method") || has_method_tolerance(job) ||
         option_given(job->options, "quiet") || team_size() > 1)
         return true;
     double seconds = avoidable_seconds(b, law, on_core) / pentad_context_threads(job->ctx);
@@ -103,9 +110,15 @@ bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbod
 
 /* ---- The report ---- */
 
-void nbody_report_sums(const pentad_nbody_info *info, pentad_nbody_method wanted)
+void nbody_report_sums(cli_job *job, const pentad_nbody_info *info, pentad_nbody_method wanted)
 {
     const bool is_fmm = info->method == PENTAD_NBODY_METHOD_FMM;
+
+    /* The worst body is some times the L2 error off. Rounding costs the closest pair most. */
+    job->quality = (result_quality){.precision = info->precision,
+                                    .accuracy = 10 * info->tolerance * is_fmm,
+                                    .roundings = 2 * pow((double)info->count, 2.0 / 3),
+                                    .owns_tolerance = has_method_tolerance(job)};
     report_line(
         "forces in %s, %s%s", pentad_type_name(info->precision),
         is_fmm ? cli_format("by the fast multipole method to a tolerance of %g", info->tolerance)

@@ -19,6 +19,6 @@ pentad_nbody_method nbody_wanted_method(const cli_job *job);
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law);
 
 /* Reports the precision and the method in use, which may differ from those that were asked for. */
-void nbody_report_sums(const pentad_nbody_info *info, pentad_nbody_method wanted);
+void nbody_report_sums(cli_job *job, const pentad_nbody_info *info, pentad_nbody_method wanted);
 
 #endif

@@ -144,12 +144,13 @@ static bool deliver_snapshots(cli_job *job, unsigned format, const bodies *b)
 /* The format that keeps everything goes first, and the one that can refuse a value last. */
 bool bodies_deliver(cli_job *job, const bodies *b)
 {
+    job_name_columns(job, "bodies", body_headings);
     if (!job_wants(job, "bodies", BODY_FORMATS)) {
         report_first_rows(&b->all, body_headings);
         return true;
     }
     if (!deliver_snapshots(job, FORMAT_GADGET, b)) return false;
-    if (job_wants(job, "bodies", FORMAT_ARRAY)) note_losses(FORMAT_ARRAY, b);
+    if (job_wants_file(job, "bodies", FORMAT_ARRAY)) note_losses(FORMAT_ARRAY, b);
     if (job_wants(job, "bodies", FORMAT_TABLE)) note_losses(FORMAT_TABLE, b);
 
     body_table columns;

@@ -147,7 +147,7 @@ static bool hold(results *r, const pentad_array *values)
 static bool pass_on(results *r, const pentad_array *values)
 {
     if (r->count + values->shape[0] > MOST_IN_JSON &&
-        job_wants(r->job, "value", FORMAT_ARRAY | FORMAT_TABLE))
+        job_wants_file(r->job, "value", FORMAT_ARRAY | FORMAT_TABLE))
         r->is_held = false;
     if ((r->is_held && !hold(r, values)) ||
         !job_append(r->job, "value", FORMAT_ARRAY, &(cli_content){.array = values}) ||
@@ -200,6 +200,9 @@ bool results_finish(results *r, const tally *t)
         report_note("the %" PRId64 " values are too many for the JSON, and only in the file of -o",
                     r->count);
     summary_report(p, &r->preview, r->is_held ? &held : NULL, t);
+
+    /* A plain sum's roundings add up as a random walk. */
+    if (r->count > 0) r->job->quality.roundings = 2 * sqrt((double)t->count / (double)r->count);
 
     pentad_verification verdict = t->verification;
     verdict.passed |= r->count == 0;

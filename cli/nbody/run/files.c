@@ -88,6 +88,10 @@ static bool check_file(const run_state *run, int k)
     }
     for (int n = 0; ok && outputs_at(run->job, n).path; n++)
         ok = check_apart(file, "-o", outputs_at(run->job, n).path);
+    const char *mine = run->job->compared_path;
+    if (ok && mine &&
+        (file.is_series ? series_holds(file.path, mine) : path_is_same_file(file.path, mine)))
+        return input_refuse_overwriting(mine);
     return ok && claim(file);
 }
 
@@ -151,6 +155,7 @@ static bool store_results(run_state *run)
     size_t size = 0;
     for (int k = 0; outputs_at(run->job, k).path; k++) {
         const output_request request = outputs_at(run->job, k);
+        if (request.is_comparison) continue;
         const char *path = NULL;
         if (!store(run, request.path, &path)) return false;
         const char *argument = cli_format("%s=%s", request.result, path);
@@ -187,7 +192,9 @@ bool run_restore_paths(run_state *run)
     run->film.pictures = restore(run, stored->pictures);
     if (!team_leads()) return true;
 
-    const bool has_others = outputs_at(run->job, 0).path != NULL;
+    bool has_others = false;
+    for (int k = 0; outputs_at(run->job, k).path; k++)
+        has_others |= !outputs_at(run->job, k).is_comparison;
     for (size_t at = 0; at < stored->results_size; at += strlen(stored->results + at) + 1) {
         const char *rest = stored->results + at, *result = option_next_field(&rest, '=');
         const char *path = restore(run, rest ? rest : "");

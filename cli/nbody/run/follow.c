@@ -296,6 +296,8 @@ static bool deliver(course *c)
     run_state *run = c->run;
     cli_job *job = run->job;
     run_report_end(run);
+    job->quality.caveat = "orbits part at the least difference, so only a few steps compare, and "
+                          "only with the same integrator";
     if ((job->verify && !verify(c)) || !outputs_open_late(job, "bodies") ||
         !bodies_deliver(job, &run->bodies) || !outputs_open_late(job, "density") ||
         !outputs_open_late(job, "density-sum") ||

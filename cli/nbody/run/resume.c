@@ -52,7 +52,7 @@ static void report_origin(const run_state *run, pentad_backend wrote, const pent
                 cli_counted(pentad_nbody_simulation_steps(run->simulation), "step"));
     report_value("resumed_at", report_number(time));
     nbody_report_law(&run->bodies);
-    nbody_report_sums(info, info->method);
+    nbody_report_sums(run->job, info, info->method);
     if (info->backend != wrote)
         report_note("the %s back end wrote the checkpoint and %s goes on, so the bits may differ "
                     "from an unbroken run's",

@@ -91,7 +91,7 @@ static bool report_choices(run_state *run, const pentad_nbody_options *law)
     if (!cli_check(pentad_nbody_simulation_describe(run->simulation, &info, sizeof info), NULL))
         return false;
     const char *name = integrator_name(run->stepping.integrator);
-    nbody_report_sums(&info, law->method);
+    nbody_report_sums(run->job, &info, law->method);
     run->tolerance = info.tolerance;
     if (info.precision != law->precision)
         report_note("%s sums the forces in float64, whatever --precision says", name);
