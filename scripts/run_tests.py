@@ -40,7 +40,8 @@ def ctest_command(build: Path, engine: str | None) -> list[str]:
 def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Counter[str]:
     whole_output = ["--test-output-size-passed", "9999999", "--test-output-size-failed", "9999999"]
     command = [*ctest_command(build, engine), f"-j{jobs}", "--output-on-failure", *whole_output]
-    status = subprocess.call([*command, "--no-tests=error", "--output-junit", str(report)])
+    no_tests = "ignore" if engine == "compare" else "error"  # It is the command's alone.
+    status = subprocess.call([*command, f"--no-tests={no_tests}", "--output-junit", str(report)])
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         output = case.findtext("system-out", "")

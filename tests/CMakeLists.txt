@@ -37,3 +37,7 @@ endforeach()
 
 # It links the libraries as their users do.
 add_mpi_test(test_mpi 4 mpi/test_mpi.c PkgConfig::CMOCKA)
+
+if(PENTAD_HAVE_CUDA)
+  add_executable(faulty_kernels cli/faulty_kernels.cu)
+endif()
