@@ -134,6 +134,11 @@ bool error_map_report(const comparison *c)
     if (!cells) return false;
     fill_cells(c, &s, cells, note_states);
 
+    bool has_shape = false;
+    for (int64_t cell = 0; cell < s.height * s.width; cell++)
+        has_shape |= cells[cell] && glyph_of(cells[cell]) != '#';
+    if (!has_shape) return true;
+
     report_line("map of %s%s (# wrong, + partly wrong, . right):",
                 s.is_folded ? cli_format("the %ss, folded", s.noun) : "rows and columns",
                 s.is_stacked ? ", all planes together" : "");

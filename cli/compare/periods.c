@@ -118,11 +118,15 @@ static band best_band(const profile *p, int64_t row_length)
          period *= 2) {
         if (row_length && (row_length % period == 0 || period % row_length == 0)) continue;
         count_peaks(p, period, &found);
+
+        /* Errors in few tiles have not spread, so all must keep a place. Squares merely favour one.
+         */
+        const double least_share = 16 * found.stretches < p->count / period ? 0.95 : 0.75;
         for (int64_t width = 1; found.inner > 0 && width <= period / 4; width *= 2)
             for (int64_t first = 0; first < period; first++) {
                 band b = {period, first, width, 0, found.stretches, .is_thick = found.thin == 0};
                 for (int64_t k = 0; k < width; k++) b.hits += found.at[(first + k) % period];
-                if (4 * b.hits < 3 * b.stretches) continue;
+                if ((double)b.hits < least_share * (double)b.stretches) continue;
                 b.odds = odds_of(&b);
                 if (b.odds > best.odds) best = b;
             }

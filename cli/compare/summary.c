@@ -90,14 +90,14 @@ static void report_errors(const comparison *c)
 static void report_worst(const comparison *c)
 {
     const int width = c->is_complex ? 30 : 24;
-    report_line("  %-18s %*s %*s %10s %10s", "worst", width, "mine", width, "right", "error",
-                c->is_whole ? "" : "ulps");
+    report_line("  %-18s %*s %*s %10s%s", "worst", width, "mine", width, "right", "error",
+                c->is_whole ? "" : "       ulps");
     for (int k = 0; k < c->worst_count; k++) {
         const int64_t at = c->worst[k];
-        report_line("  %-18s %*s %*s %10.3g %10s", index_text(c, at), width,
+        report_line("  %-18s %*s %*s %10.3g%s", index_text(c, at), width,
                     value_text(c, &c->mine, at), width, value_text(c, &c->right, at),
                     comparison_error(c, at),
-                    c->is_whole ? "" : cli_format("%.3g", comparison_ulps(c, at)));
+                    c->is_whole ? "" : cli_format(" %10.3g", comparison_ulps(c, at)));
     }
 }
 

@@ -114,6 +114,8 @@ static bool deliver(cli_job *job, const forces *f, uint64_t *ids)
     static const char *const headings[] = {"ax", "ay", "az", "potential"};
 
     job_name_columns(job, "forces", headings);
+    job->quality.caveat = "the softening must be yours, and that it is added once to the squared "
+                          "distance, not to each axis";
     if (!job_wants(job, "forces", FORMAT_ARRAY | FORMAT_TABLE)) {
         report_first_rows(&f->all, headings);
         return true;

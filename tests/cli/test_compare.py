@@ -343,6 +343,7 @@ def test_ranks_compare_the_whole_result(pentad, mpi, grid, forces, command):
     ("args", "status", "says"),
     [
         (["compare", "grid.npy"], 2, "needs MINE RIGHT"),
+        (["compare", "grid.npy", "grid.npy", "--verify"], 2, "leave --verify out"),
         (["compare", "absent.npy", "grid.npy"], 1, "absent.npy"),
         (["compare", "raw.bin", "grid.npy"], 1, "give --input-type"),
         (["compare", "raw.bin", "grid.npy", "--input-type", "real"], 2, "such as f32"),
