@@ -68,6 +68,12 @@ bool comparison_measure(comparison *c);
 /* How many representable numbers apart the two values are. */
 double comparison_ulps(const comparison *c, int64_t at);
 
+/* Unlike fmax(), it is one instruction. */
+static inline double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 static inline int comparison_column(const comparison *c, int64_t at)
 {
     return c->column_count == 1 ? 0 : (int)(at % c->column_count);
@@ -78,7 +84,7 @@ static inline double comparison_size(const comparison *c, int64_t at)
 {
     const double own = magnitude(side_value(&c->right, at));
     const double typical = c->columns[comparison_column(c, at)].typical;
-    return own > typical && own < INFINITY ? own : typical;
+    return larger(own < INFINITY ? own : 0, typical);
 }
 
 /* Mine at one place less the right value at another. Equal NaNs and infinities give 0. */
@@ -105,24 +111,24 @@ static inline double comparison_print_error(const comparison *c, double size)
     return (error < most ? error : most) * (c->is_complex ? M_SQRT2 : 1);
 }
 
-static inline double comparison_rounding_error(const comparison *c, int64_t at)
+/* The errors that a value may have. It is wrong only if it is beyond both. */
+typedef struct error_limits {
+    double size, rounding, tolerated;
+} error_limits;
+
+static inline error_limits comparison_limits(const comparison *c, int64_t at)
 {
-    if (c->columns[comparison_column(c, at)].is_whole) return 0;
     const double size = comparison_size(c, at);
-    return c->rounding * size + comparison_print_error(c, size);
+    const double rounding = c->columns[comparison_column(c, at)].is_whole
+                                ? 0
+                                : c->rounding * size + comparison_print_error(c, size);
+    return (error_limits){size, rounding, isnan(c->tolerance) ? rounding : c->tolerance * size};
 }
 
-static inline double comparison_tolerated_error(const comparison *c, int64_t at)
-{
-    return isnan(c->tolerance) ? comparison_rounding_error(c, at)
-                               : c->tolerance * comparison_size(c, at);
-}
-
-/* The largest error of a value that is not wrong. */
 static inline double comparison_allowed_error(const comparison *c, int64_t at)
 {
-    const double rounding = comparison_rounding_error(c, at);
-    return isnan(c->tolerance) ? rounding : fmax(rounding, comparison_tolerated_error(c, at));
+    const error_limits limits = comparison_limits(c, at);
+    return larger(limits.rounding, limits.tolerated);
 }
 
 #endif

@@ -116,20 +116,16 @@ static void rank_error(block_errors *e, struct ranked value)
     }
 }
 
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 static void measure_value(const comparison *c, int64_t at, block_errors *e)
 {
     const double complex right = side_value(&c->right, at);
-    const double error = comparison_error(c, at), allowed = comparison_allowed_error(c, at);
+    const error_limits limits = comparison_limits(c, at);
+    const double error = comparison_error(c, at), allowed = larger(limits.rounding, limits.tolerated);
     const bool is_number = is_finite(right) && is_finite(side_value(&c->mine, at));
     const bool is_wrong = error > allowed || error == INFINITY;
     const bool is_right = !is_wrong && is_number && magnitude(right) > 2 * allowed;
-    c->states[at] = is_wrong ? VALUE_WRONG : is_right ? VALUE_RIGHT : VALUE_BLANK;
     e->wrong[comparison_column(c, at)] += is_wrong;
+    c->states[at] = is_wrong ? VALUE_WRONG : is_right ? VALUE_RIGHT : VALUE_BLANK;
     e->right += is_right;
     if (is_number) {
         e->finite++;
@@ -138,10 +134,10 @@ static void measure_value(const comparison *c, int64_t at, block_errors *e)
     }
     if (error == 0) return;
 
-    const double relative = error / comparison_size(c, at);
+    const double relative = error / limits.size;
     e->different++;
-    e->beyond_tolerance += is_wrong || error > comparison_tolerated_error(c, at);
-    e->beyond_rounding += is_wrong || error > comparison_rounding_error(c, at);
+    e->beyond_tolerance += is_wrong || error > limits.tolerated;
+    e->beyond_rounding += is_wrong || error > limits.rounding;
     e->not_finite += !is_number;
     rank_error(e, (struct ranked){c->is_whole ? error : relative, at});
     if (!is_number) return;

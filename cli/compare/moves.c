@@ -74,11 +74,11 @@ static bool next_order(int *order, int rank)
         order[low] = order[high];
         order[high] = kept;
     }
-    int larger = pivot + 1;
-    while (order[larger] < order[pivot]) larger++;
+    int next = pivot + 1;
+    while (order[next] < order[pivot]) next++;
     const int kept = order[pivot];
-    order[pivot] = order[larger];
-    order[larger] = kept;
+    order[pivot] = order[next];
+    order[next] = kept;
     return true;
 }
 

@@ -40,7 +40,8 @@ static profile profile_of(const lattice *l, int axis)
         const double complex right = side_value(&c->right, w.at);
         if (is_finite(right)) s->size += magnitude(right) / typical;
         if (c->states[w.at] != VALUE_WRONG) continue;
-        s->error += fmin(comparison_error(c, w.at), 4 * comparison_size(c, w.at)) / typical;
+        const double error = comparison_error(c, w.at), most = 4 * comparison_size(c, w.at);
+        s->error += (error < most ? error : most) / typical;
         s->wrong++;
     }
     /* Of equal errors the first would always be the peak, and so seem to keep a place. */
@@ -77,8 +78,11 @@ static void count_peaks(const profile *p, int64_t period, peaks *out)
         for (int64_t at = peak; at < start + period && at < p->count; at++)
             if (p->slabs[at].error > p->slabs[peak].error) peak = at;
         if (p->slabs[peak].wrong == 0) continue;
-        out->stretches++;
-        if (!stands_out(p, peak, period)) continue;
+
+        /* An edge of the grid is no seam, so an error that fades towards it is no miss. */
+        const bool is_peak = stands_out(p, peak, period);
+        out->stretches += is_peak || (start >= 0 && start + period <= p->count);
+        if (!is_peak) continue;
         out->at[peak % period]++;
         out->inner += peak >= period / 2 && peak < p->count - period / 4;
         out->thin += p->slabs[peak].wrong < THICK_SLAB || 2 * p->slabs[peak].wrong < p->thickness;
