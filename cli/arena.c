@@ -154,6 +154,11 @@ const char *cli_shape_text(const pentad_array *array)
     return cli_format("(%s)", lengths);
 }
 
+const char *cli_joined(const char *list, const char *separator, const char *item)
+{
+    return cli_format("%s%s%s", list, *list ? separator : "", item);
+}
+
 const char *cli_counted(int64_t count, const char *noun)
 {
     return cli_format("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");

@@ -34,6 +34,9 @@ bool cli_array_as(const pentad_array *array, pentad_type type, pentad_array *out
 /* "(3, 4)", for messages. */
 const char *cli_shape_text(const pentad_array *array);
 
+/* The list with one more item, after the separator unless it is the first. */
+const char *cli_joined(const char *list, const char *separator, const char *item);
+
 /* "1 frame" or "3 frames". */
 const char *cli_counted(int64_t count, const char *noun);
 

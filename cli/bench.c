@@ -1,10 +1,10 @@
 /* pentad bench: times the engines' cases and prints each with its error. */
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "job.h"
+#include "sorting.h"
 
 /* ---- What a case calls ---- */
 
@@ -63,12 +63,6 @@ static bool time_batch(const timed_call *timed, int calls, double *seconds_each)
     return cli_check(status, NULL);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user)
 {
     const timed_call timed = {run->ctx, call, user};
@@ -90,7 +84,7 @@ bool bench_time(bench_run *run, pentad_status (*call)(void *user), void *user)
         if (!time_batch(&timed, batch, &samples[count])) return false;
         spent += batch * samples[count++];
     }
-    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
+    sort_doubles(samples, count);
     run->seconds = samples[count / 2];
     return true;
 }
@@ -173,7 +167,7 @@ static bool check_prefix(const char *prefix)
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         for (const bench_case *c = (*engine)->benchmarks; c && c->name; c++) {
             if (starts_with(c->name, prefix)) return true;
-            names = cli_format("%s%s%s", names, *names ? ", " : "", c->name);
+            names = cli_joined(names, ", ", c->name);
         }
     return cli_fail_usage("no case starts with '%s'; the cases are %s", prefix, names);
 }

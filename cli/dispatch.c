@@ -33,7 +33,7 @@ static bool run_engine(const cli_engine *engine, int argc, char **argv)
         if (argc > 0 && strcmp(argv[0], command->verb) == 0)
             return run_command(command, cli_format("%s %s", engine->name, command->verb), argc - 1,
                                argv + 1);
-        verbs = cli_format("%s%s%s", verbs, *verbs ? ", " : "", command->verb);
+        verbs = cli_joined(verbs, ", ", command->verb);
     }
     if (argc == 0) return cli_fail_usage("%s needs a verb: %s", engine->name, verbs);
     return cli_fail_usage("%s has no verb '%s'; use one of %s", engine->name, argv[0], verbs);

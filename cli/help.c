@@ -83,7 +83,7 @@ static void print_distributed_verbs(FILE *stream)
     for (const cli_engine *const *engine = cli_engines; *engine; engine++) {
         const char *verbs = "";
         for (const cli_command *c = (*engine)->commands; c->verb; c++)
-            if (c->is_distributed) verbs = cli_format("%s%s%s", verbs, *verbs ? ", " : "", c->verb);
+            if (c->is_distributed) verbs = cli_joined(verbs, ", ", c->verb);
         print_entry(stream, (*engine)->name, verbs, VERB_COLUMN);
     }
 }
@@ -96,7 +96,7 @@ void help_overview(FILE *stream)
     for (const cli_engine *const *engine = cli_engines; *engine; engine++) {
         const char *verbs = "";
         for (const cli_command *c = (*engine)->commands; c->verb; c++)
-            verbs = cli_format("%s%s%s", verbs, *verbs ? ", " : "", c->verb);
+            verbs = cli_joined(verbs, ", ", c->verb);
         print_entry(stream, (*engine)->name, cli_format("%s: %s", (*engine)->summary, verbs),
                     VERB_COLUMN);
     }

@@ -100,7 +100,7 @@ const char *outputs_extensions(unsigned formats)
 {
     const char *list = "";
     for (const file_format *f = file_formats; f->extension; f++)
-        if (f->kind & formats) list = cli_format("%s%s%s", list, *list ? " " : "", f->extension);
+        if (f->kind & formats) list = cli_joined(list, " ", f->extension);
     return list;
 }
 

@@ -44,7 +44,7 @@ static bool check_not_an_input(const cli_job *job, const char *path)
 {
     struct stat existing;
     if (stat(path, &existing) != 0) return true;
-    bool is_input = false;
+    bool is_input = job->compared_path && path_is_same_file(path, job->compared_path);
     for (int k = 0; option_operand(job->options, k); k++)
         is_input |= path_is_same_file(path, option_operand(job->options, k));
     for (const option *o = command_options(job->command); o && o->name; o++)
@@ -82,8 +82,7 @@ static bool keep_if_long(const cli_job *job, output_file *file)
 
 /* ---- The -o option ---- */
 
-/* Whether the argument starts "NAME=". JSON keys have '_' where names have '-', so either will do.
- */
+/* Whether the argument starts "NAME=", with any '-' perhaps as the '_' of a JSON key. */
 static bool names_result(const char *argument, const cli_result *result)
 {
     const char *name = result->name;
@@ -102,7 +101,7 @@ const cli_result *outputs_find_result(const cli_command *command, const char *sp
     const char *names = "";
     for (const cli_result *r = command->results; r->name; r++) {
         if (names_result(argument, r)) return r;
-        names = cli_format("%s%s%s", names, *names ? ", " : "", r->name);
+        names = cli_joined(names, ", ", r->name);
     }
     cli_error(CLI_EXIT_USAGE,
               "%s %s: %s has no such result, only %s; for a file of that name, write ./%s",

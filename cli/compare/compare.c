@@ -83,6 +83,10 @@ static bool compare(cli_job *job, comparison *c)
     c->tolerance = has_tolerance ? option_number(job->options, "tolerance") : NAN;
     c->accuracy =
         fmax(job->quality.accuracy, fmin(job->quality.roundings * epsilon_of(c->precision), 0.01));
+    c->least_size = job->quality.least_size;
+    c->errors_spread = job->quality.accuracy > 0;
+    c->result = job->compared_result;
+    c->may_be_counts = job->quality.adds_up || !job->compared;
     c->caveat = job->quality.caveat;
     if (!comparison_measure(c)) return false;
     note_few_digits(c, &c->mine);

@@ -13,7 +13,7 @@ enum { MOST_WORST = 5, MOST_PROBES = 256 };
 enum { VALUE_BLANK, VALUE_RIGHT, VALUE_WRONG };
 
 typedef struct column_facts {
-    double typical; /* The mean magnitude of the right values. */
+    double typical; /* The mean magnitude of the right values, outliers apart. */
     bool is_whole;  /* Both sides have integers, which no rounding explains. */
     int64_t wrong;
 } column_facts;
@@ -28,7 +28,10 @@ typedef struct comparison {
     side mine, right;
     double tolerance;   /* NAN: `rounding` serves. */
     double accuracy;    /* The right side's own error, or 0. */
-    const char *caveat; /* Or NULL. */
+    double least_size;  /* Of what errors are relative to. */
+    bool errors_spread; /* From the largest values to all others, as a solver's do. */
+    bool may_be_counts;
+    const char *result, *caveat; /* Or NULL. */
 
     /* Filled by comparison_measure(). Errors are relative to comparison_size(). */
     const pentad_array *outline;
@@ -39,7 +42,7 @@ typedef struct comparison {
     pentad_type precision; /* The coarser side's. */
     double rounding;       /* The error that this and `accuracy` explain. */
     print_error printed;
-    int column_count; /* 1 if the last axis is longer than MOST_COLUMNS. */
+    int column_count; /* 1 if the last axis is too long to be a table's. */
     column_facts columns[MOST_COLUMNS];
 
     int64_t different, beyond_tolerance, beyond_rounding;
@@ -59,11 +62,20 @@ typedef struct comparison {
 /* The relative error that rounding to `type` explains in a computation of ordinary length. */
 double rounding_of(pentad_type type);
 double epsilon_of(pentad_type type);
+double least_step_of(pentad_type type); /* Between subnormal numbers. */
 
 /* The coarser of the two sides' types, once any that is finer than its values has been noticed. */
 pentad_type comparison_precision(side *mine, side *right);
 
 bool comparison_measure(comparison *c);
+bool comparison_survey_columns(comparison *c); /* Its first step. */
+
+/* Threads take whole blocks, and their sums join in order, so any number gives the same figures. */
+int comparison_blocks(const comparison *c);
+int64_t comparison_block_start(const comparison *c, int block);
+
+/* One from each of `wanted` equal runs of `total`, at a place in step with no row or tile. */
+int64_t sample_position(int run, int wanted, int64_t total);
 
 /* How many representable numbers apart the two values are. */
 double comparison_ulps(const comparison *c, int64_t at);
@@ -92,7 +104,7 @@ static inline double complex comparison_difference(const comparison *c, int64_t 
 {
     const double complex mine = side_value(&c->mine, in_mine), right = side_value(&c->right, at);
     if (!is_finite(mine) || !is_finite(right)) {
-        const bool are_nan = isnan(creal(mine) + cimag(mine)) && isnan(creal(right) + cimag(right));
+        const bool are_nan = is_nan(mine) && is_nan(right);
         return are_nan || mine == right ? 0 : INFINITY;
     }
     if (!c->is_wide || c->is_complex) return mine - right;

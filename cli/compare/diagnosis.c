@@ -11,9 +11,10 @@ const pattern_words pattern_table[PATTERN_COUNT] = {
     [PATTERN_ZERO] = {"zero", "zeros",
                       "a launch that failed unchecked, or a result that was overwritten or never "
                       "copied back"},
-    [PATTERN_CONSTANT] = {"constant", "one constant",
-                          "a launch that failed unchecked, or a result that was overwritten or "
-                          "never copied back"},
+    [PATTERN_CONSTANT] =
+        {"constant", "one constant",
+         "values that nothing wrote, as after a failed launch; or a result that was "
+         "overwritten or never copied back"},
     [PATTERN_NAN] = {"nan", "NaN or infinity",
                      "memory that a failed launch or copy never filled; or 0/0, as when a body "
                      "pulls on itself"},
@@ -30,8 +31,9 @@ const pattern_words pattern_table[PATTERN_COUNT] = {
                            "a number of blocks that was rounded down, or a bounds check"},
     [PATTERN_PERIODIC] = {"periodic", "wrong at regular steps",
                           "a tile without its halo, or a missing __syncthreads()"},
-    [PATTERN_TRANSPOSED] = {"transposed", "transposed",
-                            "index order: x and y exchanged, or column-major storage"},
+    [PATTERN_TRANSPOSED] =
+        {"transposed", "transposed",
+         "index order: x and y exchanged, column-major storage, or a struct of arrays"},
     [PATTERN_FLIPPED] = {"flipped", "flipped", "an index or an axis that runs the other way"},
     [PATTERN_SHIFTED] = {"shifted", "shifted",
                          "an index that is off, as by one, or by the width of a halo"},
@@ -83,12 +85,16 @@ static void explain_rounding(diagnosis *d)
     const comparison *c = d->c;
     const bool is_own = c->accuracy > rounding_of(c->precision);
     const bool is_printed = c->largest_relative_error > c->rounding;
-    diagnosis_add(d, PATTERN_ROUNDING, "the largest relative error is %.2g, and %s",
-                  c->largest_relative_error,
-                  is_printed ? "the table's digits explain that"
-                  : is_own   ? cli_format("this computation is good to about %.2g", c->accuracy)
-                             : cli_format("%s explains up to %.2g", pentad_type_name(c->precision),
-                                          c->rounding));
+    diagnosis_add(
+        d, PATTERN_ROUNDING, "the largest relative error is %.2g, and %s",
+        c->largest_relative_error,
+        is_printed ? "the table's digits explain that"
+        : is_own
+            ? cli_format("this computation is good to about %.2g%s", c->accuracy,
+                         c->largest_relative_error > rounding_of(c->precision)
+                             ? "; a fault so small, such as a few lost terms, would look the same"
+                             : "")
+            : cli_format("%s explains up to %.2g", pentad_type_name(c->precision), c->rounding));
 }
 
 diagnosis diagnose(const comparison *c)

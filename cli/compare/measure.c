@@ -2,92 +2,24 @@
 #include "arena.h"
 #include "compare/comparison.h"
 
-/* Threads take whole blocks, and their sums join in order, so any number gives the same figures. */
 enum { MOST_BLOCKS = 256, LEAST_BLOCK = 1 << 16 };
 
-static int block_count(const comparison *c)
+int comparison_blocks(const comparison *c)
 {
     const int64_t wanted = c->count / LEAST_BLOCK + 1;
     return wanted < MOST_BLOCKS ? (int)wanted : MOST_BLOCKS;
 }
 
-static int64_t block_start(const comparison *c, int block)
+int64_t comparison_block_start(const comparison *c, int block)
 {
-    const int blocks = block_count(c);
+    const int blocks = comparison_blocks(c);
     return block == blocks ? c->count : c->count / blocks * block;
 }
 
-/* ---- Columns ---- */
-
-typedef struct column_sums {
-    long double magnitudes;
-    int64_t finite;
-    bool has_fraction;
-} column_sums;
-
-/* Past its type's run of integers, or a table's usual digits, a number is whole by rounding. */
-static double whole_limit(const side *s, int column)
+int64_t sample_position(int run, int wanted, int64_t total)
 {
-    if (pentad_type_is_integer(s->array.type) || s->integer_columns >> column & 1) return INFINITY;
-    return s->print_text ? 1e6 : 2 / epsilon_of(s->precision);
-}
-
-static bool is_fraction(double complex value, double limit)
-{
-    return is_finite(value) &&
-           (cimag(value) != 0 || fabs(creal(value)) >= limit || creal(value) != rint(creal(value)));
-}
-
-static void sum_columns(const comparison *c, int64_t first, int64_t end, column_sums *sums)
-{
-    double limits[MOST_COLUMNS][2];
-    for (int k = 0; k < c->column_count; k++) {
-        limits[k][0] = whole_limit(&c->mine, k);
-        limits[k][1] = whole_limit(&c->right, k);
-    }
-    for (int64_t at = first; at < end; at++) {
-        const int k = comparison_column(c, at);
-        const double complex right = side_value(&c->right, at);
-        sums[k].has_fraction = sums[k].has_fraction || is_fraction(right, limits[k][1]) ||
-                               is_fraction(side_value(&c->mine, at), limits[k][0]);
-        if (!is_finite(right)) continue;
-        sums[k].magnitudes += magnitude(right);
-        sums[k].finite++;
-    }
-}
-
-static bool survey_columns(comparison *c)
-{
-    const int blocks = block_count(c);
-    column_sums(*sums)[MOST_COLUMNS] = cli_alloc(blocks, sizeof *sums);
-    if (!sums) return false;
-#pragma omp parallel for schedule(dynamic) if (blocks > 1)
-    for (int block = 0; block < blocks; block++)
-        sum_columns(c, block_start(c, block), block_start(c, block + 1), sums[block]);
-
-    double least = INFINITY, most = 0;
-    c->is_whole = true;
-    for (int k = 0; k < c->column_count; k++) {
-        column_sums all = {0};
-        for (int block = 0; block < blocks; block++) {
-            all.magnitudes += sums[block][k].magnitudes;
-            all.finite += sums[block][k].finite;
-            all.has_fraction |= sums[block][k].has_fraction;
-        }
-        const double typical = all.finite ? (double)(all.magnitudes / all.finite) : 0;
-        c->columns[k] = (column_facts){typical, .is_whole = !all.has_fraction};
-        c->is_whole &= !all.has_fraction;
-        if (typical > 0) least = fmin(least, typical);
-        most = fmax(most, typical);
-    }
-    /* A field has one size throughout, and a column of zeros has none of its own. */
-    const bool is_field = c->outline->rank > 2 || (!c->is_table && c->column_count >= 8);
-    for (int k = 0; k < c->column_count; k++) {
-        column_facts *column = &c->columns[k];
-        if (is_field || column->typical == 0) column->typical = is_field ? most : fmin(least, most);
-        if (!c->is_table) column->is_whole = c->is_whole;
-    }
-    return true;
+    const int64_t first = total * run / wanted, length = total * (run + 1) / wanted - first;
+    return first + (int64_t)(fmod(run * run * M_SQRT2, 1) * (double)length);
 }
 
 /* ---- Errors ---- */
@@ -120,7 +52,8 @@ static void measure_value(const comparison *c, int64_t at, block_errors *e)
 {
     const double complex right = side_value(&c->right, at);
     const error_limits limits = comparison_limits(c, at);
-    const double error = comparison_error(c, at), allowed = larger(limits.rounding, limits.tolerated);
+    const double error = comparison_error(c, at),
+                 allowed = larger(limits.rounding, limits.tolerated);
     const bool is_number = is_finite(right) && is_finite(side_value(&c->mine, at));
     const bool is_wrong = error > allowed || error == INFINITY;
     const bool is_right = !is_wrong && is_number && magnitude(right) > 2 * allowed;
@@ -151,7 +84,7 @@ static void measure_value(const comparison *c, int64_t at, block_errors *e)
 static void join_blocks(comparison *c, const block_errors *blocks)
 {
     block_errors all = {0};
-    for (const block_errors *e = blocks; e < blocks + block_count(c); e++) {
+    for (const block_errors *e = blocks; e < blocks + comparison_blocks(c); e++) {
         c->different += e->different;
         c->beyond_tolerance += e->beyond_tolerance;
         c->beyond_rounding += e->beyond_rounding;
@@ -175,57 +108,53 @@ static void join_blocks(comparison *c, const block_errors *blocks)
     int64_t beyond = c->different - c->not_finite;
     for (int k = 0; 2 * beyond > all.finite; beyond -= all.by_ulps[k++])
         c->usual_ulps = ldexp(1, k);
+    c->usual_ulps = fmin(c->usual_ulps, c->largest_ulps);
     for (int k = 0; k < MOST_WORST && all.worst[k].error > 0; k++)
         c->worst[c->worst_count++] = all.worst[k].at;
 }
 
-/* One from each of equal runs, at a place that keeps in step with no row or tile. */
 static void choose_probes(const comparison *c, uint8_t state, int64_t total, probes *out)
 {
     const int wanted = total < MOST_PROBES ? (int)total : MOST_PROBES;
     int64_t at = -1, passed = 0;
     for (out->count = 0; out->count < wanted; out->count++) {
-        const int64_t first = total * out->count / wanted;
-        const int64_t length = total * (out->count + 1) / wanted - first;
-        const double jitter = fmod(out->count * out->count * M_SQRT2, 1);
-        while (passed <= first + (int64_t)(jitter * (double)length))
-            passed += c->states[++at] == state;
+        const int64_t position = sample_position(out->count, wanted, total);
+        while (passed <= position) passed += c->states[++at] == state;
         out->at[out->count] = at;
     }
 }
 
 static void describe(comparison *c)
 {
-    enum { MOST_UNNAMED_COMPONENTS = 8 };
-
     const pentad_array *a = c->outline = &c->right.array;
     const int64_t last = a->rank >= 2 ? a->shape[a->rank - 1] : 1;
     c->count = pentad_array_count(a);
-    c->column_count = last >= 1 && last <= MOST_COLUMNS ? (int)last : 1;
     c->headings = c->right.headings ? c->right.headings : c->mine.headings;
+    c->column_count =
+        last >= 1 && last <= (c->headings ? MOST_COLUMNS : MOST_UNNAMED_COLUMNS) ? (int)last : 1;
     if (c->column_count != last) c->headings = NULL;
-    c->is_table =
-        c->column_count > 1 && (c->headings || last < 4 ||
-                                (last <= MOST_UNNAMED_COMPONENTS && a->shape[a->rank - 2] > last));
+    c->is_table = c->column_count > 1 && (c->headings || last < 4 || a->shape[a->rank - 2] > last);
     c->is_complex = pentad_type_is_complex(a->type);
     c->is_wide = side_is_wide(&c->mine) || side_is_wide(&c->right);
     c->rounding = fmax(rounding_of(c->precision), c->accuracy);
-    c->printed = (print_error){c->mine.printed.absolute + c->right.printed.absolute,
+    c->printed = (print_error){c->mine.printed.absolute + c->right.printed.absolute +
+                                   least_step_of(c->precision),
                                c->mine.printed.relative + c->right.printed.relative};
 }
 
 bool comparison_measure(comparison *c)
 {
     describe(c);
-    const int count = block_count(c);
+    const int count = comparison_blocks(c);
     block_errors *blocks = cli_alloc(count, sizeof *blocks);
     c->states = cli_alloc(c->count, 1);
-    if (!blocks || !c->states || !survey_columns(c)) return false;
+    if (!blocks || !c->states || !comparison_survey_columns(c)) return false;
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int block = 0; block < count; block++) {
         block_errors e = {0};
-        const int64_t end = block_start(c, block + 1);
-        for (int64_t at = block_start(c, block); at < end; at++) measure_value(c, at, &e);
+        const int64_t end = comparison_block_start(c, block + 1);
+        for (int64_t at = comparison_block_start(c, block); at < end; at++)
+            measure_value(c, at, &e);
         blocks[block] = e;
     }
     join_blocks(c, blocks);

@@ -11,6 +11,7 @@ enum { MOST_MOVED_AXES = 4, LONGEST_SHIFT = 64, LONGEST_DIAGONAL = 2 };
 /* The right value at an index within `box` is in mine at `origin` + index . `strides`. */
 typedef struct move {
     int64_t origin, strides[PENTAD_MAX_RANK];
+    int64_t shift[PENTAD_MAX_RANK];
     value_box box;
 } move;
 
@@ -26,19 +27,37 @@ static bool agrees(const comparison *c, int64_t in_mine, int64_t at)
     return magnitude(comparison_difference(c, in_mine, at)) <= comparison_allowed_error(c, at);
 }
 
+static bool is_inside(const lattice *l, const move *m, const int64_t *index)
+{
+    for (int axis = 0; axis < l->rank; axis++)
+        if (index[axis] < m->box.first[axis] || index[axis] >= m->box.end[axis]) return false;
+    return true;
+}
+
+/* Whether mine's value at that place is the right one that the move would have brought there. */
+static bool has_source(const lattice *l, const move *m, int64_t in_mine)
+{
+    int64_t index[PENTAD_MAX_RANK], at = 0;
+    for (int axis = 0; axis < l->rank; axis++) {
+        const int64_t stored = in_mine / llabs(m->strides[axis]) % l->shape[axis];
+        index[axis] = m->strides[axis] < 0 ? l->shape[axis] - 1 - stored : stored - m->shift[axis];
+        at += index[axis] * l->strides[axis];
+    }
+    return !is_inside(l, m, index) || agrees(l->c, in_mine, at);
+}
+
+/* Both ways, since in a flat field the missing value is found anywhere. */
 static bool passes_probes(const lattice *l, const move *m)
 {
     const probes *wrong = &l->c->wrong_probes;
     int inside = 0;
-    for (int k = 0; k < wrong->count; k++) {
+    for (const int64_t *at = wrong->at; at < wrong->at + wrong->count; at++) {
         int64_t index[PENTAD_MAX_RANK];
-        bool is_inside = true;
-        for (int axis = 0; axis < l->rank; axis++) {
-            index[axis] = lattice_index(l, axis, wrong->at[k]);
-            is_inside &= index[axis] >= m->box.first[axis] && index[axis] < m->box.end[axis];
-        }
-        if (is_inside && !agrees(l->c, place_in_mine(l, m, index), wrong->at[k])) return false;
-        inside += is_inside;
+        for (int axis = 0; axis < l->rank; axis++) index[axis] = lattice_index(l, axis, *at);
+        if (!has_source(l, m, *at)) return false;
+        if (!is_inside(l, m, index)) continue;
+        if (!agrees(l->c, place_in_mine(l, m, index), *at)) return false;
+        inside++;
     }
     return 5 * inside >= 2 * wrong->count;
 }
@@ -137,6 +156,7 @@ static bool try_shift(diagnosis *d, const lattice *l, const int64_t *by)
     for (int axis = 0; axis < l->rank; axis++) {
         if (2 * llabs(by[axis]) > l->shape[axis]) return false;
         m.strides[axis] = l->strides[axis];
+        m.shift[axis] = by[axis];
         m.origin += by[axis] * l->strides[axis];
         *(by[axis] < 0 ? &m.box.first[axis] : &m.box.end[axis]) -= by[axis];
     }

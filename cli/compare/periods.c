@@ -8,7 +8,9 @@
 #include "compare/diagnosis.h"
 #include "compare/lattice.h"
 
-enum { LEAST_PERIOD = 8, LONGEST_PERIOD = 1024, MOST_SLABS = 1 << 20, THICK_SLAB = 8 };
+enum { LEAST_PERIOD = 8, PERIOD_BITS = 10, LONGEST_PERIOD = 1 << PERIOD_BITS };
+
+enum { MOST_SLABS = 1 << 20, THICK_SLAB = 8 };
 
 /* Odds, as logarithms. Noise cannot make a thick slab stand out, so those need prove less. */
 #define TELLING_ODDS 16.0
@@ -101,8 +103,7 @@ static bool is_at_seam(const band *b)
     return b->first <= 1 || b->first + b->width >= b->period;
 }
 
-/* Chernoff's bound on so many peaks falling in the band. One away from the seam was a free choice.
- */
+/* Chernoff's bound on so many peaks in the band. One away from the seam was a free choice. */
 static double odds_of(const band *b)
 {
     const double expected = (double)b->width / (double)b->period;
@@ -123,13 +124,15 @@ static band best_band(const profile *p, int64_t row_length)
         if (row_length && (row_length % period == 0 || period % row_length == 0)) continue;
         count_peaks(p, period, &found);
 
-        /* Errors in few tiles have not spread, so all must keep a place. Squares merely favour one.
-         */
+        /* Errors in few tiles have not spread, so all keep a place. Squares merely favour one. */
         const double least_share = 16 * found.stretches < p->count / period ? 0.95 : 0.75;
         for (int64_t width = 1; found.inner > 0 && width <= period / 4; width *= 2)
             for (int64_t first = 0; first < period; first++) {
                 band b = {period, first, width, 0, found.stretches, .is_thick = found.thin == 0};
                 for (int64_t k = 0; k < width; k++) b.hits += found.at[(first + k) % period];
+
+                /* Away from a seam, a mere slope gives a wide band, and chance a pair of peaks. */
+                if (!is_at_seam(&b) && (width > 2 || b.hits < 3)) continue;
                 if ((double)b.hits < least_share * (double)b.stretches) continue;
                 b.odds = odds_of(&b);
                 if (b.odds > best.odds) best = b;
@@ -162,7 +165,7 @@ static bool find_along(diagnosis *d, const lattice *l, int64_t row_length)
         const band b = best_band(&p, row_length);
         cli_free(p.slabs);
         if (b.period == 0 || b.odds < (b.is_thick ? 2 : TELLING_ODDS)) continue;
-        text = cli_format("%s%s%s", text, *text ? ", and " : "", band_text(l, axis, &b));
+        text = cli_joined(text, ", and ", band_text(l, axis, &b));
         odds += b.odds;
         hits += b.hits;
         are_thick &= b.is_thick;
@@ -171,8 +174,39 @@ static bool find_along(diagnosis *d, const lattice *l, int64_t row_length)
            diagnosis_add(d, PATTERN_PERIODIC, "the error peaks %s", text);
 }
 
+/* A race spoils whole warps, here and there, so the wrong values start and end where those do. */
+static bool find_whole_runs(diagnosis *d, const lattice *l)
+{
+    const comparison *c = d->c;
+    const int axis = l->places - 1;
+    value_box box = box_of_all(l);
+    box.first[axis] = 1;
+    int64_t changes = 0, at_multiples[PERIOD_BITS + 1] = {0}; /* Of each power of two. */
+    uint64_t places[PERIOD_BITS + 1] = {0};                   /* A bit for each, folded. */
+    for (box_walk w = walk_begin(l, &box); w.at >= 0; walk_next(&w)) {
+        if ((c->states[w.at] | c->states[w.at - l->strides[axis]]) != (VALUE_RIGHT | VALUE_WRONG))
+            continue;
+        changes++;
+        for (int bits = 1; bits <= PERIOD_BITS && w.index[axis] % (1 << bits) == 0; bits++) {
+            at_multiples[bits]++;
+            places[bits] |= UINT64_C(1) << (w.index[axis] >> bits) % 61;
+        }
+    }
+    for (int bits = PERIOD_BITS; 1 << bits >= LEAST_PERIOD; bits--)
+        if (10 * at_multiples[bits] >= 9 * changes && changes >= 16 &&
+            __builtin_popcountll(places[bits]) >= 3)
+            return diagnosis_add(
+                d, PATTERN_PERIODIC,
+                "the wrong values come in whole runs of %s (%" PRId64 " of %" PRId64 " ends)",
+                cli_counted(1 << bits, lattice_noun(l, axis)), at_multiples[bits], changes);
+    return false;
+}
+
 bool find_period(diagnosis *d)
 {
     const lattice l = lattice_of(d->c), flat = lattice_flat(d->c);
-    return find_along(d, &l, 0) || (l.places > 1 && find_along(d, &flat, l.strides[l.places - 2]));
+    if (l.places == 0) return false;
+    if (find_whole_runs(d, &l) || find_along(d, &l, 0)) return true;
+    return l.places > 1 &&
+           (find_whole_runs(d, &flat) || find_along(d, &flat, l.strides[l.places - 2]));
 }

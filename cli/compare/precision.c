@@ -23,17 +23,27 @@ double epsilon_of(pentad_type type)
     return pentad_type_is_integer(type) ? 0 : ldexp(1, -format_of(type).fraction_bits);
 }
 
+double least_step_of(pentad_type type)
+{
+    return ldexp(epsilon_of(type), format_of(type).least_exponent);
+}
+
 /* The last third of the digits: 200 units of float32, as a plain sum of 10^5 terms may lose. */
 double rounding_of(pentad_type type)
 {
     return pow(epsilon_of(type), 2.0 / 3);
 }
 
+static int64_t count_parts(const side *s)
+{
+    return pentad_array_count(&s->array) << pentad_type_is_complex(s->array.type);
+}
+
 /* Short values such as 0.5 fit any type, so some must need nearly all of a float32's bits. */
 static bool holds_widened_float32(const side *s)
 {
     const double *parts = s->array.data;
-    const int64_t count = pentad_array_count(&s->array) << pentad_type_is_complex(s->array.type);
+    const int64_t count = count_parts(s);
     bool needs_all_bits = false;
     for (int64_t k = 0; k < count; k++) {
         if (!isfinite(parts[k])) continue;
@@ -52,10 +62,23 @@ static void notice_precision(side *s)
     report_note("%s: every value is a float32, so it was taken to be computed in that", s->name);
 }
 
+/* Nine digits name a float32, though as a float64 they are not quite it. */
+static void restore_float32(side *s, const side *other)
+{
+    const bool is_other_float32 =
+        other->array.type == PENTAD_FLOAT32 || other->array.type == PENTAD_COMPLEX64;
+    if (!s->print_text || s->exact || s->precision != PENTAD_FLOAT32 || !is_other_float32) return;
+    double *parts = s->array.data;
+    for (int64_t k = 0; k < count_parts(s); k++)
+        if (fabs(parts[k]) < 0x1p127) parts[k] = (float)parts[k];
+}
+
 pentad_type comparison_precision(side *mine, side *right)
 {
     notice_precision(mine);
     notice_precision(right);
+    restore_float32(mine, right);
+    restore_float32(right, mine);
     return epsilon_of(mine->precision) > epsilon_of(right->precision) ? mine->precision
                                                                       : right->precision;
 }

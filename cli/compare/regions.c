@@ -3,11 +3,11 @@
  * stands if most values outside are wrong, and chance would seldom have sorted them so.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "arena.h"
 #include "compare/diagnosis.h"
 #include "compare/lattice.h"
+#include "sorting.h"
 
 enum { LEAST_TILE = 8, LARGEST_TILE = 1024, THIN_BORDER = 2 };
 
@@ -68,16 +68,6 @@ static bool spares(const diagnosis *d, const lattice *l, const value_box *box, d
     return !has_wrong(l, box) && is_convincing(d, tally_of(l, box).right, least_share);
 }
 
-static const char *with_and(const char *list, const char *item)
-{
-    return cli_format("%s%s%s", list, *list ? " and " : "", item);
-}
-
-static const char *with_or(const char *list, const char *item)
-{
-    return cli_format("%s%s%s", list, *list ? ", or " : "", item);
-}
-
 /* ---- Edges ---- */
 
 static bool find_last_tile(diagnosis *d, const lattice *l)
@@ -98,8 +88,8 @@ static bool find_last_tile(diagnosis *d, const lattice *l)
             most = size;
         }
         if (most)
-            where =
-                with_or(where, cli_format("the last %s, after whole tiles of %" PRId64 "%s",
+            where = cli_joined(where, ", or ",
+                               cli_format("the last %s, after whole tiles of %" PRId64 "%s",
                                           cli_counted(length % most, lattice_noun(l, axis)), least,
                                           most > least ? cli_format(" to %" PRId64, most) : ""));
     }
@@ -150,8 +140,8 @@ static bool find_border(diagnosis *d, const lattice *l, int64_t widest)
         inside.first[axis] += near ? width : 0;
         inside.end[axis] -= far ? width : 0;
         if (near || far)
-            where =
-                with_or(where, cli_format("the %s %s",
+            where = cli_joined(where, ", or ",
+                               cli_format("the %s %s",
                                           near && far ? "first or last"
                                           : near      ? "first"
                                                       : "last",
@@ -172,11 +162,11 @@ static bool find_component(diagnosis *d, const lattice *l)
         const value_box slab = box_of_slab(l, axis, index, index + 1);
         const tally t = tally_of(l, &slab);
         const bool is_column = axis == l->places;
-        if (t.wrong < c->wrong || (c->is_table && l->rank == 2 && !is_column)) continue;
+        if (t.wrong < c->wrong || t.wrong < 3 || (c->is_table && l->rank == 2 && !is_column))
+            continue;
 
         /* A few bodies are too few for a test, but noise would not keep to a whole column. */
-        const bool is_whole_column =
-            is_column && t.wrong == t.all && t.wrong >= 3 && c->right_count > 0;
+        const bool is_whole_column = is_column && t.wrong == t.all && c->right_count > 0;
         if (!is_whole_column && !is_convincing(d, c->right_count - t.right, is_column ? 0.1 : 0.5))
             continue;
         return diagnosis_add(d, PATTERN_COMPONENT, "all %" PRId64 " wrong values are in %s %s",
@@ -215,9 +205,9 @@ static bool find_one_per_block(diagnosis *d, const lattice *l)
     for (int axis = 0; axis < l->places; axis++) {
         fit_step(l, axis, &box);
         if (box.step[axis] > 1)
-            where =
-                with_and(where, cli_format("one %s in %" PRId64 ", from %" PRId64,
-                                           lattice_noun(l, axis), box.step[axis], box.first[axis]));
+            where = cli_joined(where, " and ",
+                               cli_format("one %s in %" PRId64 ", from %" PRId64,
+                                          lattice_noun(l, axis), box.step[axis], box.first[axis]));
     }
     /* The first and last rows of a grid may be right only because they are fixed. */
     for (int axis = 0; axis < l->places && !d->is_fill; axis++)
@@ -226,18 +216,12 @@ static bool find_one_per_block(diagnosis *d, const lattice *l)
            diagnosis_add(d, PATTERN_ONE_PER_BLOCK, "the right values are %s", where);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static double median_error(const comparison *c, const probes *sample)
 {
     double errors[MOST_PROBES];
     for (int k = 0; k < sample->count; k++)
         errors[k] = comparison_error(c, sample->at[k]) / comparison_size(c, sample->at[k]);
-    qsort(errors, (size_t)sample->count, sizeof *errors, compare_numbers);
+    sort_doubles(errors, sample->count);
     return errors[sample->count / 2];
 }
 
@@ -252,6 +236,14 @@ static bool starts_abruptly(const comparison *c)
     return error > median_error(c, &c->wrong_probes) / 4 &&
            error * comparison_size(c, c->first_wrong) >
                20 * comparison_allowed_error(c, c->first_wrong);
+}
+
+static bool is_mostly_zero(const comparison *c)
+{
+    int zeros = 0;
+    for (int k = 0; k < c->wrong_probes.count; k++)
+        zeros += side_value(&c->mine, c->wrong_probes.at[k]) == 0;
+    return 2 * zeros > c->wrong_probes.count;
 }
 
 static bool varies(const lattice *l, const value_box *box)
@@ -270,8 +262,8 @@ static bool is_all_that_ran(const diagnosis *d, const lattice *l, const value_bo
     const comparison *c = d->c;
     const tally inside = tally_of(l, box);
     if (2 * inside.right <= c->right_count || !is_convincing(d, inside.right, 0.75)) return false;
-    return d->is_fill ||
-           (4 * c->wrong > c->count - inside.all && varies(l, box) && starts_abruptly(c));
+    return d->is_fill || (4 * c->wrong > c->count - inside.all && varies(l, box) &&
+                          (starts_abruptly(c) || is_mostly_zero(c)));
 }
 
 static bool grow(const lattice *l, int axis, value_box *corner)
@@ -295,8 +287,13 @@ static value_box grow_corner(const lattice *l, int lead)
     return corner;
 }
 
-/* Gives whether it is also a box that no offset could leave. */
-static bool find_first_rows(diagnosis *d, const lattice *l)
+static bool is_block_side(int64_t length)
+{
+    return length == 1 || length == 16 || length == 32;
+}
+
+/* `may_be_prefix` says whether an offset could leave the same box. */
+static bool find_first_rows(diagnosis *d, const lattice *l, bool *may_be_prefix)
 {
     value_box best = {0};
     int64_t most = -1;
@@ -306,18 +303,20 @@ static bool find_first_rows(diagnosis *d, const lattice *l)
         if (right > most) best = corner, most = right;
     }
     const char *where = "";
-    bool is_offset = true, is_wide = false;
+    bool is_offset = true, is_wide = false, is_small = false;
     for (int axis = 0; axis < l->rank; axis++) {
         const bool is_cut = best.end[axis] < l->shape[axis];
         is_offset &= !(is_cut && is_wide);
         is_wide |= best.end[axis] > 1 || !is_cut;
         if (!is_cut) continue;
-        where = with_and(where, cli_format("the first %" PRId64 " of %s", best.end[axis],
-                                           cli_counted(l->shape[axis], lattice_noun(l, axis))));
+        is_small |= 2 * best.end[axis] <= l->shape[axis] || is_block_side(best.end[axis]);
+        where = cli_joined(where, " and ",
+                           cli_format("the first %" PRId64 " of %s", best.end[axis],
+                                      cli_counted(l->shape[axis], lattice_noun(l, axis))));
     }
-    /* Half of the rows or more are an offset, unless one block is just that tall. */
-    const int64_t rows = best.end[0];
-    const bool is_tall = 2 * rows >= l->shape[0] && rows != 16 && rows != 32;
+    /* A sizeof leaves a quarter of the rows or more, and a lost dimension fewer, or one block. */
+    const bool is_tall = 5 * best.end[0] >= l->shape[0] && !is_block_side(best.end[0]);
+    if (!is_small) return false;
     if (is_offset && (l->places == 1 || is_tall)) return false;
 
     /* A table's first column may be an input that was only copied. */
@@ -327,8 +326,9 @@ static bool find_first_rows(diagnosis *d, const lattice *l)
     const lattice flat = lattice_flat(d->c);
     const value_box start = box_of_slab(&flat, 0, 0, d->c->first_wrong);
     if (is_offset && tally_of(&flat, &start).right > most + 2) return false;
+    *may_be_prefix = is_offset;
     return is_all_that_ran(d, l, &best) &&
-           diagnosis_add(d, PATTERN_FIRST_ROWS, "the right values are in %s", where) && !is_offset;
+           diagnosis_add(d, PATTERN_FIRST_ROWS, "the right values are in %s", where);
 }
 
 /* Blank values hide the very place, so the roundest one that fits is named. */
@@ -345,10 +345,13 @@ static bool find_prefix(diagnosis *d)
 
     for (int k = 0; k < 3; k++) {
         const int64_t cut = c->count >> (k + 1);
-        if (cut >= least && cut <= c->first_wrong)
-            return diagnosis_add(d, PATTERN_PREFIX,
-                                 "the first %s is right, %" PRId64 " of %" PRId64 " values",
-                                 shares[k], cut, c->count);
+        if (cut < least || 6 * cut > 7 * c->first_wrong) continue;
+
+        /* Steps after a short copy to the device eat into what is right. */
+        return diagnosis_add(d, PATTERN_PREFIX,
+                             "%sthe first %s is right, %" PRId64 " of %" PRId64 " values",
+                             cut > c->first_wrong ? "nearly " : "", shares[k],
+                             cut > c->first_wrong ? c->first_wrong : cut, c->count);
     }
     if (d->count > 0) return true;
 
@@ -370,7 +373,11 @@ bool find_region(diagnosis *d)
     const bool is_tile = find_last_tile(d, &l) || (is_grid && find_last_tile(d, &flat));
     if (find_border(d, &l, is_tile ? 1 : THIN_BORDER) || is_tile) return true;
     if (find_component(d, &l) || find_one_per_block(d, &l)) return true;
-    if (l.rank > 1 && d->c->first_wrong > 0 && find_first_rows(d, &l)) return true;
-    return find_prefix(d) || d->count > 0 || (is_grid && find_one_per_block(d, &flat)) ||
+    bool may_be_prefix;
+    if (l.rank > 1 && d->c->first_wrong > 0 && find_first_rows(d, &l, &may_be_prefix)) {
+        if (may_be_prefix) find_prefix(d);
+        return true;
+    }
+    return find_prefix(d) || (is_grid && find_one_per_block(d, &flat)) ||
            find_border(d, &l, INT64_MAX);
 }

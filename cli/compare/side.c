@@ -144,5 +144,7 @@ bool side_take_columns(side *s, const int *columns, int count)
     }
     for (int k = 0; s->headings && k < count; k++) headings[k] = s->headings[columns[k]];
     if (s->headings) s->headings = headings;
+    s->is_integer = NULL;
+    s->exact = NULL;
     return copy_columns(s, columns, count);
 }

@@ -7,8 +7,9 @@
 #include "formats/element.h"
 #include "formats/table.h"
 
-/* A last axis this short may hold quantities of different sizes, such as masses and speeds. */
-enum { MOST_COLUMNS = 16 };
+/* The most that may hold quantities of different sizes, such as masses and speeds, as no grid does.
+ */
+enum { MOST_COLUMNS = 64, MOST_UNNAMED_COLUMNS = 8 };
 
 /* How far a number in a table may be from the one that was printed. */
 typedef struct print_error {
@@ -23,12 +24,15 @@ typedef struct side {
     bool states_precision;       /* --input-type gave it, so it is not inferred. */
     const char *const *headings; /* Of the last axis, or NULL. */
 
+    int columns_left_out;
+
     /* Of a table. */
     const table *table;
     const int *columns; /* Those of the table that `array` has. */
+    int column_count;
     print_error printed;
     const char *print_text;   /* "6 decimals", if that matters. */
-    uint32_t integer_columns; /* A bit for each column that is written as integers, */
+    const bool *is_integer;   /* Of each of `columns`: whether it is written as integers, */
     const long double *exact; /* whose 64 bits are then kept here. */
 } side;
 
@@ -59,6 +63,12 @@ static inline double complex side_value(const side *s, int64_t at)
     }
 }
 
+static inline bool side_is_integer_at(const side *s, int64_t at)
+{
+    return s->is_integer ? s->is_integer[at % s->column_count]
+                         : pentad_type_is_integer(s->array.type);
+}
+
 /* Whether it has integers that a double could not hold. */
 static inline bool side_is_wide(const side *s)
 {
@@ -76,6 +86,11 @@ static inline long double side_exact_value(const side *s, int64_t at)
 static inline double magnitude(double complex z)
 {
     return cimag(z) == 0 ? fabs(creal(z)) : cabs(z);
+}
+
+static inline bool is_nan(double complex z)
+{
+    return isnan(creal(z)) || isnan(cimag(z));
 }
 
 static inline bool is_finite(double complex z)

@@ -42,12 +42,26 @@ static spelling spelling_of(table_text cell)
     return s;
 }
 
-static bool is_integer_column(const table *t, int column)
+/* Those of int64 and of uint64. */
+static bool parse_whole(table_text cell, long double *out)
 {
-    int64_t value;
+    int64_t narrow;
+    if (text_has_any(cell, ".,")) return false;
+    if (number_parse_integer(cell, &narrow)) return *out = narrow, true;
+    *out = 0;
+    for (const char *at = cell.start; at < text_end(cell); at++) {
+        if (!ascii_is_digit(*at)) return false;
+        *out = 10 * *out + (*at - '0');
+    }
+    return cell.length > 0 && *out <= UINT64_MAX;
+}
+
+static bool is_integer_column(const table *t, int column, bool *fits_int64)
+{
+    long double value;
     for (int64_t row = 0; row < table_rows(t); row++) {
-        const table_text cell = table_cell(t, row, column);
-        if (text_has_any(cell, ".,") || !number_parse_integer(cell, &value)) return false;
+        if (!parse_whole(table_cell(t, row, column), &value)) return false;
+        *fits_int64 &= value <= INT64_MAX;
     }
     return true;
 }
@@ -74,14 +88,13 @@ static void survey_cell(table_text cell, double value, format_survey *all)
             fabs(value) < 0x1p127 && fabs(value - (float)value) <= 0.501 * pow(10, s.last_place);
 }
 
-static void infer_format(side *s, const bool *is_integer)
+static void infer_format(side *s, bool has_fractions)
 {
     const int64_t rows = s->array.shape[0], count = s->array.shape[1];
-    const bool has_fractions = !pentad_type_is_integer(s->array.type);
     format_survey all = {.fewest_decimals = INT_MAX, .could_be_float32 = has_fractions};
     for (int64_t row = 0; row < rows; row++)
         for (int k = 0; k < count; k++)
-            if (!has_fractions || !is_integer[k])
+            if (!has_fractions || !s->is_integer[k])
                 survey_cell(table_cell(s->table, row, s->columns[k]),
                             creal(side_value(s, row * count + k)), &all);
 
@@ -100,17 +113,14 @@ static void infer_format(side *s, const bool *is_integer)
 }
 
 /* Ids beside coordinates would lose their last bits in float64. */
-static bool keep_exact_values(side *s, const bool *is_integer)
+static bool keep_exact_values(side *s)
 {
     const int64_t rows = s->array.shape[0], count = s->array.shape[1];
     long double *exact = cli_alloc(rows * count, sizeof *exact);
-    for (int64_t at = 0; exact && at < rows * count; at++) {
-        int64_t whole;
-        const bool is_whole =
-            is_integer[at % count] &&
-            number_parse_integer(table_cell(s->table, at / count, s->columns[at % count]), &whole);
-        exact[at] = is_whole ? (long double)whole : creal(side_value(s, at));
-    }
+    for (int64_t at = 0; exact && at < rows * count; at++)
+        if (!s->is_integer[at % count] ||
+            !parse_whole(table_cell(s->table, at / count, s->columns[at % count]), &exact[at]))
+            exact[at] = creal(side_value(s, at));
     s->exact = exact;
     return exact != NULL;
 }
@@ -137,23 +147,24 @@ bool side_read_columns(side *s, int count)
     const char **headings = (const char **)cli_alloc(count, sizeof *headings);
     if (!is_integer || !headings) return false;
 
-    bool are_integers = true, is_complex = false;
-    s->integer_columns = 0;
+    int integers = 0;
+    bool fits_int64 = true, is_complex = false;
     for (int k = 0; k < count; k++) {
         headings[k] = table_heading(t, s->columns[k]);
-        is_integer[k] = is_integer_column(t, s->columns[k]);
-        are_integers &= is_integer[k];
+        is_integer[k] = is_integer_column(t, s->columns[k], &fits_int64);
+        integers += is_integer[k];
         is_complex = is_complex || (!is_integer[k] && table_column_is_complex(t, s->columns[k]));
-        if (count <= MOST_COLUMNS) s->integer_columns |= (uint32_t)is_integer[k] << k;
     }
     s->headings = table_has_header(t) ? headings : NULL;
+    s->column_count = count;
+    s->is_integer = is_integer;
     s->exact = NULL;
 
-    const pentad_type type = are_integers ? PENTAD_INT64
-                             : is_complex ? PENTAD_COMPLEX128
-                                          : PENTAD_FLOAT64;
+    const pentad_type type = integers == count && fits_int64 ? PENTAD_INT64
+                             : is_complex                    ? PENTAD_COMPLEX128
+                                                             : PENTAD_FLOAT64;
     if (!cli_array(type, 2, (int64_t[]){table_rows(t), count}, &s->array) || !read_values(s, count))
         return false;
-    infer_format(s, is_integer);
-    return type != PENTAD_FLOAT64 || !s->integer_columns || keep_exact_values(s, is_integer);
+    infer_format(s, integers < count);
+    return type != PENTAD_FLOAT64 || integers == 0 || keep_exact_values(s);
 }

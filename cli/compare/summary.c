@@ -28,18 +28,12 @@ static const char *part_text(double value, pentad_type precision)
     return cli_format("%s", text);
 }
 
-static bool is_integer_at(const comparison *c, const side *s, int64_t at)
-{
-    return pentad_type_is_integer(s->array.type) ||
-           s->integer_columns >> comparison_column(c, at) & 1;
-}
-
 static const char *value_text(const comparison *c, const side *s, int64_t at)
 {
     const double complex value = side_value(s, at);
     if (c->is_complex) return cli_format("%.7g%+.7gi", creal(value), cimag(value));
-    return is_integer_at(c, s, at) ? cli_format("%.0Lf", side_exact_value(s, at))
-                                   : part_text(creal(value), s->precision);
+    return side_is_integer_at(s, at) ? cli_format("%.0Lf", side_exact_value(s, at))
+                                     : part_text(creal(value), s->precision);
 }
 
 static const char *side_text(const side *s)
@@ -53,13 +47,24 @@ static const char *side_text(const side *s)
     return cli_format("%s (%s, taken as %s)", s->name, s->print_text, type);
 }
 
+static const char *extent_text(const comparison *c)
+{
+    const int left_out = c->right.columns_left_out;
+    const char *shape = c->count == 1 ? "" : cli_format(", shape %s", cli_shape_text(c->outline));
+    return left_out ? cli_format("%s, without %s", shape, cli_counted(left_out, "column")) : shape;
+}
+
 static const char *verdict_text(const comparison *c)
 {
     const char *values = cli_counted(c->count, "value");
     const char *all = c->count == 1 ? "" : cli_format("all %s ", values);
     if (c->different == 0) return c->count ? cli_format("%sequal", all) : "both are empty";
-    const char *limit =
-        tolerance_of(c) == 0 ? "" : cli_format(" the tolerance of %.2g", tolerance_of(c));
+    const bool has_digits = isnan(c->tolerance) && comparison_print_error(c, c->rms_right) >
+                                                       c->rounding * c->rms_right / 10;
+    const char *limit = tolerance_of(c) == 0
+                            ? ""
+                            : cli_format(" the tolerance of %.2g%s", tolerance_of(c),
+                                         has_digits ? " plus the printed digits" : "");
     if (c->beyond_tolerance == 0) return cli_format("%swithin%s", all, limit);
     return cli_format("%" PRId64 " of %s %s%s", c->beyond_tolerance, values,
                       *limit ? "beyond" : "different", limit);
@@ -107,6 +112,8 @@ static const char *hint_for(const comparison *c)
     const double single = rounding_of(PENTAD_FLOAT32);
     if (c->is_whole || c->not_finite > 0)
         return c->count == 1 ? "one value shows no pattern" : NULL;
+    if (c->largest_error <= 1.01 * c->printed.absolute)
+        return "the errors are within the table's last digit, but it has too few to show more";
     if (c->rounding < single && c->largest_relative_error < single)
         return cli_format("errors this small may come from a step or a constant in float32; if "
                           "that is meant, give --tolerance %.2g",
@@ -114,6 +121,9 @@ static const char *hint_for(const comparison *c)
     if (c->largest_relative_error < fmin(30 * c->rounding, 0.01))
         return "errors this small may be the rounding of a long sum, or of one that cancels; "
                "they would shrink in a wider type";
+    if (c->largest_error < c->rounding * c->rms_right)
+        return "these errors are slight beside the largest values, and may be their rounding if "
+               "one sum holds both, as in a Fourier transform";
     if (c->count > 1) return NULL;
     return cli_format("one value shows no pattern; mine is %.4g times the right one",
                       magnitude(side_value(&c->mine, 0)) / magnitude(side_value(&c->right, 0)));
@@ -150,8 +160,8 @@ static json_t *value_json(const comparison *c, const side *s, int64_t at)
     if (c->is_complex)
         return json_pack("[oo]", report_number(creal(value)), report_number(cimag(value)));
     const long double exact = side_exact_value(s, at);
-    return is_integer_at(c, s, at) && exact <= INT64_MAX ? json_integer((json_int_t)exact)
-                                                         : report_number(creal(value));
+    return side_is_integer_at(s, at) && exact <= INT64_MAX ? json_integer((json_int_t)exact)
+                                                           : report_number(creal(value));
 }
 
 static json_t *comparison_json(const diagnosis *d)
@@ -169,22 +179,22 @@ static json_t *comparison_json(const diagnosis *d)
                               json_pack("{ss so ss}", "name", pattern_table[f->pattern].name,
                                         "evidence", report_text(f->evidence), "cause",
                                         pattern_table[f->pattern].cause));
-    return json_pack("{sb sf ss so sI sI sI so so so so so so}", "passed", c->beyond_tolerance == 0,
-                     "tolerance", tolerance_of(c), "type", pentad_type_name(c->precision), "shape",
-                     report_shape(c->outline), "different", (json_int_t)c->different,
-                     "beyond_tolerance", (json_int_t)c->beyond_tolerance, "not_finite",
-                     (json_int_t)c->not_finite, "largest_error", report_number(c->largest_error),
-                     "largest_relative_error", report_number(c->largest_relative_error),
-                     "rms_error", report_number(c->rms_error), "largest_ulps",
-                     report_number(c->largest_ulps), "worst", worst, "patterns", patterns);
+    return json_pack(
+        "{sb ss? sf ss so si sI sI sI so so so so so so}", "passed", c->beyond_tolerance == 0,
+        "result", c->result, "tolerance", tolerance_of(c), "type", pentad_type_name(c->precision),
+        "shape", report_shape(c->outline), "columns_left_out", c->right.columns_left_out,
+        "different", (json_int_t)c->different, "beyond_tolerance", (json_int_t)c->beyond_tolerance,
+        "not_finite", (json_int_t)c->not_finite, "largest_error", report_number(c->largest_error),
+        "largest_relative_error", report_number(c->largest_relative_error), "rms_error",
+        report_number(c->rms_error), "largest_ulps", report_number(c->largest_ulps), "worst", worst,
+        "patterns", patterns);
 }
 
 bool comparison_report(const diagnosis *d)
 {
     const comparison *c = d->c;
     report_value("compare", comparison_json(d));
-    report_line("%s against %s%s%s: %s", side_text(&c->mine), side_text(&c->right),
-                c->count == 1 ? "" : ", shape ", c->count == 1 ? "" : cli_shape_text(c->outline),
+    report_line("%s against %s%s: %s", side_text(&c->mine), side_text(&c->right), extent_text(c),
                 verdict_text(c));
     if (c->different > 0) report_errors(c);
     if (c->different > 0) report_worst(c);

@@ -218,7 +218,8 @@ bool find_wrong_part(diagnosis *d)
 bool find_low_counts(diagnosis *d)
 {
     const comparison *c = d->c;
-    if (c->is_complex || c->not_finite > 0 || c->wrong < TELLING_INTEGERS / 2) return false;
+    if (!c->may_be_counts || c->is_complex || c->not_finite > 0 || c->wrong < TELLING_INTEGERS / 2)
+        return false;
 
     long double lost = 0, total = 0;
     int64_t changes = 0, emptied = 0, empty = 0;

@@ -1,11 +1,11 @@
 #include "figures/raster.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "arena.h"
 #include "error.h"
 #include "formats/element.h"
+#include "sorting.h"
 
 enum {
     MOST_ASPECT = 10,
@@ -39,12 +39,6 @@ static scale value_scale(const figure *f, const pentad_array *frames, int64_t co
     return s;
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /*
  * A field is singular at a conductor's corner, and scaling to that leaves the rest black. So the
  * scale ends at a percentile of the first frame's positive values, if the peak is far above it.
@@ -64,7 +58,7 @@ static bool clip_peaks(picture *p)
                                                           cell % columns * p->frames.strides[2]);
         if (value > 0 && isfinite(value)) values[count++] = value;
     }
-    qsort(values, (size_t)count, sizeof *values, compare_values);
+    sort_doubles(values, count);
     const figure_axis clipped = {.high = count ? values[count * PERCENTILE / 100] : 0};
     p->is_clipped = axis_has_limits(&clipped) && p->value.high > 1.25 * clipped.high;
     if (p->is_clipped) p->value = (scale){.high = clipped.high};

@@ -137,7 +137,7 @@ static bool write_vectors(cli_job *job, const solution *s, const char *name)
     if (!job_wants(job, name, ~0U)) return true;
     /* Differences lose digits of the potential. */
     if (job->compared_result && strcmp(job->compared_result, name) == 0)
-        job->quality.accuracy = fmin(100 * job->quality.accuracy, 0.1);
+        job->quality.accuracy = fmin(100 * job->quality.accuracy, 0.01);
 
     const cli_arena_mark mark = cli_mark();
     pentad_array vectors, magnitudes = s->u;

@@ -187,7 +187,7 @@ bool nbody_choose_law(const cli_job *job, bodies *b, pentad_nbody_options *out)
 
     out->precision = option_precision(job->options, "precision");
     out->method = nbody_wanted_method(job);
-    out->tolerance = option_number(job->options, "tolerance");
+    out->tolerance = nbody_method_tolerance(job, out->tolerance);
     out->gravity = b->gravity;
     out->kernel = b->kernel;
     const body_range softening = bodies_softening(b);

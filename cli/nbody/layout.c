@@ -85,7 +85,7 @@ static bool find_with_unit(const table *t, int value, int *column)
 
 static const char *add_heading(const char *list, const table *t, int column)
 {
-    return cli_format("%s%s%s", list, *list ? ", " : "", table_heading(t, column));
+    return cli_joined(list, ", ", table_heading(t, column));
 }
 
 static bool find_columns(const char *name, const table *t, layout *out)

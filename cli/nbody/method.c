@@ -12,12 +12,11 @@ const option method_options[] = {
     {.name = "tolerance",
      .kind = OPTION_NUMBER,
      .value = "ERROR",
-     .help = "the relative L2 error of the accelerations that the multipole method may make",
+     .help = "the relative L2 error of the accelerations that the multipole method may make, from "
+             "1e-6 to 0.1",
      .preset = "1e-3",
      .mistaken_as = "theta",
-     .limit = OPTION_BETWEEN,
-     .least = 1e-6,
-     .most = 0.1},
+     .limit = OPTION_NOT_NEGATIVE},
     {0}};
 
 /* Beside --compare it is the comparison's, unless --method has a use for it. */
@@ -35,10 +34,19 @@ pentad_nbody_method nbody_wanted_method(const cli_job *job)
     return has_method_tolerance(job) ? PENTAD_NBODY_METHOD_AUTO : PENTAD_NBODY_METHOD_DIRECT;
 }
 
+double nbody_method_tolerance(const cli_job *job, double preset)
+{
+    return has_method_tolerance(job) ? option_number(job->options, "tolerance") : preset;
+}
+
 bool nbody_check_method(const cli_job *job, const char *needs_direct)
 {
     const pentad_nbody_method wanted = nbody_wanted_method(job);
     const bool has_tolerance = has_method_tolerance(job);
+    const double tolerance = option_number(job->options, "tolerance");
+    if (has_tolerance && (tolerance < 1e-6 || tolerance > 0.1))
+        return cli_fail_usage("--tolerance is '%s'; use 1e-6 to 0.1",
+                              option_text(job->options, "tolerance"));
     if (wanted == PENTAD_NBODY_METHOD_DIRECT && has_tolerance)
         return cli_fail_usage("--tolerance is for --method fmm or auto; direct sums are right to "
                               "rounding");
@@ -115,10 +123,10 @@ void nbody_report_sums(cli_job *job, const pentad_nbody_info *info, pentad_nbody
     const bool is_fmm = info->method == PENTAD_NBODY_METHOD_FMM;
 
     /* The worst body is some times the L2 error off. Rounding costs the closest pair most. */
-    job->quality = (result_quality){.precision = info->precision,
-                                    .accuracy = 10 * info->tolerance * is_fmm,
-                                    .roundings = 2 * pow((double)info->count, 2.0 / 3),
-                                    .owns_tolerance = has_method_tolerance(job)};
+    job->quality.precision = info->precision;
+    job->quality.accuracy = 10 * info->tolerance * is_fmm;
+    job->quality.roundings = 2 * pow((double)info->count, 2.0 / 3);
+    job->quality.owns_tolerance = has_method_tolerance(job);
     report_line(
         "forces in %s, %s%s", pentad_type_name(info->precision),
         is_fmm ? cli_format("by the fast multipole method to a tolerance of %g", info->tolerance)

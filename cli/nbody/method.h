@@ -14,6 +14,7 @@ bool nbody_check_method(const cli_job *job, const char *needs_direct);
 
 /* The one that was asked for, where a tolerance alone means `auto`. */
 pentad_nbody_method nbody_wanted_method(const cli_job *job);
+double nbody_method_tolerance(const cli_job *job, double preset);
 
 /* Tells of --method auto on standard error, if it would spare one rank a long, unchosen wait. */
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law);

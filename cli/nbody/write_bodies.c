@@ -68,7 +68,7 @@ static void note_plain_losses(unsigned format, const bodies *b)
         b->time != 0 && is_detailed(b) ? cli_format("the time %.12g", b->time) : NULL};
     const char *list = "";
     for (size_t k = 0; k < sizeof losses / sizeof *losses; k++)
-        if (losses[k]) list = cli_format("%s%s%s", list, *list ? ", " : "", losses[k]);
+        if (losses[k]) list = cli_joined(list, ", ", losses[k]);
     if (*list)
         report_note("%s leaves out %s; .hdf5 keeps everything", is_array ? ".npy" : "a table",
                     list);

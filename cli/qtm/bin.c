@@ -260,6 +260,7 @@ static bool write_bins(const binning *b)
 
 bool qtm_run_bin(cli_job *job)
 {
+    job->quality.adds_up = true;
     binning b = {.job = job};
     if (!qtm_grid_for_points(job->options, &b.grid) || !check_dense_arrays(&b)) return false;
     b.map = qtm_map_create(job, b.grid.options.geometry);

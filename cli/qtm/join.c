@@ -172,6 +172,10 @@ static bool write_statistic(const joining *j, const pentad_array *features)
     const pentad_qtm_statistic statistic = qtm_chosen_statistic(j->job, &j->points.tally);
     report_value("statistic", json_string(qtm_statistic_name(statistic)));
     if (!job_wants(j->job, "totals", FORMAT_ARRAY | FORMAT_PICTURE)) return true;
+    const char **heading = (const char **)cli_alloc(1, sizeof *heading);
+    if (!heading) return false;
+    *heading = qtm_statistic_heading(statistic);
+    job_name_columns(j->job, "totals", heading);
     if (!option_given(j->job->options, "statistic") && j->points.tally.has_values)
         report_note("arrays and maps hold the %s; --statistic chooses another",
                     qtm_statistic_name(statistic));
@@ -215,6 +219,7 @@ static bool deliver_totals(const joining *j)
 
 bool qtm_run_join(cli_job *job)
 {
+    job->quality.adds_up = job->compared && strcmp(job->compared_result, "totals") == 0;
     joining j = {.job = job, .map = qtm_map_create(job, PENTAD_QTM_EQUAL_AREA)};
     return j.map && qtm_read_shapes(job, option_operand(job->options, 1), &j.file) &&
            join_points(&j) && (!team_leads() || deliver_totals(&j));

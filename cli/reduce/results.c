@@ -184,6 +184,20 @@ bool results_gather(results *r)
     return true;
 }
 
+/* A plain sum wanders as a random walk, and so do its roundings. */
+static void state_quality(const results *r, const tally *t)
+{
+    const double root = sqrt((double)t->count / (double)r->count);
+    const double term = t->sized_terms > 0 ? t->term_sizes / t->sized_terms : 0;
+    const bool is_mean = r->problem->options.operation == PENTAD_REDUCE_MEAN;
+    const double size = is_mean ? term / root : term * root;
+    r->job->quality = (result_quality){
+        .roundings = 2 * root,
+        .least_size = isfinite(size) ? size : 0,
+        .adds_up = true,
+        .caveat = "a running float32 sum of over a million like terms may lose whole percents"};
+}
+
 bool results_finish(results *r, const tally *t)
 {
     const problem *p = r->problem;
@@ -201,8 +215,7 @@ bool results_finish(results *r, const tally *t)
                     r->count);
     summary_report(p, &r->preview, r->is_held ? &held : NULL, t);
 
-    /* A plain sum's roundings add up as a random walk. */
-    if (r->count > 0) r->job->quality.roundings = 2 * sqrt((double)t->count / (double)r->count);
+    if (r->count > 0) state_quality(r, t);
 
     pentad_verification verdict = t->verification;
     verdict.passed |= r->count == 0;

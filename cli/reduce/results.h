@@ -7,6 +7,9 @@
 typedef struct tally {
     int64_t count, skipped; /* Elements, of all outputs together. */
     pentad_verification verification;
+
+    /* For --compare: the sum of |x| |y| or the like, roughly, over so many of this rank's terms. */
+    double term_sizes, sized_terms;
 } tally;
 
 typedef struct results results;

@@ -1,5 +1,7 @@
 #include "reduce/tile.h"
 
+#include <math.h>
+
 #include "progress.h"
 #include "reduce/nan_count.h"
 #include "team.h"
@@ -41,6 +43,30 @@ static bool check(const walk *w, pentad_status status)
     return cli_check(status, problem_source(w->problem, 0)->name);
 }
 
+/* A sum that cancels is only as exact as its terms are small, so --compare needs their size. */
+static bool size_up_terms(walk *w, const grid *g, const pentad_array arrays[2])
+{
+    const pentad_reduce_operation operation = g->options.operation;
+    if (!w->job->compared || (operation > PENTAD_REDUCE_DOTC && operation != PENTAD_REDUCE_MEAN))
+        return true;
+    double powers[2] = {1, 1};
+    for (int k = 0; k < problem_inputs(w->problem); k++) {
+        pentad_reduce_options all;
+        pentad_reduce_options_init(&all, sizeof all);
+        all.operation = PENTAD_REDUCE_POWER;
+        all.x = k ? g->options.y : g->options.x;
+        all.skip_nan = true;
+        const pentad_array power = pentad_vector(&powers[k], PENTAD_FLOAT64, 1);
+        if (!check(w, pentad_reduce(w->job->ctx, &arrays[k], NULL, &all, &power))) return false;
+    }
+    const double size =
+        operation == PENTAD_REDUCE_SUMSQ ? powers[0] : sqrt(powers[0]) * sqrt(powers[1]);
+    const double terms = (double)pentad_array_count(&arrays[0]);
+    if (isfinite(size)) w->tally.term_sizes += size * terms;
+    w->tally.sized_terms += terms;
+    return true;
+}
+
 /* The number in the whole result of the tile's output `index`. */
 static int64_t output_number(const walk *w, const grid *g, const box *tile, int64_t index)
 {
@@ -65,7 +91,7 @@ bool tile_reduce(walk *w, const grid *g, const box *tile, const pentad_array *va
     cli_job *job = w->job;
     pentad_array arrays[2];
     const pentad_array *x = &arrays[0], *y = problem_inputs(w->problem) == 2 ? &arrays[1] : NULL;
-    if (!load(w, g, tile, arrays) || !job_start_clock(job) ||
+    if (!load(w, g, tile, arrays) || !size_up_terms(w, g, arrays) || !job_start_clock(job) ||
         !check(w, pentad_reduce(job->ctx, x, y, &g->options, values)) || !job_stop_clock(job))
         return false;
     w->tally.count += box_count(tile, ~0U);
@@ -91,7 +117,7 @@ typedef struct open_sums {
 static bool add(walk *w, const grid *g, const pentad_array arrays[2], const open_sums *open)
 {
     const pentad_array *x = &arrays[0], *y = problem_inputs(w->problem) == 2 ? &arrays[1] : NULL;
-    return job_start_clock(w->job) &&
+    return size_up_terms(w, g, arrays) && job_start_clock(w->job) &&
            check(w, pentad_reduce_accumulator_add(open->sums, x, y, &g->options)) &&
            job_stop_clock(w->job) &&
            (!open->reference ||

@@ -112,7 +112,11 @@ def test_the_last_bit_of_an_id_counts(pentad, dtype):
     mine[17] -= np.array(1, dtype)
     report = between(pentad, mine, right)
     assert (report["tolerance"], report["beyond_tolerance"], report["largest_error"]) == (0, 1, 1)
-    assert str(mine[17]) in pentad.run("compare", "mine.npy", "right.npy").stdout
+    np.savetxt(pentad.folder / "mine.txt", mine, "%d")
+    for file in ("mine.npy", "mine.txt"):
+        lines = pentad.run("compare", file, "right.npy").stdout
+        assert "1 of 99 values different" in lines
+        assert str(mine[17]) in lines
 
 
 def test_counts_in_float32_must_be_equal(pentad):
@@ -126,6 +130,51 @@ def test_a_large_column_hides_no_error_in_a_small_one(pentad):
     assert (report["beyond_tolerance"], report["names"]) == (9, ["component"])
 
 
+@pytest.mark.parametrize("shape", [(100, 10), (2, 50, 7), (100, 20)])
+def test_nor_does_one_in_a_wide_or_stacked_table(pentad, shape):
+    right = np.random.default_rng(3).random(shape) + 1
+    right[..., 0] *= 1e30
+    mine = right.copy()
+    mine[..., 5] *= 1.001
+    assert between(pentad, mine, right)["beyond_tolerance"] == 100
+
+
+def test_each_of_many_named_columns_has_its_own_size(pentad):
+    right = np.random.default_rng(3).random((30, 20)) * np.logspace(0, 30, 20)
+    names = np.array([f"c{k}" for k in range(20)])
+    for file, values, order in [("a.csv", right, np.s_[:]), ("b.csv", right + 1e-3, np.s_[::-1])]:
+        header = ",".join(names[order])
+        np.savetxt(pentad.folder / file, values[:, order], "%.17g", ",", header=header, comments="")
+    report = verdict(pentad, "compare", "b.csv", "a.csv")
+    assert (report["passed"], report["worst"][0]["index"][1]) == (False, 0)
+    assert report["largest_relative_error"] < 0.01
+
+
+@pytest.mark.parametrize("marker", [-9999, np.finfo("f4").max])
+@pytest.mark.parametrize("share", [0.001, 0.9])
+def test_a_marker_for_no_data_hides_no_error(pentad, grid, marker, share):
+    is_void = np.random.default_rng(3).random(grid.shape) < share
+    mine, right = (np.where(is_void, marker, grid * k).astype("f4") for k in (1.0001, 1))
+    assert between(pentad, mine, right)["beyond_tolerance"] == (~is_void).sum() < grid.size
+
+
+def test_a_tones_rounding_in_the_other_bins_gets_a_hint(pentad):
+    tone = np.exp(2j * np.pi * np.arange(256) * 5 / 256)
+    between(pentad, np.fft.fft(tone[::-1].conj() * tone[-1]), np.fft.fft(tone))
+    assert "as in a Fourier transform" in pentad.run("compare", "mine.npy", "right.npy").stdout
+
+
+def test_a_float32_that_is_whole_by_chance_is_no_count(pentad):
+    assert between(pentad, np.float32(8388610), np.float32(8388612))["names"] == ["rounding"]
+    assert verdict(pentad, "compare", "-", "right.npy", stdin="8388610\n")["passed"]
+    assert not between(pentad, np.float32([3, 8388610]), np.float32([3, 8388612]))["passed"]
+
+
+def test_subnormal_values_may_round_but_not_vanish(pentad, grid):
+    assert between(pentad, (grid * 1e-41).astype("f4"), grid * 1e-41)["passed"]
+    assert not between(pentad, (grid * 1e-50).astype("f4"), grid * 1e-50)["passed"]
+
+
 def test_nans_and_infinities_agree_only_with_their_like(pentad):
     right = np.array([np.nan, np.inf, -np.inf, 1.5, 1e308])
     assert between(pentad, right, right)["different"] == 0
@@ -136,6 +185,7 @@ def test_nans_and_infinities_agree_only_with_their_like(pentad):
         assert (report["passed"], report["not_finite"]) == (False, 1)
         assert report["worst"][0]["index"] == [k]
     assert not between(pentad, -right[3:], right[3:])["passed"]
+    assert not between(pentad, complex(np.inf, -np.inf), complex(np.nan))["passed"]
 
 
 def test_any_error_counts_against_zeros(pentad):
@@ -197,6 +247,12 @@ def test_a_tables_type_is_inferred_or_given(pentad, grid):
     assert not verdict(pentad, "compare", "mine.txt", "grid.npy", "--input-type", "f64")["passed"]
 
 
+def test_nine_digits_give_a_float32_exactly(pentad, grid):
+    np.savetxt(pentad.folder / "mine.txt", grid.astype("f4"), "%.9g")
+    np.save(pentad.folder / "right.npy", grid.astype("f4"))
+    assert verdict(pentad, "compare", "mine.txt", "right.npy", "--tolerance", 0)["passed"]
+
+
 def test_a_list_takes_the_other_shape(pentad, grid):
     text = "\n".join(map(str, grid.ravel()))
     assert verdict(pentad, "compare", "-", "grid.npy", stdin=text)["different"] == 0
@@ -233,13 +289,52 @@ def test_some_columns_are_found_by_name_or_by_fit(pentad, forces):
     np.savetxt(mine, rows, "%.17g", ",", header="i,Potential,a_x", comments="")
     report = verdict(pentad, *FORCES, "--compare", mine)
     assert (report["different"], report["shape"]) == (0, [200, 2])
+    assert report["columns_left_out"] == 2
     assert "not ay, az" in report["notes"]
+    assert "without 2 columns: all 400 values equal" in pentad(*FORCES, "--compare", mine).stdout
 
     forces[:, :3].astype("f4").tofile(pentad.folder / "mine.bin")
     report = verdict(pentad, *FORCES, "--compare", "mine.bin", "--input-type", "f32")
     assert report["passed"]
     assert "not potential" in report["notes"]
     assert between(pentad, -forces[:, 3], forces)["names"] == ["sign"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "says"),
+    [
+        ("ax,fy,fz", "1.5,2.5,3.5", "has fy, fz, where Pentad's forces has ay, az, potential"),
+        ("ax,ay,az", "1.5,*****,3.5", "column 2 holds no numbers"),
+        ("", "1.5,2.5,3.5,*****", "column 4 holds no numbers"),
+    ],
+)
+def test_a_column_that_was_meant_to_be_compared_is_never_dropped(pentad, forces, header, row, says):
+    (pentad.folder / "mine.csv").write_text("\n".join([header, *[row] * len(forces)]))
+    pentad.fails(*FORCES, "--compare", "mine.csv", says=says)
+
+
+def test_a_grid_that_lacks_a_column_is_no_table(pentad, grid):
+    np.save(pentad.folder / "mine.npy", grid[:6, :7])
+    np.save(pentad.folder / "right.npy", grid[:6, :8])
+    pentad.fails("compare", "mine.npy", "right.npy", says="equally many")
+
+
+@pytest.mark.parametrize("last", [0, 1 / 200])
+def test_a_float4_may_end_in_padding_or_a_mass(pentad, forces, last):
+    np.c_[forces[:, :3], np.full(200, last)].astype("f4").tofile(pentad.folder / "mine.f32")
+    report = verdict(pentad, *FORCES, "--compare", "mine.f32")
+    assert (report["passed"], report["columns_left_out"]) == (True, 1)
+
+
+def test_printed_indices_are_not_compared(pentad, grid, forces):
+    np.savetxt(
+        pentad.folder / "mine.txt",
+        np.c_[np.argwhere(grid), grid.ravel()],
+        ["%d", "%d", "%.17g"],
+    )
+    assert verdict(pentad, "compare", "mine.txt", "grid.npy")["different"] == 0
+    np.savetxt(pentad.folder / "mine.txt", np.c_[1:201, forces[:, :3]], "%.17g")
+    assert verdict(pentad, *FORCES, "--compare", "mine.txt")["different"] == 0
 
 
 # ---- What it shows ----
@@ -296,12 +391,30 @@ def test_a_long_sum_may_round_more(pentad):
     assert report["tolerance"] == pytest.approx(2000 * 2**-23)
 
 
+def test_a_sum_that_cancels_is_judged_by_its_terms(pentad):
+    terms = np.sin(np.arange(10**4) * 2 * np.pi / 100).astype("f4")
+    np.save(pentad.folder / "terms.npy", terms)
+    total = ["reduce", "sum", "terms.npy", "--compare", "-"]
+    assert verdict(pentad, *total, stdin=f"{np.cumsum(terms)[-1]:.9g}\n")["names"] == ["rounding"]
+    assert not verdict(pentad, *total, stdin=f"{np.cumsum(terms)[-2]:.9g}\n")["passed"]
+
+
+def test_a_flux_is_held_to_one_percent_at_worst(pentad, grid):
+    solve = ["laplace", "solve", "--conductivity", "grid.npy", "--side", "x-=dirichlet:1"]
+    solve += ["--side", "x+=dirichlet:0", "--residual", 1e-5]
+    pentad(*solve, "-o", "flux=flux.npy")
+    np.save(pentad.folder / "mine.npy", np.load(pentad.folder / "flux.npy") * 1.05)
+    assert verdict(pentad, *solve, "--compare", "flux=mine.npy")["names"] == ["factor"]
+
+
 def test_a_tolerance_goes_to_the_method_only_if_one_is_named(pentad, forces):
     command = [*FORCES, "--compare", "forces.npy", "--tolerance", 1e-3]
     report = pentad.json(*command)
     assert (report["method"], report["compare"]["tolerance"]) == ("direct", 1e-3)
     report = pentad.json(*command, "--method", "fmm")
     assert (report["tolerance"], report["compare"]["tolerance"]) == (1e-3, 1e-2)
+    for tolerance in (0, 0.5):
+        assert verdict(pentad, *command[:-1], tolerance)["tolerance"] == tolerance
 
 
 def test_a_checkpoint_keeps_nothing_of_a_comparison(pentad, forces):
@@ -347,11 +460,12 @@ def test_ranks_compare_the_whole_result(pentad, mpi, grid, forces, command):
         (["compare", "absent.npy", "grid.npy"], 1, "absent.npy"),
         (["compare", "raw.bin", "grid.npy"], 1, "give --input-type"),
         (["compare", "raw.bin", "grid.npy", "--input-type", "real"], 2, "such as f32"),
-        (["compare", "raw.bin", "grid.npy", "--input-type", "f64"], 1, "half the values"),
+        (["compare", "raw.bin", "grid.npy", "--input-type", "f64"], 1, "2 times the values"),
         (["compare", "odd.f32", "grid.npy"], 1, "no whole number"),
         (["compare", "raw.bin", "grid.npy", "--input-type", "f32", "--shape", "9,9"], 1, "has 81"),
         (["compare", "raw.bin", "grid.npy", "--input-type", "f32", "--shape", "9,"], 2, "lengths"),
         (["compare", "grid.npy", "complex.npy"], 1, "both parts"),
+        (["compare", "halo.npy", "grid.npy"], 1, "without its halo"),
         (["compare", "words.csv", "grid.npy"], 1, "no column of numbers"),
         (["compare", "grid.npy", "grid.npy", "--tolerance", "-1"], 2, "0 or more"),
         (["compare", "grid.npy", "complex.npy", "-o", "complex.npy"], 1, "input"),
@@ -373,6 +487,7 @@ def test_a_refusal_is_one_line(pentad, grid, args, status, says):
     (pentad.folder / "words.csv").write_text("a,b\nc,d\ne,f\n")
     (pentad.folder / "points.csv").write_text("lat,lon\n1,2\n")
     np.save(pentad.folder / "complex.npy", grid + 1j)
+    np.save(pentad.folder / "halo.npy", np.pad(grid, 1))
     pentad.fails(*args, status=status, says=says)
 
 
@@ -380,3 +495,6 @@ def test_a_run_spares_the_compared_file(pentad, forces):
     (pentad.folder / "mine.csv").write_text("1\n")
     run = ["nbody", "run", "bodies.npy", "--dt", 0.01, "--steps", 1, "--every", 0.01]
     pentad.fails(*run, "--log", "mine.csv", "--compare", "mine.csv", says="input")
+    pentad(*run[:-2], "--checkpoint", "run.ckpt", "-o", "end.npy")
+    resume = ["nbody", "resume", "run.ckpt", "--until", 0.02]
+    pentad.fails(*resume, "--compare", "end.npy", says="input")

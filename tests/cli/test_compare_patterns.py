@@ -189,9 +189,19 @@ def test_a_copy_of_half_the_bytes(results, job, how):
     results.expect(job, mine, "prefix", "first half")
 
 
-def test_a_quarter_of_the_rows_fits_two_faults(results):
-    mine = spoiled(results.right("sweeps"), np.s_[25:], "zeros")
-    results.expect("sweeps", mine, "first-rows prefix", "first 25 of 100 rows")
+def test_a_quarter_of_the_rows_is_a_sizeof_and_one_block_of_them_a_launch(results):
+    right = results.right("sweeps")
+    results.expect("sweeps", spoiled(right, np.s_[25:], "zeros"), "prefix", "first quarter")
+    results.expect("sweeps", spoiled(right, np.s_[32:], "zeros"), "first-rows", "first 32 of")
+
+
+def test_a_lone_wrong_value_fits_nothing(pentad):
+    for right in (np.eye(300)[:, :3] + 0.0, np.full((300, 300), 0.5)):
+        mine = right.copy()
+        mine[1, 1] = 1.25
+        np.save(pentad.folder / "mine.npy", mine)
+        np.save(pentad.folder / "right.npy", right)
+        assert "no known pattern fits" in pentad.run("compare", "mine.npy", "right.npy").stdout
 
 
 @pytest.mark.parametrize("job", ALL)
@@ -275,6 +285,14 @@ def test_the_edges_of_tiles(results, job, how, period):
     else:
         where = (np.arange(len(right)) + 1) % period < 2
     results.expect(job, spoiled(right, where, how), "periodic", f"every {period} ")
+
+
+@pytest.mark.parametrize("job", ["forces", "ids"])
+def test_a_race_that_spoils_whole_warps(results, job):
+    right = results.right(job)
+    warps = np.random.default_rng(8).random(len(right) // 32 + 1) < 0.5
+    mine = spoiled(right, warps[np.arange(len(right)) // 32], "garbage")
+    results.expect(job, mine, "periodic", "whole runs of 32")
 
 
 def test_tiles_without_halos_after_the_error_has_spread(pentad):

@@ -1,11 +1,11 @@
 #include "nbody/run/camera.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "nbody/commands.h"
 #include "quantity.h"
+#include "sorting.h"
 
 const option camera_options[] = {
     {.name = "density",
@@ -195,12 +195,6 @@ bool camera_begin(map_camera *camera, const bodies *b)
 
 /* ---- The automatic box ---- */
 
-static int compare_values(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* Where the drawn bodies lie along an axis, but for the strays at each end. */
 static bool find_range(const map_camera *camera, const bodies *b, int axis, body_range *out)
 {
@@ -214,7 +208,7 @@ static bool find_range(const map_camera *camera, const bodies *b, int axis, body
             places[count++] =
                 along[0] * position[0] + along[1] * position[1] + along[2] * position[2];
     }
-    qsort(places, (size_t)count, sizeof *places, compare_values);
+    sort_doubles(places, count);
     const int64_t strays = count / 50;
     *out = count > 0 ? (body_range){places[strays], places[count - 1 - strays]} : (body_range){0};
     cli_free(places);

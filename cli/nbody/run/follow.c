@@ -6,6 +6,7 @@
  * signalled, so the ranks agree on both before they act.
  */
 #include <math.h>
+#include <string.h>
 
 #include "fatal_signals.h"
 #include "interrupts.h"
@@ -291,13 +292,21 @@ static bool verify(const course *c)
     return true;
 }
 
+static void state_quality(cli_job *job)
+{
+    report_note("a short step hides a wrong force, so compare nbody forces too");
+    job->quality.roundings = 0; /* Those of a force count for little in a step. */
+    job->quality.adds_up = strcmp(job->compared_result, "bodies") != 0;
+    job->quality.caveat = "orbits part at the least difference, so only a few steps compare, and "
+                          "only with the same integrator";
+}
+
 static bool deliver(course *c)
 {
     run_state *run = c->run;
     cli_job *job = run->job;
     run_report_end(run);
-    job->quality.caveat = "orbits part at the least difference, so only a few steps compare, and "
-                          "only with the same integrator";
+    if (job->compared) state_quality(job);
     if ((job->verify && !verify(c)) || !outputs_open_late(job, "bodies") ||
         !bodies_deliver(job, &run->bodies) || !outputs_open_late(job, "density") ||
         !outputs_open_late(job, "density-sum") ||

@@ -135,7 +135,8 @@ static bool open_reel(run_state *run)
     for (int k = 0; !neighbor && outputs_at(run->job, k).path; k++)
         if (strcmp(outputs_at(run->job, k).result, "film") == 0)
             neighbor = outputs_at(run->job, k).path;
-    return reel_open(&run->film.reel, neighbor ? neighbor : run->film.pictures, NULL, 0);
+    if (!neighbor) neighbor = run->film.pictures;
+    return reel_open(&run->film.reel, neighbor ? neighbor : run->job->compared_path, NULL, 0);
 }
 
 bool nbody_run(cli_job *job)
