@@ -7,6 +7,13 @@
 
 enum { SAMPLE_SIZE = 1024, LEAST_SAMPLE = 8, OUTLIER_GAP = 1000 };
 
+/* It is none if the small values are just the rounding of the large, as where forces cancel. */
+static bool is_gap(const comparison *c, double below, double above)
+{
+    const double roundings = below / (above * epsilon_of(c->right.precision));
+    return above > OUTLIER_GAP * below && (roundings < 1.0 / 256 || roundings > 16);
+}
+
 /*
  * Values beyond a wide gap above the bulk would hide every error in it: a marker such as 1e30, or
  * the pull of a close pair. Equal values count once, since most cells may hold the marker.
@@ -27,7 +34,7 @@ static double outlier_limit(const comparison *c, int column)
         if (k == 0 || sizes[k] > sizes[distinct - 1]) sizes[distinct++] = sizes[k];
     if (c->errors_spread || count < (wanted < rows ? LEAST_SAMPLE : 1)) return DBL_MAX;
     int top = (distinct - 1) / 2;
-    while (top + 1 < distinct && sizes[top + 1] <= OUTLIER_GAP * sizes[top]) top++;
+    while (top + 1 < distinct && !is_gap(c, sizes[top], sizes[top + 1])) top++;
     return fmin(OUTLIER_GAP * sizes[top], DBL_MAX);
 }
 

@@ -19,6 +19,7 @@ enum { MOST_SLABS = 1 << 20, THICK_SLAB = 8 };
 /* The values that share an index along one axis. */
 typedef struct slab {
     double error, size; /* Sums, in typical values. */
+    double largest_error;
     int64_t wrong;
 } slab;
 
@@ -42,8 +43,10 @@ static profile profile_of(const lattice *l, int axis)
         const double complex right = side_value(&c->right, w.at);
         if (is_finite(right)) s->size += magnitude(right) / typical;
         if (c->states[w.at] != VALUE_WRONG) continue;
-        const double error = comparison_error(c, w.at), most = 4 * comparison_size(c, w.at);
-        s->error += (error < most ? error : most) / typical;
+        const double error =
+            fmin(comparison_error(c, w.at), 4 * comparison_size(c, w.at)) / typical;
+        s->error += error;
+        s->largest_error = larger(s->largest_error, error);
         s->wrong++;
     }
     /* Of equal errors the first would always be the peak, and so seem to keep a place. */
@@ -64,6 +67,13 @@ static bool stands_out(const profile *p, int64_t peak, int64_t period)
             return false;
     }
     return true;
+}
+
+/* Whether many values make up its error, and not one huge one. */
+static bool is_thick(const profile *p, const slab *s)
+{
+    return s->wrong >= THICK_SLAB && 2 * s->wrong >= p->thickness &&
+           s->error > 3 * s->largest_error;
 }
 
 /* Where the error peaks, in each stretch of one period round a seam that has any. */
@@ -87,7 +97,7 @@ static void count_peaks(const profile *p, int64_t period, peaks *out)
         if (!is_peak) continue;
         out->at[peak % period]++;
         out->inner += peak >= period / 2 && peak < p->count - period / 4;
-        out->thin += p->slabs[peak].wrong < THICK_SLAB || 2 * p->slabs[peak].wrong < p->thickness;
+        out->thin += !is_thick(p, &p->slabs[peak]);
     }
 }
 

@@ -115,7 +115,7 @@ static bool deliver(cli_job *job, const forces *f, uint64_t *ids)
 
     job_name_columns(job, "forces", headings);
     job->quality.caveat = "the softening must be yours, and that it is added once to the squared "
-                          "distance, not to each axis";
+                          "distance, not to each axis. If you store floats, give --precision f32";
     if (!job_wants(job, "forces", FORMAT_ARRAY | FORMAT_TABLE)) {
         report_first_rows(&f->all, headings);
         return true;

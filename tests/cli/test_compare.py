@@ -158,9 +158,28 @@ def test_a_marker_for_no_data_hides_no_error(pentad, grid, marker, share):
     assert between(pentad, mine, right)["beyond_tolerance"] == (~is_void).sum() < grid.size
 
 
-def test_a_tones_rounding_in_the_other_bins_gets_a_hint(pentad):
-    tone = np.exp(2j * np.pi * np.arange(256) * 5 / 256)
-    between(pentad, np.fft.fft(tone[::-1].conj() * tone[-1]), np.fft.fft(tone))
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_forces_that_cancel_by_symmetry_are_no_errors(pentad, dtype):
+    corners = np.exp(0.5j * np.pi * np.arange(4)).view("f8").reshape(4, 2)
+    np.save(pentad.folder / "bodies.npy", np.c_[np.ones(4), corners, np.zeros((4, 4))])
+    pull = -(0.5**0.5 + 0.25) * np.c_[np.rint(corners), np.zeros(4)]
+    np.save(pentad.folder / "mine.npy", pull.astype(dtype))
+    assert verdict(pentad, "nbody", "forces", "bodies.npy", "--compare", "mine.npy")["passed"]
+
+
+def test_a_pair_that_float32_moves_passes_in_that_precision(pentad):
+    x = np.array([1.1, 1.1001])
+    np.save(pentad.folder / "bodies.npy", np.c_[np.ones(2), x, np.zeros((2, 5))])
+    pull = np.diff(x.astype("f4"))[0] ** -2
+    np.save(pentad.folder / "mine.npy", np.array([[pull, 0, 0], [-pull, 0, 0]], "f4"))
+    command = ["nbody", "forces", "bodies.npy", "--compare", "mine.npy"]
+    assert not verdict(pentad, *command)["passed"]
+    assert verdict(pentad, *command, "--precision", "f32")["passed"]
+
+
+def test_an_offsets_rounding_in_the_other_bins_gets_a_hint(pentad):
+    signal = 1e5 + np.random.default_rng(3).standard_normal(256)
+    between(pentad, np.fft.fft(signal.astype("f4")).astype("c8"), np.fft.fft(signal))
     assert "as in a Fourier transform" in pentad.run("compare", "mine.npy", "right.npy").stdout
 
 

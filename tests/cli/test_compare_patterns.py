@@ -162,6 +162,16 @@ def test_noise_fits_nothing(results, job, share):
             assert (report["passed"], report["patterns"]) == (False, [])
 
 
+def test_noise_in_values_of_all_sizes_shows_no_tiles(pentad):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        right = np.exp(3 * rng.standard_normal((70, 70)))
+        right[31::32, seed] = 1e6
+        np.save(pentad.folder / "right.npy", right)
+        np.save(pentad.folder / "mine.npy", right * (1 + 0.1 * rng.standard_normal(right.shape)))
+        assert "no known pattern fits" in pentad.run("compare", "mine.npy", "right.npy").stdout
+
+
 def test_a_sweep_too_few_fits_nothing(results):
     assert results.compare("sweeps", plain_sweeps(results.folder, 2))["patterns"] == []
 
