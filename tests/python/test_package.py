@@ -176,7 +176,7 @@ ABOUT_FILES |= {
     "crop",
     "plane",
 }  # An array is sliced.
-ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order"}
+ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order", "compare"}
 ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
 ABOUT_FILES |= {"extent", "outline", "segments", "property", "value", "label", "statistic"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
