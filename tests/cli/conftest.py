@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-pytest.register_assert_rewrite("qtm_files", "scanner_files")
+pytest.register_assert_rewrite("qtm_files", "scanner_files", "verdicts")
 
 BUILD = Path(os.environ.get("PENTAD_BUILD", Path(__file__).parents[2] / "build")).resolve()
 
