@@ -37,7 +37,7 @@ static double capacitance(pentad_context *ctx, int n)
     domain.rank = 2;
     domain.shape[0] = domain.shape[1] = n;
     domain.fixed = &fixed;
-    for (int side = 0; side < 4; side++) domain.sides[side] = PENTAD_LAPLACE_DIRICHLET;
+    for (int side = 0; side < 4; side++) domain.sides[side] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
 
     pentad_laplace_load load; /* The sides keep their default value, 0. */
     pentad_laplace_load_init(&load, sizeof load);

@@ -20,7 +20,7 @@ static pentad_status simulate(pentad_context *ctx, double *seconds, pentad_verif
     law.softening = 2;
     pentad_nbody_stepping stepping;
     pentad_nbody_stepping_init(&stepping, sizeof stepping);
-    stepping.integrator = PENTAD_NBODY_SYMPLECTIC_EULER;
+    stepping.integrator = PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER;
     stepping.time_step = 0.01;
     pentad_nbody_grid grid;
     pentad_nbody_grid_init(&grid, sizeof grid);
@@ -29,8 +29,8 @@ static pentad_status simulate(pentad_context *ctx, double *seconds, pentad_verif
     pentad_nbody_simulation *run = NULL;
     pentad_status status = pentad_nbody_make_square(ctx, 1, &positions, &velocities, &masses);
     if (status == PENTAD_OK)
-        status = pentad_nbody_simulation_create(ctx, &positions, &velocities, &masses, &law,
-                                                &stepping, &run);
+        status = pentad_nbody_simulation_create(ctx, &positions, &velocities, &masses, &stepping,
+                                                &law, &run);
     if (status == PENTAD_OK) status = pentad_nbody_simulation_set_grid(run, &grid);
     if (status == PENTAD_OK) status = pentad_timer_start(ctx);
     if (status == PENTAD_OK) status = pentad_nbody_simulation_advance(run, STEPS);

@@ -14,7 +14,7 @@ static pentad_status find_neighbors(pentad_context *ctx, pentad_verification *ve
     /* Row-major ids number the cells from 0, so they also index these arrays. */
     pentad_qtm_options options;
     pentad_qtm_options_init(&options, sizeof options);
-    options.ids = PENTAD_QTM_ROW_MAJOR;
+    options.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     for (int64_t cell = 0; cell < CELLS; cell++) cells[cell] = cell;
 
     const pentad_array in = pentad_vector(cells, PENTAD_INT64, CELLS);

@@ -20,7 +20,7 @@ static pentad_status find_region(pentad_context *ctx, pentad_qtm_set **region)
     pentad_qtm_set *covers[2] = {NULL, NULL};
     pentad_status status = PENTAD_OK;
     for (int k = 0; k < 2 && status == PENTAD_OK; k++)
-        status = pentad_qtm_cover_circle(ctx, &circles[k], LEVEL, PENTAD_QTM_COVER_CENTER, NULL,
+        status = pentad_qtm_cover_circle(ctx, &circles[k], LEVEL, PENTAD_QTM_MODE_CENTER, NULL,
                                          &covers[k]);
     if (status == PENTAD_OK) status = pentad_qtm_set_intersection(covers[0], covers[1], region);
     pentad_qtm_set_destroy(covers[0]);
@@ -52,7 +52,7 @@ static pentad_status print_means(pentad_qtm_bins *bins, const pentad_qtm_set *re
     const pentad_array contained = pentad_vector(is_in_region, PENTAD_UINT8, count);
     if (status == PENTAD_OK) status = pentad_qtm_bins_cells(bins, &cells);
     if (status == PENTAD_OK)
-        status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_BIN_MEAN, &result);
+        status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_STATISTIC_MEAN, &result);
     if (status == PENTAD_OK)
         status = pentad_qtm_set_contains(region, &cells, LEVEL, NULL, &contained);
     if (status != PENTAD_OK) return status;
@@ -61,7 +61,7 @@ static pentad_status print_means(pentad_qtm_bins *bins, const pentad_qtm_set *re
            LEVEL);
     for (int64_t k = 0; k < count; k++) {
         char id[PENTAD_QTM_TEXT_SIZE];
-        pentad_qtm_format_id(ids[k], PENTAD_QTM_NATIVE, id);
+        pentad_qtm_cell_to_text(ids[k], PENTAD_QTM_IDS_NATIVE, id);
         printf("%s  mean %4.1f  %s\n", id, means[k], is_in_region[k] ? "inside" : "outside");
     }
     return PENTAD_OK;

@@ -30,8 +30,8 @@ static bool pose_poisson(solve_call *c)
     if (!cli_array(PENTAD_FLOAT64, 2, c->domain.shape, &c->cells)) return false;
     random_fill_normal(&c->cells, SEED);
     c->load.source.array = &c->cells;
-    for (int side = PENTAD_LAPLACE_X_LOW; side <= PENTAD_LAPLACE_Y_HIGH; side++)
-        c->domain.sides[side] = PENTAD_LAPLACE_DIRICHLET;
+    for (int side = PENTAD_LAPLACE_SIDE_X_LOW; side <= PENTAD_LAPLACE_SIDE_Y_HIGH; side++)
+        c->domain.sides[side] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
     return true;
 }
 
@@ -39,9 +39,9 @@ static bool pose_poisson(solve_call *c)
 static bool pose_transport(solve_call *c, medium_recipe recipe)
 {
     c->domain.conductivity.array = &c->cells;
-    c->domain.sides[PENTAD_LAPLACE_X_LOW] = PENTAD_LAPLACE_DIRICHLET;
-    c->domain.sides[PENTAD_LAPLACE_X_HIGH] = PENTAD_LAPLACE_DIRICHLET;
-    c->load.sides[PENTAD_LAPLACE_X_LOW].constant = 1;
+    c->domain.sides[PENTAD_LAPLACE_SIDE_X_LOW] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
+    c->domain.sides[PENTAD_LAPLACE_SIDE_X_HIGH] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
+    c->load.sides[PENTAD_LAPLACE_SIDE_X_LOW].constant = 1;
     return medium_make(recipe, 2, c->domain.shape, &c->cells);
 }
 

@@ -238,11 +238,11 @@ bool box_crop(const option_values *options, grid_box *box, pentad_array *cells)
 
 bool box_read_plane(const option_values *options, const grid_box *box, int along, box_plane *out)
 {
-    *out = (box_plane){.axis = PENTAD_LAPLACE_Z};
+    *out = (box_plane){.axis = PENTAD_LAPLACE_AXIS_Z};
     const char *text = option_text(options, "plane");
     if (box->rank == 2) return !text || cli_fail_usage("the grid is 2D; leave --plane out");
 
-    if (along == PENTAD_LAPLACE_Z) out->axis = PENTAD_LAPLACE_Y;
+    if (along == PENTAD_LAPLACE_AXIS_Z) out->axis = PENTAD_LAPLACE_AXIS_Y;
     for (int axis = 0; axis < 3; axis++)
         if (box_extent(box, axis) == 1) out->axis = axis;
     if (text) out->axis = ascii_lower(*text) - 'x';

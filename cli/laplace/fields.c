@@ -10,7 +10,7 @@
 
 grid_view view_of_sheet(const int64_t shape[2])
 {
-    return (grid_view){.box = box_of_shape(2, shape), .plane.axis = PENTAD_LAPLACE_Z};
+    return (grid_view){.box = box_of_shape(2, shape), .plane.axis = PENTAD_LAPLACE_AXIS_Z};
 }
 
 static figure_axis view_axis(const grid_box *box, int axis)
@@ -40,8 +40,8 @@ figure view_plot(const grid_view *view, const pentad_array *cells, const char *t
 {
     const box_plane plane = view->plane;
     figure f = {.title = title,
-                .x = view_axis(&view->box, plane.axis == PENTAD_LAPLACE_X ? 1 : 0),
-                .y = view_axis(&view->box, plane.axis == PENTAD_LAPLACE_Z ? 1 : 2),
+                .x = view_axis(&view->box, plane.axis == PENTAD_LAPLACE_AXIS_X ? 1 : 0),
+                .y = view_axis(&view->box, plane.axis == PENTAD_LAPLACE_AXIS_Z ? 1 : 2),
                 .image = *cells,
                 .value = {.label = label},
                 .y_down = true};

@@ -92,7 +92,7 @@ static bool fill_channel(cli_job *job, filling *f, int channel)
         !voids_blank(&f->voids, &f->file, channel, &known))
         return false;
     solution_pose(&s);
-    s.domain.fixed_rule = PENTAD_LAPLACE_CENTER;
+    s.domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
     s.domain.fixed = s.load.fixed = &known;
     s.u = channels > 1 ? pentad_array_select(&f->filled, known.rank, channel) : f->filled;
 

@@ -11,7 +11,7 @@ static void report_outflow(const solution *s, const pentad_laplace_report *repor
     const char *line = "";
     for (int side = 0; side < 2 * s->domain.rank; side++) {
         json_object_set_new(outflow, side_name(side), report_number(report->outflow[side]));
-        if (s->domain.sides[side] != PENTAD_LAPLACE_INSULATED)
+        if (s->domain.sides[side] != PENTAD_LAPLACE_CONDITION_INSULATED)
             line = cli_format("%s, %s %.7g", line, side_name(side), report->outflow[side]);
     }
     report_value("outflow", outflow);
@@ -21,7 +21,8 @@ static void report_outflow(const solution *s, const pentad_laplace_report *repor
 static bool is_held_evenly(const solution *s, int side)
 {
     const pentad_laplace_condition condition = s->domain.sides[side];
-    return (condition == PENTAD_LAPLACE_DIRICHLET || condition == PENTAD_LAPLACE_GHOST) &&
+    return (condition == PENTAD_LAPLACE_CONDITION_DIRICHLET ||
+            condition == PENTAD_LAPLACE_CONDITION_GHOST) &&
            !s->load.sides[side].array;
 }
 
@@ -33,8 +34,9 @@ int flow_driven_axis(const solution *s)
         const pentad_laplace_condition condition = s->domain.sides[side];
         const pentad_laplace_values value = s->load.sides[side];
         const bool is_passive =
-            condition == PENTAD_LAPLACE_INSULATED || condition == PENTAD_LAPLACE_PERIODIC ||
-            (condition == PENTAD_LAPLACE_NEUMANN && !value.array && !value.constant);
+            condition == PENTAD_LAPLACE_CONDITION_INSULATED ||
+            condition == PENTAD_LAPLACE_CONDITION_PERIODIC ||
+            (condition == PENTAD_LAPLACE_CONDITION_NEUMANN && !value.array && !value.constant);
         if (is_passive) continue;
         if (!is_held_evenly(s, side) || !is_held_evenly(s, side ^ 1) ||
             value.constant == s->load.sides[side ^ 1].constant ||
@@ -50,7 +52,7 @@ static bool is_blocked(pentad_context *ctx, const solution *s, int axis)
 {
     if (!s->domain.conductivity.array) return s->domain.conductivity.constant == 0;
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++)
-        if (s->domain.sides[side] == PENTAD_LAPLACE_PERIODIC) return false;
+        if (s->domain.sides[side] == PENTAD_LAPLACE_CONDITION_PERIODIC) return false;
     pentad_laplace_tortuosity_options options;
     pentad_laplace_tortuosity_options_init(&options, sizeof options);
     options.axis = (pentad_laplace_axis)axis;
@@ -59,7 +61,7 @@ static bool is_blocked(pentad_context *ctx, const solution *s, int axis)
     pentad_laplace_tortuosity_report_init(&found, sizeof found);
     return pentad_laplace_tortuosity(ctx, s->domain.conductivity.array, &options, NULL, &found) ==
                PENTAD_OK &&
-           found.blockage != PENTAD_LAPLACE_OPEN;
+           found.blockage != PENTAD_LAPLACE_BLOCKAGE_OPEN;
 }
 
 /* The dissipation gives the current far better than either outflow, so it shows their error. */
@@ -87,8 +89,8 @@ static void report_conductance(const solution *s, int axis, double conductance)
 {
     const grid_box *box = &s->view.box;
     const int low = 2 * axis, high = low + 1;
-    const int ghosts = (s->domain.sides[low] == PENTAD_LAPLACE_GHOST) +
-                       (s->domain.sides[high] == PENTAD_LAPLACE_GHOST);
+    const int ghosts = (s->domain.sides[low] == PENTAD_LAPLACE_CONDITION_GHOST) +
+                       (s->domain.sides[high] == PENTAD_LAPLACE_CONDITION_GHOST);
     const double length = ((double)box_extent(box, axis) + 0.5 * ghosts) * box->spacing[axis];
     double area = 1;
     for (int other = 0; other < 3; other++)
@@ -129,8 +131,9 @@ bool flow_report(pentad_context *ctx, const solution *s, const pentad_laplace_re
     report_outflow(s, report);
     const int axis = flow_driven_axis(s);
     if (axis >= 0) report_conductance(s, axis, conductance_along(ctx, s, axis, report));
-    if (!s->load.fixed || s->domain.fixed_rule != PENTAD_LAPLACE_SURFACE) return true;
+    if (!s->load.fixed || s->domain.fixed_rule != PENTAD_LAPLACE_FIXED_RULE_SURFACE) return true;
     for (int side = 0; side < 2 * s->domain.rank; side++)
-        if (s->domain.sides[side] == PENTAD_LAPLACE_DIRICHLET && !note_short(s, side)) return false;
+        if (s->domain.sides[side] == PENTAD_LAPLACE_CONDITION_DIRICHLET && !note_short(s, side))
+            return false;
     return true;
 }

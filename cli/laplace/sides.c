@@ -26,10 +26,12 @@ static bool parse_condition(const char *text, side_setting *out)
         const char *name;
         pentad_laplace_condition condition;
         int values;
-    } kinds[] = {
-        {"insulated", PENTAD_LAPLACE_INSULATED, 0}, {"periodic", PENTAD_LAPLACE_PERIODIC, 0},
-        {"dirichlet", PENTAD_LAPLACE_DIRICHLET, 1}, {"ghost", PENTAD_LAPLACE_GHOST, 1},
-        {"neumann", PENTAD_LAPLACE_NEUMANN, 1},     {"robin", PENTAD_LAPLACE_ROBIN, 2}};
+    } kinds[] = {{"insulated", PENTAD_LAPLACE_CONDITION_INSULATED, 0},
+                 {"periodic", PENTAD_LAPLACE_CONDITION_PERIODIC, 0},
+                 {"dirichlet", PENTAD_LAPLACE_CONDITION_DIRICHLET, 1},
+                 {"ghost", PENTAD_LAPLACE_CONDITION_GHOST, 1},
+                 {"neumann", PENTAD_LAPLACE_CONDITION_NEUMANN, 1},
+                 {"robin", PENTAD_LAPLACE_CONDITION_ROBIN, 2}};
 
     const table_text name = text_of(option_next_field(&text, ':'));
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
@@ -119,8 +121,8 @@ bool sides_read(const option_values *options, pentad_laplace_domain *domain,
 
     for (int side = 0; side < 2 * domain->rank; side++) {
         const side_setting *own = &settings[side], *opposite = &settings[side ^ 1];
-        if (opposite->condition == PENTAD_LAPLACE_PERIODIC) {
-            if (own->condition != PENTAD_LAPLACE_PERIODIC && own->text &&
+        if (opposite->condition == PENTAD_LAPLACE_CONDITION_PERIODIC) {
+            if (own->condition != PENTAD_LAPLACE_CONDITION_PERIODIC && own->text &&
                 own->breadth <= opposite->breadth)
                 return cli_fail_usage("--side %s joins %s to %s, which cannot also be '%s'",
                                       opposite->text, side_name(side ^ 1), side_name(side),

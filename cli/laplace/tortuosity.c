@@ -120,7 +120,7 @@ static bool measure(cli_job *job, sample *s, int axis)
     solution_pose(&flow);
     flow.domain.conductivity.array = &s->conductivity;
     const int inlet = 2 * axis;
-    flow.domain.sides[inlet] = flow.domain.sides[inlet + 1] = PENTAD_LAPLACE_DIRICHLET;
+    flow.domain.sides[inlet] = flow.domain.sides[inlet + 1] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
     flow.load.sides[inlet].constant = 1;
 
     /* The potential's error is about the root of the tolerance, which float32 holds. */
@@ -176,10 +176,12 @@ static const char *explain_blockage(const sample *s, int axis)
 {
     const char letter = axis_letter(axis);
     switch (s->outcomes[axis].report.blockage) {
-    case PENTAD_LAPLACE_OPEN: return NULL;
-    case PENTAD_LAPLACE_NO_PHASE: return "no cell conducts";
-    case PENTAD_LAPLACE_NO_INLET: return cli_format("no cell on side %c- conducts", letter);
-    case PENTAD_LAPLACE_NO_OUTLET: return cli_format("no cell on side %c+ conducts", letter);
+    case PENTAD_LAPLACE_BLOCKAGE_OPEN: return NULL;
+    case PENTAD_LAPLACE_BLOCKAGE_NO_PHASE: return "no cell conducts";
+    case PENTAD_LAPLACE_BLOCKAGE_NO_INLET:
+        return cli_format("no cell on side %c- conducts", letter);
+    case PENTAD_LAPLACE_BLOCKAGE_NO_OUTLET:
+        return cli_format("no cell on side %c+ conducts", letter);
     default:
         return cli_format("no path joins side %c- to %c+: the deepest reaches %" PRId64 " of %s",
                           letter, letter, s->outcomes[axis].report.depth,

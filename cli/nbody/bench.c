@@ -78,7 +78,7 @@ static bool bench_direct(bench_run *run)
 static bool bench_spline(bench_run *run)
 {
     pentad_nbody_options law = softened_law((pentad_type)run->variant);
-    law.kernel = PENTAD_NBODY_SPLINE;
+    law.kernel = PENTAD_NBODY_KERNEL_SPLINE;
     return time_all_pairs(run, by_backend(run->backend, 262144, 16384, 2048), &law, law.precision);
 }
 
@@ -174,8 +174,8 @@ static pentad_status create_simulation(pentad_context *ctx, const bodies *b,
     pentad_nbody_stepping_init(&stepping, sizeof stepping);
     stepping.integrator = integrator;
     stepping.time_step = time_step;
-    return pentad_nbody_simulation_create(ctx, &b->positions, &b->velocities, &b->masses, law,
-                                          &stepping, out);
+    return pentad_nbody_simulation_create(ctx, &b->positions, &b->velocities, &b->masses, &stepping,
+                                          law, out);
 }
 
 static bool bench_step(bench_run *run)
@@ -184,9 +184,9 @@ static bool bench_step(bench_run *run)
     bodies b;
     pentad_nbody_simulation *simulation;
     if (!draw_cluster(run->ctx, stepped_count(run), &b) ||
-        !cli_check(
-            create_simulation(run->ctx, &b, &law, PENTAD_NBODY_LEAPFROG, 0x1p-9, &simulation),
-            NULL) ||
+        !cli_check(create_simulation(run->ctx, &b, &law, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0x1p-9,
+                                     &simulation),
+                   NULL) ||
         !cli_defer(destroy_simulation, simulation) || !bench_time(run, take_steps, simulation))
         return false;
 
@@ -216,8 +216,8 @@ static pentad_status follow_cluster(void *user)
 {
     cluster_run *r = user;
     end_cluster_run(r);
-    pentad_status status =
-        create_simulation(r->ctx, &r->start, &r->law, PENTAD_NBODY_HERMITE, 0, &r->simulation);
+    pentad_status status = create_simulation(r->ctx, &r->start, &r->law,
+                                             PENTAD_NBODY_INTEGRATOR_HERMITE, 0, &r->simulation);
     if (status == PENTAD_OK) status = pentad_nbody_simulation_advance_to(r->simulation, 1);
     if (status != PENTAD_OK) return status;
     return pentad_nbody_simulation_state(r->simulation, &r->end.positions, &r->end.velocities);
@@ -278,7 +278,7 @@ static bool bench_small(bench_run *run)
                    NULL))
         return false;
     const pentad_nbody_stepping stepping =
-        nbody_stepping(PENTAD_NBODY_SYMPLECTIC_EULER, COM4521_TIME_STEP);
+        nbody_stepping(PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER, COM4521_TIME_STEP);
     s.simulation = nbody_simulation(run->ctx, &b, &law, &stepping);
 
     run->size = cli_format("%" PRId64 " bodies, %" PRId64 " steps, float64", b.count, s.steps);

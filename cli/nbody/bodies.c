@@ -41,7 +41,7 @@ const char *bodies_describe(const bodies *b)
 
 const char *body_kernel_name(pentad_nbody_kernel kernel)
 {
-    return kernel == PENTAD_NBODY_SPLINE ? "spline" : "plummer";
+    return kernel == PENTAD_NBODY_KERNEL_SPLINE ? "spline" : "plummer";
 }
 
 const char *body_range_text(body_range range)

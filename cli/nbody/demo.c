@@ -14,7 +14,7 @@ enum { STEPS = 160, COLUMNS = 600, ROWS = 450 };
 
 static const double time_step = 0.0625, softening = 0.2;
 static const double disc_mass = 0.03, disc_radius = 0.42;
-static const double eccentricity = 0.6, starting_angle = -0.9; /* The pericentre is 1. */
+static const double eccentricity = 0.6, starting_angle = -0.9; /* The pericenter is 1. */
 static const double cell_size = 0.012;
 
 /* A core at `side` times `centre`, in a nearly exponential disc that tilts about the x axis. */
@@ -76,7 +76,7 @@ static pentad_nbody_grid field_of_view(void)
 {
     pentad_nbody_grid grid;
     pentad_nbody_grid_init(&grid, sizeof grid);
-    grid.weight = PENTAD_NBODY_BY_NUMBER;
+    grid.weight = PENTAD_NBODY_WEIGHT_NUMBER;
     for (int axis = 0; axis < 2; axis++) {
         grid.cells[axis] = axis == 0 ? COLUMNS : ROWS;
         grid.high[axis] = (double)grid.cells[axis] * cell_size / 2;
@@ -105,7 +105,8 @@ bool nbody_demo(demo_run *run)
 
     bodies b;
     if (!make_encounter(count, &b)) return false;
-    const pentad_nbody_stepping stepping = nbody_stepping(PENTAD_NBODY_LEAPFROG, time_step);
+    const pentad_nbody_stepping stepping =
+        nbody_stepping(PENTAD_NBODY_INTEGRATOR_LEAPFROG, time_step);
     pentad_nbody_simulation *simulation = nbody_simulation(run->job->ctx, &b, &law, &stepping);
     const pentad_nbody_grid view = field_of_view();
     pentad_array map, image;
@@ -118,8 +119,8 @@ bool nbody_demo(demo_run *run)
     run->caption = "Two disc galaxies after their first close pass. Tides have drawn a long tail "
                    "from each and a bridge between them. Every body pulls on every other.";
     run->figure = (figure){.title = "Tidal tails of two galaxies",
-                           .x = {"x (pericentre distances)", view.low[0], view.high[0], false},
-                           .y = {"y (pericentre distances)", view.low[1], view.high[1], false},
+                           .x = {"x (pericenter distances)", view.low[0], view.high[0], false},
+                           .y = {"y (pericenter distances)", view.low[1], view.high[1], false},
                            .image = image,
                            .value = {"share of the stars per unit area", 5e-3, 2.5, true},
                            .colors = FIGURE_INFERNO};

@@ -125,7 +125,7 @@ bool nbody_apply_law_options(const cli_job *job, bodies *b)
     const option_values *options = job->options;
     if (nbody_uses_com4521(job)) {
         b->gravity = COM4521_GRAVITY;
-        b->kernel = PENTAD_NBODY_PLUMMER;
+        b->kernel = PENTAD_NBODY_KERNEL_PLUMMER;
         b->has_kernel = true;
     }
     if (option_given(options, "G")) b->gravity = option_number(options, "G");
@@ -160,7 +160,8 @@ void nbody_report_law(const bodies *b)
 {
     const body_range softening = bodies_softening(b);
     report_premise("%s, G = %.12g, %ssoftening %s", bodies_describe(b), b->gravity,
-                   b->kernel == PENTAD_NBODY_SPLINE ? "spline " : "", body_range_text(softening));
+                   b->kernel == PENTAD_NBODY_KERNEL_SPLINE ? "spline " : "",
+                   body_range_text(softening));
     report_value("bodies", json_integer(b->count));
     report_value("dimensions", json_integer(b->dimensions));
     report_value("G", report_number(b->gravity));

@@ -155,11 +155,12 @@ static bool read_kernel(tree_node root, bodies *b)
 {
     const tree_node parameters = tree_find(root, "Parameters");
     const char *name = h5_attribute(&parameters, "SofteningKernel");
-    const bool is_plummer = strcmp(name, body_kernel_name(PENTAD_NBODY_PLUMMER)) == 0;
-    if (*name && !is_plummer && strcmp(name, body_kernel_name(PENTAD_NBODY_SPLINE)) != 0)
+    const bool is_plummer = strcmp(name, body_kernel_name(PENTAD_NBODY_KERNEL_PLUMMER)) == 0;
+    if (*name && !is_plummer && strcmp(name, body_kernel_name(PENTAD_NBODY_KERNEL_SPLINE)) != 0)
         return tree_fail(&parameters, "has a SofteningKernel that is neither plummer nor spline");
     b->has_kernel = *name || b->softenings;
-    b->kernel = b->has_kernel && !is_plummer ? PENTAD_NBODY_SPLINE : PENTAD_NBODY_PLUMMER;
+    b->kernel =
+        b->has_kernel && !is_plummer ? PENTAD_NBODY_KERNEL_SPLINE : PENTAD_NBODY_KERNEL_PLUMMER;
     if (!*name && b->softenings && tree_find(root, "GravityScheme").kind == TREE_GROUP)
         report_note("%s: the spline stands in for SWIFT's Wendland kernel, with the same central "
                     "potential",

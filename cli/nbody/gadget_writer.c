@@ -89,7 +89,7 @@ static void put_parameters(h5_object file, const bodies *b, const body_group *gr
     h5_put_real(parameters, "GravityConstantInternal", b->gravity);
     if (b->has_kernel || b->softenings)
         h5_put_text(parameters, "SofteningKernel",
-                    body_kernel_name(b->has_kernel ? b->kernel : PENTAD_NBODY_PLUMMER));
+                    body_kernel_name(b->has_kernel ? b->kernel : PENTAD_NBODY_KERNEL_PLUMMER));
     for (int type = 0; b->softenings && type < BODY_TYPES; type++) {
         if (groups[type].count == 0 || !has_one_softening(&groups[type])) continue;
         const double length = groups[type].softening.least;

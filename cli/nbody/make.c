@@ -73,7 +73,7 @@ const option make_options[] = {{.name = "n",
                                 .value = "RATIO",
                                 .help = "of a merger's second galaxy to its first",
                                 .preset = "1"},
-                               {.name = "pericentre",
+                               {.name = "pericenter",
                                 .kind = OPTION_NUMBER,
                                 .value = "D",
                                 .help = "of the orbit on which they start",
@@ -92,7 +92,7 @@ const option make_options[] = {{.name = "n",
                                {.name = "nodes",
                                 .kind = OPTION_NUMBERS,
                                 .value = "A,B",
-                                .help = "from the pericentre to each disc's ascending node",
+                                .help = "from the pericenter to each disc's ascending node",
                                 .preset = "0,0",
                                 .unit = "deg"},
                                {.name = "eccentricity",
@@ -143,12 +143,12 @@ static bool make_problem(const cli_job *job, pentad_nbody_problem problem, const
 
 static bool make_figure_eight(const cli_job *job, bodies *b)
 {
-    return make_problem(job, PENTAD_NBODY_FIGURE_EIGHT, b);
+    return make_problem(job, PENTAD_NBODY_PROBLEM_FIGURE_EIGHT, b);
 }
 
 static bool make_pythagorean(const cli_job *job, bodies *b)
 {
-    return make_problem(job, PENTAD_NBODY_PYTHAGOREAN, b);
+    return make_problem(job, PENTAD_NBODY_PROBLEM_PYTHAGOREAN, b);
 }
 
 static bool make_solar_system(const cli_job *job, bodies *b)
@@ -156,7 +156,7 @@ static bool make_solar_system(const cli_job *job, bodies *b)
     b->gravity = PENTAD_NBODY_SOLAR_GRAVITY;
     report_value("G", report_number(b->gravity));
     report_line("run it with --G %.12g, unless its file records that", b->gravity);
-    return make_problem(job, PENTAD_NBODY_OUTER_SOLAR_SYSTEM, b);
+    return make_problem(job, PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM, b);
 }
 
 static bool make_kepler(const cli_job *job, bodies *b)
@@ -182,7 +182,7 @@ static const model models[] = {
     {"merger", "two disc galaxies on their way to meet", 0, 3, make_merger, "n", "eccentricity"},
     {"figure-eight", "the figure eight, of period 6.32591398", 3, 2, make_figure_eight, NULL, NULL},
     {"pythagorean", "the Pythagorean problem", 3, 2, make_pythagorean, NULL, NULL},
-    {"kepler", "a binary at pericentre, of period 2 pi", 2, 2, make_kepler, "eccentricity",
+    {"kepler", "a binary at pericenter, of period 2 pi", 2, 2, make_kepler, "eccentricity",
      "eccentricity"},
     {"outer-solar-system", "the Sun and Jupiter to Pluto, in AU, days and solar masses", 6, 3,
      make_solar_system, NULL, NULL},

@@ -34,7 +34,7 @@ static bool read_encounter(const cli_job *job, pentad_nbody_encounter *e)
 {
     pentad_nbody_encounter_init(e, sizeof *e);
     e->mass_ratio = option_number(job->options, "mass-ratio");
-    e->pericentre = option_number(job->options, "pericentre");
+    e->pericenter = option_number(job->options, "pericenter");
     e->separation = option_number(job->options, "separation");
     e->eccentricity = make_eccentricity(job, e->eccentricity);
     return read_angles(job->options, "inclinations", e->inclinations) &&
@@ -53,7 +53,7 @@ static bool label_bodies(const pentad_nbody_galaxy *g, bodies *b, pentad_array *
     }
     b->types = types->data;
     b->has_kernel = true;
-    b->kernel = PENTAD_NBODY_PLUMMER;
+    b->kernel = PENTAD_NBODY_KERNEL_PLUMMER;
     return true;
 }
 

@@ -18,7 +18,7 @@ pentad_nbody_simulation *nbody_simulation(pentad_context *ctx, const bodies *b,
 {
     pentad_nbody_simulation *simulation;
     const pentad_status status = pentad_nbody_simulation_create(
-        ctx, &b->positions, &b->velocities, &b->masses, law, stepping, &simulation);
+        ctx, &b->positions, &b->velocities, &b->masses, stepping, law, &simulation);
     return keep(status, b->name, simulation);
 }
 
@@ -26,7 +26,7 @@ pentad_nbody_simulation *nbody_load_simulation(pentad_context *ctx, const input_
 {
     pentad_nbody_simulation *simulation;
     const pentad_status status =
-        pentad_nbody_checkpoint_load(ctx, checkpoint->bytes, checkpoint->size, &simulation);
+        pentad_nbody_simulation_load(ctx, checkpoint->bytes, checkpoint->size, &simulation);
     input_release_pages(checkpoint);
     if (status == PENTAD_ERROR_ARGUMENT && pentad_context_ranks(ctx) > 1)
         cli_error(CLI_EXIT_USAGE, "%s: %s", checkpoint->name, pentad_last_error());

@@ -160,7 +160,7 @@ static bool take_ids_and_softenings(const tipsy_file *f, const last_words *lasts
         if (has_softenings) b->softenings[row] = as_float(lasts[row].eps) / TIPSY_EPS_PER_SOFTENING;
     }
     b->has_kernel = has_softenings;
-    if (has_softenings) b->kernel = PENTAD_NBODY_SPLINE;
+    if (has_softenings) b->kernel = PENTAD_NBODY_KERNEL_SPLINE;
 
     const char *name = f->input->name;
     if (has_long_ids)

@@ -65,7 +65,7 @@ void tipsy_note_losses(const bodies *b)
                     b->gravity);
     if (bodies_have_units(b)) report_note("Tipsy has no place for the units; .hdf5 keeps them");
     if (is_rounded(b)) report_note("Tipsy rounds to float32; .hdf5 and .npy keep every bit");
-    if (b->softenings && !(b->has_kernel && b->kernel == PENTAD_NBODY_SPLINE))
+    if (b->softenings && !(b->has_kernel && b->kernel == PENTAD_NBODY_KERNEL_SPLINE))
         report_note("Tipsy's eps means the spline; read it with --kernel plummer for this law");
     note_types(b);
     if (ids_fit(b))

@@ -62,7 +62,7 @@ static void note_plain_losses(unsigned format, const bodies *b)
         is_array && b->ids ? "the ids" : NULL,
         is_array && b->types ? "the types" : NULL,
         (is_array || !is_detailed(b)) && bodies_softening(b).most > 0 ? "the softenings" : NULL,
-        b->has_kernel && b->kernel == PENTAD_NBODY_SPLINE ? "the spline kernel" : NULL,
+        b->has_kernel && b->kernel == PENTAD_NBODY_KERNEL_SPLINE ? "the spline kernel" : NULL,
         b->gravity > 0 && b->gravity != 1 ? cli_format("G = %.12g", b->gravity) : NULL,
         bodies_have_units(b) ? "the units" : NULL,
         b->time != 0 && is_detailed(b) ? cli_format("the time %.12g", b->time) : NULL};

@@ -20,9 +20,9 @@ static pentad_status call_bin(void *user)
         status =
             pentad_qtm_bins_add(b->bins, &b->points.latitudes, &b->points.longitudes, b->values);
     if (status == PENTAD_OK)
-        status = pentad_qtm_bins_read(b->bins, NULL, PENTAD_QTM_BIN_COUNT, &b->counts);
+        status = pentad_qtm_bins_read(b->bins, NULL, PENTAD_QTM_STATISTIC_COUNT, &b->counts);
     if (status == PENTAD_OK && b->values)
-        status = pentad_qtm_bins_read(b->bins, NULL, PENTAD_QTM_BIN_SUM, &b->sums);
+        status = pentad_qtm_bins_read(b->bins, NULL, PENTAD_QTM_STATISTIC_SUM, &b->sums);
     return status;
 }
 

@@ -27,8 +27,8 @@ static void gather_in_clusters(int64_t count, double *latitudes, double *longitu
         {40.7, -74}, {51.5, 0}, {35.7, 139.7}, {-23.6, -46.6}, {6.5, 3.4}};
     for (int k = 0; k < QTM_CLUSTERS; k++)
         pentad_qtm_cell_center(pentad_qtm_cell_at(centres[k][0], centres[k][1], QTM_CLUSTER_LEVEL,
-                                                  PENTAD_QTM_EQUAL_AREA),
-                               PENTAD_QTM_EQUAL_AREA, centres[k]);
+                                                  PENTAD_QTM_GEOMETRY_EQUAL_AREA),
+                               PENTAD_QTM_GEOMETRY_EQUAL_AREA, centres[k]);
 #pragma omp parallel for if (count > 100000)
     for (int64_t i = 0; i < count; i++) {
         const double choice = (longitudes[i] + 180) / 360 * QTM_CLUSTERS;

@@ -39,7 +39,7 @@ static bool check_dense_array(const binning *b, const char *result)
 
 static bool check_dense_arrays(const binning *b)
 {
-    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT; s <= PENTAD_QTM_STATISTIC_MAX; s++)
         if (!check_dense_array(b, qtm_statistic_name(s))) return false;
     return check_dense_array(b, "bins");
 }
@@ -48,7 +48,7 @@ static bool check_dense_arrays(const binning *b)
 static bool check_statistics(const binning *b)
 {
     const point_tally *tally = &b->points.tally;
-    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT; s <= PENTAD_QTM_STATISTIC_MAX; s++)
         if (job_wants(b->job, qtm_statistic_name(s), ~0U) && !qtm_check_statistic(s, tally))
             return false;
     return qtm_check_statistic(qtm_chosen_statistic(b->job, tally), tally);
@@ -125,7 +125,7 @@ static bool verify(const binning *b)
 static bool report_fullest(const binning *b)
 {
     pentad_array counts;
-    if (!qtm_read_statistic(b->bins, &b->cells, PENTAD_QTM_BIN_COUNT, &counts)) return false;
+    if (!qtm_read_statistic(b->bins, &b->cells, PENTAD_QTM_STATISTIC_COUNT, &counts)) return false;
     const int64_t *count = counts.data;
     int64_t best = 0;
     for (int64_t k = 1; k < counts.shape[0]; k++)
@@ -134,7 +134,7 @@ static bool report_fullest(const binning *b)
     const pentad_qtm_ids ids = b->grid.options.ids;
     const int64_t cell = ((const int64_t *)b->cells.data)[best];
     double center[2];
-    pentad_qtm_cell_center(pentad_qtm_cell_convert(cell, b->grid.level, ids, PENTAD_QTM_NATIVE),
+    pentad_qtm_cell_center(pentad_qtm_cell_convert(cell, b->grid.level, ids, PENTAD_QTM_IDS_NATIVE),
                            b->grid.options.geometry, center);
     report_line("the fullest is %s, at %.6g, %.6g, with %s", spelling_text(cell, ids), center[0],
                 center[1], cli_counted(count[best], "point"));
@@ -183,7 +183,8 @@ static bool write_listing(const binning *b)
         return false;
     columns[count++] = (table_column){"center_lat", .values = pentad_array_select(&centers, 1, 0)};
     columns[count++] = (table_column){"center_lon", .values = pentad_array_select(&centers, 1, 1)};
-    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_DENSITY; s++) {
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT; s <= PENTAD_QTM_STATISTIC_DENSITY;
+         s++) {
         columns[count].heading = qtm_statistic_heading(s);
         if (!qtm_read_statistic(b->bins, &b->cells, s, &columns[count++].values)) return false;
     }
@@ -201,7 +202,7 @@ static bool write_dense(const binning *b, const char *result, pentad_qtm_statist
     const int64_t total = INT64_C(8) << 2 * b->grid.level;
     const int64_t count = total < CELLS_IN_PIECE ? total : CELLS_IN_PIECE;
     pentad_qtm_options row_major = b->grid.options;
-    row_major.ids = PENTAD_QTM_ROW_MAJOR;
+    row_major.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     const cli_arena_mark mark = cli_mark();
     for (int64_t first = 0; first < total; first += count, cli_release_to(mark)) {
         pentad_array places, cells, values;
@@ -246,7 +247,7 @@ static bool write_statistic(const binning *b, const char *result, pentad_qtm_sta
 static bool write_bins(const binning *b)
 {
     const pentad_qtm_statistic chosen = qtm_chosen_statistic(b->job, &b->points.tally);
-    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_COUNT; s <= PENTAD_QTM_BIN_MAXIMUM; s++)
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT; s <= PENTAD_QTM_STATISTIC_MAX; s++)
         if (!write_statistic(b, qtm_statistic_name(s), s)) return false;
     pentad_array values;
     if (job_wants(b->job, "values", FORMAT_ARRAY) &&

@@ -36,7 +36,7 @@ static void judge(pentad_verification *verdict, int64_t place, bool is_right)
 
 static int64_t as_native(const qtm_grid *grid, int64_t id)
 {
-    return pentad_qtm_cell_convert(id, grid->level, grid->options.ids, PENTAD_QTM_NATIVE);
+    return pentad_qtm_cell_convert(id, grid->level, grid->options.ids, PENTAD_QTM_IDS_NATIVE);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -66,7 +66,7 @@ static bool is_right_kin(pentad_context *reference, const cell_rows *given, cons
     const int width = widths[kin->kinship];
     const int64_t id = ((const int64_t *)given->cells.data)[row], *cells = kin->cells + width * row;
     const int64_t native = as_native(&given->grid, id);
-    const int level = pentad_qtm_level(native);
+    const int level = pentad_qtm_cell_level(native);
     const int kin_level = kin->kinship == QTM_SAME_CELL  ? level
                           : kin->kinship == QTM_CHILDREN ? level + 1
                                                          : kin->grid.level;
@@ -117,8 +117,8 @@ typedef struct walk {
 static bool share_a_corner(int64_t a, int64_t b)
 {
     double ours[3][2], theirs[3][2];
-    pentad_qtm_cell_boundary(a, PENTAD_QTM_LINEAR, 1, ours[0]);
-    pentad_qtm_cell_boundary(b, PENTAD_QTM_LINEAR, 1, theirs[0]);
+    pentad_qtm_cell_boundary(a, PENTAD_QTM_GEOMETRY_LINEAR, 1, ours[0]);
+    pentad_qtm_cell_boundary(b, PENTAD_QTM_GEOMETRY_LINEAR, 1, theirs[0]);
     for (int k = 0; k < 9; k++) {
         const double *p = ours[k / 3], *q = theirs[k % 3];
         if (p[0] == q[0] && (fabs(p[0]) == 90 || p[1] == q[1] || fabs(p[1] - q[1]) == 360))
@@ -148,7 +148,7 @@ static bool meets_just_the_list(const walk *w, int64_t start)
         const int64_t from = w->queue[next];
         int64_t around[12];
         int count = 3;
-        if (is_ring || w->step == PENTAD_QTM_EDGE_STEP)
+        if (is_ring || w->step == PENTAD_QTM_STEP_EDGE)
             pentad_qtm_cell_neighbors(w->cells[from], around);
         else
             count = pentad_qtm_cell_vertex_neighbors(w->cells[from], around);
@@ -201,7 +201,7 @@ static void probe_ends(probes *p, const qtm_grid *grid, const pentad_array *cell
         if (!pentad_qtm_cell_descendants(cell, PENTAD_QTM_MAX_LEVEL, ends)) continue;
         const int64_t near[] = {ends[0] - 2, ends[0], ends[1], ends[1] + 2};
         for (int k = 0; k < 4; k++)
-            if (pentad_qtm_level(near[k]) >= 0) p->cells[p->count++] = near[k];
+            if (pentad_qtm_cell_level(near[k]) >= 0) p->cells[p->count++] = near[k];
     }
 }
 
@@ -229,7 +229,7 @@ static void mark_held(const probes *p, const cell_rows *rows, int level, spelled
     const pentad_qtm_ids ids = rows->grid.options.ids;
     for (int64_t k = 0; k < p->count; k++) {
         const int64_t ancestor = pentad_qtm_cell_parent(p->cells[k], level);
-        sorted[k].id = pentad_qtm_cell_convert(ancestor, level, PENTAD_QTM_NATIVE, ids);
+        sorted[k].id = pentad_qtm_cell_convert(ancestor, level, PENTAD_QTM_IDS_NATIVE, ids);
         sorted[k].probe = k;
     }
     qsort(sorted, (size_t)p->count, sizeof *sorted, compare_ids);
@@ -291,6 +291,6 @@ bool qtm_verify_set(const cli_job *job, const cell_rows *first, const cell_rows 
                                                              : in_first[k] && !in_second[k];
         judge(&verdict, p.cells[k], ((const uint8_t *)contained.data)[k] == belongs);
     }
-    report_verification_of_cells(&verdict, spelling_text(verdict.worst, PENTAD_QTM_NATIVE));
+    report_verification_of_cells(&verdict, spelling_text(verdict.worst, PENTAD_QTM_IDS_NATIVE));
     return true;
 }

@@ -89,9 +89,9 @@ static void put_feature(qtm_geojson *w, int64_t id, const json_members *members,
                         int64_t row)
 {
     const pentad_qtm_ids ids = w->grid.options.ids;
-    const int64_t cell = pentad_qtm_cell_convert(id, w->grid.level, ids, PENTAD_QTM_NATIVE);
+    const int64_t cell = pentad_qtm_cell_convert(id, w->grid.level, ids, PENTAD_QTM_IDS_NATIVE);
     char digits[PENTAD_QTM_TEXT_SIZE];
-    const table_text spelled = {digits, cell ? pentad_qtm_format_id(id, ids, digits) : 0};
+    const table_text spelled = {digits, cell ? pentad_qtm_cell_to_text(id, ids, digits) : 0};
 
     json_text *text = &w->text;
     json_text_put(text, w->has_features ? ",\n{\"type\":\"Feature\"" : "\n{\"type\":\"Feature\"");

@@ -81,7 +81,7 @@ static bool read_task(const option_values *options, qtm_kinship *kinship, bool *
 
 bool qtm_cells_check_spelling(const qtm_grid *grid, int level)
 {
-    return grid->options.ids != PENTAD_QTM_HTM_IDS || level <= PENTAD_QTM_MAX_HTM_LEVEL ||
+    return grid->options.ids != PENTAD_QTM_IDS_HTM || level <= PENTAD_QTM_MAX_HTM_LEVEL ||
            cli_fail("htm ids end at level %d, and the result has cells of level %d; use another "
                     "spelling, or --parent",
                     PENTAD_QTM_MAX_HTM_LEVEL, level);
@@ -93,7 +93,7 @@ static bool choose_level(const option_values *options, answer *a)
     const char *name = given->file.name;
     int finest = given->finest + (a->kinship == QTM_CHILDREN);
     if (a->kinship == QTM_CHILDREN) {
-        const bool is_htm = a->grid.options.geometry == PENTAD_QTM_HTM;
+        const bool is_htm = a->grid.options.geometry == PENTAD_QTM_GEOMETRY_HTM;
         if (finest > (is_htm ? PENTAD_QTM_MAX_HTM_LEVEL : PENTAD_QTM_MAX_LEVEL))
             return cli_fail("%s: cells of level %d are the finest, and have no children", name,
                             given->finest);
@@ -110,12 +110,12 @@ static bool choose_level(const option_values *options, answer *a)
             return cli_fail("%s: --descendants is %d, but there is a cell of level %d; use that or "
                             "more",
                             name, finest, given->finest);
-        if (a->grid.options.ids == PENTAD_QTM_ROW_MAJOR)
+        if (a->grid.options.ids == PENTAD_QTM_IDS_ROW_MAJOR)
             return cli_fail_usage("the row-major ids of descendants form no range; use --to "
                                   "native, or --expand");
         if (!qtm_grid_check_level(&a->grid, finest, "descendants")) return false;
     }
-    if (a->grid.options.ids == PENTAD_QTM_ROW_MAJOR && a->grid.level == PENTAD_QTM_ANY_LEVEL &&
+    if (a->grid.options.ids == PENTAD_QTM_IDS_ROW_MAJOR && a->grid.level == PENTAD_QTM_ANY_LEVEL &&
         given->finest >= 0)
         return cli_fail("%s has %s, and row-major ids do not hold their level; add --parent or "
                         "--expand",
@@ -180,7 +180,7 @@ static bool describe(pentad_context *ctx, answer *a)
     const double *steradians = a->steradians.data;
     double *areas = a->square_kilometres.data;
     for (int64_t k = 0; k < count; k++)
-        areas[k] = steradians[k] * (PENTAD_QTM_EARTH_RADIUS * PENTAD_QTM_EARTH_RADIUS);
+        areas[k] = steradians[k] * (PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM);
     return true;
 }
 
@@ -325,10 +325,10 @@ static qtm_grid result_grid(const option_values *options, const cell_rows *rows)
         grid.options.ids = (pentad_qtm_ids)option_choice(options, "to");
     const pentad_qtm_ids from = rows->grid.options.ids;
     if (rows->record.geometry < 0 && !option_given(options, "geometry") &&
-        from != PENTAD_QTM_HTM_IDS && from != PENTAD_QTM_DUTTON)
+        from != PENTAD_QTM_IDS_HTM && from != PENTAD_QTM_IDS_DUTTON)
         report_note("ids do not record their geometry, so equal-area is assumed; see --geometry");
-    if (grid.options.ids == PENTAD_QTM_HTM_IDS && from != PENTAD_QTM_HTM_IDS &&
-        grid.options.geometry != PENTAD_QTM_HTM)
+    if (grid.options.ids == PENTAD_QTM_IDS_HTM && from != PENTAD_QTM_IDS_HTM &&
+        grid.options.geometry != PENTAD_QTM_GEOMETRY_HTM)
         report_note("--to htm only respells the cells, which stay %s; other HTM programs would "
                     "place those ids elsewhere",
                     qtm_geometry_name(grid.options.geometry));

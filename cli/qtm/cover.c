@@ -51,7 +51,7 @@ typedef struct cover {
 
 /* ---- The circle ---- */
 
-#define DEGREES_IN_A_METRE (180 / M_PI / (1000 * PENTAD_QTM_EARTH_RADIUS))
+#define DEGREES_IN_A_METRE (180 / M_PI / (1000 * PENTAD_QTM_EARTH_RADIUS_KM))
 
 /* A bare number could as well be degrees as metres, and "nm" is nautical miles to a pilot. */
 static bool read_radius(const char *text, double *degrees)
@@ -255,7 +255,7 @@ static bool report_cover(const cover *c, const pentad_qtm_set *all)
         report_circle(&c->circle);
     if (c->job->verify)
         report_verification_of_cells(&c->verdict,
-                                     spelling_text(c->verdict.worst, PENTAD_QTM_NATIVE));
+                                     spelling_text(c->verdict.worst, PENTAD_QTM_IDS_NATIVE));
     return true;
 }
 

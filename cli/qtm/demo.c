@@ -80,7 +80,7 @@ static const int64_t *count_events(demo_run *run, const pentad_array *events)
     for (int64_t k = 0; k < CELLS; k++) ((int64_t *)cells.data)[k] = cell_at(k, FINEST);
     const bool done =
         job_start_clock(run->job) && cli_check(pentad_qtm_bins_add(bins, &lat, &lon, NULL), NULL) &&
-        cli_check(pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_BIN_COUNT, &counts), NULL) &&
+        cli_check(pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_STATISTIC_COUNT, &counts), NULL) &&
         job_stop_clock(run->job) &&
         cli_check(pentad_qtm_bins_verify(bins, &lat, &lon, NULL, &run->verification), NULL);
     return done ? counts.data : NULL;
@@ -89,7 +89,7 @@ static const int64_t *count_events(demo_run *run, const pentad_array *events)
 /* Covers the globe in the largest cells that are not crowded. Gives their number. */
 static int64_t merge_cells(const int64_t *counts, int64_t *cells, double *densities)
 {
-    const double unit_area = 1000 / (PENTAD_QTM_EARTH_RADIUS * PENTAD_QTM_EARTH_RADIUS);
+    const double unit_area = 1000 / (PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM);
     int64_t merged = 0;
     for (int64_t first = 0, size; first < CELLS; first += size) {
         int level = FINEST;
@@ -101,8 +101,8 @@ static int64_t merge_cells(const int64_t *counts, int64_t *cells, double *densit
             events = in_parent;
         }
         cells[merged] = cell_at(first / size, level);
-        densities[merged] =
-            (double)events * unit_area / pentad_qtm_cell_area(cells[merged], PENTAD_QTM_EQUAL_AREA);
+        densities[merged] = (double)events * unit_area /
+                            pentad_qtm_cell_area(cells[merged], PENTAD_QTM_GEOMETRY_EQUAL_AREA);
         merged++;
     }
     return merged;
@@ -116,7 +116,7 @@ bool qtm_demo(demo_run *run)
                    "are added up into larger cells, and none is lost or counted twice.";
     pentad_array events;
     const int64_t *counts = make_events(&events) ? count_events(run, &events) : NULL;
-    const qtm_map *map = qtm_map_plain(run->job->ctx, PENTAD_QTM_EQUAL_AREA);
+    const qtm_map *map = qtm_map_plain(run->job->ctx, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     int64_t *cells = cli_alloc(CELLS, sizeof *cells);
     double *densities = cli_alloc(CELLS, sizeof *densities);
     if (!counts || !map || !cells || !densities) return false;

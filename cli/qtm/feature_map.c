@@ -70,12 +70,12 @@ bool qtm_map_features(qtm_map *map, const qtm_shape_file *file, const qtm_map_la
         const int64_t before = all.count;
         if (style->is_count && value == 0) continue;
         /* A feature too small to hold a centre still shows. */
-        if (!paint_cover(file, feature, layer.level, PENTAD_QTM_COVER_CENTER, value, &all) ||
+        if (!paint_cover(file, feature, layer.level, PENTAD_QTM_MODE_CENTER, value, &all) ||
             (all.count == before &&
-             !paint_cover(file, feature, layer.level, PENTAD_QTM_COVER_TOUCHING, value, &all)))
+             !paint_cover(file, feature, layer.level, PENTAD_QTM_MODE_TOUCHING, value, &all)))
             return false;
     }
-    layer.ids = PENTAD_QTM_NATIVE;
+    layer.ids = PENTAD_QTM_IDS_NATIVE;
     layer.cells = pentad_vector(all.cells, PENTAD_INT64, all.count);
     layer.values = pentad_vector(all.values, PENTAD_FLOAT64, all.count);
     if (!qtm_map_cells(map, &layer, out)) return false;

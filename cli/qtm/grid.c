@@ -34,15 +34,16 @@ const char *qtm_grid_text(const qtm_grid *grid)
 
 int64_t qtm_grid_id_step(const qtm_grid *grid)
 {
-    return grid->options.ids == PENTAD_QTM_NATIVE ? (int64_t)1 << (59 - 2 * grid->level) : 1;
+    return grid->options.ids == PENTAD_QTM_IDS_NATIVE ? (int64_t)1 << (59 - 2 * grid->level) : 1;
 }
 
 int qtm_grid_id_length(const qtm_grid *grid)
 {
     const pentad_qtm_ids ids = grid->options.ids;
     const int level = grid->level == PENTAD_QTM_ANY_LEVEL ? PENTAD_QTM_MAX_LEVEL : grid->level;
-    if (ids == PENTAD_QTM_NATIVE) return 18;
-    return ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID ? level + 1 : 2 + level * 3 / 5;
+    if (ids == PENTAD_QTM_IDS_NATIVE) return 18;
+    return ids == PENTAD_QTM_IDS_DUTTON || ids == PENTAD_QTM_IDS_VGRID ? level + 1
+                                                                       : 2 + level * 3 / 5;
 }
 
 json_t *qtm_grid_json(const qtm_grid *grid)
@@ -56,15 +57,16 @@ json_t *qtm_grid_json(const qtm_grid *grid)
 /* The geometry that a heading has if it names none, or -1. */
 static int implied_geometry(pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_NATIVE || ids == PENTAD_QTM_ROW_MAJOR) return PENTAD_QTM_EQUAL_AREA;
-    return ids == PENTAD_QTM_HTM_IDS ? PENTAD_QTM_HTM : -1;
+    if (ids == PENTAD_QTM_IDS_NATIVE || ids == PENTAD_QTM_IDS_ROW_MAJOR)
+        return PENTAD_QTM_GEOMETRY_EQUAL_AREA;
+    return ids == PENTAD_QTM_IDS_HTM ? PENTAD_QTM_GEOMETRY_HTM : -1;
 }
 
 const char *qtm_grid_heading(const qtm_grid *grid)
 {
     const pentad_qtm_ids ids = grid->options.ids;
     const int geometry = (int)grid->options.geometry;
-    const bool needs_level = ids == PENTAD_QTM_ROW_MAJOR && grid->level != PENTAD_QTM_ANY_LEVEL;
+    const bool needs_level = ids == PENTAD_QTM_IDS_ROW_MAJOR && grid->level != PENTAD_QTM_ANY_LEVEL;
     return cli_format("%s%s%s", ids_headings[ids],
                       geometry == implied_geometry(ids) ? "" : geometry_suffixes[geometry],
                       needs_level ? cli_format("_L%d", grid->level) : "");
@@ -128,8 +130,8 @@ bool qtm_record_from_json(const json_t *object, qtm_record *out)
 
 bool qtm_grid_check_level(const qtm_grid *grid, int level, const char *option_name)
 {
-    const bool is_htm = grid->options.geometry == PENTAD_QTM_HTM;
-    if (level <= PENTAD_QTM_MAX_HTM_LEVEL || (!is_htm && grid->options.ids != PENTAD_QTM_HTM_IDS))
+    const bool is_htm = grid->options.geometry == PENTAD_QTM_GEOMETRY_HTM;
+    if (level <= PENTAD_QTM_MAX_HTM_LEVEL || (!is_htm && grid->options.ids != PENTAD_QTM_IDS_HTM))
         return true;
     return cli_fail_usage("--%s is '%d'; use 0 to %d with %s", option_name, level,
                           PENTAD_QTM_MAX_HTM_LEVEL, is_htm ? "the htm geometry" : "htm ids");
@@ -138,10 +140,10 @@ bool qtm_grid_check_level(const qtm_grid *grid, int level, const char *option_na
 /* Other programs use these spellings with one geometry each. */
 static void note_unusual_geometry(pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_HTM_IDS)
+    if (ids == PENTAD_QTM_IDS_HTM)
         report_note("--ids htm only spells the cells, which are equal-area; for the ids of sphgeom "
                     "and other HTM programs, add --geometry htm");
-    if (ids == PENTAD_QTM_DUTTON)
+    if (ids == PENTAD_QTM_IDS_DUTTON)
         report_note("--ids dutton only spells the cells, which are equal-area; for Dutton's own "
                     "cells, add --geometry linear");
 }
@@ -168,7 +170,8 @@ bool qtm_grid_from_record(const option_values *options, qtm_record record, const
         !merge(options, "level", NULL, source, &record.level))
         return false;
     if (record.ids < 0)
-        record.ids = record.geometry == PENTAD_QTM_HTM ? PENTAD_QTM_HTM_IDS : PENTAD_QTM_NATIVE;
+        record.ids =
+            record.geometry == PENTAD_QTM_GEOMETRY_HTM ? PENTAD_QTM_IDS_HTM : PENTAD_QTM_IDS_NATIVE;
 
     out->level = record.level;
     pentad_qtm_options_init(&out->options, sizeof out->options);
@@ -188,7 +191,7 @@ bool qtm_grid_from_options(const option_values *options, qtm_grid *out)
 bool qtm_grid_for_points(const option_values *options, qtm_grid *out)
 {
     if (!qtm_grid_from_options(options, out)) return false;
-    if (out->options.ids == PENTAD_QTM_VGRID)
+    if (out->options.ids == PENTAD_QTM_IDS_VGRID)
         report_note("--ids vgrid only spells the cells; vgrid's own cells lie elsewhere, so it "
                     "gives most points another address");
     return true;

@@ -121,15 +121,15 @@ static void report_preview(const indexing *x)
 static bool report_octants(const int64_t *cells, int64_t count, const qtm_grid *grid)
 {
     const pentad_qtm_ids ids = grid->options.ids;
-    const int shift = ids == PENTAD_QTM_NATIVE ? 59 : 2 * grid->level;
+    const int shift = ids == PENTAD_QTM_IDS_NATIVE ? 59 : 2 * grid->level;
     const int64_t none = pentad_qtm_no_cell(ids);
     int64_t spelled[8] = {0}, counts[8];
     for (int64_t row = 0; row < count; row++)
         if (cells[row] != none) spelled[cells[row] >> shift & 7]++;
     if (!team_combine(spelled, 8, PENTAD_COMBINE_SUM)) return false;
     for (int octant = 0; octant < 8; octant++) {
-        const int64_t root = pentad_qtm_cell_convert(octant, 0, PENTAD_QTM_ROW_MAJOR, ids);
-        counts[octant] = spelled[ids == PENTAD_QTM_NATIVE ? octant : root & 7];
+        const int64_t root = pentad_qtm_cell_convert(octant, 0, PENTAD_QTM_IDS_ROW_MAJOR, ids);
+        counts[octant] = spelled[ids == PENTAD_QTM_IDS_NATIVE ? octant : root & 7];
     }
 
     json_t *list = json_array();

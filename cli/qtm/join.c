@@ -87,7 +87,7 @@ static bool join_points(joining *j)
 {
     pentad_qtm_options numbers;
     pentad_qtm_options_init(&numbers, sizeof numbers);
-    numbers.ids = PENTAD_QTM_ROW_MAJOR;
+    numbers.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     int level = 0;
     while (INT64_C(8) << 2 * level < j->file.count) level++;
     j->totals = qtm_create_bins(j->job, level, &numbers);
@@ -185,7 +185,7 @@ static bool write_statistic(const joining *j, const pentad_array *features)
             cli_format("%s in %s", input_short_name(input_name(option_operand(j->job->options, 0))),
                        input_short_name(j->file.name)),
         .label = qtm_statistic_label(j->job, statistic),
-        .is_count = statistic == PENTAD_QTM_BIN_COUNT};
+        .is_count = statistic == PENTAD_QTM_STATISTIC_COUNT};
     figure picture;
     return qtm_read_statistic(j->totals, features, statistic, &layer.values) &&
            (!job_wants(j->job, "totals", FORMAT_PICTURE) ||
@@ -198,7 +198,7 @@ static bool deliver_totals(const joining *j)
 {
     pentad_array features, counts;
     if (!qtm_count_from(0, j->file.count, &features) ||
-        !qtm_read_statistic(j->totals, &features, PENTAD_QTM_BIN_COUNT, &counts))
+        !qtm_read_statistic(j->totals, &features, PENTAD_QTM_STATISTIC_COUNT, &counts))
         return false;
     table_column columns[2 + QTM_STATISTICS];
     table_content totals = {.columns = columns};
@@ -220,7 +220,7 @@ static bool deliver_totals(const joining *j)
 bool qtm_run_join(cli_job *job)
 {
     job->quality.adds_up = job->compared && strcmp(job->compared_result, "totals") == 0;
-    joining j = {.job = job, .map = qtm_map_create(job, PENTAD_QTM_EQUAL_AREA)};
+    joining j = {.job = job, .map = qtm_map_create(job, PENTAD_QTM_GEOMETRY_EQUAL_AREA)};
     return j.map && qtm_read_shapes(job, option_operand(job->options, 1), &j.file) &&
            join_points(&j) && (!team_leads() || deliver_totals(&j));
 }

@@ -37,7 +37,7 @@ static bool canvas_for(const qtm_map *map, const cell_list *list, int level, boo
     out->has_small = cli_alloc(pixels, sizeof *out->has_small);
     if (takes_means) out->counts = cli_alloc(pixels, sizeof *out->counts);
     return out->image && out->has_small && (out->counts || !takes_means) &&
-           map_runs_of(&out->sheet.view, map->geometry, level, PENTAD_QTM_NATIVE, &out->runs);
+           map_runs_of(&out->sheet.view, map->geometry, level, PENTAD_QTM_IDS_NATIVE, &out->runs);
 }
 
 static void paint_pixel(const canvas *c, int at, double value)
@@ -54,7 +54,7 @@ static bool paint_cell(const canvas *c, int64_t cell, double value)
 {
     int centre_pixel = -1;
     double centre[2];
-    if (map_view_cell_height(&c->sheet.view, pentad_qtm_level(cell)) < SMALL_HEIGHT &&
+    if (map_view_cell_height(&c->sheet.view, pentad_qtm_cell_level(cell)) < SMALL_HEIGHT &&
         pentad_qtm_cell_center(cell, c->sheet.map->geometry, centre))
         centre_pixel = map_view_pixel(&c->sheet.view, (figure_place){centre[0], centre[1]});
     if (centre_pixel >= 0) {
@@ -127,7 +127,7 @@ static void find_levels(cell_list *list)
     list->coarsest = PENTAD_QTM_MAX_LEVEL;
     list->finest = 0;
     for (int64_t i = 0; i < list->count; i++) {
-        const int level = pentad_qtm_level(list->cells[i]);
+        const int level = pentad_qtm_cell_level(list->cells[i]);
         if (level >= 0 && level < list->coarsest) list->coarsest = level;
         if (level > list->finest) list->finest = level;
     }
@@ -143,7 +143,7 @@ static bool draw_levels(const qtm_map *map, const cell_list *list, figure *out)
     canvas c;
     if (!canvas_for(map, list, list->finest, false, &c)) return false;
     for (const int64_t *cell = list->cells; cell < list->cells + list->count; cell++)
-        if (*cell && paint_cell(&c, *cell, is_mixed ? pentad_qtm_level(*cell) : 0) &&
+        if (*cell && paint_cell(&c, *cell, is_mixed ? pentad_qtm_cell_level(*cell) : 0) &&
             !map_sheet_add_edges(&c.sheet, *cell))
             return false;
     return finish(&c, out);
@@ -199,7 +199,7 @@ bool qtm_map_cells(const qtm_map *map, const qtm_map_layer *layer, figure *out)
     const int64_t *ids = layer->cells.data;
     for (int64_t i = 0; i < list.count; i++)
         list.cells[i] =
-            pentad_qtm_cell_convert(ids[i], layer->level, layer->ids, PENTAD_QTM_NATIVE);
+            pentad_qtm_cell_convert(ids[i], layer->level, layer->ids, PENTAD_QTM_IDS_NATIVE);
     find_levels(&list);
     if (layer->values.data) return draw_values(map, &list, layer, out);
     drop_repeats(&list);

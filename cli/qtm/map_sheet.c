@@ -44,13 +44,13 @@ static int segments_for(const map_sheet *sheet, int64_t cell)
     const map_view *view = &sheet->view;
     const map_bounds b = map_cell_bounds(cell, sheet->map->geometry);
     const double width = (b.east - b.west) / (view->bounds.east - view->bounds.west) * view->width;
-    const double height = map_view_cell_height(view, pentad_qtm_level(cell));
+    const double height = map_view_cell_height(view, pentad_qtm_cell_level(cell));
     return (int)fmin(ceil(fmax(width, height) / SEGMENT_LENGTH), MOST_SEGMENTS);
 }
 
 bool map_sheet_add_edges(map_sheet *sheet, int64_t cell)
 {
-    if (map_view_cell_height(&sheet->view, pentad_qtm_level(cell)) < LEAST_EDGED_HEIGHT)
+    if (map_view_cell_height(&sheet->view, pentad_qtm_cell_level(cell)) < LEAST_EDGED_HEIGHT)
         return true;
     const int segments = segments_for(sheet, cell), count = 3 * segments;
     double points[3 * MOST_SEGMENTS][2] = {0};

@@ -60,8 +60,8 @@ static bool add_edges(qtm_site_map *s, int level)
 {
     for (const map_run *run = s->runs.runs; run < s->runs.runs + s->runs.count; run++) {
         if (run > s->runs.runs && run->cell == run[-1].cell) continue;
-        const int64_t cell =
-            pentad_qtm_cell_convert(run->cell, level, PENTAD_QTM_ROW_MAJOR, PENTAD_QTM_NATIVE);
+        const int64_t cell = pentad_qtm_cell_convert(run->cell, level, PENTAD_QTM_IDS_ROW_MAJOR,
+                                                     PENTAD_QTM_IDS_NATIVE);
         if (!map_sheet_add_edges(&s->sheet, cell)) return false;
     }
     return true;
@@ -78,7 +78,7 @@ qtm_site_map *qtm_site_map_create(const qtm_map *map, const pentad_array *latitu
     s->nearest = cli_alloc((int64_t)view->width * view->height, sizeof *s->nearest);
     s->distances = map_sheet_blank(&s->sheet);
     const bool ok = s->nearest && s->distances &&
-                    map_runs_of(view, map->geometry, level, PENTAD_QTM_ROW_MAJOR, &s->runs) &&
+                    map_runs_of(view, map->geometry, level, PENTAD_QTM_IDS_ROW_MAJOR, &s->runs) &&
                     add_dots(s, latitudes, longitudes) && add_edges(s, level);
     return ok ? s : NULL;
 }

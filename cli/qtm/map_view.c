@@ -111,7 +111,7 @@ bool map_runs_of(const map_view *view, pentad_qtm_geometry geometry, int level, 
             const double longitude = b->west + (x + 0.5) / view->width * (b->east - b->west);
             const int64_t cell = pentad_qtm_cell_convert(
                 pentad_qtm_cell_at(latitude, remainder(longitude, 360), level, geometry), level,
-                PENTAD_QTM_NATIVE, ids);
+                PENTAD_QTM_IDS_NATIVE, ids);
             if (x == 0 || cell != runs[count - 1].cell)
                 runs[count++] = (map_run){.cell = cell, .pixel = y * view->width + x};
             runs[count - 1].length++;

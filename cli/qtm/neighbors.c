@@ -41,14 +41,14 @@ static pentad_status find(pentad_context *ctx, const neighborhood *n)
     if (n->is_disc)
         return pentad_qtm_discs(ctx, cells, grid->level, n->steps, n->step, &grid->options,
                                 &n->found);
-    if (n->step == PENTAD_QTM_VERTEX_STEP)
+    if (n->step == PENTAD_QTM_STEP_VERTEX)
         return pentad_qtm_vertex_neighbors(ctx, cells, grid->level, &grid->options, &n->found);
     return pentad_qtm_neighbors(ctx, cells, grid->level, &grid->options, &n->found);
 }
 
 static bool verify(pentad_context *ctx, const neighborhood *n)
 {
-    if (n->is_disc || n->step == PENTAD_QTM_VERTEX_STEP)
+    if (n->is_disc || n->step == PENTAD_QTM_STEP_VERTEX)
         return qtm_verify_walks(&n->rows, n->is_disc ? n->steps : QTM_CORNER_RING, n->step,
                                 &n->found);
     const qtm_grid *grid = &n->rows.grid;
@@ -149,9 +149,9 @@ static json_t *preview_row(const neighborhood *n, int64_t row)
 static void report_neighbors(const neighborhood *n)
 {
     const cell_rows *rows = &n->rows;
-    const char *across = n->step == PENTAD_QTM_VERTEX_STEP ? "vertex" : "edge";
+    const char *across = n->step == PENTAD_QTM_STEP_VERTEX ? "vertex" : "edge";
     const char *what = "neighbours of";
-    if (n->step == PENTAD_QTM_VERTEX_STEP) what = "vertex neighbours of";
+    if (n->step == PENTAD_QTM_STEP_VERTEX) what = "vertex neighbours of";
     if (n->is_disc)
         what =
             cli_format("discs of %s round", cli_counted(n->steps, cli_format("%s step", across)));
@@ -180,7 +180,7 @@ bool qtm_run_neighbors(cli_job *job)
 {
     const option_values *options = job->options;
     const bool over_vertices = option_given(options, "vertex");
-    neighborhood n = {.step = over_vertices ? PENTAD_QTM_VERTEX_STEP : PENTAD_QTM_EDGE_STEP,
+    neighborhood n = {.step = over_vertices ? PENTAD_QTM_STEP_VERTEX : PENTAD_QTM_STEP_EDGE,
                       .is_disc = option_given(options, "disc"),
                       .steps = (int)option_integer(options, "disc"),
                       .width = over_vertices ? MOST_AROUND : EDGES};

@@ -89,7 +89,8 @@ static bool rescue_first_name(cell_rows *rows)
 {
     const table *t = rows->file.table;
     const char *heading = t && table_columns(t) == 1 ? table_heading(t, 0) : NULL;
-    if (!heading || !pentad_qtm_parse_id(heading, strlen(heading), PENTAD_QTM_HTM_IDS)) return true;
+    if (!heading || !pentad_qtm_cell_from_text(heading, strlen(heading), PENTAD_QTM_IDS_HTM))
+        return true;
     const char **words = (const char **)cli_alloc(++rows->file.count, sizeof *words);
     if (!words) return false;
     words[0] = heading;

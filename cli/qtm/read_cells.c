@@ -113,14 +113,14 @@ static bool is_bare_hexadecimal(const cell_rows *rows, int column)
 
 static bool read_id(table_text text, pentad_qtm_ids ids, int64_t *id)
 {
-    const bool is_address = ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID;
+    const bool is_address = ids == PENTAD_QTM_IDS_DUTTON || ids == PENTAD_QTM_IDS_VGRID;
     if (!is_address && number_parse_integer(text, id)) return true;
     /* pandas makes floats of a column of digits that has a gap. */
     if (is_address && text.length > 2 && memcmp(text_end(text) - 2, ".0", 2) == 0 &&
         number_parse_integer(text, id))
         text.length -= 2;
-    *id = pentad_qtm_parse_id(text.start, text.length, ids);
-    return ids != PENTAD_QTM_NATIVE && *id != pentad_qtm_no_cell(ids);
+    *id = pentad_qtm_cell_from_text(text.start, text.length, ids);
+    return ids != PENTAD_QTM_IDS_NATIVE && *id != pentad_qtm_no_cell(ids);
 }
 
 /* Mode 1, and ones in the three bits of each resolution beyond its own. */
@@ -136,13 +136,13 @@ static bool refuse_text(const cell_rows *rows, int64_t row, table_text text)
     const char *advice = "correct it, or give another --ids";
     parsed_number number;
     if (ascii_is_letter(text.start[0]) &&
-        pentad_qtm_parse_id(text.start, text.length, PENTAD_QTM_HTM_IDS))
+        pentad_qtm_cell_from_text(text.start, text.length, PENTAD_QTM_IDS_HTM))
         advice = "for HTM's names give --geometry htm";
     else if (text.length == HEX_DIGITS - 1 && is_like_h3(strtoll(text_excerpt(text), NULL, 16)))
         advice = H3_ADVICE;
     else if (number_parse(text, &number) && text_has_any(text, ".eE"))
         advice = "a spreadsheet or a float may have rounded it, so keep ids as text";
-    else if (ids == PENTAD_QTM_DUTTON || ids == PENTAD_QTM_VGRID)
+    else if (ids == PENTAD_QTM_IDS_DUTTON || ids == PENTAD_QTM_IDS_VGRID)
         advice = "an address is a digit from 1 to 8, and one from 0 to 3 for each level";
     return cli_fail("%s: \"%s\" is not a valid %s id; %s", place_of(rows, row), text_excerpt(text),
                     qtm_ids_name(ids), advice);
@@ -153,7 +153,7 @@ static bool read_texts(const cell_rows *rows, int column, pentad_array *out)
     if (!cli_array(PENTAD_INT64, 1, &rows->file.count, out)) return false;
     int64_t *cells = out->data;
     const pentad_qtm_ids ids = rows->grid.options.ids;
-    const bool is_bare = ids == PENTAD_QTM_NATIVE && is_bare_hexadecimal(rows, column);
+    const bool is_bare = ids == PENTAD_QTM_IDS_NATIVE && is_bare_hexadecimal(rows, column);
     if (is_bare) report_note("ids of 16 digits are read as hexadecimal");
     for (int64_t row = 0; row < rows->file.count; row++) {
         const table_text text = text_at(rows, column, row);
@@ -202,11 +202,11 @@ static bool read_array(const option_values *options, cell_rows *rows)
 static int level_of(const qtm_grid *grid, int64_t id)
 {
     const pentad_qtm_ids ids = grid->options.ids;
-    if (ids == PENTAD_QTM_ROW_MAJOR)
+    if (ids == PENTAD_QTM_IDS_ROW_MAJOR)
         return pentad_qtm_cell_is_valid(id, grid->level, ids) ? grid->level : -1;
-    if (ids != PENTAD_QTM_NATIVE)
-        id = pentad_qtm_cell_convert(id, PENTAD_QTM_ANY_LEVEL, ids, PENTAD_QTM_NATIVE);
-    return pentad_qtm_level(id);
+    if (ids != PENTAD_QTM_IDS_NATIVE)
+        id = pentad_qtm_cell_convert(id, PENTAD_QTM_ANY_LEVEL, ids, PENTAD_QTM_IDS_NATIVE);
+    return pentad_qtm_cell_level(id);
 }
 
 static bool refuse_id(const cell_rows *rows, int64_t row, int64_t id)
@@ -214,11 +214,11 @@ static bool refuse_id(const cell_rows *rows, int64_t row, int64_t id)
     const char *place = place_of(rows, row);
     const pentad_qtm_ids ids = rows->grid.options.ids;
     const int level = level_of(&rows->grid, id), wanted = rows->grid.level;
-    if (ids == PENTAD_QTM_ROW_MAJOR)
+    if (ids == PENTAD_QTM_IDS_ROW_MAJOR)
         return cli_fail("%s: %" PRId64 " is not a row-major id of level %d, which run from 0 "
                         "to %" PRId64 "; check --level and --ids",
                         place, id, wanted, ((int64_t)8 << 2 * wanted) - 1);
-    if (level < 0 && ids == PENTAD_QTM_NATIVE)
+    if (level < 0 && ids == PENTAD_QTM_IDS_NATIVE)
         return cli_fail("%s: %" PRId64 " (0x%016" PRIx64 ") is not a native id; name its spelling "
                         "with --ids, and for row-major ids give --level too",
                         place, id, (uint64_t)id);
@@ -238,8 +238,8 @@ static bool check_ids(const cell_rows *rows, const int64_t *ids, uint32_t *level
 {
     const qtm_grid *grid = &rows->grid;
     const int64_t none = pentad_qtm_no_cell(grid->options.ids);
-    const int most =
-        grid->options.geometry == PENTAD_QTM_HTM ? PENTAD_QTM_MAX_HTM_LEVEL : PENTAD_QTM_MAX_LEVEL;
+    const int most = grid->options.geometry == PENTAD_QTM_GEOMETRY_HTM ? PENTAD_QTM_MAX_HTM_LEVEL
+                                                                       : PENTAD_QTM_MAX_LEVEL;
     *missing = 0;
     for (int64_t row = 0; row < rows->file.count; row++) {
         if (ids[row] == none) {
@@ -302,7 +302,7 @@ static bool survey(const option_values *options, cell_rows *rows)
     rows->coarsest = levels ? __builtin_ctz(levels) : -1;
     rows->finest = levels ? 31 - __builtin_clz(levels) : -1;
     if (levels && rows->coarsest == rows->finest) rows->grid.level = rows->finest;
-    if (levels && rows->grid.options.ids == PENTAD_QTM_NATIVE && rows->record.ids < 0 &&
+    if (levels && rows->grid.options.ids == PENTAD_QTM_IDS_NATIVE && rows->record.ids < 0 &&
         !option_given(options, "ids"))
         note_if_foreign(rows);
     return true;
@@ -321,7 +321,8 @@ static bool adopt_grid(const cell_rows *first, cell_rows *rows)
                         qtm_geometry_name((pentad_qtm_geometry)record->geometry));
     record->geometry = (int)its->geometry;
     if (record->ids < 0) record->ids = (int)its->ids;
-    if (record->ids == PENTAD_QTM_ROW_MAJOR && record->level < 0) record->level = first->grid.level;
+    if (record->ids == PENTAD_QTM_IDS_ROW_MAJOR && record->level < 0)
+        record->level = first->grid.level;
     return true;
 }
 
@@ -336,7 +337,8 @@ static bool read_rows(const option_values *options, const cell_rows *first, cell
     if ((first && !adopt_grid(first, rows)) ||
         !qtm_grid_from_record(options, rows->record, source, &rows->grid))
         return false;
-    if (rows->grid.options.ids == PENTAD_QTM_ROW_MAJOR && rows->grid.level == PENTAD_QTM_ANY_LEVEL)
+    if (rows->grid.options.ids == PENTAD_QTM_IDS_ROW_MAJOR &&
+        rows->grid.level == PENTAD_QTM_ANY_LEVEL)
         return cli_fail_usage("row-major ids do not hold their level; give it with --level");
 
     if (!t && !rows->words) return read_array(options, rows) && survey(options, rows);

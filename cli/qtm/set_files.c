@@ -56,7 +56,7 @@ bool set_files_plan(cli_job *job, const qtm_grid *grid, const qtm_shape_file *sh
                     set_files *out)
 {
     *out = (set_files){job, *grid, option_given(job->options, "compact"), shapes, NULL};
-    return !out->is_compact || grid->options.ids != PENTAD_QTM_ROW_MAJOR ||
+    return !out->is_compact || grid->options.ids != PENTAD_QTM_IDS_ROW_MAJOR ||
            cli_fail_usage("--compact mixes levels, which row-major ids do not hold; use native "
                           "ones, or -o ranges=FILE");
 }
@@ -214,9 +214,9 @@ bool set_files_report(const set_files *files, const pentad_qtm_set *all)
 {
     const qtm_grid *grid = &files->grid;
     const int64_t cells = pentad_qtm_set_count(all, grid->level);
-    const double globe = 4 * M_PI * PENTAD_QTM_EARTH_RADIUS * PENTAD_QTM_EARTH_RADIUS;
-    const bool are_equal = grid->options.geometry == PENTAD_QTM_EQUAL_AREA ||
-                           grid->options.geometry == PENTAD_QTM_WGS84;
+    const double globe = 4 * M_PI * PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM;
+    const bool are_equal = grid->options.geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA ||
+                           grid->options.geometry == PENTAD_QTM_GEOMETRY_WGS84;
     const double area = are_equal ? ldexp((double)cells, -3 - 2 * grid->level) * globe : NAN;
     report_line("%s of level %d (%s)%s", cli_counted(cells, "cell"), grid->level,
                 qtm_grid_text(grid), are_equal ? cli_format(", %.9g km2", area) : "");

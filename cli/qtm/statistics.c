@@ -33,12 +33,12 @@ const char *qtm_statistic_name(pentad_qtm_statistic statistic)
 
 const char *qtm_statistic_heading(pentad_qtm_statistic statistic)
 {
-    return statistic == PENTAD_QTM_BIN_DENSITY ? "density_per_km2" : names[statistic];
+    return statistic == PENTAD_QTM_STATISTIC_DENSITY ? "density_per_km2" : names[statistic];
 }
 
 bool qtm_statistic_needs_values(pentad_qtm_statistic statistic)
 {
-    return statistic != PENTAD_QTM_BIN_COUNT && statistic != PENTAD_QTM_BIN_DENSITY;
+    return statistic != PENTAD_QTM_STATISTIC_COUNT && statistic != PENTAD_QTM_STATISTIC_DENSITY;
 }
 
 bool qtm_check_statistic(pentad_qtm_statistic statistic, const point_tally *tally)
@@ -52,13 +52,13 @@ pentad_qtm_statistic qtm_chosen_statistic(const cli_job *job, const point_tally 
     for (int k = 0; option_given(job->options, "statistic") && k < QTM_STATISTICS; k++)
         if (strcmp(option_text(job->options, "statistic"), names[k]) == 0)
             return (pentad_qtm_statistic)k;
-    return tally->has_values ? PENTAD_QTM_BIN_MEAN : PENTAD_QTM_BIN_COUNT;
+    return tally->has_values ? PENTAD_QTM_STATISTIC_MEAN : PENTAD_QTM_STATISTIC_COUNT;
 }
 
 const char *qtm_statistic_label(const cli_job *job, pentad_qtm_statistic statistic)
 {
-    if (statistic == PENTAD_QTM_BIN_COUNT) return "points";
-    if (statistic == PENTAD_QTM_BIN_DENSITY) return "points per km²";
+    if (statistic == PENTAD_QTM_STATISTIC_COUNT) return "points";
+    if (statistic == PENTAD_QTM_STATISTIC_DENSITY) return "points per km²";
     const char *column = option_text(job->options, "value");
     const bool is_number = !column || column[strspn(column, "0123456789")] == '\0';
     return cli_format("%s of %s", names[statistic], is_number ? "the values" : column);
@@ -68,12 +68,12 @@ bool qtm_read_statistic(pentad_qtm_bins *bins, const pentad_array *cells,
                         pentad_qtm_statistic statistic, pentad_array *out)
 {
     const bool is_count =
-        statistic == PENTAD_QTM_BIN_COUNT || statistic == PENTAD_QTM_BIN_VALUE_COUNT;
+        statistic == PENTAD_QTM_STATISTIC_COUNT || statistic == PENTAD_QTM_STATISTIC_VALUE_COUNT;
     if (!cli_array(is_count ? PENTAD_INT64 : PENTAD_FLOAT64, 1, cells->shape, out) ||
         !cli_check(pentad_qtm_bins_read(bins, cells, statistic, out), NULL))
         return false;
-    for (int64_t k = 0; statistic == PENTAD_QTM_BIN_DENSITY && k < cells->shape[0]; k++)
-        ((double *)out->data)[k] /= PENTAD_QTM_EARTH_RADIUS * PENTAD_QTM_EARTH_RADIUS;
+    for (int64_t k = 0; statistic == PENTAD_QTM_STATISTIC_DENSITY && k < cells->shape[0]; k++)
+        ((double *)out->data)[k] /= PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM;
     return true;
 }
 
@@ -83,14 +83,16 @@ bool qtm_add_value_columns(pentad_qtm_bins *bins, const pentad_array *cells, tab
     const int64_t rows = cells->shape[0];
     bool *has_none = cli_alloc(rows, sizeof *has_none);
     table_column *counts = &columns[(*count)++];
-    *counts = (table_column){.heading = names[PENTAD_QTM_BIN_VALUE_COUNT]};
-    if (!has_none || !qtm_read_statistic(bins, cells, PENTAD_QTM_BIN_VALUE_COUNT, &counts->values))
+    *counts = (table_column){.heading = names[PENTAD_QTM_STATISTIC_VALUE_COUNT]};
+    if (!has_none ||
+        !qtm_read_statistic(bins, cells, PENTAD_QTM_STATISTIC_VALUE_COUNT, &counts->values))
         return false;
     for (int64_t k = 0; k < rows; k++) has_none[k] = ((const int64_t *)counts->values.data)[k] == 0;
 
-    for (pentad_qtm_statistic s = PENTAD_QTM_BIN_SUM; s <= PENTAD_QTM_BIN_MAXIMUM; s++) {
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_SUM; s <= PENTAD_QTM_STATISTIC_MAX; s++) {
         table_column *column = &columns[(*count)++];
-        *column = (table_column){names[s], .missing = s == PENTAD_QTM_BIN_SUM ? NULL : has_none};
+        *column =
+            (table_column){names[s], .missing = s == PENTAD_QTM_STATISTIC_SUM ? NULL : has_none};
         if (!qtm_read_statistic(bins, cells, s, &column->values)) return false;
     }
     return true;

@@ -4,7 +4,7 @@
 
 #include "qtm/points.h"
 
-enum { QTM_STATISTICS = PENTAD_QTM_BIN_VALUE_COUNT + 1 };
+enum { QTM_STATISTICS = PENTAD_QTM_STATISTIC_VALUE_COUNT + 1 };
 
 /* Bins that go with the arena. */
 pentad_qtm_bins *qtm_create_bins(const cli_job *job, int level, const pentad_qtm_options *options);

@@ -20,8 +20,8 @@ enum {
 };
 
 /* In the order of --unit. */
-static const double units_in_degree[] = {PENTAD_QTM_EARTH_RADIUS * (M_PI / 180),
-                                         PENTAD_QTM_EARTH_RADIUS *(M_PI / 180) * 1e3, 1,
+static const double units_in_degree[] = {PENTAD_QTM_EARTH_RADIUS_KM * (M_PI / 180),
+                                         PENTAD_QTM_EARTH_RADIUS_KM *(M_PI / 180) * 1e3, 1,
                                          M_PI / 180};
 
 typedef struct remote_cell {
@@ -142,7 +142,7 @@ static void tally_piece(regions *r, const piece *p)
 static bool append_rows(const regions *r, const piece *p)
 {
     pentad_qtm_options row_major = r->grid.options;
-    row_major.ids = PENTAD_QTM_ROW_MAJOR;
+    row_major.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     pentad_context *ctx = r->job->ctx;
     const pentad_qtm_ids ids = r->grid.options.ids;
     pentad_array places, cells, centers;
@@ -241,8 +241,8 @@ static void report_farthest(const regions *r)
 {
     const pentad_qtm_ids ids = r->grid.options.ids;
     const int64_t native = pentad_qtm_cell_convert(r->farthest.cell, r->grid.level,
-                                                   PENTAD_QTM_ROW_MAJOR, PENTAD_QTM_NATIVE);
-    const int64_t cell = pentad_qtm_cell_convert(native, r->grid.level, PENTAD_QTM_NATIVE, ids);
+                                                   PENTAD_QTM_IDS_ROW_MAJOR, PENTAD_QTM_IDS_NATIVE);
+    const int64_t cell = pentad_qtm_cell_convert(native, r->grid.level, PENTAD_QTM_IDS_NATIVE, ids);
     double center[2];
     pentad_qtm_cell_center(native, r->grid.options.geometry, center);
     report_line("the farthest is %s, at %.6g, %.6g: %.6g %s from site %" PRId64 "%s",

@@ -107,7 +107,7 @@ static bool prepare(bench_run *run, int rank, const int64_t *shape, int64_t resu
     pentad_reduce_options_init(&r->options, sizeof r->options);
     r->options.operation = w->operation;
     if (w->type == PENTAD_UINT8)
-        r->options.x = (pentad_reduce_encoding){.offset = 127.5, .scale = 1, .is_paired = true};
+        r->options.x = (pentad_reduce_encoding){.offset = 127.5, .scale = 1, .paired = true};
 
     const pentad_type result_type = pentad_reduce_result_type(
         w->type, r->is_dot ? w->type : PENTAD_TYPE_AUTO, &r->options, PENTAD_TYPE_AUTO);
@@ -201,7 +201,7 @@ static bool run_stream(bench_run *run)
                            bits_of(run), is_paired ? "cu8" : "complex64");
     reduction r;
     return prepare(run, is_paired ? 2 : 1, shape, 1, &r) &&
-           cli_check(pentad_reduce_accumulator_create(r.ctx, &r.options, 0, NULL, &r.accumulator),
+           cli_check(pentad_reduce_accumulator_create(r.ctx, 0, NULL, &r.options, &r.accumulator),
                      NULL) &&
            cli_defer(destroy_accumulator, r.accumulator) && cli_check(call_add(&r), NULL) &&
            cli_check(pentad_reduce_accumulator_round(r.accumulator, &r.result, NULL), NULL) &&

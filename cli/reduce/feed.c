@@ -132,7 +132,7 @@ static bool is_dense(const layout *where, const box *part)
 pentad_array feed_view(const feed *f, const void *data, const box *part, const int64_t *strides)
 {
     pentad_array view = pentad_array_view(data, f->source->type, part->rank, part->length);
-    const int numbers = f->source->encoding.is_paired ? 2 : 1;
+    const int numbers = f->source->encoding.paired ? 2 : 1;
     for (int axis = 0; axis < part->rank; axis++) view.strides[axis] = numbers * strides[axis];
     if (numbers == 2) {
         view.shape[view.rank] = 2;

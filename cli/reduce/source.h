@@ -80,7 +80,7 @@ bool source_finish(source *s, bool is_shared);
 
 static inline size_t source_element_size(const source *s)
 {
-    return pentad_type_size(s->type) * (s->encoding.is_paired ? 2 : 1);
+    return pentad_type_size(s->type) * (s->encoding.paired ? 2 : 1);
 }
 
 #endif

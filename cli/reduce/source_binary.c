@@ -254,7 +254,7 @@ bool source_open_binary(const source_request *request, const stored_array *array
     type.is_complex |= chosen_count(r) == 2;
     out->reader = &r->base;
     out->type = binary_type_element(type);
-    out->encoding.is_paired = type.is_complex && !pentad_type_is_complex(out->type);
+    out->encoding.paired = type.is_complex && !pentad_type_is_complex(out->type);
     out->rank = request->channels ? 1 : array->rank;
     memcpy(out->shape, array->shape, (size_t)out->rank * sizeof *out->shape);
     out->is_fortran = array->is_fortran && out->rank > 1;

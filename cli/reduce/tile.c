@@ -151,11 +151,11 @@ static bool add_pieces(walk *w, const grid *g, const box *tile, const open_sums 
 /* The caller closes them, after a failure too. */
 static bool start_sums(walk *w, const grid *g, const pentad_array *values, open_sums *open)
 {
-    return check(w, pentad_reduce_accumulator_create(w->job->ctx, &g->options, values->rank,
-                                                     values->shape, &open->sums)) &&
+    return check(w, pentad_reduce_accumulator_create(w->job->ctx, values->rank, values->shape,
+                                                     &g->options, &open->sums)) &&
            (!w->reference ||
-            check(w, pentad_reduce_accumulator_create(w->reference, &g->options, values->rank,
-                                                      values->shape, &open->reference)));
+            check(w, pentad_reduce_accumulator_create(w->reference, values->rank, values->shape,
+                                                      &g->options, &open->reference)));
 }
 
 static bool finish_sums(walk *w, const grid *g, const box *tile, const pentad_array *values,

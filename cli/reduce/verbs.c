@@ -152,7 +152,7 @@ static bool join_tallies(walk *w)
 static bool outline_result(const cli_job *job, problem *p)
 {
     const source *x = problem_source(p, 0), *y = problem_last_source(p);
-    const bool is_paired = x->encoding.is_paired || y->encoding.is_paired;
+    const bool is_paired = x->encoding.paired || y->encoding.paired;
     if (p->rank + (p->series == BLOCKS) + is_paired > PENTAD_MAX_RANK)
         return cli_fail("%s: has too many axes for this job; reshape it to %d or fewer", x->name,
                         PENTAD_MAX_RANK - 2);

@@ -310,8 +310,7 @@ typedef struct pentad_beamform pentad_beamform;
 /**
  * Prepares to form images. All that the structs hold and point to is copied, and `options` may be
  * NULL. `ctx` outlives the plan. A grid that no recorded echo reaches is refused, and so is one
- * so vast and coarse that its unit must be wrong. On failure
- * `*out` is NULL.
+ * so vast and coarse that its unit must be wrong. On failure `*out` is NULL.
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT, PENTAD_ERROR_MEMORY or PENTAD_ERROR_DEVICE.
  */

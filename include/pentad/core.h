@@ -1,8 +1,9 @@
 /**
  * What every engine shares: errors, arrays, the context and verification reports.
  *
- * Arguments come in one order everywhere: context or plan, inputs, parameters, outputs.
- * A struct that starts with `size` may grow in later releases; fill it with its init call.
+ * Arguments come in one order everywhere: context or plan, inputs, parameters, options, outputs.
+ * A struct that starts with `size` may grow in later releases. Fill it with its init call; one that
+ * has none is filled by a call that takes its size.
  * Enumerators keep their numbers.
  */
 #ifndef PENTAD_CORE_H

@@ -13,37 +13,43 @@
 /* ---- Problems ---- */
 
 typedef enum pentad_laplace_axis {
-    PENTAD_LAPLACE_X = 0, /**< An array's last axis. */
-    PENTAD_LAPLACE_Y = 1,
-    PENTAD_LAPLACE_Z = 2
+    PENTAD_LAPLACE_AXIS_X = 0, /**< An array's last axis. */
+    PENTAD_LAPLACE_AXIS_Y = 1,
+    PENTAD_LAPLACE_AXIS_Z = 2
 } pentad_laplace_axis;
 
 /** The sides of the box. The low one is at index 0, so y- is a picture's top row. */
 typedef enum pentad_laplace_side {
-    PENTAD_LAPLACE_X_LOW = 0,
-    PENTAD_LAPLACE_X_HIGH = 1,
-    PENTAD_LAPLACE_Y_LOW = 2,
-    PENTAD_LAPLACE_Y_HIGH = 3,
-    PENTAD_LAPLACE_Z_LOW = 4,
-    PENTAD_LAPLACE_Z_HIGH = 5
+    PENTAD_LAPLACE_SIDE_X_LOW = 0,
+    PENTAD_LAPLACE_SIDE_X_HIGH = 1,
+    PENTAD_LAPLACE_SIDE_Y_LOW = 2,
+    PENTAD_LAPLACE_SIDE_Y_HIGH = 3,
+    PENTAD_LAPLACE_SIDE_Z_LOW = 4,
+    PENTAD_LAPLACE_SIDE_Z_HIGH = 5
 } pentad_laplace_side;
 
 #define PENTAD_LAPLACE_SIDES 6
 
 /** What holds at a side, whose value is in the load. */
 typedef enum pentad_laplace_condition {
-    PENTAD_LAPLACE_INSULATED = 0,
-    PENTAD_LAPLACE_DIRICHLET = 1, /**< u on the side is the value. */
-    PENTAD_LAPLACE_NEUMANN = 2,   /**< The value flows in through each unit of conducting area. */
-    PENTAD_LAPLACE_ROBIN = 3,     /**< transfer (u - value) flows out through each. */
-    PENTAD_LAPLACE_PERIODIC = 4,  /**< Joined to the opposite side, which must say so too. */
-    PENTAD_LAPLACE_GHOST = 5      /**< u is the value one cell out, as in finite differences. */
+    PENTAD_LAPLACE_CONDITION_INSULATED = 0,
+    /** u on the side is the value. */
+    PENTAD_LAPLACE_CONDITION_DIRICHLET = 1,
+    /** The value flows in through each unit of conducting area. */
+    PENTAD_LAPLACE_CONDITION_NEUMANN = 2,
+    /** transfer (u - value) flows out through each. */
+    PENTAD_LAPLACE_CONDITION_ROBIN = 3,
+    /** Joined to the opposite side, which must say so too. */
+    PENTAD_LAPLACE_CONDITION_PERIODIC = 4,
+    /** u is the value one cell out, as in finite differences. */
+    PENTAD_LAPLACE_CONDITION_GHOST = 5
 } pentad_laplace_condition;
 
 typedef enum pentad_laplace_fixed_rule {
-    PENTAD_LAPLACE_SURFACE =
-        0, /**< A fixed cell is an electrode, and its value holds up to its faces. */
-    PENTAD_LAPLACE_CENTER = 1 /**< It is a sample, and its value holds at its centre. */
+    /** A fixed cell is an electrode, and its value holds up to its faces. */
+    PENTAD_LAPLACE_FIXED_RULE_SURFACE = 0,
+    /** It is a sample, and its value holds at its centre. */
+    PENTAD_LAPLACE_FIXED_RULE_CENTER = 1
 } pentad_laplace_fixed_rule;
 
 /**
@@ -85,8 +91,7 @@ typedef struct pentad_laplace_load {
     size_t size;
     pentad_laplace_values source; /**< f, for each unit of volume. It acts in free cells. */
 
-    /** The fixed cells' values, and NaN in the others. Needed if the domain has `fixed`, and often
-     * that. */
+    /** The fixed cells' values, and NaN in the others. Needed with the domain's, and may be it. */
     const pentad_array *fixed;
 
     pentad_laplace_values sides[PENTAD_LAPLACE_SIDES]; /**< See pentad_laplace_condition. */
@@ -156,8 +161,18 @@ PENTAD_API pentad_status pentad_laplace_create(pentad_context *ctx,
 /** Frees the plan. NULL is allowed. */
 PENTAD_API void pentad_laplace_destroy(pentad_laplace *plan);
 
-/** The back end that the plan runs on. Never PENTAD_BACKEND_AUTO. */
-PENTAD_API pentad_backend pentad_laplace_backend(const pentad_laplace *plan);
+/** What a plan has settled. No field is `auto`. */
+typedef struct pentad_laplace_info {
+    size_t size;
+    pentad_backend backend;
+    int levels;               /**< Of the multigrid hierarchy. */
+    int64_t unknowns;         /**< Free cells. */
+    int64_t floating_regions; /**< Those that nothing holds at a value. */
+} pentad_laplace_info;
+
+/** `size` is sizeof *info. */
+PENTAD_API pentad_status pentad_laplace_describe(const pentad_laplace *plan,
+                                                 pentad_laplace_info *info, size_t size);
 
 /**
  * Solves for `u`, a float32 or float64 array of cells. Fixed cells get their values, and void cells
@@ -232,11 +247,11 @@ PENTAD_API void pentad_laplace_tortuosity_options_init(pentad_laplace_tortuosity
 
 /** Why nothing flows through a sample. */
 typedef enum pentad_laplace_blockage {
-    PENTAD_LAPLACE_OPEN = 0,      /**< Something does. */
-    PENTAD_LAPLACE_NO_PHASE = 1,  /**< No cell conducts. */
-    PENTAD_LAPLACE_NO_INLET = 2,  /**< None on the low side does. */
-    PENTAD_LAPLACE_NO_OUTLET = 3, /**< None on the high side does. */
-    PENTAD_LAPLACE_NO_PATH = 4    /**< Some on both do, but no chain of faces joins them. */
+    PENTAD_LAPLACE_BLOCKAGE_OPEN = 0,      /**< Something does. */
+    PENTAD_LAPLACE_BLOCKAGE_NO_PHASE = 1,  /**< No cell conducts. */
+    PENTAD_LAPLACE_BLOCKAGE_NO_INLET = 2,  /**< None on the low side does. */
+    PENTAD_LAPLACE_BLOCKAGE_NO_OUTLET = 3, /**< None on the high side does. */
+    PENTAD_LAPLACE_BLOCKAGE_NO_PATH = 4    /**< Some on both do, but nothing joins them. */
 } pentad_laplace_blockage;
 
 typedef struct pentad_laplace_tortuosity_report {

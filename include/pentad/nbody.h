@@ -35,8 +35,9 @@ typedef struct pentad_nbody pentad_nbody;
 
 /** Under either, the potential at a body's centre is -G m / softening. */
 typedef enum pentad_nbody_kernel {
-    PENTAD_NBODY_PLUMMER = 0,
-    PENTAD_NBODY_SPLINE = 1 /**< GADGET's cubic spline: Newton's law from 2.8 softenings on. */
+    PENTAD_NBODY_KERNEL_PLUMMER = 0,
+    /** GADGET's cubic spline: Newton's law from 2.8 softenings on. */
+    PENTAD_NBODY_KERNEL_SPLINE = 1
 } pentad_nbody_kernel;
 
 /** How the forces on the bodies are summed. The reference back end always sums directly. */
@@ -189,7 +190,7 @@ PENTAD_API pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_a
 typedef struct pentad_nbody_totals {
     size_t size;
     double mass;
-    double centre[3]; /**< Of mass. */
+    double center[3]; /**< Of mass. */
     double momentum[3];
     double angular_momentum[3];     /**< About the origin. */
     double kinetic_energy;          /**< As pentad_nbody_energy() gives it. */
@@ -203,12 +204,12 @@ PENTAD_API pentad_status pentad_nbody_measure(pentad_context *ctx, const pentad_
                                               pentad_nbody_totals *totals, size_t size);
 
 /**
- * Gives, for each of `count` fractions above 0 and at most 1, the least radius about `centre` that
+ * Gives, for each of `count` fractions above 0 and at most 1, the least radius about `center` that
  * holds so much of the mass. Without any mass, each is 0.
  */
 PENTAD_API pentad_status pentad_nbody_lagrangian_radii(
     pentad_context *ctx, const pentad_array *positions, const pentad_array *masses,
-    const double centre[3], const double *fractions, int64_t count, double *radii);
+    const double center[3], const double *fractions, int64_t count, double *radii);
 
 /* ---- Simulations ---- */
 
@@ -222,22 +223,22 @@ PENTAD_API pentad_status pentad_nbody_lagrangian_radii(
 typedef struct pentad_nbody_simulation pentad_nbody_simulation;
 
 typedef enum pentad_nbody_integrator {
-    PENTAD_NBODY_LEAPFROG = 0,         /**< Kick, drift, kick: second order and symplectic. */
-    PENTAD_NBODY_EULER = 1,            /**< x += dt v and v += dt a, both from the old state. */
-    PENTAD_NBODY_SYMPLECTIC_EULER = 2, /**< v += dt a, then x += dt v with the new v. */
+    PENTAD_NBODY_INTEGRATOR_LEAPFROG = 0, /**< Kick, drift, kick: second order and symplectic. */
+    PENTAD_NBODY_INTEGRATOR_EULER = 1,    /**< x += dt v and v += dt a, both from the old state. */
+    PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER = 2, /**< v += dt a, then x += dt v with the new v. */
 
     /**
      * Fourth order. Each body has its own step, a power of two times the longest, and a step of the
      * simulation moves the block of bodies that are due. In float32 its positions keep 48 bits, and
      * it turns to float64 if the bodies' masses and distances span too much.
      */
-    PENTAD_NBODY_HERMITE = 3,
+    PENTAD_NBODY_INTEGRATOR_HERMITE = 3,
 
     /**
      * Gauss-Radau steps of order 15, whose error stays near rounding: for a few bodies. It runs on
      * the host, as the `cpu` back end if `cuda` was asked for, and in float64.
      */
-    PENTAD_NBODY_ADAPTIVE = 4
+    PENTAD_NBODY_INTEGRATOR_ADAPTIVE = 4
 } pentad_nbody_integrator;
 
 /** Fill with pentad_nbody_stepping_init(), then change the fields you need. */
@@ -262,14 +263,14 @@ PENTAD_API void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size
 /**
  * Copies the bodies and computes their first accelerations.
  *
- * `options` and `stepping` are copied, and `options` may be NULL. Set its `expected_calls` to the
+ * `stepping` and `options` are copied, and `options` may be NULL. Set its `expected_calls` to the
  * number of steps, so that `auto` knows the size of the job; any array on the device has it choose
  * the GPU. `ctx` outlives the simulation. On failure `*out` is NULL.
  */
 PENTAD_API pentad_status pentad_nbody_simulation_create(
     pentad_context *ctx, const pentad_array *positions, const pentad_array *velocities,
-    const pentad_array *masses, const pentad_nbody_options *options,
-    const pentad_nbody_stepping *stepping, pentad_nbody_simulation **out);
+    const pentad_array *masses, const pentad_nbody_stepping *stepping,
+    const pentad_nbody_options *options, pentad_nbody_simulation **out);
 
 /** NULL is allowed. */
 PENTAD_API void pentad_nbody_simulation_destroy(pentad_nbody_simulation *simulation);
@@ -352,18 +353,16 @@ PENTAD_API pentad_status pentad_nbody_simulation_verify(pentad_nbody_simulation 
 
 /**
  * A checkpoint is a whole simulation as bytes, with a version and a checksum. Every later release
- * opens it, on any machine. It can carry an attachment: any bytes of the caller's own.
+ * opens it, on any machine. It can carry an attachment: any bytes of the caller's own, which may be
+ * NULL if there are none.
  *
- * This gives its size with an attachment of `attachment_size` bytes, or 0 for a NULL simulation.
+ * `*size` receives the checkpoint's size. If `bytes` is NULL, that is all; otherwise it is host
+ * memory of `capacity` bytes, and too few of them are PENTAD_ERROR_ARGUMENT.
  */
-PENTAD_API size_t pentad_nbody_checkpoint_size(const pentad_nbody_simulation *simulation,
-                                               size_t attachment_size);
-
-/** Writes it to host memory of exactly that `size`. `attachment` may be NULL if it is empty. */
-PENTAD_API pentad_status pentad_nbody_checkpoint_save(pentad_nbody_simulation *simulation,
+PENTAD_API pentad_status pentad_nbody_simulation_save(pentad_nbody_simulation *simulation,
                                                       const void *attachment,
                                                       size_t attachment_size, void *bytes,
-                                                      size_t size);
+                                                      size_t capacity, size_t *size);
 
 typedef struct pentad_nbody_checkpoint_info {
     size_t size;
@@ -382,17 +381,18 @@ PENTAD_API pentad_status pentad_nbody_checkpoint_describe(const void *bytes, siz
  * Checks those and what the bytes mean, and makes the simulation again. `auto` takes the back end
  * that wrote them, or the CPU if there is no GPU. Any back end but the reference keeps the method.
  * On one machine and back end it goes on with the same bits as the simulation that was saved. On
- * failure
- * `*out` is NULL.
+ * failure `*out` is NULL.
  */
-PENTAD_API pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes,
+PENTAD_API pentad_status pentad_nbody_simulation_load(pentad_context *ctx, const void *bytes,
                                                       size_t size, pentad_nbody_simulation **out);
 
 /* ---- Density maps ---- */
 
 typedef enum pentad_nbody_weight {
-    PENTAD_NBODY_BY_MASS = 0,  /**< A cell holds its share of the mass, to 2^-62 for each body. */
-    PENTAD_NBODY_BY_NUMBER = 1 /**< A cell holds its share of the bodies. */
+    /** A cell holds its share of the mass, to 2^-62 for each body. */
+    PENTAD_NBODY_WEIGHT_MASS = 0,
+    /** A cell holds its share of the bodies. */
+    PENTAD_NBODY_WEIGHT_NUMBER = 1
 } pentad_nbody_weight;
 
 /**
@@ -456,9 +456,9 @@ PENTAD_API pentad_status pentad_nbody_make_square(pentad_context *ctx, uint64_t 
 
 /** The components of a galaxy, numbered as GADGET's types. */
 typedef enum pentad_nbody_component {
-    PENTAD_NBODY_HALO = 1,
-    PENTAD_NBODY_DISC = 2,
-    PENTAD_NBODY_BULGE = 3
+    PENTAD_NBODY_COMPONENT_HALO = 1,
+    PENTAD_NBODY_COMPONENT_DISC = 2,
+    PENTAD_NBODY_COMPONENT_BULGE = 3
 } pentad_nbody_component;
 
 /** With G = 1. Fill with pentad_nbody_galaxy_init(), then change the fields you need. */
@@ -494,11 +494,11 @@ PENTAD_API pentad_status pentad_nbody_make_galaxy(pentad_context *ctx, uint64_t 
 typedef struct pentad_nbody_encounter {
     size_t size;
     double mass_ratio;      /**< Second over first, to 1; lengths go as its root. Default: 1. */
-    double pericentre;      /**< Default: 3. */
+    double pericenter;      /**< Default: 3. */
     double eccentricity;    /**< Default: 1, a parabola. */
     double separation;      /**< At the start. Default: 24. */
     double inclinations[2]; /**< Of each spin to the orbit's, in radians. Default: 15 and 60°. */
-    double nodes[2];        /**< From the pericentre to each disc's ascending node. Default: 0. */
+    double nodes[2];        /**< From the pericenter to each disc's ascending node. Default: 0. */
 } pentad_nbody_encounter;
 
 PENTAD_API void pentad_nbody_encounter_init(pentad_nbody_encounter *encounter, size_t size);
@@ -511,9 +511,9 @@ PENTAD_API pentad_status pentad_nbody_make_merger(
 
 /** Problems whose answers are known. G is 1 but for the last. */
 typedef enum pentad_nbody_problem {
-    PENTAD_NBODY_FIGURE_EIGHT = 0,      /**< 3 bodies; the period is 6.32591398. */
-    PENTAD_NBODY_PYTHAGOREAN = 1,       /**< 3 bodies, at rest. */
-    PENTAD_NBODY_OUTER_SOLAR_SYSTEM = 2 /**< 6 bodies, in AU, days and solar masses. */
+    PENTAD_NBODY_PROBLEM_FIGURE_EIGHT = 0,      /**< 3 bodies; the period is 6.32591398. */
+    PENTAD_NBODY_PROBLEM_PYTHAGOREAN = 1,       /**< 3 bodies, at rest. */
+    PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM = 2 /**< 6 bodies, in AU, days and solar masses. */
 } pentad_nbody_problem;
 
 /** G in those units. */
@@ -527,7 +527,7 @@ PENTAD_API pentad_status pentad_nbody_make_problem(pentad_context *ctx,
                                                    const pentad_array *masses);
 
 /**
- * Two masses of 1/2 at pericentre, about their centre at rest. The second's orbit about the first
+ * Two masses of 1/2 at pericenter, about their centre at rest. The second's orbit about the first
  * has a semi-major axis of 1, a period of 2 pi, and an `eccentricity` from 0 to below 1.
  */
 PENTAD_API pentad_status pentad_nbody_make_kepler(pentad_context *ctx, double eccentricity,

@@ -21,35 +21,38 @@
 #define PENTAD_QTM_ANY_LEVEL (-1)
 
 /** Kilometres: the sphere with the area of the WGS84 ellipsoid. */
-#define PENTAD_QTM_EARTH_RADIUS 6371.007180918474
+#define PENTAD_QTM_EARTH_RADIUS_KM 6371.007180918474
 
 /** Where the cells lie on the globe. An id does not record this. */
 typedef enum pentad_qtm_geometry {
-    PENTAD_QTM_EQUAL_AREA = 0, /**< Each cell covers pi / (2 * 4^L) steradians of the sphere. */
-    PENTAD_QTM_WGS84 = 1,      /**< The same share of the ellipsoid, for geodetic latitudes. */
-    PENTAD_QTM_LINEAR = 2,     /**< Dutton's: rows are equal steps of latitude. */
-    PENTAD_QTM_HTM = 3         /**< Great circles split at their midpoints, as in LSST's sphgeom. */
+    /** Each cell covers pi / (2 * 4^L) steradians of the sphere. */
+    PENTAD_QTM_GEOMETRY_EQUAL_AREA = 0,
+    /** The same share of the ellipsoid, for geodetic latitudes. */
+    PENTAD_QTM_GEOMETRY_WGS84 = 1,
+    /** Dutton's: rows are equal steps of latitude. */
+    PENTAD_QTM_GEOMETRY_LINEAR = 2,
+    /** Great circles split at their midpoints, as in LSST's sphgeom. */
+    PENTAD_QTM_GEOMETRY_HTM = 3
 } pentad_qtm_geometry;
 
 /** How a cell is spelled as an integer. A spelling renames cells; it never moves them. */
 typedef enum pentad_qtm_ids {
     /** Positive. Holds its level, and sorts a cell beside its descendants. 0 means no cell. */
-    PENTAD_QTM_NATIVE = 0,
-    /** 0 to 8 * 4^L - 1, to index arrays: by octant, row from the pole, column. -1 means no cell.
-     */
-    PENTAD_QTM_ROW_MAJOR = 1,
+    PENTAD_QTM_IDS_NATIVE = 0,
+    /** 0 to 8 * 4^L - 1, to index arrays: by octant, row from the pole, column. -1 is no cell. */
+    PENTAD_QTM_IDS_ROW_MAJOR = 1,
     /** Dutton's address: (7 + its first digit) * 4^L + the others in base 4. 0 means no cell. */
-    PENTAD_QTM_DUTTON = 2,
+    PENTAD_QTM_IDS_DUTTON = 2,
     /** 8 * 4^L to 16 * 4^L - 1. With the HTM geometry, they are sphgeom's. 0 means no cell. */
-    PENTAD_QTM_HTM_IDS = 3,
+    PENTAD_QTM_IDS_HTM = 3,
     /** The address of Raposo's generator and of vgrid, packed as Dutton's is. 0 means no cell. */
-    PENTAD_QTM_VGRID = 4
+    PENTAD_QTM_IDS_VGRID = 4
 } pentad_qtm_ids;
 
 /** What one step from a cell may cross. */
 typedef enum pentad_qtm_step {
-    PENTAD_QTM_EDGE_STEP = 0,  /**< An edge. */
-    PENTAD_QTM_VERTEX_STEP = 1 /**< An edge or a corner. */
+    PENTAD_QTM_STEP_EDGE = 0,  /**< An edge. */
+    PENTAD_QTM_STEP_VERTEX = 1 /**< An edge or a corner. */
 } pentad_qtm_step;
 
 /* ---- One cell ----
@@ -63,7 +66,7 @@ typedef enum pentad_qtm_step {
 PENTAD_API int64_t pentad_qtm_no_cell(pentad_qtm_ids ids);
 
 /** The level of a native id, or -1 if it is not the id of a cell. */
-PENTAD_API int pentad_qtm_level(int64_t cell);
+PENTAD_API int pentad_qtm_cell_level(int64_t cell);
 
 /** The cell that holds a point: latitude -90 to 90, longitude -180 to 360. */
 PENTAD_API int64_t pentad_qtm_cell_at(double latitude, double longitude, int level,
@@ -94,7 +97,7 @@ PENTAD_API bool pentad_qtm_cell_center(int64_t cell, pentad_qtm_geometry geometr
 PENTAD_API bool pentad_qtm_cell_boundary(int64_t cell, pentad_qtm_geometry geometry, int segments,
                                          double *points);
 
-/** In steradians, or NaN. Times PENTAD_QTM_EARTH_RADIUS squared, it is square kilometres. */
+/** In steradians, or NaN. Times PENTAD_QTM_EARTH_RADIUS_KM squared, it is square kilometres. */
 PENTAD_API double pentad_qtm_cell_area(int64_t cell, pentad_qtm_geometry geometry);
 
 /** The cell of `level` that holds it, from 0 up to its own level. */
@@ -140,14 +143,14 @@ PENTAD_API int64_t pentad_qtm_cell_disc(int64_t cell, int steps, pentad_qtm_step
  * Writes an id as text, and gives its length: `0x` and 16 hexadecimal digits if native, the
  * address for Dutton and vgrid, otherwise decimal. What is no id of any level gives "".
  */
-PENTAD_API size_t pentad_qtm_format_id(int64_t id, pentad_qtm_ids ids,
-                                       char text[PENTAD_QTM_TEXT_SIZE]);
+PENTAD_API size_t pentad_qtm_cell_to_text(int64_t id, pentad_qtm_ids ids,
+                                          char text[PENTAD_QTM_TEXT_SIZE]);
 
 /**
- * Reads what pentad_qtm_format_id() writes, from `length` characters. A native id may lack its
+ * Reads what pentad_qtm_cell_to_text() writes, from `length` characters. A native id may lack its
  * `0x`, and an HTM id may be a name such as "N3201". Anything else gives no cell.
  */
-PENTAD_API int64_t pentad_qtm_parse_id(const char *text, size_t length, pentad_qtm_ids ids);
+PENTAD_API int64_t pentad_qtm_cell_from_text(const char *text, size_t length, pentad_qtm_ids ids);
 
 /* ---- Arrays ----
  *
@@ -298,13 +301,20 @@ PENTAD_API pentad_status pentad_qtm_voronoi_verify(
 typedef struct pentad_qtm_bins pentad_qtm_bins;
 
 typedef enum pentad_qtm_statistic {
-    PENTAD_QTM_BIN_COUNT = 0,      /**< Points. int64. */
-    PENTAD_QTM_BIN_DENSITY = 1,    /**< Points for each steradian. This and the next are float64. */
-    PENTAD_QTM_BIN_SUM = 2,        /**< Of the values that are not NaN, rounded once; 0 for none. */
-    PENTAD_QTM_BIN_MEAN = 3,       /**< Rounded once; NaN for none. */
-    PENTAD_QTM_BIN_MINIMUM = 4,    /**< NaN for none. -0 is below +0. */
-    PENTAD_QTM_BIN_MAXIMUM = 5,    /**< NaN for none. */
-    PENTAD_QTM_BIN_VALUE_COUNT = 6 /**< Values that are not NaN. int64. */
+    /** Points. int64. */
+    PENTAD_QTM_STATISTIC_COUNT = 0,
+    /** Points for each steradian. This and the next are float64. */
+    PENTAD_QTM_STATISTIC_DENSITY = 1,
+    /** Of the values that are not NaN, rounded once; 0 for none. */
+    PENTAD_QTM_STATISTIC_SUM = 2,
+    /** Rounded once; NaN for none. */
+    PENTAD_QTM_STATISTIC_MEAN = 3,
+    /** NaN for none. -0 is below +0. */
+    PENTAD_QTM_STATISTIC_MIN = 4,
+    /** NaN for none. */
+    PENTAD_QTM_STATISTIC_MAX = 5,
+    /** Values that are not NaN. int64. */
+    PENTAD_QTM_STATISTIC_VALUE_COUNT = 6
 } pentad_qtm_statistic;
 
 /** Makes empty bins. `options` serves every later call. `ctx` outlives them. */
@@ -487,10 +497,9 @@ PENTAD_API pentad_status pentad_qtm_join_verify(
 #define PENTAD_QTM_ALL_SHAPES (-2)
 
 typedef enum pentad_qtm_mode {
-    PENTAD_QTM_COVER_CENTER = 0, /**< The cells whose centres a polygon holds. */
-    PENTAD_QTM_COVER_INSIDE = 1, /**< Those that lie wholly in one polygon. */
-    PENTAD_QTM_COVER_TOUCHING =
-        2 /**< Those that share a point with it, so the cell of any point in it. */
+    PENTAD_QTM_MODE_CENTER = 0,  /**< The cells whose centres a polygon holds. */
+    PENTAD_QTM_MODE_INSIDE = 1,  /**< Those that lie wholly in one polygon. */
+    PENTAD_QTM_MODE_TOUCHING = 2 /**< Those that share a point with it. */
 } pentad_qtm_mode;
 
 /**

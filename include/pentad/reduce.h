@@ -60,7 +60,7 @@ typedef struct pentad_reduce_encoding {
      * and imaginary parts of complex elements: integer IQ samples, or two channels of many. That
      * axis then counts neither in `axes` nor in the shape. Default: false.
      */
-    bool is_paired;
+    bool paired;
     char reserved[7]; /**< Zero. */
 } pentad_reduce_encoding;
 
@@ -143,9 +143,9 @@ typedef struct pentad_reduce_accumulator pentad_reduce_accumulator;
  *
  * @return PENTAD_OK, PENTAD_ERROR_ARGUMENT or PENTAD_ERROR_MEMORY.
  */
-PENTAD_API pentad_status pentad_reduce_accumulator_create(pentad_context *ctx,
+PENTAD_API pentad_status pentad_reduce_accumulator_create(pentad_context *ctx, int rank,
+                                                          const int64_t *shape,
                                                           const pentad_reduce_options *options,
-                                                          int rank, const int64_t *shape,
                                                           pentad_reduce_accumulator **out);
 
 /** NULL is allowed. */

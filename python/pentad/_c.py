@@ -229,7 +229,7 @@ class ReduceEncoding(Struct):
     _fields_ = (
         ("offset", c_double),
         ("scale", c_double),
-        ("is_paired", c_bool),
+        ("paired", c_bool),
         ("reserved", c_char * 7),
     )
 
@@ -265,7 +265,7 @@ declare_init("reduce_options", ReduceOptions)
 declare("reduce_result_type", c_int, c_int, _reduce_options, c_int)
 declare("reduce", _handle, _array, _array, _reduce_options, _array)
 declare("reduce_verify", _handle, _array, _array, _reduce_options, _array, _report)
-declare("reduce_accumulator_create", _handle, _reduce_options, c_int, POINTER(c_int64), _new_handle)
+declare("reduce_accumulator_create", _handle, c_int, POINTER(c_int64), _reduce_options, _new_handle)
 declare("reduce_accumulator_destroy", _handle, result=None)
 declare("reduce_accumulator_add", _handle, _array, _array, _reduce_options)
 declare("reduce_accumulator_merge", _handle, _handle)

@@ -64,7 +64,7 @@ PENTAD_INLINE double conductivity_at(const medium *body, int32_t cell)
 PENTAD_INLINE int32_t neighbor_of(const medium *body, place at, int side)
 {
     const bool ends =
-        is_on_side(&body->box, at, side) && body->sides[side] != PENTAD_LAPLACE_PERIODIC;
+        is_on_side(&body->box, at, side) && body->sides[side] != PENTAD_LAPLACE_CONDITION_PERIODIC;
     return ends ? -1 : cell_beyond(&body->box, at, side);
 }
 
@@ -85,9 +85,9 @@ PENTAD_INLINE double conductance_between(const medium *body, int32_t cell, int32
 PENTAD_INLINE double side_conductance(const medium *body, place at, int side)
 {
     const double whole_cell = body->shape[side / 2] * conductivity_at(body, at.index);
-    if (body->sides[side] == PENTAD_LAPLACE_DIRICHLET) return 2 * whole_cell;
-    if (body->sides[side] == PENTAD_LAPLACE_GHOST) return whole_cell;
-    if (body->sides[side] != PENTAD_LAPLACE_ROBIN) return 0;
+    if (body->sides[side] == PENTAD_LAPLACE_CONDITION_DIRICHLET) return 2 * whole_cell;
+    if (body->sides[side] == PENTAD_LAPLACE_CONDITION_GHOST) return whole_cell;
+    if (body->sides[side] != PENTAD_LAPLACE_CONDITION_ROBIN) return 0;
     const double transfer = number_at(&body->transfer[side], index_on_side(&body->box, at, side));
     const double film = transfer / body->most_conductivity * body->area[side / 2];
     return film > 0 ? 1 / (0.5 / whole_cell + 1 / film) : 0;
@@ -109,7 +109,7 @@ PENTAD_INLINE face face_of(const medium *body, place at, int side)
     }
     const int kind = body->kind[found.beyond];
     found.is_link = is_free_kind(kind);
-    if (kind & CELL_FIXED && body->fixed_rule == PENTAD_LAPLACE_SURFACE)
+    if (kind & CELL_FIXED && body->fixed_rule == PENTAD_LAPLACE_FIXED_RULE_SURFACE)
         found.conductance = 2 * body->shape[side / 2] * conductivity_at(body, at.index);
     else if (kind & CELL_CONDUCTS && found.beyond != at.index)
         found.conductance = conductance_between(body, at.index, found.beyond, side / 2);
@@ -130,7 +130,7 @@ PENTAD_INLINE face_load load_on(const medium *body, const loading *load, place a
         return found;
     }
     const double value = number_at(&load->sides[side], index_on_side(&body->box, at, side));
-    if (body->sides[side] == PENTAD_LAPLACE_NEUMANN)
+    if (body->sides[side] == PENTAD_LAPLACE_CONDITION_NEUMANN)
         found.inflow = value / body->most_conductivity * body->area[side / 2];
     else
         found.held = value;

@@ -33,7 +33,7 @@ void pentad_laplace_impedance_report_init(pentad_laplace_impedance_report *repor
 
 static bool is_grounded(pentad_laplace_condition side)
 {
-    return side == PENTAD_LAPLACE_DIRICHLET || side == PENTAD_LAPLACE_GHOST;
+    return side == PENTAD_LAPLACE_CONDITION_DIRICHLET || side == PENTAD_LAPLACE_CONDITION_GHOST;
 }
 
 static pentad_status check_section(const pentad_laplace_domain *section, const pentad_array *u)
@@ -43,7 +43,7 @@ static pentad_status check_section(const pentad_laplace_domain *section, const p
     if (!section->fixed)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "fixed is NULL; mark the conductors in it");
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++)
-        if (section->sides[side] == PENTAD_LAPLACE_ROBIN)
+        if (section->sides[side] == PENTAD_LAPLACE_CONDITION_ROBIN)
             return pentad_fail(PENTAD_ERROR_ARGUMENT,
                                "side %s is Robin; a line's are insulated, periodic or grounded",
                                pentad_laplace_side_name(side));
@@ -79,7 +79,7 @@ static pentad_status survey_cell(const plain_network *net, int64_t cell, survey 
 {
     const pentad_laplace_domain *section = net->domain;
     const double volts = plain_value(&net->fixed_values, cell);
-    if (isnan(volts) || section->fixed_rule == PENTAD_LAPLACE_CENTER) {
+    if (isnan(volts) || section->fixed_rule == PENTAD_LAPLACE_FIXED_RULE_CENTER) {
         const double permittivity = plain_value(&net->conductivity, cell);
         if (permittivity == 0)
             return pentad_laplace_refuse_value(section, cell, "permittivity", 0,
@@ -144,7 +144,7 @@ static pentad_status solve_mode(line *job, pentad_laplace *plan,
     job->u = NULL;
     job->report.iterations += solved.iterations;
     job->report.residual = fmax(job->report.residual, solved.residual);
-    *energy = solved.dissipation / domain->spacing[PENTAD_LAPLACE_Z];
+    *energy = solved.dissipation / domain->spacing[PENTAD_LAPLACE_AXIS_Z];
     return status;
 }
 

@@ -41,8 +41,8 @@ PENTAD_INLINE void check_fixed(const medium *body, const loading *load, place at
         return;
     }
     if (!isfinite(value)) note_fault(found, at.index, FAULT_FIXED_VALUE);
-    for (int axis = 0; body->fixed_rule == PENTAD_LAPLACE_SURFACE && axis < body->box.axes;
-         axis++) {
+    for (int axis = 0;
+         body->fixed_rule == PENTAD_LAPLACE_FIXED_RULE_SURFACE && axis < body->box.axes; axis++) {
         const int32_t next = neighbor_of(body, at, 2 * axis + 1);
         if (next < 0 || !(body->kind[next] & CELL_FIXED)) continue;
         const double other = number_at(&load->fixed, next);

@@ -26,7 +26,8 @@ PENTAD_INLINE void survey_cell(const surveying *given, place at, tally *found)
 {
     const double k = number_at(&given->conductivity, at.index);
     const bool is_fixed = !isnan(number_at(&given->fixed, at.index));
-    const bool is_electrode = is_fixed && given->body.fixed_rule == PENTAD_LAPLACE_SURFACE;
+    const bool is_electrode =
+        is_fixed && given->body.fixed_rule == PENTAD_LAPLACE_FIXED_RULE_SURFACE;
     const bool conducts = k > 0 && !is_electrode;
     given->body.kind[at.index] =
         (uint8_t)((conducts ? CELL_CONDUCTS : 0) | (is_fixed ? CELL_FIXED : 0));

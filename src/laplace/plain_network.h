@@ -90,11 +90,11 @@ static inline plain_face plain_outer_face(const plain_network *net, int64_t cell
     const double value = plain_value(&net->side_values[side], index);
     const wide film = net->area[axis] * plain_value(&net->transfer[side], index);
     switch (net->domain->sides[side]) {
-    case PENTAD_LAPLACE_DIRICHLET: return (plain_face){-1, value, 2 * whole_cell, 0};
-    case PENTAD_LAPLACE_GHOST: return (plain_face){-1, value, whole_cell, 0};
-    case PENTAD_LAPLACE_ROBIN:
+    case PENTAD_LAPLACE_CONDITION_DIRICHLET: return (plain_face){-1, value, 2 * whole_cell, 0};
+    case PENTAD_LAPLACE_CONDITION_GHOST: return (plain_face){-1, value, whole_cell, 0};
+    case PENTAD_LAPLACE_CONDITION_ROBIN:
         return (plain_face){-1, value, 2 * whole_cell * film / (2 * whole_cell + film), 0};
-    case PENTAD_LAPLACE_NEUMANN: return (plain_face){-1, 0, 0, net->area[axis] * value};
+    case PENTAD_LAPLACE_CONDITION_NEUMANN: return (plain_face){-1, 0, 0, net->area[axis] * value};
     default: return (plain_face){-1, 0, 0, 0};
     }
 }
@@ -105,7 +105,7 @@ PENTAD_INLINE int64_t plain_cell_beyond(const plain_network *net, int64_t cell, 
     const int axis = side / 2;
     const int64_t step = side % 2 ? net->stride[axis] : -net->stride[axis];
     if (!plain_is_on_side(net, cell, side)) return cell + step;
-    if (net->domain->sides[side] != PENTAD_LAPLACE_PERIODIC) return -1;
+    if (net->domain->sides[side] != PENTAD_LAPLACE_CONDITION_PERIODIC) return -1;
     return cell + step * (1 - net->extent[axis]);
 }
 
@@ -119,7 +119,7 @@ PENTAD_INLINE plain_face plain_face_of(const plain_network *net, int64_t cell, i
     const double far = plain_value(&net->conductivity, other);
 
     wide k = near;
-    if (is_fixed && net->domain->fixed_rule == PENTAD_LAPLACE_SURFACE)
+    if (is_fixed && net->domain->fixed_rule == PENTAD_LAPLACE_FIXED_RULE_SURFACE)
         k *= 2;
     else if (far != near)
         k *= 2 * (wide)far / (k + far);

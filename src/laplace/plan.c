@@ -137,8 +137,9 @@ void pentad_laplace_assemble(const runner *run, pentad_laplace *plan, bool may_f
     multigrid *solver = &plan->solver;
     bool weights_are_whole = pentad_laplace_weakest_link(plan) == 1;
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
-        weights_are_whole &= body->sides[side] != PENTAD_LAPLACE_ROBIN;
-        solver->system.grid.is_periodic[side / 2] = body->sides[side] == PENTAD_LAPLACE_PERIODIC;
+        weights_are_whole &= body->sides[side] != PENTAD_LAPLACE_CONDITION_ROBIN;
+        solver->system.grid.is_periodic[side / 2] =
+            body->sides[side] == PENTAD_LAPLACE_CONDITION_PERIODIC;
     }
     pentad_multigrid_reserve(run, solver, !weights_are_whole);
     const tally found = run_assemble_cell(run, body->box, &(assembling){*body, solver->system});
@@ -189,7 +190,15 @@ void pentad_laplace_destroy(pentad_laplace *plan)
     pentad_free(plan);
 }
 
-pentad_backend pentad_laplace_backend(const pentad_laplace *plan)
+pentad_status pentad_laplace_describe(const pentad_laplace *plan, pentad_laplace_info *info,
+                                      size_t size)
 {
-    return plan->backend;
+    PENTAD_REQUIRE(plan);
+    PENTAD_REQUIRE(info);
+    const pentad_laplace_info ours = {.backend = plan->backend,
+                                      .levels = plan->solver.level_count,
+                                      .unknowns = plan->unknowns,
+                                      .floating_regions = plan->floating_regions};
+    pentad_export_struct(info, size, &ours, sizeof ours);
+    return PENTAD_OK;
 }

@@ -60,8 +60,8 @@ const char *pentad_laplace_side_name(int side)
 
 pentad_laplace_cell_text pentad_laplace_indices(const pentad_laplace_domain *domain, int64_t cell)
 {
-    const int64_t columns = pentad_laplace_extent(domain, PENTAD_LAPLACE_X);
-    const int64_t rows = pentad_laplace_extent(domain, PENTAD_LAPLACE_Y);
+    const int64_t columns = pentad_laplace_extent(domain, PENTAD_LAPLACE_AXIS_X);
+    const int64_t rows = pentad_laplace_extent(domain, PENTAD_LAPLACE_AXIS_Y);
     char page[16] = "";
     if (domain->rank == 3) snprintf(page, sizeof page, "%d, ", (int)(cell / (rows * columns)));
     pentad_laplace_cell_text indices;
@@ -174,16 +174,16 @@ static pentad_status check_side(const pentad_laplace_domain *domain, int side)
 {
     const pentad_laplace_condition condition = domain->sides[side];
     const char *name = pentad_laplace_side_name(side);
-    if ((unsigned)condition > PENTAD_LAPLACE_GHOST)
+    if ((unsigned)condition > PENTAD_LAPLACE_CONDITION_GHOST)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "side %s has condition %d; use a pentad_laplace_condition", name,
                            (int)condition);
-    if (side / 2 >= domain->rank && condition != PENTAD_LAPLACE_INSULATED)
+    if (side / 2 >= domain->rank && condition != PENTAD_LAPLACE_CONDITION_INSULATED)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "a 2D grid has no side %s; use x and y", name);
-    if (condition == PENTAD_LAPLACE_PERIODIC && domain->sides[side ^ 1] != condition)
+    if (condition == PENTAD_LAPLACE_CONDITION_PERIODIC && domain->sides[side ^ 1] != condition)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "side %s is periodic, so %s must be too", name,
                            pentad_laplace_side_name(side ^ 1));
-    if (condition == PENTAD_LAPLACE_ROBIN)
+    if (condition == PENTAD_LAPLACE_CONDITION_ROBIN)
         return check_faces(domain, side, &domain->transfer[side], "transfer", false);
     if (is_zero(&domain->transfer[side])) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_ARGUMENT, "side %s has a transfer, which only Robin sides take",
@@ -197,7 +197,7 @@ pentad_status pentad_laplace_take_domain(const pentad_laplace_domain *given,
     pentad_laplace_domain_init(domain, sizeof *domain);
     PENTAD_TRY(pentad_copy_options(domain, sizeof *domain, given));
     PENTAD_TRY(check_box(domain));
-    if ((unsigned)domain->fixed_rule > PENTAD_LAPLACE_CENTER)
+    if ((unsigned)domain->fixed_rule > PENTAD_LAPLACE_FIXED_RULE_CENTER)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "fixed_rule is %d; use a pentad_laplace_fixed_rule",
                            (int)domain->fixed_rule);
@@ -222,10 +222,12 @@ pentad_status pentad_laplace_take_load(const pentad_laplace_domain *domain, bool
     for (int side = 0; side < PENTAD_LAPLACE_SIDES; side++) {
         if (is_zero(&load->sides[side])) continue;
         const pentad_laplace_condition condition = domain->sides[side];
-        if (condition == PENTAD_LAPLACE_INSULATED || condition == PENTAD_LAPLACE_PERIODIC)
+        if (condition == PENTAD_LAPLACE_CONDITION_INSULATED ||
+            condition == PENTAD_LAPLACE_CONDITION_PERIODIC)
             return pentad_fail(PENTAD_ERROR_ARGUMENT, "side %s is %s, and takes no value",
                                pentad_laplace_side_name(side),
-                               condition == PENTAD_LAPLACE_PERIODIC ? "periodic" : "insulated");
+                               condition == PENTAD_LAPLACE_CONDITION_PERIODIC ? "periodic"
+                                                                              : "insulated");
         PENTAD_TRY(check_faces(domain, side, &load->sides[side], "value", true));
     }
     return PENTAD_OK;
@@ -277,7 +279,7 @@ pentad_status pentad_laplace_take_sample(const pentad_array *conductivity,
                            options->tolerance);
 
     const int inlet = 2 * (int)options->axis;
-    domain->sides[inlet] = domain->sides[inlet + 1] = PENTAD_LAPLACE_DIRICHLET;
+    domain->sides[inlet] = domain->sides[inlet + 1] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
     pentad_laplace_load_init(load, sizeof *load);
     load->sides[inlet].constant = 1;
     return check_iterations(options->max_iterations);

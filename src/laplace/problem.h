@@ -64,7 +64,8 @@ static inline int64_t pentad_laplace_extent(const pentad_laplace_domain *domain,
 
 static inline int64_t pentad_laplace_cell_count(const pentad_laplace_domain *domain)
 {
-    return domain->shape[0] * domain->shape[1] * pentad_laplace_extent(domain, PENTAD_LAPLACE_Z);
+    return domain->shape[0] * domain->shape[1] *
+           pentad_laplace_extent(domain, PENTAD_LAPLACE_AXIS_Z);
 }
 
 #endif

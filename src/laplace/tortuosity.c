@@ -21,11 +21,11 @@ static void keep_spanning(const runner *run, pentad_laplace *plan, int axis,
         given.touches[end] = pentad_take_counters(run, &plan->solver.work, box.cells);
     const tally ends = run_touch_sides(run, box, &given);
     const tally kept = run_drop_unless_spanning(run, box, &given);
-    report->blockage = kept.sum[0] > 0         ? PENTAD_LAPLACE_OPEN
-                       : plan->unknowns == 0   ? PENTAD_LAPLACE_NO_PHASE
-                       : ends.sum[INLET] == 0  ? PENTAD_LAPLACE_NO_INLET
-                       : ends.sum[OUTLET] == 0 ? PENTAD_LAPLACE_NO_OUTLET
-                                               : PENTAD_LAPLACE_NO_PATH;
+    report->blockage = kept.sum[0] > 0         ? PENTAD_LAPLACE_BLOCKAGE_OPEN
+                       : plan->unknowns == 0   ? PENTAD_LAPLACE_BLOCKAGE_NO_PHASE
+                       : ends.sum[INLET] == 0  ? PENTAD_LAPLACE_BLOCKAGE_NO_INLET
+                       : ends.sum[OUTLET] == 0 ? PENTAD_LAPLACE_BLOCKAGE_NO_OUTLET
+                                               : PENTAD_LAPLACE_BLOCKAGE_NO_PATH;
     plan->unknowns = (int64_t)kept.sum[0];
     report->connected_porosity = kept.sum[0] / box.cells;
     report->depth = (int64_t)fmax(kept.most[0], 0);
@@ -113,7 +113,7 @@ pentad_status pentad_laplace_tortuosity(pentad_context *ctx, const pentad_array 
                     .given = {.body = plan.body, .ramp_axis = (int)whole.axis},
                     .monitor = whole.monitor,
                     .monitor_user = whole.monitor_user};
-    if (result.blockage == PENTAD_LAPLACE_OPEN) {
+    if (result.blockage == PENTAD_LAPLACE_BLOCKAGE_OPEN) {
         it.given.load = pentad_laplace_loading(&run, &load);
         pentad_laplace_assemble(&run, &plan, false);
         pentad_laplace_start(&run, &plan, &it);

@@ -79,7 +79,7 @@ pentad_status pentad_nbody_read_options(const pentad_nbody_options *given,
     if (options->softenings && options->softening != 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "softening and softenings are both set; keep one");
-    if ((unsigned)options->kernel > PENTAD_NBODY_SPLINE)
+    if ((unsigned)options->kernel > PENTAD_NBODY_KERNEL_SPLINE)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "kernel is %d; use a value of pentad_nbody_kernel",
                            (int)options->kernel);

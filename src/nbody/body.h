@@ -253,7 +253,7 @@ PENTAD_INLINE nbody_cell *nbody_cell_of(const nbody_field *field, const nbody_ma
 
 PENTAD_INLINE uint64_t nbody_weight_of(const nbody_field *field, const nbody_map *map, int64_t body)
 {
-    if (map->grid.weight == PENTAD_NBODY_BY_NUMBER) return 1;
+    if (map->grid.weight == PENTAD_NBODY_WEIGHT_NUMBER) return 1;
     return (uint64_t)rint(field->masses[body] * map->weight_per_mass);
 }
 

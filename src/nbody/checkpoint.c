@@ -69,10 +69,8 @@ static size_t padded(size_t bytes)
     return (bytes + WORD - 1) / WORD * WORD;
 }
 
-size_t pentad_nbody_checkpoint_size(const pentad_nbody_simulation *simulation,
-                                    size_t attachment_size)
+static size_t checkpoint_size(const pentad_nbody_simulation *simulation, size_t attachment_size)
 {
-    if (!simulation || attachment_size > SIZE_MAX / 4) return 0;
     const parts arrays = parts_of(simulation);
     size_t size = sizeof(header) + padded(attachment_size) + WORD;
     for (int k = 0; k < PARTS; k++) size += arrays.bytes[k];
@@ -118,21 +116,24 @@ static header header_of(const pentad_nbody_simulation *simulation)
     return h;
 }
 
-pentad_status pentad_nbody_checkpoint_save(pentad_nbody_simulation *simulation,
+pentad_status pentad_nbody_simulation_save(pentad_nbody_simulation *simulation,
                                            const void *attachment, size_t attachment_size,
-                                           void *bytes, size_t size)
+                                           void *bytes, size_t capacity, size_t *size)
 {
     PENTAD_TRY(pentad_nbody_check_simulation(simulation));
-    PENTAD_REQUIRE(bytes);
+    PENTAD_REQUIRE(size);
     if (attachment_size > 0) PENTAD_REQUIRE(attachment);
-    const size_t needed = pentad_nbody_checkpoint_size(simulation, attachment_size);
-    if (size != needed || needed == 0)
-        return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "size is %zu; use pentad_nbody_checkpoint_size(), which is %zu", size,
-                           needed);
+    if (attachment_size > SIZE_MAX / 4)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "attachment_size is %zu, which no memory holds",
+                           attachment_size);
+    *size = checkpoint_size(simulation, attachment_size);
+    if (!bytes) return PENTAD_OK;
+    if (capacity < *size)
+        return pentad_fail(PENTAD_ERROR_ARGUMENT, "capacity is %zu; the checkpoint takes %zu bytes",
+                           capacity, *size);
 
     header h = header_of(simulation);
-    h.size = (int64_t)size;
+    h.size = (int64_t)*size;
     h.attachment_size = (int64_t)attachment_size;
     uint8_t *next = (uint8_t *)bytes + sizeof h;
     memcpy(bytes, &h, sizeof h);
@@ -146,7 +147,7 @@ pentad_status pentad_nbody_checkpoint_save(pentad_nbody_simulation *simulation,
         PENTAD_TRY(pentad_copy_bytes(plan->ctx, arrays.data[k],
                                      pentad_backend_memory(plan->backend), next, PENTAD_HOST,
                                      arrays.bytes[k]));
-    const uint64_t checksum = pentad_crc32(bytes, size - WORD);
+    const uint64_t checksum = pentad_crc32(bytes, *size - WORD);
     memcpy(next, &checksum, sizeof checksum);
     return PENTAD_OK;
 }
@@ -270,7 +271,7 @@ static pentad_status equip(pentad_context *ctx, const header *h, const double *s
 static pentad_status resume(const header *h, const uint8_t *next,
                             pentad_nbody_simulation *simulation)
 {
-    const size_t size = pentad_nbody_checkpoint_size(simulation, (size_t)h->attachment_size);
+    const size_t size = checkpoint_size(simulation, (size_t)h->attachment_size);
     if (size - sizeof *h + stored_size(h) != (size_t)h->size)
         return pentad_fail(PENTAD_ERROR_DATA, "its arrays do not fill it");
     for (int k = simulation->integrator->marks; k < NBODY_MARKS; k++)
@@ -331,7 +332,7 @@ static pentad_status open_checkpoint(pentad_context *ctx, const uint8_t *bytes, 
     return load(ctx, &h, bytes + stored_size(&h) + padded((size_t)h.attachment_size), *out);
 }
 
-pentad_status pentad_nbody_checkpoint_load(pentad_context *ctx, const void *bytes, size_t size,
+pentad_status pentad_nbody_simulation_load(pentad_context *ctx, const void *bytes, size_t size,
                                            pentad_nbody_simulation **out)
 {
     if (!out) return pentad_ranks_conclude(ctx, pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL"));

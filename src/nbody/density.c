@@ -40,7 +40,7 @@ static pentad_status read_grid(const pentad_nbody_grid *given, pentad_nbody_grid
                                "axes[%d] is (%g, %g, %g); use a finite vector other than 0", side,
                                along[0], along[1], along[2]);
     }
-    if (grid->weight != PENTAD_NBODY_BY_MASS && grid->weight != PENTAD_NBODY_BY_NUMBER)
+    if (grid->weight != PENTAD_NBODY_WEIGHT_MASS && grid->weight != PENTAD_NBODY_WEIGHT_NUMBER)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "weight is %d; use a value of pentad_nbody_weight", (int)grid->weight);
     return pentad_nbody_check_reserved(grid->reserved);
@@ -78,7 +78,7 @@ typedef struct subject {
 /* Turns the weights of a map in the subject's memory into shares. */
 static pentad_status write_shares(const subject *s, const nbody_map *map, const pentad_array *out)
 {
-    const double whole = map->grid.weight == PENTAD_NBODY_BY_MASS
+    const double whole = map->grid.weight == PENTAD_NBODY_WEIGHT_MASS
                              ? s->total_mass * map->weight_per_mass
                              : (double)s->bodies.system.count;
     pentad_array words = pentad_matrix(map->cells, PENTAD_UINT64, nbody_cell_count(map), 2);

@@ -38,8 +38,9 @@ static double time_after(const pentad_nbody_simulation *simulation, int64_t step
 
 static nbody_scheme scheme_of(pentad_nbody_integrator integrator, double dt)
 {
-    if (integrator == PENTAD_NBODY_EULER) return (nbody_scheme){.drift = dt, .late_kick = dt};
-    if (integrator == PENTAD_NBODY_SYMPLECTIC_EULER)
+    if (integrator == PENTAD_NBODY_INTEGRATOR_EULER)
+        return (nbody_scheme){.drift = dt, .late_kick = dt};
+    if (integrator == PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER)
         return (nbody_scheme){.early_kick = dt, .drift = dt};
     return (nbody_scheme){.early_kick = dt / 2, .drift = dt, .closing_kick = dt / 2};
 }
@@ -236,9 +237,9 @@ typedef struct closed_form {
     double x_by_a0, v_by_a0, v_by_a1;
 } closed_form;
 
-static const closed_form closed_forms[] = {[PENTAD_NBODY_LEAPFROG] = {0.5, 0.5, 0.5},
-                                           [PENTAD_NBODY_EULER] = {0, 1, 0},
-                                           [PENTAD_NBODY_SYMPLECTIC_EULER] = {1, 1, 0}};
+static const closed_form closed_forms[] = {[PENTAD_NBODY_INTEGRATOR_LEAPFROG] = {0.5, 0.5, 0.5},
+                                           [PENTAD_NBODY_INTEGRATOR_EULER] = {0, 1, 0},
+                                           [PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER] = {1, 1, 0}};
 
 typedef struct retaken_step {
     const nbody_system *system;

@@ -69,9 +69,9 @@ static void share_bodies(const pentad_nbody_galaxy *g, int64_t count, component 
     if (g->bulge_mass > 0)
         bulge = share_of(count - halo, g->bulge_mass / (g->disc_mass + g->bulge_mass),
                          count - halo - 1);
-    parts[HALO] = (component){PENTAD_NBODY_HALO, g->halo_mass, halo};
-    parts[DISC] = (component){PENTAD_NBODY_DISC, g->disc_mass, count - halo - bulge};
-    parts[BULGE] = (component){PENTAD_NBODY_BULGE, g->bulge_mass, bulge};
+    parts[HALO] = (component){PENTAD_NBODY_COMPONENT_HALO, g->halo_mass, halo};
+    parts[DISC] = (component){PENTAD_NBODY_COMPONENT_DISC, g->disc_mass, count - halo - bulge};
+    parts[BULGE] = (component){PENTAD_NBODY_COMPONENT_BULGE, g->bulge_mass, bulge};
 }
 
 /* Takes the mean off `count` vectors, weighted by mass, and multiplies them by `unit`. */
@@ -97,9 +97,9 @@ typedef struct galaxy_tables {
 static pentad_status draw_component(pentad_context *ctx, galaxy_tables *t, const component *part,
                                     draws *random, int64_t first, const made_bodies *out)
 {
-    const bool is_disc = part->type == PENTAD_NBODY_DISC;
+    const bool is_disc = part->type == PENTAD_NBODY_COMPONENT_DISC;
     const galaxy_sphere *sphere =
-        part->type == PENTAD_NBODY_HALO ? &t->profile.halo : &t->profile.bulge;
+        part->type == PENTAD_NBODY_COMPONENT_HALO ? &t->profile.halo : &t->profile.bulge;
     if (!is_disc && part->count > 0) pentad_nbody_tabulate_orbits(&t->profile, sphere, &t->orbits);
 
     for (int64_t body = first; body < first + part->count; body++) {

@@ -150,7 +150,7 @@ static void sum_moments(const nbody_system *system, const pentad_array *x, const
         }
     }
     for (int axis = 0; axis < 3; axis++) {
-        totals->centre[axis] = value_of(moment[axis]) / totals->mass;
+        totals->center[axis] = value_of(moment[axis]) / totals->mass;
         totals->momentum[axis] = value_of(momentum[axis]);
         totals->angular_momentum[axis] = value_of(spin[axis]);
     }
@@ -273,12 +273,12 @@ static void select_radii(shell *shells, int64_t count, running_sum inside, quest
 }
 
 static int64_t list_shells(const nbody_system *system, const pentad_array *x, const pentad_array *m,
-                           const double centre[3], shell *shells)
+                           const double center[3], shell *shells)
 {
     int64_t count = 0;
     for (int64_t body = 0; body < system->count; body++) {
         double d[3];
-        for (int axis = 0; axis < 3; axis++) d[axis] = component(x, body, axis) - centre[axis];
+        for (int axis = 0; axis < 3; axis++) d[axis] = component(x, body, axis) - center[axis];
         const double radius2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
         const double radius = radius2 >= DBL_MIN ? sqrt(radius2) : hypot(hypot(d[0], d[1]), d[2]);
         if (mass_of(m, body) > 0) shells[count++] = (shell){radius, mass_of(m, body)};
@@ -295,15 +295,15 @@ static double mass_to_hold(double fraction, double total_mass)
     return fraction == 1 ? INFINITY : fraction * total_mass * (1 - 4 * DBL_EPSILON);
 }
 
-static pentad_status check_questions(const double centre[3], const double *fractions, int64_t count,
+static pentad_status check_questions(const double center[3], const double *fractions, int64_t count,
                                      const double *radii)
 {
-    PENTAD_REQUIRE(centre);
+    PENTAD_REQUIRE(center);
     for (int axis = 0; axis < 3; axis++)
-        if (nbody_is_wild(centre[axis]))
+        if (nbody_is_wild(center[axis]))
             return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                               "centre[%d] is %g; use a coordinate of at most %g in size", axis,
-                               centre[axis], NBODY_LARGEST_VALUE);
+                               "center[%d] is %g; use a coordinate of at most %g in size", axis,
+                               center[axis], NBODY_LARGEST_VALUE);
     if (count < 0)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "count is %" PRId64 "; use 0 or more", count);
     if (count == 0) return PENTAD_OK;
@@ -318,14 +318,14 @@ static pentad_status check_questions(const double centre[3], const double *fract
 }
 
 pentad_status pentad_nbody_lagrangian_radii(pentad_context *ctx, const pentad_array *positions,
-                                            const pentad_array *masses, const double centre[3],
+                                            const pentad_array *masses, const double center[3],
                                             const double *fractions, int64_t count, double *radii)
 {
     PENTAD_REQUIRE(ctx);
     nbody_system system;
     PENTAD_TRY(pentad_nbody_system_of(positions, "positions", PENTAD_REAL_TYPES, &system));
     PENTAD_TRY(pentad_nbody_check_scalars(&system, masses, "masses", PENTAD_REAL_TYPES));
-    PENTAD_TRY(check_questions(centre, fractions, count, radii));
+    PENTAD_TRY(check_questions(center, fractions, count, radii));
 
     pentad_call call;
     pentad_call_begin_in(&call, ctx, PENTAD_HOST);
@@ -340,7 +340,7 @@ pentad_status pentad_nbody_lagrangian_radii(pentad_context *ctx, const pentad_ar
             questions[k] = (question){mass_to_hold(fractions[k], total_mass), &radii[k]};
             radii[k] = 0;
         }
-        const int64_t massive = list_shells(&system, &x, &m, centre, shells);
+        const int64_t massive = list_shells(&system, &x, &m, center, shells);
         if (massive > 0) select_radii(shells, massive, (running_sum){0}, questions, count);
     }
     return pentad_call_end(&call);

@@ -7,7 +7,7 @@
 void pentad_nbody_encounter_init(pentad_nbody_encounter *encounter, size_t size)
 {
     static const pentad_nbody_encounter defaults = {.mass_ratio = 1,
-                                                    .pericentre = 3,
+                                                    .pericenter = 3,
                                                     .eccentricity = 1,
                                                     .separation = 24,
                                                     .inclinations = {15 * DEGREE, 60 * DEGREE}};
@@ -29,17 +29,17 @@ static pentad_status read_encounter(const pentad_nbody_encounter *given, pentad_
     pentad_nbody_encounter_init(e, sizeof *e);
     PENTAD_TRY(pentad_copy_options(e, sizeof *e, given));
     PENTAD_TRY(check_between("mass_ratio", e->mass_ratio, 0.01, 1));
-    PENTAD_TRY(check_between("pericentre", e->pericentre, 1e-25, 1e25));
+    PENTAD_TRY(check_between("pericenter", e->pericenter, 1e-25, 1e25));
     PENTAD_TRY(check_between("eccentricity", e->eccentricity, 0, 1000));
     PENTAD_TRY(check_between("separation", e->separation, 1e-25, 1e25));
-    if (e->separation < e->pericentre)
+    if (e->separation < e->pericenter)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "separation is %g; use at least the pericentre, %g", e->separation,
-                           e->pericentre);
+                           "separation is %g; use at least the pericenter, %g", e->separation,
+                           e->pericenter);
 
     /* The slack admits an apocentre that was typed to six digits. */
     const double apocentre = e->eccentricity < 1
-                                 ? e->pericentre * (1 + e->eccentricity) / (1 - e->eccentricity)
+                                 ? e->pericenter * (1 + e->eccentricity) / (1 - e->eccentricity)
                                  : INFINITY;
     if (e->separation > apocentre * (1 + 1e-5))
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
@@ -53,10 +53,10 @@ typedef struct relative_orbit {
     double position[3], velocity[3];
 } relative_orbit;
 
-/* The second galaxy as the first sees it, before a pericentre on the x axis. */
+/* The second galaxy as the first sees it, before a pericenter on the x axis. */
 static relative_orbit start_of_orbit(const pentad_nbody_encounter *e, double mass)
 {
-    const double semi_latus = e->pericentre * (1 + e->eccentricity),
+    const double semi_latus = e->pericenter * (1 + e->eccentricity),
                  speed = sqrt(mass / semi_latus);
     double cosine = 1;
     if (e->eccentricity > 0)

@@ -18,7 +18,7 @@ void pentad_nbody_options_init(pentad_nbody_options *options, size_t size)
 
 static nbody_law choose_law(pentad_nbody_kernel kernel, bool is_softened, bool has_each)
 {
-    if (kernel == PENTAD_NBODY_SPLINE && is_softened) return NBODY_SPLINE;
+    if (kernel == PENTAD_NBODY_KERNEL_SPLINE && is_softened) return NBODY_SPLINE;
     return has_each ? NBODY_PLUMMER_EACH : NBODY_PLUMMER;
 }
 
@@ -110,7 +110,8 @@ static pentad_status create(pentad_context *ctx, int64_t count, int dimensions,
     PENTAD_REQUIRE(ctx);
     pentad_nbody_options chosen;
     PENTAD_TRY(pentad_nbody_read_options(options, &chosen));
-    PENTAD_TRY(pentad_nbody_check_distributed(ctx, chosen.method, PENTAD_NBODY_LEAPFROG));
+    PENTAD_TRY(
+        pentad_nbody_check_distributed(ctx, chosen.method, PENTAD_NBODY_INTEGRATOR_LEAPFROG));
     PENTAD_TRY(pentad_nbody_check_count(count, "bodies"));
     const nbody_system shape = {.count = count, .dimensions = dimensions};
     return pentad_nbody_create_on(ctx, pentad_nbody_choose_backend(ctx, &shape, &chosen), count,

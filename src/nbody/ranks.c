@@ -14,10 +14,10 @@ enum { COMPARED_BODIES = 64 };
 pentad_status pentad_nbody_check_distributed(const pentad_context *ctx, pentad_nbody_method method,
                                              pentad_nbody_integrator integrator)
 {
-    const char *part = method == PENTAD_NBODY_METHOD_FMM     ? "the multipole method"
-                       : integrator == PENTAD_NBODY_HERMITE  ? "the Hermite integrator"
-                       : integrator == PENTAD_NBODY_ADAPTIVE ? "the adaptive integrator"
-                                                             : NULL;
+    const char *part = method == PENTAD_NBODY_METHOD_FMM                ? "the multipole method"
+                       : integrator == PENTAD_NBODY_INTEGRATOR_HERMITE  ? "the Hermite integrator"
+                       : integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE ? "the adaptive integrator"
+                                                                        : NULL;
     if (!part || !pentad_has_other_ranks(ctx)) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_ARGUMENT,
                        "%s is not distributed; use one rank, or direct sums and fixed steps", part);

@@ -25,8 +25,8 @@ void pentad_nbody_stepping_init(pentad_nbody_stepping *stepping, size_t size)
 
 static const nbody_integrator *integrator_of(const pentad_nbody_stepping *stepping)
 {
-    if (stepping->integrator == PENTAD_NBODY_HERMITE) return &pentad_nbody_hermite;
-    if (stepping->integrator == PENTAD_NBODY_ADAPTIVE) return &pentad_nbody_adaptive;
+    if (stepping->integrator == PENTAD_NBODY_INTEGRATOR_HERMITE) return &pentad_nbody_hermite;
+    if (stepping->integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE) return &pentad_nbody_adaptive;
     return &pentad_nbody_fixed_steps;
 }
 
@@ -42,7 +42,7 @@ static pentad_status read_stepping(const pentad_nbody_stepping *given,
 {
     pentad_nbody_stepping_init(stepping, sizeof *stepping);
     PENTAD_TRY(pentad_copy_options(stepping, sizeof *stepping, given));
-    if ((unsigned)stepping->integrator > PENTAD_NBODY_ADAPTIVE)
+    if ((unsigned)stepping->integrator > PENTAD_NBODY_INTEGRATOR_ADAPTIVE)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "integrator is %d; use a value of pentad_nbody_integrator",
                            (int)stepping->integrator);
@@ -127,7 +127,7 @@ pentad_status pentad_nbody_equip(pentad_context *ctx, const nbody_recipe *recipe
     simulation->time = recipe->stepping.start_time;
 
     pentad_nbody_options options = recipe->options;
-    const bool is_adaptive = recipe->stepping.integrator == PENTAD_NBODY_ADAPTIVE;
+    const bool is_adaptive = recipe->stepping.integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE;
     const bool leaves_gpu = is_adaptive && recipe->backend == PENTAD_BACKEND_CUDA;
     simulation->single = options.precision == PENTAD_FLOAT32 && !is_adaptive;
 
@@ -201,7 +201,8 @@ static pentad_status create(pentad_context *ctx, const pentad_array *positions,
     if (positions->memory == PENTAD_DEVICE || velocities->memory == PENTAD_DEVICE ||
         masses->memory == PENTAD_DEVICE)
         recipe.options.expected_memory = PENTAD_DEVICE;
-    if (recipe.stepping.integrator == PENTAD_NBODY_ADAPTIVE) recipe.options.expected_calls = 0;
+    if (recipe.stepping.integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE)
+        recipe.options.expected_calls = 0;
     recipe.backend = pentad_nbody_choose_backend(ctx, &system, &recipe.options);
 
     pentad_nbody_simulation *simulation = *out = pentad_calloc(1, sizeof *simulation);
@@ -226,8 +227,8 @@ pentad_status pentad_nbody_hand_over(pentad_context *ctx, pentad_status status,
 pentad_status pentad_nbody_simulation_create(pentad_context *ctx, const pentad_array *positions,
                                              const pentad_array *velocities,
                                              const pentad_array *masses,
-                                             const pentad_nbody_options *options,
                                              const pentad_nbody_stepping *stepping,
+                                             const pentad_nbody_options *options,
                                              pentad_nbody_simulation **out)
 {
     if (!out) return pentad_ranks_conclude(ctx, pentad_fail(PENTAD_ERROR_ARGUMENT, "out is NULL"));

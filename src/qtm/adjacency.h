@@ -78,7 +78,7 @@ PENTAD_INLINE int64_t grow_disc(int64_t cell, int level, int steps, pentad_qtm_s
         for (int64_t k = ring; k < outer; k++) {
             int64_t around[VERTEX_NEIGHBORS];
             int count = EDGE_NEIGHBORS;
-            if (step == PENTAD_QTM_EDGE_STEP)
+            if (step == PENTAD_QTM_STEP_EDGE)
                 cross_edges(disc[k], level, around);
             else
                 count = circle_corners(disc[k], level, around);
@@ -98,8 +98,8 @@ PENTAD_INLINE int64_t grow_disc(int64_t cell, int level, int steps, pentad_qtm_s
 PENTAD_INLINE void spell_and_pad(int64_t *cells, int64_t count, int64_t room, int level,
                                  pentad_qtm_ids ids)
 {
-    for (int64_t k = 0; k < count && ids != PENTAD_QTM_ROW_MAJOR; k++)
-        cells[k] = spell_id(read_id(cells[k], level, PENTAD_QTM_ROW_MAJOR), ids);
+    for (int64_t k = 0; k < count && ids != PENTAD_QTM_IDS_ROW_MAJOR; k++)
+        cells[k] = spell_id(read_id(cells[k], level, PENTAD_QTM_IDS_ROW_MAJOR), ids);
     for (int64_t k = count; k < room; k++) cells[k] = qtm_no_cell(ids);
 }
 

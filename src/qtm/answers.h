@@ -40,7 +40,7 @@ PENTAD_INLINE void list_children(uint64_t cell, pentad_qtm_ids ids, int64_t chil
 /* Not for row-major ids. */
 PENTAD_INLINE void bound_descendants(uint64_t cell, int level, pentad_qtm_ids ids, int64_t range[2])
 {
-    if (ids == PENTAD_QTM_NATIVE) {
+    if (ids == PENTAD_QTM_IDS_NATIVE) {
         range[0] = (int64_t)(cell - marker_of(cell) + qtm_marker(level));
         range[1] = (int64_t)(cell + marker_of(cell) - qtm_marker(level));
         return;

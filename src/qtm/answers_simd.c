@@ -56,9 +56,9 @@ PENTAD_INLINE void find_centers(const triangles *block, pentad_qtm_geometry geom
 /* The level that all the ids have, or -1 if they differ or one is no cell. */
 static int shared_level(const qtm_batch *batch, const int64_t *cells)
 {
-    const bool is_native = batch->ids == PENTAD_QTM_NATIVE;
+    const bool is_native = batch->ids == PENTAD_QTM_IDS_NATIVE;
     const int level =
-        batch->level == PENTAD_QTM_ANY_LEVEL ? pentad_qtm_level(cells[0]) : batch->level;
+        batch->level == PENTAD_QTM_ANY_LEVEL ? pentad_qtm_cell_level(cells[0]) : batch->level;
     if (level < 0) return -1;
     const uint64_t end = is_native ? 2 * SOUTH_BIT : (uint64_t)qtm_cell_count(level);
     const uint64_t marker = is_native ? qtm_marker(level) : 0,
@@ -75,7 +75,7 @@ static bool answer_block(const qtm_batch *batch, const qtm_query *query, int64_t
 {
     const bool converts = query->question == QTM_CONVERSION && !qtm_is_address(query->to);
     if (!(converts || query->question == QTM_CENTER) || qtm_is_address(batch->ids) ||
-        batch->geometry == PENTAD_QTM_HTM)
+        batch->geometry == PENTAD_QTM_GEOMETRY_HTM)
         return false;
     triangles block;
     block.level = shared_level(batch, cells + row);
@@ -86,17 +86,17 @@ static bool answer_block(const qtm_batch *batch, const qtm_query *query, int64_t
         memmove(ids, cells + row, BLOCK * sizeof *ids);
         return true;
     }
-    if (batch->ids == PENTAD_QTM_NATIVE)
+    if (batch->ids == PENTAD_QTM_IDS_NATIVE)
         split_ids(cells + row, true, &block);
     else
         split_ids(cells + row, false, &block);
 
-    if (converts && query->to == PENTAD_QTM_NATIVE)
+    if (converts && query->to == PENTAD_QTM_IDS_NATIVE)
         for (int64_t k = 0; k < BLOCK; k++) ids[k] = (int64_t)cell_of(triangle_in(&block, k));
     else if (converts)
         for (int64_t k = 0; k < BLOCK; k++) ids[k] = (int64_t)row_major_of(triangle_in(&block, k));
-    else if (batch->geometry == PENTAD_QTM_EQUAL_AREA)
-        find_centers(&block, PENTAD_QTM_EQUAL_AREA, (double *)answers + 2 * row);
+    else if (batch->geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA)
+        find_centers(&block, PENTAD_QTM_GEOMETRY_EQUAL_AREA, (double *)answers + 2 * row);
     else
         find_centers(&block, batch->geometry, (double *)answers + 2 * row);
     return true;

@@ -5,8 +5,8 @@
 
 void pentad_qtm_options_init(pentad_qtm_options *options, size_t size)
 {
-    const pentad_qtm_options defaults = {.geometry = PENTAD_QTM_EQUAL_AREA,
-                                         .ids = PENTAD_QTM_NATIVE};
+    const pentad_qtm_options defaults = {.geometry = PENTAD_QTM_GEOMETRY_EQUAL_AREA,
+                                         .ids = PENTAD_QTM_IDS_NATIVE};
     pentad_export_struct(options, size, &defaults, sizeof defaults);
 }
 
@@ -29,7 +29,7 @@ pentad_status pentad_qtm_read_options(const pentad_qtm_options *theirs, qtm_batc
     pentad_qtm_options options;
     pentad_qtm_options_init(&options, sizeof options);
     PENTAD_TRY(pentad_copy_options(&options, sizeof options, theirs));
-    if ((unsigned)options.geometry > PENTAD_QTM_HTM)
+    if ((unsigned)options.geometry > PENTAD_QTM_GEOMETRY_HTM)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "geometry is %d; use a pentad_qtm_geometry",
                            (int)options.geometry);
     if (!pentad_qtm_spelling_name(options.ids))
@@ -54,7 +54,7 @@ pentad_status pentad_qtm_check_any_grid(int level, const pentad_qtm_options *opt
 {
     if (level != PENTAD_QTM_ANY_LEVEL) return pentad_qtm_check_grid(level, options, batch);
     PENTAD_TRY(pentad_qtm_read_options(options, batch));
-    if (batch->ids != PENTAD_QTM_ROW_MAJOR) return PENTAD_OK;
+    if (batch->ids != PENTAD_QTM_IDS_ROW_MAJOR) return PENTAD_OK;
     return pentad_fail(PENTAD_ERROR_ARGUMENT,
                        "row-major ids do not hold their level; give it, from 0 to %d",
                        PENTAD_QTM_MAX_LEVEL);
@@ -135,7 +135,7 @@ pentad_status pentad_qtm_report_fault(uint64_t fault)
         return pentad_fail(PENTAD_ERROR_DATA, "cells[%" PRIu64 "] is %s than level %d", row,
                            kind == QTM_TOO_FINE ? "finer" : "coarser", level);
 
-    const char *article = ids == PENTAD_QTM_HTM_IDS ? "an" : "a";
+    const char *article = ids == PENTAD_QTM_IDS_HTM ? "an" : "a";
     if (level == PENTAD_QTM_ANY_LEVEL)
         return pentad_fail(PENTAD_ERROR_DATA, "cells[%" PRIu64 "] is not %s %s id", row, article,
                            pentad_qtm_spelling_name(ids));

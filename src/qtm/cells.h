@@ -120,8 +120,8 @@ PENTAD_INLINE word no_cell(pentad_qtm_ids ids)
 
 PENTAD_INLINE word cell_at(bearing b, place p, int level, pentad_qtm_ids ids)
 {
-    const word cell =
-        ids == PENTAD_QTM_NATIVE ? native_id(b.octant, p, level) : row_major_id(b.octant, p, level);
+    const word cell = ids == PENTAD_QTM_IDS_NATIVE ? native_id(b.octant, p, level)
+                                                   : row_major_id(b.octant, p, level);
     return word_select(b.valid, cell, no_cell(ids));
 }
 
@@ -212,7 +212,7 @@ PENTAD_INLINE adjacent neighbors_of_cell(word cell, int level, pentad_qtm_ids id
 {
     mask valid;
     adjacent result;
-    if (ids == PENTAD_QTM_NATIVE) {
+    if (ids == PENTAD_QTM_IDS_NATIVE) {
         valid = is_native_id(cell, level);
         result = native_neighbors(cell);
     } else {

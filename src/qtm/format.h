@@ -46,17 +46,17 @@ PENTAD_INLINE int64_t qtm_cell_count(int level)
 
 PENTAD_INLINE int64_t qtm_no_cell(pentad_qtm_ids ids)
 {
-    return ids == PENTAD_QTM_ROW_MAJOR ? QTM_NO_ROW_MAJOR_CELL : QTM_NO_NATIVE_CELL;
+    return ids == PENTAD_QTM_IDS_ROW_MAJOR ? QTM_NO_ROW_MAJOR_CELL : QTM_NO_NATIVE_CELL;
 }
 
 PENTAD_INLINE bool qtm_is_address(pentad_qtm_ids ids)
 {
-    return ids != PENTAD_QTM_NATIVE && ids != PENTAD_QTM_ROW_MAJOR;
+    return ids != PENTAD_QTM_IDS_NATIVE && ids != PENTAD_QTM_IDS_ROW_MAJOR;
 }
 
 PENTAD_INLINE int qtm_finest_level(pentad_qtm_geometry geometry, pentad_qtm_ids ids)
 {
-    const bool is_htm = geometry == PENTAD_QTM_HTM || ids == PENTAD_QTM_HTM_IDS;
+    const bool is_htm = geometry == PENTAD_QTM_GEOMETRY_HTM || ids == PENTAD_QTM_IDS_HTM;
     return is_htm ? PENTAD_QTM_MAX_HTM_LEVEL : PENTAD_QTM_MAX_LEVEL;
 }
 

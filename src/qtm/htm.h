@@ -98,7 +98,7 @@ PENTAD_INLINE void htm_search_step(htm_search *s)
 /* Good for `level` and coarser ones. */
 PENTAD_INLINE place place_of(bearing b, pentad_qtm_geometry geometry, int level)
 {
-    if (geometry != PENTAD_QTM_HTM) return flat_place(b, geometry);
+    if (geometry != PENTAD_QTM_GEOMETRY_HTM) return flat_place(b, geometry);
     htm_search search = htm_search_for(b);
     for (int step = 0; step < level; step++) htm_search_step(&search);
     return place_in_cell(search.row, search.column, level);
@@ -107,7 +107,7 @@ PENTAD_INLINE place place_of(bearing b, pentad_qtm_geometry geometry, int level)
 /* In the octant's frame. */
 PENTAD_INLINE vec3 center_direction(word row, word column, int level, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_HTM) {
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) {
         const word cell = native_id(word_of(0), place_in_cell(row, column, level), level);
         const corners c = htm_corners(cell, level);
         return htm_center(&c);

@@ -64,7 +64,7 @@ pentad_status pentad_qtm_run_index(const pentad_qtm_kernels *kernels, pentad_con
                                    qtm_batch batch, qtm_points points, int64_t *cells)
 {
     const pentad_qtm_ids wanted = batch.ids;
-    if (qtm_is_address(wanted)) batch.ids = PENTAD_QTM_NATIVE;
+    if (qtm_is_address(wanted)) batch.ids = PENTAD_QTM_IDS_NATIVE;
     PENTAD_TRY(kernels->index(ctx, batch, points, cells));
     return pentad_qtm_respell(kernels, ctx, batch, wanted, cells);
 }
@@ -127,7 +127,7 @@ pentad_status pentad_qtm_index(pentad_context *ctx, const pentad_array *latitude
     PENTAD_TRY(pentad_qtm_check_index(latitudes, longitudes, level, options, cells, &job.all));
     pentad_qtm_add_operand(&job.operands, cells, PENTAD_INT64, true);
     pentad_qtm_add_points(&job.operands, latitudes, longitudes);
-    const int passes = (job.all.geometry == PENTAD_QTM_HTM) + qtm_is_address(job.all.ids);
+    const int passes = (job.all.geometry == PENTAD_QTM_GEOMETRY_HTM) + qtm_is_address(job.all.ids);
     return run_job(ctx, &job, index_piece, 2e-9 * (1 + passes * level));
 }
 

@@ -78,10 +78,10 @@ __global__ void __launch_bounds__(THREADS)
 template <pentad_qtm_ids IDS> auto index_kernel(pentad_qtm_geometry geometry)
 {
     switch (geometry) {
-    case PENTAD_QTM_WGS84: return index_points<PENTAD_QTM_WGS84, IDS>;
-    case PENTAD_QTM_LINEAR: return index_points<PENTAD_QTM_LINEAR, IDS>;
-    case PENTAD_QTM_HTM: return index_points<PENTAD_QTM_HTM, IDS>;
-    default: return index_points<PENTAD_QTM_EQUAL_AREA, IDS>;
+    case PENTAD_QTM_GEOMETRY_WGS84: return index_points<PENTAD_QTM_GEOMETRY_WGS84, IDS>;
+    case PENTAD_QTM_GEOMETRY_LINEAR: return index_points<PENTAD_QTM_GEOMETRY_LINEAR, IDS>;
+    case PENTAD_QTM_GEOMETRY_HTM: return index_points<PENTAD_QTM_GEOMETRY_HTM, IDS>;
+    default: return index_points<PENTAD_QTM_GEOMETRY_EQUAL_AREA, IDS>;
     }
 }
 
@@ -89,9 +89,9 @@ pentad_status launch_index(pentad_context *ctx, qtm_batch batch, qtm_points poin
 {
     pentad_fault_slot *fault;
     PENTAD_TRY(watch_batch(ctx, batch, &fault));
-    const auto kernel = batch.ids == PENTAD_QTM_NATIVE
-                            ? index_kernel<PENTAD_QTM_NATIVE>(batch.geometry)
-                            : index_kernel<PENTAD_QTM_ROW_MAJOR>(batch.geometry);
+    const auto kernel = batch.ids == PENTAD_QTM_IDS_NATIVE
+                            ? index_kernel<PENTAD_QTM_IDS_NATIVE>(batch.geometry)
+                            : index_kernel<PENTAD_QTM_IDS_ROW_MAJOR>(batch.geometry);
     const auto shape =
         pentad_shape_covering(batch.count, int64_t{THREADS} * POINTS_PER_THREAD, THREADS);
     return pentad_launch(ctx, kernel, shape, batch, points, cells, fault);
@@ -102,8 +102,9 @@ pentad_status launch_neighbors(pentad_context *ctx, qtm_batch batch, const int64
 {
     pentad_fault_slot *fault;
     PENTAD_TRY(watch_batch(ctx, batch, &fault));
-    const auto kernel = batch.ids == PENTAD_QTM_NATIVE ? find_neighbors<PENTAD_QTM_NATIVE>
-                                                       : find_neighbors<PENTAD_QTM_ROW_MAJOR>;
+    const auto kernel = batch.ids == PENTAD_QTM_IDS_NATIVE
+                            ? find_neighbors<PENTAD_QTM_IDS_NATIVE>
+                            : find_neighbors<PENTAD_QTM_IDS_ROW_MAJOR>;
     const auto shape = pentad_shape_covering(batch.count, THREADS, THREADS);
     return pentad_launch(ctx, kernel, shape, batch, cells, neighbors, fault);
 }

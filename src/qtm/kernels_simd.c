@@ -112,9 +112,9 @@ PENTAD_INLINE void index_block(shared_work *work, int64_t row, qtm_points points
     place places[BLOCK_VECTORS];
     const int level = work->batch.level;
     const double *upcoming = points.paired ? points.latitudes + BLOCK : points.longitudes;
-    if (work->batch.geometry == PENTAD_QTM_EQUAL_AREA)
-        find_flat_places(bearings, upcoming, PENTAD_QTM_EQUAL_AREA, places);
-    else if (work->batch.geometry == PENTAD_QTM_HTM)
+    if (work->batch.geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA)
+        find_flat_places(bearings, upcoming, PENTAD_QTM_GEOMETRY_EQUAL_AREA, places);
+    else if (work->batch.geometry == PENTAD_QTM_GEOMETRY_HTM)
         find_htm_places(bearings, level, places);
     else
         find_flat_places(bearings, upcoming, work->batch.geometry, places);
@@ -149,10 +149,10 @@ static void index_range(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     shared_work *work = user;
-    if (work->batch.ids == PENTAD_QTM_NATIVE)
-        index_range_as(work, begin, end, PENTAD_QTM_NATIVE);
+    if (work->batch.ids == PENTAD_QTM_IDS_NATIVE)
+        index_range_as(work, begin, end, PENTAD_QTM_IDS_NATIVE);
     else
-        index_range_as(work, begin, end, PENTAD_QTM_ROW_MAJOR);
+        index_range_as(work, begin, end, PENTAD_QTM_IDS_ROW_MAJOR);
 }
 
 static pentad_status index_points(pentad_context *ctx, qtm_batch batch, qtm_points points,
@@ -203,10 +203,10 @@ static void neighbors_range(void *user, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     shared_work *work = user;
-    if (work->batch.ids == PENTAD_QTM_NATIVE)
-        neighbors_range_as(work, begin, end, PENTAD_QTM_NATIVE);
+    if (work->batch.ids == PENTAD_QTM_IDS_NATIVE)
+        neighbors_range_as(work, begin, end, PENTAD_QTM_IDS_NATIVE);
     else
-        neighbors_range_as(work, begin, end, PENTAD_QTM_ROW_MAJOR);
+        neighbors_range_as(work, begin, end, PENTAD_QTM_IDS_ROW_MAJOR);
 }
 
 static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const int64_t *cells,

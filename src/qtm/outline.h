@@ -85,7 +85,7 @@ PENTAD_INLINE lattice_point lattice_center(uint64_t row, uint64_t column)
 PENTAD_INLINE geo_point center_of(uint64_t cell, pentad_qtm_geometry geometry)
 {
     const triangle t = triangle_of(cell);
-    if (geometry == PENTAD_QTM_HTM) {
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) {
         const corners c = htm_corners(cell, t.level);
         return point_of_direction(htm_center(&c), t.octant);
     }
@@ -97,7 +97,7 @@ PENTAD_INLINE void trace_boundary(uint64_t cell, pentad_qtm_geometry geometry, i
                                   double *points)
 {
     const triangle t = triangle_of(cell);
-    const corners c = htm_corners(cell, geometry == PENTAD_QTM_HTM ? t.level : 0);
+    const corners c = htm_corners(cell, geometry == PENTAD_QTM_GEOMETRY_HTM ? t.level : 0);
     for (int from = 0; from < 3; from++) {
         const int to = (from + 1) % 3;
         const lattice_point a = lattice_corner(t, from), b = lattice_corner(t, to);
@@ -105,7 +105,7 @@ PENTAD_INLINE void trace_boundary(uint64_t cell, pentad_qtm_geometry geometry, i
             const lattice_point p = {a.u * left + b.u * done, a.v * left + b.v * done};
             const vec3 v = vec3_add(vec3_scale(c.at[from], left), vec3_scale(c.at[to], done));
             const geo_point point =
-                geometry == PENTAD_QTM_HTM
+                geometry == PENTAD_QTM_GEOMETRY_HTM
                     ? point_of_direction(v, t.octant)
                     : flat_point(p, (int64_t)segments << t.level, t.octant, geometry);
             *points++ = point.latitude;
@@ -151,8 +151,8 @@ PENTAD_INLINE double mean_area(int level)
 
 PENTAD_INLINE double area_of(uint64_t cell, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_HTM) return htm_area(cell);
-    if (geometry == PENTAD_QTM_LINEAR) return linear_area(triangle_of(cell));
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return htm_area(cell);
+    if (geometry == PENTAD_QTM_GEOMETRY_LINEAR) return linear_area(triangle_of(cell));
     return mean_area(level_of(cell));
 }
 

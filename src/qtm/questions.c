@@ -102,7 +102,7 @@ pentad_status pentad_qtm_descendants(pentad_context *ctx, const pentad_array *ce
     qtm_batch batch;
     PENTAD_TRY(pentad_qtm_check_cells(cells, level, options, &batch));
     PENTAD_TRY(pentad_qtm_check_level(descendant_level, "descendant_level", &batch));
-    if (batch.ids == PENTAD_QTM_ROW_MAJOR)
+    if (batch.ids == PENTAD_QTM_IDS_ROW_MAJOR)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "the row-major ids of descendants form no range; use native ids");
     const answer_form form = {"ranges", PENTAD_INT64, {2}};
@@ -136,7 +136,7 @@ pentad_status pentad_qtm_discs(pentad_context *ctx, const pentad_array *cells, i
     if (steps < 0 || steps > PENTAD_QTM_MAX_STEPS)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "steps is %d; use 0 to %d", steps,
                            PENTAD_QTM_MAX_STEPS);
-    if ((unsigned)step > PENTAD_QTM_VERTEX_STEP)
+    if ((unsigned)step > PENTAD_QTM_STEP_VERTEX)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "step is %d; use a pentad_qtm_step", (int)step);
     const answer_form form = {"discs", PENTAD_INT64, {pentad_qtm_disc_size(steps, step)}};
     return ask(ctx, cells, level, options, (qtm_query){QTM_DISC, .steps = steps, .step = step},

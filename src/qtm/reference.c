@@ -33,8 +33,9 @@ static double distance_from_pole(double x, pentad_qtm_geometry geometry)
 {
     static const double sphere[] = QTM_EQUAL_AREA_COEFFICIENTS,
                         ellipsoid[] = QTM_WGS84_COEFFICIENTS;
-    if (geometry == PENTAD_QTM_LINEAR) return x;
-    if (geometry == PENTAD_QTM_WGS84) return odd_polynomial(x, ellipsoid, PENTAD_LENGTH(ellipsoid));
+    if (geometry == PENTAD_QTM_GEOMETRY_LINEAR) return x;
+    if (geometry == PENTAD_QTM_GEOMETRY_WGS84)
+        return odd_polynomial(x, ellipsoid, PENTAD_LENGTH(ellipsoid));
     return odd_polynomial(x, sphere, PENTAD_LENGTH(sphere));
 }
 
@@ -62,8 +63,8 @@ static bool is_on_the_left(vector q, vector from, vector to)
 
 static triangle htm_triangle(int64_t octant, double x, double t, int level)
 {
-    const double h = distance_from_pole(x, PENTAD_QTM_EQUAL_AREA);
-    const double g = distance_from_pole(t, PENTAD_QTM_EQUAL_AREA);
+    const double h = distance_from_pole(x, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
+    const double g = distance_from_pole(t, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     const double radius = h * sqrt(2 - h * h);
     const vector q = {radius * (1 - g * g), radius * (g * sqrt(2 - g * g)), 1 - h * h};
 
@@ -100,7 +101,7 @@ static triangle triangle_of_point(double latitude, double longitude, int level,
     const double t = (south ? (west + 90) - longitude : longitude - west) / 90;
     const double x = (90 - fabs(latitude)) / 90;
     const int64_t octant = quadrant + (south ? QTM_SOUTH : 0);
-    if (geometry == PENTAD_QTM_HTM) return htm_triangle(octant, x, t, level);
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return htm_triangle(octant, x, t, level);
 
     const double s = distance_from_pole(x, geometry);
     const int64_t one = (int64_t)1 << QTM_FRACTION_BITS;
@@ -150,7 +151,7 @@ static bool read_row_major_id(int64_t id, int level, triangle *out)
 
 static int64_t spell(triangle t, pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_NATIVE) return native_id(t);
+    if (ids == PENTAD_QTM_IDS_NATIVE) return native_id(t);
     return (t.octant << 2 * t.level) + t.row * t.row + t.column;
 }
 
@@ -207,7 +208,7 @@ static pentad_status find_neighbors(pentad_context *ctx, qtm_batch batch, const 
     const int64_t none = pentad_qtm_no_cell(batch.ids);
     for (int64_t i = 0; i < batch.count; i++) {
         triangle t;
-        const bool valid = batch.ids == PENTAD_QTM_NATIVE
+        const bool valid = batch.ids == PENTAD_QTM_IDS_NATIVE
                                ? read_native_id(cells[i], batch.level, &t)
                                : read_row_major_id(cells[i], batch.level, &t);
         if (!valid && cells[i] != none && !batch.skip_invalid)

@@ -114,14 +114,14 @@ PENTAD_INLINE unsigned written_digit(unsigned alphabet, unsigned digit)
 
 PENTAD_INLINE unsigned root_of_octant(unsigned octant, pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_HTM_IDS) return octant & QTM_SOUTH ? 4 + octant : 15 - octant;
-    return 8 + (ids == PENTAD_QTM_VGRID ? octant ^ 2 : octant);
+    if (ids == PENTAD_QTM_IDS_HTM) return octant & QTM_SOUTH ? 4 + octant : 15 - octant;
+    return 8 + (ids == PENTAD_QTM_IDS_VGRID ? octant ^ 2 : octant);
 }
 
 PENTAD_INLINE unsigned octant_of_root(unsigned root, pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_HTM_IDS) return root < 12 ? root - 4 : 15 - root;
-    return ids == PENTAD_QTM_VGRID ? (root - 8) ^ 2 : root - 8;
+    if (ids == PENTAD_QTM_IDS_HTM) return root < 12 ? root - 4 : 15 - root;
+    return ids == PENTAD_QTM_IDS_VGRID ? (root - 8) ^ 2 : root - 8;
 }
 
 /* Marks vgrid's alphabet while a southern path has only apexes. */
@@ -130,21 +130,21 @@ enum { AT_SOUTH_POLE = 1 << 8 };
 PENTAD_INLINE unsigned first_alphabet(unsigned octant, pentad_qtm_ids ids)
 {
     const unsigned plain = ALPHABET(0, 1, 2, 3), mirrored = ALPHABET(0, 1, 3, 2);
-    if (ids == PENTAD_QTM_HTM_IDS) return ALPHABET(3, 1, 2, 0);
-    if (ids == PENTAD_QTM_DUTTON) return (octant ^ octant >> 2) & 1 ? mirrored : plain;
+    if (ids == PENTAD_QTM_IDS_HTM) return ALPHABET(3, 1, 2, 0);
+    if (ids == PENTAD_QTM_IDS_DUTTON) return (octant ^ octant >> 2) & 1 ? mirrored : plain;
     return octant & QTM_SOUTH ? mirrored | AT_SOUTH_POLE : plain;
 }
 
 PENTAD_INLINE unsigned next_alphabet(unsigned alphabet, unsigned digit, pentad_qtm_ids ids)
 {
     const unsigned written = written_digit(alphabet, digit);
-    if (ids == PENTAD_QTM_HTM_IDS) {
+    if (ids == PENTAD_QTM_IDS_HTM) {
         /* A corner child's own corner becomes its corner 0. */
         const unsigned rotations = ALPHABET(3, 0, 1, 2) << 8 | ALPHABET(3, 2, 0, 1) << 16 |
                                    (unsigned)ALPHABET(3, 1, 2, 0) << 24;
         return digit == 0 ? alphabet : rotations >> 8 * digit & 255;
     }
-    if (ids == PENTAD_QTM_DUTTON) {
+    if (ids == PENTAD_QTM_IDS_DUTTON) {
         /* A corner child swaps the other two corners' numbers, whose xor is its own. */
         return alphabet ^ (written * ALPHABET(0, 1, 1, 1) & ~(3U << 2 * digit));
     }
@@ -185,7 +185,7 @@ PENTAD_INLINE uint64_t htm_address_of(uint64_t cell)
     const uint64_t moved = ((path ^ last) | (path ^ last) >> 1) & lows;
     const uint64_t far = ((path ^ following) | (path ^ following) >> 1) & moved;
     const uint64_t digits = (moved + far + zero) & (top - 1);
-    return root_of_octant(octant_of(cell), PENTAD_QTM_HTM_IDS) * top + digits;
+    return root_of_octant(octant_of(cell), PENTAD_QTM_IDS_HTM) * top + digits;
 }
 
 /* Or -1. */
@@ -193,7 +193,7 @@ PENTAD_INLINE int level_of_address(uint64_t address, pentad_qtm_ids ids)
 {
     const int bits = 64 - pentad_leading_zeros(address | 1), level = bits / 2 - 2;
     const bool is_valid =
-        bits % 2 == 0 && level >= 0 && level <= qtm_finest_level(PENTAD_QTM_LINEAR, ids);
+        bits % 2 == 0 && level >= 0 && level <= qtm_finest_level(PENTAD_QTM_GEOMETRY_LINEAR, ids);
     return is_valid ? level : -1;
 }
 
@@ -217,8 +217,8 @@ PENTAD_INLINE uint64_t cell_at_address(uint64_t address, int level, pentad_qtm_i
 PENTAD_INLINE uint64_t read_id(int64_t id, int level, pentad_qtm_ids ids)
 {
     const uint64_t bits = (uint64_t)id;
-    if (ids == PENTAD_QTM_NATIVE) return is_native_id(bits, level) ? bits : 0;
-    if (ids == PENTAD_QTM_ROW_MAJOR)
+    if (ids == PENTAD_QTM_IDS_NATIVE) return is_native_id(bits, level) ? bits : 0;
+    if (ids == PENTAD_QTM_IDS_ROW_MAJOR)
         return id >= 0 && id < qtm_cell_count(level) ? cell_of(triangle_at_row_major(bits, level))
                                                      : 0;
     const int own = level_of_address(bits, ids);
@@ -231,10 +231,10 @@ PENTAD_INLINE int64_t spell_id(uint64_t cell, pentad_qtm_ids ids)
 {
     if (cell == 0) return qtm_no_cell(ids);
     switch (ids) { /* Each address gets its own loop. */
-    case PENTAD_QTM_ROW_MAJOR: return (int64_t)row_major_of(triangle_of(cell));
-    case PENTAD_QTM_DUTTON: return (int64_t)address_of(cell, PENTAD_QTM_DUTTON);
-    case PENTAD_QTM_HTM_IDS: return (int64_t)htm_address_of(cell);
-    case PENTAD_QTM_VGRID: return (int64_t)address_of(cell, PENTAD_QTM_VGRID);
+    case PENTAD_QTM_IDS_ROW_MAJOR: return (int64_t)row_major_of(triangle_of(cell));
+    case PENTAD_QTM_IDS_DUTTON: return (int64_t)address_of(cell, PENTAD_QTM_IDS_DUTTON);
+    case PENTAD_QTM_IDS_HTM: return (int64_t)htm_address_of(cell);
+    case PENTAD_QTM_IDS_VGRID: return (int64_t)address_of(cell, PENTAD_QTM_IDS_VGRID);
     default: return (int64_t)cell;
     }
 }

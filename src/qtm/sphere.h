@@ -46,8 +46,8 @@ PENTAD_INLINE tangent flat_tangent(real down, pentad_qtm_geometry geometry)
 {
     const double sphere[] = QTM_EQUAL_AREA_COEFFICIENTS, ellipsoid[] = QTM_WGS84_COEFFICIENTS;
     const tangent linear = {down, real_of(1)};
-    if (geometry == PENTAD_QTM_LINEAR) return linear;
-    if (geometry == PENTAD_QTM_WGS84)
+    if (geometry == PENTAD_QTM_GEOMETRY_LINEAR) return linear;
+    if (geometry == PENTAD_QTM_GEOMETRY_WGS84)
         return odd_polynomial(down, ellipsoid, PENTAD_LENGTH(ellipsoid));
     return odd_polynomial(down, sphere, PENTAD_LENGTH(sphere));
 }
@@ -61,7 +61,7 @@ PENTAD_INLINE real flat_distance(real down, pentad_qtm_geometry geometry)
 /* The inverse, exact at 0 and 1. The guess is within 0.01, so three Newton steps reach rounding. */
 PENTAD_INLINE real flat_down(real distance, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_LINEAR) return distance;
+    if (geometry == PENTAD_QTM_GEOMETRY_LINEAR) return distance;
     real down = distance - 0.11 * distance * (1 - distance * distance);
     UNROLL_FULLY
     for (int step = 0; step < 3; step++) {
@@ -76,12 +76,12 @@ PENTAD_INLINE real flat_down(real distance, pentad_qtm_geometry geometry)
 /* sqrt(1 - cos(angle)), which is the chord over sqrt(2), and the equal-area distance. */
 PENTAD_INLINE real reach_of(real angle)
 {
-    return flat_distance(angle, PENTAD_QTM_EQUAL_AREA);
+    return flat_distance(angle, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
 }
 
 PENTAD_INLINE real angle_of_reach(real reach)
 {
-    return flat_down(reach, PENTAD_QTM_EQUAL_AREA);
+    return flat_down(reach, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
 }
 
 PENTAD_INLINE real cosine_of_reach(real reach)
@@ -200,7 +200,7 @@ PENTAD_INLINE vec3 direction_at(real reach, real across)
 
 PENTAD_INLINE vec3 flat_direction(real distance, real across, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_EQUAL_AREA) return direction_at(distance, across);
+    if (geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA) return direction_at(distance, across);
     return direction_at(reach_of(flat_down(distance, geometry)), across);
 }
 

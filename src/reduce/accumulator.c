@@ -8,9 +8,8 @@
 
 enum { OUTPUTS_PER_TASK = 256 };
 
-pentad_status pentad_reduce_accumulator_create(pentad_context *ctx,
-                                               const pentad_reduce_options *options, int rank,
-                                               const int64_t *shape,
+pentad_status pentad_reduce_accumulator_create(pentad_context *ctx, int rank, const int64_t *shape,
+                                               const pentad_reduce_options *options,
                                                pentad_reduce_accumulator **out)
 {
     PENTAD_REQUIRE(out);

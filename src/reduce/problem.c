@@ -13,7 +13,7 @@ enum { SHORT_RUN = 16 };
 
 static int parts_of(const pentad_array *array, const pentad_reduce_encoding *encoding)
 {
-    return encoding->is_paired || pentad_type_is_complex(array->type) ? 2 : 1;
+    return encoding->paired || pentad_type_is_complex(array->type) ? 2 : 1;
 }
 
 static int64_t component_stride(const pentad_array *array, int axis)
@@ -25,7 +25,7 @@ static reduce_operand operand_of(const pentad_array *array, const pentad_reduce_
 {
     const int parts = parts_of(array, encoding);
     return (reduce_operand){array->data, pentad_component_type(array->type), parts,
-                            encoding->is_paired ? array->strides[array->rank - 1] : parts - 1,
+                            encoding->paired ? array->strides[array->rank - 1] : parts - 1,
                             encoding->offset};
 }
 

@@ -97,7 +97,7 @@ static pentad_status check_second_input(const reduce_request *r, const pentad_ar
                                "y is not NULL; only dotu and dotc take two arrays")
                  : PENTAD_OK;
     int rank;
-    PENTAD_TRY(check_input(y, "y", r->options.y.is_paired, &rank));
+    PENTAD_TRY(check_input(y, "y", r->options.y.paired, &rank));
     pentad_array elements = *y;
     elements.rank = rank;
     return pentad_check_shape(&elements, "y", r->rank, r->x.shape);
@@ -107,7 +107,7 @@ pentad_status pentad_reduce_make_request(const pentad_array *x, const pentad_arr
                                          const pentad_reduce_options *options, reduce_request *out)
 {
     PENTAD_TRY(pentad_reduce_take_options(options, &out->options));
-    PENTAD_TRY(check_input(x, "x", out->options.x.is_paired, &out->rank));
+    PENTAD_TRY(check_input(x, "x", out->options.x.paired, &out->rank));
     out->x = *x;
     PENTAD_TRY(check_second_input(out, y));
     out->y = y ? *y : *x;
@@ -164,8 +164,7 @@ pentad_type pentad_reduce_result_type(pentad_type x, pentad_type y,
                                ? is_single_or_less(x) && is_single_or_less(y)
                                : is_single_or_less(precision);
     const bool is_complex = pentad_type_is_complex(x) || pentad_type_is_complex(y) ||
-                            chosen.x.is_paired ||
-                            (reduce_is_dot(chosen.operation) && chosen.y.is_paired);
+                            chosen.x.paired || (reduce_is_dot(chosen.operation) && chosen.y.paired);
     if (is_complex && !reduce_is_energy(chosen.operation) && !reduce_is_variance(chosen.operation))
         return is_single ? PENTAD_COMPLEX64 : PENTAD_COMPLEX128;
     return is_single ? PENTAD_FLOAT32 : PENTAD_FLOAT64;

@@ -141,7 +141,7 @@ static pentad_status read_header(pentad_context *ctx, reader *r, pentad_reduce_a
     if (pentad_check_extent(&like, "", PENTAD_FLOAT_TYPES) != PENTAD_OK ||
         pentad_array_count(&like) > r->end / LEAST_OUTPUT_WORDS)
         return refuse("shape");
-    PENTAD_TRY(pentad_reduce_accumulator_create(ctx, &options, like.rank, like.shape, out));
+    PENTAD_TRY(pentad_reduce_accumulator_create(ctx, like.rank, like.shape, &options, out));
     (*out)->like.type = (pentad_type)type;
     return PENTAD_OK;
 }

@@ -119,7 +119,7 @@ def test_a_galaxy_keeps_its_shape_for_a_rotation(pentad):
 
 @pytest.mark.parametrize("eccentricity", [0.8, 1, 2])
 def test_a_merger_starts_on_its_orbit_with_its_discs_tilted(pentad, eccentricity):
-    orbit = "--pericentre", 4, "--separation", 30, "--eccentricity", eccentricity
+    orbit = "--pericenter", 4, "--separation", 30, "--eccentricity", eccentricity
     angles = "--inclinations", "30,120", "--nodes", "0,-90"
     _, rows = make(pentad, "merger", 12_500, "--mass-ratio", 0.25, *orbit, *angles)
     assert np.abs(rows[:, 0] @ rows[:, 1:]).max() < 1e-10

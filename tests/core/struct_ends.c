@@ -18,6 +18,7 @@ ENDS_WITH(pentad_beamform_info, first_pixel);
 ENDS_WITH(pentad_laplace_domain, transfer);
 ENDS_WITH(pentad_laplace_load, sides);
 ENDS_WITH(pentad_laplace_options, monitor_user);
+ENDS_WITH(pentad_laplace_info, floating_regions);
 ENDS_WITH(pentad_laplace_report, outflow);
 ENDS_WITH(pentad_laplace_tortuosity_options, monitor_user);
 ENDS_WITH(pentad_laplace_tortuosity_report, depth);

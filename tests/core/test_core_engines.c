@@ -35,7 +35,7 @@ static void another_calls_fault_does_not_end_a_simulation(void **state)
     pentad_nbody_stepping_init(&stepping, sizeof stepping);
     stepping.time_step = 0.01;
     pentad_nbody_simulation *simulation;
-    assert_ok(pentad_nbody_simulation_create(ctx, &places, &places, &masses, NULL, &stepping,
+    assert_ok(pentad_nbody_simulation_create(ctx, &places, &places, &masses, &stepping, NULL,
                                              &simulation));
 
     assert_ok(index_a_bad_point(ctx));

@@ -24,7 +24,7 @@ static void set_scene(scene *s, int64_t cell)
                  .cell = cell};
     assert_int_equal(pentad_context_create(NULL, &s->job.ctx), PENTAD_OK);
     assert_true(cli_defer(destroy_context, s->job.ctx));
-    const int level = pentad_qtm_level(cell);
+    const int level = pentad_qtm_cell_level(cell);
     s->given = (cell_rows){.file.count = 1,
                            .grid.level = level,
                            .cells = pentad_vector(&s->cell, PENTAD_INT64, 1),
@@ -46,7 +46,7 @@ static bool kin_passes(const scene *s, qtm_kinship kinship, int level, const int
 {
     double centers[4][2];
     for (int k = 0; k < count; k++)
-        assert_true(pentad_qtm_cell_center(cells[k], PENTAD_QTM_EQUAL_AREA, centers[k]));
+        assert_true(pentad_qtm_cell_center(cells[k], PENTAD_QTM_GEOMETRY_EQUAL_AREA, centers[k]));
     const qtm_kin kin = {
         kinship, {level, s->given.grid.options}, cells, (const double (*)[2])centers};
     return passes(qtm_verify_kin(&s->job, &s->given, &kin));
@@ -82,18 +82,18 @@ static void a_lost_or_stray_neighbour_fails(void **state)
     set_scene(&s, CELL);
     for (int steps = QTM_CORNER_RING; steps <= 2; steps++) {
         pentad_array found;
-        const int64_t width = steps < 0 ? 12 : pentad_qtm_disc_size(steps, PENTAD_QTM_EDGE_STEP);
+        const int64_t width = steps < 0 ? 12 : pentad_qtm_disc_size(steps, PENTAD_QTM_STEP_EDGE);
         assert_true(cli_array(PENTAD_INT64, 2, (int64_t[]){1, width + 1}, &found));
         int64_t *cells = found.data;
         if (steps < 0)
             pentad_qtm_cell_vertex_neighbors(CELL, cells);
         else
-            pentad_qtm_cell_disc(CELL, steps, PENTAD_QTM_EDGE_STEP, cells);
-        assert_true(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_EDGE_STEP, &found)));
+            pentad_qtm_cell_disc(CELL, steps, PENTAD_QTM_STEP_EDGE, cells);
+        assert_true(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_STEP_EDGE, &found)));
         cells[width] = 0x29a1000000000000;
-        assert_false(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_EDGE_STEP, &found)));
+        assert_false(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_STEP_EDGE, &found)));
         cells[width] = cells[width - 1] = 0;
-        assert_false(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_EDGE_STEP, &found)));
+        assert_false(passes(qtm_verify_walks(&s.given, steps, PENTAD_QTM_STEP_EDGE, &found)));
     }
 }
 

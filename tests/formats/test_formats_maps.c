@@ -10,13 +10,13 @@ static figure map_of(const figure_place *places, const double *values, int64_t c
     int64_t *cells = cli_alloc(count, sizeof *cells);
     for (int64_t i = 0; i < count; i++)
         cells[i] = pentad_qtm_cell_at(places[i].latitude, places[i].longitude, level,
-                                      PENTAD_QTM_EQUAL_AREA);
+                                      PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     const qtm_map_layer layer = {
-        "<Tom & Jerry>", pentad_vector(cells, PENTAD_INT64, count),    PENTAD_QTM_NATIVE,
+        "<Tom & Jerry>", pentad_vector(cells, PENTAD_INT64, count),    PENTAD_QTM_IDS_NATIVE,
         level,           pentad_vector(values, PENTAD_FLOAT64, count), "mean of <b>",
         is_count};
     figure f;
-    assert_true(qtm_map_cells(qtm_map_plain(NULL, PENTAD_QTM_EQUAL_AREA), &layer, &f));
+    assert_true(qtm_map_cells(qtm_map_plain(NULL, PENTAD_QTM_GEOMETRY_EQUAL_AREA), &layer, &f));
     return f;
 }
 
@@ -113,8 +113,8 @@ static void a_cover_shows_its_levels_under_its_outline(void **state)
     assert_ok(pentad_context_create(NULL, &ctx));
     const pentad_qtm_circle circle = {40, 175, 10};
     pentad_qtm_set *set;
-    assert_ok(pentad_qtm_cover_circle(ctx, &circle, 7, PENTAD_QTM_COVER_INSIDE, NULL, &set));
-    qtm_map *map = qtm_map_plain(ctx, PENTAD_QTM_EQUAL_AREA);
+    assert_ok(pentad_qtm_cover_circle(ctx, &circle, 7, PENTAD_QTM_MODE_INSIDE, NULL, &set));
+    qtm_map *map = qtm_map_plain(ctx, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     figure flat = {0}, compact = {0};
     assert_true(qtm_map_add_circle(map, &circle) && qtm_map_set(map, "", set, 7, &flat) &&
                 qtm_map_set(map, "", set, PENTAD_QTM_ANY_LEVEL, &compact));
@@ -140,7 +140,7 @@ static void regions_that_meet_differ_in_colour(void **state)
     double angles[11] = {80, [10] = -80};
     const pentad_array sites = pentad_vector(angles, PENTAD_FLOAT64, 11);
     qtm_site_map *map =
-        qtm_site_map_create(qtm_map_plain(NULL, PENTAD_QTM_EQUAL_AREA), &sites, &sites, 0);
+        qtm_site_map_create(qtm_map_plain(NULL, PENTAD_QTM_GEOMETRY_EQUAL_AREA), &sites, &sites, 0);
     for (int first = 0; first < 8; first += 4) {
         const int32_t site = first ? 10 : 0, nearest[] = {site, site, site, site};
         const float distances[] = {(float)first, 1, 2, 3};

@@ -24,7 +24,7 @@ static box *unit_square(pentad_context *ctx, int64_t n)
     box *b = new_box(ctx, 0, n, n);
     b->domain.spacing[0] = b->domain.spacing[1] = 1 / (double)n;
     b->options.residual = 1e-10;
-    set_all_sides(b, PENTAD_LAPLACE_DIRICHLET);
+    set_all_sides(b, PENTAD_LAPLACE_CONDITION_DIRICHLET);
     return b;
 }
 
@@ -90,7 +90,7 @@ static void a_square_coaxial_line(void **state)
 
 static double effective_conductivity(box *b)
 {
-    return tortuosity_of(b, flow_along(PENTAD_LAPLACE_X, 1e-9)).effective_conductivity;
+    return tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_X, 1e-9)).effective_conductivity;
 }
 
 static void checkerboards_of_four_squares(void **state)
@@ -133,8 +133,8 @@ static void the_convecting_plate_of_nafems_t4(void **state)
         const double h = b->domain.spacing[0] = b->domain.spacing[1] = 1 / (double)b->rows;
         b->domain.conductivity.constant = conductivity;
         b->options.residual = 1e-11;
-        set_side(b, Y_LOW, PENTAD_LAPLACE_DIRICHLET, 100);
-        b->domain.sides[X_HIGH] = b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_ROBIN;
+        set_side(b, Y_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 100);
+        b->domain.sides[X_HIGH] = b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_CONDITION_ROBIN;
         b->domain.transfer[X_HIGH].constant = b->domain.transfer[Y_HIGH].constant = transfer;
         solved(b);
 
@@ -158,7 +158,7 @@ static double capacitance_of_the_unit_cube(pentad_context *ctx, int64_t cells_on
     }
     for (int side = X_HIGH; side <= Z_HIGH; side += 2) {
         b->domain.spacing[side / 2] = h;
-        b->domain.sides[side] = PENTAD_LAPLACE_ROBIN;
+        b->domain.sides[side] = PENTAD_LAPLACE_CONDITION_ROBIN;
         for (int64_t face = 0; face < n * n; face++) {
             const position at = position_of(b, face);
             const double across = hypot((double)at.x + 0.5, (double)at.y + 0.5) * h;
@@ -199,11 +199,11 @@ static void layers_give_the_harmonic_mean_in_series_and_the_mean_in_parallel(voi
     for (int64_t cell = 0; cell < b->cells; cell++)
         conductivities(b)[cell] = layers[position_of(b, cell).y];
 
-    for (pentad_laplace_axis axis = PENTAD_LAPLACE_X; axis <= PENTAD_LAPLACE_Z; axis++) {
+    for (pentad_laplace_axis axis = PENTAD_LAPLACE_AXIS_X; axis <= PENTAD_LAPLACE_AXIS_Z; axis++) {
         pentad_laplace_tortuosity_options options = flow_along(axis, 1e-11);
         options.spacing[0] = 2.5, options.spacing[2] = 0.7;
         const pentad_laplace_tortuosity_report report = tortuosity_of(b, options);
-        const double wanted = axis == PENTAD_LAPLACE_Y ? 1 / resistance : mean;
+        const double wanted = axis == PENTAD_LAPLACE_AXIS_Y ? 1 / resistance : mean;
         assert_near(report.effective_conductivity, wanted, 1e-11);
         assert_near(report.mean_conductivity, mean, 1e-14);
         assert_near(report.tortuosity_factor, mean / wanted, 1e-11);
@@ -215,9 +215,10 @@ static void a_linear_potential_is_exact_with_a_value_for_each_face(void **state)
 {
     box *b = new_box(context_or_skip(state), 7, 11, 13);
     const double slope[] = {0.5, -2, 3}, h[] = {0.3, 0.2, 0.5}, k = 4, transfer = 7;
-    const pentad_laplace_condition kinds[] = {PENTAD_LAPLACE_DIRICHLET, PENTAD_LAPLACE_NEUMANN,
-                                              PENTAD_LAPLACE_ROBIN,     PENTAD_LAPLACE_GHOST,
-                                              PENTAD_LAPLACE_NEUMANN,   PENTAD_LAPLACE_ROBIN};
+    const pentad_laplace_condition kinds[] = {
+        PENTAD_LAPLACE_CONDITION_DIRICHLET, PENTAD_LAPLACE_CONDITION_NEUMANN,
+        PENTAD_LAPLACE_CONDITION_ROBIN,     PENTAD_LAPLACE_CONDITION_GHOST,
+        PENTAD_LAPLACE_CONDITION_NEUMANN,   PENTAD_LAPLACE_CONDITION_ROBIN};
     b->domain.conductivity.constant = k;
     b->options.residual = 1e-13;
     const pentad_array *exact = filled_cells(b, 0);
@@ -232,10 +233,10 @@ static void a_linear_potential_is_exact_with_a_value_for_each_face(void **state)
         const double outward = side % 2 ? slope[axis] : -slope[axis], step = outward * h[axis];
         b->domain.spacing[axis] = h[axis];
         set_side(b, side, kinds[side], k * outward);
-        if (kinds[side] == PENTAD_LAPLACE_NEUMANN) continue;
+        if (kinds[side] == PENTAD_LAPLACE_CONDITION_NEUMANN) continue;
 
-        double beyond = kinds[side] == PENTAD_LAPLACE_GHOST ? step : step / 2;
-        if (kinds[side] == PENTAD_LAPLACE_ROBIN) {
+        double beyond = kinds[side] == PENTAD_LAPLACE_CONDITION_GHOST ? step : step / 2;
+        if (kinds[side] == PENTAD_LAPLACE_CONDITION_ROBIN) {
             b->domain.transfer[side].constant = transfer;
             beyond += k * outward / transfer;
         }
@@ -270,11 +271,11 @@ static void electrodes_end_at_their_faces_and_samples_at_their_centres(void **st
         fixed_values(b)[y * b->columns] = 1;
         fixed_values(b)[y * b->columns + 41] = 0;
     }
-    b->domain.spacing[PENTAD_LAPLACE_Z] = 2;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_Z] = 2;
     b->options.residual = 1e-12;
     assert_near(solved(b)[1], 1 - 0.5 / 40, 1e-11);
     assert_near(b->report.dissipation, 2 * 30 / 40.0, 1e-13);
-    b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
+    b->domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
     assert_near(solved(b)[1], 1 - 1.0 / 41, 1e-11);
     assert_near(b->report.dissipation, 2 * 30 / 41.0, 1e-13);
 }

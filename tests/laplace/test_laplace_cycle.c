@@ -25,7 +25,8 @@ static void compare_cycles(pentad_context *ctx, pentad_context *reference, const
                            int medium, bool is_periodic)
 {
     box *b = new_box(ctx, shape[0], shape[1], shape[2]);
-    set_all_sides(b, is_periodic ? PENTAD_LAPLACE_PERIODIC : PENTAD_LAPLACE_DIRICHLET);
+    set_all_sides(b, is_periodic ? PENTAD_LAPLACE_CONDITION_PERIODIC
+                                 : PENTAD_LAPLACE_CONDITION_DIRICHLET);
     const double *pores = medium == POROUS ? blobs(b, 1, 0.8) : NULL;
     for (int64_t cell = 0; cell < b->cells; cell++) {
         /* Electrodes keep u rough, so that no smooth part of it hides a local fault. */

@@ -7,13 +7,13 @@ typedef enum grid_size { SMALL_SHEET, LARGE_SHEET, VOLUME } grid_size;
 
 static void drive_along_x(box *b)
 {
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
 }
 
 static void poisson(box *b)
 {
-    set_all_sides(b, PENTAD_LAPLACE_DIRICHLET);
+    set_all_sides(b, PENTAD_LAPLACE_CONDITION_DIRICHLET);
     set_balanced_source(b);
 }
 
@@ -41,7 +41,7 @@ static void twelve_points(box *b)
 
 static void scattered_samples(box *b)
 {
-    b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
+    b->domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
     fix_at_random(b, b->cells / 50);
 }
 
@@ -118,7 +118,7 @@ static void six_decades(box *b)
 
 static void anisotropy(box *b)
 {
-    b->domain.spacing[PENTAD_LAPLACE_X] = 0.1;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_X] = 0.1;
     poisson(b);
 }
 

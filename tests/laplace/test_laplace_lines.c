@@ -58,8 +58,8 @@ static void one_dielectric_takes_one_solve(void **state)
     box *b = plates(context_or_skip(state));
     b->domain.conductivity.constant = 2.25;
     set_row(conductivities(b), 0, 0); /* It does not matter what a conductor is made of. */
-    b->domain.spacing[PENTAD_LAPLACE_X] = 3;
-    b->domain.spacing[PENTAD_LAPLACE_Z] = 7;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_X] = 3;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_Z] = 7;
     const pentad_laplace_impedance_report report = line_of(b, 1);
     assert_mode(report.driven, 2.25 * 4, 4);
     assert_true(report.conductors == 1 && isnan(report.even.impedance) &&
@@ -78,8 +78,8 @@ static void two_dielectrics_add_in_series(void **state)
 static void a_coupler_has_an_odd_and_an_even_mode(void **state)
 {
     box *b = new_box(context_or_skip(state), 0, HEIGHT, WIDTH);
-    b->domain.sides[Y_LOW] = b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_DIRICHLET;
-    b->domain.sides[X_LOW] = b->domain.sides[X_HIGH] = PENTAD_LAPLACE_PERIODIC;
+    b->domain.sides[Y_LOW] = b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
+    b->domain.sides[X_LOW] = b->domain.sides[X_HIGH] = PENTAD_LAPLACE_CONDITION_PERIODIC;
     set_row(fixed_values(b), 5, 1);
     set_row(fixed_values(b), 26, -1);
     for (int64_t row = 6; row < 26; row++) set_row(conductivities(b), row, 3);
@@ -121,9 +121,9 @@ static void what_is_no_line_is_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     box *b = plates(ctx);
-    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_DIRICHLET;
+    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
     assert_refused(b, PENTAD_ERROR_DATA, "at 1 V in cell [0, 39] touches the grounded side x+");
-    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_ROBIN;
+    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_CONDITION_ROBIN;
     assert_refused(b, PENTAD_ERROR_ARGUMENT, "side x+ is Robin");
 
     b = plates(ctx);

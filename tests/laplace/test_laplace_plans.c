@@ -12,8 +12,8 @@ static box *mixed_problem(pentad_context *ctx, int64_t pages)
         conductivities(b)[cell] = pores[cell] * (double)(1 + random_bits() % 100);
         if (cell % 997 == 0) fixed_values(b)[cell] = (double)(random_bits() % 8);
     }
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
     return b;
 }
 
@@ -40,7 +40,9 @@ static void a_plan_gives_each_load_the_bits_of_a_new_plan(void **state)
     for (int64_t pages = 0; pages <= 9; pages += 9) {
         box *b = mixed_problem(ctx, pages), *once = moved_to_backend(b);
         pentad_laplace *plan = plan_for(once);
-        assert_int_equal(pentad_laplace_backend(plan), backend_under_test());
+        pentad_laplace_info info;
+        assert_ok(pentad_laplace_describe(plan, &info, sizeof info));
+        assert_int_equal(info.backend, backend_under_test());
         assert_ok(pentad_array_copy(ctx, filled_cells(b, NAN), once->domain.conductivity.array));
         assert_ok(pentad_array_copy(ctx, filled_cells(b, NAN), once->domain.fixed));
 
@@ -52,6 +54,9 @@ static void a_plan_gives_each_load_the_bits_of_a_new_plan(void **state)
             assert_same_cells(b, &again->u, solved(b));
             assert_int_equal(again->report.iterations, b->report.iterations);
             assert_true(b->report.levels > 2);
+            assert_int_equal(info.levels, b->report.levels);
+            assert_int_equal(info.unknowns, b->report.unknowns);
+            assert_int_equal(info.floating_regions, b->report.floating_regions);
 
             again->load.fixed = filled_cells(b, NAN);
             assert_fails(solve_from(plan, again, NULL), PENTAD_ERROR_DATA, "fixed");
@@ -113,7 +118,7 @@ static void a_good_guess_saves_iterations_and_a_bad_one_does_no_harm(void **stat
 static void a_guess_is_dropped_when_there_is_no_load(void **state)
 {
     box *b = new_box(context_or_skip(state), 0, 30, 40);
-    set_side(b, Y_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, Y_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
     pentad_laplace *plan = plan_for(b);
     assert_ok(pentad_laplace_solve(plan, NULL, filled_cells(b, 3), NULL, &b->u, NULL));
     assert_same_cells(b, &b->u, filled_cells(b, 0)->data);

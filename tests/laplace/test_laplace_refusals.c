@@ -4,7 +4,7 @@
 static box *held_box(pentad_context *ctx, int64_t pages)
 {
     box *b = new_box(ctx, pages, 30, 40);
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
     return b;
 }
 
@@ -49,8 +49,9 @@ static void a_bad_grid_is_named(void **state)
 static void a_bad_side_is_named(void **state)
 {
     box *b = held_box(context_or_skip(state), 0);
-    assert_refused_after(b, domain.sides[Z_LOW] = PENTAD_LAPLACE_GHOST, "a 2D grid has no side z-");
-    assert_refused_after(b, domain.sides[Y_HIGH] = PENTAD_LAPLACE_PERIODIC,
+    assert_refused_after(b, domain.sides[Z_LOW] = PENTAD_LAPLACE_CONDITION_GHOST,
+                         "a 2D grid has no side z-");
+    assert_refused_after(b, domain.sides[Y_HIGH] = PENTAD_LAPLACE_CONDITION_PERIODIC,
                          "side y+ is periodic, so y- must be too");
     assert_refused_after(b, domain.transfer[X_LOW].constant = 1, "only Robin sides take");
     assert_refused_after(b, load.sides[Y_LOW].constant = 1,
@@ -58,7 +59,7 @@ static void a_bad_side_is_named(void **state)
     assert_refused_after(b, load.sides[X_LOW].constant = INFINITY, "the value of side x- is inf");
     assert_refused_after(b, load.sides[X_LOW].array = filled_faces(b, Y_LOW, 1),
                          "the value of side x- has shape (40)");
-    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_ROBIN;
+    b->domain.sides[X_HIGH] = PENTAD_LAPLACE_CONDITION_ROBIN;
     assert_refused_after(b, domain.transfer[X_HIGH].constant = -2, "the transfer of side x+ is -2");
 }
 
@@ -95,8 +96,8 @@ static void a_bad_sample_is_named(void **state)
     box *b = held_box(context_or_skip(state), 0);
     conductivities(b)[cell_at(b, 0, 4, 5)] = -1;
     const pentad_array *k = b->domain.conductivity.array, row = pentad_array_select(k, 0, 0);
-    const pentad_laplace_tortuosity_options along_z = flow_along(PENTAD_LAPLACE_Z, 1e-5);
-    const pentad_laplace_tortuosity_options loose = flow_along(PENTAD_LAPLACE_X, 0.5);
+    const pentad_laplace_tortuosity_options along_z = flow_along(PENTAD_LAPLACE_AXIS_Z, 1e-5);
+    const pentad_laplace_tortuosity_options loose = flow_along(PENTAD_LAPLACE_AXIS_X, 0.5);
     pentad_laplace_tortuosity_report report = {.size = sizeof report};
     assert_fails(pentad_laplace_tortuosity(b->ctx, &row, NULL, NULL, &report),
                  PENTAD_ERROR_ARGUMENT, "rank 1");
@@ -122,13 +123,13 @@ static void the_first_bad_conductivity_is_named(void **state)
     conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-13;
     assert_bad_data(b, "a face of cell [2, 4] conducts over 1e12 times less than the best");
     conductivities(b)[cell_at(b, 0, 3, 4)] = 1e-12;
-    b->domain.spacing[PENTAD_LAPLACE_X] = 10;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_X] = 10;
     solved(b);
-    b->domain.spacing[PENTAD_LAPLACE_X] = 100;
+    b->domain.spacing[PENTAD_LAPLACE_AXIS_X] = 100;
     assert_bad_data(b, "a face of cell [3, 3] conducts over 1e12 times less than the best");
 
     b = new_box(b->ctx, 0, 5, 6);
-    set_side(b, X_LOW, PENTAD_LAPLACE_ROBIN, 1);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_ROBIN, 1);
     b->domain.transfer[X_LOW].constant = 1e-31;
     assert_bad_data(b, "a face of cell [0, 0] conducts over 1e30 times less than the best");
 }
@@ -150,7 +151,7 @@ static void a_bad_value_is_named_with_its_place(void **state)
     assert_bad_data(b, "the value of side x- at cell [17, 0] is NaN");
 
     b = held_box(ctx, 0);
-    b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_ROBIN;
+    b->domain.sides[Y_HIGH] = PENTAD_LAPLACE_CONDITION_ROBIN;
     transfers(b, Y_HIGH)[33] = -3;
     assert_bad_data(b, "the transfer of side y+ at cell [29, 33] is -3");
 
@@ -200,14 +201,14 @@ static void touching_electrodes_are_a_short_but_touching_samples_are_not(void **
 
     for (size_t k = 0; k < LENGTH(neighbours); k++) {
         box *b = new_box(ctx, 4, 30, 40);
-        b->domain.sides[X_LOW] = b->domain.sides[X_HIGH] = PENTAD_LAPLACE_PERIODIC;
+        b->domain.sides[X_LOW] = b->domain.sides[X_HIGH] = PENTAD_LAPLACE_CONDITION_PERIODIC;
         const position other = neighbours[k].other;
         fixed_values(b)[cell_at(b, 2, 8, 0)] = 1;
         fixed_values(b)[cell_at(b, other.z, other.y, other.x)] = 0;
         assert_bad_data(b, "electrodes are shorted");
         assert_bad_data(b, "fixed[2, 8, 0]");
         assert_bad_data(b, neighbours[k].words);
-        b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
+        b->domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
         solved(b);
     }
 }
@@ -220,7 +221,7 @@ static void an_unbalanced_floating_region_is_named(void **state)
     sources(b)[cell_at(b, 0, 3, 30)] = -30;
     assert_bad_data(b, "the region of 450 cells from [0, 25] is unbalanced");
     assert_bad_data(b, "sum to -30, not 0");
-    set_side(b, X_HIGH, PENTAD_LAPLACE_NEUMANN, 1 + 2.1e-6);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_NEUMANN, 1 + 2.1e-6);
     assert_bad_data(b, "balance");
     b->load.sides[X_HIGH].constant = 1 + 1.9e-6;
     b->options.residual = 1e-11;
@@ -259,10 +260,11 @@ static void the_solution_of_another_problem_fails_verification(void **state)
     fixed_values(b)[500] = 0;
     solved(b);
     box others[] = {*b, *b, *b, *b, *b};
-    others[0].domain.fixed_rule = PENTAD_LAPLACE_CENTER;
-    others[1].domain.sides[X_LOW] = PENTAD_LAPLACE_GHOST;
-    others[2].domain.sides[Y_LOW] = others[2].domain.sides[Y_HIGH] = PENTAD_LAPLACE_PERIODIC;
-    others[3].domain.spacing[PENTAD_LAPLACE_Y] = 1.0001;
+    others[0].domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
+    others[1].domain.sides[X_LOW] = PENTAD_LAPLACE_CONDITION_GHOST;
+    others[2].domain.sides[Y_LOW] = others[2].domain.sides[Y_HIGH] =
+        PENTAD_LAPLACE_CONDITION_PERIODIC;
+    others[3].domain.spacing[PENTAD_LAPLACE_AXIS_Y] = 1.0001;
     others[4].load.source.constant = 1e-7;
     for (size_t k = 0; k < LENGTH(others); k++) assert_false(verdict_on(&others[k], &b->u).passed);
 }

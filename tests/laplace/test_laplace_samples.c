@@ -21,7 +21,7 @@ static void an_empty_box_has_a_tortuosity_of_1(void **state)
                 tortuosity_of(b, flow_along(axis, 1e-5));
             assert_near(report.tortuosity_factor, 1, 1e-13);
             assert_true(report.porosity == 1 && report.connected_porosity == 1);
-            assert_int_equal(report.blockage, PENTAD_LAPLACE_OPEN);
+            assert_int_equal(report.blockage, PENTAD_LAPLACE_BLOCKAGE_OPEN);
             assert_int_equal(report.depth, b->domain.shape[b->domain.rank - 1 - axis]);
         }
     }
@@ -37,7 +37,7 @@ static void dead_ends_count_in_the_porosity_but_carry_nothing(void **state)
                                   (at.y == 4 && at.x >= 15) || (at.y == 6 && at.x / 3 == 2);
     }
     const pentad_laplace_tortuosity_report report =
-        tortuosity_of(b, flow_along(PENTAD_LAPLACE_X, 1e-9));
+        tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_X, 1e-9));
     assert_near(report.porosity, 40 / 140.0, 1e-15);
     assert_near(report.connected_porosity, 20 / 140.0, 1e-15);
     assert_near(report.tortuosity_factor, 2, 1e-9);
@@ -61,8 +61,9 @@ static void a_blocked_sample_says_why(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     static const int64_t walls[] = {0, 5, 11};
-    static const pentad_laplace_blockage reasons[] = {
-        PENTAD_LAPLACE_NO_INLET, PENTAD_LAPLACE_NO_PATH, PENTAD_LAPLACE_NO_OUTLET};
+    static const pentad_laplace_blockage reasons[] = {PENTAD_LAPLACE_BLOCKAGE_NO_INLET,
+                                                      PENTAD_LAPLACE_BLOCKAGE_NO_PATH,
+                                                      PENTAD_LAPLACE_BLOCKAGE_NO_OUTLET};
     for (int axis = 0; axis < 3; axis++) {
         for (size_t k = 0; k < LENGTH(walls); k++) {
             box *b = new_box(ctx, 12, 12, 12);
@@ -73,21 +74,21 @@ static void a_blocked_sample_says_why(void **state)
     }
     box *b = new_box(ctx, 0, 6, 6);
     b->domain.conductivity.constant = 0;
-    assert_blocked(b, PENTAD_LAPLACE_Y, PENTAD_LAPLACE_NO_PHASE, 0);
+    assert_blocked(b, PENTAD_LAPLACE_AXIS_Y, PENTAD_LAPLACE_BLOCKAGE_NO_PHASE, 0);
     for (int64_t k = 0; k < 6; k++) conductivities(b)[7 * k] = 1; /* Corners do not conduct. */
-    assert_blocked(b, PENTAD_LAPLACE_Y, PENTAD_LAPLACE_NO_PATH, 1);
+    assert_blocked(b, PENTAD_LAPLACE_AXIS_Y, PENTAD_LAPLACE_BLOCKAGE_NO_PATH, 1);
 }
 
 static void each_tolerance_is_met_from_above(void **state)
 {
     box *b = porous_sample(context_or_skip(state));
     const pentad_laplace_tortuosity_report best =
-        tortuosity_of(b, flow_along(PENTAD_LAPLACE_Z, 1e-12));
+        tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_Z, 1e-12));
     assert_true(best.connected_porosity > 0 && best.connected_porosity < best.porosity);
     for (int digits = 1; digits < 10; digits += small_cases_only() ? 9 : 2) {
         const double tolerance = pow(10, -digits);
         const pentad_laplace_tortuosity_report report =
-            tortuosity_of(b, flow_along(PENTAD_LAPLACE_Z, tolerance));
+            tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_Z, tolerance));
         const double excess = report.effective_conductivity / best.effective_conductivity - 1;
         assert_at_most(excess, tolerance);
         assert_at_most(-excess, 1e-12);
@@ -98,8 +99,8 @@ static void each_tolerance_is_met_from_above(void **state)
 static void a_mask_of_bytes_agrees_with_a_solve_of_the_same_problem(void **state)
 {
     box *b = porous_sample(context_or_skip(state));
-    set_side(b, Y_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-    set_side(b, Y_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, Y_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+    set_side(b, Y_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
     solved(b);
     const double wanted = b->report.dissipation * (double)b->rows / (double)(b->pages * b->columns);
 
@@ -107,7 +108,7 @@ static void a_mask_of_bytes_agrees_with_a_solve_of_the_same_problem(void **state
     for (int64_t cell = 0; cell < b->cells; cell++)
         ((uint8_t *)mask.data)[cell] = conductivities(b)[cell] > 0;
     const pentad_array both[] = {mask, copy_to_backend(b->ctx, &mask)};
-    const pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_Y, 1e-9);
+    const pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_AXIS_Y, 1e-9);
     for (size_t k = 0; k < LENGTH(both); k++) {
         pentad_laplace_tortuosity_report report = {.size = sizeof report};
         assert_ok(pentad_laplace_tortuosity(b->ctx, &both[k], &options, NULL, &report));
@@ -128,7 +129,7 @@ static pentad_verification verdict_on_sample(const box *b,
 static void a_wrong_or_unfinished_result_fails_verification(void **state)
 {
     box *b = porous_sample(context_or_skip(state));
-    pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_X, 1e-9);
+    pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_AXIS_X, 1e-9);
     const pentad_laplace_tortuosity_report right = tortuosity_of(b, options);
     assert_true(verdict_on_sample(b, &right).passed);
 

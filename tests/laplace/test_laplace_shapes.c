@@ -40,11 +40,11 @@ static void any_shape_is_solved_with_any_medium(void **state)
     for (size_t k = 0; k < LENGTH(awkward_shapes); k += shape_step()) {
         for (int medium = UNIFORM; medium < MEDIA; medium++) {
             box *b = awkward_box(ctx, k);
-            set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-            set_side(b, X_HIGH, PENTAD_LAPLACE_GHOST, -2);
-            set_side(b, Y_HIGH, PENTAD_LAPLACE_ROBIN, 3);
+            set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+            set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_GHOST, -2);
+            set_side(b, Y_HIGH, PENTAD_LAPLACE_CONDITION_ROBIN, 3);
             b->domain.transfer[Y_HIGH].constant = 0.5;
-            b->domain.fixed_rule = PENTAD_LAPLACE_CENTER;
+            b->domain.fixed_rule = PENTAD_LAPLACE_FIXED_RULE_CENTER;
             if (medium < MASK) set_balanced_source(b);
             int64_t unknowns = 0;
             for (int64_t cell = 0; cell < b->cells; cell++) {
@@ -68,8 +68,8 @@ static void a_pure_neumann_problem_has_a_mean_of_zero(void **state)
     for (size_t k = 0; k < LENGTH(awkward_shapes); k += shape_step()) {
         box *b = awkward_box(ctx, k);
         set_balanced_source(b);
-        set_side(b, X_LOW, PENTAD_LAPLACE_NEUMANN, 0.25);
-        set_side(b, X_HIGH, PENTAD_LAPLACE_NEUMANN, -0.25);
+        set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_NEUMANN, 0.25);
+        set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_NEUMANN, -0.25);
         assert_mean_is_zero(solved(b), NULL, b->cells);
         assert_int_equal(b->report.floating_regions, 1);
         assert_near(b->report.outflow[X_HIGH], 0.25 * (double)(b->rows * b->pages), 1e-14);
@@ -83,7 +83,7 @@ static void periodic_sides_of_any_length_give_a_wave_its_eigenvalue(void **state
     for (size_t k = 0; k < LENGTH(awkward_shapes); k += shape_step()) {
         box *b = awkward_box(ctx, k);
         if (b->cells == 1) continue;
-        set_all_sides(b, PENTAD_LAPLACE_PERIODIC);
+        set_all_sides(b, PENTAD_LAPLACE_CONDITION_PERIODIC);
         b->options.residual = 1e-9;
         const double turn[] = {1 / (double)b->columns, 1 / (double)b->rows, 1 / (double)b->pages};
         double eigenvalue = 0, *wave = filled_cells(b, 0)->data;
@@ -106,9 +106,9 @@ static void a_periodic_axis_joins_varied_cells_voids_and_electrodes(void **state
     for (size_t k = 0; k < LENGTH(awkward_shapes); k += shape_step()) {
         for (int axis = 0; axis < (awkward_shapes[k][0] ? 3 : 2); axis++) {
             box *b = awkward_box(ctx, k);
-            set_side(b, 2 * axis, PENTAD_LAPLACE_PERIODIC, 0);
-            set_side(b, 2 * axis + 1, PENTAD_LAPLACE_PERIODIC, 0);
-            set_side(b, axis == 0 ? Y_LOW : X_LOW, PENTAD_LAPLACE_DIRICHLET, 0);
+            set_side(b, 2 * axis, PENTAD_LAPLACE_CONDITION_PERIODIC, 0);
+            set_side(b, 2 * axis + 1, PENTAD_LAPLACE_CONDITION_PERIODIC, 0);
+            set_side(b, axis == 0 ? Y_LOW : X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
             for (int64_t cell = 0; cell < b->cells; cell++) {
                 conductivities(b)[cell] = random_bits() % 6 ? random_uniform(0.2, 5) : 0;
                 if (random_bits() % 50 == 0) fixed_values(b)[cell] = 1;
@@ -168,7 +168,7 @@ static void thousands_of_separate_regions_are_solved(void **state)
 static void a_grid_without_free_cells_or_without_a_load_needs_no_iteration(void **state)
 {
     box *b = new_box(context_or_skip(state), 0, 40, 30);
-    set_all_sides(b, PENTAD_LAPLACE_DIRICHLET);
+    set_all_sides(b, PENTAD_LAPLACE_CONDITION_DIRICHLET);
     assert_true(relative_difference(solved(b), filled_cells(b, 0)->data, b->cells) == 0);
     assert_true(b->report.iterations == 0 && b->report.residual == 0);
 
@@ -189,9 +189,9 @@ static box *scaled_problem(pentad_context *ctx, bool is_varied, double k, double
     for (int axis = 0; axis < 3; axis++) b->domain.spacing[axis] = h;
     b->domain.conductivity.constant = k;
     b->options.residual = 1e-11;
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, u);
-    set_side(b, Y_LOW, PENTAD_LAPLACE_NEUMANN, k / h * u);
-    set_side(b, Z_HIGH, PENTAD_LAPLACE_ROBIN, -u);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, u);
+    set_side(b, Y_LOW, PENTAD_LAPLACE_CONDITION_NEUMANN, k / h * u);
+    set_side(b, Z_HIGH, PENTAD_LAPLACE_CONDITION_ROBIN, -u);
     b->domain.transfer[Z_HIGH].constant = k / h;
     for (int64_t cell = 0; cell < b->cells; cell++) {
         if (is_varied) conductivities(b)[cell] = k * (double)(1 + cell % 11);
@@ -228,7 +228,7 @@ static void a_contrast_of_1e12_in_series_is_solved(void **state)
     for (int64_t cell = 0; cell < b->cells; cell++)
         if (position_of(b, cell).x / 20 == 1) conductivities(b)[cell] = 1e-12;
     const double found =
-        tortuosity_of(b, flow_along(PENTAD_LAPLACE_X, 1e-5)).effective_conductivity;
+        tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_X, 1e-5)).effective_conductivity;
     assert_near(found, 3 / (2 + 1e12), 1e-5);
 }
 
@@ -239,8 +239,8 @@ static void islands_are_solved_up_to_the_largest_contrast(void **state)
     box *b = new_box(context_or_skip(state), 0, 100, 100);
     const double *islands = blobs(b, 2, 0.25), matrices[] = {1e-9, 1e-12};
     double wanted = 0;
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
     for (size_t k = 0; k < LENGTH(matrices); k++) {
         for (int64_t cell = 0; cell < b->cells; cell++)
             conductivities(b)[cell] = islands[cell] > 0 ? 1 : matrices[k];
@@ -248,7 +248,7 @@ static void islands_are_solved_up_to_the_largest_contrast(void **state)
         if (k == 0) wanted = b->report.dissipation / matrices[k];
         assert_near(b->report.dissipation / matrices[k], wanted, 1e-6);
         const double found =
-            tortuosity_of(b, flow_along(PENTAD_LAPLACE_X, 1e-5)).effective_conductivity;
+            tortuosity_of(b, flow_along(PENTAD_LAPLACE_AXIS_X, 1e-5)).effective_conductivity;
         assert_near(found / matrices[k], wanted, 1e-5);
     }
 }
@@ -274,8 +274,8 @@ static void coarsening_ends_on_a_medium_of_nine_decades(void **state)
     box *b = new_box(context_for_long_solve(state), 55, 50, 60);
     for (int64_t cell = 0; cell < b->cells; cell++)
         conductivities(b)[cell] = pow(10, random_uniform(0, 9));
-    set_side(b, X_LOW, PENTAD_LAPLACE_DIRICHLET, 1);
-    set_side(b, X_HIGH, PENTAD_LAPLACE_DIRICHLET, 0);
+    set_side(b, X_LOW, PENTAD_LAPLACE_CONDITION_DIRICHLET, 1);
+    set_side(b, X_HIGH, PENTAD_LAPLACE_CONDITION_DIRICHLET, 0);
     b->options.residual = 1e-3;
     solved(b);
     assert_at_most(b->report.levels, 12);
@@ -284,7 +284,7 @@ static void coarsening_ends_on_a_medium_of_nine_decades(void **state)
 static void a_grid_of_75_by_140_by_75_is_solved(void **state)
 {
     box *b = new_box(context_for_long_solve(state), 75, 140, 75);
-    set_all_sides(b, PENTAD_LAPLACE_DIRICHLET);
+    set_all_sides(b, PENTAD_LAPLACE_CONDITION_DIRICHLET);
     b->load.source.constant = 1;
     const double *u = solved(b);
     assert_at_most(b->report.iterations, 12);
@@ -310,7 +310,7 @@ static void a_huge_grid_is_right_at_its_far_end(void **state)
         assert_ok(pentad_array_copy(ctx, z < shape[0] - 1 ? good : poor, &layer));
     }
     const double resistance = 649 + 100;
-    const pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_Z, 1e-10);
+    const pentad_laplace_tortuosity_options options = flow_along(PENTAD_LAPLACE_AXIS_Z, 1e-10);
     pentad_laplace_tortuosity_report report;
     pentad_laplace_tortuosity_report_init(&report, sizeof report);
     assert_ok(pentad_laplace_tortuosity(ctx, &k, &options, &u, &report));

@@ -37,7 +37,8 @@ cluster random_cluster(int64_t count, int dimensions)
 
 void soften(cluster *c, softening_law law, double largest)
 {
-    c->options.kernel = law == PLUMMER_EACH ? PENTAD_NBODY_PLUMMER : PENTAD_NBODY_SPLINE;
+    c->options.kernel =
+        law == PLUMMER_EACH ? PENTAD_NBODY_KERNEL_PLUMMER : PENTAD_NBODY_KERNEL_SPLINE;
     c->options.softening = law == SPLINE_COMMON ? largest : 0;
     c->options.softenings = NULL;
     if (law == SPLINE_COMMON) return;
@@ -116,7 +117,7 @@ pentad_nbody_simulation *start_stepping(pentad_context *ctx, const cluster *c,
 {
     pentad_nbody_simulation *simulation = NULL;
     assert_ok(pentad_nbody_simulation_create(ctx, &c->positions, &c->velocities, &c->masses,
-                                             &c->options, stepping, &simulation));
+                                             stepping, &c->options, &simulation));
     return simulation;
 }
 
@@ -125,8 +126,8 @@ pentad_status try_simulation(pentad_context *ctx, const cluster *c,
                              pentad_nbody_simulation **out)
 {
     const pentad_nbody_stepping stepping = stepping_of(integrator, time_step);
-    return pentad_nbody_simulation_create(ctx, &c->positions, &c->velocities, &c->masses,
-                                          &c->options, &stepping, out);
+    return pentad_nbody_simulation_create(ctx, &c->positions, &c->velocities, &c->masses, &stepping,
+                                          &c->options, out);
 }
 
 pentad_nbody_simulation *start_simulation(pentad_context *ctx, const cluster *c,

@@ -15,7 +15,7 @@ typedef pentad_nbody_simulation simulation;
 
 static cluster problem(pentad_context *ctx, pentad_nbody_problem which, int dimensions)
 {
-    const bool is_solar = which == PENTAD_NBODY_OUTER_SOLAR_SYSTEM;
+    const bool is_solar = which == PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM;
     cluster c = empty_cluster(is_solar ? 6 : 3, dimensions);
     assert_ok(pentad_nbody_make_problem(ctx, which, &c.positions, &c.velocities, &c.masses));
     if (is_solar) c.options.gravity = PENTAD_NBODY_SOLAR_GRAVITY;
@@ -42,7 +42,7 @@ static cluster falling_pair(void)
 
 static pentad_nbody_stepping adaptive(double tolerance, double longest_step)
 {
-    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_ADAPTIVE, longest_step);
+    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_INTEGRATOR_ADAPTIVE, longest_step);
     stepping.step_tolerance = tolerance;
     return stepping;
 }
@@ -219,7 +219,7 @@ static void energy_errors_stay_near_rounding_and_walk_at_random(void **state)
 static void the_figure_eight_closes(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const cluster c = problem(ctx, PENTAD_NBODY_FIGURE_EIGHT, 2);
+    const cluster c = problem(ctx, PENTAD_NBODY_PROBLEM_FIGURE_EIGHT, 2);
     const outcome run = run_until(ctx, &c, 6.32591398);
     assert_at_most(largest_difference(run.end.x, c.x, 6), 4e-8);
     assert_at_most(run.energy_error, 1e-15);
@@ -243,7 +243,7 @@ static void kepler_orbits_match_their_equation_forwards_and_backwards(void **sta
 static void the_pythagorean_problem_ends_in_a_binary_and_an_escape(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const cluster c = problem(ctx, PENTAD_NBODY_PYTHAGOREAN, 2);
+    const cluster c = problem(ctx, PENTAD_NBODY_PROBLEM_PYTHAGOREAN, 2);
     static const double at_10[] = {0.778480410, 0.141392300, -2.025092478,
                                    0.097219384, 1.152985736, -0.162610887};
     assert_at_most(largest_difference(run_until(ctx, &c, 10).end.x, at_10, 6), 7e-10);
@@ -272,7 +272,7 @@ static void the_outer_solar_system_arrives_in_any_units(void **state)
     double steps[2];
     for (int k = 0; k < 2; k++) {
         const double length = units[k][0], time = units[k][1], mass = units[k][2];
-        cluster c = problem(ctx, PENTAD_NBODY_OUTER_SOLAR_SYSTEM, 3);
+        cluster c = problem(ctx, PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM, 3);
         for (int i = 0; i < 18; i++) c.x[i] *= length, c.v[i] *= length / time;
         for (int body = 0; body < 6; body++) c.m[body] *= mass;
         c.options.gravity *= length * length * length / (time * time * mass);
@@ -297,7 +297,7 @@ static void each_softening_conserves_its_own_energy(void **state)
         const pentad_array softenings = pentad_vector(lengths, PENTAD_FLOAT64, c.count);
         const bool is_spline = variant / 2;
         c.options.gravity = 3;
-        c.options.kernel = is_spline ? PENTAD_NBODY_SPLINE : PENTAD_NBODY_PLUMMER;
+        c.options.kernel = is_spline ? PENTAD_NBODY_KERNEL_SPLINE : PENTAD_NBODY_KERNEL_PLUMMER;
         if (variant % 2)
             c.options.softenings = &softenings;
         else
@@ -418,11 +418,12 @@ static void a_fast_drift_changes_no_steps_and_still_verifies(void **state)
 
 static simulation *reloaded(pentad_context *ctx, simulation *run)
 {
-    const size_t size = pentad_nbody_checkpoint_size(run, 0);
+    size_t size;
+    assert_ok(pentad_nbody_simulation_save(run, NULL, 0, NULL, 0, &size));
     void *bytes = test_memory((int64_t)size, 1);
-    assert_ok(pentad_nbody_checkpoint_save(run, NULL, 0, bytes, size));
+    assert_ok(pentad_nbody_simulation_save(run, NULL, 0, bytes, size, &size));
     pentad_nbody_simulation_destroy(run);
-    assert_ok(pentad_nbody_checkpoint_load(ctx, bytes, size, &run));
+    assert_ok(pentad_nbody_simulation_load(ctx, bytes, size, &run));
     return run;
 }
 
@@ -433,7 +434,7 @@ static void cuts_and_checkpoints_change_no_bit(void **state)
         /* The spline's kinks and the loose tolerance each have many steps refused. */
         cluster c = random_cluster(4, 2 + variant);
         c.m[1] = 0;
-        c.options.kernel = PENTAD_NBODY_SPLINE;
+        c.options.kernel = PENTAD_NBODY_KERNEL_SPLINE;
         c.options.softening = variant ? 0.3 : 0.01;
         const pentad_nbody_stepping stepping = adaptive(variant ? 1e-9 : 1e-3, 0);
         const double until = variant ? -12 : 12;
@@ -538,7 +539,7 @@ static void a_time_that_rounds_back_over_a_steps_start_keeps_the_state(void **st
 static void a_run_that_turns_round_comes_home(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const cluster c = problem(ctx, PENTAD_NBODY_FIGURE_EIGHT, 3);
+    const cluster c = problem(ctx, PENTAD_NBODY_PROBLEM_FIGURE_EIGHT, 3);
     simulation *run = start(ctx, &c);
     assert_true(largest_difference(state_at(run, &c, 5).x, c.x, 9) > 0.5);
     const cluster home = state_at(run, &c, 0);
@@ -563,8 +564,8 @@ static void collisions_name_their_bodies(void **state)
     pentad_nbody_simulation_destroy(run);
 
     c.x[4] = c.x[2];
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_ADAPTIVE, 0, &run), PENTAD_ERROR_DATA,
-                 "bodies 1 and 2");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_ADAPTIVE, 0, &run),
+                 PENTAD_ERROR_DATA, "bodies 1 and 2");
 }
 
 static void steps_that_cannot_advance_and_bodies_that_fly_off_are_refused(void **state)
@@ -588,7 +589,7 @@ static void steps_that_cannot_advance_and_bodies_that_fly_off_are_refused(void *
 static void verification_finds_a_corrupted_body(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const cluster c = problem(ctx, PENTAD_NBODY_FIGURE_EIGHT, 2);
+    const cluster c = problem(ctx, PENTAD_NBODY_PROBLEM_FIGURE_EIGHT, 2);
     c.m[0] = 0;
     simulation *run = start(ctx, &c);
     for (int look = 0; look < 2; look++) {

@@ -15,17 +15,22 @@ static const char attachment[] = "the caller's";
 
 static checkpoint save(pentad_nbody_simulation *simulation)
 {
-    const size_t size = pentad_nbody_checkpoint_size(simulation, sizeof attachment);
-    uint8_t *unaligned = (uint8_t *)test_memory((int64_t)size + 1, 1) + 1;
+    size_t size;
     assert_ok(
-        pentad_nbody_checkpoint_save(simulation, attachment, sizeof attachment, unaligned, size));
+        pentad_nbody_simulation_save(simulation, attachment, sizeof attachment, NULL, 0, &size));
+    uint8_t *unaligned = (uint8_t *)test_memory((int64_t)size + 1, 1) + 1;
+    assert_fails(pentad_nbody_simulation_save(simulation, attachment, sizeof attachment, unaligned,
+                                              size - 1, &size),
+                 PENTAD_ERROR_ARGUMENT, "capacity is");
+    assert_ok(pentad_nbody_simulation_save(simulation, attachment, sizeof attachment, unaligned,
+                                           size, &size));
     return (checkpoint){unaligned, size};
 }
 
 static pentad_nbody_simulation *load(pentad_context *ctx, checkpoint saved)
 {
     pentad_nbody_simulation *simulation = NULL;
-    assert_ok(pentad_nbody_checkpoint_load(ctx, saved.bytes, saved.size, &simulation));
+    assert_ok(pentad_nbody_simulation_load(ctx, saved.bytes, saved.size, &simulation));
     return simulation;
 }
 
@@ -49,16 +54,16 @@ static void assert_same_simulation(pentad_nbody_simulation *a, pentad_nbody_simu
 static void loading_changes_no_bit(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int integrator = 0; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++)
+    for (int integrator = 0; integrator <= PENTAD_NBODY_INTEGRATOR_ADAPTIVE; integrator++)
         for (int kind = 0; kind < (tiles_are_slow() ? 1 : 3); kind++) {
-            const bool is_tiled = kind == 2 && integrator == PENTAD_NBODY_LEAPFROG &&
+            const bool is_tiled = kind == 2 && integrator == PENTAD_NBODY_INTEGRATOR_LEAPFROG &&
                                   backend_under_test() != PENTAD_BACKEND_REFERENCE;
             cluster c = random_cluster(is_tiled ? tiled_count() : 5 + 8 * kind, kind == 1 ? 2 : 3);
             soften(&c, (softening_law)kind, 0.2);
             if (kind == 1) make_tracers(&c, 4);
             c.options.precision = both_precisions[kind % 2];
             c.options.gravity = 2;
-            const double step = integrator < PENTAD_NBODY_HERMITE ? 0.03 : 0;
+            const double step = integrator < PENTAD_NBODY_INTEGRATOR_HERMITE ? 0.03 : 0;
             pentad_nbody_simulation *unbroken = start_simulation(ctx, &c, integrator, step);
             pentad_nbody_simulation *broken = start_simulation(ctx, &c, integrator, step);
 
@@ -87,8 +92,10 @@ static void loading_changes_no_bit_of_a_multipole_run(void **state)
     make_tracers(&c, 3);
     c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.options.tolerance = 0.02;
-    pentad_nbody_simulation *unbroken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
-    pentad_nbody_simulation *broken = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.03);
+    pentad_nbody_simulation *unbroken =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.03);
+    pentad_nbody_simulation *broken =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.03);
     assert_ok(pentad_nbody_simulation_advance(unbroken, 3));
     assert_ok(pentad_nbody_simulation_advance_to(broken, 0.04));
     broken = reload(ctx, broken);
@@ -106,7 +113,8 @@ static void it_keeps_the_law_the_map_and_the_attachment(void **state)
     pentad_nbody_grid grid, kept;
     pentad_nbody_grid_init(&grid, sizeof grid);
     grid.low[0] = grid.low[1] = -100, grid.high[0] = grid.high[1] = 100;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 0.01);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 0.01);
     assert_ok(pentad_nbody_simulation_set_grid(simulation, &grid));
     assert_ok(pentad_nbody_simulation_advance(simulation, 3));
 
@@ -121,7 +129,7 @@ static void it_keeps_the_law_the_map_and_the_attachment(void **state)
     simulation = reload(extra_context(PENTAD_BACKEND_AUTO, 0), simulation);
     pentad_nbody_info law;
     assert_ok(pentad_nbody_simulation_describe(simulation, &law, sizeof law));
-    assert_true(law.backend == backend_under_test() && law.kernel == PENTAD_NBODY_SPLINE);
+    assert_true(law.backend == backend_under_test() && law.kernel == PENTAD_NBODY_KERNEL_SPLINE);
     assert_ok(pentad_nbody_simulation_grid(simulation, &kept, sizeof kept));
     assert_memory_equal(&kept, &grid, sizeof grid);
 
@@ -151,13 +159,13 @@ static checkpoint small_checkpoint(pentad_context *ctx, pentad_nbody_integrator 
 static void any_changed_or_missing_byte_is_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const checkpoint saved = small_checkpoint(ctx, PENTAD_NBODY_LEAPFROG);
+    const checkpoint saved = small_checkpoint(ctx, PENTAD_NBODY_INTEGRATOR_LEAPFROG);
     pentad_nbody_simulation *simulation = NULL;
     for (size_t k = 0; k < saved.size; k++) {
-        assert_fails(pentad_nbody_checkpoint_load(ctx, saved.bytes, k, &simulation),
+        assert_fails(pentad_nbody_simulation_load(ctx, saved.bytes, k, &simulation),
                      PENTAD_ERROR_DATA, k < 8 ? "not an N-body checkpoint" : "cut short");
         saved.bytes[k] ^= 1U << (k % 8);
-        assert_fails(pentad_nbody_checkpoint_load(ctx, saved.bytes, saved.size, &simulation),
+        assert_fails(pentad_nbody_simulation_load(ctx, saved.bytes, saved.size, &simulation),
                      PENTAD_ERROR_DATA, k < 8 ? "not an N-body checkpoint" : "damaged");
         saved.bytes[k] ^= 1U << (k % 8);
     }
@@ -178,21 +186,21 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     assert_int_equal(pentad_crc32("123456789", 9), 0xCBF43926);
-    const checkpoint saved = small_checkpoint(ctx, PENTAD_NBODY_HERMITE);
+    const checkpoint saved = small_checkpoint(ctx, PENTAD_NBODY_INTEGRATOR_HERMITE);
     pentad_nbody_simulation *simulation = NULL;
     assert_fails(
-        pentad_nbody_checkpoint_load(ctx, with_word(saved, 1, 3).bytes, saved.size, &simulation),
+        pentad_nbody_simulation_load(ctx, with_word(saved, 1, 3).bytes, saved.size, &simulation),
         PENTAD_ERROR_DATA, "version 3");
 
     /* All ones is -1, or a NaN. Words 23 to 30 are the marks, and word 18 is the time. */
     const uint64_t fifty = 0x4049000000000000;
-    for (int integrator = 0; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++) {
+    for (int integrator = 0; integrator <= PENTAD_NBODY_INTEGRATOR_ADAPTIVE; integrator++) {
         const checkpoint sound = small_checkpoint(ctx, integrator);
         for (size_t word = 2; word <= 31; word++) {
             const checkpoint changed =
                 word < 31 ? with_word(sound, word, UINT64_MAX) : with_word(sound, 18, fifty);
             assert_fails(
-                pentad_nbody_checkpoint_load(ctx, changed.bytes, changed.size, &simulation),
+                pentad_nbody_simulation_load(ctx, changed.bytes, changed.size, &simulation),
                 PENTAD_ERROR_DATA, "damaged");
         }
 
@@ -202,7 +210,7 @@ static void a_later_version_or_a_senseless_header_is_refused(void **state)
                                       with_word(sound, 50, fifty)};
         for (size_t k = 0; k < LENGTH(unsound); k++)
             assert_fails(
-                pentad_nbody_checkpoint_load(ctx, unsound[k].bytes, sound.size, &simulation),
+                pentad_nbody_simulation_load(ctx, unsound[k].bytes, sound.size, &simulation),
                 PENTAD_ERROR_DATA, "damaged");
     }
 }
@@ -221,7 +229,7 @@ static pentad_nbody_simulation *fixture_run(pentad_context *ctx, pentad_nbody_in
     c->options.gravity = 1.5;
     c->options.method = method;
     c->options.tolerance = 1e-6;
-    c->options.kernel = PENTAD_NBODY_SPLINE;
+    c->options.kernel = PENTAD_NBODY_KERNEL_SPLINE;
     c->options.softenings = &softenings;
     pentad_nbody_stepping stepping = stepping_of(integrator, 0.0625);
     stepping.start_time = 2;
@@ -231,7 +239,7 @@ static pentad_nbody_simulation *fixture_run(pentad_context *ctx, pentad_nbody_in
     pentad_nbody_grid grid;
     pentad_nbody_grid_init(&grid, sizeof grid);
     grid.cells[0] = 2, grid.low[0] = grid.low[1] = -1;
-    if (integrator == PENTAD_NBODY_LEAPFROG)
+    if (integrator == PENTAD_NBODY_INTEGRATOR_LEAPFROG)
         assert_ok(pentad_nbody_simulation_set_grid(simulation, &grid));
     assert_ok(pentad_nbody_simulation_advance_to(simulation, 2.3));
     return simulation;
@@ -261,10 +269,10 @@ static void every_version_opens_and_goes_on(void **state)
         const char *name;
         pentad_nbody_integrator integrator;
         pentad_nbody_method method;
-    } fixtures[] = {{"leapfrog-1", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT},
-                    {"hermite-1", PENTAD_NBODY_HERMITE, PENTAD_NBODY_METHOD_DIRECT},
-                    {"adaptive-1", PENTAD_NBODY_ADAPTIVE, PENTAD_NBODY_METHOD_DIRECT},
-                    {"fmm-2", PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM}};
+    } fixtures[] = {{"leapfrog-1", PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT},
+                    {"hermite-1", PENTAD_NBODY_INTEGRATOR_HERMITE, PENTAD_NBODY_METHOD_DIRECT},
+                    {"adaptive-1", PENTAD_NBODY_INTEGRATOR_ADAPTIVE, PENTAD_NBODY_METHOD_DIRECT},
+                    {"fmm-2", PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_FMM}};
 
     for (size_t k = 0; k < LENGTH(fixtures); k++) {
         cluster c;
@@ -287,7 +295,8 @@ static void every_version_opens_and_goes_on(void **state)
             assert_at_most(fabs(a.x[i] - b.x[i]) + fabs(a.v[i] - b.v[i]), bound);
 
         double sums[2][2] = {{0}};
-        for (int run = 0; run < 2 && fixtures[k].integrator == PENTAD_NBODY_LEAPFROG; run++) {
+        for (int run = 0; run < 2 && fixtures[k].integrator == PENTAD_NBODY_INTEGRATOR_LEAPFROG;
+             run++) {
             const pentad_array summed = pentad_matrix(sums[run], PENTAD_FLOAT64, 1, 2);
             assert_ok(pentad_nbody_simulation_density(run ? stored : fresh, NULL, &summed));
         }

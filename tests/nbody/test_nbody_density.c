@@ -25,7 +25,7 @@ static void add_shares(const cluster *c, pentad_nbody_weight weight, double map[
         const int row = (int)floor(c->x[body * c->dimensions + 1]) + 1;
         if (column >= 0 && column < COLUMNS && row >= 0 && row < ROWS)
             map[row * COLUMNS + column] +=
-                weight == PENTAD_NBODY_BY_MASS ? c->m[body] / total : 1 / (double)c->count;
+                weight == PENTAD_NBODY_WEIGHT_MASS ? c->m[body] / total : 1 / (double)c->count;
     }
 }
 
@@ -47,10 +47,11 @@ static void maps_hold_the_shares_of_each_step(void **state)
     pentad_context *ctx = context_or_skip(state);
     for (int variant = 0; variant < (tiles_are_slow() ? 3 : 4); variant++) {
         const pentad_nbody_weight weight =
-            variant % 2 ? PENTAD_NBODY_BY_NUMBER : PENTAD_NBODY_BY_MASS;
+            variant % 2 ? PENTAD_NBODY_WEIGHT_NUMBER : PENTAD_NBODY_WEIGHT_MASS;
         cluster c = random_cluster(variant < 2 ? 100 : tiled_count(), variant % 3 ? 3 : 2);
         c.options.softening = 0.3;
-        pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.3);
+        pentad_nbody_simulation *simulation =
+            start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.3);
         const pentad_nbody_grid grid = grid_of_unit_cells(weight);
         assert_ok(pentad_nbody_simulation_set_grid(simulation, &grid));
 
@@ -74,8 +75,9 @@ static void cells_hold_their_lower_edges_and_sums_outgrow_one_word(void **state)
     memcpy(c.x, (double[]){-2, -1, 3, 0.5, 1, 1, 0.5, 2}, 8 * sizeof(double));
     memcpy(c.m, (double[]){4e30, 1e30, 2e30, 1e30}, 4 * sizeof(double));
     c.options.gravity = 1e-60;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1);
-    const pentad_nbody_grid grid = grid_of_unit_cells(PENTAD_NBODY_BY_MASS);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1);
+    const pentad_nbody_grid grid = grid_of_unit_cells(PENTAD_NBODY_WEIGHT_MASS);
     for (int64_t steps = 40; steps >= 20; steps -= 20) { /* Setting a grid drops the sum. */
         assert_ok(pentad_nbody_simulation_set_grid(simulation, &grid));
         assert_ok(pentad_nbody_simulation_advance(simulation, steps));
@@ -89,8 +91,9 @@ static void bad_grids_are_named(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const cluster c = random_cluster(3, 3);
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1);
-    pentad_nbody_grid grid = grid_of_unit_cells(PENTAD_NBODY_BY_MASS);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1);
+    pentad_nbody_grid grid = grid_of_unit_cells(PENTAD_NBODY_WEIGHT_MASS);
     assert_fails(pentad_nbody_simulation_density(simulation, NULL, NULL), PENTAD_ERROR_ARGUMENT,
                  "no grid");
     assert_ok(pentad_nbody_simulation_set_grid(simulation, &grid));

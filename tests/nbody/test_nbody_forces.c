@@ -205,7 +205,8 @@ static void a_result_too_large_for_its_float32_array_is_refused(void **state)
     pentad_nbody_destroy(plan);
 
     c.x[3] = 1e40;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1);
     assert_fails(pentad_nbody_simulation_state(simulation, &a, NULL), PENTAD_ERROR_DATA,
                  "body 1 is too large for float32");
     assert_ok(pentad_nbody_simulation_state(simulation, &c.positions, &a));
@@ -244,7 +245,7 @@ static void any_device_array_has_a_simulation_choose_the_gpu(void **state)
         assert_ok(pentad_wait(ctx));
 
         pentad_nbody_simulation *simulation =
-            start_simulation(automatic, &c, PENTAD_NBODY_LEAPFROG, 1);
+            start_simulation(automatic, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1);
         pentad_nbody_info info;
         assert_ok(pentad_nbody_simulation_describe(simulation, &info, sizeof info));
         pentad_nbody_simulation_destroy(simulation);

@@ -7,7 +7,7 @@
 static pentad_nbody_simulation *hermite_to(pentad_context *ctx, const cluster *c, double eta,
                                            double longest_step, double time)
 {
-    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_HERMITE, longest_step);
+    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_INTEGRATOR_HERMITE, longest_step);
     stepping.eta = eta;
     pentad_nbody_simulation *simulation = start_stepping(ctx, c, &stepping);
     assert_ok(pentad_nbody_simulation_advance_to(simulation, time));
@@ -48,8 +48,8 @@ static void it_follows_the_pythagorean_problem_from_rest(void **state)
     pentad_context *ctx = context_or_skip(state);
     if (tiles_are_slow()) skip();
     const cluster c = empty_cluster(3, 2);
-    assert_ok(pentad_nbody_make_problem(ctx, PENTAD_NBODY_PYTHAGOREAN, &c.positions, &c.velocities,
-                                        &c.masses));
+    assert_ok(pentad_nbody_make_problem(ctx, PENTAD_NBODY_PROBLEM_PYTHAGOREAN, &c.positions,
+                                        &c.velocities, &c.masses));
     const double known[] = {0.778480410, 0.141392300, -2.025092478,
                             0.097219384, 1.152985736, -0.162610887};
     const cluster end = state_at(ctx, &c, 1e-5, 10);
@@ -240,8 +240,8 @@ static void a_head_on_collision_is_named(void **state)
     pentad_nbody_simulation_destroy(simulation);
 
     c.x[6] = -1;
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_HERMITE, 0, &simulation), PENTAD_ERROR_DATA,
-                 "bodies 1 and 2 are at one point");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_HERMITE, 0, &simulation),
+                 PENTAD_ERROR_DATA, "bodies 1 and 2 are at one point");
 }
 
 /* Deep in a softened core the force is a spring's, and far below the rounding of m / eps^2. */

@@ -26,7 +26,7 @@ static void the_spline_is_the_gravity_of_its_density(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     pentad_nbody_options options = empty_cluster(0, 3).options;
-    options.kernel = PENTAD_NBODY_SPLINE;
+    options.kernel = PENTAD_NBODY_KERNEL_SPLINE;
     options.softening = 1 / 2.8;
 
     enum { SHELLS = 4000 };
@@ -51,7 +51,7 @@ static void both_kernels_have_the_same_central_potential(void **state)
     pentad_context *ctx = context_or_skip(state);
     pentad_nbody_options options = empty_cluster(0, 3).options;
     options.softening = 0.25;
-    for (options.kernel = 0; options.kernel <= PENTAD_NBODY_SPLINE; options.kernel++) {
+    for (options.kernel = 0; options.kernel <= PENTAD_NBODY_KERNEL_SPLINE; options.kernel++) {
         double pull, potential;
         probe(ctx, &options, 0, &pull, &potential);
         assert_at_most(fabs(pull) + fabs(potential + 4), 4e-15);

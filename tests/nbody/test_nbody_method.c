@@ -85,14 +85,15 @@ static void a_few_bodies_take_multipoles_only_on_request(void **state)
         pentad_nbody *plan = plan_for(ctx, &c);
         assert_plan_takes(plan, method, TOLERANCE);
         pentad_nbody_destroy(plan);
-        assert_simulation_takes(ctx, &c, PENTAD_NBODY_LEAPFROG, method);
+        assert_simulation_takes(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, method);
     }
 }
 
 static void hermite_and_adaptive_steps_need_direct_sums(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int integrator = PENTAD_NBODY_HERMITE; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++) {
+    for (int integrator = PENTAD_NBODY_INTEGRATOR_HERMITE;
+         integrator <= PENTAD_NBODY_INTEGRATOR_ADAPTIVE; integrator++) {
         cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 5);
         pentad_nbody_simulation *simulation = NULL;
         assert_fails(try_simulation(ctx, &c, integrator, 0, &simulation), PENTAD_ERROR_ARGUMENT,
@@ -118,9 +119,9 @@ static void auto_sees_that_a_wide_spline_leaves_no_pair_far(void **state)
     if (small_cases_only()) skip();
     cluster c = cluster_by(PENTAD_NBODY_METHOD_AUTO, count_for_multipoles(TOLERANCE));
     soften(&c, SPLINE_COMMON, 1e-3);
-    assert_simulation_takes(ctx, &c, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
+    assert_simulation_takes(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
     soften(&c, SPLINE_COMMON, 2);
-    assert_simulation_takes(ctx, &c, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
+    assert_simulation_takes(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
     assert_ok(compute_forces(ctx, &c, true));
     assert_at_most(verify_forces(ctx, &c, true).error, 1e-13);
 }
@@ -134,8 +135,9 @@ static void auto_follows_the_tracers(void **state)
     cluster light = cluster_by(PENTAD_NBODY_METHOD_AUTO, heavy.count);
     heavy.options.tolerance = light.options.tolerance = tolerance;
     make_tracers(&light, light.count / 4);
-    assert_simulation_takes(ctx, &heavy, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
-    assert_simulation_takes(ctx, &light, PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
+    assert_simulation_takes(ctx, &heavy, PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
+    assert_simulation_takes(ctx, &light, PENTAD_NBODY_INTEGRATOR_LEAPFROG,
+                            PENTAD_NBODY_METHOD_DIRECT);
 
     pentad_nbody *plan = plan_for(ctx, &heavy);
     assert_plan_takes(plan, PENTAD_NBODY_METHOD_FMM, tolerance);
@@ -257,7 +259,7 @@ static void a_step_verifies_and_a_corrupted_one_does_not(void **state)
     pentad_context *ctx = tuned_or_skip(state);
     const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600);
     const double dt = 0.01;
-    for (int integrator = 0; integrator <= PENTAD_NBODY_SYMPLECTIC_EULER; integrator++) {
+    for (int integrator = 0; integrator <= PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER; integrator++) {
         pentad_nbody_simulation *simulation = start_simulation(ctx, &c, integrator, dt);
         assert_ok(pentad_nbody_simulation_advance_to(simulation, (integrator ? 2 : 1.5) * dt));
         const cluster now = present_state(simulation, &c);
@@ -266,8 +268,9 @@ static void a_step_verifies_and_a_corrupted_one_does_not(void **state)
 
         /* The accelerations' norm is about 5, so these are some ten times what is allowed. */
         const int64_t body = 11;
-        double *value = integrator == PENTAD_NBODY_LEAPFROG ? &now.v[3 * body] : &now.x[3 * body];
-        *value += 0.05 * (integrator == PENTAD_NBODY_LEAPFROG ? dt : dt * dt);
+        double *value =
+            integrator == PENTAD_NBODY_INTEGRATOR_LEAPFROG ? &now.v[3 * body] : &now.x[3 * body];
+        *value += 0.05 * (integrator == PENTAD_NBODY_INTEGRATOR_LEAPFROG ? dt : dt * dt);
         report = verify_state(simulation, &now);
         assert_true(!report.passed && report.worst == body);
         pentad_nbody_simulation_destroy(simulation);
@@ -278,7 +281,8 @@ static void a_simulation_gives_the_potentials(void **state)
 {
     pentad_context *ctx = tuned_or_skip(state);
     const cluster c = cluster_by(PENTAD_NBODY_METHOD_FMM, 600), out = empty_cluster(600, 3);
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.01);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.01);
     assert_ok(pentad_nbody_simulation_potentials(simulation, &out.potentials));
     pentad_nbody_simulation_destroy(simulation);
     assert_ok(compute_forces(ctx, &c, true));
@@ -293,7 +297,8 @@ static void a_fault_names_its_step(void **state)
     c.options.method = PENTAD_NBODY_METHOD_FMM;
     c.m[0] = 1e-60;
     c.x[3] = 3, c.v[3] = -1;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1);
     assert_fails(pentad_nbody_simulation_advance(simulation, 10), PENTAD_ERROR_DATA,
                  "step 3, near time 3: bodies 1 and 0 are at one point");
     assert_int_equal(pentad_nbody_simulation_steps(simulation), 3);

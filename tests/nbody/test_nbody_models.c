@@ -27,9 +27,9 @@ static void the_named_problems_have_their_energies(void **state)
     pentad_context *ctx = context_or_skip(state);
     for (int dimensions = 2; dimensions <= 3; dimensions++) {
         const cluster three = random_cluster(3, dimensions), two = random_cluster(2, dimensions);
-        assert_ok(try_problem(ctx, PENTAD_NBODY_FIGURE_EIGHT, &three));
+        assert_ok(try_problem(ctx, PENTAD_NBODY_PROBLEM_FIGURE_EIGHT, &three));
         assert_at_most(fabs(energy_of(ctx, &three) + 1.287141991766), 1e-12);
-        assert_ok(try_problem(ctx, PENTAD_NBODY_PYTHAGOREAN, &three));
+        assert_ok(try_problem(ctx, PENTAD_NBODY_PROBLEM_PYTHAGOREAN, &three));
         assert_at_most(fabs(energy_of(ctx, &three) + 769.0 / 60), 1e-13);
         assert_ok(pentad_nbody_make_kepler(ctx, 0.9, &two.positions, &two.velocities, &two.masses));
         assert_at_most(fabs(energy_of(ctx, &two) + 0.125), 1e-13);
@@ -37,7 +37,7 @@ static void the_named_problems_have_their_energies(void **state)
     }
     cluster six = empty_cluster(6, 3);
     six.options.gravity = PENTAD_NBODY_SOLAR_GRAVITY;
-    assert_ok(try_problem(ctx, PENTAD_NBODY_OUTER_SOLAR_SYSTEM, &six));
+    assert_ok(try_problem(ctx, PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM, &six));
     assert_at_most(fabs(energy_of(ctx, &six) + 3.215453183208e-8), 1e-20);
 }
 
@@ -45,10 +45,10 @@ static void a_problem_refuses_other_arrays(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const cluster c = empty_cluster(6, 2);
-    assert_fails(try_problem(ctx, PENTAD_NBODY_PYTHAGOREAN, &c), PENTAD_ERROR_ARGUMENT,
+    assert_fails(try_problem(ctx, PENTAD_NBODY_PROBLEM_PYTHAGOREAN, &c), PENTAD_ERROR_ARGUMENT,
                  "has 3 bodies");
-    assert_fails(try_problem(ctx, PENTAD_NBODY_OUTER_SOLAR_SYSTEM, &c), PENTAD_ERROR_ARGUMENT,
-                 "needs 3");
+    assert_fails(try_problem(ctx, PENTAD_NBODY_PROBLEM_OUTER_SOLAR_SYSTEM, &c),
+                 PENTAD_ERROR_ARGUMENT, "needs 3");
     assert_fails(try_problem(ctx, (pentad_nbody_problem)3, &c), PENTAD_ERROR_ARGUMENT,
                  "problem is 3");
     assert_fails(pentad_nbody_make_kepler(ctx, 1, &c.positions, &c.velocities, &c.masses),
@@ -170,8 +170,8 @@ static void impossible_galaxies_are_named(void **state)
                  {&g.halo_cutoff, 0, "halo_cutoff is 0"},
                  {&g.softening, -1, "softening is -1"},
                  {&e.mass_ratio, 2, "mass_ratio is 2"},
-                 {&e.pericentre, 0, "pericentre is 0"},
-                 {&e.separation, 2, "at least the pericentre, 3"},
+                 {&e.pericenter, 0, "pericenter is 0"},
+                 {&e.separation, 2, "at least the pericenter, 3"},
                  {&e.eccentricity, 0.5, "apocentre, 9"},
                  {&e.inclinations[1], 60, "inclinations has 3437.75 degrees"},
                  {&e.nodes[0], NAN, "nodes has nan"}};

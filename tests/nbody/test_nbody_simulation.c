@@ -4,8 +4,9 @@
 
 #include "cluster.h"
 
-static const pentad_nbody_integrator integrators[] = {PENTAD_NBODY_LEAPFROG, PENTAD_NBODY_EULER,
-                                                      PENTAD_NBODY_SYMPLECTIC_EULER};
+static const pentad_nbody_integrator integrators[] = {PENTAD_NBODY_INTEGRATOR_LEAPFROG,
+                                                      PENTAD_NBODY_INTEGRATOR_EULER,
+                                                      PENTAD_NBODY_INTEGRATOR_SYMPLECTIC_EULER};
 
 static cluster state_after(pentad_context *ctx, const cluster *c,
                            pentad_nbody_integrator integrator, double time, int64_t steps)
@@ -37,7 +38,8 @@ static void each_integrator_converges_at_its_order(void **state)
     for (size_t k = 0; k < LENGTH(integrators); k++) {
         const double order = log2(kepler_error(ctx, integrators[k], steps) /
                                   kepler_error(ctx, integrators[k], 2 * steps));
-        assert_at_most(fabs(order - (integrators[k] == PENTAD_NBODY_LEAPFROG ? 2 : 1)), 0.05);
+        assert_at_most(fabs(order - (integrators[k] == PENTAD_NBODY_INTEGRATOR_LEAPFROG ? 2 : 1)),
+                       0.05);
     }
 }
 
@@ -67,7 +69,8 @@ static void the_figure_eight_closes_and_keeps_its_energy(void **state)
     const int64_t steps = small_cases_only() ? 100 : 10001;
     const double dt = 6.32591398 / (double)steps;
 
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, dt);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, dt);
     double kinetic = 0, potential = 0;
     assert_ok(pentad_nbody_simulation_advance(simulation, steps));
     assert_ok(pentad_nbody_simulation_energy(simulation, &kinetic, &potential));
@@ -83,8 +86,8 @@ static void leapfrog_retraces_its_steps(void **state)
     pentad_context *ctx = context_or_skip(state);
     cluster c = random_cluster(tiles_are_slow() ? 100 : tiled_count(), 3);
     c.options.softening = 0.1;
-    const cluster there = state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.2, 2);
-    const cluster back = state_after(ctx, &there, PENTAD_NBODY_LEAPFROG, -0.2, 2);
+    const cluster there = state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.2, 2);
+    const cluster back = state_after(ctx, &there, PENTAD_NBODY_INTEGRATOR_LEAPFROG, -0.2, 2);
     assert_true(there.x[0] != c.x[0]);
     for (int64_t k = 0; k < 3 * c.count; k++) assert_at_most(fabs(back.x[k] - c.x[k]), 1e-14);
 }
@@ -95,7 +98,7 @@ static void float32_forces_move_a_float64_state(void **state)
     cluster c = empty_cluster(1, 2);
     c.options.precision = PENTAD_FLOAT32;
     c.x[0] = 1, c.v[0] = 0x1p-40;
-    assert_true(state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 8, 8).x[0] == 1 + 0x1p-37);
+    assert_true(state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 8, 8).x[0] == 1 + 0x1p-37);
 }
 
 static void a_state_verifies_unless_it_is_corrupted(void **state)
@@ -127,12 +130,12 @@ static void cutting_a_run_and_looking_at_it_change_no_bit(void **state)
     for (int variant = 0; variant < (tiles_are_slow() ? 1 : 2); variant++) {
         cluster c = random_cluster(variant ? tiled_count() : 100, 3);
         c.options.softening = 0.05;
-        const cluster whole = state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 3.0 / 64, 3);
+        const cluster whole = state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 3.0 / 64, 3);
 
         c.positions = copy_to_backend(ctx, &c.positions);
         c.velocities = copy_to_backend(ctx, &c.velocities);
         pentad_nbody_simulation *simulation = start_simulation(
-            extra_context(backend_under_test(), 3), &c, PENTAD_NBODY_LEAPFROG, 1.0 / 64);
+            extra_context(backend_under_test(), 3), &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1.0 / 64);
         double kinetic = 0, potential = 0;
         assert_ok(pentad_nbody_simulation_advance(simulation, 2));
         assert_ok(pentad_nbody_simulation_energy(simulation, &kinetic, &potential));
@@ -157,7 +160,8 @@ static void a_cancelled_simulation_goes_on(void **state)
     if (small_cases_only() && backend_under_test() == PENTAD_BACKEND_CUDA) skip();
     const cluster c = random_cluster(2, 3);
     const int64_t steps = 8192;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 0x1p-13);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 0x1p-13);
     pentad_context_set_progress(ctx, cancel_once_begun, NULL);
     assert_fails(pentad_nbody_simulation_advance(simulation, steps), PENTAD_ERROR_CANCELLED, "");
     const int64_t taken = pentad_nbody_simulation_steps(simulation);
@@ -166,7 +170,8 @@ static void a_cancelled_simulation_goes_on(void **state)
     pentad_context_set_progress(ctx, NULL, NULL);
     assert_ok(pentad_nbody_simulation_advance(simulation, steps - taken));
     assert_memory_equal(present_state(simulation, &c).x,
-                        state_after(ctx, &c, PENTAD_NBODY_EULER, 1, steps).x, 6 * sizeof(double));
+                        state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1, steps).x,
+                        6 * sizeof(double));
     pentad_nbody_simulation_destroy(simulation);
 }
 
@@ -194,14 +199,16 @@ static void a_long_step_that_is_cancelled_is_undone(void **state)
     const int64_t count = backend_under_test() == PENTAD_BACKEND_CUDA ? 600000 : 12000;
     const cluster c = random_cluster(count, 3);
     const size_t bytes = (size_t)count * 3 * sizeof(double);
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-9);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0x1p-9);
     pentad_context_set_progress(ctx, cancel_in_the_second_of_two_steps, NULL);
     assert_fails(pentad_nbody_simulation_advance(simulation, 2), PENTAD_ERROR_CANCELLED, "");
     pentad_context_set_progress(ctx, NULL, NULL);
 
     assert_int_equal(pentad_nbody_simulation_steps(simulation), 1);
     const cluster halfway = present_state(simulation, &c);
-    assert_memory_equal(halfway.x, state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-9, 1).x, bytes);
+    assert_memory_equal(halfway.x,
+                        state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0x1p-9, 1).x, bytes);
     pentad_verification report;
     pentad_verification_init(&report, sizeof report);
     assert_fails(pentad_nbody_simulation_verify(simulation, &halfway.positions, &halfway.velocities,
@@ -210,7 +217,7 @@ static void a_long_step_that_is_cancelled_is_undone(void **state)
 
     assert_ok(pentad_nbody_simulation_advance(simulation, 1));
     assert_memory_equal(present_state(simulation, &c).v,
-                        state_after(ctx, &c, PENTAD_NBODY_LEAPFROG, 0x1p-8, 2).v, bytes);
+                        state_after(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0x1p-8, 2).v, bytes);
     pentad_nbody_simulation_destroy(simulation);
 }
 
@@ -220,7 +227,8 @@ static void a_collision_ends_the_simulation(void **state)
     const cluster c = empty_cluster(2, 2);
     c.m[0] = c.m[1] = 1e-30;
     c.x[0] = c.x[1] = c.x[3] = 1, c.x[2] = 4, c.v[0] = 1, c.v[2] = -2;
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 0.25);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 0.25);
     assert_fails(pentad_nbody_simulation_advance(simulation, 10), PENTAD_ERROR_DATA,
                  "bodies 0 and 1 are at one point");
     assert_fails(pentad_nbody_simulation_state(simulation, &c.positions, NULL),
@@ -233,18 +241,18 @@ static void bad_starts_are_named(void **state)
     pentad_context *ctx = context_or_skip(state);
     cluster c = random_cluster(5, 3);
     pentad_nbody_simulation *simulation = NULL;
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 0, &simulation), PENTAD_ERROR_ARGUMENT,
-                 "time_step");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 0, &simulation),
+                 PENTAD_ERROR_ARGUMENT, "time_step");
     c.m[4] = -1;
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 1, &simulation), PENTAD_ERROR_DATA,
-                 "body 4 has a negative mass");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1, &simulation),
+                 PENTAD_ERROR_DATA, "body 4 has a negative mass");
     c.m[4] = 1;
     c.v[7] = NAN;
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 1, &simulation), PENTAD_ERROR_DATA,
-                 "body 2 has a velocity");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1, &simulation),
+                 PENTAD_ERROR_DATA, "body 2 has a velocity");
     c.velocities = c.masses;
-    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_EULER, 1, &simulation), PENTAD_ERROR_ARGUMENT,
-                 "velocities");
+    assert_fails(try_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1, &simulation),
+                 PENTAD_ERROR_ARGUMENT, "velocities");
     assert_null(simulation);
 }
 
@@ -252,7 +260,8 @@ static void no_bodies_step_and_have_no_energy(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const cluster c = empty_cluster(0, 3);
-    pentad_nbody_simulation *simulation = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
+    pentad_nbody_simulation *simulation =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1);
     double kinetic = NAN, potential = NAN;
     assert_fails(pentad_nbody_simulation_advance(simulation, -1), PENTAD_ERROR_ARGUMENT, "steps");
     assert_ok(pentad_nbody_simulation_advance(simulation, 3));

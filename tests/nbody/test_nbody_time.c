@@ -14,8 +14,10 @@ static void a_time_within_rounding_of_a_step_is_that_step(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const cluster c = small_cluster();
-    pentad_nbody_simulation *by_steps = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.1);
-    pentad_nbody_simulation *by_time = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.1);
+    pentad_nbody_simulation *by_steps =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.1);
+    pentad_nbody_simulation *by_time =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.1);
     assert_ok(pentad_nbody_simulation_advance(by_steps, 3));
     assert_ok(pentad_nbody_simulation_advance_to(by_steps, 0.3)); /* Just behind 3 * 0.1. */
     assert_ok(pentad_nbody_simulation_advance_to(by_time, 0.3));
@@ -36,12 +38,13 @@ static void a_time_between_steps_takes_a_shorter_one(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const cluster c = small_cluster();
-    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_LEAPFROG, 0.25);
+    pentad_nbody_stepping stepping = stepping_of(PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.25);
     stepping.start_time = 8;
     pentad_nbody_simulation *whole = start_stepping(ctx, &c, &stepping);
     assert_ok(pentad_nbody_simulation_advance(whole, 2));
     const cluster halfway = present_state(whole, &c);
-    pentad_nbody_simulation *rest = start_simulation(ctx, &halfway, PENTAD_NBODY_LEAPFROG, 0.125);
+    pentad_nbody_simulation *rest =
+        start_simulation(ctx, &halfway, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.125);
     assert_ok(pentad_nbody_simulation_advance(rest, 1));
 
     assert_ok(pentad_nbody_simulation_advance_to(whole, 8.625));
@@ -57,7 +60,7 @@ static void a_time_between_steps_takes_a_shorter_one(void **state)
 static void looking_at_any_time_changes_no_bit(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    for (int integrator = 0; integrator <= PENTAD_NBODY_ADAPTIVE; integrator++) {
+    for (int integrator = 0; integrator <= PENTAD_NBODY_INTEGRATOR_ADAPTIVE; integrator++) {
         const cluster c = small_cluster();
         pentad_nbody_simulation *runs[2];
         for (int k = 0; k < 2; k++) runs[k] = start_simulation(ctx, &c, integrator, -0.125);
@@ -82,9 +85,9 @@ static void a_simulation_turns_round_and_comes_home(void **state)
     const struct {
         pentad_nbody_integrator integrator;
         double time_step, bound;
-    } cases[] = {{PENTAD_NBODY_LEAPFROG, 0.125, 1e-14},
-                 {PENTAD_NBODY_HERMITE, 0, 1e-5},
-                 {PENTAD_NBODY_ADAPTIVE, 0, 1e-14}};
+    } cases[] = {{PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.125, 1e-14},
+                 {PENTAD_NBODY_INTEGRATOR_HERMITE, 0, 1e-5},
+                 {PENTAD_NBODY_INTEGRATOR_ADAPTIVE, 0, 1e-14}};
 
     for (size_t k = 0; k < LENGTH(cases); k++) {
         const cluster c = small_cluster();
@@ -114,7 +117,8 @@ static void a_body_that_runs_wild_is_named_with_its_step(void **state)
 
         /* Body 1 leaves the range later, and would be named if the step were lost. */
         c.v[3 * 7 + 1] = 0.4e60, c.v[3] = 0.3e60;
-        pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 1);
+        pentad_nbody_simulation *run =
+            start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 1);
         assert_fails(pentad_nbody_simulation_advance(run, 6), PENTAD_ERROR_DATA,
                      "step 3, near time 3: body 7 has a position");
         pentad_nbody_simulation_destroy(run);
@@ -126,7 +130,7 @@ static void an_infinite_kick_is_named_in_its_own_step(void **state)
     pentad_context *ctx = context_or_skip(state);
     const cluster c = empty_cluster(2, 2);
     c.m[0] = 1e60, c.x[2] = 1e-30;
-    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1e300);
+    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1e300);
     assert_fails(pentad_nbody_simulation_advance(run, 1), PENTAD_ERROR_DATA,
                  "step 1, near time 1e+300: body 1 has a velocity");
     pentad_nbody_simulation_destroy(run);
@@ -137,7 +141,7 @@ static void a_side_step_that_fails_spares_the_track(void **state)
     pentad_context *ctx = context_or_skip(state);
     const cluster c = empty_cluster(2, 2);
     c.m[0] = 1e-30, c.x[2] = -1, c.v[2] = 2;
-    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_EULER, 1);
+    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_EULER, 1);
     assert_ok(pentad_nbody_simulation_advance_to(run, 0.5));
     assert_fails(pentad_nbody_simulation_state(run, &c.positions, NULL), PENTAD_ERROR_DATA,
                  "step 1, near time 0.5: bodies 1 and 0 are at one point");
@@ -153,7 +157,8 @@ static void tracers_and_laws_step_as_the_reference_does(void **state)
         cluster c = random_cluster(law == PLUMMER_EACH ? 70 : tiled_count(), 3);
         soften(&c, law, 0.1);
         if (law == SPLINE_EACH || tiles_are_slow()) make_tracers(&c, 16);
-        pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.01);
+        pentad_nbody_simulation *run =
+            start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.01);
         assert_ok(pentad_nbody_simulation_advance(run, 2));
         const cluster end = present_state(run, &c);
         assert_at_most(verify_state(run, &end).error, 1e-14);
@@ -170,7 +175,8 @@ static void leapfrog_holds_at_most_300_bytes_a_body(void **state)
     pentad_context *ctx = extra_context(backend_under_test(), 1);
     cluster c = random_cluster(on_gpu ? 300000 : 6000, 3);
     soften(&c, SPLINE_EACH, 0.01);
-    pentad_nbody_simulation *run = start_simulation(ctx, &c, PENTAD_NBODY_LEAPFROG, 0.01);
+    pentad_nbody_simulation *run =
+        start_simulation(ctx, &c, PENTAD_NBODY_INTEGRATOR_LEAPFROG, 0.01);
     assert_ok(pentad_nbody_simulation_advance_to(run, 0.015));
     assert_true(isfinite(total_energy(run)));
     assert_at_most((double)pentad_context_peak_bytes(ctx) / (double)c.count, 300);

@@ -109,10 +109,13 @@ def test_enumerators_and_constants_have_their_values():
     assert len(claims) > 40
     assert compiler_complaints(claims) == ""
     ours = {claim.split()[0] for claim in claims}
-    assert set(re.findall(r"(PENTAD_(?:BEAMFORM|NBODY|QTM)_\w+) =", HEADERS)) <= ours
+    assert (
+        set(re.findall(r"(PENTAD_(?:BEAMFORM|LAPLACE(?!_SIDE)|NBODY|QTM)_\w+) =", HEADERS)) <= ours
+    )
     assert float(re.search(r"SOLAR_GRAVITY (\S+)", HEADERS)[1]) == nbody_header.SOLAR_GRAVITY
     assert (
-        float(re.search(r"define \w+EARTH_RADIUS (\S+)", HEADERS)[1]) == qtm_header.QTM_EARTH_RADIUS
+        float(re.search(r"define \w+EARTH_RADIUS_KM (\S+)", HEADERS)[1])
+        == qtm_header.QTM_EARTH_RADIUS_KM
     )
 
 

@@ -87,20 +87,20 @@ def test_a_kept_plan_sees_softenings_that_changed_in_place(backend):
 def test_totals_and_lagrangian_radii():
     x, v = np.split(noise(400, 3) + 2, 2)
     m = 1.0 + np.arange(200) % 3
-    totals, centre = nbody.totals(x, v, m), np.average(x, 0, m)
+    totals, center = nbody.totals(x, v, m), np.average(x, 0, m)
     assert totals.mass == m.sum()
-    assert totals.centre == pytest.approx(centre)
+    assert totals.center == pytest.approx(center)
     assert totals.momentum == pytest.approx(m @ v)
     assert totals.angular_momentum == pytest.approx(m @ np.cross(x, v))
     assert totals.kinetic_energy == pytest.approx((m @ v**2).sum() / 2)
     drift = np.average(v, 0, m)
     assert totals.internal_kinetic_energy == pytest.approx((m @ (v - drift) ** 2).sum() / 2)
 
-    for about, keywords in (centre, {}), ((1, 2, 3), {"centre": (1, 2, 3)}):
+    for about, keywords in (center, {}), ((1, 2, 3), {"center": (1, 2, 3)}):
         radii = np.sort(np.repeat(np.linalg.norm(x - about, axis=1), m.astype(int)))
         expected = radii[np.ceil(np.array([0.1, 0.5, 0.9]) * len(radii)).astype(int) - 1]
         assert nbody.lagrangian_radii(x, m, **keywords) == pytest.approx(expected)
-    assert nbody.lagrangian_radii([[0, 0], [3, 4]], 1, 1, centre=(0, 0)) == 5
+    assert nbody.lagrangian_radii([[0, 0], [3, 4]], 1, 1, center=(0, 0)) == 5
 
 
 SLANT = [[0.6, 0.8, 0], [0, 0, 1], [0.8, -0.6, 0]]
@@ -245,11 +245,11 @@ X = noise(4, 3)
         (lambda: nbody.density(X, 1, 2, view="xx"), ValueError, "view is 'xx'"),
         (lambda: nbody.density(X, 1, 2, view=[0, 0, 1]), ValueError, "two angles"),
         (lambda: nbody.lagrangian_radii(X, 1, [0.5, 2]), ValueError, r"fractions\[1\] is 2"),
-        (lambda: nbody.lagrangian_radii(X, 1, centre=(0, 0)), ValueError, "use 3 coordinates"),
+        (lambda: nbody.lagrangian_radii(X, 1, center=(0, 0)), ValueError, "use 3 coordinates"),
         (lambda: nbody.make("disc", 5), pentad.ArgumentError, "use 'plummer', 'square', 'galaxy'"),
         (lambda: nbody.make("galaxy"), pentad.ArgumentError, "'galaxy' needs n"),
         (lambda: nbody.make("kepler", 2), pentad.ArgumentError, "'kepler' takes no n"),
-        (lambda: nbody.make("galaxy", 5, pericentre=1), ValueError, "takes no pericentre"),
+        (lambda: nbody.make("galaxy", 5, pericenter=1), ValueError, "takes no pericenter"),
         (lambda: nbody.make("galaxy", 5, disc_mass=0), pentad.ArgumentError, "disc_mass is 0"),
         (lambda: nbody.make("merger", 5, nodes=30), pentad.ArgumentError, "use two angles"),
         (lambda: nbody.make("square", 5, seed=-1), pentad.ArgumentError, "seed is -1"),

@@ -204,7 +204,7 @@ def test_a_radius_has_a_unit():
     london = {"lat": 51.5, "lon": -0.1, "level": 14}
     cells = qtm.cover_circle(**london, radius_km=50)
     assert qtm.areas(cells.compact(), unit="km2").sum() == pytest.approx(np.pi * 50**2, 1e-3)
-    assert qtm.estimate_cover_circle(radius_km=50, level=14).cells == pytest.approx(
+    assert qtm.cover_circle_estimate(radius_km=50, level=14).cells == pytest.approx(
         cells.count(), 0.1
     )
     assert qtm.cover_circle(**london, radius_deg=180, mode="inside").count() == 8 * 4**14
@@ -217,7 +217,7 @@ def test_a_radius_has_a_unit():
 def test_an_estimate_is_near_the_size_of_the_cover():
     cells, estimate = (
         qtm.cover(SHAPES["star"], level=11),
-        qtm.estimate_cover(SHAPES["star"], level=11),
+        qtm.cover_estimate(SHAPES["star"], level=11),
     )
     assert 0.5 < estimate.cells / cells.count() < 2
     assert 0.2 < estimate.compact / len(cells.compact()) < 5

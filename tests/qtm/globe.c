@@ -36,13 +36,14 @@ static long double ellipsoid_cap(long double gap)
 long double share_beyond(long double latitude, pentad_qtm_geometry geometry)
 {
     const long double half = sinl((90 - fabsl(latitude)) * RADIANS / 2), gap = 2 * half * half;
-    return geometry == PENTAD_QTM_WGS84 ? ellipsoid_cap(gap) / ellipsoid_cap(1) : gap;
+    return geometry == PENTAD_QTM_GEOMETRY_WGS84 ? ellipsoid_cap(gap) / ellipsoid_cap(1) : gap;
 }
 
 int finest_level(pentad_qtm_geometry geometry, pentad_qtm_ids ids)
 {
-    return geometry == PENTAD_QTM_HTM || ids == PENTAD_QTM_HTM_IDS ? PENTAD_QTM_MAX_HTM_LEVEL
-                                                                   : PENTAD_QTM_MAX_LEVEL;
+    return geometry == PENTAD_QTM_GEOMETRY_HTM || ids == PENTAD_QTM_IDS_HTM
+               ? PENTAD_QTM_MAX_HTM_LEVEL
+               : PENTAD_QTM_MAX_LEVEL;
 }
 
 pentad_qtm_options options_in(pentad_qtm_geometry geometry, pentad_qtm_ids ids)
@@ -66,10 +67,10 @@ int shared_corners(triangle a, triangle b)
 
 static triangle ancestor_of(triangle t, int level)
 {
-    return triangle_of_id(id_of_triangle(t, PENTAD_QTM_NATIVE) >> (59 - 2 * level)
-                                                                      << (59 - 2 * level) |
+    return triangle_of_id(id_of_triangle(t, PENTAD_QTM_IDS_NATIVE) >> (59 - 2 * level)
+                                                                          << (59 - 2 * level) |
                               (int64_t)1 << (58 - 2 * level),
-                          level, PENTAD_QTM_NATIVE);
+                          level, PENTAD_QTM_IDS_NATIVE);
 }
 
 /* ---- From a triangle's corners to its child's ---- */
@@ -140,7 +141,7 @@ static descent descend_to(triangle t)
 
 static int64_t vgrid_id(triangle t)
 {
-    const int64_t native = id_of_triangle(t, PENTAD_QTM_NATIVE);
+    const int64_t native = id_of_triangle(t, PENTAD_QTM_IDS_NATIVE);
     const bool is_south = t.octant >= 4;
     int64_t id = 8 + (t.octant + 2) % 4 + (t.octant & 4);
     int meant[4] = {0, 1, 2 + is_south, 3 - is_south};
@@ -160,9 +161,9 @@ static int64_t vgrid_id(triangle t)
 int64_t spelled(triangle t, pentad_qtm_ids ids)
 {
     switch (ids) {
-    case PENTAD_QTM_DUTTON: return descend_to(t).dutton;
-    case PENTAD_QTM_HTM_IDS: return descend_to(t).htm;
-    case PENTAD_QTM_VGRID: return vgrid_id(t);
+    case PENTAD_QTM_IDS_DUTTON: return descend_to(t).dutton;
+    case PENTAD_QTM_IDS_HTM: return descend_to(t).htm;
+    case PENTAD_QTM_IDS_VGRID: return vgrid_id(t);
     default: return id_of_triangle(t, ids);
     }
 }
@@ -184,17 +185,17 @@ static place place_in_htm(triangle t, const double weights[3])
 /* Where `share` of the rows, and so its square of the area, lies towards the pole. */
 static long double latitude_of(long double share, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_LINEAR) return 90 * (1 - share);
+    if (geometry == PENTAD_QTM_GEOMETRY_LINEAR) return 90 * (1 - share);
     long double gap = share * share;
     /* The ellipsoid's cap is within 2 % of the sphere's, so each step gains six bits. */
-    for (int step = 0; geometry == PENTAD_QTM_WGS84 && gap > 0 && step < 12; step++)
+    for (int step = 0; geometry == PENTAD_QTM_GEOMETRY_WGS84 && gap > 0 && step < 12; step++)
         gap *= share * share * ellipsoid_cap(1) / ellipsoid_cap(gap);
     return 90 - 2 * asinl(sqrtl(gap / 2)) / RADIANS;
 }
 
 place place_in(triangle t, pentad_qtm_geometry geometry, const double weights[3])
 {
-    if (geometry == PENTAD_QTM_HTM) return place_in_htm(t, weights);
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return place_in_htm(t, weights);
 
     /* Turned to the first quarter, x + y counts rows from the pole, and y steps to the east. */
     triangle turned = t;

@@ -4,12 +4,13 @@
 
 #include "mesh.h"
 
-static const pentad_qtm_geometry geometries[] = {PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_WGS84,
-                                                 PENTAD_QTM_LINEAR, PENTAD_QTM_HTM};
+static const pentad_qtm_geometry geometries[] = {
+    PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_GEOMETRY_WGS84, PENTAD_QTM_GEOMETRY_LINEAR,
+    PENTAD_QTM_GEOMETRY_HTM};
 
-static const pentad_qtm_ids all_spellings[] = {PENTAD_QTM_NATIVE, PENTAD_QTM_ROW_MAJOR,
-                                               PENTAD_QTM_DUTTON, PENTAD_QTM_HTM_IDS,
-                                               PENTAD_QTM_VGRID};
+static const pentad_qtm_ids all_spellings[] = {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_IDS_ROW_MAJOR,
+                                               PENTAD_QTM_IDS_DUTTON, PENTAD_QTM_IDS_HTM,
+                                               PENTAD_QTM_IDS_VGRID};
 
 /* Degrees. */
 typedef struct place {

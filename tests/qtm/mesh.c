@@ -29,8 +29,8 @@ static triangle triangle_of_native(int64_t id, int level)
 
 triangle triangle_of_id(int64_t id, int level, pentad_qtm_ids ids)
 {
-    const triangle t =
-        ids == PENTAD_QTM_NATIVE ? triangle_of_native(id, level) : triangle_of_row_major(id, level);
+    const triangle t = ids == PENTAD_QTM_IDS_NATIVE ? triangle_of_native(id, level)
+                                                    : triangle_of_row_major(id, level);
     assert_in_range(t.octant, 0, 7);
     assert_int_equal(id_of_triangle(t, ids), id);
     return t;
@@ -38,7 +38,8 @@ triangle triangle_of_id(int64_t id, int level, pentad_qtm_ids ids)
 
 int64_t id_of_triangle(triangle t, pentad_qtm_ids ids)
 {
-    if (ids == PENTAD_QTM_ROW_MAJOR) return (t.octant << 2 * t.level) + t.row * t.row + t.column;
+    if (ids == PENTAD_QTM_IDS_ROW_MAJOR)
+        return (t.octant << 2 * t.level) + t.row * t.row + t.column;
     const int64_t a = ((int64_t)1 << t.level) - 1 - t.row;
     const int64_t b = t.row - (t.column + 1) / 2;
     const int64_t c = t.column / 2;

@@ -18,7 +18,7 @@ typedef struct corner {
 
 enum { APEX, LEFT_CORNER, RIGHT_CORNER };
 
-static const pentad_qtm_ids spellings[] = {PENTAD_QTM_NATIVE, PENTAD_QTM_ROW_MAJOR};
+static const pentad_qtm_ids spellings[] = {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_IDS_ROW_MAJOR};
 
 triangle triangle_of_id(int64_t id, int level, pentad_qtm_ids ids);
 int64_t id_of_triangle(triangle t, pentad_qtm_ids ids);

@@ -126,7 +126,7 @@ static void any_strides_and_memory_serve(void **state)
 static void narrower_types_give_the_same_cells(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const pentad_qtm_options options = options_for(PENTAD_QTM_ROW_MAJOR);
+    const pentad_qtm_options options = options_for(PENTAD_QTM_IDS_ROW_MAJOR);
 
     enum { COUNT = 100 };
 
@@ -175,7 +175,7 @@ static void the_first_point_out_of_range_is_named(void **state)
     double (*pairs)[2] = host.pairs.data;
     pairs[3][0] = NAN;
     pairs[1000][0] = 100;
-    pentad_qtm_options lenient = options_for(PENTAD_QTM_NATIVE);
+    pentad_qtm_options lenient = options_for(PENTAD_QTM_IDS_NATIVE);
     lenient.skip_invalid = true;
     for (size_t k = 0; k < LENGTH(bad); k++) {
         pairs[613][0] = bad[k][0];
@@ -200,14 +200,15 @@ static void the_first_bad_id_is_named(void **state)
         int level;
         int64_t id;
         const char *says;
-    } bad[] = {{PENTAD_QTM_NATIVE, PENTAD_QTM_ANY_LEVEL, 2, "cells[69] is not a native id"},
-               {PENTAD_QTM_NATIVE, PENTAD_QTM_ANY_LEVEL, -1, "cells[69] is not a native id"},
-               {PENTAD_QTM_NATIVE, PENTAD_QTM_ANY_LEVEL, INT64_MIN, "cells[69] is not a native id"},
-               {PENTAD_QTM_NATIVE, PENTAD_QTM_ANY_LEVEL, 0x1000000000000000, "is not a native id"},
-               {PENTAD_QTM_NATIVE, PENTAD_QTM_ANY_LEVEL, 0x4000000000000001, "is not a native id"},
-               {PENTAD_QTM_NATIVE, LEVEL, 1, "cells[69] is not a native id of level 14"},
-               {PENTAD_QTM_ROW_MAJOR, LEVEL, -2, "cells[69] is not a row-major id of level 14"},
-               {PENTAD_QTM_ROW_MAJOR, LEVEL, (int64_t)8 << 2 * LEVEL, "is not a row-major id"}};
+    } bad[] = {
+        {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_ANY_LEVEL, 2, "cells[69] is not a native id"},
+        {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_ANY_LEVEL, -1, "cells[69] is not a native id"},
+        {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_ANY_LEVEL, INT64_MIN, "cells[69] is not a native id"},
+        {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_ANY_LEVEL, 0x1000000000000000, "is not a native id"},
+        {PENTAD_QTM_IDS_NATIVE, PENTAD_QTM_ANY_LEVEL, 0x4000000000000001, "is not a native id"},
+        {PENTAD_QTM_IDS_NATIVE, LEVEL, 1, "cells[69] is not a native id of level 14"},
+        {PENTAD_QTM_IDS_ROW_MAJOR, LEVEL, -2, "cells[69] is not a row-major id of level 14"},
+        {PENTAD_QTM_IDS_ROW_MAJOR, LEVEL, (int64_t)8 << 2 * LEVEL, "is not a row-major id"}};
 
     for (size_t k = 0; k < LENGTH(bad); k++) {
         pentad_qtm_options options = options_for(bad[k].ids);
@@ -218,7 +219,8 @@ static void the_first_bad_id_is_named(void **state)
         const job j = job_on_backend(ctx, &host);
         assert_fails(run_neighbors(ctx, &j, bad[k].level, &options), PENTAD_ERROR_DATA,
                      bad[k].says);
-        if (bad[k].level == PENTAD_QTM_ANY_LEVEL) assert_int_equal(pentad_qtm_level(bad[k].id), -1);
+        if (bad[k].level == PENTAD_QTM_ANY_LEVEL)
+            assert_int_equal(pentad_qtm_cell_level(bad[k].id), -1);
 
         options.skip_invalid = true;
         assert_ok(run_neighbors(ctx, &j, bad[k].level, &options));
@@ -269,7 +271,7 @@ static void wrong_arguments_are_refused_by_name(void **state)
     assert_fails(pentad_qtm_neighbors(ctx, &column, 1, NULL, &j.neighbors), refused, "overlaps");
     assert_fails(run_neighbors(ctx, &j, 30, NULL), refused, "level is 30");
 
-    pentad_qtm_options options = options_for(PENTAD_QTM_ROW_MAJOR);
+    pentad_qtm_options options = options_for(PENTAD_QTM_IDS_ROW_MAJOR);
     assert_fails(run_neighbors(ctx, &j, PENTAD_QTM_ANY_LEVEL, &options), refused,
                  "hold their level");
     memset(&options.ids, 1, sizeof options.ids);

@@ -50,7 +50,7 @@ typedef struct query {
 
 static query query_for(question asked, int level, pentad_qtm_geometry geometry, pentad_qtm_ids ids)
 {
-    if (asked == DESCENDANTS && ids == PENTAD_QTM_ROW_MAJOR) ids = PENTAD_QTM_NATIVE;
+    if (asked == DESCENDANTS && ids == PENTAD_QTM_IDS_ROW_MAJOR) ids = PENTAD_QTM_IDS_NATIVE;
     const pentad_qtm_ids other = all_spellings[random_bits() % LENGTH(all_spellings)];
     return (query){asked, level, options_in(geometry, ids), asked == CONVERT ? other : ids};
 }
@@ -71,8 +71,8 @@ static pentad_status ask(pentad_context *ctx, const query *q, const pentad_array
     case NEIGHBORS: return pentad_qtm_neighbors(ctx, cells, q->level, o, out);
     case VERTEX_NEIGHBORS: return pentad_qtm_vertex_neighbors(ctx, cells, q->level, o, out);
     case EDGE_DISCS:
-        return pentad_qtm_discs(ctx, cells, q->level, STEPS, PENTAD_QTM_EDGE_STEP, o, out);
-    default: return pentad_qtm_discs(ctx, cells, q->level, STEPS, PENTAD_QTM_VERTEX_STEP, o, out);
+        return pentad_qtm_discs(ctx, cells, q->level, STEPS, PENTAD_QTM_STEP_EDGE, o, out);
+    default: return pentad_qtm_discs(ctx, cells, q->level, STEPS, PENTAD_QTM_STEP_VERTEX, o, out);
     }
 }
 
@@ -91,7 +91,7 @@ static int compare_ids(const void *a, const void *b)
 
 static int64_t respelled(int64_t cell, pentad_qtm_ids ids)
 {
-    return pentad_qtm_cell_convert(cell, PENTAD_QTM_ANY_LEVEL, PENTAD_QTM_NATIVE, ids);
+    return pentad_qtm_cell_convert(cell, PENTAD_QTM_ANY_LEVEL, PENTAD_QTM_IDS_NATIVE, ids);
 }
 
 static void assert_ids(const query *q, int64_t cell, const int64_t *found, int64_t width)
@@ -104,14 +104,14 @@ static void assert_ids(const query *q, int64_t cell, const int64_t *found, int64
     case DESCENDANTS: pentad_qtm_cell_descendants(cell, FINEST, ids); break;
     case NEIGHBORS: pentad_qtm_cell_neighbors(cell, ids); break;
     case VERTEX_NEIGHBORS: pentad_qtm_cell_vertex_neighbors(cell, ids); break;
-    case EDGE_DISCS: pentad_qtm_cell_disc(cell, STEPS, PENTAD_QTM_EDGE_STEP, ids); break;
-    default: pentad_qtm_cell_disc(cell, STEPS, PENTAD_QTM_VERTEX_STEP, ids);
+    case EDGE_DISCS: pentad_qtm_cell_disc(cell, STEPS, PENTAD_QTM_STEP_EDGE, ids); break;
+    default: pentad_qtm_cell_disc(cell, STEPS, PENTAD_QTM_STEP_VERTEX, ids);
     }
     for (int k = 0; k < width; k++) ids[k] = respelled(ids[k], q->to);
     if (q->question == CHILDREN) qsort(ids, 4, sizeof *ids, compare_ids);
-    if (q->question == DESCENDANTS && q->to != PENTAD_QTM_NATIVE && cell) {
+    if (q->question == DESCENDANTS && q->to != PENTAD_QTM_IDS_NATIVE && cell) {
         /* Each level adds a digit in base 4. */
-        const int bits = 2 * (FINEST - pentad_qtm_level(cell));
+        const int bits = 2 * (FINEST - pentad_qtm_cell_level(cell));
         ids[0] = respelled(cell, q->to) << bits;
         ids[1] = ((respelled(cell, q->to) + 1) << bits) - 1;
     }
@@ -138,7 +138,7 @@ static void assert_answers(const query *q, const int64_t *cells, int64_t count, 
     const int64_t width = answers[q->question].shape[0] * answers[q->question].shape[1];
     for (int64_t i = 0; i < count; i++) {
         if (q->question == LEVELS)
-            assert_true(((const int8_t *)found)[i] == pentad_qtm_level(cells[i]));
+            assert_true(((const int8_t *)found)[i] == pentad_qtm_cell_level(cells[i]));
         else if (answers[q->question].type == PENTAD_INT64)
             assert_ids(q, cells[i], (const int64_t *)found + i * width, width);
         else
@@ -153,7 +153,8 @@ static int64_t *random_cells(int64_t count, int level)
     for (int64_t i = 0; i < count; i++) {
         const int any = COARSEST + (int)(random_bits() % (FINEST - COARSEST + 1));
         if (random_bits() % 50)
-            cells[i] = id_of_triangle(random_triangle(level < 0 ? any : level), PENTAD_QTM_NATIVE);
+            cells[i] =
+                id_of_triangle(random_triangle(level < 0 ? any : level), PENTAD_QTM_IDS_NATIVE);
     }
     return cells;
 }
@@ -182,7 +183,8 @@ static void every_geometry_and_spelling_gives_the_bits_of_single_cells(void **st
             const int level = COARSEST + (int)(random_bits() % (FINEST - COARSEST + 1));
             query q = query_for(asked, level, geometries[k % LENGTH(geometries)],
                                 all_spellings[k / LENGTH(geometries)]);
-            if (q.options.ids != PENTAD_QTM_ROW_MAJOR && q.to != PENTAD_QTM_ROW_MAJOR && k % 3)
+            if (q.options.ids != PENTAD_QTM_IDS_ROW_MAJOR && q.to != PENTAD_QTM_IDS_ROW_MAJOR &&
+                k % 3)
                 q.level = PENTAD_QTM_ANY_LEVEL;
             check_query(ctx, &q, 131, ON_BACKEND, ON_BACKEND);
         }
@@ -197,7 +199,7 @@ static void the_coarsest_and_finest_cells_are_answered(void **state)
         if (asked == CONVERT || asked == PARENTS || asked == DESCENDANTS) continue;
         for (size_t k = 0; k < 2 * LENGTH(levels); k++) {
             const int level = levels[k / 2] - (asked == CHILDREN && levels[k / 2] > 1);
-            const query q = query_for(asked, level, PENTAD_QTM_WGS84, spellings[k % 2]);
+            const query q = query_for(asked, level, PENTAD_QTM_GEOMETRY_WGS84, spellings[k % 2]);
             check_query(ctx, &q, 67, ON_BACKEND, ON_BACKEND);
         }
     }
@@ -207,7 +209,7 @@ static void any_count_in_any_layout_is_answered(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     for (question asked = 0; asked < QUESTIONS; asked++) {
-        const query q = query_for(asked, 9, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_NATIVE);
+        const query q = query_for(asked, 9, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_IDS_NATIVE);
         for (size_t k = 0; ragged_counts[k] < 2000; k++)
             check_query(ctx, &q, ragged_counts[k], (k + asked) % LAYOUTS, k / LAYOUTS % LAYOUTS);
     }
@@ -219,7 +221,7 @@ static void narrow_ids_are_converted(void **state)
     const pentad_type types[] = {PENTAD_INT16, PENTAD_UINT16, PENTAD_INT32, PENTAD_UINT64};
     const int64_t count = 77;
     for (question asked = 0; asked < QUESTIONS; asked++) {
-        const query q = query_for(asked, 5, PENTAD_QTM_HTM, PENTAD_QTM_HTM_IDS);
+        const query q = query_for(asked, 5, PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_HTM);
         const int64_t *cells = random_cells(count, q.level);
         const pentad_array wide = ids_of(cells, count, q.options.ids);
         const laid_array input =
@@ -258,7 +260,7 @@ static void the_first_bad_id_is_named_or_skipped(void **state)
     pentad_context *ctx = context_or_skip(state);
     for (question asked = 0; asked < QUESTIONS; asked++) {
         for (size_t s = 0; s < LENGTH(all_spellings); s++) {
-            const query q = query_for(asked, 9, PENTAD_QTM_LINEAR, all_spellings[s]);
+            const query q = query_for(asked, 9, PENTAD_QTM_GEOMETRY_LINEAR, all_spellings[s]);
             const int64_t too_fine = spelled((triangle){10, 7, 5, 3}, q.options.ids);
             assert_refused(ctx, q, s % 2 ? -2 : too_fine, 300, (asked + s) % LAYOUTS);
         }
@@ -273,17 +275,17 @@ static void a_cell_of_a_level_without_an_answer_is_a_bad_id(void **state)
         question asked;
         pentad_qtm_geometry geometry;
         int level;
-    } cases[] = {{PARENTS, PENTAD_QTM_EQUAL_AREA, COARSEST - 1},
-                 {CHILDREN, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_MAX_LEVEL},
-                 {DESCENDANTS, PENTAD_QTM_EQUAL_AREA, FINEST + 1},
-                 {CENTERS, PENTAD_QTM_HTM, PENTAD_QTM_MAX_HTM_LEVEL + 1},
-                 {CONVERT, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_MAX_HTM_LEVEL + 1}};
+    } cases[] = {{PARENTS, PENTAD_QTM_GEOMETRY_EQUAL_AREA, COARSEST - 1},
+                 {CHILDREN, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_MAX_LEVEL},
+                 {DESCENDANTS, PENTAD_QTM_GEOMETRY_EQUAL_AREA, FINEST + 1},
+                 {CENTERS, PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_MAX_HTM_LEVEL + 1},
+                 {CONVERT, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_MAX_HTM_LEVEL + 1}};
 
     for (size_t k = 0; k < LENGTH(cases); k++) {
-        query q =
-            query_for(cases[k].asked, PENTAD_QTM_ANY_LEVEL, cases[k].geometry, PENTAD_QTM_NATIVE);
-        if (q.question == CONVERT) q.to = PENTAD_QTM_HTM_IDS;
-        assert_refused(ctx, q, spelled(random_triangle(cases[k].level), PENTAD_QTM_NATIVE), 70,
+        query q = query_for(cases[k].asked, PENTAD_QTM_ANY_LEVEL, cases[k].geometry,
+                            PENTAD_QTM_IDS_NATIVE);
+        if (q.question == CONVERT) q.to = PENTAD_QTM_IDS_HTM;
+        assert_refused(ctx, q, spelled(random_triangle(cases[k].level), PENTAD_QTM_IDS_NATIVE), 70,
                        ON_BACKEND);
     }
 }
@@ -291,7 +293,7 @@ static void a_cell_of_a_level_without_an_answer_is_a_bad_id(void **state)
 static void a_long_job_keeps_its_rows_and_can_be_cancelled(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    query q = query_for(PARENTS, 9, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_NATIVE);
+    query q = query_for(PARENTS, 9, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_IDS_NATIVE);
     assert_refused(ctx, q, 2, small_cases_only() ? 5003 : (1 << 20) + 77, STRIDED_ON_HOST);
 
     const int64_t count = 1 << 22; /* Of one cell, repeated. */
@@ -310,7 +312,7 @@ static void wrong_arguments_are_refused(void **state)
     const pentad_status refused = PENTAD_ERROR_ARGUMENT;
     const pentad_array cells = pentad_vector(random_cells(4, 9), PENTAD_INT64, 4);
     for (question asked = 0; asked < QUESTIONS; asked++) {
-        query q = query_for(asked, 9, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_NATIVE);
+        query q = query_for(asked, 9, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_IDS_NATIVE);
         const pentad_array out = room_for(ctx, &q, 4, ON_HOST).view;
         const pentad_array longer = room_for(ctx, &q, 5, ON_HOST).view;
         assert_fails(ask(NULL, &q, &cells, &out), refused, "ctx");
@@ -320,13 +322,13 @@ static void wrong_arguments_are_refused(void **state)
         q.level = 30;
         assert_fails(ask(ctx, &q, &cells, &out), refused, "level is 30");
     }
-    const pentad_qtm_options row_major = options_for(PENTAD_QTM_ROW_MAJOR);
+    const pentad_qtm_options row_major = options_for(PENTAD_QTM_IDS_ROW_MAJOR);
     const pentad_array pairs = test_array(ctx, PENTAD_HOST, PENTAD_INT64, 2, (int64_t[]){4, 2});
     assert_fails(pentad_qtm_descendants(ctx, &cells, 9, 10, &row_major, &pairs), refused,
                  "ow-major");
     assert_fails(pentad_qtm_descendants(ctx, &cells, 9, 30, NULL, &pairs), refused, "30");
     assert_fails(pentad_qtm_boundaries(ctx, &cells, 9, 0, NULL, &pairs), refused, "segments");
-    assert_fails(pentad_qtm_discs(ctx, &cells, 9, -1, PENTAD_QTM_EDGE_STEP, NULL, &pairs), refused,
+    assert_fails(pentad_qtm_discs(ctx, &cells, 9, -1, PENTAD_QTM_STEP_EDGE, NULL, &pairs), refused,
                  "steps");
 }
 

@@ -26,7 +26,7 @@ static void *read_bins(pentad_context *ctx, pentad_qtm_bins *bins, const pentad_
                        int64_t count, pentad_qtm_statistic statistic, layout how)
 {
     const bool is_count =
-        statistic == PENTAD_QTM_BIN_COUNT || statistic == PENTAD_QTM_BIN_VALUE_COUNT;
+        statistic == PENTAD_QTM_STATISTIC_COUNT || statistic == PENTAD_QTM_STATISTIC_VALUE_COUNT;
     const laid_array result =
         lay_out_blank(ctx, is_count ? PENTAD_INT64 : PENTAD_FLOAT64, 1, &count, how);
     assert_ok(pentad_qtm_bins_read(bins, cells, statistic, &result.view));
@@ -45,7 +45,7 @@ static pentad_verification verify(pentad_qtm_bins *bins, sample s)
 
 static double area_of(int64_t id, int level, pentad_qtm_ids ids, pentad_qtm_geometry geometry)
 {
-    return pentad_qtm_cell_area(pentad_qtm_cell_convert(id, level, ids, PENTAD_QTM_NATIVE),
+    return pentad_qtm_cell_area(pentad_qtm_cell_convert(id, level, ids, PENTAD_QTM_IDS_NATIVE),
                                 geometry);
 }
 
@@ -61,11 +61,11 @@ static void assert_bins_hold(pentad_context *ctx, pentad_qtm_bins *bins, sample 
     const int64_t *ids = fetch(ctx, &cells);
     for (int64_t i = 0; i < count; i++) assert_int_equal(ids[i], totals[i].id);
 
-    for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_BIN_VALUE_COUNT; k++) {
+    for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_STATISTIC_VALUE_COUNT; k++) {
         const void *found = read_bins(ctx, bins, &cells.view, count, k, random_bits() % LAYOUTS);
         for (int64_t i = 0; i < count; i++)
             assert_statistic(found, i, k, &totals[i],
-                             k == PENTAD_QTM_BIN_DENSITY
+                             k == PENTAD_QTM_STATISTIC_DENSITY
                                  ? area_of(ids[i], level, options->ids, options->geometry)
                                  : 0);
     }
@@ -99,7 +99,7 @@ static void spread_and_crowded_points_are_totalled(void **state)
     const int levels[] = {2, 8, 29};
     for (size_t k = 0; k < 4 * LENGTH(levels); k++) {
         const sample s = random_sample(small_cases_only() ? 3001 : 40003, k % 2 ? 1 : 0, k / 2 % 2);
-        check_sample(ctx, s, levels[k / 4], options_for(PENTAD_QTM_NATIVE), ON_BACKEND);
+        check_sample(ctx, s, levels[k / 4], options_for(PENTAD_QTM_IDS_NATIVE), ON_BACKEND);
     }
 }
 
@@ -117,13 +117,15 @@ static void millions_of_points_may_share_a_cell(void **state)
         pentad_qtm_bins *bins = new_bins(ctx, level, NULL);
         assert_ok(pentad_qtm_bins_add(bins, &resident, &resident, NULL));
         assert_ok(pentad_qtm_bins_add(bins, &angles, &angles, &repeated));
-        const int64_t id = pentad_qtm_cell_at(12.5, 12.5, level, PENTAD_QTM_EQUAL_AREA);
+        const int64_t id = pentad_qtm_cell_at(12.5, 12.5, level, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
         const pentad_array cell = pentad_vector(&id, PENTAD_INT64, 1);
-        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_COUNT, ON_HOST),
-                         2 * count);
-        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_SUM, ON_HOST),
+        assert_int_equal(
+            *(int64_t *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_STATISTIC_COUNT, ON_HOST),
+            2 * count);
+        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_STATISTIC_SUM, ON_HOST),
                     (double)count * value);
-        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_BIN_MEAN, ON_HOST), value);
+        assert_same(*(double *)read_bins(ctx, bins, &cell, 1, PENTAD_QTM_STATISTIC_MEAN, ON_HOST),
+                    value);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -131,7 +133,7 @@ static void millions_of_points_may_share_a_cell(void **state)
 static void bins_grow_piece_by_piece_in_any_order_and_can_be_cleared(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const pentad_qtm_options options = options_for(PENTAD_QTM_NATIVE);
+    const pentad_qtm_options options = options_for(PENTAD_QTM_IDS_NATIVE);
     for (int level = 5; level <= 17; level += 6) {
         pentad_qtm_bins *bins = new_bins(ctx, level, &options);
         for (int round = 0; round < 2; round++) {
@@ -180,24 +182,24 @@ static void all_cells_are_read_in_row_major_order(void **state)
     pentad_context *ctx = context_or_skip(state);
     for (int level = 0; level <= 6; level += 2) {
         const pentad_qtm_geometry geometry = geometries[3 - level / 2];
-        const pentad_qtm_options options = options_in(geometry, PENTAD_QTM_DUTTON);
-        const pentad_qtm_options row_major = options_in(geometry, PENTAD_QTM_ROW_MAJOR);
+        const pentad_qtm_options options = options_in(geometry, PENTAD_QTM_IDS_DUTTON);
+        const pentad_qtm_options row_major = options_in(geometry, PENTAD_QTM_IDS_ROW_MAJOR);
         const sample s = random_sample(999, 0.1, true);
         int64_t count;
         const total *totals = totals_of(s, level, &row_major, &count);
         const total empty = {.minimum = NAN, .maximum = NAN};
         pentad_qtm_bins *bins = new_bins(ctx, level, &options);
         assert_ok(add(ctx, bins, s, 0, s.count, ON_BACKEND));
-        for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_BIN_VALUE_COUNT; k++) {
+        for (pentad_qtm_statistic k = 0; k <= PENTAD_QTM_STATISTIC_VALUE_COUNT; k++) {
             const void *found = read_bins(ctx, bins, NULL, 8 << 2 * level, k, k % LAYOUTS);
             for (int64_t id = 0, at = 0; id < 8 << 2 * level; id++)
                 assert_statistic(found, id, k,
                                  at < count && totals[at].id == id ? &totals[at++] : &empty,
-                                 area_of(id, level, PENTAD_QTM_ROW_MAJOR, geometry));
+                                 area_of(id, level, PENTAD_QTM_IDS_ROW_MAJOR, geometry));
         }
         const pentad_array none = pentad_vector(&(int64_t){0}, PENTAD_INT64, 1);
-        assert_int_equal(*(int64_t *)read_bins(ctx, bins, &none, 1, PENTAD_QTM_BIN_COUNT, ON_HOST),
-                         0);
+        assert_int_equal(
+            *(int64_t *)read_bins(ctx, bins, &none, 1, PENTAD_QTM_STATISTIC_COUNT, ON_HOST), 0);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -228,7 +230,7 @@ static void hard_sums_are_rounded_once(void **state)
 
     enum { CASES = LENGTH(hard_cases) };
 
-    const pentad_qtm_options options = options_for(PENTAD_QTM_ROW_MAJOR);
+    const pentad_qtm_options options = options_for(PENTAD_QTM_IDS_ROW_MAJOR);
     int64_t ids[CASES];
     for (int k = 0; k < CASES; k++) ids[k] = k;
     const pentad_array cells = pentad_vector(ids, PENTAD_INT64, CASES);
@@ -241,12 +243,14 @@ static void hard_sums_are_rounded_once(void **state)
             const pentad_array added = copy_to_backend(ctx, &host);
             assert_ok(pentad_qtm_bins_add_cells(bins, &cells, &added));
         }
-        const double *sums = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_SUM, ON_BACKEND);
-        const double *means = read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MEAN, ON_BACKEND);
+        const double *sums =
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_STATISTIC_SUM, ON_BACKEND);
+        const double *means =
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_STATISTIC_MEAN, ON_BACKEND);
         const double *least =
-            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MINIMUM, ON_BACKEND);
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_STATISTIC_MIN, ON_BACKEND);
         const double *most =
-            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_BIN_MAXIMUM, ON_BACKEND);
+            read_bins(ctx, bins, &cells, CASES, PENTAD_QTM_STATISTIC_MAX, ON_BACKEND);
         for (int k = 0; k < CASES; k++) {
             assert_same(sums[k], hard_cases[k].sum);
             assert_same(means[k], hard_cases[k].mean);
@@ -262,7 +266,7 @@ static void hard_sums_are_rounded_once(void **state)
 static void values_of_any_size_cancel_exactly(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const pentad_qtm_options options = options_for(PENTAD_QTM_NATIVE);
+    const pentad_qtm_options options = options_for(PENTAD_QTM_IDS_NATIVE);
     for (int level = 1; level <= 21; level += 10) {
         const sample s = random_sample(small_cases_only() ? 1001 : 10001, 0.5, true);
         const sample noise = {s.places, test_memory(s.count, sizeof(double)), s.count};
@@ -279,9 +283,10 @@ static void values_of_any_size_cancel_exactly(void **state)
         const total *totals = totals_of(s, level, &options, &count);
         const pentad_array cells = test_array(ctx, PENTAD_HOST, PENTAD_INT64, 1, &count);
         assert_ok(pentad_qtm_bins_cells(bins, &cells));
-        const void *sums = read_bins(ctx, bins, &cells, count, PENTAD_QTM_BIN_SUM, ON_BACKEND);
+        const void *sums =
+            read_bins(ctx, bins, &cells, count, PENTAD_QTM_STATISTIC_SUM, ON_BACKEND);
         for (int64_t i = 0; i < count; i++)
-            assert_statistic(sums, i, PENTAD_QTM_BIN_SUM, &totals[i], 0);
+            assert_statistic(sums, i, PENTAD_QTM_STATISTIC_SUM, &totals[i], 0);
         pentad_qtm_bins_destroy(bins);
     }
 }
@@ -296,7 +301,7 @@ static void a_point_out_of_range_is_named_and_spoils_the_bins_until_cleared(void
         const sample s = random_sample(2003, 0.5, how / 2);
         s.places[1500].latitude = -90.5;
         s.places[2002].longitude = INFINITY;
-        pentad_qtm_options options = options_for(PENTAD_QTM_NATIVE);
+        pentad_qtm_options options = options_for(PENTAD_QTM_IDS_NATIVE);
         pentad_qtm_bins *bins = new_bins(ctx, level, &options);
         assert_fails(add(ctx, bins, s, 0, s.count, how), PENTAD_ERROR_DATA, "latitudes[1500]");
         int64_t occupied;
@@ -320,7 +325,7 @@ static void wrong_arguments_leave_the_bins_as_they_were(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const pentad_status refused = PENTAD_ERROR_ARGUMENT;
-    const pentad_qtm_options options = options_in(PENTAD_QTM_HTM, PENTAD_QTM_NATIVE);
+    const pentad_qtm_options options = options_in(PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_NATIVE);
     pentad_qtm_bins *bins;
     assert_fails(pentad_qtm_bins_create(ctx, 25, &options, &bins), refused, "level is 25");
     assert_null(bins);
@@ -332,8 +337,9 @@ static void wrong_arguments_leave_the_bins_as_they_were(void **state)
     assert_ok(add(ctx, bins, s, 0, s.count, ON_BACKEND));
     assert_fails(pentad_qtm_bins_add(bins, &p.latitudes, &few, NULL), refused, "longitudes");
     assert_fails(pentad_qtm_bins_add(bins, &p.latitudes, &p.longitudes, &few), refused, "values");
-    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_BIN_COUNT, &few), refused, "int64");
-    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_BIN_SUM, &p.latitudes), refused,
+    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_STATISTIC_COUNT, &few), refused,
+                 "int64");
+    assert_fails(pentad_qtm_bins_read(bins, NULL, PENTAD_QTM_STATISTIC_SUM, &p.latitudes), refused,
                  "result");
     assert_fails(pentad_qtm_bins_cells(bins, &few), refused, "cells");
     assert_bins_hold(ctx, bins, s, 0, &options);

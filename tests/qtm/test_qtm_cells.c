@@ -9,54 +9,59 @@ enum { ANY = PENTAD_QTM_ANY_LEVEL };
 
 static int64_t native(triangle t)
 {
-    return id_of_triangle(t, PENTAD_QTM_NATIVE);
+    return id_of_triangle(t, PENTAD_QTM_IDS_NATIVE);
 }
 
 static triangle numbered(int64_t row_major, int level)
 {
-    return triangle_of_id(row_major, level, PENTAD_QTM_ROW_MAJOR);
+    return triangle_of_id(row_major, level, PENTAD_QTM_IDS_ROW_MAJOR);
 }
 
 static triangle triangle_of(int64_t cell)
 {
-    return triangle_of_id(cell, pentad_qtm_level(cell), PENTAD_QTM_NATIVE);
+    return triangle_of_id(cell, pentad_qtm_cell_level(cell), PENTAD_QTM_IDS_NATIVE);
 }
 
 static const char *text_of(int64_t id, pentad_qtm_ids ids)
 {
     char *text = test_memory(PENTAD_QTM_TEXT_SIZE, 1);
-    const size_t length = pentad_qtm_format_id(id, ids, text);
+    const size_t length = pentad_qtm_cell_to_text(id, ids, text);
     assert_int_equal(length, strlen(text));
     return text;
 }
 
 static int64_t parsed(const char *text, pentad_qtm_ids ids)
 {
-    return pentad_qtm_parse_id(text, strlen(text), ids);
+    return pentad_qtm_cell_from_text(text, strlen(text), ids);
 }
 
 static const char *name_at(double latitude, double longitude, pentad_qtm_geometry geometry,
                            pentad_qtm_ids ids)
 {
     const int64_t cell = pentad_qtm_cell_at(latitude, longitude, 5, geometry);
-    return text_of(pentad_qtm_cell_convert(cell, ANY, PENTAD_QTM_NATIVE, ids), ids);
+    return text_of(pentad_qtm_cell_convert(cell, ANY, PENTAD_QTM_IDS_NATIVE, ids), ids);
 }
 
 static void known_places_have_their_names(void **state)
 {
     (void)state;
-    assert_string_equal(name_at(51.4779, -0.0015, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_NATIVE),
-                        "0x1bfb000000000000");
-    assert_string_equal(name_at(51.4779, -0.0015, PENTAD_QTM_EQUAL_AREA, PENTAD_QTM_ROW_MAJOR),
-                        "3296");
-    assert_string_equal(name_at(51.4779, -0.0015, PENTAD_QTM_LINEAR, PENTAD_QTM_DUTTON), "413312");
-    assert_string_equal(name_at(-33.8568, 151.2153, PENTAD_QTM_LINEAR, PENTAD_QTM_DUTTON),
-                        "603032");
-    assert_string_equal(name_at(51.4779, -0.0015, PENTAD_QTM_HTM, PENTAD_QTM_HTM_IDS), "12678");
-    assert_string_equal(name_at(-33.8568, 151.2153, PENTAD_QTM_HTM, PENTAD_QTM_HTM_IDS), "10006");
-    assert_int_equal(parsed("N012012", PENTAD_QTM_HTM_IDS), 12678);
-    assert_int_equal(parsed("S0", PENTAD_QTM_HTM_IDS), 8);
-    assert_int_equal(parsed("1bfb000000000000", PENTAD_QTM_NATIVE), 0x1bfb000000000000);
+    assert_string_equal(
+        name_at(51.4779, -0.0015, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_IDS_NATIVE),
+        "0x1bfb000000000000");
+    assert_string_equal(
+        name_at(51.4779, -0.0015, PENTAD_QTM_GEOMETRY_EQUAL_AREA, PENTAD_QTM_IDS_ROW_MAJOR),
+        "3296");
+    assert_string_equal(
+        name_at(51.4779, -0.0015, PENTAD_QTM_GEOMETRY_LINEAR, PENTAD_QTM_IDS_DUTTON), "413312");
+    assert_string_equal(
+        name_at(-33.8568, 151.2153, PENTAD_QTM_GEOMETRY_LINEAR, PENTAD_QTM_IDS_DUTTON), "603032");
+    assert_string_equal(name_at(51.4779, -0.0015, PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_HTM),
+                        "12678");
+    assert_string_equal(name_at(-33.8568, 151.2153, PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_HTM),
+                        "10006");
+    assert_int_equal(parsed("N012012", PENTAD_QTM_IDS_HTM), 12678);
+    assert_int_equal(parsed("S0", PENTAD_QTM_IDS_HTM), 8);
+    assert_int_equal(parsed("1bfb000000000000", PENTAD_QTM_IDS_NATIVE), 0x1bfb000000000000);
 }
 
 static void spellings_follow_their_definitions_and_come_back(void **state)
@@ -67,7 +72,7 @@ static void spellings_follow_their_definitions_and_come_back(void **state)
         const pentad_qtm_ids from = all_spellings[random_bits() % LENGTH(all_spellings)];
         for (size_t s = 0; s < LENGTH(all_spellings) && t.level <= finest_level(0, from); s++) {
             const pentad_qtm_ids to = all_spellings[s];
-            const int level = from == PENTAD_QTM_ROW_MAJOR || i % 2 ? t.level : ANY;
+            const int level = from == PENTAD_QTM_IDS_ROW_MAJOR || i % 2 ? t.level : ANY;
             const int64_t id = pentad_qtm_cell_convert(spelled(t, from), level, from, to);
             if (t.level > finest_level(0, to)) {
                 assert_int_equal(id, pentad_qtm_no_cell(to));
@@ -96,11 +101,11 @@ static void what_is_no_id_is_neither_valid_nor_text(void **state)
         for (size_t k = 0; k < LENGTH(texts); k++) assert_int_equal(parsed(texts[k], ids), none);
         assert_false(pentad_qtm_cell_is_valid(spelled(numbered(2047, 4), ids), 3, ids));
     }
-    assert_false(pentad_qtm_cell_is_valid(16, ANY, PENTAD_QTM_HTM_IDS));
-    assert_false(pentad_qtm_cell_is_valid(5, ANY, PENTAD_QTM_ROW_MAJOR));
-    assert_int_equal(parsed("14", PENTAD_QTM_DUTTON), 0);
-    assert_int_equal(parsed("90", PENTAD_QTM_VGRID), 0);
-    assert_int_equal(pentad_qtm_parse_id("4133", 2, PENTAD_QTM_DUTTON), 11 * 4 + 1);
+    assert_false(pentad_qtm_cell_is_valid(16, ANY, PENTAD_QTM_IDS_HTM));
+    assert_false(pentad_qtm_cell_is_valid(5, ANY, PENTAD_QTM_IDS_ROW_MAJOR));
+    assert_int_equal(parsed("14", PENTAD_QTM_IDS_DUTTON), 0);
+    assert_int_equal(parsed("90", PENTAD_QTM_IDS_VGRID), 0);
+    assert_int_equal(pentad_qtm_cell_from_text("4133", 2, PENTAD_QTM_IDS_DUTTON), 11 * 4 + 1);
 }
 
 /* How many of the child's corners are corners of the parent, and the rest must be midpoints. */
@@ -186,8 +191,8 @@ static void vertex_neighbours_are_the_ring_of_cells_that_share_a_corner(void **s
 
 static int compare_row_major(const void *a, const void *b)
 {
-    const int64_t x = id_of_triangle(triangle_of(*(const int64_t *)a), PENTAD_QTM_ROW_MAJOR);
-    const int64_t y = id_of_triangle(triangle_of(*(const int64_t *)b), PENTAD_QTM_ROW_MAJOR);
+    const int64_t x = id_of_triangle(triangle_of(*(const int64_t *)a), PENTAD_QTM_IDS_ROW_MAJOR);
+    const int64_t y = id_of_triangle(triangle_of(*(const int64_t *)b), PENTAD_QTM_IDS_ROW_MAJOR);
     return (x > y) - (x < y);
 }
 
@@ -196,7 +201,7 @@ static int64_t visit(int64_t cell, pentad_qtm_step step, int64_t *found, int64_t
                      int64_t room)
 {
     int64_t next[12] = {0};
-    if (step == PENTAD_QTM_EDGE_STEP)
+    if (step == PENTAD_QTM_STEP_EDGE)
         pentad_qtm_cell_neighbors(cell, next);
     else
         pentad_qtm_cell_vertex_neighbors(cell, next);
@@ -215,7 +220,7 @@ static void discs_are_breadth_first_searches(void **state)
     (void)state;
     for (int i = 0; i < 600; i++) {
         const int64_t cell = native(random_triangle(i % 3 ? i % 5 : (int)(random_bits() % 30)));
-        const pentad_qtm_step step = i % 2 ? PENTAD_QTM_VERTEX_STEP : PENTAD_QTM_EDGE_STEP;
+        const pentad_qtm_step step = i % 2 ? PENTAD_QTM_STEP_VERTEX : PENTAD_QTM_STEP_EDGE;
         const int steps = (int)(random_bits() % (i % 2 ? 10 : 26));
         const int64_t room = pentad_qtm_disc_size(steps, step);
         assert_int_equal(room, 1 + (i % 2 ? 12 : 3) * steps * (steps + 1) / 2);
@@ -242,31 +247,31 @@ static void bad_arguments_give_nothing_and_write_nothing(void **state)
     double numbers[6] = {7};
     const int64_t bad[] = {0, 2, -1, 0x1000000000000000, 0x4000000000000001};
     for (size_t k = 0; k < LENGTH(bad); k++) {
-        assert_false(pentad_qtm_cell_center(bad[k], PENTAD_QTM_EQUAL_AREA, numbers));
-        assert_false(pentad_qtm_cell_boundary(bad[k], PENTAD_QTM_EQUAL_AREA, 1, numbers));
-        assert_true(isnan(pentad_qtm_cell_area(bad[k], PENTAD_QTM_EQUAL_AREA)));
+        assert_false(pentad_qtm_cell_center(bad[k], PENTAD_QTM_GEOMETRY_EQUAL_AREA, numbers));
+        assert_false(pentad_qtm_cell_boundary(bad[k], PENTAD_QTM_GEOMETRY_EQUAL_AREA, 1, numbers));
+        assert_true(isnan(pentad_qtm_cell_area(bad[k], PENTAD_QTM_GEOMETRY_EQUAL_AREA)));
         assert_int_equal(pentad_qtm_cell_parent(bad[k], 0), 0);
         assert_false(pentad_qtm_cell_children(bad[k], ids));
         assert_false(pentad_qtm_cell_descendants(bad[k], 29, ids));
         assert_false(pentad_qtm_cell_neighbors(bad[k], ids));
         assert_int_equal(pentad_qtm_cell_vertex_neighbors(bad[k], ids), 0);
-        assert_int_equal(pentad_qtm_cell_disc(bad[k], 1, PENTAD_QTM_EDGE_STEP, ids), 0);
+        assert_int_equal(pentad_qtm_cell_disc(bad[k], 1, PENTAD_QTM_STEP_EDGE, ids), 0);
     }
-    assert_int_equal(pentad_qtm_cell_at(90.1, 0, 3, PENTAD_QTM_EQUAL_AREA), 0);
-    assert_int_equal(pentad_qtm_cell_at(0, 360.1, 3, PENTAD_QTM_WGS84), 0);
-    assert_int_equal(pentad_qtm_cell_at(0, NAN, 3, PENTAD_QTM_HTM), 0);
-    assert_int_equal(pentad_qtm_cell_at(0, 0, 30, PENTAD_QTM_LINEAR), 0);
-    assert_int_equal(pentad_qtm_cell_at(0, 0, 25, PENTAD_QTM_HTM), 0);
-    assert_false(pentad_qtm_cell_center(finest, PENTAD_QTM_HTM, numbers));
-    assert_false(pentad_qtm_cell_boundary(good, PENTAD_QTM_LINEAR, 0, numbers));
+    assert_int_equal(pentad_qtm_cell_at(90.1, 0, 3, PENTAD_QTM_GEOMETRY_EQUAL_AREA), 0);
+    assert_int_equal(pentad_qtm_cell_at(0, 360.1, 3, PENTAD_QTM_GEOMETRY_WGS84), 0);
+    assert_int_equal(pentad_qtm_cell_at(0, NAN, 3, PENTAD_QTM_GEOMETRY_HTM), 0);
+    assert_int_equal(pentad_qtm_cell_at(0, 0, 30, PENTAD_QTM_GEOMETRY_LINEAR), 0);
+    assert_int_equal(pentad_qtm_cell_at(0, 0, 25, PENTAD_QTM_GEOMETRY_HTM), 0);
+    assert_false(pentad_qtm_cell_center(finest, PENTAD_QTM_GEOMETRY_HTM, numbers));
+    assert_false(pentad_qtm_cell_boundary(good, PENTAD_QTM_GEOMETRY_LINEAR, 0, numbers));
     assert_false(pentad_qtm_cell_boundary(good, 0, PENTAD_QTM_MAX_SEGMENTS + 1, numbers));
     assert_int_equal(pentad_qtm_cell_parent(good, 5), 0);
     assert_int_equal(pentad_qtm_cell_parent(good, -1), 0);
     assert_false(pentad_qtm_cell_children(finest, ids));
     assert_false(pentad_qtm_cell_descendants(good, 3, ids));
     assert_false(pentad_qtm_cell_descendants(good, 30, ids));
-    assert_int_equal(pentad_qtm_cell_disc(good, -1, PENTAD_QTM_EDGE_STEP, ids), 0);
-    assert_int_equal(pentad_qtm_disc_size(PENTAD_QTM_MAX_STEPS + 1, PENTAD_QTM_EDGE_STEP), 0);
+    assert_int_equal(pentad_qtm_cell_disc(good, -1, PENTAD_QTM_STEP_EDGE, ids), 0);
+    assert_int_equal(pentad_qtm_disc_size(PENTAD_QTM_MAX_STEPS + 1, PENTAD_QTM_STEP_EDGE), 0);
     assert_true(ids[0] == 7 && numbers[0] == 7);
 }
 

@@ -21,7 +21,7 @@ static bool region_holds(const region *r, place p)
 static pentad_qtm_set *cover_of(pentad_context *ctx, const region *r, int level,
                                 pentad_qtm_mode mode, pentad_qtm_geometry geometry)
 {
-    const pentad_qtm_options options = options_in(geometry, PENTAD_QTM_NATIVE);
+    const pentad_qtm_options options = options_in(geometry, PENTAD_QTM_IDS_NATIVE);
     pentad_qtm_set *set;
     if (!r->polygon) {
         assert_ok(pentad_qtm_cover_circle(ctx, &r->circle, level, mode, &options, &set));
@@ -88,10 +88,10 @@ static place place_near_boundary(const region *r, double reach)
 static bool check_cell(const region *r, int64_t cell, pentad_qtm_geometry geometry,
                        const bool is_in[MODES])
 {
-    const triangle t = triangle_of_id(cell, pentad_qtm_level(cell), PENTAD_QTM_NATIVE);
+    const triangle t = triangle_of_id(cell, pentad_qtm_cell_level(cell), PENTAD_QTM_IDS_NATIVE);
     const place centre = place_in(t, geometry, (double[]){1, 1, 1});
     const bool has_centre = region_holds(r, centre);
-    assert_int_equal(is_in[PENTAD_QTM_COVER_CENTER], has_centre);
+    assert_int_equal(is_in[PENTAD_QTM_MODE_CENTER], has_centre);
 
     /* Moved just inside, since a boundary that only grazes the cell may count either way. */
     place outline[3 * SEGMENTS];
@@ -100,8 +100,8 @@ static bool check_cell(const region *r, int64_t cell, pentad_qtm_geometry geomet
     for (const place *p = outline; p < outline + LENGTH(outline); p++)
         held += region_holds(r, (place){p->latitude + 1e-4 * (centre.latitude - p->latitude),
                                         p->longitude + 1e-4 * (centre.longitude - p->longitude)});
-    if (held > 0) assert_true(is_in[PENTAD_QTM_COVER_TOUCHING]);
-    if (held <= 3 * SEGMENTS) assert_false(is_in[PENTAD_QTM_COVER_INSIDE]);
+    if (held > 0) assert_true(is_in[PENTAD_QTM_MODE_TOUCHING]);
+    if (held <= 3 * SEGMENTS) assert_false(is_in[PENTAD_QTM_MODE_INSIDE]);
     return held > 0 && held <= 3 * SEGMENTS;
 }
 
@@ -139,13 +139,13 @@ static void check_cells(pentad_context *ctx, const region *r, pentad_qtm_set *co
         assert_ok(pentad_qtm_set_contains(sets[mode], &asked, level, NULL, &answers));
     }
     pentad_qtm_set *crossed = cells_on_boundary(ctx, r, level, geometry);
-    assert_int_equal(count_of_difference(crossed, sets[PENTAD_QTM_COVER_TOUCHING], level), 0);
+    assert_int_equal(count_of_difference(crossed, sets[PENTAD_QTM_MODE_TOUCHING], level), 0);
     int unproven = 0;
     for (int i = 0; i < COUNT; i++) {
         const bool is_in[MODES] = {contained[0][i], contained[1][i], contained[2][i]};
         const bool is_cut = check_cell(r, cells[i], geometry, is_in);
-        unproven += !is_cut && is_in[PENTAD_QTM_COVER_TOUCHING] &&
-                    !is_in[PENTAD_QTM_COVER_INSIDE] && !has(crossed, cells[i]);
+        unproven += !is_cut && is_in[PENTAD_QTM_MODE_TOUCHING] && !is_in[PENTAD_QTM_MODE_INSIDE] &&
+                    !has(crossed, cells[i]);
     }
     pentad_qtm_set_destroy(crossed);
     assert_in_range(unproven, 0, COUNT / 30);
@@ -164,10 +164,9 @@ static void check_region(pentad_context *ctx, region r, int level, pentad_qtm_ge
         pentad_qtm_set_destroy(expected);
     }
     assert_int_equal(
-        count_of_difference(sets[PENTAD_QTM_COVER_INSIDE], sets[PENTAD_QTM_COVER_CENTER], level),
-        0);
+        count_of_difference(sets[PENTAD_QTM_MODE_INSIDE], sets[PENTAD_QTM_MODE_CENTER], level), 0);
     assert_int_equal(
-        count_of_difference(sets[PENTAD_QTM_COVER_CENTER], sets[PENTAD_QTM_COVER_TOUCHING], level),
+        count_of_difference(sets[PENTAD_QTM_MODE_CENTER], sets[PENTAD_QTM_MODE_TOUCHING], level),
         0);
     check_cells(ctx, &r, sets, level, geometry);
     for (int mode = 0; mode < MODES; mode++) pentad_qtm_set_destroy(sets[mode]);
@@ -221,9 +220,9 @@ static void whole_rows_have_their_counts(void **state)
     const region caps[] = {{.polygon = &cap}, {.circle = {90, 12, 60}}};
     for (size_t k = 0; k < LENGTH(caps); k++) {
         const int64_t rows = 181; /* 181.02 at level 8. */
-        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_COVER_INSIDE, 0), 4 * rows * rows);
-        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_COVER_CENTER, 0), 4 * rows * rows);
-        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_COVER_TOUCHING, 0),
+        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_MODE_INSIDE, 0), 4 * rows * rows);
+        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_MODE_CENTER, 0), 4 * rows * rows);
+        assert_int_equal(count_of(ctx, caps[k], 8, PENTAD_QTM_MODE_TOUCHING, 0),
                          4 * (rows + 1) * (rows + 1));
     }
     for (size_t k = 0; k < MODES * LENGTH(geometries); k++) {
@@ -245,11 +244,11 @@ static void a_speck_touches_only_its_own_cell(void **state)
         const double size = ldexp(0.1, -t.level);
         const polygon box = box_of(p.latitude, p.longitude, p.latitude + size, p.longitude + size);
         const region r = {k / 4 % 2 ? &box : NULL, {p.latitude, p.longitude, k % 3 ? size : 0}};
-        assert_int_equal(count_of(ctx, r, t.level, PENTAD_QTM_COVER_CENTER, geometry), 0);
-        assert_int_equal(count_of(ctx, r, t.level, PENTAD_QTM_COVER_INSIDE, geometry), 0);
-        pentad_qtm_set *set = cover_of(ctx, &r, t.level, PENTAD_QTM_COVER_TOUCHING, geometry);
+        assert_int_equal(count_of(ctx, r, t.level, PENTAD_QTM_MODE_CENTER, geometry), 0);
+        assert_int_equal(count_of(ctx, r, t.level, PENTAD_QTM_MODE_INSIDE, geometry), 0);
+        pentad_qtm_set *set = cover_of(ctx, &r, t.level, PENTAD_QTM_MODE_TOUCHING, geometry);
         assert_int_equal(pentad_qtm_set_count(set, t.level), 1);
-        assert_true(has(set, id_of_triangle(t, PENTAD_QTM_NATIVE)));
+        assert_true(has(set, id_of_triangle(t, PENTAD_QTM_IDS_NATIVE)));
         pentad_qtm_set_destroy(set);
     }
 }
@@ -262,7 +261,7 @@ static void the_cell_of_any_point_on_the_boundary_touches(void **state)
                              box_of(-22.5, -180, 90, -90)};
     for (size_t k = 0; k < LENGTH(boxes) * LENGTH(geometries); k++) {
         const region r = {.polygon = &boxes[k / 4]};
-        pentad_qtm_set *set = cover_of(ctx, &r, 4, PENTAD_QTM_COVER_TOUCHING, geometries[k % 4]);
+        pentad_qtm_set *set = cover_of(ctx, &r, 4, PENTAD_QTM_MODE_TOUCHING, geometries[k % 4]);
         for (int i = 0; i < 100; i++) {
             const place p = place_near_boundary(&r, 0);
             assert_true(
@@ -305,7 +304,8 @@ static void several_polygons_are_covered_as_their_union(void **state)
 static void assert_estimate_is_close(pentad_context *ctx, region r, int level, double cells,
                                      double compact)
 {
-    pentad_qtm_set *set = cover_of(ctx, &r, level, PENTAD_QTM_COVER_CENTER, PENTAD_QTM_EQUAL_AREA);
+    pentad_qtm_set *set =
+        cover_of(ctx, &r, level, PENTAD_QTM_MODE_CENTER, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     pentad_array list;
     assert_ok(pentad_qtm_set_compact(set, NULL, &list));
     assert_at_most(fabs(cells / (double)pentad_qtm_set_count(set, level) - 1), 0.02);
@@ -356,7 +356,7 @@ static void the_cover_of_another_mode_fails_verification(void **state)
     pentad_qtm_shapes *shapes = shapes_of(ctx, &star, 1);
     for (size_t k = 0; k < MODES * LENGTH(regions); k++) {
         const region *r = &regions[k / MODES];
-        const pentad_qtm_options options = options_in(geometries[k % 4], PENTAD_QTM_NATIVE);
+        const pentad_qtm_options options = options_in(geometries[k % 4], PENTAD_QTM_IDS_NATIVE);
         pentad_qtm_set *set = cover_of(ctx, r, 5, k % MODES, options.geometry);
         for (int mode = 0; mode < MODES; mode++) {
             pentad_verification report = blank_report();
@@ -366,7 +366,7 @@ static void the_cover_of_another_mode_fails_verification(void **state)
                                                            &report));
             assert_int_equal(report.passed, mode == (int)(k % MODES));
             assert_true(report.checked > 100 && report.bound == 0);
-            assert_int_equal(pentad_qtm_level(report.worst), report.passed ? -1 : 5);
+            assert_int_equal(pentad_qtm_cell_level(report.worst), report.passed ? -1 : 5);
         }
         pentad_qtm_set_destroy(set);
     }

@@ -13,9 +13,12 @@ enum { ROWS = 86 };
 static const struct {
     pentad_qtm_geometry geometry;
     pentad_qtm_ids ids;
-} columns[] = {{PENTAD_QTM_WGS84, PENTAD_QTM_NATIVE}, {PENTAD_QTM_LINEAR, PENTAD_QTM_NATIVE},
-               {PENTAD_QTM_HTM, PENTAD_QTM_NATIVE},   {PENTAD_QTM_LINEAR, PENTAD_QTM_DUTTON},
-               {PENTAD_QTM_LINEAR, PENTAD_QTM_VGRID}, {PENTAD_QTM_HTM, PENTAD_QTM_HTM_IDS}};
+} columns[] = {{PENTAD_QTM_GEOMETRY_WGS84, PENTAD_QTM_IDS_NATIVE},
+               {PENTAD_QTM_GEOMETRY_LINEAR, PENTAD_QTM_IDS_NATIVE},
+               {PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_NATIVE},
+               {PENTAD_QTM_GEOMETRY_LINEAR, PENTAD_QTM_IDS_DUTTON},
+               {PENTAD_QTM_GEOMETRY_LINEAR, PENTAD_QTM_IDS_VGRID},
+               {PENTAD_QTM_GEOMETRY_HTM, PENTAD_QTM_IDS_HTM}};
 
 typedef struct stored {
     place places[ROWS];
@@ -56,14 +59,14 @@ static void points_keep_their_ids(void **state)
         const int64_t *found = fetch(ctx, &cells);
         for (int row = 0; row < ROWS; row++) {
             char text[PENTAD_QTM_TEXT_SIZE];
-            const size_t length = pentad_qtm_format_id(found[row], ids, text);
+            const size_t length = pentad_qtm_cell_to_text(found[row], ids, text);
             assert_string_equal(text, s->texts[row][k]);
-            assert_int_equal(pentad_qtm_parse_id(text, length, ids), found[row]);
+            assert_int_equal(pentad_qtm_cell_from_text(text, length, ids), found[row]);
 
             const place at = s->places[row];
             const int64_t cell =
                 pentad_qtm_cell_at(at.latitude, at.longitude, level, options.geometry);
-            assert_int_equal(spelled(triangle_of_id(cell, level, PENTAD_QTM_NATIVE), ids),
+            assert_int_equal(spelled(triangle_of_id(cell, level, PENTAD_QTM_IDS_NATIVE), ids),
                              found[row]);
         }
     }

@@ -7,7 +7,7 @@ static const double equal_weights[3] = {1, 1, 1};
 
 static int64_t native(triangle t)
 {
-    return id_of_triangle(t, PENTAD_QTM_NATIVE);
+    return id_of_triangle(t, PENTAD_QTM_IDS_NATIVE);
 }
 
 static int64_t *cells_of(pentad_context *ctx, const place *places, int64_t count, int level,
@@ -35,8 +35,8 @@ static void a_cell_holds_the_points_between_its_corners(void **state)
     triangle triangles[COUNT];
     place places[COUNT];
     for (size_t g = 0; g < LENGTH(geometries); g++) {
-        const pentad_qtm_options options = options_in(geometries[g], PENTAD_QTM_NATIVE);
-        for (int level = 0; level <= finest_level(geometries[g], PENTAD_QTM_NATIVE); level++) {
+        const pentad_qtm_options options = options_in(geometries[g], PENTAD_QTM_IDS_NATIVE);
+        for (int level = 0; level <= finest_level(geometries[g], PENTAD_QTM_IDS_NATIVE); level++) {
             for (int i = 0; i < COUNT; i++) {
                 double weights[3];
                 for (int k = 0; k < 3; k++) weights[k] = pow(0.01, random_uniform(0, 1));
@@ -71,13 +71,13 @@ static void children_hold_exactly_their_parents_points(void **state)
     enum { COUNT = 1001 };
 
     for (size_t g = 0; g < LENGTH(geometries); g++) {
-        const pentad_qtm_options options = options_in(geometries[g], PENTAD_QTM_NATIVE);
+        const pentad_qtm_options options = options_in(geometries[g], PENTAD_QTM_IDS_NATIVE);
         const place *places = awkward_places(COUNT, geometries[g]);
         const int64_t *parents = cells_of(ctx, places, COUNT, 0, &options, ON_BACKEND);
-        for (int level = 1; level <= finest_level(geometries[g], PENTAD_QTM_NATIVE); level++) {
+        for (int level = 1; level <= finest_level(geometries[g], PENTAD_QTM_IDS_NATIVE); level++) {
             const int64_t *cells = cells_of(ctx, places, COUNT, level, &options, ON_BACKEND);
             for (int i = 0; i < COUNT; i++) {
-                assert_int_equal(pentad_qtm_level(cells[i]), level);
+                assert_int_equal(pentad_qtm_cell_level(cells[i]), level);
                 assert_int_equal(cells[i] >> (61 - 2 * level), parents[i] >> (61 - 2 * level));
             }
             parents = cells;
@@ -104,7 +104,7 @@ static void any_array_gives_the_cells_of_its_single_points(void **state)
                 const int64_t cell = pentad_qtm_cell_at(repeated[i].latitude, repeated[i].longitude,
                                                         level, geometries[g]);
                 assert_int_equal(cells[i],
-                                 pentad_qtm_cell_convert(cell, level, PENTAD_QTM_NATIVE, ids));
+                                 pentad_qtm_cell_convert(cell, level, PENTAD_QTM_IDS_NATIVE, ids));
             }
         }
     }
@@ -183,8 +183,8 @@ static void areas_sum_to_the_globes_and_to_their_parents(void **state)
         for (int level = 0; level <= 4; level++) {
             long double sum = 0;
             for (int64_t id = 0; id < 8 << 2 * level; id++)
-                sum += pentad_qtm_cell_area(native(triangle_of_id(id, level, PENTAD_QTM_ROW_MAJOR)),
-                                            geometries[g]);
+                sum += pentad_qtm_cell_area(
+                    native(triangle_of_id(id, level, PENTAD_QTM_IDS_ROW_MAJOR)), geometries[g]);
             assert_at_most(fabs((double)sum / (4 * M_PI) - 1), 1e-14);
         }
         for (int i = 0; i < 3000; i++) {
@@ -196,9 +196,11 @@ static void areas_sum_to_the_globes_and_to_their_parents(void **state)
             const double area = pentad_qtm_cell_area(native(t), geometries[g]);
 
             /* HTM's corners are rounded, by a share of the cell's width that doubles each level. */
-            const double bound = geometries[g] == PENTAD_QTM_HTM ? ldexp(4e-15, t.level) : 1e-14;
+            const double bound =
+                geometries[g] == PENTAD_QTM_GEOMETRY_HTM ? ldexp(4e-15, t.level) : 1e-14;
             assert_at_most(fabs(sum / area - 1), bound);
-            if (geometries[g] <= PENTAD_QTM_WGS84) assert_true(area == ldexp(M_PI_2, -2 * t.level));
+            if (geometries[g] <= PENTAD_QTM_GEOMETRY_WGS84)
+                assert_true(area == ldexp(M_PI_2, -2 * t.level));
         }
     }
 }

@@ -55,9 +55,9 @@ static void known_places_have_their_ids(void **state)
     const int64_t native[] = {0x1bfb000000000000, 0x29a1000000000000, 0x02ab000000000000,
                               0x0555000000000000, 0x1555000000000000};
     const int64_t row_major[] = {3296, 5574, 0, 961, 3009};
-    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 5, PENTAD_QTM_NATIVE), native,
-                        sizeof native);
-    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 5, PENTAD_QTM_ROW_MAJOR),
+    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 5, PENTAD_QTM_IDS_NATIVE),
+                        native, sizeof native);
+    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 5, PENTAD_QTM_IDS_ROW_MAJOR),
                         row_major, sizeof row_major);
 }
 
@@ -87,12 +87,12 @@ static void a_points_cell_lies_inside_its_coarser_cells(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     const points p = random_points(1000);
-    const int64_t *finest = cells_of(ctx, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_NATIVE);
+    const int64_t *finest = cells_of(ctx, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_IDS_NATIVE);
     for (int level = 0; level <= PENTAD_QTM_MAX_LEVEL; level++) {
-        const int64_t *cells = cells_of(ctx, p, level, PENTAD_QTM_NATIVE);
+        const int64_t *cells = cells_of(ctx, p, level, PENTAD_QTM_IDS_NATIVE);
         for (int64_t i = 0; i < p.count; i++) {
             const int64_t marker = cells[i] & -cells[i];
-            assert_int_equal(pentad_qtm_level(cells[i]), level);
+            assert_int_equal(pentad_qtm_cell_level(cells[i]), level);
             assert_in_range(finest[i], cells[i] - marker + 1, cells[i] + marker - 1);
         }
     }
@@ -138,13 +138,13 @@ static void bisect_to_edges(pentad_context *reference, points p, double *low, do
     double *start = test_memory(p.count, sizeof *start);
     int64_t *home = test_memory(p.count, sizeof *home);
     int64_t *cells = test_memory(p.count, sizeof *cells);
-    reference_cells(reference, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_NATIVE, home);
+    reference_cells(reference, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_IDS_NATIVE, home);
     for (int step = 0; step < 50; step++) {
         for (int64_t i = 0; i < p.count; i++) {
             start[i] = low[i];
             low[i] = (low[i] + high[i]) / 2;
         }
-        reference_cells(reference, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_NATIVE, cells);
+        reference_cells(reference, p, PENTAD_QTM_MAX_LEVEL, PENTAD_QTM_IDS_NATIVE, cells);
         for (int64_t i = 0; i < p.count; i++) {
             if (cells[i] == home[i]) continue;
             high[i] = low[i];
@@ -176,8 +176,8 @@ static void longitudes_past_180_are_west(void **state)
     const double latitudes[] = {10, -20, 30, -40, 50};
     const double east[] = {180, 200.25, 270, 359.5, 360};
     const double west[] = {-180, -159.75, -90, -0.5, 0};
-    assert_memory_equal(index_points(ctx, latitudes, east, 5, 29, PENTAD_QTM_NATIVE),
-                        index_points(ctx, latitudes, west, 5, 29, PENTAD_QTM_NATIVE),
+    assert_memory_equal(index_points(ctx, latitudes, east, 5, 29, PENTAD_QTM_IDS_NATIVE),
+                        index_points(ctx, latitudes, west, 5, 29, PENTAD_QTM_IDS_NATIVE),
                         5 * sizeof(int64_t));
 }
 
@@ -188,9 +188,9 @@ static void a_point_with_a_nan_gets_no_cell(void **state)
     const double longitudes[] = {0, NAN, NAN, NAN, 0};
     const int64_t native[] = {0, 0, 0, 0, 0x0400000000000000};
     const int64_t row_major[] = {-1, -1, -1, -1, 0};
-    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 0, PENTAD_QTM_NATIVE), native,
-                        sizeof native);
-    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 0, PENTAD_QTM_ROW_MAJOR),
+    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 0, PENTAD_QTM_IDS_NATIVE),
+                        native, sizeof native);
+    assert_memory_equal(index_points(ctx, latitudes, longitudes, 5, 0, PENTAD_QTM_IDS_ROW_MAJOR),
                         row_major, sizeof row_major);
 }
 

@@ -206,7 +206,7 @@ static void a_point_out_of_range_is_named_or_skipped(void **state)
     pentad_context *ctx = context_or_skip(state);
     const polygon globe = box_of(-90, -180, 90, 180);
     pentad_qtm_shapes *shapes = shapes_of(ctx, &globe, 1);
-    pentad_qtm_options lenient = options_for(PENTAD_QTM_NATIVE);
+    pentad_qtm_options lenient = options_for(PENTAD_QTM_IDS_NATIVE);
     lenient.skip_invalid = true;
     for (layout how = 0; how < LAYOUTS; how++) {
         place *points = grid_points(901);

@@ -48,7 +48,7 @@ static void known_cells_have_their_neighbors(void **state)
                                    {3072, 1024, 2},
                                    {4095, 962, 5119},
                                    {2047, 3010, 7167}};
-    assert_memory_equal(find_neighbors(ctx, cells, 5, 5, PENTAD_QTM_ROW_MAJOR), expected,
+    assert_memory_equal(find_neighbors(ctx, cells, 5, 5, PENTAD_QTM_IDS_ROW_MAJOR), expected,
                         sizeof expected);
 }
 
@@ -59,9 +59,9 @@ static void every_cell_to_level_8_shares_its_edges(void **state)
         const int64_t count = (int64_t)8 << 2 * level;
         int64_t *cells = test_memory(count, sizeof *cells);
         for (int64_t i = 0; i < count; i++) cells[i] = i;
-        assert_true_neighbors(ctx, cells, count, level, PENTAD_QTM_ROW_MAJOR);
+        assert_true_neighbors(ctx, cells, count, level, PENTAD_QTM_IDS_ROW_MAJOR);
         for (int64_t i = 0; i < count; i++) cells[i] = (2 * i + 1) << (58 - 2 * level);
-        assert_true_neighbors(ctx, cells, count, level, PENTAD_QTM_NATIVE);
+        assert_true_neighbors(ctx, cells, count, level, PENTAD_QTM_IDS_NATIVE);
     }
 }
 
@@ -95,11 +95,12 @@ static void native_ids_may_mix_their_levels(void **state)
 
     int64_t cells[COUNT];
     for (int level = 0; level < COUNT; level++)
-        cells[level] = id_of_triangle(random_triangle(level), PENTAD_QTM_NATIVE);
+        cells[level] = id_of_triangle(random_triangle(level), PENTAD_QTM_IDS_NATIVE);
     const int64_t *found =
-        find_neighbors(ctx, cells, COUNT, PENTAD_QTM_ANY_LEVEL, PENTAD_QTM_NATIVE);
+        find_neighbors(ctx, cells, COUNT, PENTAD_QTM_ANY_LEVEL, PENTAD_QTM_IDS_NATIVE);
     for (int level = 0; level < COUNT; level++, found += 3)
-        assert_memory_equal(found, find_neighbors(ctx, &cells[level], 1, level, PENTAD_QTM_NATIVE),
+        assert_memory_equal(found,
+                            find_neighbors(ctx, &cells[level], 1, level, PENTAD_QTM_IDS_NATIVE),
                             3 * sizeof *found);
 }
 

@@ -17,7 +17,7 @@ static int64_t cell_at(int64_t position, int level)
 
 static int64_t respelled(int64_t cell, pentad_qtm_ids ids)
 {
-    return spelled(triangle_of_id(cell, pentad_qtm_level(cell), PENTAD_QTM_NATIVE), ids);
+    return spelled(triangle_of_id(cell, pentad_qtm_cell_level(cell), PENTAD_QTM_IDS_NATIVE), ids);
 }
 
 static bool holds(const bitmap *b, int64_t position, int level)
@@ -38,7 +38,7 @@ static pentad_qtm_set *set_of(pentad_context *ctx, const int64_t *cells, int64_t
 /* From cells of mixed levels that repeat and nest, and some that are no cell. */
 static pentad_qtm_set *random_set(pentad_context *ctx, int64_t count, pentad_qtm_ids ids, bitmap *b)
 {
-    const int level = ids == PENTAD_QTM_ROW_MAJOR ? LEVEL : ANY;
+    const int level = ids == PENTAD_QTM_IDS_ROW_MAJOR ? LEVEL : ANY;
     int64_t *cells = test_memory(count, sizeof *cells);
     *b = (bitmap){0};
     for (int64_t i = 0; i < count; i++) {
@@ -92,7 +92,7 @@ static void unions_intersections_and_differences_are_those_of_bitmaps(void **sta
         bitmap a, b, expected[3];
         pentad_qtm_set *sets[5] = {
             [3] = random_set(ctx, sizes[k / LENGTH(sizes)], all_spellings[k % 5], &a),
-            [4] = random_set(ctx, sizes[k % LENGTH(sizes)], PENTAD_QTM_NATIVE, &b)};
+            [4] = random_set(ctx, sizes[k % LENGTH(sizes)], PENTAD_QTM_IDS_NATIVE, &b)};
         assert_set_is(ctx, sets[3], &a);
         assert_ok(pentad_qtm_set_union(sets[3], sets[4], &sets[0]));
         assert_ok(pentad_qtm_set_intersection(sets[3], sets[4], &sets[1]));
@@ -129,14 +129,14 @@ static void lists_and_ranges_ascend_in_every_spelling(void **state)
         const int level = LEVEL + (int)(k % 2);
         bitmap b;
         pentad_qtm_set *set =
-            random_set(ctx, sizes[k / LENGTH(all_spellings)], PENTAD_QTM_NATIVE, &b);
+            random_set(ctx, sizes[k / LENGTH(all_spellings)], PENTAD_QTM_IDS_NATIVE, &b);
         const int64_t count = pentad_qtm_set_count(set, level);
         const laid_array list = lay_out_blank(ctx, PENTAD_INT64, 1, &count, k % LAYOUTS);
         assert_ok(pentad_qtm_set_expand(set, level, &options, &list.view));
         const int64_t *cells = fetch(ctx, &list);
         for (int64_t i = 0; i < count; i++) {
             const int64_t cell =
-                pentad_qtm_cell_convert(cells[i], level, options.ids, PENTAD_QTM_NATIVE);
+                pentad_qtm_cell_convert(cells[i], level, options.ids, PENTAD_QTM_IDS_NATIVE);
             assert_true(cell && holds(&b, cell >> (59 - 2 * level), level));
             assert_true(i == 0 || cells[i - 1] < cells[i]);
         }
@@ -144,9 +144,9 @@ static void lists_and_ranges_ascend_in_every_spelling(void **state)
         pentad_array ranges;
         pentad_qtm_set *again;
         assert_ok(pentad_qtm_set_ranges(set, level, &options, &ranges));
-        assert_ranges_are_the_runs(ctx, &ranges, cells, count,
-                                   options.ids == PENTAD_QTM_NATIVE ? (int64_t)1 << (59 - 2 * level)
-                                                                    : 1);
+        assert_ranges_are_the_runs(
+            ctx, &ranges, cells, count,
+            options.ids == PENTAD_QTM_IDS_NATIVE ? (int64_t)1 << (59 - 2 * level) : 1);
         assert_ok(pentad_qtm_set_from_ranges(ctx, &ranges, level, &options, &again));
         assert_set_is(ctx, again, &b);
         pentad_array_free(ctx, &ranges);
@@ -188,9 +188,9 @@ static void a_set_contains_the_cells_that_lie_wholly_in_it(void **state)
     for (size_t k = 0; ragged_counts[k] < 2000; k++) {
         const int64_t count = ragged_counts[k];
         const pentad_qtm_options options = options_for(all_spellings[k % 5]);
-        const int level = options.ids == PENTAD_QTM_ROW_MAJOR ? 6 : ANY;
+        const int level = options.ids == PENTAD_QTM_IDS_ROW_MAJOR ? 6 : ANY;
         bitmap b;
-        pentad_qtm_set *set = random_set(ctx, sizes[k % LENGTH(sizes)], PENTAD_QTM_NATIVE, &b);
+        pentad_qtm_set *set = random_set(ctx, sizes[k % LENGTH(sizes)], PENTAD_QTM_IDS_NATIVE, &b);
         int64_t *cells = test_memory(count, sizeof *cells);
         uint8_t *expected = test_memory(count, 1);
         for (int64_t i = 0; i < count; i++) {
@@ -240,7 +240,7 @@ static void bad_ids_and_arguments_are_refused(void **state)
     const int64_t ids[] = {cell_at(9, 3), cell_at(5, 3), 2, 2};
     const pentad_array host = pentad_vector(ids, PENTAD_INT64, 4);
     const pentad_array cells = lay_out(ctx, &host, ON_BACKEND).view;
-    pentad_qtm_options options = options_for(PENTAD_QTM_NATIVE);
+    pentad_qtm_options options = options_for(PENTAD_QTM_IDS_NATIVE);
     pentad_qtm_set *set = (pentad_qtm_set *)&options;
     assert_fails(pentad_qtm_set_from_cells(ctx, &cells, ANY, NULL, &set), PENTAD_ERROR_DATA,
                  "cells[2]");
@@ -262,7 +262,7 @@ static void bad_ids_and_arguments_are_refused(void **state)
     const pentad_array three = test_array(ctx, PENTAD_HOST, PENTAD_INT64, 1, (int64_t[]){3});
     pentad_array made;
     pentad_qtm_set *other;
-    options.ids = PENTAD_QTM_ROW_MAJOR;
+    options.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     assert_fails(pentad_qtm_set_compact(set, &options, &made), refused, "ow-major");
     assert_fails(pentad_qtm_set_ranges(set, 2, NULL, &made), refused, "level");
     assert_fails(pentad_qtm_set_expand(set, 3, NULL, &three), refused, "cells");

@@ -34,7 +34,7 @@ static place *spread_sites(int64_t count)
 static pentad_status run(pentad_context *ctx, const search *s, result *out)
 {
     const int64_t count = s->count ? s->count : (int64_t)8 << 2 * s->level;
-    pentad_qtm_options options = options_in(s->geometry, PENTAD_QTM_NATIVE);
+    pentad_qtm_options options = options_in(s->geometry, PENTAD_QTM_IDS_NATIVE);
     options.skip_invalid = s->skips_invalid;
     const place_columns p = lay_out_places(ctx, s->sites, s->site_count, s->how);
     out->nearest =
@@ -47,9 +47,10 @@ static pentad_status run(pentad_context *ctx, const search *s, result *out)
 
 static direction centre_of_cell(const search *s, int64_t row)
 {
-    const triangle t = triangle_of_id(s->first + row, s->level, PENTAD_QTM_ROW_MAJOR);
+    const triangle t = triangle_of_id(s->first + row, s->level, PENTAD_QTM_IDS_ROW_MAJOR);
     double centre[2];
-    assert_true(pentad_qtm_cell_center(id_of_triangle(t, PENTAD_QTM_NATIVE), s->geometry, centre));
+    assert_true(
+        pentad_qtm_cell_center(id_of_triangle(t, PENTAD_QTM_IDS_NATIVE), s->geometry, centre));
     return direction_of((place){centre[0], centre[1]});
 }
 
@@ -121,7 +122,7 @@ static void a_piece_may_start_and_end_anywhere(void **state)
         const int level = 6 + (int)(k * 7 % (size_t)(finest_level(geometry, 0) - 5));
         const int64_t count = ragged_counts[1 + k % 19], all = (int64_t)8 << 2 * level;
         const int64_t any =
-            id_of_triangle(random_triangle(level), PENTAD_QTM_ROW_MAJOR) - count / 2;
+            id_of_triangle(random_triangle(level), PENTAD_QTM_IDS_ROW_MAJOR) - count / 2;
         search s = {.site_count = 200,
                     .level = level,
                     .count = count,
@@ -132,7 +133,8 @@ static void a_piece_may_start_and_end_anywhere(void **state)
                     .how = k / 4 % LAYOUTS};
 
         /* The sites are among the piece's own cells, however small those are. */
-        const triangle middle = triangle_of_id(s.first + count / 2, level, PENTAD_QTM_ROW_MAJOR);
+        const triangle middle =
+            triangle_of_id(s.first + count / 2, level, PENTAD_QTM_IDS_ROW_MAJOR);
         s.sites = sites_near(place_in(middle, geometry, (double[]){1, 1, 1}), ldexp(9000, -level),
                              s.site_count);
         check(ctx, s);
@@ -215,8 +217,8 @@ static void ties_go_to_the_first_site(void **state)
 static void a_distance_keeps_its_digits_at_a_site_and_opposite_it(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
-    const place site =
-        place_in((triangle){3, 1, 5, 4}, PENTAD_QTM_EQUAL_AREA, (double[]){1, 1, 1 + 1e-7});
+    const place site = place_in((triangle){3, 1, 5, 4}, PENTAD_QTM_GEOMETRY_EQUAL_AREA,
+                                (double[]){1, 1, 1 + 1e-7});
     check(ctx, (search){(place[]){site}, 1, .level = 3});
     check(ctx, (search){(place[]){{-site.latitude, site.longitude - 180}}, 1, .level = 3});
 }

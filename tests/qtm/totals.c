@@ -34,12 +34,13 @@ total *totals_of(sample s, int level, const pentad_qtm_options *options, int64_t
                                                 options->geometry);
         const double value = s.values ? s.values[i] : NAN;
         if (!cell) continue;
-        t[kept++] = (total){pentad_qtm_cell_convert(cell, level, PENTAD_QTM_NATIVE, options->ids),
-                            1,
-                            !isnan(value),
-                            value,
-                            value,
-                            isnan(value) ? 0 : (__int128)ldexp(value, VALUE_SCALE)};
+        t[kept++] =
+            (total){pentad_qtm_cell_convert(cell, level, PENTAD_QTM_IDS_NATIVE, options->ids),
+                    1,
+                    !isnan(value),
+                    value,
+                    value,
+                    isnan(value) ? 0 : (__int128)ldexp(value, VALUE_SCALE)};
     }
     qsort(t, (size_t)kept, sizeof *t, compare_totals);
     *occupied = 0;
@@ -84,12 +85,14 @@ void assert_statistic(const void *found, int64_t i, pentad_qtm_statistic statist
     const int64_t *counts = found;
     const double *numbers = found;
     switch (statistic) {
-    case PENTAD_QTM_BIN_COUNT: assert_int_equal(counts[i], t->count); break;
-    case PENTAD_QTM_BIN_VALUE_COUNT: assert_int_equal(counts[i], t->value_count); break;
-    case PENTAD_QTM_BIN_DENSITY: assert_same(numbers[i], (double)t->count / area); break;
-    case PENTAD_QTM_BIN_SUM: assert_same(numbers[i], ldexp((double)t->sum, -VALUE_SCALE)); break;
-    case PENTAD_QTM_BIN_MEAN: assert_same(numbers[i], mean_of(t)); break;
-    case PENTAD_QTM_BIN_MINIMUM: assert_same(numbers[i], t->minimum); break;
+    case PENTAD_QTM_STATISTIC_COUNT: assert_int_equal(counts[i], t->count); break;
+    case PENTAD_QTM_STATISTIC_VALUE_COUNT: assert_int_equal(counts[i], t->value_count); break;
+    case PENTAD_QTM_STATISTIC_DENSITY: assert_same(numbers[i], (double)t->count / area); break;
+    case PENTAD_QTM_STATISTIC_SUM:
+        assert_same(numbers[i], ldexp((double)t->sum, -VALUE_SCALE));
+        break;
+    case PENTAD_QTM_STATISTIC_MEAN: assert_same(numbers[i], mean_of(t)); break;
+    case PENTAD_QTM_STATISTIC_MIN: assert_same(numbers[i], t->minimum); break;
     default: assert_same(numbers[i], t->maximum);
     }
 }

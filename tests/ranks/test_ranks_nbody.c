@@ -116,7 +116,7 @@ static void test_shared_forces_are_within_the_bound(void **state)
         trial t = make_trial(ranks[k % 4], enough_bodies() + 37L * k, k % 3 ? 3 : 2);
         const pentad_array softenings = random_rows(t.masses.shape[0], 1, 0);
         t.options.precision = random_bits() & 1 ? PENTAD_FLOAT32 : PENTAD_FLOAT64;
-        t.options.kernel = k % 5 == 1 ? PENTAD_NBODY_SPLINE : PENTAD_NBODY_PLUMMER;
+        t.options.kernel = k % 5 == 1 ? PENTAD_NBODY_KERNEL_SPLINE : PENTAD_NBODY_KERNEL_PLUMMER;
         t.options.method = k % 2 ? PENTAD_NBODY_METHOD_AUTO : PENTAD_NBODY_METHOD_DIRECT;
         if (k % 5 == 2) t.options.softening = 0, t.options.softenings = &softenings;
         t.wants_potentials = random_bits() & 1;
@@ -256,8 +256,9 @@ static pentad_status look_and_save(pentad_context *ctx, pentad_nbody_simulation 
         status = pentad_nbody_simulation_energy(simulation, &kinetic, &potential);
     pentad_array_free(ctx, &v);
     if (status != PENTAD_OK || rank > 0) return status;
-    t->checkpoint_size = pentad_nbody_checkpoint_size(simulation, 0);
-    return pentad_nbody_checkpoint_save(simulation, NULL, 0, t->checkpoint, t->checkpoint_size);
+    size_t *size = &t->checkpoint_size;
+    PENTAD_TRY(pentad_nbody_simulation_save(simulation, NULL, 0, NULL, 0, size));
+    return pentad_nbody_simulation_save(simulation, NULL, 0, t->checkpoint, *size, size);
 }
 
 static pentad_status simulate(pentad_context *ctx, void *user)
@@ -266,9 +267,9 @@ static pentad_status simulate(pentad_context *ctx, void *user)
     pentad_nbody_simulation *simulation;
     pentad_status status =
         t->checkpoint_size
-            ? pentad_nbody_checkpoint_load(ctx, t->checkpoint, t->checkpoint_size, &simulation)
+            ? pentad_nbody_simulation_load(ctx, t->checkpoint, t->checkpoint_size, &simulation)
             : pentad_nbody_simulation_create(ctx, &t->positions, &t->velocities, &t->masses,
-                                             &t->options, &t->stepping, &simulation);
+                                             &t->stepping, &t->options, &simulation);
     if (status == PENTAD_OK) status = take_steps(ctx, simulation, t);
     if (status == PENTAD_OK) status = look_and_save(ctx, simulation, t);
     pentad_nbody_simulation_destroy(simulation);
@@ -355,7 +356,7 @@ static pentad_status simulate_with_a_map(pentad_context *ctx, void *user)
     grid.cells[0] = grid.cells[1] = 2;
     pentad_nbody_simulation *simulation;
     PENTAD_TRY(pentad_nbody_simulation_create(ctx, &t->positions, &t->velocities, &t->masses,
-                                              &t->options, &t->stepping, &simulation));
+                                              &t->stepping, &t->options, &simulation));
     pentad_status status = pentad_nbody_simulation_set_grid(simulation, &grid);
     if (status == PENTAD_OK) status = look_between_steps(ctx, simulation, t);
     pentad_nbody_simulation_destroy(simulation);
@@ -386,7 +387,7 @@ static void test_what_is_not_distributed_says_so(void **state)
     assert_crew_ended(&t.crew, PENTAD_ERROR_ARGUMENT, "the multipole method is not distributed");
 
     t.options.method = PENTAD_NBODY_METHOD_DIRECT;
-    t.stepping.integrator = PENTAD_NBODY_HERMITE;
+    t.stepping.integrator = PENTAD_NBODY_INTEGRATOR_HERMITE;
     for (int resumes = 0; resumes < 2; resumes++) {
         if (resumes) go_on(&t, 1, 2);
         t.crew.ranks = 2;

@@ -170,7 +170,7 @@ static pentad_status gather_wrongly(pentad_context *ctx, void *user)
     const int made = rank == pentad_context_ranks(ctx) - 1 ? (int)m->last_rank_makes : -1;
     pentad_qtm_options options;
     pentad_qtm_options_init(&options, sizeof options);
-    if (made == OTHER_GEOMETRY) options.geometry = PENTAD_QTM_LINEAR;
+    if (made == OTHER_GEOMETRY) options.geometry = PENTAD_QTM_GEOMETRY_LINEAR;
     double degrees = made == SPOILED ? 100 : 10 * rank;
     const pentad_array point = pentad_vector(&degrees, PENTAD_FLOAT64, 1);
 

@@ -60,7 +60,7 @@ static bool cancel(void *user, double fraction)
 
 static pentad_status open_sums(pentad_context *ctx, const part *p, pentad_reduce_accumulator **out)
 {
-    PENTAD_TRY(pentad_reduce_accumulator_create(ctx, &p->options, 1, &p->columns, out));
+    PENTAD_TRY(pentad_reduce_accumulator_create(ctx, 1, &p->columns, &p->options, out));
     if (p->is_cancelled) pentad_context_set_progress(ctx, cancel, NULL);
     const pentad_status status = add_part(*out, p);
     for (int k = 0; k < p->doublings; k++) PENTAD_TRY(pentad_reduce_accumulator_merge(*out, *out));

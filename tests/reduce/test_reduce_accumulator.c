@@ -33,7 +33,7 @@ static pentad_reduce_accumulator *empty_sums(pentad_context *ctx, pentad_reduce_
 {
     const pentad_reduce_options options = options_for(operation);
     pentad_reduce_accumulator *sums;
-    assert_ok(pentad_reduce_accumulator_create(ctx, &options, 0, NULL, &sums));
+    assert_ok(pentad_reduce_accumulator_create(ctx, 0, NULL, &options, &sums));
     return sums;
 }
 

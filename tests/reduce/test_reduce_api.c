@@ -144,7 +144,7 @@ static void the_default_result_type_follows_the_input(void **state)
     options.operation = PENTAD_REDUCE_DOTC;
     assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT64, PENTAD_COMPLEX64, &options, none),
                      PENTAD_COMPLEX128);
-    options.y.is_paired = true;
+    options.y.paired = true;
     assert_int_equal(pentad_reduce_result_type(PENTAD_FLOAT32, PENTAD_FLOAT16, &options, none),
                      PENTAD_COMPLEX64);
 }

@@ -75,7 +75,7 @@ static operand draw_operand(pentad_context *ctx, pentad_type type, bool is_paire
     }
     const pentad_array all = drawn_components(type, span + 3, kind);
     const pentad_array copy = copy_to_backend(ctx, &all);
-    operand o = {view, view, {.scale = 1, .is_paired = is_paired}};
+    operand o = {view, view, {.scale = 1, .paired = is_paired}};
     o.host.data = pentad_array_slice(&all, 0, first, 1).data;
     o.resident.data = pentad_array_slice(&copy, 0, first, 1).data;
     o.resident.memory = copy.memory;
@@ -145,7 +145,7 @@ static void check_shape(pentad_context *ctx, int rank, const int64_t *shape, uin
     }
     if (pentad_array_count(&result) > 2000) return;
     pentad_reduce_accumulator *sums;
-    assert_ok(pentad_reduce_accumulator_create(ctx, &options, kept_rank, kept, &sums));
+    assert_ok(pentad_reduce_accumulator_create(ctx, kept_rank, kept, &options, &sums));
     assert_ok(pentad_reduce_accumulator_add(sums, &x.resident, y ? &y->resident : NULL, &options));
     assert_ok(pentad_reduce_accumulator_round(sums, &again, NULL));
     pentad_reduce_accumulator_destroy(sums);

@@ -186,8 +186,9 @@ bool camera_begin(map_camera *camera, const bodies *b)
     if (!camera_is_on(camera)) return true;
     pentad_nbody_grid *grid = &camera->grid;
     grid->size = sizeof *grid;
-    grid->weight = camera->quantity == MAP_OF_MASS || camera->types != 0 ? PENTAD_NBODY_BY_MASS
-                                                                         : PENTAD_NBODY_BY_NUMBER;
+    grid->weight = camera->quantity == MAP_OF_MASS || camera->types != 0
+                       ? PENTAD_NBODY_WEIGHT_MASS
+                       : PENTAD_NBODY_WEIGHT_NUMBER;
     camera->weights = b->masses;
     return (camera->types == 0 || weigh_by_type(camera, b)) &&
            cli_array(PENTAD_FLOAT64, 2, (int64_t[]){grid->cells[1], grid->cells[0]}, &camera->map);

@@ -49,11 +49,15 @@ static bool replace(checkpoint_file *file, const void *bytes, size_t size)
 bool checkpoint_write(checkpoint_file *file, pentad_nbody_simulation *simulation,
                       const void *attachment, size_t attachment_size)
 {
-    const size_t size = pentad_nbody_checkpoint_size(simulation, attachment_size);
+    size_t size;
+    if (!cli_check(
+            pentad_nbody_simulation_save(simulation, attachment, attachment_size, NULL, 0, &size),
+            file->path))
+        return false;
     void *bytes = cli_alloc((int64_t)size, 1);
     if (!bytes) return false;
     const pentad_status status =
-        pentad_nbody_checkpoint_save(simulation, attachment, attachment_size, bytes, size);
+        pentad_nbody_simulation_save(simulation, attachment, attachment_size, bytes, size, &size);
     const bool ok = cli_check(status, file->path) && replace(file, bytes, size);
     cli_forget(bytes); /* malloc would keep the pages of a block of some megabytes. */
     return ok;

@@ -89,19 +89,19 @@ double drift_measure(energy_drift *drift, const bodies *b, energy e)
 /* What no sound use of the integrator comes near. */
 static double large_drift(pentad_nbody_integrator integrator)
 {
-    if (integrator == PENTAD_NBODY_ADAPTIVE) return 1e-6;
-    return integrator == PENTAD_NBODY_HERMITE ? 1e-3 : 1e-2;
+    if (integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE) return 1e-6;
+    return integrator == PENTAD_NBODY_INTEGRATOR_HERMITE ? 1e-3 : 1e-2;
 }
 
 static const char *remedy(pentad_nbody_integrator integrator, bool is_softened)
 {
     switch (integrator) {
-    case PENTAD_NBODY_LEAPFROG:
+    case PENTAD_NBODY_INTEGRATOR_LEAPFROG:
         return is_softened ? "shorten --dt, or raise --softening"
                            : "shorten --dt; for close encounters give --softening, or use "
                              "--integrator hermite or adaptive";
-    case PENTAD_NBODY_HERMITE: return "lower --eta, or raise --softening";
-    case PENTAD_NBODY_ADAPTIVE: return "lower --step-tolerance, or raise --softening";
+    case PENTAD_NBODY_INTEGRATOR_HERMITE: return "lower --eta, or raise --softening";
+    case PENTAD_NBODY_INTEGRATOR_ADAPTIVE: return "lower --step-tolerance, or raise --softening";
     default: return "use --integrator leapfrog, or shorten --dt";
     }
 }

@@ -83,7 +83,8 @@ static bool adopt(run_state *run, size_t attachment_size)
             pentad_nbody_simulation_grid(run->simulation, &camera->grid, sizeof camera->grid),
             name))
         return false;
-    camera->quantity = camera->grid.weight == PENTAD_NBODY_BY_MASS ? MAP_OF_MASS : MAP_OF_NUMBER;
+    camera->quantity =
+        camera->grid.weight == PENTAD_NBODY_WEIGHT_MASS ? MAP_OF_MASS : MAP_OF_NUMBER;
     return run_measure_start(run);
 }
 

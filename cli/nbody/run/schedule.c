@@ -72,13 +72,13 @@ static bool choose_stepping(const cli_job *job, pentad_nbody_stepping *out)
     const option_values *options = job->options;
     pentad_nbody_stepping_init(out, sizeof *out);
     out->integrator = nbody_uses_com4521(job) && !option_given(options, "integrator")
-                          ? PENTAD_NBODY_EULER
+                          ? PENTAD_NBODY_INTEGRATOR_EULER
                           : (pentad_nbody_integrator)option_choice(options, "integrator");
     out->time_step = option_number(options, "dt");
     out->eta = option_number(options, "eta");
     out->step_tolerance = option_number(options, "step-tolerance");
-    if (!check_applies(job, "eta", PENTAD_NBODY_HERMITE, out->integrator) ||
-        !check_applies(job, "step-tolerance", PENTAD_NBODY_ADAPTIVE, out->integrator))
+    if (!check_applies(job, "eta", PENTAD_NBODY_INTEGRATOR_HERMITE, out->integrator) ||
+        !check_applies(job, "step-tolerance", PENTAD_NBODY_INTEGRATOR_ADAPTIVE, out->integrator))
         return false;
 
     if (option_given(options, "dt"))
@@ -204,7 +204,7 @@ static bool find_dynamical_time(pentad_context *ctx, const bodies *b, double *ou
     pentad_status status = pentad_nbody_measure(ctx, &b->positions, &b->velocities, &b->masses,
                                                 &totals, sizeof totals);
     if (status == PENTAD_OK)
-        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses, totals.centre,
+        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses, totals.center,
                                                (double[]){0.5}, 1, &radius);
     if (!cli_check(status, b->name)) return false;
     radius = fmax(radius, bodies_softening(b).least);
@@ -223,7 +223,7 @@ bool schedule_estimate_evaluations(const cli_job *job, const schedule *plan,
     double evaluations = step > 0 ? span / step : 0, dynamical_time;
     if (plan->steps != ENDS_AT_A_TIME) {
         evaluations = (double)plan->steps * (has_fixed_step(stepping) ? 1 : share_moved_by_a_step);
-    } else if (stepping->integrator == PENTAD_NBODY_HERMITE && span > 0) {
+    } else if (stepping->integrator == PENTAD_NBODY_INTEGRATOR_HERMITE && span > 0) {
         if (!find_dynamical_time(job->ctx, b, &dynamical_time)) return false;
         evaluations += per_dynamical_time * sqrt(0.01 / stepping->eta) * span / dynamical_time;
     }

@@ -48,8 +48,8 @@ const char *integrator_name(pentad_nbody_integrator integrator);
 
 static inline bool has_fixed_step(const pentad_nbody_stepping *stepping)
 {
-    return stepping->integrator != PENTAD_NBODY_HERMITE &&
-           stepping->integrator != PENTAD_NBODY_ADAPTIVE;
+    return stepping->integrator != PENTAD_NBODY_INTEGRATOR_HERMITE &&
+           stepping->integrator != PENTAD_NBODY_INTEGRATOR_ADAPTIVE;
 }
 
 #endif

@@ -21,7 +21,7 @@ static const char *report_step_length(const run_state *run)
     const pentad_nbody_stepping *stepping = &run->stepping;
     report_value("dt", stepping->time_step != 0 ? report_number(stepping->time_step) : json_null());
     if (has_fixed_step(stepping)) return cli_format("of %.12g", stepping->time_step);
-    if (stepping->integrator == PENTAD_NBODY_ADAPTIVE) {
+    if (stepping->integrator == PENTAD_NBODY_INTEGRATOR_ADAPTIVE) {
         report_value("step_tolerance", report_number(stepping->step_tolerance));
         return cli_format("at step tolerance %g", stepping->step_tolerance);
     }

@@ -8,10 +8,10 @@ from .._c import Array, Enum, Struct, Verification, declare, declare_init
 
 LAPLACE_SIDES = 6
 
-AXES = Enum("PENTAD_LAPLACE_", "x y z")
-CONDITIONS = Enum("PENTAD_LAPLACE_", "insulated dirichlet neumann robin periodic ghost")
-FIXED_RULES = Enum("PENTAD_LAPLACE_", "surface center")
-BLOCKAGES = Enum("PENTAD_LAPLACE_", "open no-phase no-inlet no-outlet no-path")
+AXES = Enum("PENTAD_LAPLACE_AXIS_", "x y z")
+CONDITIONS = Enum("PENTAD_LAPLACE_CONDITION_", "insulated dirichlet neumann robin periodic ghost")
+FIXED_RULES = Enum("PENTAD_LAPLACE_FIXED_RULE_", "surface center")
+BLOCKAGES = Enum("PENTAD_LAPLACE_BLOCKAGE_", "open no-phase no-inlet no-outlet no-path")
 
 LaplaceMonitor = CFUNCTYPE(None, c_void_p, c_int, c_double)
 
@@ -67,6 +67,16 @@ class LaplaceReport(Struct):
         ("residual", c_double),
         ("dissipation", c_double),
         ("outflow", c_double * LAPLACE_SIDES),
+    )
+
+
+class LaplaceInfo(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("backend", c_int),
+        ("levels", c_int),
+        ("unknowns", c_int64),
+        ("floating_regions", c_int64),
     )
 
 
@@ -135,7 +145,7 @@ declare_init("laplace_tortuosity_report", LaplaceTortuosityReport)
 declare_init("laplace_impedance_report", LaplaceImpedanceReport)
 declare("laplace_create", _handle, _domain, POINTER(c_void_p))
 declare("laplace_destroy", _handle, result=None)
-declare("laplace_backend", _handle)
+declare("laplace_describe", _handle, POINTER(LaplaceInfo), c_size_t)
 declare("laplace_solve", _handle, _load, _array, _options, _array, POINTER(LaplaceReport))
 declare("laplace_solve_verify", _handle, _domain, _load, _options, _array, _verdict)
 declare("laplace_flux", _handle, _domain, _load, _array, _array)

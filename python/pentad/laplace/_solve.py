@@ -16,7 +16,7 @@ from .._errors import ArgumentError, DataError, NotConvergedError, VerificationE
 from .._families import Array
 from .._owner import Owner
 from ._cells import in_float64, with_library
-from ._header import LaplaceReport
+from ._header import LaplaceInfo, LaplaceReport
 from ._iteration import Monitor, iterate, solve_options
 from ._problem import (
     SIDE_NAMES,
@@ -165,7 +165,8 @@ class Plan(Owner):
         with self._lock, self._call(place_of(*self._arrays)) as call:
             if not call.context.plan:
                 _create_plan(call, self._problem, Inputs(call))
-            return _c.BACKENDS.names[library.pentad_laplace_backend(call.context.plan)]
+            info = _c.describe(library.pentad_laplace_describe, LaplaceInfo, call.context.plan)
+        return _c.BACKENDS.names[info.backend]
 
     def solve(
         self,

@@ -6,12 +6,12 @@ from ctypes import POINTER, c_double, c_int, c_int32, c_int64, c_size_t, c_uint6
 
 from .._c import Array, Enum, Struct, Verification, declare, declare_init
 
-KERNELS = Enum("PENTAD_NBODY_", "plummer spline")
+KERNELS = Enum("PENTAD_NBODY_KERNEL_", "plummer spline")
 METHODS = Enum("PENTAD_NBODY_METHOD_", "direct fmm auto")
-INTEGRATORS = Enum("PENTAD_NBODY_", "leapfrog euler symplectic-euler hermite adaptive")
-WEIGHTS = Enum("PENTAD_NBODY_BY_", "mass number")
-COMPONENTS = Enum("PENTAD_NBODY_", "halo disc bulge", first=1)
-PROBLEMS = Enum("PENTAD_NBODY_", "figure-eight pythagorean outer-solar-system")
+INTEGRATORS = Enum("PENTAD_NBODY_INTEGRATOR_", "leapfrog euler symplectic-euler hermite adaptive")
+WEIGHTS = Enum("PENTAD_NBODY_WEIGHT_", "mass number")
+COMPONENTS = Enum("PENTAD_NBODY_COMPONENT_", "halo disc bulge", first=1)
+PROBLEMS = Enum("PENTAD_NBODY_PROBLEM_", "figure-eight pythagorean outer-solar-system")
 
 SOLAR_GRAVITY = 2.95912208286e-4
 
@@ -54,7 +54,7 @@ class NbodyTotals(Struct):
     _fields_ = (
         ("size", c_size_t),
         ("mass", c_double),
-        ("centre", c_double * 3),
+        ("center", c_double * 3),
         ("momentum", c_double * 3),
         ("angular_momentum", c_double * 3),
         ("kinetic_energy", c_double),
@@ -116,7 +116,7 @@ class NbodyEncounter(Struct):
     _fields_ = (
         ("size", c_size_t),
         ("mass_ratio", c_double),
-        ("pericentre", c_double),
+        ("pericenter", c_double),
         ("eccentricity", c_double),
         ("separation", c_double),
         ("inclinations", c_double * 2),
@@ -149,7 +149,7 @@ declare("nbody_measure", _handle, *_bodies, POINTER(NbodyTotals), c_size_t)
 declare("nbody_lagrangian_radii", _handle, _array, _array, _double, _double, c_int64, _double)
 
 declare_init("nbody_stepping", NbodyStepping)
-declare("nbody_simulation_create", _handle, *_bodies, _options, _stepping, _new_handle)
+declare("nbody_simulation_create", _handle, *_bodies, _stepping, _options, _new_handle)
 declare("nbody_simulation_destroy", _handle, result=None)
 declare("nbody_simulation_advance", _handle, c_int64)
 declare("nbody_simulation_advance_to", _handle, c_double)
@@ -164,10 +164,9 @@ declare("nbody_simulation_potentials", _handle, _array)
 declare("nbody_simulation_energy", _handle, _double, _double)
 declare("nbody_simulation_verify", _handle, _array, _array, _verdict)
 
-declare("nbody_checkpoint_size", _handle, c_size_t, result=c_size_t)
-declare("nbody_checkpoint_save", _handle, *_bytes, *_bytes)
+declare("nbody_simulation_save", _handle, *_bytes, *_bytes, POINTER(c_size_t))
 declare("nbody_checkpoint_describe", *_bytes, POINTER(NbodyCheckpointInfo), c_size_t)
-declare("nbody_checkpoint_load", _handle, *_bytes, _new_handle)
+declare("nbody_simulation_load", _handle, *_bytes, _new_handle)
 
 declare_init("nbody_grid", NbodyGrid)
 declare("nbody_density", _handle, _array, _array, _grid, _array)

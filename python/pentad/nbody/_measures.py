@@ -26,7 +26,7 @@ class Totals:
     """Sums over the bodies. A vector is NumPy's and (3,), with z = 0 in a plane."""
 
     mass: float
-    centre: NDArray[np.float64]
+    center: NDArray[np.float64]
     """Of mass."""
     momentum: NDArray[np.float64]
     angular_momentum: NDArray[np.float64]
@@ -41,9 +41,9 @@ def totals(positions: Array, velocities: Array, masses: Array) -> Totals:
     with PlainCall("auto", None, positions, velocities, masses) as call:
         x, m = view_bodies(call, positions, masses)
         sums = _measure(call, x, call.input(velocities, "velocities"), m)
-    centre, momentum, spin = map(np.array, (sums.centre, sums.momentum, sums.angular_momentum))
+    center, momentum, spin = map(np.array, (sums.center, sums.momentum, sums.angular_momentum))
     return Totals(
-        sums.mass, centre, momentum, spin, sums.kinetic_energy, sums.internal_kinetic_energy
+        sums.mass, center, momentum, spin, sums.kinetic_energy, sums.internal_kinetic_energy
     )
 
 
@@ -52,24 +52,24 @@ def lagrangian_radii(
     masses: Array,
     fractions: ArrayLike = (0.1, 0.5, 0.9),
     *,
-    centre: Iterable[float] | None = None,
+    center: Iterable[float] | None = None,
 ) -> Any:
     """The least radii that hold these fractions of the mass, as NumPy's float64 in their shape.
 
-    Each fraction is above 0 and at most 1. The radii are about `centre`, which has the positions'
+    Each fraction is above 0 and at most 1. The radii are about `center`, which has the positions'
     dimensions, and by default is the centre of mass.
     """
     wanted = np.array(fractions, np.float64, order="C")
     radii = np.empty_like(wanted)
     with PlainCall("auto", None, positions, masses) as call:
         x, m = view_bodies(call, positions, masses)
-        if centre is None:
+        if center is None:
             at_rest = call.input(0.0, "velocities").broadcast_to(x.shape)
-            about = _measure(call, x, at_rest, m).centre
+            about = _measure(call, x, at_rest, m).center
         else:
-            coordinates = [real("a coordinate of centre", value) for value in centre]
+            coordinates = [real("a coordinate of center", value) for value in center]
             if len(coordinates) not in (x.shape[1], 3):
-                raise ArgumentError(f"centre is {centre!r}; use {x.shape[1]} coordinates")
+                raise ArgumentError(f"center is {center!r}; use {x.shape[1]} coordinates")
             about = (c_double * 3)(*coordinates)
         arguments = (x.c, m.c, about, _doubles(wanted), wanted.size, _doubles(radii))
         call.context.check(library.pentad_nbody_lagrangian_radii(call.ctx, *arguments))

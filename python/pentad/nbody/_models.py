@@ -77,7 +77,7 @@ def make(
     halo_cutoff: float | None = None,
     softening: float | None = None,
     mass_ratio: float | None = None,
-    pericentre: float | None = None,
+    pericenter: float | None = None,
     separation: float | None = None,
     inclinations: Iterable[float] | None = None,
     nodes: Iterable[float] | None = None,
@@ -104,10 +104,10 @@ def make(
         halo_cutoff: That profile is tapered by exp(-(r / cutoff)^2); 15.
         softening: The Plummer length under which a galaxy is in equilibrium, and should run; 0.1.
         mass_ratio: Of a merger's second galaxy to its first, at most 1; 1.
-        pericentre: Of the Kepler orbit on which they start; 3.
+        pericenter: Of the Kepler orbit on which they start; 3.
         separation: At the start; 24.
         inclinations: Of each spin to the orbit's, in degrees; (15, 60).
-        nodes: From the pericentre to each disc's ascending node, in degrees; (0, 0).
+        nodes: From the pericenter to each disc's ascending node, in degrees; (0, 0).
         eccentricity: Of the orbit; 1 for "merger" and 0.5 for "kepler".
     """
     given = {name: value for name, value in locals().items() if value is not None}

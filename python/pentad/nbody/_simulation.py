@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable
-from ctypes import c_double, create_string_buffer
+from ctypes import c_double, c_size_t, create_string_buffer
 from typing import Any, Literal
 
 import numpy as np
@@ -120,7 +120,7 @@ class Simulation(Owner):
             call.context.create_plan(
                 library.pentad_nbody_simulation_create,
                 library.pentad_nbody_simulation_destroy,
-                *(x.c, v.c, m.c, recipe.options(call.context), stepping),
+                *(x.c, v.c, m.c, stepping, recipe.options(call.context)),
             )
             if grid:
                 call.context.check(
@@ -152,12 +152,11 @@ class Simulation(Owner):
 
     def to_bytes(self) -> bytes:
         """A checkpoint: the whole simulation, with a version and a checksum. So is a pickle."""
+        save, size = library.pentad_nbody_simulation_save, c_size_t()
         with self._lock, self._call(self._place) as call:
-            simulation = call.context.plan
-            room = create_string_buffer(library.pentad_nbody_checkpoint_size(simulation, 0))
-            call.context.check(
-                library.pentad_nbody_checkpoint_save(simulation, None, 0, room, len(room))
-            )
+            call.context.check(save(call.context.plan, None, 0, None, 0, size))
+            room = create_string_buffer(size.value)
+            call.context.check(save(call.context.plan, None, 0, room, len(room), size))
         return room.raw
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -178,7 +177,7 @@ class Simulation(Owner):
         Owner.__init__(loaded, backend, threads, None)
         with loaded._lock, loaded._call() as call:
             call.context.create_plan(
-                library.pentad_nbody_checkpoint_load,
+                library.pentad_nbody_simulation_load,
                 library.pentad_nbody_simulation_destroy,
                 *(contents, len(contents)),
             )

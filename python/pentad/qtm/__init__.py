@@ -43,15 +43,15 @@ from ._shapes import (
     Shapes,
     cover,
     cover_circle,
-    estimate_cover,
-    estimate_cover_circle,
+    cover_circle_estimate,
+    cover_estimate,
     join,
 )
 from ._text import from_text, to_geojson, to_text
 
 MAX_LEVEL: int = _header.QTM_MAX_LEVEL
 MAX_HTM_LEVEL: int = _header.QTM_MAX_HTM_LEVEL
-EARTH_RADIUS_KM: float = _header.QTM_EARTH_RADIUS
+EARTH_RADIUS_KM: float = _header.QTM_EARTH_RADIUS_KM
 """Of the sphere with the area of the WGS84 ellipsoid."""
 
 __all__ = [
@@ -71,10 +71,10 @@ __all__ = [
     "convert",
     "cover",
     "cover_circle",
+    "cover_circle_estimate",
+    "cover_estimate",
     "descendants",
     "discs",
-    "estimate_cover",
-    "estimate_cover_circle",
     "from_text",
     "index",
     "is_valid",

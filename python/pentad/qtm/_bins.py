@@ -38,8 +38,8 @@ _STATISTICS = {
     "density_per_sr": STATISTICS["density"],
     "sum": STATISTICS["sum"],
     "mean": STATISTICS["mean"],
-    "min": STATISTICS["minimum"],
-    "max": STATISTICS["maximum"],
+    "min": STATISTICS["min"],
+    "max": STATISTICS["max"],
     "value_count": STATISTICS["value-count"],
 }
 

@@ -14,7 +14,6 @@ from ._grid import (
     FLOAT64,
     INT64,
     KM2_PER_STERADIAN,
-    SPELLINGS,
     Geometry,
     Ids,
     as_rows,
@@ -22,7 +21,7 @@ from ._grid import (
     options_of,
     view_of_cells,
 )
-from ._header import QTM_MAX_SEGMENTS, QTM_MAX_STEPS, STEPS
+from ._header import IDS, QTM_MAX_SEGMENTS, QTM_MAX_STEPS, STEPS
 
 _PER_STERADIAN = {"km2": KM2_PER_STERADIAN, "m2": 1e6 * KM2_PER_STERADIAN, "sr": 1.0}
 
@@ -56,12 +55,12 @@ class _Given(NamedTuple):
 
 def level(cell: SupportsIndex) -> int:
     """The level of one native id, or -1 if it is not the id of a cell."""
-    return int(library.pentad_qtm_level(integer("cell", cell)))
+    return int(library.pentad_qtm_cell_level(integer("cell", cell)))
 
 
 def no_cell(ids: Ids = "native") -> int:
     """The value that means "no cell" in a spelling."""
-    return int(library.pentad_qtm_no_cell(choice("ids", ids, SPELLINGS)))
+    return int(library.pentad_qtm_no_cell(choice("ids", ids, IDS)))
 
 
 def levels(
@@ -107,7 +106,7 @@ def convert(
 ) -> Array:
     """Gives the same cells in the spelling `to`. It never moves one between geometries."""
     given = _Given(cells, level, geometry, ids, skip_invalid, out, backend, threads)
-    return given.map(library.pentad_qtm_convert, (), choice("to", to, SPELLINGS))
+    return given.map(library.pentad_qtm_convert, (), choice("to", to, IDS))
 
 
 def centers(
@@ -307,7 +306,7 @@ def discs(
         The ids, along a last axis of 1 + 3k(k + 1)/2, or with `vertex` of 1 + 6k(k + 1).
         No cells fill the end of a smaller disc.
     """
-    step = STEPS["vertex-step" if vertex else "edge-step"]
+    step = STEPS["vertex" if vertex else "edge"]
     disc = integer("steps", steps, range(QTM_MAX_STEPS + 1)), step
     given = _Given(cells, level, geometry, ids, skip_invalid, out, backend, threads)
     return given.map(library.pentad_qtm_discs, (library.pentad_qtm_disc_size(*disc),), *disc)

@@ -14,15 +14,14 @@ from .._call import Call
 from .._dlpack import Shape, View
 from .._errors import ArgumentError
 from .._families import Array
-from ._header import GEOMETRIES, IDS, QTM_ANY_LEVEL, QTM_EARTH_RADIUS, QtmOptions
+from ._header import GEOMETRIES, IDS, QTM_ANY_LEVEL, QTM_EARTH_RADIUS_KM, QtmOptions
 
 Geometry = Literal["equal-area", "wgs84", "linear", "htm"]
 Ids = Literal["native", "row-major", "dutton", "htm", "vgrid"]
 
-SPELLINGS = {name.removesuffix("-ids"): value for name, value in IDS.items()}
 
-KM_PER_DEGREE = QTM_EARTH_RADIUS * math.pi / 180
-KM2_PER_STERADIAN = QTM_EARTH_RADIUS * QTM_EARTH_RADIUS
+KM_PER_DEGREE = QTM_EARTH_RADIUS_KM * math.pi / 180
+KM2_PER_STERADIAN = QTM_EARTH_RADIUS_KM * QTM_EARTH_RADIUS_KM
 
 INT64, FLOAT64 = _c.TYPES["int64"], _c.TYPES["float64"]
 
@@ -34,7 +33,7 @@ def spelling(geometry: Geometry, ids: Ids | None) -> Ids:
 def options_of(geometry: Geometry, ids: Ids | None, skip_invalid: bool = False) -> Any:
     return _options(
         choice("geometry", geometry, GEOMETRIES),
-        choice("ids", spelling(geometry, ids), SPELLINGS),
+        choice("ids", spelling(geometry, ids), IDS),
         bool(skip_invalid),
     )
 

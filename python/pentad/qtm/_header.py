@@ -13,13 +13,13 @@ QTM_MAX_SEGMENTS = 65536
 QTM_MAX_STEPS = 1000
 QTM_TEXT_SIZE = 32
 QTM_ALL_SHAPES = -2
-QTM_EARTH_RADIUS = 6371.007180918474
+QTM_EARTH_RADIUS_KM = 6371.007180918474
 
-GEOMETRIES = Enum("PENTAD_QTM_", "equal-area wgs84 linear htm")
-IDS = Enum("PENTAD_QTM_", "native row-major dutton htm-ids vgrid")
-STEPS = Enum("PENTAD_QTM_", "edge-step vertex-step")
-STATISTICS = Enum("PENTAD_QTM_BIN_", "count density sum mean minimum maximum value-count")
-MODES = Enum("PENTAD_QTM_COVER_", "center inside touching")
+GEOMETRIES = Enum("PENTAD_QTM_GEOMETRY_", "equal-area wgs84 linear htm")
+IDS = Enum("PENTAD_QTM_IDS_", "native row-major dutton htm vgrid")
+STEPS = Enum("PENTAD_QTM_STEP_", "edge vertex")
+STATISTICS = Enum("PENTAD_QTM_STATISTIC_", "count density sum mean min max value-count")
+MODES = Enum("PENTAD_QTM_MODE_", "center inside touching")
 
 
 class QtmOptions(Struct):
@@ -47,10 +47,10 @@ _cells = (_handle, _array, c_int)
 
 declare_init("qtm_options", QtmOptions)
 declare("qtm_no_cell", c_int, result=c_int64)
-declare("qtm_level", c_int64)
+declare("qtm_cell_level", c_int64)
 declare("qtm_disc_size", c_int, c_int, result=c_int64)
-declare("qtm_format_id", c_int64, c_int, c_char_p, result=c_size_t)
-declare("qtm_parse_id", c_char_p, c_size_t, c_int, result=c_int64)
+declare("qtm_cell_to_text", c_int64, c_int, c_char_p, result=c_size_t)
+declare("qtm_cell_from_text", c_char_p, c_size_t, c_int, result=c_int64)
 
 declare("qtm_index", *_points, c_int, _options, _array)
 declare("qtm_index_verify", *_points, c_int, _options, _array, _report)

@@ -179,7 +179,7 @@ def cover_circle(
         return _cover(call, _CIRCLE_CALLS, (call.ctx, circle), level, mode, geometry, ids, verify)
 
 
-def estimate_cover(shapes: Any, *, level: int, shape: int | None = None) -> Estimate:
+def cover_estimate(shapes: Any, *, level: int, shape: int | None = None) -> Estimate:
     """Says at once how large the result of `cover` would be."""
     polygons = _polygons_of(shapes)
     with PlainCall("cpu", None) as call:
@@ -187,7 +187,7 @@ def estimate_cover(shapes: Any, *, level: int, shape: int | None = None) -> Esti
         return _estimate(library.pentad_qtm_cover_estimate, region, level)
 
 
-def estimate_cover_circle(
+def cover_circle_estimate(
     *, radius_km: float | None = None, radius_deg: float | None = None, level: int
 ) -> Estimate:
     """Says at once how large the result of `cover_circle` would be."""

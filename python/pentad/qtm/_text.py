@@ -35,7 +35,7 @@ def to_text(
     numbers, form = _on_host(cells), options_of(geometry, ids).ids
     room, nothing, texts = create_string_buffer(QTM_TEXT_SIZE), library.pentad_qtm_no_cell(form), []
     for place, cell in enumerate(numbers.astype(np.int64).ravel().tolist()):
-        is_spelled = library.pentad_qtm_format_id(cell, form, room)
+        is_spelled = library.pentad_qtm_cell_to_text(cell, form, room)
         if not (is_spelled or cell == nothing or skip_invalid):
             wrong = numbers.flat[place]
             raise DataError(f"cells[{place}] is {wrong}, which is no {spelling(geometry, ids)} id")
@@ -62,7 +62,7 @@ def from_text(
         if not isinstance(text, str | bytes):
             raise TypeError(f"texts[{place}] is {text!r}; use a string")
         spelled = text.encode(errors="replace") if isinstance(text, str) else text
-        cells.append(library.pentad_qtm_parse_id(spelled, len(spelled), form))
+        cells.append(library.pentad_qtm_cell_from_text(spelled, len(spelled), form))
         if cells[-1] == nothing and text and not skip_invalid:
             raise DataError(f"texts[{place}] is {text!r}, which is no {spelling(geometry, ids)} id")
     return unboxed(np.array(cells, np.int64).reshape(given.shape))

@@ -227,7 +227,7 @@ class Accumulator(Owner):
         options = _c.make(_c.ReduceOptions, operation=operation, ddof=ddof)
         sides = (c_int64 * len(shape))(*shape)
         create = library.pentad_reduce_accumulator_create
-        self._replace(self._context.gpu, create, options, len(shape), sides)
+        self._replace(self._context.gpu, create, len(shape), sides, options)
 
     def _load(self, state: bytes, gpu: int) -> None:
         self._replace(gpu, library.pentad_reduce_accumulator_load, state, len(state))

@@ -151,7 +151,7 @@ typedef struct adding {
 pentad_status pentad_qtm_read_bin_ids(const pentad_qtm_bins *bins, qtm_batch batch,
                                       const int64_t *ids, int64_t *cells)
 {
-    const qtm_query query = {QTM_CONVERSION, 1, .to = PENTAD_QTM_ROW_MAJOR};
+    const qtm_query query = {QTM_CONVERSION, 1, .to = PENTAD_QTM_IDS_ROW_MAJOR};
     return bins->grid_kernels->answer(bins->ctx, batch, query, ids, cells);
 }
 
@@ -174,7 +174,7 @@ static pentad_status add_some(const adding *job, const pentad_piece *piece, int6
         qtm_part_of(bins->grid, piece->first + *done, pentad_min(rows, room_in(bins)));
 
     if (job->has_points) {
-        batch.ids = PENTAD_QTM_ROW_MAJOR;
+        batch.ids = PENTAD_QTM_IDS_ROW_MAJOR;
         entries.points = qtm_points_from(pentad_qtm_points_of_piece(&job->operands, piece), *done);
         if (job->cells)
             PENTAD_TRY(bins->grid_kernels->index(bins->ctx, batch, entries.points, job->cells));
@@ -204,7 +204,8 @@ static pentad_status add_rows(adding *job, int64_t rows)
     pentad_qtm_begin_on_bins(&call, bins, &job->operands, rows);
     if (call.status != PENTAD_OK) return pentad_call_end(&call);
 
-    if (!job->has_points || !bins->kernels->takes_points || bins->grid.geometry == PENTAD_QTM_HTM)
+    if (!job->has_points || !bins->kernels->takes_points ||
+        bins->grid.geometry == PENTAD_QTM_GEOMETRY_HTM)
         job->cells =
             pentad_call_scratch(&call, pentad_min(rows, bins->kernels->chunk), sizeof *job->cells);
     pentad_call_in_pieces(&call, job->operands.all, job->operands.count, 1, add_piece, job);

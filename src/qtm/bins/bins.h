@@ -23,7 +23,7 @@ struct pentad_qtm_bins {
 static inline pentad_type type_of_statistic(pentad_qtm_statistic statistic)
 {
     const bool is_count =
-        statistic == PENTAD_QTM_BIN_COUNT || statistic == PENTAD_QTM_BIN_VALUE_COUNT;
+        statistic == PENTAD_QTM_STATISTIC_COUNT || statistic == PENTAD_QTM_STATISTIC_VALUE_COUNT;
     return is_count ? PENTAD_INT64 : PENTAD_FLOAT64;
 }
 

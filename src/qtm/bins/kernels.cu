@@ -181,8 +181,8 @@ __global__ void __launch_bounds__(ADDING_THREADS)
             entry e = own[k];
             if constexpr (FROM_POINTS) {
                 const bearing b = bearing_of_point(e.latitude, e.longitude);
-                e.cell = static_cast<int64_t>(
-                    cell_at(b, flat_place(b, batch.geometry), batch.level, PENTAD_QTM_ROW_MAJOR));
+                e.cell = static_cast<int64_t>(cell_at(b, flat_place(b, batch.geometry), batch.level,
+                                                      PENTAD_QTM_IDS_ROW_MAJOR));
                 if (!b.valid && fault && is_out_of_range(e.latitude, e.longitude))
                     pentad_raise_fault(fault, qtm_point_fault(&batch, row, e.latitude));
             }
@@ -228,7 +228,7 @@ __global__ void __launch_bounds__(THREADS)
     const int64_t row = thread_in_grid();
     if (row >= batch.count) return;
     result[row] = statistic_of(&table, &batch, cells ? cells[row] : batch.first + row,
-                               IS_COUNT ? PENTAD_QTM_BIN_COUNT : statistic);
+                               IS_COUNT ? PENTAD_QTM_STATISTIC_COUNT : statistic);
 }
 
 // ---- Launches ----
@@ -282,7 +282,8 @@ pentad_status collect(pentad_context *ctx, qtm_table table, int64_t *cells, uint
 pentad_status read_statistic(pentad_context *ctx, qtm_batch batch, qtm_table table,
                              const int64_t *cells, pentad_qtm_statistic statistic, uint64_t *result)
 {
-    const auto kernel = statistic == PENTAD_QTM_BIN_COUNT ? read_cells<true> : read_cells<false>;
+    const auto kernel =
+        statistic == PENTAD_QTM_STATISTIC_COUNT ? read_cells<true> : read_cells<false>;
     return pentad_launch(ctx, kernel, one_each(batch.count), batch, table, cells, statistic,
                          result);
 }

@@ -41,7 +41,7 @@ pentad_status pentad_qtm_bins_cells(pentad_qtm_bins *bins, const pentad_array *c
     pentad_call_begin_in(&call, bins->ctx, bins->buffer.memory);
     int64_t *ids = pentad_call_output(&call, cells, PENTAD_INT64);
     qtm_batch batch = qtm_part_of(bins->grid, 0, count);
-    batch.ids = PENTAD_QTM_ROW_MAJOR;
+    batch.ids = PENTAD_QTM_IDS_ROW_MAJOR;
     collect_cells(&call, bins, ids);
     if (call.status == PENTAD_OK)
         call.status = pentad_qtm_respell(bins->grid_kernels, call.ctx, batch, bins->grid.ids, ids);
@@ -69,7 +69,7 @@ pentad_status pentad_qtm_bins_read(pentad_qtm_bins *bins, const pentad_array *ce
                                    pentad_qtm_statistic statistic, const pentad_array *result)
 {
     PENTAD_TRY(pentad_qtm_check_bins(bins));
-    if ((unsigned)statistic > PENTAD_QTM_BIN_VALUE_COUNT)
+    if ((unsigned)statistic > PENTAD_QTM_STATISTIC_VALUE_COUNT)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "statistic is %d; use a pentad_qtm_statistic",
                            (int)statistic);
     if (cells)

@@ -68,21 +68,23 @@ PENTAD_INLINE uint64_t statistic_of(const qtm_table *table, const qtm_batch *gri
     const uint64_t *record = cell >= 0 ? find_record(table, cell) : NULL;
     const uint64_t count = record ? record[COUNT_WORD] : 0;
     const uint64_t values = record && table->has_values ? record[VALUES_WORD] : 0;
-    if (statistic == PENTAD_QTM_BIN_COUNT) return count;
-    if (statistic == PENTAD_QTM_BIN_VALUE_COUNT) return values;
-    if (statistic == PENTAD_QTM_BIN_DENSITY) {
-        if (count == 0 || grid->geometry == PENTAD_QTM_EQUAL_AREA ||
-            grid->geometry == PENTAD_QTM_WGS84)
+    if (statistic == PENTAD_QTM_STATISTIC_COUNT) return count;
+    if (statistic == PENTAD_QTM_STATISTIC_VALUE_COUNT) return values;
+    if (statistic == PENTAD_QTM_STATISTIC_DENSITY) {
+        if (count == 0 || grid->geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA ||
+            grid->geometry == PENTAD_QTM_GEOMETRY_WGS84)
             return real_bits((double)count / mean_area(grid->level));
         return real_bits(
             (double)count /
             area_of(cell_of(triangle_at_row_major((uint64_t)cell, grid->level)), grid->geometry));
     }
-    if (values == 0) return real_bits(statistic == PENTAD_QTM_BIN_SUM ? 0 : (double)NAN);
-    if (statistic == PENTAD_QTM_BIN_MINIMUM) return real_bits(value_of_rank(~record[MINIMUM_WORD]));
-    if (statistic == PENTAD_QTM_BIN_MAXIMUM) return real_bits(value_of_rank(record[MAXIMUM_WORD]));
+    if (values == 0) return real_bits(statistic == PENTAD_QTM_STATISTIC_SUM ? 0 : (double)NAN);
+    if (statistic == PENTAD_QTM_STATISTIC_MIN)
+        return real_bits(value_of_rank(~record[MINIMUM_WORD]));
+    if (statistic == PENTAD_QTM_STATISTIC_MAX)
+        return real_bits(value_of_rank(record[MAXIMUM_WORD]));
     return real_bits(
-        divide_sum(record, table->limbs, statistic == PENTAD_QTM_BIN_SUM ? 1 : values));
+        divide_sum(record, table->limbs, statistic == PENTAD_QTM_STATISTIC_SUM ? 1 : values));
 }
 
 #endif

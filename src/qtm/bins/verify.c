@@ -11,7 +11,7 @@ enum {
     MOST_SAMPLES = 1 << 14,
     RUN_ROWS = 1 << 18,
     GRAIN = 1 << 12,
-    STATISTICS = PENTAD_QTM_BIN_VALUE_COUNT + 1
+    STATISTICS = PENTAD_QTM_STATISTIC_VALUE_COUNT + 1
 };
 
 typedef struct plain_total {
@@ -56,7 +56,7 @@ static void match_range(void *user, int64_t begin, int64_t end, int thread)
     const audit *a = user;
     qtm_batch batch = qtm_part_of(a->grid, 0, end - begin);
     batch.skip_invalid = true;
-    if (batch.ids != PENTAD_QTM_ROW_MAJOR) batch.ids = PENTAD_QTM_NATIVE;
+    if (batch.ids != PENTAD_QTM_IDS_ROW_MAJOR) batch.ids = PENTAD_QTM_IDS_NATIVE;
     (void)pentad_qtm_kernels_reference.index(NULL, batch, qtm_points_from(a->points, begin),
                                              a->matches + begin);
     for (int64_t k = begin; k < end; k++) {
@@ -102,7 +102,7 @@ static void choose_samples(pentad_call *call, pentad_qtm_bins *bins, audit *a)
     const pentad_array result = pentad_vector(counts, PENTAD_INT64, occupied);
     if (call->status == PENTAD_OK) call->status = pentad_qtm_bins_cells(bins, &cells);
     if (call->status == PENTAD_OK)
-        call->status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_BIN_COUNT, &result);
+        call->status = pentad_qtm_bins_read(bins, &cells, PENTAD_QTM_STATISTIC_COUNT, &result);
     if (call->status != PENTAD_OK) return;
 
     for (int64_t k = 0; k < occupied; k++) a->unexplained += counts[k];
@@ -137,13 +137,13 @@ static bool agrees(const audit *a, int64_t sample, const uint64_t *claimed)
     const double area =
         area_of(read_id(a->sampled[sample], a->grid.level, a->grid.ids), a->grid.geometry);
     const int64_t n = a->samples;
-    return claimed[PENTAD_QTM_BIN_COUNT * n] == (uint64_t)total->count &&
-           claimed[PENTAD_QTM_BIN_VALUE_COUNT * n] == (uint64_t)total->values &&
-           is_same(claimed[PENTAD_QTM_BIN_DENSITY * n], (double)total->count / area) &&
-           is_same(claimed[PENTAD_QTM_BIN_SUM * n], divide_total(total, 1)) &&
-           is_same(claimed[PENTAD_QTM_BIN_MEAN * n], divide_total(total, total->values)) &&
-           is_same(claimed[PENTAD_QTM_BIN_MINIMUM * n], total->least) &&
-           is_same(claimed[PENTAD_QTM_BIN_MAXIMUM * n], total->most);
+    return claimed[PENTAD_QTM_STATISTIC_COUNT * n] == (uint64_t)total->count &&
+           claimed[PENTAD_QTM_STATISTIC_VALUE_COUNT * n] == (uint64_t)total->values &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_DENSITY * n], (double)total->count / area) &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_SUM * n], divide_total(total, 1)) &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_MEAN * n], divide_total(total, total->values)) &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_MIN * n], total->least) &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_MAX * n], total->most);
 }
 
 static void compare_samples(pentad_call *call, pentad_qtm_bins *bins, const audit *a,

@@ -46,7 +46,7 @@ static void list_row_major_ranges(pentad_call *call, qtm_list *cells, int level,
 static void list_ranges(pentad_call *call, const pentad_qtm_set *set, const qtm_batch *grid,
                         qtm_list *ranges)
 {
-    if (grid->ids == PENTAD_QTM_NATIVE) {
+    if (grid->ids == PENTAD_QTM_IDS_NATIVE) {
         const int shift = 2 * (PENTAD_QTM_MAX_LEVEL - grid->level);
         for (int64_t k = 0; k < set->ranges.count; k++) {
             const qtm_range range = LIST_ITEMS(qtm_range, &set->ranges)[k];
@@ -56,7 +56,7 @@ static void list_ranges(pentad_call *call, const pentad_qtm_set *set, const qtm_
     }
     qtm_list cells = {0};
     list_fewest_cells(call, set, &cells);
-    if (grid->ids == PENTAD_QTM_ROW_MAJOR) {
+    if (grid->ids == PENTAD_QTM_IDS_ROW_MAJOR) {
         list_row_major_ranges(call, &cells, grid->level, ranges);
     } else {
         for (int64_t k = 0; k < cells.count; k++) {
@@ -72,7 +72,7 @@ static void list_ranges(pentad_call *call, const pentad_qtm_set *set, const qtm_
 
 static uint64_t id_in_range(uint64_t listed, const qtm_batch *grid)
 {
-    return grid->ids == PENTAD_QTM_NATIVE ? cell_at_position(listed, grid->level) : listed;
+    return grid->ids == PENTAD_QTM_IDS_NATIVE ? cell_at_position(listed, grid->level) : listed;
 }
 
 /* Ends the call, and moves the list into a new array of `width` ids a row. */
@@ -108,7 +108,7 @@ pentad_status pentad_qtm_set_compact(const pentad_qtm_set *set, const pentad_qtm
     qtm_batch grid;
     PENTAD_TRY(pentad_qtm_read_options(options, &grid));
     PENTAD_TRY(pentad_qtm_check_level(set->level, "the set's level", &grid));
-    if (grid.ids == PENTAD_QTM_ROW_MAJOR)
+    if (grid.ids == PENTAD_QTM_IDS_ROW_MAJOR)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
                            "compact cells have mixed levels, which row-major ids do not hold; "
                            "use another spelling, or ranges");

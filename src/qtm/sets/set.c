@@ -104,10 +104,10 @@ static void add_id_range(pentad_call *call, const qtm_batch *batch, int64_t row,
         return;
     }
     const qtm_range span = {(uint64_t)ids[0], (uint64_t)ids[1] + 1};
-    if (batch->ids == PENTAD_QTM_NATIVE)
+    if (batch->ids == PENTAD_QTM_IDS_NATIVE)
         pentad_qtm_add_range(call, ranges, (first - marker_of(first)) / 2,
                              (last + marker_of(last)) / 2);
-    else if (batch->ids == PENTAD_QTM_ROW_MAJOR)
+    else if (batch->ids == PENTAD_QTM_IDS_ROW_MAJOR)
         add_row_major_range(call, batch->level, span, runs, ranges);
     else
         add_address_range(call, level_of(first), batch->ids, span, ranges);

@@ -10,7 +10,7 @@ static const double cell_radius = 3;
 qtm_cap pentad_qtm_cap_of(pentad_qtm_circle circle, pentad_qtm_geometry geometry)
 {
     const double latitude = circle.latitude, longitude = within_180(circle.longitude);
-    const int finest = qtm_finest_level(geometry, PENTAD_QTM_NATIVE);
+    const int finest = qtm_finest_level(geometry, PENTAD_QTM_IDS_NATIVE);
     const uint64_t own = (uint64_t)pentad_qtm_cell_at(latitude, longitude, finest, geometry);
     const uint64_t opposite =
         (uint64_t)pentad_qtm_cell_at(-latitude, longitude + 180, finest, geometry);
@@ -29,7 +29,7 @@ qtm_cap pentad_qtm_cap_of(pentad_qtm_circle circle, pentad_qtm_geometry geometry
 /* Of a point in the cone of a cell's corners, or for the flat geometries between them. */
 static vec3 direction_on_globe(vec3 p, unsigned octant, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_HTM) return on_globe(vec3_unit(p), octant);
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return on_globe(vec3_unit(p), octant);
     const double distance = lesser(p.x + p.y, 1);
     return on_globe(flat_direction(distance, distance > 0 ? p.y / (p.x + p.y) : 0, geometry),
                     octant);

@@ -9,7 +9,7 @@ pentad_status pentad_qtm_check_covering(int level, pentad_qtm_mode mode,
 {
     qtm_batch grid;
     PENTAD_TRY(pentad_qtm_check_grid(level, options, &grid));
-    if ((unsigned)mode > PENTAD_QTM_COVER_TOUCHING)
+    if ((unsigned)mode > PENTAD_QTM_MODE_TOUCHING)
         return pentad_fail(PENTAD_ERROR_ARGUMENT, "mode is %d; use a pentad_qtm_mode", (int)mode);
     *covering = (qtm_covering){level, mode, grid.geometry};
     return PENTAD_OK;
@@ -106,7 +106,7 @@ pentad_status pentad_qtm_cover(pentad_qtm_shapes *shapes, int64_t shape, int lev
     pentad_call call;
     pentad_call_begin(&call, shapes->ctx, backend);
     qtm_list ranges = {0};
-    if (backend == PENTAD_BACKEND_REFERENCE || covering.geometry == PENTAD_QTM_HTM)
+    if (backend == PENTAD_BACKEND_REFERENCE || covering.geometry == PENTAD_QTM_GEOMETRY_HTM)
         pentad_qtm_descend_polygons(&call, polygons, covering, &ranges);
     else
         pentad_qtm_scan_polygons(&call, polygons, covering, &ranges);

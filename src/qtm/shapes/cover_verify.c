@@ -84,10 +84,10 @@ static verdict judge_center(const inspection *in, const qtm_polygon *polygon, co
 static verdict judge(const inspection *in, const qtm_polygon *polygon, const suspect *s)
 {
     const verdict held = judge_center(in, polygon, s);
-    if (in->covering.mode == PENTAD_QTM_COVER_TOUCHING && held != YES)
+    if (in->covering.mode == PENTAD_QTM_MODE_TOUCHING && held != YES)
         return (verdict)pentad_max(held,
                                    judge_boundary(in, polygon, s, QTM_GRAZE / 4, 8 * QTM_GRAZE));
-    if (in->covering.mode == PENTAD_QTM_COVER_INSIDE && held != NO)
+    if (in->covering.mode == PENTAD_QTM_MODE_INSIDE && held != NO)
         return (verdict)pentad_min(
             held, YES - judge_boundary(in, polygon, s, -8 * QTM_GRAZE, -QTM_GRAZE / 4));
     return held;

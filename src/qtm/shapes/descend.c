@@ -34,7 +34,7 @@ static bool boundary_meets(descent *d, uint64_t cell, const corners *c, int64_t 
 static bool holds_center(const descent *d, uint64_t cell, const corners *c)
 {
     if (d->cap) return pentad_qtm_cap_clearance(d->cap, cell, c) <= QTM_GRAZE / 2;
-    const geo_point center = d->covering.geometry == PENTAD_QTM_HTM
+    const geo_point center = d->covering.geometry == PENTAD_QTM_GEOMETRY_HTM
                                  ? point_of_direction(htm_center(c), octant_of(cell))
                                  : center_of(cell, d->covering.geometry);
     return locate(&d->polygon.locator, center.longitude, center.latitude) != NO_SHAPE;
@@ -43,9 +43,9 @@ static bool holds_center(const descent *d, uint64_t cell, const corners *c)
 static bool takes_cell(descent *d, uint64_t cell, const corners *c, int64_t first)
 {
     switch (d->covering.mode) {
-    case PENTAD_QTM_COVER_INSIDE:
+    case PENTAD_QTM_MODE_INSIDE:
         return holds_center(d, cell, c) && !boundary_meets(d, cell, c, first, -QTM_GRAZE);
-    case PENTAD_QTM_COVER_TOUCHING:
+    case PENTAD_QTM_MODE_TOUCHING:
         return holds_center(d, cell, c) || boundary_meets(d, cell, c, first, QTM_GRAZE);
     default: return holds_center(d, cell, c);
     }
@@ -83,7 +83,7 @@ static void visit_octant(descent *d, unsigned octant)
     d->near.count = arcs;
     if (!is_entered && holds_center(d, cell, &c))
         pentad_qtm_add_cell(d->call, d->ranges, cell);
-    else if (is_entered || d->covering.mode == PENTAD_QTM_COVER_TOUCHING)
+    else if (is_entered || d->covering.mode == PENTAD_QTM_MODE_TOUCHING)
         visit(d, cell, &c, 0);
 }
 

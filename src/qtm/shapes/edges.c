@@ -62,7 +62,7 @@ int pentad_qtm_clip_edge(qtm_edge edge, unsigned octant, pentad_qtm_mode mode,
     const qtm_segment whole = segment_in_frame(edge, octant, 0);
     const double turn = turn_over_antimeridian(octant);
     int count = clip_segment(whole, &parts[0]);
-    if (mode != PENTAD_QTM_COVER_TOUCHING) return count;
+    if (mode != PENTAD_QTM_MODE_TOUCHING) return count;
     if (turn != 0) count += clip_segment(segment_in_frame(edge, octant, turn), &parts[count]);
     if (whole.down[0] <= QTM_GRAZE) parts[count++] = (qtm_segment){{0, 0}, {0, 0}};
     return count;
@@ -81,7 +81,7 @@ bool pentad_qtm_box_nears_octant(qtm_box box, unsigned octant)
 
 corners pentad_qtm_midpoints(const corners *c, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_HTM) return htm_midpoints(c);
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return htm_midpoints(c);
     corners middle;
     for (int k = 0; k < 3; k++)
         middle.at[k] = vec3_scale(vec3_add(c->at[(k + 1) % 3], c->at[(k + 2) % 3]), 0.5);
@@ -90,7 +90,7 @@ corners pentad_qtm_midpoints(const corners *c, pentad_qtm_geometry geometry)
 
 static vec3 among_corners(double down, double across, pentad_qtm_geometry geometry)
 {
-    if (geometry == PENTAD_QTM_HTM) return direction_at(reach_of(down), across);
+    if (geometry == PENTAD_QTM_GEOMETRY_HTM) return direction_at(reach_of(down), across);
     const double distance = flat_distance(down, geometry);
     return vec3_of(distance * (1 - across), distance * across, 1 - distance);
 }

@@ -196,7 +196,7 @@ static void follow_segment(scan *s, const qtm_segment *g)
 {
     const int64_t rows = (int64_t)1 << s->covering.level;
     const double pad =
-        (s->covering.mode == PENTAD_QTM_COVER_TOUCHING ? QTM_GRAZE : -QTM_GRAZE) * (double)rows;
+        (s->covering.mode == PENTAD_QTM_MODE_TOUCHING ? QTM_GRAZE : -QTM_GRAZE) * (double)rows;
     const spot start = spot_along(s, g, 0), stop = spot_along(s, g, 1),
                furthest = furthest_spot(s, g);
     const int64_t first = pentad_max((int64_t)floor(start.u - pad), 0);
@@ -222,7 +222,7 @@ static bool enters_octant(const qtm_edge *edges, int64_t count, unsigned octant)
 {
     for (int64_t k = 0; k < count; k++) {
         qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
-        if (pentad_qtm_clip_edge(edges[k], octant, PENTAD_QTM_COVER_INSIDE, parts) == 0) continue;
+        if (pentad_qtm_clip_edge(edges[k], octant, PENTAD_QTM_MODE_INSIDE, parts) == 0) continue;
         const double down = parts->down[0] + parts->down[1],
                      across = parts->across[0] + parts->across[1];
         if (down > 0 && down < 2 && across > 0 && across < 2) return true;
@@ -239,11 +239,11 @@ static void scan_octant(scan *s, const qtm_edge *edges, int64_t count, qtm_list 
                           latitude_at(0.5, s->octant))) {
         pentad_qtm_add_cell(s->call, ranges, cell_at_position(s->octant, 0));
         return;
-    } else if (s->covering.mode != PENTAD_QTM_COVER_TOUCHING) {
+    } else if (s->covering.mode != PENTAD_QTM_MODE_TOUCHING) {
         return;
     }
     fill_between_crossings(s);
-    for (int64_t k = 0; k < count && s->covering.mode != PENTAD_QTM_COVER_CENTER; k++) {
+    for (int64_t k = 0; k < count && s->covering.mode != PENTAD_QTM_MODE_CENTER; k++) {
         qtm_segment parts[MOST_SEGMENTS_OF_EDGE];
         for (int n = pentad_qtm_clip_edge(edges[k], s->octant, s->covering.mode, parts); n > 0; n--)
             follow_segment(s, &parts[n - 1]);
@@ -265,7 +265,7 @@ void pentad_qtm_scan_polygons(pentad_call *call, qtm_polygons polygons, qtm_cove
         pentad_qtm_tidy_ranges(call, &s.met);
         pentad_qtm_combine_ranges(
             call, &s.held, &s.met,
-            covering.mode == PENTAD_QTM_COVER_INSIDE ? QTM_DIFFERENCE : QTM_UNION, &runs);
+            covering.mode == PENTAD_QTM_MODE_INSIDE ? QTM_DIFFERENCE : QTM_UNION, &runs);
         s.progress = (double)(k + 1) / (double)polygons.count / 2;
         if (call->status == PENTAD_OK) call->status = pentad_report_progress(call->ctx, s.progress);
     }

@@ -39,7 +39,7 @@ typedef struct ball {
 PENTAD_INLINE double flat_stretch(qtm_tile tile, double size, pentad_qtm_geometry geometry)
 {
     const double top = tile.row * size, bottom = top + size;
-    const bool is_linear = geometry == PENTAD_QTM_LINEAR;
+    const bool is_linear = geometry == PENTAD_QTM_GEOMETRY_LINEAR;
     const double meridian =
         is_linear ? QTM_RIGHT_ANGLE * QTM_RIGHT_ANGLE : 4 / (2 - bottom * bottom);
     const double parallel = is_linear ? meridian : 2 - top * top; /* Both are squares. */
@@ -56,7 +56,7 @@ PENTAD_INLINE ball ball_around(const qtm_survey *survey, qtm_tile tile, int heig
     const uint64_t u = 2 * (uint64_t)tile.row + 1, v = 2 * (uint64_t)tile.pair + 1;
     const double half = 1 / (double)((int64_t)1 << level);
     ball b;
-    if (survey->geometry == PENTAD_QTM_HTM) {
+    if (survey->geometry == PENTAD_QTM_GEOMETRY_HTM) {
         b.center = htm_corners(native_id(0, place_in_cell(u, 2 * v, level), level), level).at[0];
         b.radius = 4.9 * half;
     } else {
