@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install uninstall package demo test test-pip bench peers gpu-check lint clean
+.PHONY: all install uninstall package demo test test-pip bench peers gpu-check fuzz lint clean
 
 ## The library and the command, as build/pentad; and build/pentad-mpi where there is MPI.
 all:
@@ -56,9 +56,17 @@ gpu-check:
 	@cmake --build "$(BUILD)-gpu"
 	@$$(scripts/install-packages --python) scripts/run_tests.py "$(BUILD)-gpu" --jobs $(JOBS) --gpu $(ENGINE)
 
+## make fuzz [TARGETS="images matlab"] [SECONDS=600]: libFuzzer on the readers, one after another.
+fuzz:
+	@scripts/install-packages build test fuzz
+	@cmake -S . -B "$(BUILD)-fuzz" --log-level=WARNING -DPENTAD_FUZZ=ON -DCMAKE_C_COMPILER=clang-22 \
+		-DPENTAD_CUDA=OFF -DPENTAD_MPI=OFF $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)-fuzz" --target fuzzers
+	@scripts/fuzz "$(BUILD)-fuzz" $(or $(SECONDS),600) $(TARGETS)
+
 lint:
 	@scripts/install-packages build test venv lint
 	@scripts/lint
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-gpu" build-sanitize build-lint build-peers build-test-tools
+	rm -rf "$(BUILD)" "$(BUILD)-gpu" "$(BUILD)-fuzz" build-sanitize build-lint build-peers build-test-tools

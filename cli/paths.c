@@ -13,6 +13,13 @@ const char *path_folder(const char *path)
     return cli_format("%.*s", (int)(input_short_name(path) - path), path);
 }
 
+bool path_leads_down(const char *way)
+{
+    for (const char *dots = way; (dots = strstr(dots, "..")); dots++)
+        if ((dots == way || dots[-1] == '/') && (dots[2] == '/' || dots[2] == '\0')) return false;
+    return way[0] != '/';
+}
+
 static const char *real_path(const char *path)
 {
     char *real = realpath(path, NULL);
@@ -45,6 +52,18 @@ bool path_is_same_file(const char *a, const char *b)
     struct stat first, second;
     return path_look_up(a, &first) && path_look_up(b, &second) && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool path_is_within(const char *folder, const char *path)
+{
+    for (const char *rest = path;; rest++) {
+        if (path_leads_down(rest) &&
+            path_is_same_file(cli_format("%s.", folder),
+                              cli_format("%.*s.", (int)(rest - path), path)))
+            return true;
+        rest = strchr(rest, '/');
+        if (!rest) return false;
+    }
 }
 
 bool path_is_same_target(const char *a, const char *b)

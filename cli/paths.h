@@ -8,6 +8,13 @@
 /* What stands before the file's own name: "out/", or "" for the working directory. */
 const char *path_folder(const char *path);
 
+/* Whether it is relative and has no "..", so that it cannot lead out of the folder it starts in. */
+bool path_leads_down(const char *way);
+
+/* Whether `path` passes through `folder`, as path_folder() gives one, and from there only leads
+ * down. */
+bool path_is_within(const char *folder, const char *path);
+
 /* The absolute path without links, of the folder alone if the file is new; or NULL, and errno. */
 const char *path_resolve(const char *path);
 

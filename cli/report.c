@@ -102,6 +102,15 @@ void report_drop_notes(size_t kept)
     while (json_array_size(notes) > kept) json_array_remove(notes, kept);
 }
 
+void report_forget(void)
+{
+    json_decref(values), json_decref(lines), json_decref(notes), json_decref(premises);
+    values = lines = notes = premises = NULL;
+    notes_announced = premises_announced = 0;
+    long_value_count = 0;
+    notes_are_muted = false;
+}
+
 void report_value(const char *key, json_t *value)
 {
     if (!values) values = json_object();

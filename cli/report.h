@@ -25,6 +25,9 @@ void report_mute_notes(bool is_muted);
 size_t report_note_count(void);
 void report_drop_notes(size_t kept);
 
+/* For tests, which make many reports in one run. */
+void report_forget(void);
+
 /* One value of the JSON object, which takes ownership of it. */
 void report_value(const char *key, json_t *value);
 

@@ -14,6 +14,9 @@ set(c_flags -ffp-contract=off -fno-math-errno -fno-lto
     -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi)
 set(cuda_flags --fmad=false -lineinfo -Xfatbin=-compress-all
     -Xcompiler=-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang") # It warns of each `omp simd` loop that stays scalar.
+  list(APPEND c_flags -Wno-pass-failed)
+endif()
 if(PENTAD_WERROR)
   list(APPEND c_flags -Werror)
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)

@@ -45,7 +45,7 @@ def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Count
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
         output = case.findtext("system-out", "")
-        if case.find("skipped[@message='SKIP_REGULAR_EXPRESSION_MATCHED']") is not None:
+        if any(skip.get("message", "").startswith("SKIP_") for skip in case.iter("skipped")):
             print(f"Skipped {case.get('name')}: {output.strip()}")
             counts["skipped"] += 1
         else:

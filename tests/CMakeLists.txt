@@ -35,6 +35,10 @@ foreach(program IN LISTS programs)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600)
 endforeach()
 
+if(TARGET pentad_commands)
+  add_subdirectory(fuzz)
+endif()
+
 # It links the libraries as their users do.
 add_mpi_test(test_mpi 4 mpi/test_mpi.c PkgConfig::CMOCKA)
 

@@ -29,5 +29,6 @@ int64_t h5_native_type(pentad_type type);
 
 /* The cause of the first call that failed, or NULL. */
 const char *h5_fault(void);
+void h5_forget_fault(void);
 
 #endif

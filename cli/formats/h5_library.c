@@ -5,6 +5,18 @@
 #include "error.h"
 #include "formats/h5.h"
 
+static char fault[160];
+
+const char *h5_fault(void)
+{
+    return *fault ? fault : NULL;
+}
+
+void h5_forget_fault(void)
+{
+    *fault = '\0';
+}
+
 #ifndef PENTAD_HAVE_HDF5
 
 bool h5_start(const char *name)
@@ -17,8 +29,6 @@ bool h5_start(const char *name)
 #else
 
 #include <hdf5.h>
-
-static char fault[160];
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *user)
 {
@@ -44,11 +54,6 @@ bool h5_start(const char *name)
     H5dont_atexit();
     return H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) >= 0 ||
            cli_fail("%s: libhdf5 does not start", name);
-}
-
-const char *h5_fault(void)
-{
-    return *fault ? fault : NULL;
 }
 
 int64_t h5_native_type(pentad_type type)

@@ -1,12 +1,13 @@
 #include "formats/images/headers.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "arena.h"
 #include "error.h"
 #include "formats/number_reader.h"
 #include "formats/text.h"
+#include "paths.h"
+#include "report.h"
 
 static table_text trimmed(const char *start, const char *end)
 {
@@ -88,6 +89,25 @@ void layout_set_lengths(raw_layout *layout, int rank, const int64_t *lengths)
     for (int axis = 0; axis < rank; axis++) layout->shape[axis] = lengths[rank - 1 - axis];
 }
 
+/* Only in or below the header's folder. Any other path is from where the pair was written. */
+static const char *find_voxels(const char *header, table_text name)
+{
+    char *way = text_copy(name);
+    if (!way) return NULL;
+    for (char *c = way; (c = strchr(c, '\\'));) *c = '/';
+    const bool has_drive = way[0] && way[1] == ':' && way[2] == '/';
+    const bool is_elsewhere = has_drive || !path_leads_down(way);
+    const char *folder = path_folder(header);
+    const char *path =
+        cli_format("%s%s", *folder ? folder : "./", is_elsewhere ? input_short_name(way) : way);
+
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    if (is_elsewhere)
+        report_note("%s names %s, but only its own folder is searched; took %s", header, way, path);
+    return path;
+}
+
 bool header_open_voxels(const text_header *h, const char *key, bool is_attached, input_file *out)
 {
     if (is_attached) {
@@ -102,13 +122,9 @@ bool header_open_voxels(const text_header *h, const char *key, bool is_attached,
         (text_has_any(name, "%") && text_has_any(name, " ")))
         return header_refuse(h, key, "name one file, or give the folder of the slices instead");
 
-    const char *path = h->file->name, *slash = strrchr(path, '/');
-    const char *folder = slash ? cli_format("%.*s", (int)(slash + 1 - path), path) : "./";
-    if (*name.start == '/') folder = "";
-    const char *voxels = cli_format("%s%.*s", folder, (int)name.length, name.start);
-    if (access(voxels, F_OK) != 0)
-        return header_refuse(h, key, "no such file is there; keep the two together");
-    return input_open(voxels, out);
+    const char *path = find_voxels(h->file->name, name);
+    if (!path) return header_refuse(h, key, "no such file is in its folder; keep the two together");
+    return input_open(path, out);
 }
 
 bool header_read_voxels(const input_file *voxels, raw_layout layout, int channels,

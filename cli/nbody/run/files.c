@@ -142,9 +142,30 @@ bool run_check_results(const run_state *run, bool has_sum, bool has_film)
 
 /* ---- Paths in a checkpoint ---- */
 
+/* A checkpoint may be anyone's, so it alone cannot have a file written just anywhere. */
+static bool is_near(const run_state *run, const char *path)
+{
+    const char *real = path_resolve(path);
+    return strcmp(path, "-") == 0 || path_is_within("", path) ||
+           (real && path_is_within("", real)) ||
+           path_is_within(path_beside(run->checkpoint.path, ""), path);
+}
+
+static bool check_trusted(const run_state *run, const char *path)
+{
+    return !path || is_near(run, path) || option_given(run->job->options, "trust-paths") ||
+           cli_fail("%s: its run writes %s, which is neither in the checkpoint's folder nor in "
+                    "the working directory; if the run is yours, add --trust-paths",
+                    run->checkpoint.path, path);
+}
+
 static bool store(const run_state *run, const char *path, const char **stored)
 {
     if (!path) return true;
+    if (!is_near(run, path))
+        report_note("%s is outside the checkpoint's folder and this one, so resume will need "
+                    "--trust-paths",
+                    path);
     *stored = strcmp(path, "-") == 0 ? path : path_seen_from(run->checkpoint.path, path);
     return *stored || cannot_write(path);
 }
@@ -191,6 +212,9 @@ bool run_restore_paths(run_state *run)
     run->snapshots = restore(run, stored->snapshots);
     run->film.pictures = restore(run, stored->pictures);
     if (!team_leads()) return true;
+    if (!check_trusted(run, run->log.path) || !check_trusted(run, run->snapshots) ||
+        !check_trusted(run, run->film.pictures))
+        return false;
 
     bool has_others = false;
     for (int k = 0; outputs_at(run->job, k).path; k++)
@@ -198,6 +222,8 @@ bool run_restore_paths(run_state *run)
     for (size_t at = 0; at < stored->results_size; at += strlen(stored->results + at) + 1) {
         const char *rest = stored->results + at, *result = option_next_field(&rest, '=');
         const char *path = restore(run, rest ? rest : "");
+        if (has_others && !is_near(run, path)) continue;
+        if (!check_trusted(run, path)) return false;
         staged_remove_leftover(path);
         if (!has_others && !outputs_add(run->job, cli_format("%s=%s", result, path))) return false;
     }

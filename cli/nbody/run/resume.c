@@ -7,7 +7,13 @@
 #include "nbody/run/attachment.h"
 #include "progress.h"
 
-const option *const resume_shared_options[] = {end_options, checkpoint_options, NULL};
+static const option trust_options[] = {
+    {.name = "trust-paths",
+     .help = "let the run write its files outside the checkpoint's folder and this one"},
+    {0}};
+
+const option *const resume_shared_options[] = {end_options, checkpoint_options, trust_options,
+                                               NULL};
 
 /* ---- The library's part ---- */
 
