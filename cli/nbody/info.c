@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "nbody/commands.h"
+#include "nbody/unit_names.h"
 
 const option info_options[] = {{0}};
 
@@ -24,35 +25,8 @@ static void report_vector(const char *label, const char *key, const double *v)
 
 /* ---- What the file states ---- */
 
-typedef struct named_unit {
-    const char *name;
-    double cgs;
-} named_unit;
-
-/* As a power of ten times the first of `units` that allows it; the last serves any value. */
-static const char *unit_text(double cgs, const named_unit *units)
-{
-    /* The codes' values for the Sun's mass differ in the fourth digit. */
-    const double slack = 3e-4;
-    for (; units[1].name; units++) {
-        const double exponent = log10(cgs / units->cgs), whole = round(exponent);
-        if (fabs(exponent - whole) > slack || whole < 0) continue;
-        return whole == 0 ? units->name : cli_format("%g %s", pow(10, whole), units->name);
-    }
-    return cli_format("%.7g %s", cgs / units->cgs, units->name);
-}
-
 static void report_units(const bodies *b)
 {
-    static const named_unit lengths[] = {{"Mpc", 3.085678e24},
-                                         {"kpc", 3.085678e21},
-                                         {"pc", 3.085678e18},
-                                         {"AU", 1.495979e13},
-                                         {"cm", 1},
-                                         {0}};
-    static const named_unit masses[] = {{"solar masses", 1.989e33}, {"g", 1}, {0}};
-    static const named_unit speeds[] = {{"km/s", 1e5}, {0}};
-
     const body_units *u = &b->units;
     if (!bodies_have_units(b)) {
         report_line("no units");
@@ -60,8 +34,8 @@ static void report_units(const bodies *b)
         return;
     }
     const double seconds = u->length / u->velocity;
-    report_line("units: %s, %s, %s, and so %.6g Myr", unit_text(u->length, lengths),
-                unit_text(u->mass, masses), unit_text(u->velocity, speeds),
+    report_line("units: %s, %s, %s, and so %.6g Myr", body_length_text(u->length),
+                body_mass_text(u->mass), body_speed_text(u->velocity),
                 seconds / GIGAYEAR_IN_S * 1000);
     report_value("units",
                  json_pack("{sosososo}", "length_in_cm", report_number(u->length), "mass_in_g",

@@ -2,6 +2,7 @@
 #include "qtm/feature_map.h"
 
 #include "formats/element.h"
+#include "qtm/map_sheet.h"
 
 enum { MOST_CELLS = 2000000 };
 
@@ -75,6 +76,7 @@ bool qtm_map_features(qtm_map *map, const qtm_shape_file *file, const qtm_map_la
              !paint_cover(file, feature, layer.level, PENTAD_QTM_MODE_TOUCHING, value, &all)))
             return false;
     }
+    map->has_filled_shapes = true;
     layer.ids = PENTAD_QTM_IDS_NATIVE;
     layer.cells = pentad_vector(all.cells, PENTAD_INT64, all.count);
     layer.values = pentad_vector(all.values, PENTAD_FLOAT64, all.count);

@@ -94,7 +94,9 @@ bool map_sheet_finish(const map_sheet *sheet, const double *image, figure *out)
     const figure_marks marks[] = {
         line_of(&sheet->edges, is_light ? ink : white, 0.6, is_light ? 0.5 : 0.7),
         line_of(&sheet->map->outline, white, weight + 1.2, is_light ? 0.8 : 0.45),
-        line_of(&sheet->map->outline, ink, weight, 0.9), line_of(&sheet->map->shapes, red, 1, 1),
+        line_of(&sheet->map->outline, ink, weight, 0.9),
+        sheet->map->has_filled_shapes ? line_of(&sheet->map->shapes, ink, 0.5, 0.9)
+                                      : line_of(&sheet->map->shapes, red, 1, 1),
         dots_of(&sheet->sites, is_light ? ink : white)};
     figure_marks *kept = cli_alloc(1, sizeof marks);
     if (!kept) return false;

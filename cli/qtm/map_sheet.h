@@ -18,9 +18,10 @@ struct qtm_map {
     pentad_qtm_geometry geometry;
     bool has_extent;
     map_bounds extent;
-    map_places outline; /* The user's background. */
-    map_places shapes;  /* Those that were covered, */
-    map_region region;  /* and where they lie. */
+    map_places outline;     /* The user's background. */
+    map_places shapes;      /* Those that were covered, */
+    map_region region;      /* and where they lie. */
+    bool has_filled_shapes; /* So their outlines are mere borders. */
 };
 
 /* One map in the making. */

@@ -66,6 +66,15 @@ def test_each_code_gives_its_units_and_law(pentad, snapshot, code):
     assert info["units"]["length_in_cm"] == KPC
 
 
+def test_a_map_has_the_file_s_unit_of_length(pentad, snapshot):
+    snapshot(CODES["gadget4"]).close()
+    run = ["nbody", "run", "in.hdf5", "--dt", 1e-6, "--steps", 1, "--density", 8, "--view", "xz"]
+    pentad(*run, "-o", "density=map.svg")
+    svg = (pentad.folder / "map.svg").read_text()
+    assert ">x (kpc)<" in svg
+    assert ">z (kpc)<" in svg
+
+
 def test_swift(pentad, snapshot):
     length = "Maximal physical {} softening length (Plummer equivalent) [internal units]".format
     groups = {

@@ -35,6 +35,16 @@ def test_an_outline_is_drawn_where_it_lies_across_the_antimeridian(pentad):
     assert "M400.0 300.0L600.0 300.0L600.0 200.0L400.0 300.0" in paths  # 20 pixels a degree.
 
 
+def test_shapes_stand_out_on_their_cover_but_not_on_their_totals(pentad):
+    ring = [[0, 0], [9, 0], [9, 9], [0, 0]]
+    (pentad.folder / "a.json").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    pentad("qtm", "cover", "a.json", "--level", 5, "-o", "cover.svg")
+    pentad("qtm", "join", "-", "a.json", "-o", "totals=totals.svg", stdin="lat,lon\n1,5\n")
+    red = 'stroke="#e0301e"'
+    assert red in (pentad.folder / "cover.svg").read_text()
+    assert red not in (pentad.folder / "totals.svg").read_text()
+
+
 @pytest.mark.parametrize(
     ("extent", "says"),
     [

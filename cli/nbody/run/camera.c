@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "nbody/commands.h"
+#include "nbody/unit_names.h"
 #include "quantity.h"
 #include "sorting.h"
 
@@ -190,6 +191,7 @@ bool camera_begin(map_camera *camera, const bodies *b)
                        ? PENTAD_NBODY_WEIGHT_MASS
                        : PENTAD_NBODY_WEIGHT_NUMBER;
     camera->weights = b->masses;
+    camera->length_unit = bodies_have_units(b) ? body_length_text(b->units.length) : NULL;
     return (camera->types == 0 || weigh_by_type(camera, b)) &&
            cli_array(PENTAD_FLOAT64, 2, (int64_t[]){grid->cells[1], grid->cells[0]}, &camera->map);
 }

@@ -17,6 +17,7 @@ typedef struct map_camera {
 
     /* Made by camera_begin(). */
     pentad_array weights, map;
+    const char *length_unit; /* Or NULL. */
 } map_camera;
 
 extern const option camera_options[];

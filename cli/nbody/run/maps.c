@@ -74,11 +74,13 @@ static figure_axis value_axis(const map_camera *camera, map_range range)
     return (figure_axis){label, fmax(dimmest, range.brightest * 1e-5), range.brightest, true};
 }
 
-static figure_axis edge_axis(const pentad_nbody_grid *grid, int axis)
+static figure_axis edge_axis(const map_camera *camera, int axis)
 {
+    const pentad_nbody_grid *grid = &camera->grid;
     figure_axis edges = {axis == 0 ? "across" : "up", grid->low[axis], grid->high[axis], false};
     for (int k = 0; k < 3; k++)
         if (grid->axes[axis][k] == 1) edges.label = cli_format("%c", "xyz"[k]);
+    if (camera->length_unit) edges.label = cli_format("%s (%s)", edges.label, camera->length_unit);
     return edges;
 }
 
@@ -86,8 +88,8 @@ figure map_figure(const map_camera *camera, map_range range, const pentad_array 
                   const char *when)
 {
     return (figure){.title = cli_format("%s, %s", quantity_name(camera), when),
-                    .x = edge_axis(&camera->grid, 0),
-                    .y = edge_axis(&camera->grid, 1),
+                    .x = edge_axis(camera, 0),
+                    .y = edge_axis(camera, 1),
                     .image = *image,
                     .value = value_axis(camera, range),
                     .colors = FIGURE_INFERNO};
