@@ -152,6 +152,14 @@ job_path job_take_path(cli_job *job, const char *result, unsigned format);
 /* Says that it is whole, which matters to a command that `is_long`. */
 bool job_finish_path(cli_job *job, job_path taken);
 
+/* The size of a job that suits the back end. */
+static inline int64_t by_backend(pentad_backend backend, int64_t cuda, int64_t cpu,
+                                 int64_t reference)
+{
+    if (backend == PENTAD_BACKEND_CUDA) return cuda;
+    return backend == PENTAD_BACKEND_CPU ? cpu : reference;
+}
+
 /* ---- pentad bench ---- */
 
 /* One case on one back end. The CPU's may shrink, and the reference's further. */
@@ -200,6 +208,7 @@ typedef struct demo_run {
     /* Filled by the engine, in the arena. */
     const char *task;    /* A few words for the table. */
     const char *caption; /* A sentence or two for the page. */
+    const char *check;   /* And one on how it was verified. */
     pentad_verification verification;
     figure figure;
 } demo_run;

@@ -19,6 +19,7 @@ static const char page_head[] =
     "h1, h2 { margin: 0 } h2 { font-size: 1.15rem } h2 span { font-weight: 400; color: #566 }\n"
     "section > svg { display: block; width: 100%; height: auto; max-height: 440px; margin: .5rem 0 "
     "}\n"
+    ".check { font-size: .9rem; color: #566 }\n"
     ".passed { color: #17692f } .failed { color: #b3261e }\n"
     "</style>\n<h1>Pentad</h1>\n";
 
@@ -35,7 +36,9 @@ static bool write_section(FILE *page, const cli_engine *engine, const demo_run *
     if (!figure_write_svg(page, &run->figure)) return false;
     fputs("<p>", page);
     figure_write_escaped(page, run->caption);
-    fprintf(page, "</p>\n<p>%s, <span class=\"%s\">%s</span></p>\n</section>\n",
+    fputs("</p>\n<p class=\"check\">", page);
+    figure_write_escaped(page, run->check);
+    fprintf(page, "<br>Computed in %s; <b class=\"%s\">%s</b></p>\n</section>\n",
             report_duration(seconds), run->verification.passed ? "passed" : "failed",
             verdict_text(&run->verification));
     return true;

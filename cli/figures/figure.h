@@ -66,6 +66,7 @@ typedef struct figure {
 
     /* In PNG and SVG: x is longitude and y latitude, elements are square, and NaN is pale. */
     bool is_map;
+    bool is_sky; /* A map whose degrees are plain numbers, and not points of the compass. */
     const figure_marks *marks;
     int mark_count;
 

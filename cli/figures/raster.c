@@ -96,8 +96,8 @@ bool picture_of(const figure *f, bool all_frames, picture *out)
     out->aspect = fmin(fmax(aspect, 1.0 / MOST_ASPECT), MOST_ASPECT);
     if (f->is_map) {
         out->aspect = (double)frames.shape[2] / (double)frames.shape[1];
-        out->x.compass = "WE";
-        out->y.compass = "SN";
+        out->x.compass = f->is_sky ? "" : "WE";
+        out->y.compass = f->is_sky ? "" : "SN";
     }
     return !f->is_magnitude || axis_has_limits(&f->value) || clip_peaks(out);
 }

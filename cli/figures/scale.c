@@ -125,6 +125,15 @@ static void linear_ticks(const scale *s, int wanted, tick_set *out)
     }
 }
 
+static void degree_ticks(const scale *s, int wanted, tick_set *out)
+{
+    linear_ticks(s, wanted, out);
+    for (tick *t = out->ticks; t < out->ticks + out->count; t++) {
+        const size_t length = strlen(t->text);
+        snprintf(t->text + length, sizeof t->text - length, DEGREE);
+    }
+}
+
 /* Longitudes beyond the antimeridian get their usual names. */
 static void compass_ticks(const scale *s, int wanted, tick_set *out)
 {
@@ -169,7 +178,9 @@ static void logarithmic_ticks(const scale *s, int wanted, tick_set *out)
 void scale_ticks(const scale *s, int wanted, tick_set *out)
 {
     out->count = 0;
-    if (s->compass)
+    if (s->compass && !*s->compass)
+        degree_ticks(s, wanted, out);
+    else if (s->compass)
         compass_ticks(s, wanted, out);
     else if (s->logarithmic && fabs(log10(s->high) - log10(s->low)) >= 0.9)
         logarithmic_ticks(s, wanted, out);

@@ -10,8 +10,10 @@
 typedef struct scale {
     double low, high;
     bool logarithmic;
-    bool whole;          /* It counts cells, so only whole numbers get ticks. */
-    const char *compass; /* For degrees on a map, the letters below and above zero: "SN" or "WE". */
+    bool whole; /* It counts cells, so only whole numbers get ticks. */
+
+    /* For degrees on a map, the letters below and above zero: "SN" or "WE"; or "" for a sign. */
+    const char *compass;
 } scale;
 
 /* The range of the values that an axis can show. */

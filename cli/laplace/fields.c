@@ -78,6 +78,15 @@ void solution_pose(solution *s)
     pentad_laplace_load_init(&s->load, sizeof s->load);
 }
 
+void solution_pose_flow(solution *s, const pentad_array *conductivity, int axis)
+{
+    solution_pose(s);
+    s->domain.conductivity.array = conductivity;
+    const int inlet = 2 * axis;
+    s->domain.sides[inlet] = s->domain.sides[inlet + 1] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
+    s->load.sides[inlet].constant = 1;
+}
+
 bool solution_is_wanted(const cli_job *job)
 {
     return job_wants(job, "potential", ~0U) || job_wants(job, "flux", ~0U) ||
@@ -115,6 +124,13 @@ static bool find_magnitudes(const pentad_array *u, const pentad_array *vectors, 
         cells_set(out, cell, magnitude);
     }
     return true;
+}
+
+bool solution_flux_magnitudes(cli_job *job, const solution *s, pentad_array *out)
+{
+    pentad_array vectors;
+    vtk_field field;
+    return find_vectors(job, s, "flux", &vectors, &field) && find_magnitudes(&s->u, &vectors, out);
 }
 
 /* A line's conductors are left blank, or the ground could not be told from the space beside it. */

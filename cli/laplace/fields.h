@@ -38,6 +38,13 @@ typedef struct solution {
 /* Gives the solution the default domain of its view's box, and an empty load. */
 void solution_pose(solution *s);
 
+/* Holds the low side of an axis at 1 and the high side at 0, as pentad_laplace_tortuosity() does.
+ */
+void solution_pose_flow(solution *s, const pentad_array *conductivity, int axis);
+
+/* The magnitude of the flux in each cell, which is NaN where the potential is. */
+bool solution_flux_magnitudes(cli_job *job, const solution *s, pentad_array *out);
+
 /* Whether any -o asks for the result "potential", "flux" or "field". */
 bool solution_is_wanted(const cli_job *job);
 

@@ -1,4 +1,4 @@
-/* Made media, for the benchmarks, the demo and the doctor. */
+/* Made media, for the benchmarks. */
 #ifndef CLI_LAPLACE_MEDIA_H
 #define CLI_LAPLACE_MEDIA_H
 

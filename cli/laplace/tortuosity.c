@@ -117,11 +117,7 @@ static bool measure(cli_job *job, sample *s, int axis)
     memcpy(options.spacing, s->box.spacing, sizeof options.spacing);
 
     solution flow = {.title = cli_format("Flow along %c", axis_letter(axis)), .view.box = s->box};
-    solution_pose(&flow);
-    flow.domain.conductivity.array = &s->conductivity;
-    const int inlet = 2 * axis;
-    flow.domain.sides[inlet] = flow.domain.sides[inlet + 1] = PENTAD_LAPLACE_CONDITION_DIRICHLET;
-    flow.load.sides[inlet].constant = 1;
+    solution_pose_flow(&flow, &s->conductivity, axis);
 
     /* The potential's error is about the root of the tolerance, which float32 holds. */
     const bool is_wanted = solution_is_wanted(job);

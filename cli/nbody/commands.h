@@ -38,12 +38,4 @@ pentad_nbody_stepping nbody_stepping(pentad_nbody_integrator integrator, double 
 bool nbody_fetch_state(pentad_nbody_simulation *simulation, const bodies *b,
                        pentad_verification *verification);
 
-/* The size of a job that suits the back end. */
-static inline int64_t by_backend(pentad_backend backend, int64_t cuda, int64_t cpu,
-                                 int64_t reference)
-{
-    if (backend == PENTAD_BACKEND_CUDA) return cuda;
-    return backend == PENTAD_BACKEND_CPU ? cpu : reference;
-}
-
 #endif

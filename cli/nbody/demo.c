@@ -1,7 +1,7 @@
 /*
  * The demo: two disc galaxies pass close by and throw out tidal tails, as in Toomre and Toomre
  * (1972). Each is one heavy, softened core and a light disc on circular orbits, and every body
- * pulls on every other. G and each galaxy's mass are 1.
+ * pulls on every other. G, the pericenter and each galaxy's mass are 1.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -10,12 +10,15 @@
 #include "nbody/commands.h"
 #include "random.h"
 
-enum { STEPS = 160, COLUMNS = 600, ROWS = 450 };
+enum { STEPS = 160, COLUMNS = 800, ROWS = 600 };
 
 static const double time_step = 0.0625, softening = 0.2;
 static const double disc_mass = 0.03, disc_radius = 0.42;
-static const double eccentricity = 0.6, starting_angle = -0.9; /* The pericenter is 1. */
-static const double cell_size = 0.012;
+static const double eccentricity = 0.6, starting_angle = -0.9;
+static const double cell_size = 0.0085;
+
+/* The figure's units: those of length and mass, and the unit of time that G then gives. */
+static const double kiloparsecs = 15, solar_masses = 2e11, megayears = 61.2;
 
 /* A core at `side` times `centre`, in a nearly exponential disc that tilts about the x axis. */
 static void place_galaxy(double (*rows)[BODY_COLUMNS], int64_t count, const double (*random)[2],
@@ -64,12 +67,20 @@ static bool make_encounter(int64_t count, bodies *out)
     return true;
 }
 
+/* From shares of the stars to solar masses in a square parsec. */
 static bool develop(const pentad_array *map, double glow, pentad_array *image)
 {
     if (!glow_develop(map, glow, image)) return false;
+    const double whole = 2 * disc_mass * solar_masses / pow(1000 * kiloparsecs * cell_size, 2);
     double *cells = image->data;
-    for (int k = 0; k < ROWS * COLUMNS; k++) cells[k] /= cell_size * cell_size;
+    for (int k = 0; k < ROWS * COLUMNS; k++) cells[k] *= whole;
     return true;
+}
+
+static figure_axis edges_of(const pentad_nbody_grid *view, int axis, const char *label)
+{
+    return (figure_axis){label, kiloparsecs * view->low[axis], kiloparsecs * view->high[axis],
+                         false};
 }
 
 static pentad_nbody_grid field_of_view(void)
@@ -97,11 +108,13 @@ static bool run_and_map(cli_job *job, pentad_nbody_simulation *simulation,
 
 bool nbody_demo(demo_run *run)
 {
-    const int64_t count = by_backend(pentad_context_backend(run->job->ctx), 131072, 8192, 512);
+    const pentad_backend backend = pentad_context_backend(run->job->ctx);
+    const int64_t count = by_backend(backend, 524288, 49152, 512);
     pentad_nbody_options law;
     pentad_nbody_options_init(&law, sizeof law);
     law.softening = softening;
     law.precision = PENTAD_FLOAT32;
+    law.method = PENTAD_NBODY_METHOD_FMM;
 
     bodies b;
     if (!make_encounter(count, &b)) return false;
@@ -112,17 +125,24 @@ bool nbody_demo(demo_run *run)
     pentad_array map, image;
     if (!simulation || !run_and_map(run->job, simulation, &view, &map) ||
         !nbody_fetch_state(simulation, &b, &run->verification) ||
-        !develop(&map, 28 / pow((double)count, 0.25), &image))
+        !develop(&map, 30 / pow((double)count, 0.25), &image))
         return false;
 
     run->task = cli_format("two galaxies, %" PRId64 " bodies, %d steps", count, STEPS);
-    run->caption = "Two disc galaxies after their first close pass. Tides have drawn a long tail "
-                   "from each and a bridge between them. Every body pulls on every other.";
-    run->figure = (figure){.title = "Tidal tails of two galaxies",
-                           .x = {"x (pericenter distances)", view.low[0], view.high[0], false},
-                           .y = {"y (pericenter distances)", view.low[1], view.high[1], false},
+    run->caption = cli_format(
+        "Two disc galaxies, after passing within %g kpc. Tides have drawn a long tail from each, "
+        "and a bridge between them. All %" PRId64 " bodies pull on each other, by %s.",
+        kiloparsecs, count,
+        backend == PENTAD_BACKEND_REFERENCE ? "direct sums"
+                                            : "the fast multipole method in float32");
+    run->check = "The last step is taken again with direct float64 sums, for a sample of the "
+                 "bodies. The error is the relative one of their accelerations.";
+    run->figure = (figure){.title = cli_format("Tidal tails of two galaxies, after %.0f Myr",
+                                               STEPS * time_step * megayears),
+                           .x = edges_of(&view, 0, "x (kpc)"),
+                           .y = edges_of(&view, 1, "y (kpc)"),
                            .image = image,
-                           .value = {"share of the stars per unit area", 5e-3, 2.5, true},
+                           .value = {"stars (solar masses / pc\xc2\xb2)", 0.15, 200, true},
                            .colors = FIGURE_INFERNO};
     return true;
 }

@@ -1,55 +1,71 @@
-/* The grid's showpiece: random events counted in cells, which merge where they are sparse. */
+/* The grid's showpiece: a mock sky of stars, counted in cells that merge where they are sparse. */
 #include <math.h>
 
 #include "qtm/commands.h"
-#include "qtm/map.h"
+#include "qtm/map_sheet.h"
 #include "random.h"
 
-enum { FINEST = 6, CELLS = 8 << 2 * FINEST, EVENTS = 1000000, CROWD = 1000 };
+enum { FINEST = 7, CELLS = 8 << 2 * FINEST, PARTS = 100 };
 
 #define RADIANS_PER_DEGREE 0.017453292519943295
 
-/* A cloud of directions round a centre, with its spread to the east and north, in radians. */
-typedef struct swarm {
-    double latitude, longitude, tilt; /* Degrees. */
-    double length, width, depth;
-} swarm;
+/* A normal cloud of stars, in kiloparsecs from the Sun: x is towards the Galaxy's centre. */
+typedef struct population {
+    int parts; /* Of all stars. */
+    double centre[3], spread[3];
+} population;
 
-/* Events take turns among these. Depth scatters a swarm right round the globe. */
-static const swarm swarms[] = {{0, 20, 48, 4, 0.5, 4},        {0, 20, 48, 4, 0.5, 4},
-                               {0, 20, 48, 4, 0.5, 4},        {0, 0, 0, 50, 50, 50},
-                               {38, -105, -25, 0.3, 0.12, 0}, {-35, 115, 15, 0.16, 0.16, 0},
-                               {0, 20, 48, 0.3, 0.15, 0}};
+static const population populations[] = {
+    {12, {0.2, 0, 0}, {1, 1, 0.6}},            /* The Sun's surroundings. */
+    {32, {1.5, 0, 0}, {2.5, 2.5, 0.45}},       /* The near disc, */
+    {34, {5, 0, 0}, {4, 4, 0.35}},             /* and the far one. */
+    {18, {8.2, 0, 0}, {1.2, 0.9, 0.65}},       /* The bulge. */
+    {3, {7.6, -41, -27}, {2.2, 2.2, 2.2}},     /* The Large Magellanic Cloud, */
+    {1, {24, -37.3, -43.3}, {1.6, 1.6, 1.6}}}; /* and the Small. */
 
-/* Turns (x, y) by `degrees`. */
-static void rotate(double *x, double *y, double degrees)
+/* The Galaxy's north pole on the sky, and the Earth's in galactic longitude, in degrees. */
+static const double pole_ra = 192.859, pole_dec = 27.128, earth_pole = 122.932;
+
+typedef struct turn {
+    double cosine, sine;
+} turn;
+
+static turn turn_of(double degrees)
 {
-    const double cosine = cos(degrees * RADIANS_PER_DEGREE);
-    const double sine = sin(degrees * RADIANS_PER_DEGREE);
-    const double turned = *x * cosine - *y * sine;
-    *y = *x * sine + *y * cosine;
+    return (turn){cos(degrees * RADIANS_PER_DEGREE), sin(degrees * RADIANS_PER_DEGREE)};
+}
+
+static void rotate(double *x, double *y, turn by)
+{
+    const double turned = *x * by.cosine - *y * by.sine;
+    *y = *x * by.sine + *y * by.cosine;
     *x = turned;
 }
 
-static bool make_events(pentad_array *points)
+static const population *population_of(int64_t star)
 {
-    pentad_array noise;
-    if (!cli_array(PENTAD_FLOAT64, 2, (int64_t[]){EVENTS, 3}, &noise) ||
-        !cli_array(PENTAD_FLOAT64, 2, (int64_t[]){EVENTS, 2}, points))
-        return false;
-    random_fill_normal(&noise, 1);
-    const double *normal = noise.data;
-    double *point = points->data;
-    for (size_t i = 0; i < EVENTS; i++, normal += 3, point += 2) {
-        const swarm *s = &swarms[i % (sizeof swarms / sizeof *swarms)];
-        double x = 1 + s->depth * normal[0];
-        double y = s->length * normal[1];
-        double z = s->width * normal[2];
-        rotate(&y, &z, s->tilt);
-        rotate(&x, &z, s->latitude);
-        rotate(&x, &y, s->longitude);
-        point[0] = atan2(z, hypot(x, y)) / RADIANS_PER_DEGREE;
-        point[1] = atan2(y, x) / RADIANS_PER_DEGREE;
+    const population *p = populations;
+    for (int64_t part = star % PARTS; part >= p->parts; p++) part -= p->parts;
+    return p;
+}
+
+/* Each row starts with a declination and a right ascension. */
+static bool make_stars(int64_t count, pentad_array *stars)
+{
+    if (!cli_array(PENTAD_FLOAT64, 2, (int64_t[]){count, 3}, stars)) return false;
+    random_fill_normal(stars, 1);
+    const turn turns[] = {turn_of(180 - earth_pole), turn_of(pole_dec - 90), turn_of(pole_ra)};
+    double (*rows)[3] = stars->data;
+#pragma omp parallel for
+    for (int64_t i = 0; i < count; i++) {
+        const population *p = population_of(i);
+        double r[3];
+        for (int k = 0; k < 3; k++) r[k] = p->centre[k] + p->spread[k] * rows[i][k];
+        rotate(&r[0], &r[1], turns[0]);
+        rotate(&r[0], &r[2], turns[1]);
+        rotate(&r[0], &r[1], turns[2]);
+        rows[i][0] = atan2(r[2], hypot(r[0], r[1])) / RADIANS_PER_DEGREE;
+        rows[i][1] = atan2(r[1], r[0]) / RADIANS_PER_DEGREE;
     }
     return true;
 }
@@ -65,11 +81,11 @@ static void destroy_bins(void *bins)
     pentad_qtm_bins_destroy(bins);
 }
 
-/* Counts the events in every cell of the finest level, by ascending native id. */
-static const int64_t *count_events(demo_run *run, const pentad_array *events)
+/* Counts the stars in every cell of the finest level, by ascending native id. */
+static const int64_t *count_stars(demo_run *run, const pentad_array *stars)
 {
-    const pentad_array lat = pentad_array_select(events, 1, 0);
-    const pentad_array lon = pentad_array_select(events, 1, 1);
+    const pentad_array lat = pentad_array_select(stars, 1, 0);
+    const pentad_array lon = pentad_array_select(stars, 1, 1);
     pentad_array cells, counts;
     pentad_qtm_bins *bins;
     if (!cli_array(PENTAD_INT64, 1, (int64_t[]){CELLS}, &cells) ||
@@ -87,46 +103,68 @@ static const int64_t *count_events(demo_run *run, const pentad_array *events)
 }
 
 /* Covers the globe in the largest cells that are not crowded. Gives their number. */
-static int64_t merge_cells(const int64_t *counts, int64_t *cells, double *densities)
+static int64_t merge_cells(const int64_t *counts, int64_t crowd, int64_t *cells, double *densities)
 {
-    const double unit_area = 1000 / (PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM);
+    const double square_degree = RADIANS_PER_DEGREE * RADIANS_PER_DEGREE;
     int64_t merged = 0;
     for (int64_t first = 0, size; first < CELLS; first += size) {
         int level = FINEST;
-        int64_t events = counts[first];
+        int64_t stars = counts[first];
         for (size = 1; level > 0 && first % (4 * size) == 0; size *= 4, level--) {
-            int64_t in_parent = events;
+            int64_t in_parent = stars;
             for (int64_t k = size; k < 4 * size; k++) in_parent += counts[first + k];
-            if (in_parent > CROWD) break;
-            events = in_parent;
+            if (in_parent > crowd) break;
+            stars = in_parent;
         }
         cells[merged] = cell_at(first / size, level);
-        densities[merged] = (double)events * unit_area /
+        densities[merged] = (double)stars * square_degree /
                             pentad_qtm_cell_area(cells[merged], PENTAD_QTM_GEOMETRY_EQUAL_AREA);
         merged++;
     }
     return merged;
 }
 
+/* The sky is seen from within, so east is on the left. */
+static void look_up(figure *map)
+{
+    pentad_array *image = &map->image;
+    image->data = (double *)image->data + image->shape[1] - 1;
+    image->strides[1] = -1;
+    map->x = (figure_axis){"right ascension", map->x.high, map->x.low, false};
+    map->y.label = "declination";
+    map->is_sky = true;
+}
+
 bool qtm_demo(demo_run *run)
 {
-    run->task = "1 million points into 32,768 cells";
-    run->caption = "A million random events, counted in the 32,768 equal triangles of level 6. "
-                   "Four cells make up their parent exactly, so where events are few the counts "
-                   "are added up into larger cells, and none is lost or counted twice.";
-    pentad_array events;
-    const int64_t *counts = make_events(&events) ? count_events(run, &events) : NULL;
-    const qtm_map *map = qtm_map_plain(run->job->ctx, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
+    const int64_t count =
+        by_backend(pentad_context_backend(run->job->ctx), 4000000, 2000000, 200000);
+    const int64_t crowd = count / 4000;
+    run->task = cli_format("%s into %s", cli_counted(count, "point"), cli_counted(CELLS, "cell"));
+    pentad_array stars;
+    const int64_t *counts = make_stars(count, &stars) ? count_stars(run, &stars) : NULL;
+    qtm_map *map = qtm_map_plain(run->job->ctx, PENTAD_QTM_GEOMETRY_EQUAL_AREA);
     int64_t *cells = cli_alloc(CELLS, sizeof *cells);
     double *densities = cli_alloc(CELLS, sizeof *densities);
     if (!counts || !map || !cells || !densities) return false;
 
-    const int64_t count = merge_cells(counts, cells, densities);
-    const qtm_map_layer layer = {.title = "Events in nested, equal-area triangles",
-                                 .cells = pentad_vector(cells, PENTAD_INT64, count),
+    const int64_t merged = merge_cells(counts, crowd, cells, densities);
+    run->caption = cli_format(
+        "A model of the Milky Way and the Magellanic Clouds, counted in the equal triangles of "
+        "level %d. Four cells make up their parent exactly, so they merge for as long as it holds "
+        "at most %s. That leaves %s, and no star is lost or counted twice.",
+        FINEST, cli_counted(crowd, "star"), cli_counted(merged, "cell"));
+    run->check = "The reference finds the cell of every star again, and compares the total and the "
+                 "counts of a sample of the cells.";
+    const qtm_map_layer layer = {.title = "A mock star catalogue in nested, equal-area triangles",
+                                 .cells = pentad_vector(cells, PENTAD_INT64, merged),
                                  .level = PENTAD_QTM_ANY_LEVEL,
-                                 .values = pentad_vector(densities, PENTAD_FLOAT64, count),
-                                 .label = "events per 1,000 km\xc2\xb2",
+                                 .values = pentad_vector(densities, PENTAD_FLOAT64, merged),
+                                 .label = "stars per square degree",
                                  .is_count = true};
-    return qtm_map_cells(map, &layer, &run->figure);
+    map->has_extent = true;
+    map->extent = (map_bounds){0, -90, 360, 90};
+    if (!qtm_map_cells(map, &layer, &run->figure)) return false;
+    look_up(&run->figure);
+    return true;
 }

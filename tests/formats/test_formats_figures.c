@@ -32,6 +32,8 @@ static void ticks_are_round_and_labelled_exactly(void **state)
                         "170°E 180° 170°W");
     assert_string_equal(labels_of((scale){.low = -0.03, .high = 0.03, .compass = "SN"}, 4),
                         "0.02°S 0.00° 0.02°N");
+    assert_string_equal(labels_of((scale){.low = 360, .high = -90, .compass = ""}, 5),
+                        "−90° 0° 90° 180° 270° 360°");
     assert_string_equal(labels_of((scale){.low = 0, .high = 3e11}, 3), "0 1×10^11 2×10^11 3×10^11");
     assert_string_equal(labels_of((scale){.low = 1, .high = 1.0000002}, 3),
                         "1.0000000 1.0000001 1.0000002");
