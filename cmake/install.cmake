@@ -5,8 +5,9 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core) # Beside mpi. Each is a Debian pa
 
 install(TARGETS pentad pentad_static EXPORT pentad INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/pentad TYPE INCLUDE PATTERN mpi.h EXCLUDE)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY include TYPE DOC PATTERN mpi.h EXCLUDE) # The pages link to the headers.
 
 # find_package(pentad)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pentad)

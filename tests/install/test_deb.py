@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from conftest import BUILD, MPI_FILES, Tree, files_under, make, mpirun, need, only_maker, run
+from links import dead_links
 
 MOVED = {
     "share/man/man1/pentad.1": "share/man/man1/pentad.1.gz",
@@ -51,6 +52,7 @@ def test_the_package_holds_the_installed_tree_as_debian_wants_it(tree, tmp_path,
     package, files = unpack(packages, "pentad", tmp_path / "root")
     packed = Tree(tmp_path / "root/usr")
     assert files == debian_names(tree, packed, of_mpi=False)
+    assert dead_links(packed.prefix / "share/doc/pentad") == []
     assert (
         gzip.decompress((packed.prefix / "share/man/man1/pentad.1.gz").read_bytes())[:3] == b".TH"
     )
