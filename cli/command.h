@@ -23,7 +23,6 @@ typedef struct result_quality {
     double roundings;      /* How many epsilons a plain program may lose on this input. */
     double least_size;     /* What a value that cancels was the size of, on the way. */
     bool adds_up;          /* Many inputs go into one value, so a race could lose some. */
-    bool owns_tolerance;   /* --tolerance is the method's, and not the comparison's. */
     const char *caveat;    /* Another innocent cause, for when no pattern fits. */
 } result_quality;
 

@@ -51,7 +51,7 @@ static void offer_outputs(partial_word word, const cli_result *results)
 static void offer_value(partial_word word, const cli_command *command, const option *o)
 {
     if (!o || o->kind == OPTION_FLAG) return;
-    if (o == output_options || o == compare_option)
+    if (o == output_options || o == compare_options)
         offer_outputs(word, command->results);
     else if (o->kind == OPTION_CHOICE)
         offer_choices(word, o->value);
@@ -77,7 +77,7 @@ static const option *option_at(const cli_command *command, int position)
 {
     const option *const tables[] = {
         command_options(command), command->results ? output_options : NULL,
-        compare_applies_to(command) ? compare_option : NULL, common_options};
+        compare_applies_to(command) ? compare_options : NULL, common_options};
     for (size_t k = 0; k < sizeof tables / sizeof *tables; k++)
         for (const option *o = tables[k]; o && o->name; o++)
             if (position-- == 0) return o;

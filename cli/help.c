@@ -49,8 +49,7 @@ const char *help_option_text(const option *o)
 {
     const char *facts = "";
     if (o->unit) facts = cli_format("%s, in %s", facts, o->unit);
-    if (o->limit == OPTION_BETWEEN)
-        facts = cli_format("%s, %.15g to %.15g", facts, o->least, o->most);
+    if (o->limit == OPTION_BETWEEN) facts = cli_format("%s, %s", facts, option_bounds(o));
     if (o->preset) facts = cli_format("%s, default %s", facts, o->preset);
     if (o->required) facts = cli_format("%s, required", facts);
     if (o->repeatable) facts = cli_format("%s, repeatable", facts);
@@ -131,7 +130,7 @@ void help_command(FILE *stream, const cli_command *command, const char *name)
     fputs("Options:\n", stream);
     print_options(stream, command_options(command));
     if (command->results) print_options(stream, output_options);
-    if (compare_applies_to(command)) print_options(stream, compare_option);
+    if (compare_applies_to(command)) print_options(stream, compare_options);
     print_options(stream, common_options);
 
     if (command->results) fputs("\nResults, of which -o FILE writes the first:\n", stream);

@@ -192,19 +192,16 @@ static bool asks_to_compare(int argc, char **argv)
     return false;
 }
 
-/* An option of the command's own hides a later one of the same name. */
 static const option_values *read_options(const cli_command *command, const char *name, int argc,
                                          char **argv)
 {
-    const option *tables[6] = {common_options, output_options, command_options(command)};
-    int count = tables[2] ? 3 : 2;
-    if (compare_applies_to(command)) tables[count++] = compare_option;
-    if (asks_to_compare(argc, argv)) {
-        if (!compare_applies_to(command)) {
-            cli_error(CLI_EXIT_USAGE, "%s has no array for --compare; leave it out", name);
-            return NULL;
-        }
-        tables[count] = comparing_options;
+    const option *tables[5] = {common_options, output_options, command_options(command)};
+    const int count = tables[2] ? 3 : 2;
+    if (compare_applies_to(command)) {
+        tables[count] = compare_options;
+    } else if (asks_to_compare(argc, argv)) {
+        cli_error(CLI_EXIT_USAGE, "%s has no array for --compare; leave it out", name);
+        return NULL;
     }
     return options_parse(tables, name, argc, argv);
 }
@@ -220,7 +217,7 @@ bool job_run(const cli_command *command, const char *name, int argc, char **argv
     job.ctx = first_context(&job);
     if (!job.ctx) return false;
     omp_set_num_threads(pentad_context_threads(job.ctx)); /* The readers have parallel loops too. */
-    if (option_given(job.options, "compare") && !compare_begin(&job)) return false;
+    if (compare_applies_to(command) && !compare_begin(&job)) return false;
     if (!option_given(job.options, "quiet")) progress_watch(job.ctx);
     return command->run(&job) && finish(&job);
 }

@@ -164,7 +164,7 @@ void manual_print(FILE *stream)
     print_paragraph(
         stream, "Those that have results also take these. Without RESULT each means the first.");
     print_options(stream, output_options);
-    print_options(stream, compare_option);
+    print_options(stream, compare_options);
 
     for (const cli_engine *const *engine = cli_engines; *engine; engine++)
         print_engine(stream, *engine);

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "arena.h"
@@ -37,13 +38,26 @@ static bool refuse(const setting *s, const char *advice)
     return cli_fail_usage("%s is '%s'; use %s", option_spelling(s->option), s->text, advice);
 }
 
+static const char *bound_text(double bound)
+{
+    const double power = round(log10(fabs(bound)));
+    const bool is_long_power =
+        bound != 0 && (power < -3 || power > 6) && fabs(bound / pow(10, power) - 1) < 1e-12;
+    return is_long_power ? cli_format("1e%.0f", power) : cli_format("%.15g", bound);
+}
+
+const char *option_bounds(const option *o)
+{
+    return cli_format("%s to %s", bound_text(o->least), bound_text(o->most));
+}
+
 static bool check_limit(const setting *s, double value)
 {
     const option *o = s->option;
     if (o->limit == OPTION_NOT_NEGATIVE && value < 0) return refuse(s, "0 or more");
     if (o->limit == OPTION_POSITIVE && value <= 0) return refuse(s, "a value above 0");
     if (o->limit == OPTION_BETWEEN && (value < o->least || value > o->most))
-        return refuse(s, cli_format("%.15g to %.15g", o->least, o->most));
+        return refuse(s, option_bounds(o));
     return true;
 }
 
@@ -193,13 +207,15 @@ static const option *find_option(const option *const *tables, const char *comman
 {
     const bool has_two_dashes = typed[1] == '-';
     const char *name = typed + (has_two_dashes ? 2 : 1);
-    const option *similar = NULL;
+    const option *meant = NULL, *similar = NULL;
     for (; *tables; tables++)
         for (const option *o = *tables; o->name; o++) {
             if (strcmp(o->name, name) == 0 && (has_two_dashes || strlen(name) == 1)) return o;
             const bool is_meant = o->mistaken_as && strcmp(name, o->mistaken_as) == 0;
-            if (is_meant || (!similar && looks_like(name, o->name))) similar = o;
+            if (is_meant && !meant) meant = o;
+            if (!similar && looks_like(name, o->name)) similar = o;
         }
+    if (meant) similar = meant;
     cli_error(CLI_EXIT_USAGE, "%s has no option %s; %s", command, typed,
               similar ? cli_format("did you mean %s?", option_spelling(similar))
                       : cli_format("see pentad %s --help", command));

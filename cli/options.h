@@ -79,6 +79,9 @@ const char *option_next_field(const char **rest, char separator);
 /* "--level" or "-n". */
 const char *option_spelling(const option *o);
 
+/* "1e-6 to 0.1", for OPTION_BETWEEN. */
+const char *option_bounds(const option *o);
+
 /* `tables` and `argv` end with NULL. `command` is for messages. Faults are usage errors. */
 option_values *options_parse(const option *const *tables, const char *command, int argc,
                              char **argv);

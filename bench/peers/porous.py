@@ -49,7 +49,7 @@ class Volume:
         self.pores = (field > float(threshold)).astype(np.uint8)
 
         closest = self._along_axis_0(setting, tolerance=1e-12, potential=True)
-        self.truth = float(self.pores.mean()) * resistivity_from(closest.u, xp)
+        self.truth = float(self.pores.mean()) * resistivity_from(closest.potential, xp)
 
     def _along_axis_0(self, setting: Setting, **keywords: Any) -> Any:
         return pentad.laplace.tortuosity(self.pores, axis=0, **keywords, **setting.keywords)

@@ -12,8 +12,8 @@ const option beamform_input_options[] = {
     {0}};
 
 const option beamform_recording_options[] = {
-    {"fs", OPTION_NUMBER, "FREQUENCY", "the sampling frequency", .unit = "Hz",
-     .limit = OPTION_POSITIVE},
+    {"fs", OPTION_NUMBER, "FREQUENCY", "the sampling frequency", .mistaken_as = "sample-rate",
+     .unit = "Hz", .limit = OPTION_POSITIVE},
     {"fc", OPTION_NUMBER, "FREQUENCY", "the carrier; for IQ, the frequency it was mixed down by",
      .unit = "Hz", .limit = OPTION_NOT_NEGATIVE},
     {"bandwidth", OPTION_NUMBER, "PERCENT", "of the pulse; it sets the Butterworth cut-off",

@@ -19,7 +19,7 @@ const option beamform_simulate_options[] = {
     {"snr", OPTION_NUMBER, "DB",
      "adds white noise, whose RMS is so far below the first frame's largest sample", .unit = "dB",
      .mistaken_as = "noise", .limit = OPTION_BETWEEN, .least = -100, .most = 200},
-    {"seed", OPTION_INTEGER, "N", "of that noise", .preset = "1", .limit = OPTION_NOT_NEGATIVE},
+    {"seed", OPTION_INTEGER, "S", "of that noise", .preset = "0", .limit = OPTION_NOT_NEGATIVE},
     {0}};
 
 typedef struct simulation {

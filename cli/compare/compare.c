@@ -7,15 +7,31 @@
 #include "compare/summary.h"
 #include "outputs.h"
 
-#define RAW_ADVICE "if it is raw, give --input-type, such as f32, or name it so: mine.f32"
+/* The verb and --compare have the same settings. Beside another verb's options they need names of
+ * their own. */
+typedef struct setting_names {
+    const char *tolerance, *type, *shape;
+} setting_names;
 
-const option compare_option[] = {
+static const setting_names of_verb = {"tolerance", "input-type", "shape"},
+                           of_option = {"compare-tolerance", "compare-type", "compare-shape"};
+
+const option compare_options[] = {
     {"compare", OPTION_TEXT, "[RESULT=]FILE",
      .help = "say how your own result differs from this one, and why; status 3 if it does. "
-             "The options of pentad compare then apply, and -o error=FILE draws the map"},
+             "-o error=FILE then draws the map"},
+    {"compare-tolerance", OPTION_NUMBER, "T",
+     "the relative error allowed in it (default: what rounding and the method explain)",
+     .mistaken_as = "tolerance", .limit = OPTION_NOT_NEGATIVE},
+    {"compare-type", OPTION_TEXT, "TYPE",
+     .help = "its type if it is raw, such as f32, or that of the program that printed it",
+     .mistaken_as = "input-type"},
+    {"compare-shape", OPTION_TEXT, "N,N...",
+     .help = "its shape if it is raw or a plain list, slowest axis first (default: the result's)",
+     .mistaken_as = "shape"},
     {0}};
 
-const option comparing_options[] = {
+static const option verb_options[] = {
     {"tolerance", OPTION_NUMBER, "T",
      "the error allowed, relative to each right value or to their mean magnitude, whichever is "
      "larger (default: what rounding explains: 2.4e-5 in float32, 3.7e-11 in float64, 0 for "
@@ -74,13 +90,20 @@ static void note_few_digits(const comparison *c, const side *s)
                         s->name, s->print_text);
 }
 
-static bool compare(cli_job *job, comparison *c)
+static side_request request_of(const option_values *options, const setting_names *names)
+{
+    return (side_request){option_text(options, names->type), option_text(options, names->shape),
+                          names->type, names->shape};
+}
+
+static bool compare(cli_job *job, const setting_names *names, comparison *c)
 {
     if (!sides_align(&c->mine, &c->right)) return false;
     c->precision = comparison_precision(&c->mine, &c->right);
-    const bool has_tolerance =
-        option_given(job->options, "tolerance") && !job->quality.owns_tolerance;
-    c->tolerance = has_tolerance ? option_number(job->options, "tolerance") : NAN;
+    c->tolerance = option_given(job->options, names->tolerance)
+                       ? option_number(job->options, names->tolerance)
+                       : NAN;
+    c->tolerance_option = names->tolerance;
     c->accuracy =
         fmax(job->quality.accuracy, fmin(job->quality.roundings * epsilon_of(c->precision), 0.01));
     c->least_size = job->quality.least_size;
@@ -103,13 +126,12 @@ static bool run_compare(cli_job *job)
     if (job->verify) return cli_fail_usage("RIGHT is compare's reference; leave --verify out");
     if (option_text_at(options, "input-type", 2))
         return cli_fail_usage("--input-type is given three times; give one, or one for each file");
-    side_request request = {option_text(options, "input-type"), option_text(options, "shape"),
-                            RAW_ADVICE};
+    side_request request = request_of(options, &of_verb);
     comparison c = {0};
     if (!side_read(option_operand(options, 0), &request, &c.mine)) return false;
     if (option_text_at(options, "input-type", 1))
         request.type = option_text_at(options, "input-type", 1);
-    return side_read(option_operand(options, 1), &request, &c.right) && compare(job, &c);
+    return side_read(option_operand(options, 1), &request, &c.right) && compare(job, &of_verb, &c);
 }
 
 const cli_command compare_command = {
@@ -123,7 +145,7 @@ const cli_command compare_command = {
                "a missing barrier. The status is 0 within the tolerance, and else 3.\n\nTo have "
                "Pentad compute the right answer, add --compare MINE to an engine's command.",
     .example = "pentad compare mine.bin right.npy --input-type f32 -o error.svg",
-    .options = comparing_options,
+    .options = verb_options,
     .results = comparing_results,
     .run = run_compare};
 
@@ -135,31 +157,24 @@ bool compare_applies_to(const cli_command *command)
            command->results->formats & FORMAT_ARRAY;
 }
 
-static bool has_own_option(const cli_command *command, const char *name)
-{
-    for (const option *o = command_options(command); o && o->name; o++)
-        if (strcmp(o->name, name) == 0) return true;
-    return false;
-}
-
 static bool read_mine(cli_job *job, const char *path)
 {
-    const bool has_type = !has_own_option(job->command, "input-type");
-    if (has_type && option_text_at(job->options, "input-type", 1))
-        return cli_fail_usage("--input-type is given twice; keep one");
     for (int k = 0; strcmp(path, "-") == 0 && option_operand(job->options, k); k++)
         if (strcmp(option_operand(job->options, k), "-") == 0)
             return cli_fail_usage("--compare - and the input both use standard input; keep one");
-    const side_request request = {
-        has_type ? option_text(job->options, "input-type") : NULL,
-        option_text(job->options, "shape"),
-        has_type ? RAW_ADVICE : "if it is raw, name it after its type, such as mine.f32"};
+    const side_request request = request_of(job->options, &of_option);
     job->compared = cli_alloc(1, sizeof *job->compared);
     return job->compared && side_read(path, &request, job->compared);
 }
 
 bool compare_begin(cli_job *job)
 {
+    if (!option_given(job->options, "compare")) {
+        for (const option *o = compare_options; o->name; o++)
+            if (option_given(job->options, o->name))
+                return cli_fail_usage("%s goes with --compare", option_spelling(o));
+        return true;
+    }
     const cli_result *result = outputs_find_result(
         job->command, "--compare", option_text(job->options, "compare"), &job->compared_path);
     if (!result) return false;
@@ -182,5 +197,5 @@ bool compare_finish(cli_job *job)
     if (!outputs_captured(job, &result, &headings) || !side_of_npy(&result, &c.right)) return false;
     c.right.headings = headings;
     if (job->quality.precision == PENTAD_FLOAT32) c.right.precision = PENTAD_FLOAT32;
-    return compare(job, &c);
+    return compare(job, &of_option, &c);
 }

@@ -6,14 +6,14 @@
 
 extern const cli_command compare_command;
 
-/* --compare itself, and what it brings to a command that has no option or result of that name. */
-extern const option compare_option[], comparing_options[];
+/* --compare and then its settings; and the result that it adds. */
+extern const option compare_options[];
 extern const cli_result comparing_results[];
 
 /* Whether the command has an array to compare. */
 bool compare_applies_to(const cli_command *command);
 
-/* Reads the user's file before the work starts, and asks the job for its result. */
+/* With --compare, reads the user's file before the work starts, and asks the job for its result. */
 bool compare_begin(cli_job *job);
 
 /* On the leader. */

@@ -26,10 +26,11 @@ typedef struct probes {
 
 typedef struct comparison {
     side mine, right;
-    double tolerance;   /* NAN: `rounding` serves. */
-    double accuracy;    /* The right side's own error, or 0. */
-    double least_size;  /* Of what errors are relative to. */
-    bool errors_spread; /* From the largest values to all others, as a solver's do. */
+    double tolerance;             /* NAN: `rounding` serves. */
+    const char *tolerance_option; /* Its name, for advice. */
+    double accuracy;              /* The right side's own error, or 0. */
+    double least_size;            /* Of what errors are relative to. */
+    bool errors_spread;           /* From the largest values to all others, as a solver's do. */
     bool may_be_counts;
     const char *result, *caveat; /* Or NULL. */
 

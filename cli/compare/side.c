@@ -63,28 +63,29 @@ static bool read_table(const input_file *file, const char *raw_advice, side *out
                  : cli_fail("%s: has no column of numbers to compare", file->name);
 }
 
-static bool apply_shape(const char *text, side *s)
+static bool apply_shape(const side_request *request, side *s)
 {
+    const char *text = request->shape;
     int64_t shape[PENTAD_MAX_RANK], count = 1;
     int rank = 0;
     for (const char *rest = text; rest; rank++)
         if (rank == PENTAD_MAX_RANK ||
             !parse_count(option_next_field(&rest, strchr(text, 'x') ? 'x' : ','), &shape[rank]) ||
             shape[rank] < 1 || __builtin_mul_overflow(count, shape[rank], &count))
-            return cli_fail_usage("--shape is '%s'; use up to %d lengths, the slowest axis first, "
+            return cli_fail_usage("--%s is '%s'; use up to %d lengths, the slowest axis first, "
                                   "such as 480,640",
-                                  text, PENTAD_MAX_RANK);
+                                  request->shape_option, text, PENTAD_MAX_RANK);
     if (count != pentad_array_count(&s->array))
-        return cli_fail("%s: has %s of %s, and --shape %s has %" PRId64
+        return cli_fail("%s: has %s of %s, and --%s %s has %" PRId64
                         "; check the shape and the type",
                         s->name, cli_counted(pentad_array_count(&s->array), "value"),
-                        pentad_type_name(s->array.type), text, count);
+                        pentad_type_name(s->array.type), request->shape_option, text, count);
     s->array = pentad_array_view(s->array.data, s->array.type, rank, shape);
     s->headings = NULL;
     return true;
 }
 
-/* A file with a shape of its own keeps it, since --shape may be meant for the other. */
+/* A file with a shape of its own keeps it, since the given one may be meant for the other. */
 static bool is_list(const side *s)
 {
     return s->array.rank == 1 || (s->table && (s->array.shape[0] == 1 || s->array.shape[1] == 1));
@@ -94,7 +95,7 @@ static bool read_any(const input_file *file, const side_request *request, side *
 {
     binary_type type = {0};
     if (request->type && !binary_type_parse(request->type, &type))
-        return cli_fail_usage("--input-type is '%s'; %s", request->type,
+        return cli_fail_usage("--%s is '%s'; %s", request->type_option, request->type,
                               binary_type_advice(request->type, "give one such as f32, f64, int32 "
                                                                 "or complex64"));
     if (npy_matches(file)) return side_of_npy(file, out);
@@ -108,14 +109,17 @@ static bool read_any(const input_file *file, const side_request *request, side *
         return read_raw(file, type, out);
     out->states_precision = request->type != NULL;
     out->precision = type.part;
-    return read_table(file, request->raw_advice, out);
+    return read_table(file,
+                      cli_format("if it is raw, give --%s, such as f32, or name it so: mine.f32",
+                                 request->type_option),
+                      out);
 }
 
 bool side_read(const char *path, const side_request *request, side *out)
 {
     input_file file;
     return input_open(path, &file) && read_any(&file, request, out) &&
-           (!request->shape || !is_list(out) || apply_shape(request->shape, out));
+           (!request->shape || !is_list(out) || apply_shape(request, out));
 }
 
 static bool copy_columns(side *s, const int *columns, int count)

@@ -21,7 +21,7 @@ typedef struct side {
     const char *name;
     pentad_array array;          /* Contiguous, and of no 16-bit floating type. */
     pentad_type precision;       /* The real type whose rounding the values have. */
-    bool states_precision;       /* --input-type gave it, so it is not inferred. */
+    bool states_precision;       /* An option gave it, so it is not inferred. */
     const char *const *headings; /* Of the last axis, or NULL. */
 
     int columns_left_out;
@@ -36,10 +36,10 @@ typedef struct side {
     const long double *exact; /* whose 64 bits are then kept here. */
 } side;
 
-/* What --input-type and --shape say of a file. Either may be NULL. */
+/* What the options say of a file. Either may be NULL. */
 typedef struct side_request {
     const char *type, *shape;
-    const char *raw_advice; /* For a binary file of no known type. */
+    const char *type_option, *shape_option; /* Their names, for messages. */
 } side_request;
 
 bool side_read(const char *path, const side_request *request, side *out);

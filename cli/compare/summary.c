@@ -116,8 +116,8 @@ static const char *hint_for(const comparison *c)
         return "the errors are within the table's last digit, but it has too few to show more";
     if (c->rounding < single && c->largest_relative_error < single)
         return cli_format("errors this small may come from a step or a constant in float32; if "
-                          "that is meant, give --tolerance %.2g",
-                          single);
+                          "that is meant, give --%s %.2g",
+                          c->tolerance_option, single);
     if (c->largest_relative_error < fmin(30 * c->rounding, 0.01))
         return "errors this small may be the rounding of a long sum, or of one that cancels; "
                "they would shrink in a wider type";

@@ -234,27 +234,24 @@ bool box_crop(const option_values *options, grid_box *box, pentad_array *cells)
     return true;
 }
 
-/* ---- --plane ---- */
+/* ---- --view and --slice ---- */
 
 bool box_read_plane(const option_values *options, const grid_box *box, int along, box_plane *out)
 {
     *out = (box_plane){.axis = PENTAD_LAPLACE_AXIS_Z};
-    const char *text = option_text(options, "plane");
-    if (box->rank == 2) return !text || cli_fail_usage("the grid is 2D; leave --plane out");
+    const bool has_view = option_given(options, "view"), has_slice = option_given(options, "slice");
+    if (box->rank == 2)
+        return !(has_view || has_slice) ||
+               cli_fail_usage("the grid is 2D; leave %s out", has_view ? "--view" : "--slice");
 
     if (along == PENTAD_LAPLACE_AXIS_Z) out->axis = PENTAD_LAPLACE_AXIS_Y;
     for (int axis = 0; axis < 3; axis++)
         if (box_extent(box, axis) == 1) out->axis = axis;
-    if (text) out->axis = ascii_lower(*text) - 'x';
-    const bool has_axis = out->axis >= 0 && out->axis < 3;
-    if (has_axis) out->index = box_extent(box, out->axis) / 2;
-    if (!text) return true;
+    if (has_view) out->axis = PENTAD_LAPLACE_AXIS_Z - option_choice(options, "view");
 
-    if (!has_axis || (text[1] && (text[1] != '=' || !parse_count(text + 2, &out->index))))
-        return cli_fail_usage("--plane is '%s'; use x, y or z for a middle layer, or such as z=10",
-                              text);
     const int64_t extent = box_extent(box, out->axis);
-    return (out->index >= 0 && out->index < extent) ||
-           cli_fail("--plane is '%s', but those layers are numbered 0 to %" PRId64, text,
-                    extent - 1);
+    out->index = has_slice ? option_integer(options, "slice") : extent / 2;
+    return out->index < extent ||
+           cli_fail("--slice is %" PRId64 ", but the layers along %c are numbered 0 to %" PRId64,
+                    out->index, axis_letter(out->axis), extent - 1);
 }

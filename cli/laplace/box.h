@@ -1,4 +1,4 @@
-/* The grid's box, and the options that speak of its axes: --size, --spacing, --crop and --plane. */
+/* The grid's box, and the options that speak of its axes, such as --size, --spacing and --crop. */
 #ifndef CLI_LAPLACE_BOX_H
 #define CLI_LAPLACE_BOX_H
 
@@ -53,7 +53,7 @@ typedef struct box_plane {
     int64_t index;
 } box_plane;
 
-/* That of --plane; else a middle one that contains the axis `along`. */
+/* That of --view and --slice; else a middle one that contains the axis `along`. */
 bool box_read_plane(const option_values *options, const grid_box *box, int along, box_plane *out);
 
 /* A domain of this box, and otherwise the default one. */

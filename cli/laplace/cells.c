@@ -39,12 +39,12 @@ static bool read_keywords(const char *path, const char *keyword, const grid_box 
 static bool read_raw(const option_values *options, const char *path, const grid_box *size,
                      image_data *out)
 {
-    const char *type = option_text(options, "raw");
+    const char *type = option_text(options, "input-type");
     raw_layout layout = {.rank = size->rank, .offset = option_integer(options, "skip-bytes")};
     memcpy(layout.shape, size->shape, sizeof layout.shape);
-    if (!size->rank) return cli_fail_usage("--raw needs --size, such as x=500,y=500,z=500");
+    if (!size->rank) return cli_fail_usage("--input-type needs --size, such as x=500,y=500,z=500");
     if (!raw_layout_set_type(&layout, type))
-        return cli_fail_usage("--raw is '%s'; %s", type,
+        return cli_fail_usage("--input-type is '%s'; %s", type,
                               binary_type_advice(type,
                                                  "use bits, or a type such as uint8, int16 or "
                                                  "float32, with be after it if it is big-endian"));
@@ -72,15 +72,16 @@ static bool read_table_or_image(const char *path, cells_kind kind, const grid_bo
 static bool read_any(const option_values *options, const char *path, cells_kind kind,
                      const grid_box *size, image_data *out)
 {
-    const bool is_raw = option_given(options, "raw"),
-               has_keyword = option_given(options, "keyword");
+    const bool is_raw = option_given(options, "input-type"),
+               has_keyword = option_given(options, "variable");
     const bool is_described = has_extension(path, described_extensions);
     if (is_raw && !is_described) return read_raw(options, path, size, out);
     if (!is_raw && option_given(options, "skip-bytes"))
-        return cli_fail_usage("--skip-bytes goes with --raw");
+        return cli_fail_usage("--skip-bytes goes with --input-type");
     if (has_extension(path, keyword_extensions) || (has_keyword && !is_described))
-        return read_keywords(path, option_text(options, "keyword"), size, out);
-    return read_table_or_image(path, kind, size, "give --raw TYPE and --size x=NX,y=NY,z=NZ", out);
+        return read_keywords(path, option_text(options, "variable"), size, out);
+    return read_table_or_image(path, kind, size, "give --input-type TYPE and --size x=NX,y=NY,z=NZ",
+                               out);
 }
 
 static bool check_real(const image_data *file)

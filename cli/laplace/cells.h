@@ -11,9 +11,9 @@ typedef enum cells_kind {
 } cells_kind;
 
 /*
- * Reads a real grid of 2 or 3 axes, and then any channels, as --size, --raw and --keyword say.
- * Whatever has a shape of its own must agree with --size; a table without a header need only have
- * as many values.
+ * Reads a real grid of 2 or 3 axes, and then any channels, as --size, --input-type and --variable
+ * say. Whatever has a shape of its own must agree with --size; a table without a header need only
+ * have as many values.
  */
 bool cells_read(const option_values *options, const char *path, cells_kind kind, image_data *out);
 

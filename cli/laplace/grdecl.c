@@ -243,10 +243,10 @@ static const entry *choose(const char *name, const entry *entries, const char *k
         cli_error(CLI_EXIT_FAILED, "%s: has no keyword with a value for each cell, such as PERMX",
                   name);
     else if (!chosen)
-        cli_error(CLI_EXIT_FAILED, "%s: has no %s; choose among %s with --keyword", name,
+        cli_error(CLI_EXIT_FAILED, "%s: has no %s; choose among %s with --variable", name,
                   keyword ? keyword : "PERMX", list);
     else if (!keyword)
-        report_note("%s has %s; PERMX was taken, and --keyword changes that", name, list);
+        report_note("%s has %s; PERMX was taken, and --variable changes that", name, list);
     return chosen;
 }
 

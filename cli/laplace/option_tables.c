@@ -78,16 +78,20 @@ const option grid_file_options[] = {
     {"spacing", OPTION_TEXT, "H|x=H,y=H[,z=H]",
      .help = "a cell's sides, such as 2.5, 1/64, 5um or 25ft (a unit converts to metres); else the "
              "file's, or 1"},
-    {"raw", OPTION_TEXT, "TYPE",
+    {"input-type", OPTION_TEXT, "TYPE",
      "the file has no header, and holds --size cells, x fastest, of uint8, int16, float32 and so "
      "on (int16be is big-endian), or bits, the most significant first",
-     .mistaken_as = "dtype"},
+     .mistaken_as = "raw"},
     {"skip-bytes", OPTION_INTEGER, "N", "bytes before a raw file's cells", .mistaken_as = "offset",
      .limit = OPTION_NOT_NEGATIVE},
-    {"keyword", OPTION_TEXT, "NAME",
-     .help = "the property to read from an Eclipse GRDECL file; else its only one, or PERMX"},
-    {"plane", OPTION_TEXT, "AXIS[=N]",
-     "the layer of a volume that pictures show; else a middle one", .mistaken_as = "slice"},
+    {"variable", OPTION_TEXT, "NAME",
+     .help = "the property to read from an Eclipse GRDECL file; else its only one, or PERMX",
+     .mistaken_as = "keyword"},
+    {"view", OPTION_CHOICE, "xy|xz|yz",
+     "the plane in which pictures show a volume; else one that holds the flow",
+     .mistaken_as = "plane"},
+    {"slice", OPTION_INTEGER, "N", "the layer that they show, from 0; else the middle one",
+     .limit = OPTION_NOT_NEGATIVE},
     {0}};
 
 const option relax_options[] = {

@@ -113,7 +113,7 @@ static bool measure(cli_job *job, sample *s, int axis)
     options.tolerance = option_number(job->options, "tolerance");
     options.monitor = iteration_watch;
     options.monitor_user = &history;
-    job->quality = (result_quality){.accuracy = sqrt(options.tolerance), .owns_tolerance = true};
+    job->quality = (result_quality){.accuracy = sqrt(options.tolerance)};
     memcpy(options.spacing, s->box.spacing, sizeof options.spacing);
 
     solution flow = {.title = cli_format("Flow along %c", axis_letter(axis)), .view.box = s->box};

@@ -3,10 +3,11 @@
 #include "nbody/points.h"
 
 const option forces_options[] = {
-    {.name = "at",
+    {.name = "points",
      .kind = OPTION_TEXT,
      .value = "FILE",
-     .help = "give the field at these points instead: a table or .npy of x y z, or x y"},
+     .help = "give the field at these points instead: a table or .npy of x y z, or x y",
+     .mistaken_as = "at"},
     {0}};
 
 const cli_result forces_results[] = {
@@ -133,12 +134,12 @@ static bool deliver(cli_job *job, const forces *f, uint64_t *ids)
 
 bool nbody_forces(cli_job *job)
 {
-    const char *at = option_text(job->options, "at");
+    const char *at = option_text(job->options, "points");
     bodies b;
     pentad_array points;
     pentad_nbody_options law;
     forces f;
-    if (!nbody_check_method(job, at ? "--at" : NULL) ||
+    if (!nbody_check_method(job, at ? "--points" : NULL) ||
         !bodies_read(job, nbody_uses_com4521(job), &b) ||
         (at && !read_points(job, at, &b, &points)) || !nbody_choose_law(job, &b, &law) ||
         !forces_alloc(&b, at ? &points : NULL, &f))

@@ -11,42 +11,33 @@ const option method_options[] = {
              "direct, but auto with --tolerance"},
     {.name = "tolerance",
      .kind = OPTION_NUMBER,
-     .value = "ERROR",
-     .help = "the relative L2 error of the accelerations that the multipole method may make, from "
-             "1e-6 to 0.1",
+     .value = "T",
+     .help = "the relative L2 error of the accelerations that the multipole method may make",
      .preset = "1e-3",
      .mistaken_as = "theta",
-     .limit = OPTION_NOT_NEGATIVE},
+     .limit = OPTION_BETWEEN,
+     .least = 1e-6,
+     .most = 0.1},
     {0}};
-
-/* Beside --compare it is the comparison's, unless --method has a use for it. */
-static bool has_method_tolerance(const cli_job *job)
-{
-    return option_given(job->options, "tolerance") &&
-           (!job->compared_path ||
-            option_choice(job->options, "method") > PENTAD_NBODY_METHOD_DIRECT);
-}
 
 pentad_nbody_method nbody_wanted_method(const cli_job *job)
 {
     if (option_given(job->options, "method"))
         return (pentad_nbody_method)option_choice(job->options, "method");
-    return has_method_tolerance(job) ? PENTAD_NBODY_METHOD_AUTO : PENTAD_NBODY_METHOD_DIRECT;
+    return option_given(job->options, "tolerance") ? PENTAD_NBODY_METHOD_AUTO
+                                                   : PENTAD_NBODY_METHOD_DIRECT;
 }
 
 double nbody_method_tolerance(const cli_job *job, double preset)
 {
-    return has_method_tolerance(job) ? option_number(job->options, "tolerance") : preset;
+    return option_given(job->options, "tolerance") ? option_number(job->options, "tolerance")
+                                                   : preset;
 }
 
 bool nbody_check_method(const cli_job *job, const char *needs_direct)
 {
     const pentad_nbody_method wanted = nbody_wanted_method(job);
-    const bool has_tolerance = has_method_tolerance(job);
-    const double tolerance = option_number(job->options, "tolerance");
-    if (has_tolerance && (tolerance < 1e-6 || tolerance > 0.1))
-        return cli_fail_usage("--tolerance is '%s'; use 1e-6 to 0.1",
-                              option_text(job->options, "tolerance"));
+    const bool has_tolerance = option_given(job->options, "tolerance");
     if (wanted == PENTAD_NBODY_METHOD_DIRECT && has_tolerance)
         return cli_fail_usage("--tolerance is for --method fmm or auto; direct sums are right to "
                               "rounding");
@@ -99,7 +90,7 @@ static bool foresee_backend(pentad_context *ctx, const bodies *b, const pentad_n
 
 bool nbody_hint_at_method(const cli_job *job, const bodies *b, const pentad_nbody_options *law)
 {
-    if (option_given(job->options, "method") || has_method_tolerance(job) ||
+    if (option_given(job->options, "method") || option_given(job->options, "tolerance") ||
         option_given(job->options, "quiet") || team_size() > 1)
         return true;
     double seconds = avoidable_seconds(b, law, on_core) / pentad_context_threads(job->ctx);
@@ -126,7 +117,6 @@ void nbody_report_sums(cli_job *job, const pentad_nbody_info *info, pentad_nbody
     job->quality.precision = info->precision;
     job->quality.accuracy = 10 * info->tolerance * is_fmm;
     job->quality.roundings = 2 * pow((double)info->count, 2.0 / 3);
-    job->quality.owns_tolerance = has_method_tolerance(job);
     report_line(
         "forces in %s, %s%s", pentad_type_name(info->precision),
         is_fmm ? cli_format("by the fast multipole method to a tolerance of %g", info->tolerance)

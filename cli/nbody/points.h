@@ -1,4 +1,4 @@
-/* The points at which `forces --at` gives the field. */
+/* The points at which `forces --points` gives the field. */
 #ifndef CLI_NBODY_POINTS_H
 #define CLI_NBODY_POINTS_H
 

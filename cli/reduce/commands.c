@@ -26,7 +26,7 @@ static const option COLUMN[] = {
              "I and Q, else 0)"},                                                                  \
     {.name = "scale", __VA_ARGS__, .value = "X",                                                   \
      .help = "then multiplies it exactly; may be a ratio such as 1/32768 (default: 1)"},           \
-    {.name = "sample-rate", .mistaken_as = "rate", __VA_ARGS__, .value = "RATE",                   \
+    {.name = "sample-rate", .mistaken_as = "fs", __VA_ARGS__, .value = "RATE",                   \
      .help = "samples a second along axis 0, such as 2.4MHz (default: SigMF's)"}
 /* clang-format on */
 

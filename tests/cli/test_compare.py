@@ -128,7 +128,7 @@ def test_some_columns_are_found_by_name_or_by_fit(pentad, forces):
     assert "without 2 columns: all 400 values equal" in pentad(*FORCES, "--compare", mine).stdout
 
     forces[:, :3].astype("f4").tofile(pentad.folder / "mine.bin")
-    report = verdict(pentad, *FORCES, "--compare", "mine.bin", "--input-type", "f32")
+    report = verdict(pentad, *FORCES, "--compare", "mine.bin", "--compare-type", "f32")
     assert report["passed"]
     assert "not potential" in report["notes"]
     assert between(pentad, -forces[:, 3], forces)["names"] == ["sign"]
@@ -206,7 +206,7 @@ def test_the_commands_own_files_are_written_whatever_the_verdict(pentad, grid, b
     result = np.load(pentad.folder / "u.npy")
     assert np.array_equal(np.load(pentad.folder / "e.npy"), grid - result)
     assert verdict(pentad, *RELAX, "--compare=grid=u.npy")["different"] == 0
-    assert verdict(pentad, *command, "--tolerance", 10)["passed"]
+    assert verdict(pentad, *command, "--compare-tolerance", 10)["passed"]
 
 
 def test_a_number_from_standard_input(pentad, grid):
@@ -241,14 +241,15 @@ def test_a_flux_is_held_to_one_percent_at_worst(pentad, grid):
     assert verdict(pentad, *solve, "--compare", "flux=mine.npy")["names"] == ["factor"]
 
 
-def test_a_tolerance_goes_to_the_method_only_if_one_is_named(pentad, forces):
-    command = [*FORCES, "--compare", "forces.npy", "--tolerance", 1e-3]
-    report = pentad.json(*command)
+def test_the_method_and_the_comparison_have_a_tolerance_each(pentad, forces):
+    command = [*FORCES, "--compare", "forces.npy"]
+    report = pentad.json(*command, "--compare-tolerance", 1e-3)
     assert (report["method"], report["compare"]["tolerance"]) == ("direct", 1e-3)
-    report = pentad.json(*command, "--method", "fmm")
+    command += ["--method", "fmm", "--tolerance", 1e-3]
+    report = pentad.json(*command)
     assert (report["tolerance"], report["compare"]["tolerance"]) == (1e-3, 1e-2)
-    for tolerance in (0, 0.5):
-        assert verdict(pentad, *command[:-1], tolerance)["tolerance"] == tolerance
+    report = pentad.json(*command, "--compare-tolerance", 0.5)
+    assert (report["tolerance"], report["compare"]["tolerance"]) == (1e-3, 0.5)
 
 
 def test_a_checkpoint_keeps_nothing_of_a_comparison(pentad, forces):
@@ -307,11 +308,14 @@ def test_ranks_compare_the_whole_result(pentad, mpi, grid, forces, command):
         ([*RELAX, "--compare", "odd.f32", "-o", "out.npy"], 1, "no whole number"),
         ([*RELAX, "--compare", "flux=grid.npy"], 2, "no such result"),
         ([*RELAX, "-o", "error=e.svg"], 2, "needs --compare"),
-        ([*RELAX, "--tolerance", 1], 2, "no option --tolerance"),
+        ([*RELAX, "--compare", "grid.npy", "--tolerance", 1], 2, "mean --compare-tolerance?"),
+        ([*RELAX, "--compare-tolerance", 1], 2, "--compare-tolerance goes with --compare"),
+        ([*RELAX, "--compare", "raw.bin"], 1, "give --compare-type"),
+        ([*RELAX, "--compare=raw.bin", "--compare-type=f32", "--compare-shape=9,9"], 1, "has 81"),
         (["doctor", "--compare", "grid.npy"], 2, "no array"),
         (["laplace", "fill", "grid.npy", "--compare", "figure=grid.npy"], 2, "not an array"),
         (["reduce", "sum", "-", "--compare", "-"], 2, "standard input"),
-        (["reduce", "sum", "grid.npy", "--compare", "raw.bin"], 1, "name it after its type"),
+        (["reduce", "sum", "grid.npy", "--compare", "raw.bin"], 1, "give --compare-type"),
         (["qtm", "bin", "points.csv", "--level", 11, "--compare", "grid.npy"], 1, "far larger"),
     ],
 )

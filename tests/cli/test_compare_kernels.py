@@ -14,7 +14,7 @@ def diagnose(pentad, program, values, kind, *command):
         [BUILD / "tests/faulty_kernels", *map(str, program)], input=values.tobytes()
     )
     (pentad.folder / "mine.bin").write_bytes(output)
-    done = pentad.run(*command, "--compare", "mine.bin", "--input-type", kind, "--json")
+    done = pentad.run(*command, "--compare", "mine.bin", "--compare-type", kind, "--json")
     report = json.loads(done.stdout)["compare"]
     return done.returncode, [pattern["name"] for pattern in report["patterns"]]
 

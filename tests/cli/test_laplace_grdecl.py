@@ -53,7 +53,7 @@ def test_a_deck_gives_its_grid_and_says_what_was_taken(pentad, line_end):
 
 
 def test_a_keyword_is_chosen_and_inactive_cells_are_void(pentad):
-    report = pentad.json(*along("x", "-"), "--keyword", "poro", stdin=DECK + "ACTNUM\n3*0 3*1 /")
+    report = pentad.json(*along("x", "-"), "--variable", "poro", stdin=DECK + "ACTNUM\n3*0 3*1 /")
     assert report["unknowns"] == 3
     assert report["effective_conductivity"]["x"] == pytest.approx(0.1)
 

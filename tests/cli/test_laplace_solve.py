@@ -326,7 +326,7 @@ def test_shapes_must_agree(pentad):
         ([*BOX, "--residual", 1], "below 1"),
         ([*BOX, "--tolerance", 1e-6], "did you mean --residual?"),
         ([*BOX, "--nodata", 0], "goes with --fixed"),
-        ([*BOX, "--plane", "z"], "the grid is 2D"),
+        ([*BOX, "--view", "xy"], "the grid is 2D"),
     ],
 )
 def test_bad_usage_says_what_to_type(pentad, options, says):

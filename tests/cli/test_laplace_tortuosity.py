@@ -119,12 +119,12 @@ def test_raw_bytes_and_bits_equal_the_array(pentad):
     volume = speckle((5, 7, 9))
     wanted = measure(pentad, volume, "--phase", 1)["tortuosity_factor"]
     given = [*TORTUOSITY, "-", "--phase", 1, "--size", "x=9,y=7,z=5"]
-    bits = pentad.json(*given, "--raw", "bits", stdin=np.packbits(volume).tobytes())
+    bits = pentad.json(*given, "--input-type", "bits", stdin=np.packbits(volume).tobytes())
     words = b"abc" + volume.astype(">u2").tobytes()
-    wide = pentad.json(*given, "--raw", "uint16be", "--skip-bytes", 3, stdin=words)
+    wide = pentad.json(*given, "--input-type", "uint16be", "--skip-bytes", 3, stdin=words)
     assert bits["tortuosity_factor"] == wide["tortuosity_factor"] == wanted
-    pentad.fails(*given, stdin=words, says="give --raw TYPE")
-    pentad.fails(*given, "--raw", "uint8", stdin=words, says="633 bytes")
+    pentad.fails(*given, stdin=words, says="give --input-type TYPE")
+    pentad.fails(*given, "--input-type", "uint8", stdin=words, says="633 bytes")
 
 
 def test_the_spacing_stretches_the_sample(pentad):
@@ -155,7 +155,7 @@ def test_not_converging_is_status_3(pentad):
         (["--phase", 0, "-o", "u.npy"], 2, "choose one with --axis"),
         (["--phase", 0, "--crop", "0:2,0:2"], 2, "each of the 3 axes"),
         (["--phase", 0, "--crop", "y=0:5"], 1, "y has the cells 0:4"),
-        (["--phase", 0, "--plane", "z=6"], 1, "numbered 0 to 5"),
+        (["--phase", 0, "--view", "xy", "--slice", 6], 1, "numbered 0 to 5"),
         (["--phase", 0, "--tolerance", 0], 2, "1e-12 to 0.1"),
     ],
 )
@@ -188,6 +188,15 @@ def test_a_battery_electrode(pentad, data, tiff, side, porosity, factor):
 
 def test_every_fourth_voxel_of_taufactors_speed_test(pentad, data, xz):
     path = data / "laplace" / "tf500.bits.xz"
-    options = ["--raw", "bits", "--size", "500x500x500", "--crop", "::4", "--tolerance", 1e-8]
+    options = [
+        "--input-type",
+        "bits",
+        "--size",
+        "500x500x500",
+        "--crop",
+        "::4",
+        "--tolerance",
+        1e-8,
+    ]
     factors = pentad.json(*TORTUOSITY, path, "--phase", 1, *options)["tortuosity_factor"]
     assert [f"{factors[axis]:.6f}" for axis in "zyx"] == ["5.990350", "1.343232", "2.057026"]

@@ -248,7 +248,7 @@ def test_the_field_at_points(pentad, labelled, backend, name):
     np.save(pentad.folder / "points.npy", points)
     np.savetxt(pentad.folder / "points.txt", points)
     np.savetxt(pentad.folder / "points.csv", points[:, ::-1], delimiter=",", header="z,y,x")
-    options = ["--kernel", "spline", "--at", name, "--backend", backend, "--verify"]
+    options = ["--kernel", "spline", "--points", name, "--backend", backend, "--verify"]
     result, field = forces_of(pentad, labelled, *options)
     assert field == pytest.approx(spline_field(points, BODIES, EACH), abs=1e-13)
     assert (result["points"], result["verify"]["passed"]) == (20, True)
@@ -260,7 +260,7 @@ def test_the_field_at_points(pentad, labelled, backend, name):
 def test_points_in_and_off_the_bodies_plane(pentad, points, expected):
     (pentad.folder / "sun.csv").write_text("m,x,y\n25,0,0\n")
     (pentad.folder / "points.txt").write_text(points)
-    assert forces_of(pentad, "sun.csv", "--at", "points.txt")[1][0] == pytest.approx(expected)
+    assert forces_of(pentad, "sun.csv", "--points", "points.txt")[1][0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -272,4 +272,4 @@ def test_points_in_and_off_the_bodies_plane(pentad, points, expected):
     ],
 )
 def test_bad_points(pentad, labelled, points, says):
-    pentad.fails("nbody", "forces", labelled, "--at", "-", stdin=points, says=says)
+    pentad.fails("nbody", "forces", labelled, "--points", "-", stdin=points, says=says)

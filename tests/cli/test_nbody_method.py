@@ -47,13 +47,13 @@ def test_options_that_disagree_are_refused(pentad):
         ([*forces, "--method", "direct", "--tolerance", 0.01], "--tolerance is for --method fmm"),
         ([*forces, "--tolerance", 1e-7], "--tolerance"),
         ([*forces, "--tolerance", 0.2], "--tolerance"),
-        ([*forces, "--method", "fmm", "--at", "at.npy"], "--at needs direct sums"),
+        ([*forces, "--method", "fmm", "--points", "at.npy"], "--points needs direct sums"),
         ([*steps, "--method", "fmm", "--integrator", "hermite"], "hermite needs direct sums"),
         ([*steps, "--method", "fmm", "--integrator", "adaptive"], "adaptive needs direct sums"),
     ]:
         pentad.fails(*command, status=2, says=says)
 
-    for command in [*forces, "--at", "at.npy"], [*steps, "--integrator", "adaptive"]:
+    for command in [*forces, "--points", "at.npy"], [*steps, "--integrator", "adaptive"]:
         result = pentad.json(*command, "--tolerance", 0.01)
         assert sums(result) == ("direct", None)
         assert has_note(result, "--tolerance changes nothing")

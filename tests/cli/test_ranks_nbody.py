@@ -60,7 +60,7 @@ def test_the_field_of_a_checkpoint_that_could_not_be_resumed(pentad, mpi):
     start = make(pentad, "plummer", "-n", 50)
     pentad("nbody", "run", start, "--integrator", "hermite", "--steps", 9, "--checkpoint", "h.ckpt")
     np.save(pentad.folder / "at.npy", np.eye(3))
-    result = mpi(2).json("nbody", "forces", "h.ckpt", "--at", "at.npy", "--verify")
+    result = mpi(2).json("nbody", "forces", "h.ckpt", "--points", "at.npy", "--verify")
     assert result["verify"]["passed"]
     assert result["points"] == 3
 

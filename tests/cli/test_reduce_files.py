@@ -91,7 +91,7 @@ def test_a_type_with_two_widths_is_noted_or_refused(pentad, name):
     else:
         pentad.fails("reduce", "sum", "-", "--input-type", name, status=2, says="NumPy")
     if name[0] != "c":
-        arguments = ["laplace", "tortuosity", "x.raw", "--size", "x=2,y=2", "--raw", name]
+        arguments = ["laplace", "tortuosity", "x.raw", "--size", "x=2,y=2", "--input-type", name]
         (pentad.folder / "x.raw").write_bytes(bytes(32))
         pentad.fails(*arguments, status=2, says="int64")
 

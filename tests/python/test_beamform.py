@@ -216,7 +216,7 @@ def test_simulated_noise_has_its_level_and_its_seed(signal):
     scan = PROBE | {"elements": 16, "samples": 400, "frame_count": 2, "signal": signal}
     clean, noisy, same, other = (
         beamform.simulate([0, 5e-3], **scan, **more)
-        for more in ({}, {"snr": 20}, {"snr": 20, "seed": 1}, {"snr": 20, "seed": 2})
+        for more in ({}, {"snr": 20}, {"snr": 20, "seed": 0}, {"snr": 20, "seed": 2})
     )
     assert np.std(noisy - clean) == pytest.approx(0.1 * abs(clean).max(), rel=0.03)
     assert np.array_equal(noisy, same)

@@ -78,6 +78,6 @@ def test_the_default_residual_allows_for_rounding_and_a_given_one_does_not():
     chip = {"size": (50, 50), "source": 1, "side": {"all": ("robin", 1e-9, 0)}}
     found = pentad.laplace.solve(**chip, verify=True)
     assert found.residual > 1e-8
-    assert found.u.mean() == pytest.approx(12.5e9, rel=1e-6)
+    assert found.potential.mean() == pytest.approx(12.5e9, rel=1e-6)
     with pytest.raises(pentad.NotConvergedError):
         pentad.laplace.solve(**chip, residual=1e-8)

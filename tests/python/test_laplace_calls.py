@@ -39,7 +39,9 @@ def test_size_and_spacing_are_in_the_arrays_order(spacing):
 
 def test_the_narrowest_name_of_a_side_counts():
     side = {"x+": ("dirichlet", 0), "y": "insulated", "all": ("dirichlet", 1)}
-    assert np.array_equal(solve(conductivity=K, side=side).u, solve(conductivity=K, side=ENDS).u)
+    assert np.array_equal(
+        solve(conductivity=K, side=side).potential, solve(conductivity=K, side=ENDS).potential
+    )
 
 
 def test_a_plan_sets_up_once_for_many_loads(backend, spy):
@@ -48,13 +50,13 @@ def test_a_plan_sets_up_once_for_many_loads(backend, spy):
     loads = [{}, {"source": noise(30, 41)}, {"fixed": -fixed}, {"side": {"x+": noise(30)}}, {}]
     made = spy("pentad_laplace_create")
     with Plan(conductivity=K, fixed=fixed, side=ENDS, backend=backend) as plan:
-        results = [plan.solve(**load, verify=True).u for load in loads]
+        results = [plan.solve(**load, verify=True).potential for load in loads]
         assert (plan.backend, len(made)) == (backend, 1)
         assert plan.solve(guess=results[0], out=results[0]).iterations == 0
     for load, u in zip(loads, results, strict=True):
         side = ENDS | {name: ("dirichlet", U) for name, U in load.get("side", {}).items()}
         keywords = {"fixed": fixed} | load | {"side": side}
-        assert np.array_equal(u, solve(conductivity=K, **keywords, backend=backend).u)
+        assert np.array_equal(u, solve(conductivity=K, **keywords, backend=backend).potential)
     with pytest.raises(pentad.ArgumentError, match="closed"):
         plan.solve()
 
@@ -62,9 +64,9 @@ def test_a_plan_sets_up_once_for_many_loads(backend, spy):
 def test_results_have_the_precision_of_out():
     out = np.empty(K.shape, np.float32)
     got = solve(conductivity=K, side=ENDS, out=out, field=True)
-    assert got.u is out
+    assert got.potential is out
     assert (got.field.dtype, got.field.shape, got.flux) == (np.float32, (30, 41, 2), None)
-    assert np.array_equal(out, solve(conductivity=K, side=ENDS, precision="f32").u)
+    assert np.array_equal(out, solve(conductivity=K, side=ENDS, result_type="f32").potential)
 
 
 def test_arrays_stay_in_their_library_and_on_their_device(library):
@@ -75,11 +77,11 @@ def test_arrays_stay_in_their_library_and_on_their_device(library):
     side = ENDS | {"x-": ("dirichlet", library.array(np.ones(30)))}
     got = solve(conductivity=library.array(K), side=side, residual=1e-11, flux=True, verify=True)
     assert (pentad.last_report().backend == "cuda") == library.on_gpu
-    assert_same(got.u, wanted.u)
+    assert_same(got.potential, wanted.potential)
     assert_same(got.flux, wanted.flux)
 
     plan = Plan(conductivity=K, side=ENDS)
-    assert_same(plan.solve(guess=library.array(K), residual=1e-11).u, wanted.u)
+    assert_same(plan.solve(guess=library.array(K), residual=1e-11).potential, wanted.potential)
     assert (plan.backend == "cuda") == library.on_gpu
 
     labels = np.minimum(K, 3).astype(np.uint8)
@@ -90,11 +92,11 @@ def test_arrays_stay_in_their_library_and_on_their_device(library):
     for which in {"phase": [1, 2]}, {"conductivity": {1: 0.1, 3: 7}}:
         keywords = {"axis": 0, "tolerance": 1e-12, "potential": True, **which}
         got = tortuosity(library.array(labels), **keywords, verify=True)
-        assert_same(got.u, tortuosity(labels, **keywords).u)
+        assert_same(got.potential, tortuosity(labels, **keywords).potential)
 
     picture = stripes((RED, 1), (WHITE, 30), (GREEN, 1))
-    wanted = impedance(picture, potential=True).u
-    assert_same(impedance(library.array(picture), potential=True).u, wanted)
+    wanted = impedance(picture, potential=True).potential
+    assert_same(impedance(library.array(picture), potential=True).potential, wanted)
 
 
 @pytest.mark.parametrize("name", ITERATIONS)

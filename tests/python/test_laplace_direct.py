@@ -107,16 +107,18 @@ def test_random_problems_match_a_direct_solve(shape, backend):
         )
 
         assert (got.unknowns, got.floating_regions) == (network.free.sum(), network.floats.sum())
-        left = np.linalg.norm(network.residual(got.u[network.free]))
+        left = np.linalg.norm(network.residual(got.potential[network.free]))
         assert left <= 1.25 * residual * np.linalg.norm(network.b)  # With this sum's own rounding.
-        assert_close(got.u, exact, 1e-6)  # A residual of 1e-13, and a condition of up to 1e7.
+        assert_close(
+            got.potential, exact, 1e-6
+        )  # A residual of 1e-13, and a condition of up to 1e7.
 
         # These are sums over the u that was returned, so only rounding separates them.
-        assert got.dissipation == pytest.approx(network.dissipation(got.u), rel=1e-9, abs=0)
-        flux = network.flux(got.u)
+        assert got.dissipation == pytest.approx(network.dissipation(got.potential), rel=1e-9, abs=0)
+        flux = network.flux(got.potential)
         assert_close(got.flux, flux, 1e-9)
         assert_close(got.field * network.k[..., None], flux, 1e-9)
-        outflow = network.outflow(got.u)
+        outflow = network.outflow(got.potential)
         currents = np.abs(network.b).sum() + sum(map(abs, outflow.values()))
         for name, condition in problem["side"].items():
             if condition != "periodic":
@@ -133,7 +135,7 @@ def test_each_floating_region_gets_a_mean_of_zero(backend):
 
     got = solve(**problem, source=source, residual=1e-11, backend=backend, verify=True)
     assert got.floating_regions == 6
-    assert_close(got.u, Network(**problem, source=source).solve(), 1e-8)
+    assert_close(got.potential, Network(**problem, source=source).solve(), 1e-8)
 
 
 def test_an_imbalance_within_rounding_is_spread_and_a_larger_one_is_refused(backend):
@@ -141,7 +143,7 @@ def test_an_imbalance_within_rounding_is_spread_and_a_larger_one_is_refused(back
     source -= source.mean()
     exact, magnitude = Network(source.shape, source=source).solve(), np.abs(source).mean()
     got = solve(source=source + 0.9e-6 * magnitude, residual=1e-11, backend=backend, verify=True)
-    assert_close(got.u, exact, 1e-9)
+    assert_close(got.potential, exact, 1e-9)
     with pytest.raises(pentad.DataError, match="balance"):
         solve(source=source + 1.1e-6 * magnitude, backend=backend)
 
@@ -177,7 +179,7 @@ def test_a_bare_box_matches_its_transform(shape, condition, backend):
 
     side = {"all": (condition, 0) if condition in ("ghost", "dirichlet") else condition}
     got = solve(source=source, spacing=spacing, side=side, residual=1e-10, backend=backend)
-    assert_close(got.u, exact, 1e-9)
+    assert_close(got.potential, exact, 1e-9)
 
 
 SAMPLES = {
@@ -211,4 +213,4 @@ def test_connected_porosity_and_the_potential_leave_out_what_joins_neither_side(
     got = tortuosity(pores, axis="y", tolerance=1e-12, potential=True, backend=backend, verify=True)
     assert (got.porosity, got.connected_porosity) == (pores.mean(), joined.mean())
     ends = {"y-": ("dirichlet", 1), "y+": ("dirichlet", 0)}
-    assert_close(got.u, Network(pores.shape, joined, side=ends).solve(), 1e-5)
+    assert_close(got.potential, Network(pores.shape, joined, side=ends).solve(), 1e-5)

@@ -121,7 +121,7 @@ def test_nbody_with_softenings_and_its_measures(library):
     loaded = nbody.Simulation.from_bytes(simulation.to_bytes())
     assert np.array_equal(library.numpy(simulation.potentials()), loaded.potentials())
 
-    assert nbody.totals(x, v, m).kinetic_energy == nbody.totals(*bodies).kinetic_energy
+    assert nbody.measure(x, v, m).kinetic_energy == nbody.measure(*bodies).kinetic_energy
     assert np.array_equal(nbody.lagrangian_radii(x, m), nbody.lagrangian_radii(*bodies[::2]))
     assert np.array_equal(library.numpy(nbody.density(x, m, 4)), nbody.density(*bodies[::2], 4))
 

@@ -87,7 +87,7 @@ def test_a_kept_plan_sees_softenings_that_changed_in_place(backend):
 def test_totals_and_lagrangian_radii():
     x, v = np.split(noise(400, 3) + 2, 2)
     m = 1.0 + np.arange(200) % 3
-    totals, center = nbody.totals(x, v, m), np.average(x, 0, m)
+    totals, center = nbody.measure(x, v, m), np.average(x, 0, m)
     assert totals.mass == m.sum()
     assert totals.center == pytest.approx(center)
     assert totals.momentum == pytest.approx(m @ v)
@@ -196,7 +196,7 @@ def test_galaxies_name_their_components():
 
     x, v, m = merger = nbody.make("merger", 1000, inclinations=(180, 0))
     discs = np.split(np.flatnonzero(merger.components == 2), 2)
-    spins = [nbody.totals(x[d] - x[d].mean(0), v[d], m[d]).angular_momentum[2] for d in discs]
+    spins = [nbody.measure(x[d] - x[d].mean(0), v[d], m[d]).angular_momentum[2] for d in discs]
     assert spins == pytest.approx([-1.7, 1.7], rel=0.2)
 
 

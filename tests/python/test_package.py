@@ -174,9 +174,9 @@ ABOUT_FILES |= {
     "view",
     "slice",
     "crop",
-    "plane",
 }  # An array is sliced.
-ABOUT_FILES |= {"raw", "skip-bytes", "keyword", "byte-order", "compare"}
+ABOUT_FILES |= {"input-type", "skip-bytes", "byte-order"}
+ABOUT_FILES |= {"compare", "compare-tolerance", "compare-type", "compare-shape"}
 ABOUT_FILES |= {"checkpoint", "checkpoint-every", "every", "snapshots", "log", "pictures", "smooth"}
 ABOUT_FILES |= {"extent", "outline", "segments", "property", "value", "label", "statistic"}
 VERBS_ABOUT_FILES = {("nbody", "info"), ("nbody", "convert"), ("nbody", "resume")}
@@ -184,7 +184,7 @@ VERBS_ABOUT_FILES |= {("reduce", "merge")}  # An Accumulator does that, and --sa
 VERBS_ABOUT_FILES |= {("qtm", "cells")}  # Each of its options is a function, or a CellSet's method.
 
 # An array has its own type, and is sliced or reshaped in place of the rest.
-ABOUT_RECORDINGS = {"input-type", "sample-rate", "channel", "annotation", "save"}
+ABOUT_RECORDINGS = {"sample-rate", "channel", "annotation", "save"}
 ABOUT_RECORDINGS |= {"start", "count", "lag", "block"}
 
 # No keyword stands for these, since the function computes nothing that they could change.
@@ -196,7 +196,7 @@ WITHOUT_EFFECT = {
     ("qtm", "cover"): {"circle", "compact"},  # And these `cover_circle` and `CellSet.compact`.
     ("qtm", "voronoi"): {"unit", "ids"},  # `distances` names the unit, and the result has no ids.
     ("nbody", "make"): {"backend", "threads", "verify"},
-    ("nbody", "forces"): {"seed", "at"},  # The second is `field`.
+    ("nbody", "forces"): {"seed", "points"},  # The second is `field`.
     ("nbody", "energy"): {"seed"},
     ("nbody", "run"): {"seed", "types"},  # Arrays have none.
     ("beamform", "image"): {"prf"},

@@ -210,6 +210,7 @@ def test_geojson_has_the_commands_properties(tmp_path, geometry, ids):
     )
     assert ours["qtm"] == theirs["qtm"]
     assert ours["features"][0]["properties"] == theirs["features"][0]["properties"]
+    assert ours["features"][0]["geometry"] == theirs["features"][0]["geometry"]
 
 
 def test_a_column_of_text_may_have_gaps():

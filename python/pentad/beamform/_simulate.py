@@ -46,7 +46,7 @@ def simulate(
     frame_count: int | None = None,
     prf: float | None = None,
     snr: float | None = None,
-    seed: int = 1,
+    seed: int = 0,
     threads: int | None = None,
     **keywords: Unpack[SceneKeywords],
 ) -> Array:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import astuple, dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,8 @@ _DIELECTRICS = {
 }
 
 
-class Mode(NamedTuple):
+@dataclass(frozen=True)
+class Mode:
     """One mode of a line, for each conductor that is driven."""
 
     impedance: float
@@ -52,7 +54,8 @@ class Mode(NamedTuple):
     effective_permittivity: float
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """A line's modes. The first five numbers are of its only one, or of a coupler's odd mode."""
 
     impedance: float
@@ -67,7 +70,7 @@ class Line(NamedTuple):
     """Of all the solves together."""
     residual: float
     """The largest of theirs."""
-    u: Array | None
+    potential: Array | None
     """With `potential=True`, the volts with the conductors as given."""
 
 
@@ -139,13 +142,14 @@ def impedance(
 
 
 def _mode_of(struct: Any) -> Mode:
-    return Mode(*(getattr(struct, name) for name in Mode._fields))
+    return Mode(*(getattr(struct, each.name) for each in fields(Mode)))
 
 
 def _line_of(report: Any, u: Array | None) -> Line:
     is_coupler = report.conductors == 2
     odd, even = (_mode_of(each) if is_coupler else None for each in (report.driven, report.even))
-    return Line(*_mode_of(report.driven), odd, even, report.iterations, report.residual, u)
+    driven = astuple(_mode_of(report.driven))
+    return Line(*driven, odd, even, report.iterations, report.residual, u)
 
 
 def _palette(dielectric: Mapping[str, float]) -> dict[int, float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,11 +32,12 @@ from ._problem import (
 )
 
 
-class Solution(NamedTuple):
+@dataclass(frozen=True)
+class Solution:
     """A potential, and what was found on the way to it."""
 
-    u: Array
-    """Fixed cells have their values, and void cells NaN."""
+    potential: Array
+    """u. Fixed cells have their values, and void cells NaN."""
     iterations: int
     residual: float
     """|b - A u| / |b|, in float64."""
@@ -56,7 +58,7 @@ class Solution(NamedTuple):
 class _Wanted(NamedTuple):
     flux: bool
     field: bool
-    precision: Precision | None
+    result_type: Precision | None
     out: Array | None
     verify: bool
 
@@ -76,7 +78,7 @@ def solve(
     monitor: Monitor | None = None,
     flux: bool = False,
     field: bool = False,
-    precision: Precision | None = None,
+    result_type: Precision | None = None,
     out: Array | None = None,
     backend: Backend = "auto",
     threads: int | None = None,
@@ -106,7 +108,7 @@ def solve(
             default it is 1e-8, or the least that float64 allows if that is below 1e-4.
         flux: Whether to return -k grad u too.
         field: Whether to return -grad u too.
-        precision: Of the results: "f64", or "f32", which seldom verifies below a residual of
+        result_type: Of the results: "f64", or "f32", which seldom verifies below a residual of
             1e-4. By default it is that of `out`, or else "f64". The solve is always in float64.
         out: A float32 or float64 array to hold u. It may be `guess`, and another input only
             without `flux`, `field` and `verify`.
@@ -122,7 +124,7 @@ def solve(
         problem = problem_of(shape, conductivity, fixed, fixed_rule, spacing, side)
         load = problem.load(inputs, source, None)
         options = solve_options(call, residual, max_iterations, monitor)
-        wanted = _Wanted(flux, field, precision, out, verify)
+        wanted = _Wanted(flux, field, result_type, out, verify)
         try:
             _create_plan(call, problem, inputs)
             return _solve(call, problem, inputs, load, guess, options, wanted)
@@ -180,7 +182,7 @@ class Plan(Owner):
         monitor: Monitor | None = None,
         flux: bool = False,
         field: bool = False,
-        precision: Precision | None = None,
+        result_type: Precision | None = None,
         out: Array | None = None,
         verify: bool = False,
     ) -> Solution:
@@ -196,7 +198,7 @@ class Plan(Owner):
                 _create_plan(call, problem, inputs)
             load = problem.load(inputs, source, fixed)
             options = solve_options(call, residual, max_iterations, monitor)
-            wanted = _Wanted(flux, field, precision, out, verify)
+            wanted = _Wanted(flux, field, result_type, out, verify)
             return _solve(call, problem, inputs, load, guess, options, wanted)
 
 
@@ -215,11 +217,11 @@ def _solve(
     wanted: _Wanted,
 ) -> Solution:
     shape, report = problem.shape, _c.make(LaplaceReport)
-    chosen = choice("precision", wanted.precision or "f64", PRECISIONS)
+    chosen = choice("result_type", wanted.result_type or "f64", PRECISIONS)
     u, target = call.output(shape, chosen, wanted.out)
-    if wanted.precision and chosen != target.type:
+    if wanted.result_type and chosen != target.type:
         raise ArgumentError(
-            f"precision is {wanted.precision!r}, but out is {_c.TYPES.names[target.type]}"
+            f"result_type is {wanted.result_type!r}, but out is {_c.TYPES.names[target.type]}"
         )
 
     def vectors(function: Any) -> Array:
@@ -297,7 +299,7 @@ def fill(
             backend=backend,
             threads=threads,
             verify=verify,
-        ).u
+        ).potential
     except (NotConvergedError, VerificationError) as error:
-        error.result = error.result.u
+        error.result = error.result.potential
         raise

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import reduce
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +27,8 @@ from ._problem import Inputs, Spacing, spacing_by_axis
 _MOST_LISTED = 12
 
 
-class Tortuosity(NamedTuple):
+@dataclass(frozen=True)
+class Tortuosity:
     """A sample along one axis."""
 
     tortuosity_factor: float
@@ -45,7 +47,7 @@ class Tortuosity(NamedTuple):
     """How many layers of cells the deepest region that touches the inlet reaches into."""
     blockage: str | None
     """Why nothing flows, if so: "no-phase", "no-inlet", "no-outlet" or "no-path"."""
-    u: Array | None
+    potential: Array | None
     """With `potential=True`: from 1 at the inlet to 0, and NaN in cells not joined to both."""
 
 
@@ -112,9 +114,9 @@ def tortuosity(
 
 
 def _result_of(report: Any, u: Array | None) -> Tortuosity:
-    numbers = {name: getattr(report, name) for name in Tortuosity._fields[:-2]}
+    numbers = {each.name: getattr(report, each.name) for each in fields(Tortuosity)[:-2]}
     blockage = BLOCKAGES.names[report.blockage] if report.blockage else None
-    return Tortuosity(**numbers, blockage=blockage, u=u)
+    return Tortuosity(**numbers, blockage=blockage, potential=u)
 
 
 def _conductivities(

@@ -19,7 +19,7 @@ or two bodies at one place without softening raise DataError.
 from ._density import density
 from ._forces import Energy, Plan, energy, field, forces
 from ._header import SOLAR_GRAVITY
-from ._measures import Totals, lagrangian_radii, totals
+from ._measures import Totals, lagrangian_radii, measure
 from ._models import Bodies, make
 from ._run import Run, run
 from ._simulation import Simulation
@@ -38,6 +38,6 @@ __all__ = [
     "forces",
     "lagrangian_radii",
     "make",
+    "measure",
     "run",
-    "totals",
 ]

@@ -36,7 +36,7 @@ class Totals:
     """In the frame of the centre of mass."""
 
 
-def totals(positions: Array, velocities: Array, masses: Array) -> Totals:
+def measure(positions: Array, velocities: Array, masses: Array) -> Totals:
     """The mass, the momenta and the kinetic energy of the bodies. Without any mass, all are 0."""
     with PlainCall("auto", None, positions, velocities, masses) as call:
         x, m = view_bodies(call, positions, masses)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from ctypes import create_string_buffer
 from functools import partial
 from typing import Any
@@ -16,6 +17,9 @@ from .._families import Array, family_of
 from ._cells import boundaries
 from ._grid import Geometry, Ids, not_ids, options_of, spelling
 from ._header import QTM_TEXT_SIZE
+
+# The command's, with which a polygon is true to 1 part in 4,000.
+_STRAIGHT_DEGREES, _MOST_CHOSEN_SEGMENTS = 0.09, 32
 
 _IMPLIED_GEOMETRIES = {"native": "equal-area", "row-major": "equal-area", "htm": "htm"}
 
@@ -71,7 +75,7 @@ def from_text(
 def to_geojson(
     cells: Array,
     *,
-    segments: int = 8,
+    segments: int | None = None,
     level: int | None = None,
     geometry: Geometry = "equal-area",
     ids: Ids | None = None,
@@ -79,17 +83,37 @@ def to_geojson(
     """Gives a FeatureCollection that follows RFC 7946, with a feature for each cell in C order.
 
     A feature has the cell's text as its id and as a property, and a Polygon with `segments` in each
-    edge. That of no cell has a null geometry. As in the command's files, the member "qtm" records
-    the grid, and so does the property's name: "qtm_cell", "qtm_cell_wgs84", "qtm_htm" and so on.
+    edge, or by default as many as look smooth. That of no cell has a null geometry. As in the
+    command's files, the member "qtm" records the grid, and so does the property's name: "qtm_cell",
+    "qtm_cell_wgs84", "qtm_htm" and so on.
     """
     flat = _on_host(cells).ravel()
-    outlines = boundaries(flat, segments=segments, level=level, geometry=geometry, ids=ids)
+    outline = partial(boundaries, level=level, geometry=geometry, ids=ids)
+    if segments is None:
+        rings = _smooth_rings(flat, outline)
+    else:
+        rings = outline(flat, segments=segments)[..., ::-1].tolist()
     names = to_text(flat, geometry=geometry, ids=ids).tolist()
     feature = partial(_feature, _heading(geometry, spelling(geometry, ids), level))
-    features = [*map(feature, names, outlines[..., ::-1].tolist())]
+    features = [*map(feature, names, rings)]
     grid = {"geometry": geometry, "ids": spelling(geometry, ids)}
     grid_and_level = grid if level is None else {"level": int(level), **grid}
     return {"type": "FeatureCollection", "qtm": grid_and_level, "features": features}
+
+
+def _smooth_rings(cells: Array, outline: Callable[..., Array]) -> list[list[list[float]]]:
+    """An edge's segments follow from its ends alone, so the cells on its two sides agree."""
+    corners = outline(cells, segments=1)
+    spans = np.nan_to_num(abs(np.roll(corners, -1, 1) - corners).max(2))
+    counts = np.ceil(np.sqrt(spans / _STRAIGHT_DEGREES)).clip(1, _MOST_CHOSEN_SEGMENTS).astype(int)
+    edges = {}
+    for count in np.unique(counts).tolist():
+        rows, sides = np.nonzero(counts == count)
+        points = outline(cells[rows], segments=count).reshape(-1, 3, count, 2)
+        points[:, :, 0] = corners[rows]  # Their last bits must not depend on the count.
+        chosen = points[np.arange(len(rows)), sides, :, ::-1].tolist()
+        edges.update(zip((3 * rows + sides).tolist(), chosen, strict=True))
+    return [edges[k] + edges[k + 1] + edges[k + 2] for k in range(0, len(edges), 3)]
 
 
 def _heading(geometry: Geometry, ids: Ids, level: int | None) -> str:
