@@ -76,6 +76,7 @@ static void visit(descent *d, uint64_t cell, const corners *c, int64_t first)
 /* A boundary that only runs along the octant need not be followed, as that of the globe does. */
 static void visit_octant(descent *d, unsigned octant)
 {
+    if (d->call->status != PENTAD_OK) return; /* The tree or some arcs may be missing. */
     const corners c = octant_corners();
     const uint64_t cell = cell_at_position(octant, 0);
     const int64_t arcs = d->near.count;
