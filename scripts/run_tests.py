@@ -14,8 +14,10 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
 SANITIZER_TOOLS = ("racecheck", "memcheck", "synccheck")  # The slowest starts first.
-# These make thousands of launches, of kernels whose barriers test_laplace_cycle already covers.
-ONLY_MEMCHECKED = re.compile(r"test_laplace_(answers|lines|plans|refusals|samples|shapes)$")
+# These make thousands of launches, of kernels whose barriers other programs already cover.
+ONLY_MEMCHECKED = re.compile(
+    r"(test_laplace_(answers|lines|plans|refusals|samples|shapes)|_allocations|_threads)$"
+)
 NEVER_ON_THE_GPU = ("example_", "test_formats", "test_mpi", "test_qtm_cells")
 CMOCKA_OUTCOMES = {"passed": "       OK ", "skipped": "  SKIPPED ", "failed": "  FAILED  "}
 

@@ -39,6 +39,17 @@ if(TARGET pentad_commands)
   add_subdirectory(fuzz)
 endif()
 
+# faults/shortage.c stands between the library and all that it allocates from.
+set(wrapped pentad_calloc posix_memalign free)
+if(PENTAD_HAVE_CUDA)
+  list(APPEND wrapped cudaMalloc cudaFree cudaMallocHost cudaFreeHost cudaStreamCreateWithFlags
+       cudaStreamDestroy cudaEventCreate cudaEventCreateWithFlags cudaEventDestroy)
+  target_compile_definitions(support_faults PRIVATE PENTAD_HAVE_CUDA)
+endif()
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+target_link_options(support_faults INTERFACE ${wrapped})
+target_sources(support_faults PRIVATE ranks/threads.c)
+
 # It links the libraries as their users do.
 add_mpi_test(test_mpi 4 mpi/test_mpi.c PkgConfig::CMOCKA)
 

@@ -153,6 +153,9 @@ static void an_output_may_interleave_with_its_input_but_share_nothing(void **sta
     assert_fails(pentad_array_copy(ctx, &right, &broadcast), PENTAD_ERROR_ARGUMENT, "stride 0");
 }
 
+/* From the CUDA runtime that the static library brings; absent from any other build. */
+__attribute__((weak)) int cudaPeekAtLastError(void);
+
 static void an_array_too_large_for_memory_leaves_a_working_context(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
@@ -168,6 +171,8 @@ static void an_array_too_large_for_memory_leaves_a_working_context(void **state)
                      PENTAD_ERROR_MEMORY, "GB");
     assert_null(array.data);
     assert_int_equal(pentad_context_peak_bytes(ctx), 0);
+    if (own_memory() == PENTAD_DEVICE && cudaPeekAtLastError)
+        assert_int_equal(cudaPeekAtLastError(), 0); /* Which the caller's next check would blame. */
 
     assert_ok(pentad_array_alloc(ctx, own_memory(), PENTAD_FLOAT64, 1, &(int64_t){100}, &array));
     pentad_array_free(ctx, &array);

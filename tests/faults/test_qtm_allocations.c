@@ -1,0 +1,6 @@
+#include "faults/sweep.h"
+
+int main(int argc, char **argv)
+{
+    return sweep_on_every_backend(qtm_scenarios, 1, argc, argv);
+}
