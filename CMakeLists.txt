@@ -15,6 +15,8 @@ option(PENTAD_FUZZ "Build tests/fuzz with libFuzzer, under those sanitizers" OFF
 if(PENTAD_FUZZ)
   set(PENTAD_SANITIZE ON)
 endif()
+option(PENTAD_RACES "Build with ThreadSanitizer" OFF)
+option(PENTAD_COVERAGE "Build with gcov's counters" OFF)
 
 include(cmake/compilers.cmake)
 include(GNUInstallDirs)

@@ -61,6 +61,6 @@ endforeach()
 set_target_properties(pentad PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 # OpenMP's threads outlive a call, and would crash if dlclose() took their code away.
 target_link_options(pentad PRIVATE LINKER:-z,nodelete)
-if(NOT PENTAD_SANITIZE)
+if(NOT PENTAD_INSTRUMENTS)
   target_link_options(pentad PRIVATE LINKER:--no-undefined)
 endif()

@@ -15,7 +15,7 @@
 /* Arithmetic that CPU and GPU kernels share. */
 #ifdef __CUDACC__
 #define PENTAD_INLINE static __host__ __device__ __forceinline__
-#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#elif defined(__OPTIMIZE__) && !defined(PENTAD_INSTRUMENTED)
 #define PENTAD_INLINE static inline __attribute__((always_inline))
 #else /* In these builds, a copy of a kernel for each of its cases only slows the compiler. */
 #define PENTAD_INLINE static inline

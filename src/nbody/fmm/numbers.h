@@ -48,7 +48,7 @@ typedef JOIN(vi, FMM_BITS, ) lane_mask;
 
 #if defined(__CUDA_ARCH__)
 #define UNROLLED_FULLY _Pragma("unroll")
-#elif defined(__CUDACC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
+#elif defined(__CUDACC__) || !defined(__OPTIMIZE__) || defined(PENTAD_INSTRUMENTED)
 #define UNROLLED_FULLY
 #elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" /* A loop that it leaves rolled is only slower.   \
