@@ -51,6 +51,11 @@ void guard_end(void)
     depth--;
 }
 
+const char *guard_file(void)
+{
+    return guarded_file;
+}
+
 void guard_limit(int seconds)
 {
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);

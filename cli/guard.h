@@ -10,6 +10,9 @@
 void guard_begin(const char *file);
 void guard_end(void);
 
+/* That of the latest pair. */
+const char *guard_file(void);
+
 /* Within a pair: the processor time that what follows may take, or 0 for no limit. */
 void guard_limit(int seconds);
 

@@ -1,6 +1,7 @@
 #include "formats/h5.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "arena.h"
@@ -40,7 +41,11 @@ pentad_array h5_attribute_numbers(const tree_node *node, const char *name)
 
 #include <hdf5.h>
 
-enum { CHUNK_CACHE_BYTES = 1 << 24, CHUNK_CACHE_SLOTS = 10007, LONGEST_NAME = 256 };
+#include "formats/expansion.h"
+#include "formats/h5_storage.h"
+#include "report.h"
+
+enum { LONGEST_NAME = 256, LEAST_LINK_BYTES = 8 };
 
 enum { SECONDS_FOR_A_STRING = 2, MOST_IN_AN_ATTRIBUTE = 1 << 20 };
 
@@ -51,18 +56,34 @@ static const char *cause(void)
     return h5_fault() ? h5_fault() : "it is not as the format has it";
 }
 
-static void release(void *id)
+/* An open identifier, and the state of a node. */
+typedef struct handle {
+    hid_t id;
+    const char *file;
+    double file_bytes;
+
+    /* Of a group's links, once listed. They are not the arena's, whose marks they outlive. */
+    char **names;
+    int64_t name_count;
+} handle;
+
+static void release(void *object)
 {
-    H5Idec_ref(*(hid_t *)id);
+    handle *h = object;
+    guard_begin(h->file);
+    if (h->id >= 0) H5Idec_ref(h->id);
+    guard_end();
+    for (int64_t k = 0; k < h->name_count; k++) free(h->names[k]);
+    free((void *)h->names);
 }
 
 /* Gives an identifier to the arena. NULL if it is a failure's. */
-static hid_t *hold(hid_t id)
+static handle *hold(hid_t id)
 {
-    hid_t *held = id < 0 ? NULL : cli_alloc(1, sizeof *held);
-    if (!held) return NULL;
-    *held = id;
-    return cli_defer(release, held) ? held : NULL;
+    handle *h = id < 0 ? NULL : cli_alloc(1, sizeof *h);
+    if (!h) return NULL;
+    *h = (handle){.id = id, .file = guard_file()};
+    return cli_defer(release, h) ? h : NULL;
 }
 
 /* The same as a value. The library refuses a failure's, so a chain of calls needs one check. */
@@ -73,7 +94,7 @@ static hid_t held(hid_t id)
 
 static hid_t id_of(const tree_node *node)
 {
-    return *(const hid_t *)node->state;
+    return ((const handle *)node->state)->id;
 }
 
 static bool fail_damaged(const tree_node *node)
@@ -231,15 +252,41 @@ static pentad_array shape_of(hid_t dataset)
     return pentad_array_view(NULL, PENTAD_TYPE_AUTO, rank, shape);
 }
 
+static bool is_elsewhere(hid_t object)
+{
+    return H5Iget_type(object) == H5I_DATASET && h5_storage_of(object).is_elsewhere;
+}
+
 static bool holds_references(hid_t dataset)
 {
     return H5Iget_type(dataset) == H5I_DATASET &&
            H5Tequal(held(H5Dget_type(dataset)), H5T_STD_REF_OBJ) > 0;
 }
 
-static void describe_dataset(const char *class, tree_node *out)
+/* A search passes over what lies in other files, where a reader that asks for it by name fails. */
+static void refuse_elsewhere(const tree_node *node, bool is_asked)
 {
-    const hid_t dataset = id_of(out);
+    if (is_asked)
+        tree_error(node, "lies in another file, and no file is followed to another; copy the data "
+                         "into this one");
+    else
+        report_note("%s: %s lies in another file, so it was passed over", node->file, node->name);
+}
+
+static void describe_dataset(const char *class, bool is_asked, tree_node *out)
+{
+    handle *h = out->state;
+    const h5_storage storage = h5_storage_of(h->id);
+    if (storage.is_elsewhere) {
+        refuse_elsewhere(out, is_asked);
+        return;
+    }
+    if (expansion_is_excessive(h->file_bytes, storage.bytes)) {
+        expansion_check(cli_format("%s: %s", out->file, is_asked ? out->path : out->name),
+                        h->file_bytes, storage.bytes);
+        return;
+    }
+    const hid_t dataset = h->id = h5_with_cache_for(h->id, &storage);
     pentad_array layout = shape_of(dataset);
     if (layout.rank < 0 || pentad_array_count(&layout) == 0) return;
     out->layout = layout;
@@ -254,12 +301,25 @@ static void describe_dataset(const char *class, tree_node *out)
         out->kind = strcmp(class, "char") == 0 ? TREE_TEXT : TREE_NUMBERS;
 }
 
-static const char *link_name(hid_t group, int64_t index)
+static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, void *user)
 {
-    char name[LONGEST_NAME];
-    const ssize_t length = H5Lget_name_by_idx(group, ".", H5_INDEX_NAME, H5_ITER_INC,
-                                              (hsize_t)index, name, sizeof name, H5P_DEFAULT);
-    return length < 0 ? NULL : cli_format("%s", name);
+    (void)group, (void)link;
+    handle *h = user;
+    if ((h->name_count & (h->name_count - 1)) == 0) {
+        void *more = realloc((void *)h->names, (2 * (size_t)h->name_count + 1) * sizeof *h->names);
+        if (!more) return -1;
+        h->names = more;
+    }
+    return (h->names[h->name_count++] = strdup(name)) ? 0 : -1;
+}
+
+/* All are listed at once, since the library would go through them to find each. */
+static const char *link_name(const tree_node *group, int64_t index)
+{
+    handle *h = group->state;
+    if (!h->names && H5Literate(h->id, H5_INDEX_NAME, H5_ITER_INC, NULL, add_name, h) < 0)
+        return NULL;
+    return index < h->name_count && h->names[index] ? cli_format("%s", h->names[index]) : NULL;
 }
 
 static int64_t count_links(const tree_node *group)
@@ -276,22 +336,26 @@ static void describe_group(const char *class, tree_node *out)
     out->count = count_links(out);
     if (!*class || out->count == 0) return;
 
-    const char *name = link_name(id_of(out), 0);
+    const char *name = link_name(out, 0);
     const hid_t first = name ? held(H5Oopen(id_of(out), name, H5P_DEFAULT)) : H5I_INVALID_HID;
     if (first < 0) fail_damaged(out);
-    if (first < 0 || !holds_references(first) || H5Aexists(first, "MATLAB_class") != 0) return;
+    if (first < 0 || !holds_references(first) || is_elsewhere(first) ||
+        H5Aexists(first, "MATLAB_class") != 0)
+        return;
     const pentad_array structs = shape_of(first);
     out->kind = TREE_LIST;
     out->count = structs.rank < 0 ? 0 : pentad_array_count(&structs);
 }
 
-static void describe(hid_t object, tree_node *out)
+/* `out` still has its parent's state. */
+static void describe(hid_t object, bool is_asked, tree_node *out)
 {
-    hid_t *state = hold(object);
+    handle *state = hold(object);
     if (!state) {
         fail_damaged(out);
         return;
     }
+    state->file_bytes = ((const handle *)out->state)->file_bytes;
     out->state = state;
     const char *class = "";
     if (out->is_matlab) {
@@ -299,8 +363,9 @@ static void describe(hid_t object, tree_node *out)
             return;
         class = attribute_text(out, "MATLAB_class");
     }
-    if (H5Iget_type(object) == H5I_DATASET) describe_dataset(class, out);
-    if (H5Iget_type(object) == H5I_GROUP) describe_group(class, out);
+    const H5I_type_t kind = H5Iget_type(object);
+    if (kind == H5I_DATASET) describe_dataset(class, is_asked, out);
+    if (kind == H5I_GROUP) describe_group(class, out);
 }
 
 static hid_t dereference(hid_t references, int64_t index)
@@ -321,15 +386,35 @@ static hid_t dereference(hid_t references, int64_t index)
     return H5Rdereference2(references, H5P_DEFAULT, H5R_OBJECT, &reference);
 }
 
-/* MATLAB keeps what its references point to under names that start with '#'. */
+/* The library has no means to follow an external link: see h5_start(). */
+static void follow_link(const tree_node *group, const char *name, bool is_asked, tree_node *out)
+{
+    /* MATLAB keeps what its references point to under names that start with '#'. */
+    if (!*name || (group->is_matlab && *name == '#')) return;
+    const hid_t parent = id_of(group);
+    if (H5Lexists(parent, name, H5P_DEFAULT) == 0) return;
+    const hid_t field = H5Oopen(parent, name, H5P_DEFAULT);
+
+    H5L_info_t link;
+    if (field < 0 && H5Lget_info(parent, name, &link, H5P_DEFAULT) >= 0 &&
+        link.type != H5L_TYPE_HARD) {
+        h5_forget_fault();
+        if (link.type != H5L_TYPE_SOFT)
+            refuse_elsewhere(out, is_asked);
+        else if (is_asked)
+            tree_error(out, "is a link to nothing in this file; copy the data into it");
+        return;
+    }
+    if (group->element >= 0 && is_elsewhere(held(field)))
+        refuse_elsewhere(out, true);
+    else
+        describe(group->element < 0 ? field : dereference(field, group->element), is_asked, out);
+}
+
 static void find_field(const tree_node *group, const char *name, tree_node *out)
 {
-    if (!*name || (group->is_matlab && *name == '#')) return;
     guard_begin(group->file);
-    const htri_t exists = H5Lexists(id_of(group), name, H5P_DEFAULT);
-    const hid_t field = exists > 0 ? H5Oopen(id_of(group), name, H5P_DEFAULT) : H5I_INVALID_HID;
-    if (exists != 0)
-        describe(group->element < 0 ? field : dereference(held(field), group->element), out);
+    follow_link(group, name, true, out);
     guard_end();
 }
 
@@ -337,12 +422,12 @@ static void find_child(const tree_node *parent, int64_t index, tree_node *out)
 {
     guard_begin(parent->file);
     if (parent->kind == TREE_GROUP) {
-        const char *name = link_name(id_of(parent), index);
+        const char *name = link_name(parent, index);
         if (!name) fail_damaged(parent);
         out->name = name ? name : "";
-        find_field(parent, out->name, out);
+        follow_link(parent, out->name, false, out);
     } else if (parent->is_cell) {
-        describe(dereference(id_of(parent), index), out);
+        describe(dereference(id_of(parent), index), false, out);
     } else {
         out->kind = TREE_GROUP;
         out->count = count_links(parent);
@@ -368,7 +453,8 @@ static bool read_packed(const tree_node *node, const int64_t *start, const penta
     guard_end();
     if (is_read) return true;
     if (strstr(cause(), "plugin") || strstr(cause(), "not registered"))
-        return tree_fail(node, "is compressed in a way that libhdf5 lacks; save it with gzip");
+        return tree_fail(node, "is compressed in a way that libhdf5 lacks; save it with gzip, or "
+                               "set HDF5_PLUGIN_PATH to the folder of its filter");
     return fail_damaged(node);
 }
 
@@ -397,15 +483,16 @@ static bool open_root(const input_file *file, tree_node *root)
     static const tree_format format = {find_field, find_child, read_box};
 
     const hid_t access = held(h5_file_access());
-    H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
+    h5_set_usual_cache(access);
     if (!file->is_mapped) {
         H5Pset_fapl_core(access, 1, false);
         H5Pset_file_image(access, (void *)file->bytes, file->size);
     }
 
-    /* An image in memory needs a name that no file has. */
-    const hid_t opened =
-        held(H5Fopen(file->is_mapped ? file->name : "/dev/null/image", H5F_ACC_RDONLY, access));
+    /* An image in memory needs a name that no file has, and no other image. */
+    const char *name =
+        file->is_mapped ? file->name : cli_format("/dev/null/%p", (void *)file->bytes);
+    const hid_t opened = held(H5Fopen(name, H5F_ACC_RDONLY, access));
     if (opened < 0 && (strstr(cause(), "lock file") || strstr(cause(), strerror(EWOULDBLOCK))))
         return cli_fail("%s: another program has it open for writing; close it there", file->name);
     if (opened < 0)
@@ -413,13 +500,16 @@ static bool open_root(const input_file *file, tree_node *root)
                         strstr(cause(), "truncated")
                             ? "truncated"
                             : cli_format("truncated or damaged (%s)", cause()));
+    handle whole = {.file_bytes = (double)file->size};
     *root = (tree_node){.file = file->name,
                         .path = "",
                         .name = "",
                         .is_matlab = memcmp(file->bytes, "MATLAB", strlen("MATLAB")) == 0,
+                        .most_items = (int64_t)file->size / LEAST_LINK_BYTES,
                         .format = &format,
+                        .state = &whole,
                         .element = -1};
-    describe(H5Oopen(opened, "/", H5P_DEFAULT), root);
+    describe(H5Oopen(opened, "/", H5P_DEFAULT), true, root);
     return tree_is_sound();
 }
 

@@ -1,5 +1,6 @@
 /* Starting libhdf5, and keeping what it would have printed. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "error.h"
@@ -48,12 +49,20 @@ static herr_t keep_fault(hid_t stack, void *user)
     return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_innermost, user);
 }
 
+/* A file must not have another opened, nor a program loaded that the user has not pointed to. */
+static bool shut_out_other_files(void)
+{
+    return (H5Lis_registered(H5L_TYPE_EXTERNAL) == 0 || H5Lunregister(H5L_TYPE_EXTERNAL) >= 0) &&
+           (getenv("HDF5_PLUGIN_PATH") || H5PLset_loading_state(0) >= 0);
+}
+
 bool h5_start(const char *name)
 {
     /* After a failure, the library's clean-up at exit prints lines of its own, or crashes. */
     H5dont_atexit();
-    return H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) >= 0 ||
-           cli_fail("%s: libhdf5 does not start", name);
+    if (H5Eset_auto2(H5E_DEFAULT, keep_fault, NULL) < 0 || !shut_out_other_files())
+        return cli_fail("%s: libhdf5 does not start", name);
+    return true;
 }
 
 int64_t h5_native_type(pentad_type type)

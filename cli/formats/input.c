@@ -9,6 +9,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/npy.h"
 #include "formats/text.h"
 #include "formats/unpacker.h"
 
@@ -134,12 +135,19 @@ static bool map_or_read(int descriptor, const struct stat *status, input_file *f
     return cli_defer(unmap, mapping);
 }
 
-static bool unpack(input_file *file, packing kind)
+static bool expect_array(const char *name, const byte_buffer *start, unpacker *u)
+{
+    const input_file head = {name, .extension = "", .bytes = start->bytes, .size = start->size};
+    npy_description npy;
+    return !npy_matches(&head) || (npy_describe(&head, &npy) && unpacker_expect(u, npy.file_size));
+}
+
+static bool unpack(input_file *file, packing kind, double expected)
 {
     const cli_arena_mark before = cli_mark();
-    unpacker *u = unpacker_create(file->name, kind);
+    unpacker *u = unpacker_create(file->name, kind, (int64_t)file->size);
     const cli_arena_mark after = cli_mark();
-    if (!u) return false;
+    if (!u || (expected >= 0 && !unpacker_expect(u, expected))) return false;
 
     unpack_flow flow = {.in = file->bytes, .in_end = file->bytes + file->size, .is_last = true};
     byte_buffer unpacked = {0};
@@ -148,7 +156,10 @@ static bool unpack(input_file *file, packing kind)
         flow.out = unpacked.bytes + unpacked.size;
         flow.out_end = unpacked.bytes + unpacked.capacity;
         if (!unpacker_run(u, &flow)) return false;
+        const bool is_first = unpacked.size == 0;
         unpacked.size = (size_t)(flow.out - unpacked.bytes);
+        if (is_first && expected < 0 && !flow.has_ended && !expect_array(file->name, &unpacked, u))
+            return false;
     }
     cli_release_between(before, after);
     replace_bytes(file, &unpacked);
@@ -156,9 +167,9 @@ static bool unpack(input_file *file, packing kind)
     return true;
 }
 
-bool input_inflate(input_file *file)
+bool input_inflate(input_file *file, double expected)
 {
-    return unpack(file, PACKING_GZIP);
+    return unpack(file, PACKING_GZIP, expected);
 }
 
 const char *input_extension(const char *path)
@@ -187,10 +198,15 @@ static bool load(const char *path, input_file *file)
 
 bool input_open(const char *path, input_file *out)
 {
+    return input_open_expecting(path, -1, out);
+}
+
+bool input_open_expecting(const char *path, double expected, input_file *out)
+{
     *out = (input_file){.name = input_name(path), .extension = input_extension(path)};
     if (!out->extension || !load(path, out)) return false;
     const packing kind = packing_of(out->bytes, out->size);
-    if (kind != PACKING_NONE && !unpack(out, kind)) return false;
+    if (kind != PACKING_NONE && !unpack(out, kind, expected)) return false;
     if (out->size == 0) return cli_fail("%s: is empty", out->name);
     return true;
 }

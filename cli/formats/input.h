@@ -18,8 +18,11 @@ typedef struct input_file {
 /* Opens a file, a pipe or "-", and unpacks gzip and xz. A missing, empty or cut one is an error. */
 bool input_open(const char *path, input_file *out);
 
+/* The same where a header says how many bytes it holds; `expected` is negative if none does. */
+bool input_open_expecting(const char *path, double expected, input_file *out);
+
 /* Replaces the bytes, which are gzip or zlib data, by what they hold. */
-bool input_inflate(input_file *file);
+bool input_inflate(input_file *file, double expected);
 
 bool input_starts_with(const input_file *file, const char *prefix);
 

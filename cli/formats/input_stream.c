@@ -120,8 +120,8 @@ static bool start_unpacking(input_stream *s, packing kind)
     s->head.size = 0;
     s->head.was_compressed = true;
     s->position = 0;
+    s->unpacker = unpacker_create(s->head.name, kind, s->size);
     s->size = -1;
-    s->unpacker = unpacker_create(s->head.name, kind);
     return s->unpacker != NULL;
 }
 
@@ -138,6 +138,11 @@ input_stream *input_stream_open(const char *path)
     if (kind != PACKING_NONE && !(start_unpacking(s, kind) && input_stream_peek(s, 1, &head)))
         return NULL;
     return head.size > 0 || cli_fail("%s: is empty", head.name) ? s : NULL;
+}
+
+bool input_stream_expect(input_stream *stream, double size)
+{
+    return !stream->unpacker || unpacker_expect(stream->unpacker, size);
 }
 
 void input_stream_settle(input_stream *stream)

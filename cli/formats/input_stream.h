@@ -10,6 +10,9 @@ typedef struct input_stream input_stream;
 /* As input_open(). A pipe may be opened twice, and each stream then gives all of it. */
 input_stream *input_stream_open(const char *path);
 
+/* Says how many bytes its header claims for it, against which a packed one is checked. */
+bool input_stream_expect(input_stream *stream, double size);
+
 /* Says that it will not be opened again. Until then, what is read of a pipe stays in memory. */
 void input_stream_settle(input_stream *stream);
 

@@ -4,9 +4,12 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/expansion.h"
 #include "formats/packed.h"
 
-enum { HEADER_BYTES = 128, TAG_BYTES = 8, DEEPEST_NESTING = 64, GREATEST_DEFLATION = 1032 };
+enum { HEADER_BYTES = 128, TAG_BYTES = 8, GREATEST_DEFLATION = 1032 };
+
+enum { DEEPEST_NESTING = 64, MOST_AXES = 1024 };
 
 /* Arrays up to this size are kept, since reaching one again means inflating all before it. */
 enum { MOST_KEPT_BYTES = 16384 };
@@ -37,10 +40,16 @@ typedef struct matrix {
     packed_numbers parts[2]; /* Real, and imaginary. */
 } matrix;
 
-/* ---- Parsing. Damage gives false without a message. ---- */
+/* ---- Parsing. Damage gives false without a message, and a limit with one. ---- */
+
+typedef struct parser {
+    const input_file *file;
+    double room; /* Bytes of memory that the description of the file may still take. */
+} parser;
 
 /* Bytes still to be read. */
 typedef struct span {
+    parser *parser;
     byte_stream *stream;
     uint64_t at, end;
     bool is_big_endian;
@@ -78,10 +87,23 @@ static bool take(span *from, element *out)
     return true;
 }
 
+static void *allocate(parser *p, int64_t count, size_t size)
+{
+    enum { BLOCK_OVERHEAD = 64 };
+
+    p->room -= (double)count * (double)size + BLOCK_OVERHEAD;
+    if (p->room >= 0) return cli_alloc(count, size);
+    cli_error(CLI_EXIT_FAILED,
+              "%s: its cells and fields would take over a quarter of the memory; if it is not "
+              "damaged, save only the variables that are needed",
+              p->file->name);
+    return NULL;
+}
+
 /* With a zero after it. */
 static char *content_of(const element *e)
 {
-    char *bytes = cli_alloc((int64_t)e->size + 1, 1);
+    char *bytes = allocate(e->content.parser, (int64_t)e->size + 1, 1);
     return bytes && stream_read(e->content.stream, e->content.at, e->size, bytes) ? bytes : NULL;
 }
 
@@ -128,7 +150,7 @@ static bool take_children(span *from, double count, int depth, matrix *out)
     const double children = count * (double)(names ? out->fields : 1);
     if (!(children * TAG_BYTES <= (double)(from->end - from->at))) return false;
     out->count = (int64_t)count;
-    out->children = cli_alloc((int64_t)children, sizeof *out->children);
+    out->children = allocate(from->parser, (int64_t)children, sizeof *out->children);
     if (!out->children) return false;
 
     for (int64_t k = 0; k < (int64_t)children; k++) {
@@ -147,7 +169,9 @@ static bool take_children(span *from, double count, int depth, matrix *out)
 static bool take_shape(span *from, double *count, matrix *out)
 {
     element e;
-    if (!take(from, &e) || e.type != TYPE_INT32 || e.size < 8 || e.size % 4 != 0) return false;
+    if (!take(from, &e) || e.type != TYPE_INT32 || e.size < 8 || e.size % 4 != 0 ||
+        e.size > 4 * MOST_AXES)
+        return false;
     out->rank = (int)(e.size / 4);
     *count = 1;
     for (int axis = out->rank - 1; axis >= 0; axis--) {
@@ -166,8 +190,11 @@ static bool parse_matrix(span *rest, int depth, matrix *out)
     if (rest->at == rest->end) return true;
     element e;
     uint32_t flags;
-    if (depth > DEEPEST_NESTING || !take(rest, &e) || e.type != TYPE_UINT32 || e.size != 8 ||
-        !take_word(&e.content, &flags))
+    if (depth > DEEPEST_NESTING)
+        return cli_fail("%s: has cells or structs nested more than %d deep; save only the "
+                        "variables that are needed",
+                        rest->parser->file->name, DEEPEST_NESTING);
+    if (!take(rest, &e) || e.type != TYPE_UINT32 || e.size != 8 || !take_word(&e.content, &flags))
         return false;
     const uint32_t class = flags & 0xFF;
     if (class == 0 || class >= CLASS_OPAQUE) return class == CLASS_OPAQUE;
@@ -193,20 +220,27 @@ static bool parse_matrix(span *rest, int depth, matrix *out)
     return is_whole;
 }
 
-static bool parse_variable(const input_file *file, element e, matrix *out)
+/* Replaces a compressed element by the one that it holds. */
+static bool take_inflated(element *e)
+{
+    span inflated = e->content;
+    const input_file *file = inflated.parser->file;
+    inflated.stream = stream_open(file, file->bytes + e->content.at, e->size, true);
+    inflated.at = 0;
+    inflated.end = ((uint64_t)e->size + 1) * GREATEST_DEFLATION;
+    return inflated.stream && take(&inflated, e) && e->type == TYPE_MATRIX;
+}
+
+static bool parse_variable(element e, matrix *out)
 {
     if (e.type != TYPE_COMPRESSED)
         return e.type == TYPE_MATRIX && parse_matrix(&e.content, 0, out) &&
                (out->kind == TREE_ABSENT || e.content.at == e.content.end);
 
-    span inflated = {stream_open(file, file->bytes + e.content.at, e.size, true), 0,
-                     ((uint64_t)e.size + 1) * GREATEST_DEFLATION, e.content.is_big_endian};
-    if (!inflated.stream || !take(&inflated, &e) || e.type != TYPE_MATRIX ||
-        !parse_matrix(&e.content, 0, out))
-        return false;
+    if (!take_inflated(&e) || !parse_matrix(&e.content, 0, out)) return false;
 
     /* Some writers overstate the size in the tag, so the content is what counts. */
-    const int64_t end = stream_finish(inflated.stream);
+    const int64_t end = stream_finish(e.content.stream, e.content.end + TAG_BYTES);
     return end >= 0 && (out->kind == TREE_ABSENT || (uint64_t)end == e.content.at);
 }
 
@@ -294,15 +328,32 @@ static bool check_header(const input_file *file)
     return cli_fail("%s: is not a MATLAB file of version 5 or later; save it with -v7", file->name);
 }
 
+/* Counts the variables, and adds up their stated sizes before any is inflated. */
+static bool survey(span rest, int64_t *count)
+{
+    double size = 0;
+    for (element e; rest.at < rest.end && take(&rest, &e); ++*count) {
+        const cli_arena_mark mark = cli_mark();
+        if (e.type == TYPE_COMPRESSED && take_inflated(&e)) size += e.size;
+        cli_release_to(mark);
+    }
+    const input_file *file = rest.parser->file;
+    return expansion_check(cli_format("%s:", file->name), (double)file->size, size);
+}
+
 bool mat5_open(const input_file *file, tree_node *root)
 {
     static const tree_format format = {find_field, find_child, read_box};
 
     if (!check_header(file)) return false;
     matrix *all = cli_alloc(1, sizeof *all);
-    span rest = {stream_open(file, file->bytes, file->size, false), HEADER_BYTES, file->size,
+    parser p = {file, .room = (double)pentad_host_memory() / 4};
+    span rest = {&p, stream_open(file, file->bytes, file->size, false), HEADER_BYTES, file->size,
                  file->bytes[HEADER_BYTES - 2] == 'M'};
-    if (!all || !rest.stream) return false;
+    int64_t count = 0;
+    if (!all || !rest.stream || !survey(rest, &count)) return false;
+    all->children = allocate(&p, count, sizeof *all->children);
+    if (!all->children) return false;
 
     for (all->kind = TREE_GROUP; rest.at < rest.end;) {
         const size_t start = rest.at;
@@ -311,20 +362,18 @@ bool mat5_open(const input_file *file, tree_node *root)
         if (!take(&rest, &e))
             return cli_fail("%s: is truncated in the variable at byte %zu; copy the file again",
                             file->name, start);
-        if (!parse_variable(file, e, &variable))
+        if (!parse_variable(e, &variable))
             return cli_fail("%s: the variable at byte %zu is damaged; copy the file again",
                             file->name, start);
 
         /* MATLAB keeps the insides of objects in a variable without a name. */
-        if (!*variable.name) continue;
-        all->children = cli_resize(all->children, all->fields + 1, sizeof variable);
-        if (!all->children) return false;
-        all->children[all->fields++] = variable;
+        if (*variable.name && all->fields < count) all->children[all->fields++] = variable;
     }
     *root = (tree_node){.file = file->name,
                         .path = "",
                         .name = "",
                         .is_matlab = true,
+                        .most_items = INT64_MAX,
                         .format = &format,
                         .element = -1};
     describe(all, root);

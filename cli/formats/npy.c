@@ -10,7 +10,7 @@
 
 static const char magic[] = "\x93NUMPY";
 
-enum { MAGIC_BYTES = sizeof magic - 1, HEADER_ALIGNMENT = 64 };
+enum { MAGIC_BYTES = sizeof magic - 1, HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 18 };
 
 /* The first code of a type is the one written. */
 static const struct {
@@ -222,9 +222,18 @@ bool npy_describe(const input_file *head, npy_description *out)
     if (!locate_header(head, &h)) return false;
     h.takes_void = true;
     if (!parse_header(&h) || !lay_out(&h)) return false;
-    *out = (npy_description){h.array, h.big_endian, h.fortran_order, h.is_void,
-                             h.end - (const char *)head->bytes};
+    const int64_t offset = h.end - (const char *)head->bytes;
+    const double bytes =
+        (double)pentad_array_count(&h.array) * (double)pentad_type_size(h.array.type);
+    *out = (npy_description){h.array,   h.big_endian, h.fortran_order,
+                             h.is_void, offset,       (double)offset + bytes};
     return true;
+}
+
+bool npy_describe_stream(input_stream *stream, input_file *head, npy_description *out)
+{
+    return input_stream_peek(stream, LONGEST_HEADER, head) && npy_describe(head, out) &&
+           input_stream_expect(stream, out->file_size);
 }
 
 static size_t component_size(pentad_type type)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "formats/input_stream.h"
 #include "formats/tree.h"
 
 /* Whether the file starts like one, or is named like one. */
@@ -27,9 +28,13 @@ typedef struct npy_description {
     bool is_big_endian, is_fortran;
     bool is_void;   /* Two bytes of no type, as bfloat16 is saved. They show as uint16. */
     int64_t offset; /* Of the first element. */
+    double file_size;
 } npy_description;
 
 bool npy_describe(const input_file *head, npy_description *out);
+
+/* The same from the start of a stream, which is then held to that size. */
+bool npy_describe_stream(input_stream *stream, input_file *head, npy_description *out);
 
 /* Holds the array against the bytes that follow the header. */
 bool npy_check_size(const char *name, const pentad_array *array, size_t available);

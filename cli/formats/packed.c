@@ -90,10 +90,10 @@ bool stream_read(byte_stream *stream, uint64_t position, size_t size, void *to)
     return true;
 }
 
-int64_t stream_finish(byte_stream *stream)
+int64_t stream_finish(byte_stream *stream, uint64_t limit)
 {
     if (!stream->is_deflated) return (int64_t)stream->size;
-    inflate_to(stream, UINT64_MAX);
+    inflate_to(stream, limit);
     const int64_t end = stream->status == Z_STREAM_END ? (int64_t)stream->inflater.total_out : -1;
     end_stream(stream);
     return end;

@@ -17,8 +17,8 @@ byte_stream *stream_reopen(const byte_stream *stream);
 /* False, without a message, if the bytes are not there. Going back inflates from the start. */
 bool stream_read(byte_stream *stream, uint64_t position, size_t size, void *to);
 
-/* Goes to the end, and gives its position; or -1 if the checksum fails or never comes. */
-int64_t stream_finish(byte_stream *stream);
+/* Goes to the end, and gives its position; or -1 if the checksum fails or is not met by `limit`. */
+int64_t stream_finish(byte_stream *stream, uint64_t limit);
 
 typedef struct packed_numbers {
     const uint8_t *bytes; /* If they are at hand; else they lie at `position` of `stream`. */

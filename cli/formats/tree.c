@@ -65,6 +65,13 @@ tree_node tree_child(tree_node parent, int64_t index)
     return child;
 }
 
+bool tree_count_visit(const tree_node *node, int64_t *visits)
+{
+    return ++*visits <= node->most_items ||
+           cli_fail("%s: its links lead to the same groups again and again; save it without them",
+                    node->file);
+}
+
 int64_t tree_length(tree_node list)
 {
     return list.kind == TREE_LIST ? list.count : list.kind != TREE_ABSENT;

@@ -36,6 +36,7 @@ struct tree_node {
     int64_t count;       /* Of fields or items. */
     pentad_array layout; /* Of numbers or text, without data. MATLAB's axes are in reverse. */
     bool is_matlab, is_cell;
+    int64_t most_items; /* That the whole file has room for, if no two links lead to one. */
 
     const tree_format *format;
     void *state;
@@ -50,6 +51,10 @@ tree_node tree_find(tree_node node, const char *path);
 
 /* A group's field or a list's item, from 0. */
 tree_node tree_child(tree_node parent, int64_t index);
+
+/* For a search of the whole file, which counts each child. Fails once links have it go in circles.
+ */
+bool tree_count_visit(const tree_node *node, int64_t *visits);
 
 /* These take anything that is present, but is no list, for a list of one. */
 int64_t tree_length(tree_node list);

@@ -1,6 +1,7 @@
 #include "formats/unpacker.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -10,10 +11,20 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/expansion.h"
+
+enum {
+    STRETCH_BYTES = 1 << 22, /* Of output, between two looks at how far the data expands. */
+    FREE_BYTES = 1 << 26,    /* So much is unpacked whatever the data is. */
+    SAMPLED_PART = 128       /* A file's start speaks for it only once it is this part of it. */
+};
 
 struct unpacker {
     const char *name;
     packing kind;
+    double stored, expected;           /* Negative if they are not known. */
+    double taken, given;               /* Bytes in and out so far, */
+    double taken_before, given_before; /* and at the last look. */
     z_stream gzip;
     bool is_between_members;
 #ifdef PENTAD_HAVE_XZ
@@ -118,19 +129,62 @@ static bool start_xz(unpacker *u)
 }
 #endif
 
-unpacker *unpacker_create(const char *name, packing kind)
+/* ---- Either ---- */
+
+unpacker *unpacker_create(const char *name, packing kind, int64_t stored)
 {
     unpacker *u = cli_alloc(1, sizeof *u);
     if (!u) return NULL;
     u->name = name;
     u->kind = kind;
+    u->stored = (double)stored;
+    u->expected = -1;
     return (kind == PACKING_XZ ? start_xz(u) : start_gzip(u)) ? u : NULL;
 }
 
-bool unpacker_run(unpacker *u, unpack_flow *flow)
+static bool check_size(const unpacker *u, double stored, double size)
+{
+    return !expansion_is_excessive(stored, size) ||
+           expansion_check(cli_format("%s:", u->name), stored, size);
+}
+
+bool unpacker_expect(unpacker *u, double size)
+{
+    u->expected = size;
+    return u->stored < 0 || check_size(u, u->stored, size);
+}
+
+/* What is left is taken to expand as all before it did, or as the last stretch if that did less. */
+static bool check_growth(unpacker *u)
+{
+    const double ratio =
+        fmin(u->given / u->taken, (u->given - u->given_before) / (u->taken - u->taken_before));
+    u->taken_before = u->taken;
+    u->given_before = u->given;
+    if (u->expected >= 0 && u->given > u->expected + FREE_BYTES)
+        return cli_fail("%s: unpacks to far more than the %.0f bytes that its shape and type take; "
+                        "check those, or copy the file again",
+                        u->name, u->expected);
+    if (u->stored < 0) return check_size(u, u->taken, u->given);
+    return u->expected >= 0 || u->given < FREE_BYTES || u->taken < u->stored / SAMPLED_PART ||
+           check_size(u, u->stored, u->given + ratio * (u->stored - u->taken));
+}
+
+static bool run(unpacker *u, unpack_flow *flow)
 {
 #ifdef PENTAD_HAVE_XZ
     if (u->kind == PACKING_XZ) return run_xz(u, flow);
 #endif
     return run_gzip(u, flow);
+}
+
+bool unpacker_run(unpacker *u, unpack_flow *flow)
+{
+    const unpack_flow before = *flow;
+    if (flow->out_end - flow->out > STRETCH_BYTES) flow->out_end = flow->out + STRETCH_BYTES;
+    const bool ok = run(u, flow);
+    flow->out_end = before.out_end;
+    u->taken += (double)(flow->in - before.in);
+    u->given += (double)(flow->out - before.out);
+    return ok && (u->given - u->given_before < STRETCH_BYTES || check_growth(u));
 }

@@ -8,7 +8,7 @@
 #include "progress.h"
 #include "qtm/points.h"
 
-enum { NPY_HEADER_BYTES = 1 << 18, NUMBERS_IN_RUN = 1 << 20, BATCH_ROWS = 1 << 19 };
+enum { NUMBERS_IN_RUN = 1 << 20, BATCH_ROWS = 1 << 19 };
 
 /* ---- Any file ---- */
 
@@ -202,8 +202,7 @@ static bool open_array(input_stream *input, array_reader *r)
 {
     input_file head;
     *r = (array_reader){.input = input};
-    if (!input_stream_peek(input, NPY_HEADER_BYTES, &head) || !npy_describe(&head, &r->npy))
-        return false;
+    if (!npy_describe_stream(input, &head, &r->npy)) return false;
     if (r->npy.is_void)
         return cli_fail("%s: its type 'V2' is not numeric; save an array of numbers", head.name);
     const pentad_array *array = &r->npy.array;

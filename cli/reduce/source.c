@@ -13,7 +13,7 @@
 #include "report.h"
 #include "team.h"
 
-enum { PROBE_BYTES = 4096, NPY_HEADER_BYTES = 1 << 18 };
+enum { PROBE_BYTES = 4096 };
 
 /* ---- What the numbers stand for ---- */
 
@@ -106,8 +106,7 @@ static bool open_npy(const source_request *request, input_stream *stream, const 
 {
     input_file head;
     npy_description npy;
-    if (!input_stream_peek(stream, NPY_HEADER_BYTES, &head) || !npy_describe(&head, &npy))
-        return false;
+    if (!npy_describe_stream(stream, &head, &npy)) return false;
     if (npy.is_void && !type)
         return cli_fail("%s: its type 'V2' is two bytes of no numeric type; if they are bfloat16, "
                         "give --input-type bf16",

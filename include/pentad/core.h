@@ -268,7 +268,7 @@ typedef struct pentad_gpu_info {
     size_t memory; /**< Bytes. */
 } pentad_gpu_info;
 
-/** Bytes of physical memory, or the container's limit if that is less. Larger jobs are refused. */
+/** Bytes of physical memory, or a lower limit of the container or ulimit. Larger jobs fail. */
 PENTAD_API size_t pentad_host_memory(void);
 
 /** Describes the build and the machine. `size` is sizeof *info. */

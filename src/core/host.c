@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,6 +78,11 @@ static void find_memory(void)
 {
     const long pages = sysconf(_SC_PHYS_PAGES), page_bytes = sysconf(_SC_PAGESIZE);
     if (pages > 0 && page_bytes > 0) memory_bytes = (size_t)pages * (size_t)page_bytes;
+
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur < memory_bytes) memory_bytes = cap.rlim_cur;
+    if (getrlimit(RLIMIT_DATA, &cap) == 0 && cap.rlim_cur < memory_bytes)
+        memory_bytes = cap.rlim_cur;
 
     FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
     if (!file) return;

@@ -22,6 +22,11 @@ def hear_signals():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
+def cap_memory():
+    """A preexec_fn, as `ulimit -v` for 1 GB. A sanitizer cannot start under it."""
+    resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+
+
 def peak_bytes(pentad, *args):
     """The command's resident memory, measured from a parent too small to set the mark itself.
 

@@ -14,7 +14,7 @@ typedef struct must_array {
 /* Nothing fixes the names or the nesting, so every numeric array of the file is listed. */
 typedef struct must_file {
     must_array *arrays;
-    int64_t count;
+    int64_t count, visits;
     const source_hints *hints;
     source *source;
 } must_file;
@@ -24,7 +24,8 @@ static bool list_arrays(must_file *file, tree_node node, int depth, bool is_fiel
     enum { DEEPEST = 8 };
 
     for (int64_t k = 0; k < node.count && depth < DEEPEST; k++)
-        if (!list_arrays(file, tree_child(node, k), depth + 1, depth && node.kind == TREE_GROUP))
+        if (!tree_count_visit(&node, &file->visits) ||
+            !list_arrays(file, tree_child(node, k), depth + 1, depth && node.kind == TREE_GROUP))
             return false;
     if (node.kind != TREE_NUMBERS) return tree_is_sound();
 

@@ -12,7 +12,7 @@ typedef struct search {
     const char *ending; /* Of the class. */
     const char *usual_path;
     tree_node found;
-    int64_t count;
+    int64_t count, visits;
 } search;
 
 static bool has_class(const tree_node *node, const char *ending)
@@ -29,6 +29,7 @@ static void search_below(tree_node group, int depth, search *s)
     enum { DEEPEST = 3 };
 
     for (int64_t k = 0; k < group.count && depth < DEEPEST && tree_is_sound(); k++) {
+        if (!tree_count_visit(&group, &s->visits)) return;
         const tree_node child = tree_child(group, k);
         if (child.kind != TREE_GROUP) continue;
         const bool fits = has_class(&child, s->ending);

@@ -56,7 +56,8 @@ static bool list_kind(DIR *folder, const char *const *extensions, name_list *lis
         const char *extension = input_extension(entry->d_name);
         if (!extension) return false;
         if (*entry->d_name == '.' || !text_is_one_of(text_of(extension), extensions)) continue;
-        list->names = cli_resize(list->names, list->count + 1, sizeof *list->names);
+        if ((list->count & (list->count - 1)) == 0)
+            list->names = cli_resize(list->names, 2 * list->count + 1, sizeof *list->names);
         if (!list->names) return false;
         list->names[list->count++] = cli_format("%s", entry->d_name);
     }

@@ -1,6 +1,8 @@
 #include "formats/images/headers.h"
 
+#include <dirent.h>
 #include <inttypes.h>
+#include <strings.h>
 
 #include "arena.h"
 #include "error.h"
@@ -89,8 +91,31 @@ void layout_set_lengths(raw_layout *layout, int rank, const int64_t *lengths)
     for (int axis = 0; axis < rank; axis++) layout->shape[axis] = lengths[rank - 1 - axis];
 }
 
-/* Only in or below the header's folder. Any other path is from where the pair was written. */
-static const char *find_voxels(const char *header, table_text name)
+/* ---- The voxels ---- */
+
+static bool is_plain_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Windows ignores letter case, so a header from there may have another. */
+static const char *find_in_any_case(const char *path)
+{
+    if (is_plain_file(path)) return path;
+    const char *folder = path_folder(path), *found = NULL;
+    DIR *entries = opendir(folder);
+    int count = 0;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (strcasecmp(entry->d_name, input_short_name(path)) == 0 && count++ == 0)
+            found = cli_format("%s%s", folder, entry->d_name);
+    if (entries) closedir(entries);
+    return count == 1 && is_plain_file(found) ? found : NULL;
+}
+
+/* A path that leads out of the folder is from where the pair was written, so only its end counts.
+ */
+static const char *find_beside(const char *header, table_text name)
 {
     char *way = text_copy(name);
     if (!way) return NULL;
@@ -98,41 +123,50 @@ static const char *find_voxels(const char *header, table_text name)
     const bool has_drive = way[0] && way[1] == ':' && way[2] == '/';
     const bool is_elsewhere = has_drive || !path_leads_down(way);
     const char *folder = path_folder(header);
-    const char *path =
-        cli_format("%s%s", *folder ? folder : "./", is_elsewhere ? input_short_name(way) : way);
-
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    if (is_elsewhere)
+    const char *path = find_in_any_case(
+        cli_format("%s%s", *folder ? folder : "./", is_elsewhere ? input_short_name(way) : way));
+    if (path && is_elsewhere)
         report_note("%s names %s, but only its own folder is searched; took %s", header, way, path);
     return path;
 }
 
-bool header_open_voxels(const text_header *h, const char *key, bool is_attached, input_file *out)
+static bool open_detached(const text_header *h, const char *key, double expected, input_file *out)
 {
-    if (is_attached) {
-        *out = *h->file;
-        out->bytes += h->size;
-        out->size -= h->size;
-        out->was_compressed = false;
-        return true;
-    }
-    const table_text name = header_value(h, key);
+    table_text name = header_value(h, key);
     if (name.length == 0 || (name.length >= 4 && memcmp(name.start, "LIST", 4) == 0) ||
         (text_has_any(name, "%") && text_has_any(name, " ")))
         return header_refuse(h, key, "name one file, or give the folder of the slices instead");
 
-    const char *path = find_voxels(h->file->name, name);
-    if (!path) return header_refuse(h, key, "no such file is in its folder; keep the two together");
-    return input_open(path, out);
+    const char *path = find_beside(h->file->name, name);
+    if (!path && !text_is_utf8(name)) {
+        text_decoder decoder = {.name = h->file->name, .advice = "its header is damaged"};
+        if (!text_decode_piece(&decoder, true, &name)) return false;
+        path = find_beside(h->file->name, name);
+    }
+    if (path) return input_open_expecting(path, expected, out);
+    return header_refuse(h, key, "no such file is in its folder; keep the two together");
 }
 
-bool header_read_voxels(const input_file *voxels, raw_layout layout, int channels,
-                        stored_image *out)
+static void skip_lines(input_file *file, int64_t count)
 {
-    if (layout.offset == -1) {
-        const int64_t needed = raw_size(&layout, channels), size = (int64_t)voxels->size;
-        layout.offset = needed >= 0 && needed < size ? size - needed : 0;
+    for (; count > 0 && file->size > 0; file->bytes++, file->size--) count -= *file->bytes == '\n';
+}
+
+bool header_read_voxels(const text_header *h, header_voxels voxels, stored_image *out)
+{
+    raw_layout *layout = &voxels.layout;
+    const double expected = raw_file_size(layout, voxels.channels);
+    input_file file = *h->file;
+    file.bytes += h->size;
+    file.size -= h->size;
+    file.was_compressed = false;
+    if (voxels.key && !open_detached(h, voxels.key, expected, &file)) return false;
+    skip_lines(&file, voxels.skipped_lines);
+    if (voxels.is_deflated && !file.was_compressed && !input_inflate(&file, expected)) return false;
+
+    if (layout->offset == -1) {
+        const int64_t needed = raw_size(layout, voxels.channels), size = (int64_t)file.size;
+        layout->offset = needed >= 0 && needed < size ? size - needed : 0;
     }
-    return raw_read(voxels, &layout, channels, out);
+    return raw_read(&file, layout, voxels.channels, out);
 }

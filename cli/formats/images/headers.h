@@ -35,11 +35,15 @@ bool header_integers(const text_header *h, const char *key, int count, int64_t l
 /* Sets the shape from two or three lengths, x first. */
 void layout_set_lengths(raw_layout *layout, int rank, const int64_t *lengths);
 
-/* The file that the key names, beside the header; or what follows the header if `is_attached`. */
-bool header_open_voxels(const text_header *h, const char *key, bool is_attached, input_file *out);
+typedef struct header_voxels {
+    const char *key;   /* The one that names their file, or NULL if they follow the header. */
+    raw_layout layout; /* An offset of -1 means that they are the end of the file. */
+    int channels;
+    int64_t skipped_lines;
+    bool is_deflated;
+} header_voxels;
 
-/* raw_read(), where an offset of -1 means that the voxels are the end of the file. */
-bool header_read_voxels(const input_file *voxels, raw_layout layout, int channels,
-                        stored_image *out);
+/* Their file is looked for only in or below the header's folder. */
+bool header_read_voxels(const text_header *h, header_voxels voxels, stored_image *out);
 
 #endif

@@ -83,10 +83,10 @@ bool metaimage_read(const input_file *file, stored_image *out)
         return false;
     image_set_spacing(&out->image, sides, text_of(""));
 
-    input_file voxels;
     const bool is_attached = text_is(header_value(&h, "elementdatafile"), "local");
-    if (!header_open_voxels(&h, "elementdatafile", is_attached, &voxels)) return false;
-    if (is_true(&h, "compresseddata") && !voxels.was_compressed && !input_inflate(&voxels))
-        return false;
-    return header_read_voxels(&voxels, layout, (int)channels, out);
+    const header_voxels voxels = {.key = is_attached ? NULL : "elementdatafile",
+                                  .layout = layout,
+                                  .channels = (int)channels,
+                                  .is_deflated = is_true(&h, "compresseddata")};
+    return header_read_voxels(&h, voxels, out);
 }

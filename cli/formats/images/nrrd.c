@@ -6,7 +6,13 @@
 
 bool nrrd_matches(const input_file *file)
 {
-    return input_starts_with(file, "NRRD000");
+    enum { MAGIC_BYTES = 7, FIRST_LINE_BYTES = 16 };
+
+    const text_header h = {file, ':',
+                           file->size < FIRST_LINE_BYTES ? file->size : FIRST_LINE_BYTES};
+    header_line line;
+    return header_next_line(&h, &(size_t){0}, &line) && line.key.length >= MAGIC_BYTES &&
+           text_is((table_text){line.key.start, MAGIC_BYTES}, "nrrd000");
 }
 
 /* A blank line ends it. */
@@ -63,7 +69,8 @@ static bool starts_with_channels(const text_header *h)
     const char *gap = memchr(kind.start, ' ', kind.length);
     if (gap) kind = text_between(kind.start, gap);
     const table_text directions = header_value(h, "space directions");
-    return !text_is_one_of(kind, spatial) || (directions.length > 0 && *directions.start == 'n');
+    return !text_is_one_of(kind, spatial) ||
+           (directions.length > 0 && ascii_lower(*directions.start) == 'n');
 }
 
 static bool read_shape(const text_header *h, raw_layout *layout, int *channels)
@@ -115,34 +122,21 @@ static bool read_spacing(const text_header *h, int rank, image_data *image)
     return true;
 }
 
-static void skip_lines(input_file *voxels, int64_t count)
-{
-    for (; count > 0 && voxels->size > 0; voxels->bytes++, voxels->size--)
-        count -= *voxels->bytes == '\n';
-}
-
 bool nrrd_read(const input_file *file, stored_image *out)
 {
     const text_header h = header_of(file);
-    raw_layout layout = {0};
-    int channels = 1;
-    int64_t lines = 0;
-    if (!read_shape(&h, &layout, &channels) || !read_type(&h, &layout) ||
-        !read_spacing(&h, layout.rank, &out->image) ||
-        !header_integers(&h, spelling(&h, "byte skip", "byteskip"), 1, -1, &layout.offset) ||
-        !header_integers(&h, spelling(&h, "line skip", "lineskip"), 1, 0, &lines))
+    header_voxels voxels = {.key = spelling(&h, "data file", "datafile")};
+    raw_layout *layout = &voxels.layout;
+    if (!read_shape(&h, layout, &voxels.channels) || !read_type(&h, layout) ||
+        !read_spacing(&h, layout->rank, &out->image) ||
+        !header_integers(&h, spelling(&h, "byte skip", "byteskip"), 1, -1, &layout->offset) ||
+        !header_integers(&h, spelling(&h, "line skip", "lineskip"), 1, 0, &voxels.skipped_lines))
         return false;
 
     const table_text encoding = header_value(&h, "encoding");
-    const bool is_gzip = text_is(encoding, "gzip") || text_is(encoding, "gz");
-    if (!is_gzip && !text_is(encoding, "raw"))
+    voxels.is_deflated = text_is(encoding, "gzip") || text_is(encoding, "gz");
+    if (!voxels.is_deflated && !text_is(encoding, "raw"))
         return header_refuse(&h, "encoding", "save it as raw or gzip");
-
-    input_file voxels;
-    const char *key = spelling(&h, "data file", "datafile");
-    const bool is_attached = header_value(&h, key).length == 0;
-    if (!header_open_voxels(&h, key, is_attached, &voxels)) return false;
-    skip_lines(&voxels, lines);
-    if (is_gzip && !voxels.was_compressed && !input_inflate(&voxels)) return false;
-    return header_read_voxels(&voxels, layout, channels, out);
+    if (header_value(&h, voxels.key).length == 0) voxels.key = NULL;
+    return header_read_voxels(&h, voxels, out);
 }

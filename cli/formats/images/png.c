@@ -16,6 +16,7 @@ static void ignore_warning(png_structp png, png_const_charp message)
 typedef struct png_source {
     const input_file *file;
     size_t at;
+    size_t row_end; /* How far the row being read can reach. */
 } png_source;
 
 bool png_matches(const input_file *file)
@@ -39,6 +40,7 @@ static void read_bytes(png_structp png, png_bytep to, size_t size)
                   source->file->name);
         png_longjmp(png, 1);
     }
+    if (source->at > source->row_end) png_error(png, "it has far more data than its pixels");
     memcpy(to, source->file->bytes + source->at, size);
     source->at += size;
 }
@@ -73,6 +75,7 @@ static void read_transparent_color(png_structp png, png_infop info, image_data *
 static bool decode(png_structp png, png_infop info, stored_image *out)
 {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* Texts may be bombs. */
     png_read_info(png, info);
     const int bits = png_get_bit_depth(png, info);
     out->bits = bits < 8 ? bits : 0;
@@ -81,7 +84,7 @@ static bool decode(png_structp png, png_infop info, stored_image *out)
     read_transparent_color(png, info, &out->image);
 
     /* Deflate shrinks nothing by more than 1032 to 1, which exposes a false size. */
-    const png_source *source = png_get_io_ptr(png);
+    png_source *source = png_get_io_ptr(png);
     const int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
     if ((double)png_get_rowbytes(png, info) * (double)height > 1032 * (double)source->file->size)
         png_error(png, "it is too short for its width and height");
@@ -93,10 +96,16 @@ static bool decode(png_structp png, png_infop info, stored_image *out)
     if (!image_allocate(&out->image, bits == 16 ? PENTAD_UINT16 : PENTAD_UINT8, 1, height, width,
                         png_get_channels(png, info)))
         return false;
-    const size_t pitch = png_get_rowbytes(png, info);
-    for (int pass = 0; pass < passes; pass++)
-        for (int64_t row = 0; row < height; row++)
+
+    /* After the last row libpng inflates whatever is left, however much that is. */
+    const size_t pitch = png_get_rowbytes(png, info), most_for_a_row = 16 * pitch + (1 << 17);
+    for (int pass = 0; pass < passes; pass++) {
+        for (int64_t row = 0; row < height; row++) {
+            source->row_end = source->at + most_for_a_row;
             png_read_row(png, (uint8_t *)out->image.pixels.data + (size_t)row * pitch, NULL);
+        }
+    }
+    source->row_end = SIZE_MAX;
     png_read_end(png, NULL);
     return !out->palette || check_palette_indices(out);
 }
@@ -109,7 +118,7 @@ static bool try_to_decode(png_structp png, png_infop info, stored_image *out)
 
 bool png_read(const input_file *file, stored_image *out)
 {
-    png_source source = {.file = file};
+    png_source source = {.file = file, .row_end = SIZE_MAX};
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, &source, stop_reading, ignore_warning);
     png_infop info = png_create_info_struct(png);

@@ -1,5 +1,6 @@
 /* Voxels one after another, whose shape and type are known from elsewhere. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "arena.h"
 #include "error.h"
@@ -24,6 +25,17 @@ int64_t raw_size(const raw_layout *layout, int channels)
         if (layout->shape[axis] < 1 || __builtin_mul_overflow(size, layout->shape[axis], &size))
             return -1;
     return layout->is_bits ? (size - 1) / 8 + 1 : size;
+}
+
+double raw_file_size(const raw_layout *layout, int channels)
+{
+    if (layout->offset < 0 || layout->rank > 3) return -1;
+    double size = layout->is_bits ? 1 : channels * (double)pentad_type_size(layout->type);
+    for (int axis = 0; axis < layout->rank; axis++) {
+        const double length = (double)layout->shape[axis];
+        size *= layout->is_bits && axis == layout->rank - 1 ? ceil(length / 8) : length;
+    }
+    return (double)layout->offset + size;
 }
 
 static bool allocate(const raw_layout *layout, pentad_type type, int channels, image_data *image)

@@ -50,16 +50,33 @@ static bool refuse_unknown(const input_file *file, const char *raw_advice)
                     file->name, raw_advice ? "; if it is raw, " : "", raw_advice ? raw_advice : "");
 }
 
+/* Windows's editors and shells save a header or a grid so. */
+static bool decode_utf16(input_file *file)
+{
+    table_text text;
+    const bool has_mark =
+        input_starts_with(file, "\xff\xfe") || input_starts_with(file, "\xfe\xff");
+    /* Raw samples may start like the mark, so what follows it must look the part too. */
+    if (!has_mark || !text_is_utf16((table_text){(const char *)file->bytes + 2, file->size - 2}))
+        return true;
+    if (!text_decode(file, "it is no header or grid in UTF-16", &text)) return false;
+    file->bytes = (const uint8_t *)text.start;
+    file->size = text.length;
+    file->is_mapped = false;
+    return true;
+}
+
 bool stored_read(const char *path, const image_request *request, stored_image *out)
 {
     input_file file;
     if (request->opened)
         file = *request->opened;
-    else if (!input_open(path, &file))
+    else if (!input_open_expecting(path, request->raw ? raw_file_size(request->raw, 1) : -1, &file))
         return false;
     *out = (stored_image){.image = {.name = file.name, .channels = 1, .unit = ""}};
     if (request->raw) return raw_read(&file, request->raw, 1, out);
 
+    if (!decode_utf16(&file)) return false;
     for (size_t k = 0; k < sizeof formats / sizeof *formats; k++) {
         if (!formats[k].matches(&file)) continue;
         const bool ok = formats[k].read(&file, out);

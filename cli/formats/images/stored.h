@@ -48,6 +48,9 @@ bool raw_read(const input_file *file, const raw_layout *layout, int channels, st
 /* The bytes that raw_read() needs after the offset, or -1 if no file could hold them. */
 int64_t raw_size(const raw_layout *layout, int channels);
 
+/* The most that its whole file holds, or -1 if the offset is not known. */
+double raw_file_size(const raw_layout *layout, int channels);
+
 /* ---- What they share ---- */
 
 /* Makes zeroed pixels. A depth of 1 and a single channel get no axis. */
