@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install uninstall package demo test test-pip bench peers gpu-check fuzz lint clean
+.PHONY: all install uninstall package demo test test-pip bench peers gpu-check fuzz record-api lint clean
 
 ## The library and the command, as build/pentad; and build/pentad-mpi where there is MPI.
 all:
@@ -63,6 +63,12 @@ fuzz:
 		-DPENTAD_CUDA=OFF -DPENTAD_MPI=OFF $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)-fuzz" --target fuzzers
 	@scripts/fuzz "$(BUILD)-fuzz" $(or $(SECONDS),600) $(TARGETS)
+
+## Adds what is new in the API to tests/api/record/. It never removes a line.
+record-api:
+	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DPENTAD_TESTS=ON $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)"
+	@PENTAD_RECORD_API=1 $$(scripts/install-packages --python) scripts/run_tests.py "$(BUILD)" record
 
 lint:
 	@scripts/install-packages build test venv lint

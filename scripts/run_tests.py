@@ -42,7 +42,7 @@ def ctest_command(build: Path, engine: str | None) -> list[str]:
 def run_ctest(build: Path, engine: str | None, jobs: int, report: Path) -> Counter[str]:
     whole_output = ["--test-output-size-passed", "9999999", "--test-output-size-failed", "9999999"]
     command = [*ctest_command(build, engine), f"-j{jobs}", "--output-on-failure", *whole_output]
-    no_tests = "ignore" if engine == "compare" else "error"  # It is the command's alone.
+    no_tests = "ignore" if engine in ("compare", "record") else "error"  # Those have only pytest's.
     status = subprocess.call([*command, f"--no-tests={no_tests}", "--output-junit", str(report)])
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
@@ -61,7 +61,7 @@ def pytest_paths(build: Path, engine: str | None, gpu: bool) -> list[list[Path]]
     folders = ["cli"]
     # A sanitized library loads only into a sanitized program.
     if "PENTAD_SANITIZE:BOOL=ON" not in (build / "CMakeCache.txt").read_text():
-        folders += ["python", "peers"] if gpu else ["python", "peers", "install"]
+        folders += ["python", "peers"] if gpu else ["python", "peers", "install", "api"]
     pattern = f"test_{engine or ''}*.py"
     return [files for name in folders if (files := sorted((ROOT / "tests" / name).glob(pattern)))]
 

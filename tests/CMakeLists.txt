@@ -37,6 +37,8 @@ endforeach()
 
 if(TARGET pentad_commands)
   add_subdirectory(fuzz)
+  add_executable(list_commands api/list_commands.c)
+  target_link_libraries(list_commands PRIVATE pentad_commands pentad_static)
 endif()
 
 # faults/shortage.c stands between the library and all that it allocates from.

@@ -102,7 +102,7 @@ static void report_totals(const pentad_nbody_totals *totals)
     report_line("mass %.12g, kinetic energy %.12g", totals->mass, totals->kinetic_energy);
     report_value("mass", report_number(totals->mass));
     report_value("kinetic_energy", report_number(totals->kinetic_energy));
-    report_vector("centre of mass", "center_of_mass", totals->center);
+    report_vector("centre of mass", "center_of_mass", totals->center_of_mass);
     report_vector("momentum", "momentum", totals->momentum);
     report_vector("angular momentum", "angular_momentum", totals->angular_momentum);
 }

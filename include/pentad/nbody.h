@@ -190,7 +190,7 @@ PENTAD_API pentad_status pentad_nbody_energy(pentad_context *ctx, const pentad_a
 typedef struct pentad_nbody_totals {
     size_t size;
     double mass;
-    double center[3]; /**< Of mass. */
+    double center_of_mass[3];
     double momentum[3];
     double angular_momentum[3];     /**< About the origin. */
     double kinetic_energy;          /**< As pentad_nbody_energy() gives it. */

@@ -2,6 +2,8 @@
  * Whether any echo from the grid lies in the recording. Blocks of pixels are halved until bounds
  * on their echoes' times rule them out, or one pixel is heard.
  */
+#include <stdio.h>
+
 #include "beamform/checks.h"
 #include "core/buffer.h"
 
@@ -215,11 +217,16 @@ static pentad_status refuse_unheard(const search *s, const beamform_box *grid)
     const double nearest = setup->waves[0].front == FRONT_TABLE
                                ? setup->recording.start_time * setup->recording.sound_speed
                                : start;
-    return REFUSE("the grid (x %.5g to %.5g mm, z %.5g to %.5g mm) is outside the recording "
+    char across[64] = "";
+    if (grid->low.y != 0 || grid->high.y != 0)
+        snprintf(across, sizeof across, "y %.5g to %.5g mm, ", 1e3 * grid->low.y,
+                 1e3 * grid->high.y);
+    return REFUSE("the grid (x %.5g to %.5g mm, %sz %.5g to %.5g mm) is outside the recording "
                   "(x %.5g to %.5g mm, z %.5g to %.5g mm, within the beams and the f-number's "
                   "aperture); move it, or check the units",
-                  1e3 * grid->low.x, 1e3 * grid->high.x, 1e3 * grid->low.z, 1e3 * grid->high.z,
-                  1e3 * probe.low.x, 1e3 * probe.high.x, 1e3 * (setup->centre.z + nearest / 2),
+                  1e3 * grid->low.x, 1e3 * grid->high.x, across, 1e3 * grid->low.z,
+                  1e3 * grid->high.z, 1e3 * probe.low.x, 1e3 * probe.high.x,
+                  1e3 * (setup->centre.z + nearest / 2),
                   1e3 * (setup->centre.z + (nearest + s->length) / 2));
 }
 

@@ -150,7 +150,7 @@ static void sum_moments(const nbody_system *system, const pentad_array *x, const
         }
     }
     for (int axis = 0; axis < 3; axis++) {
-        totals->center[axis] = value_of(moment[axis]) / totals->mass;
+        totals->center_of_mass[axis] = value_of(moment[axis]) / totals->mass;
         totals->momentum[axis] = value_of(momentum[axis]);
         totals->angular_momentum[axis] = value_of(spin[axis]);
     }

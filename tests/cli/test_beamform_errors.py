@@ -76,6 +76,7 @@ def spoiled(value):
     [
         (noise(), ["--z", "10:35:100"], "outside the recording"),
         (noise(), ["--x", "30mm:40mm:10"], "outside the recording"),
+        (noise(), ["--y", "30mm:40mm:2"], "y 30 to 40 mm"),
         (noise(), ["--z", "-1mm:5mm:10"], "behind the probe"),
         (noise(99), ["--x", "0:1mm:1e5", "--z", "3mm:5mm:1e5"], "pixels"),
         (noise(2, 3), [], "--angles"),

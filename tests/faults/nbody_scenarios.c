@@ -95,7 +95,7 @@ static void measures_of_bodies(trial *t)
     ATTEMPT(t, pentad_nbody_energy(t->ctx, b.velocities, b.masses, b.masses, energy, energy + 1));
     ATTEMPT(t, pentad_nbody_measure(t->ctx, b.positions, b.velocities, b.masses, &totals,
                                     sizeof totals));
-    ATTEMPT(t, pentad_nbody_lagrangian_radii(t->ctx, b.positions, b.masses, totals.center,
+    ATTEMPT(t, pentad_nbody_lagrangian_radii(t->ctx, b.positions, b.masses, totals.center_of_mass,
                                              &(double){0.5}, 1, &radius));
     ATTEMPT(t, pentad_nbody_density(t->ctx, b.positions, b.masses, &grid, map));
     NOTE(t, energy);

@@ -51,13 +51,13 @@ static void totals_match_a_worked_example(void **state)
 
     pentad_nbody_totals totals = measure(ctx, &space);
     assert_true(totals.mass == 4);
-    assert_vector(totals.center, 0, 2, 4);
+    assert_vector(totals.center_of_mass, 0, 2, 4);
     assert_vector(totals.momentum, 12, 8, 0);
     assert_vector(totals.angular_momentum, -56, 48, -48);
     assert_true(totals.kinetic_energy == 62 && totals.internal_kinetic_energy == 36);
 
     totals = measure(ctx, &plane);
-    assert_vector(totals.center, 0, 2, 0);
+    assert_vector(totals.center_of_mass, 0, 2, 0);
     assert_vector(totals.angular_momentum, 0, 0, -48);
     assert_true(totals.kinetic_energy == 56 && totals.internal_kinetic_energy == 30);
 }
@@ -88,7 +88,7 @@ static void without_mass_every_measure_is_zero(void **state)
         const cluster c = random_cluster(count, 3);
         for (int64_t body = 0; body < count; body++) c.m[body] = 0;
         const pentad_nbody_totals totals = measure(ctx, &c);
-        assert_vector(totals.center, 0, 0, 0);
+        assert_vector(totals.center_of_mass, 0, 0, 0);
         assert_vector(totals.angular_momentum, 0, 0, 0);
         assert_true(totals.mass == 0 && totals.internal_kinetic_energy == 0);
         assert_true(radius_holding(ctx, &c, 0.5) == 0);

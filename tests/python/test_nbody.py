@@ -89,7 +89,7 @@ def test_totals_and_lagrangian_radii():
     m = 1.0 + np.arange(200) % 3
     totals, center = nbody.measure(x, v, m), np.average(x, 0, m)
     assert totals.mass == m.sum()
-    assert totals.center == pytest.approx(center)
+    assert totals.center_of_mass == pytest.approx(center)
     assert totals.momentum == pytest.approx(m @ v)
     assert totals.angular_momentum == pytest.approx(m @ np.cross(x, v))
     assert totals.kinetic_energy == pytest.approx((m @ v**2).sum() / 2)

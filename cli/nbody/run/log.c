@@ -125,8 +125,8 @@ static bool add_measures(log_row *row, pentad_context *ctx, const bodies *b, ene
     pentad_status status = pentad_nbody_measure(ctx, &b->positions, &b->velocities, &b->masses,
                                                 &totals, sizeof totals);
     if (status == PENTAD_OK)
-        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses, totals.center,
-                                               mass_fractions, RADII, radii);
+        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses,
+                                               totals.center_of_mass, mass_fractions, RADII, radii);
     if (!cli_check(status, b->name)) return false;
 
     for (int axis = 0; axis < 3; axis++)

@@ -204,8 +204,8 @@ static bool find_dynamical_time(pentad_context *ctx, const bodies *b, double *ou
     pentad_status status = pentad_nbody_measure(ctx, &b->positions, &b->velocities, &b->masses,
                                                 &totals, sizeof totals);
     if (status == PENTAD_OK)
-        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses, totals.center,
-                                               (double[]){0.5}, 1, &radius);
+        status = pentad_nbody_lagrangian_radii(ctx, &b->positions, &b->masses,
+                                               totals.center_of_mass, (double[]){0.5}, 1, &radius);
     if (!cli_check(status, b->name)) return false;
     radius = fmax(radius, bodies_softening(b).least);
     *out = totals.mass > 0 ? radius * sqrt(radius / (b->gravity * totals.mass)) : INFINITY;

@@ -54,7 +54,7 @@ class NbodyTotals(Struct):
     _fields_ = (
         ("size", c_size_t),
         ("mass", c_double),
-        ("center", c_double * 3),
+        ("center_of_mass", c_double * 3),
         ("momentum", c_double * 3),
         ("angular_momentum", c_double * 3),
         ("kinetic_energy", c_double),

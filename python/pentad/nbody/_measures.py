@@ -26,8 +26,7 @@ class Totals:
     """Sums over the bodies. A vector is NumPy's and (3,), with z = 0 in a plane."""
 
     mass: float
-    center: NDArray[np.float64]
-    """Of mass."""
+    center_of_mass: NDArray[np.float64]
     momentum: NDArray[np.float64]
     angular_momentum: NDArray[np.float64]
     """About the origin."""
@@ -41,7 +40,9 @@ def measure(positions: Array, velocities: Array, masses: Array) -> Totals:
     with PlainCall("auto", None, positions, velocities, masses) as call:
         x, m = view_bodies(call, positions, masses)
         sums = _measure(call, x, call.input(velocities, "velocities"), m)
-    center, momentum, spin = map(np.array, (sums.center, sums.momentum, sums.angular_momentum))
+    center, momentum, spin = map(
+        np.array, (sums.center_of_mass, sums.momentum, sums.angular_momentum)
+    )
     return Totals(
         sums.mass, center, momentum, spin, sums.kinetic_energy, sums.internal_kinetic_energy
     )
@@ -65,7 +66,7 @@ def lagrangian_radii(
         x, m = view_bodies(call, positions, masses)
         if center is None:
             at_rest = call.input(0.0, "velocities").broadcast_to(x.shape)
-            about = _measure(call, x, at_rest, m).center
+            about = _measure(call, x, at_rest, m).center_of_mass
         else:
             coordinates = [real("a coordinate of center", value) for value in center]
             if len(coordinates) not in (x.shape[1], 3):
