@@ -219,6 +219,13 @@ def test_a_result_that_fails_spares_the_bodies(pentad, cluster):
 # ---- Maps and films ----
 
 
+@pytest.mark.parametrize("result", ["density", "density-sum", "film"])
+def test_a_map_has_256_cells_a_side_unless_told(pentad, typed, result):
+    every = ["--every", 1] if result == "film" else []
+    run(pentad, "typed.csv", *LEAPFROG, "--steps", 1, *every, "-o", f"{result}=map.npy")
+    assert np.load(pentad.folder / "map.npy").shape[-2:] == (256, 256)
+
+
 @pytest.mark.parametrize(
     ("view", "axes"),
     [
@@ -430,7 +437,6 @@ def test_a_collision_names_its_step_and_leaves_what_was_written(pentad):
         ("--until 1 --dt 1 --every 1e-20 --log a.csv", "too short"),
         ("--until 1 --dt 1 --log a.csv", "need --every"),
         ("--until 1 --dt 1 --density 4 -o film=a.npy", "need --every"),
-        ("--until 1 --dt 1 --every 1 -o film=a.npy", "--density"),
         ("--until 1 --dt 1 --every 1 --log a.npy", ".csv"),
         ("--until 1 --dt 1 --every 1 --log -", "standard output"),
         ("--until 1 --dt 1 --every 1 --snapshots a", ".tipsy"),

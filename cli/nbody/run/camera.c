@@ -12,7 +12,8 @@ const option camera_options[] = {
     {.name = "density",
      .kind = OPTION_TEXT,
      .value = "N|NX,NY",
-     .help = "map the share of the mass in each of so many cells, across and up"},
+     .help = "map the share of the mass in each of so many cells, across and up",
+     .preset = "256"},
     {.name = "box",
      .kind = OPTION_TEXT,
      .value = "XMIN,XMAX[,YMIN,YMAX[,ZMIN,ZMAX]]",
@@ -135,16 +136,16 @@ static bool choose_types(const char *list, uint64_t *types)
     return true;
 }
 
-bool camera_choose(const cli_job *job, map_camera *out)
+bool camera_choose(const cli_job *job, bool is_wanted, map_camera *out)
 {
     const option_values *options = job->options;
     *out = (map_camera){0};
-    if (!option_given(options, "density")) {
+    if (!is_wanted && !option_given(options, "density")) {
         for (const option *o = camera_options; o->name; o++)
             if (option_given(options, o->name))
-                return cli_fail_usage("--%s is for a density map, which needs --density N, its "
-                                      "cells along each side",
-                                      o->name);
+                return cli_fail_usage(
+                    "--%s is for a density map, which needs -o density=FILE, a film or --density N",
+                    o->name);
         return true;
     }
     out->glow = option_number(options, "smooth");

@@ -27,8 +27,8 @@ static inline bool camera_is_on(const map_camera *camera)
     return camera->grid.cells[0] > 0;
 }
 
-/* Reads the options, so that a mistake shows before the bodies are read. */
-bool camera_choose(const cli_job *job, map_camera *out);
+/* Before the bodies are read, to fail early. `is_wanted` turns it on without --density. */
+bool camera_choose(const cli_job *job, bool is_wanted, map_camera *out);
 
 /* Weighs the bodies, and makes room for a map. */
 bool camera_begin(map_camera *camera, const bodies *b);

@@ -29,6 +29,12 @@ static bool wants_film(const run_state *run)
     return run->film.pictures || job_wants(run->job, "film", FILM_FORMATS);
 }
 
+static bool wants_map_files(const cli_job *job)
+{
+    return option_given(job->options, "pictures") || job_wants(job, "film", FILM_FORMATS) ||
+           job_wants(job, "density", MAP_FORMATS) || job_wants(job, "density-sum", MAP_FORMATS);
+}
+
 /* A film's grid is large, and is not summed unless that is asked for. */
 static bool sums_maps(const run_state *run)
 {
@@ -148,8 +154,8 @@ bool nbody_run(cli_job *job)
                        .snapshot_checksum = NO_CHECKSUM,
                        .film = {.camera = &run->camera, .schedule = &run->schedule}};
     return schedule_choose(job, &run->stepping, &run->schedule) && check_method(run) &&
-           camera_choose(job, &run->camera) && choose_files(run) && read_bodies(run) &&
-           schedule_begin(run->bodies.time, &run->stepping, &run->schedule) &&
+           camera_choose(job, wants_map_files(job), &run->camera) && choose_files(run) &&
+           read_bodies(run) && schedule_begin(run->bodies.time, &run->stepping, &run->schedule) &&
            (!team_leads() || run_check_older_files(run)) &&
            camera_begin(&run->camera, &run->bodies) &&
            camera_fit_box(job, &run->camera, &run->bodies) && make_simulation(run) &&
