@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -148,8 +148,15 @@ def _mode_of(struct: Any) -> Mode:
 def _line_of(report: Any, u: Array | None) -> Line:
     is_coupler = report.conductors == 2
     odd, even = (_mode_of(each) if is_coupler else None for each in (report.driven, report.even))
-    driven = astuple(_mode_of(report.driven))
-    return Line(*driven, odd, even, report.iterations, report.residual, u)
+    driven = asdict(_mode_of(report.driven))
+    return Line(
+        **driven,
+        odd=odd,
+        even=even,
+        iterations=report.iterations,
+        residual=report.residual,
+        potential=u,
+    )
 
 
 def _palette(dielectric: Mapping[str, float]) -> dict[int, float]:

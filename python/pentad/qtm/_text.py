@@ -106,7 +106,7 @@ def _smooth_rings(cells: Array, outline: Callable[..., Array]) -> list[list[list
     corners = outline(cells, segments=1)
     spans = np.nan_to_num(abs(np.roll(corners, -1, 1) - corners).max(2))
     counts = np.ceil(np.sqrt(spans / _STRAIGHT_DEGREES)).clip(1, _MOST_CHOSEN_SEGMENTS).astype(int)
-    edges = {}
+    edges: dict[int, list[list[float]]] = {}
     for count in np.unique(counts).tolist():
         rows, sides = np.nonzero(counts == count)
         points = outline(cells[rows], segments=count).reshape(-1, 3, count, 2)
