@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/resource.h>
 
 #include "arena.h"
 #include "error.h"
@@ -37,19 +36,12 @@ static const char *skip_string(const char *at, const char *end)
     return at + (at < end);
 }
 
-static double usable_memory(void)
-{
-    struct rlimit cap;
-    const size_t all = pentad_host_memory();
-    return (double)(getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur < all ? cap.rlim_cur : all);
-}
-
 /* Values take many times the room of their text, and Jansson would find that out slowly. */
 static bool check_limits(const char *name, table_text text)
 {
     enum { ITEM_BYTES = 32, LIST_BYTES = 96, OBJECT_BYTES = 192, KEY_BYTES = 64 }; /* At least. */
 
-    const int64_t room = (int64_t)usable_memory();
+    const int64_t room = (int64_t)pentad_host_memory();
     int64_t bytes = 0, depth = 0;
     for (const char *at = text.start, *end = text_end(text); at < end && bytes <= room;) {
         switch (*at) {

@@ -7,7 +7,11 @@
 /* In the order in which they win a tie. A space stands for any run of white space. */
 #define TABLE_SEPARATORS "\t;,| "
 
-enum { TABLE_MOST_ROW_BYTES = 1 << 27, TABLE_MOST_COLUMNS = 1 << 25 };
+enum {
+    TABLE_MOST_ROW_BYTES = 1 << 27,
+    TABLE_MOST_COLUMNS = 1 << 25,
+    TABLE_MOST_LEADING_BYTES = 1 << 24 /* Of comments and blank lines above the first row. */
+};
 
 typedef enum line_kind {
     LINE_BLANK,

@@ -15,8 +15,8 @@ enum { RUN_BYTES = 2 << 20, FOLLOWING_BYTES = 1 << 18, PIECE_BYTES = 1 << 18 };
 
 enum { LEAST_PIECE_BYTES = 4096, PROBE_BYTES = 1 << 16 };
 
-/* The first run has so many lines of cells, and may pass so many bytes to find them. */
-enum { HEAD_LINES = 4, MOST_LEADING_BYTES = 1 << 24 };
+/* The first run has so many lines of cells. */
+enum { HEAD_LINES = 4 };
 
 struct table_runs {
     input_stream *stream;
@@ -150,7 +150,7 @@ static bool fill_first(table_runs *runs)
     size_t at = 0, skipped = 0;
     int found = 0;
     if (!fill(runs)) return false;
-    while (found < HEAD_LINES && skipped <= MOST_LEADING_BYTES && !runs->has_read_all) {
+    while (found < HEAD_LINES && skipped <= TABLE_MOST_LEADING_BYTES && !runs->has_read_all) {
         if (at >= t->text.length - t->run.following) {
             runs->extra_bytes += RUN_BYTES;
             if (!fill(runs)) return false;
@@ -165,9 +165,7 @@ static bool fill_first(table_runs *runs)
         at += length;
     }
     runs->extra_bytes = 0;
-    return found > 0 || runs->has_read_all ||
-           cli_fail("%s: starts with over %d MiB of comments and blank lines; delete them", t->name,
-                    MOST_LEADING_BYTES >> 20);
+    return true;
 }
 
 /* Records where the run at hand lies, which was read in order. */

@@ -144,13 +144,16 @@ static bool collect_rows(sample *s)
 {
     const char *at = s->text.start, *end = text_end(s->text), *comment = NULL;
     bool after_gap = false;
-    ptrdiff_t bytes = 0;
+    ptrdiff_t bytes = 0; /* Of its rows. */
     while (at < end && s->count < MOST_ROWS && (s->count < LEAST_ROWS || bytes < ENOUGH_BYTES)) {
         line_kind kind = line_kind_at(at, end, &comment);
         if (kind != LINE_CELLS || line_is_rule(line_text(at, end))) {
             after_gap |= kind != LINE_COMMENT;
             at = line_after(at, end);
-            continue;
+            if (at - s->text.start - bytes <= TABLE_MOST_LEADING_BYTES) continue;
+            return s->count > 0 ||
+                   cli_fail("%s: starts with over %d MiB of comments and blank lines; delete them",
+                            s->name, TABLE_MOST_LEADING_BYTES >> 20);
         }
         const record r = record_split(at, end, s->separator, NULL, 0);
         if (!record_is_within_limits(&r))

@@ -26,11 +26,13 @@ def write_packed(path, head, repeated, mebibytes):
 @pytest.mark.parametrize(
     ("command", "name", "head", "repeated", "mebibytes", "says"),
     [
-        ("reduce sum", "a.csv", b"x\n1\n", b"2", 2000, "line 3 has over 128 MiB"),
+        ("reduce sum", "a.csv", b"x\n1\n", b"2", 140, "line 3 has over 128 MiB"),
         ("qtm index --level 1", "a.csv", b"", b"2", 130, "line 1 has over 128 MiB"),
         ("nbody info", "a.csv", b"", b"1,", 70, "line 1 has over 33554432 cells"),
-        ("qtm bin --level 1", "a.csv", b"1,2\n", b",\n", 2000, "128 MiB of empty rows"),
-        ("reduce sum", "a.csv", b"", b"# remark\n", 2000, "16 MiB of comments"),
+        ("qtm bin --level 1", "a.csv", b"1,2\n", b",\n", 140, "128 MiB of empty rows"),
+        ("reduce sum", "a.csv", b"", b"# remark\n", 20, "16 MiB of comments"),
+        ("nbody info", "a.csv", b"", b"\n", 100, "16 MiB of comments and blank lines"),
+        ("nbody info", "a.csv", b"", b"1,2,3\n", 2000, "would expand"),
         ("qtm cover --level 1", "a.json", b"", b"[", 1, "nest over 128 deep"),
         (
             "qtm cells",
