@@ -41,7 +41,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(pentad_commands STATIC ${sources})
 target_include_directories(pentad_commands PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(pentad_commands PUBLIC ${needed} OpenMP::OpenMP_C m)
+target_link_libraries(pentad_commands PUBLIC ${needed} OpenMP::OpenMP_C m rt)
 
 if(HDF5_FOUND AND NOT HDF5_IS_PARALLEL) # The parallel kind would bring MPI with it.
   target_compile_definitions(pentad_commands PUBLIC PENTAD_HAVE_HDF5)

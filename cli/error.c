@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "formats/text.h"
 #include "progress.h"
 
 static cli_exit exit_status;
@@ -39,7 +38,8 @@ void cli_error(cli_exit status, const char *format, ...)
     va_end(arguments);
 
     /* It may quote a file, whose line breaks and escape codes must not reach the terminal. */
-    text_make_printable(message);
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7F') *c = ' ';
     if (!holds_errors) cli_print_held_error("");
 }
 

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "error.h"
@@ -16,6 +16,8 @@ enum { SIGNALS = sizeof signals / sizeof *signals, LEADERS_TURN_SECONDS = 4 };
 static struct sigaction former[SIGNALS];
 static const char *volatile guarded_file;
 static volatile sig_atomic_t depth;
+static timer_t timer;
+static bool has_timer, is_limited;
 
 static void say(const char *text)
 {
@@ -38,16 +40,31 @@ static void give_up(int signal_number)
     _exit(CLI_EXIT_FAILED);
 }
 
+static void prepare(void)
+{
+    /* A cycle in a file has the library recur until the stack is full. */
+    static char spare_stack[1 << 16];
+    stack_t present;
+    if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    const struct sigaction action = {.sa_handler = give_up, .sa_flags = SA_ONSTACK};
+    for (int k = 0; k < SIGNALS; k++) sigaction(signals[k], &action, &former[k]);
+
+    /* Other threads may be computing meanwhile, and their time must not count. */
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM};
+    has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+}
+
 void guard_begin(const char *file)
 {
-    for (int k = 0; k < SIGNALS && !guarded_file; k++)
-        sigaction(signals[k], &(struct sigaction){.sa_handler = give_up}, &former[k]);
+    if (!guarded_file) prepare();
     guarded_file = file;
     depth++;
 }
 
 void guard_end(void)
 {
+    if (depth == 1 && is_limited) guard_limit(0);
     depth--;
 }
 
@@ -58,5 +75,6 @@ const char *guard_file(void)
 
 void guard_limit(int seconds)
 {
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
+    is_limited = seconds > 0;
+    if (has_timer) timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
 }

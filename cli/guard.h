@@ -6,14 +6,14 @@
 #ifndef CLI_GUARD_H
 #define CLI_GUARD_H
 
-/* Pairs may nest. */
+/* Pairs may nest. All are on one thread. */
 void guard_begin(const char *file);
 void guard_end(void);
 
 /* That of the latest pair. */
 const char *guard_file(void);
 
-/* Within a pair: the processor time that what follows may take, or 0 for no limit. */
+/* Within a pair: the processor time that the rest of it may take, or 0 for no limit. */
 void guard_limit(int seconds);
 
 #endif

@@ -1,6 +1,7 @@
 #include "formats/h5.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +48,7 @@ pentad_array h5_attribute_numbers(const tree_node *node, const char *name)
 
 enum { LONGEST_NAME = 256, LEAST_LINK_BYTES = 8 };
 
-enum { SECONDS_FOR_A_STRING = 2, MOST_IN_AN_ATTRIBUTE = 1 << 20 };
+enum { MOST_IN_AN_ATTRIBUTE = 1 << 20 };
 
 /* ---- Identifiers and failures ---- */
 
@@ -97,6 +98,13 @@ static hid_t id_of(const tree_node *node)
     return ((const handle *)node->state)->id;
 }
 
+/* In a damaged heap the library loops for ever, and may take memory as it goes. */
+static void begin_look_up(const char *file, const handle *any)
+{
+    guard_begin(file);
+    guard_limit((int)fmin(2 + any->file_bytes / 20e6, 30));
+}
+
 static bool fail_damaged(const tree_node *node)
 {
     return cli_fail("%s: is damaged%s%s (%s); copy the file again", node->file,
@@ -115,10 +123,7 @@ static const char *read_string(hid_t attribute, hid_t type)
 {
     if (H5Tis_variable_str(type) > 0) {
         char *text = NULL;
-        guard_limit(SECONDS_FOR_A_STRING); /* The library loops for ever in a damaged heap. */
-        const herr_t status = H5Aread(attribute, type, (void *)&text);
-        guard_limit(0);
-        if (status < 0) return NULL;
+        if (H5Aread(attribute, type, (void *)&text) < 0) return NULL;
         const char *copy = cli_format("%s", text ? text : "");
         H5free_memory(text);
         return copy;
@@ -131,7 +136,7 @@ static const char *read_attribute(hid_t attribute)
 {
     const hid_t type = held(H5Aget_type(attribute));
     const H5T_class_t class = H5Tget_class(type);
-    if (class == H5T_NO_CLASS) return NULL;
+    if (!h5_type_is_sound(type)) return NULL;
     if (H5Sget_simple_extent_npoints(held(H5Aget_space(attribute))) != 1) return "";
     if (class == H5T_STRING) return read_string(attribute, type);
 
@@ -157,17 +162,19 @@ static const char *attribute_text(const tree_node *node, const char *name)
 
 const char *h5_attribute(const tree_node *node, const char *name)
 {
-    guard_begin(node->file);
-    const char *text = node->kind == TREE_ABSENT ? "" : attribute_text(node, name);
+    if (node->kind == TREE_ABSENT) return "";
+    begin_look_up(node->file, node->state);
+    const char *text = attribute_text(node, name);
     guard_end();
     return text;
 }
 
 static bool read_numbers(hid_t attribute, pentad_array *out)
 {
-    const H5T_class_t class = H5Tget_class(held(H5Aget_type(attribute)));
+    const hid_t type = held(H5Aget_type(attribute));
+    const H5T_class_t class = H5Tget_class(type);
     const int64_t count = H5Sget_simple_extent_npoints(held(H5Aget_space(attribute)));
-    if (class == H5T_NO_CLASS || count < 0 || count > MOST_IN_AN_ATTRIBUTE) return false;
+    if (!h5_type_is_sound(type) || count < 0 || count > MOST_IN_AN_ATTRIBUTE) return false;
     if (count == 0 || (class != H5T_INTEGER && class != H5T_FLOAT && class != H5T_ENUM))
         return true;
     return cli_array(PENTAD_FLOAT64, 1, &count, out) &&
@@ -177,8 +184,9 @@ static bool read_numbers(hid_t attribute, pentad_array *out)
 pentad_array h5_attribute_numbers(const tree_node *node, const char *name)
 {
     pentad_array values = {.rank = 1};
-    guard_begin(node->file);
-    if (node->kind != TREE_ABSENT && has_attribute(node, name) &&
+    if (node->kind == TREE_ABSENT) return values;
+    begin_look_up(node->file, node->state);
+    if (has_attribute(node, name) &&
         !read_numbers(held(H5Aopen(id_of(node), name, H5P_DEFAULT)), &values))
         fail_damaged(node);
     guard_end();
@@ -279,6 +287,10 @@ static void describe_dataset(const char *class, bool is_asked, tree_node *out)
     const h5_storage storage = h5_storage_of(h->id);
     if (storage.is_elsewhere) {
         refuse_elsewhere(out, is_asked);
+        return;
+    }
+    if (storage.is_damaged) {
+        fail_damaged(out);
         return;
     }
     if (expansion_is_excessive(h->file_bytes, storage.bytes)) {
@@ -390,7 +402,7 @@ static hid_t dereference(hid_t references, int64_t index)
 static void follow_link(const tree_node *group, const char *name, bool is_asked, tree_node *out)
 {
     /* MATLAB keeps what its references point to under names that start with '#'. */
-    if (!*name || (group->is_matlab && *name == '#')) return;
+    if (!*name || (group->is_matlab && *name == '#') || !tree_is_sound()) return;
     const hid_t parent = id_of(group);
     if (H5Lexists(parent, name, H5P_DEFAULT) == 0) return;
     const hid_t field = H5Oopen(parent, name, H5P_DEFAULT);
@@ -413,14 +425,14 @@ static void follow_link(const tree_node *group, const char *name, bool is_asked,
 
 static void find_field(const tree_node *group, const char *name, tree_node *out)
 {
-    guard_begin(group->file);
+    begin_look_up(group->file, group->state);
     follow_link(group, name, true, out);
     guard_end();
 }
 
 static void find_child(const tree_node *parent, int64_t index, tree_node *out)
 {
-    guard_begin(parent->file);
+    begin_look_up(parent->file, parent->state);
     if (parent->kind == TREE_GROUP) {
         const char *name = link_name(parent, index);
         if (!name) fail_damaged(parent);
@@ -478,7 +490,7 @@ static bool read_box(const tree_node *node, const int64_t *start, const pentad_a
 
 /* ---- The file ---- */
 
-static bool open_root(const input_file *file, tree_node *root)
+static bool open_root(const input_file *file, handle *whole, tree_node *root)
 {
     static const tree_format format = {find_field, find_child, read_box};
 
@@ -500,14 +512,13 @@ static bool open_root(const input_file *file, tree_node *root)
                         strstr(cause(), "truncated")
                             ? "truncated"
                             : cli_format("truncated or damaged (%s)", cause()));
-    handle whole = {.file_bytes = (double)file->size};
     *root = (tree_node){.file = file->name,
                         .path = "",
                         .name = "",
                         .is_matlab = memcmp(file->bytes, "MATLAB", strlen("MATLAB")) == 0,
                         .most_items = (int64_t)file->size / LEAST_LINK_BYTES,
                         .format = &format,
-                        .state = &whole,
+                        .state = whole,
                         .element = -1};
     describe(H5Oopen(opened, "/", H5P_DEFAULT), true, root);
     return tree_is_sound();
@@ -515,8 +526,11 @@ static bool open_root(const input_file *file, tree_node *root)
 
 bool h5_open(const input_file *file, tree_node *root)
 {
-    guard_begin(file->name);
-    const bool ok = h5_start(file->name) && open_root(file, root);
+    handle *whole = cli_alloc(1, sizeof *whole);
+    if (!whole || !h5_start(file->name)) return false;
+    whole->file_bytes = (double)file->size;
+    begin_look_up(file->name, whole);
+    const bool ok = open_root(file, whole, root);
     guard_end();
     return ok;
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from resources import too_large_to_sanitize
 from scanner_files import (
     FC,
     POINT,
@@ -163,6 +164,20 @@ def test_a_compression_that_only_h5py_has_is_named(pentad, h5py):
     pentad.fails("beamform", "image", "in.h5", *options, says="save it with gzip")
 
 
+@too_large_to_sanitize
+def test_frames_are_read_from_a_chunk_larger_than_the_usual_cache(pentad, h5py):
+    frames = np.zeros((48, 3, 32, 2048), np.int16)
+    frames[-1, ..., :440] = 1000 * echoes(20e6)[1].real
+    with h5py.File(pentad.folder / "in.h5", "w") as file:
+        file.create_dataset("packed", data=frames, chunks=frames.shape, compression=1)
+        file["plain"] = frames[-1:]
+    options = ["in.h5", *SETUP, "--x", "1mm:2mm:4", "--z", "11mm:12mm:8", "--variable"]
+    packed, _ = image(pentad, *options, "packed", "--frames", 47)
+    plain, _ = image(pentad, *options, "plain")
+    assert abs(plain).max() > 1000
+    assert np.array_equal(packed, plain)
+
+
 def test_a_cut_or_damaged_file_is_one_line(pentad, h5py):
     path = pentad.folder / picmus_dataset(pentad, h5py)
     whole = path.read_bytes()
@@ -176,6 +191,44 @@ def test_a_cut_or_damaged_file_is_one_line(pentad, h5py):
     ]:
         path.write_bytes(content)
         pentad.fails("beamform", "image", path.name, "-o", "a.svg", says=[path.name, words])
+
+
+def point_at_itself(content, start, field):
+    """Makes a leaf of a B-tree a branch, whose first child it is."""
+    at = content.index(start)
+    content[at + 5] = 1
+    content[at + field : at + field + 8] = np.uint64(at).tobytes()
+
+
+def close_free_list(content):
+    at = content.index(b"HEAP")
+    _, free, data = np.frombuffer(content, "<u8", 3, at + 8).tolist()
+    content[data + free : data + free + 8] = np.uint64(free).tobytes()
+
+
+def widen_exponent(content):
+    content[content.index(bytes([64, 0, 52, 11, 0, 52])) + 3] = 200
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: point_at_itself(content, b"TREE\0", 32),
+        lambda content: point_at_itself(content, b"TREE\1", 64),
+        pytest.param(close_free_list, marks=too_large_to_sanitize),
+        widen_exponent,
+    ],
+    ids=["cycle of groups", "cycle of chunks", "cycle in a heap", "float wider than itself"],
+)
+def test_damage_that_would_overrun_libhdf5_is_one_line(pentad, h5py, damage):
+    path = pentad.folder / "in.h5"
+    with h5py.File(path, "w") as file:
+        file.create_dataset("rf", data=np.ones((3, 32, 64)), chunks=(1, 8, 64))
+    content = bytearray(path.read_bytes())
+    damage(content)
+    path.write_bytes(content)
+    options = [*SETUP, "--variable", "rf", "-o", "a.svg"]
+    pentad.fails("beamform", "image", "in.h5", *options, says=["in.h5", "damaged"])
 
 
 def test_damage_that_libhdf5_does_not_check_for_is_one_line_too(pentad, h5py):

@@ -186,6 +186,13 @@ def test_a_dataset_that_stands_for_gigabytes_is_refused(pentad, h5py, storage):
     refused(pentad, ECHOES, "a.h5", f"rf {EXPANDS}", "--variable", "rf")
 
 
+def test_a_chunk_that_holds_gigabytes_more_than_its_shape_is_refused(pentad, h5py):
+    with h5py.File(pentad.folder / "a.h5", "w") as file:
+        dataset = file.create_dataset("rf", (4, 64), "u1", chunks=(4, 64), compression="gzip")
+        dataset.id.write_direct_chunk((0, 0), bombs.deflated(b"", GIGABYTES_3))
+    refused(pentad, ECHOES, "a.h5", "not as the format has it", "--variable", "rf")
+
+
 def test_a_snapshot_that_claims_terabytes_is_refused(pentad, h5py):
     with h5py.File(pentad.folder / "a.hdf5", "w") as file:
         file.create_group("Header")

@@ -17,6 +17,9 @@ bool fuzz_target(uint8_t *bytes, size_t size);
 
 /* ---- For targets ---- */
 
+/* What pentad_host_memory() gives. A small machine refuses large claims, so inputs stay quick. */
+extern size_t fuzz_memory_bytes;
+
 /* The bytes as a file in memory. ASan sees a read past their end, as it cannot in a mapped file. */
 input_file fuzz_file(const char *name, const uint8_t *bytes, size_t size);
 

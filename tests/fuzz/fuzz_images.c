@@ -20,9 +20,10 @@ static void mend_png(uint8_t *bytes, size_t size)
 
 bool fuzz_target(uint8_t *bytes, size_t size)
 {
+    fuzz_memory_bytes = 1 << 18;
     const input_file file = fuzz_file("in", bytes, size);
     if (input_starts_with(&file, "\x89PNG")) mend_png(bytes, size);
-    fuzz_save("voxels", "0123456789abcdefghijklmn", 24);
+    if (memmem(bytes, size, "voxels", 6)) fuzz_save("voxels", "0123456789abcdefghijklmn", 24);
 
     image_data image;
     image_request request = {.opened = &file};

@@ -15,12 +15,13 @@
 static char own_folder[4096];
 static pentad_context *context;
 
-/* The limits on a file's claims follow from this, and a small machine keeps every input quick. */
+size_t fuzz_memory_bytes = 64 << 20;
+
 size_t small_host_memory(void) __asm__("__wrap_pentad_host_memory");
 
 size_t small_host_memory(void)
 {
-    return 64 << 20;
+    return fuzz_memory_bytes;
 }
 
 void fuzz_abort(const char *claim, const char *file, int line)

@@ -20,6 +20,7 @@ static bool read_shots(source *self, int64_t first, const pentad_array *to)
     pentad_array traces = pentad_array_view(NULL, to->type, 2, to->shape + 2);
     const size_t bytes = (size_t)pentad_array_count(&traces) * pentad_type_size(to->type);
     for (int64_t k = 0; k < to->shape[0] * shots; k++) {
+        const cli_arena_mark mark = cli_mark();
         const tree_node shot = find_shot(*(tree_node *)self->reader, first + k / shots, k % shots);
         const pentad_array *layout = &shot.layout;
         if (layout->type != to->type || layout->rank != 2 || layout->shape[0] != traces.shape[0] ||
@@ -28,6 +29,7 @@ static bool read_shots(source *self, int64_t first, const pentad_array *to)
                              cli_shape_text(&traces), pentad_type_name(to->type));
         traces.data = (char *)to->data + (size_t)k * bytes;
         if (!tree_read(&shot, start, &traces)) return false;
+        cli_release_to(mark);
     }
     return true;
 }
