@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "formats/text.h"
 #include "progress.h"
 
 static cli_exit exit_status;
@@ -38,8 +39,7 @@ void cli_error(cli_exit status, const char *format, ...)
     va_end(arguments);
 
     /* It may quote a file, whose line breaks and escape codes must not reach the terminal. */
-    for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7F') *c = ' ';
+    text_make_printable(message);
     if (!holds_errors) cli_print_held_error("");
 }
 

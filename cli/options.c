@@ -8,6 +8,8 @@
 #include "error.h"
 #include "quantity.h"
 
+enum { MOST_SPELLED_OUT = 1 << 24 };
+
 /* One option with one value, typed or preset. */
 typedef struct setting {
     const option *option;
@@ -98,6 +100,8 @@ static bool read_range(setting *s)
         return false;
     if (s->range.count == 1 && first.value != last.value)
         return refuse(s, "an N of 2 or more, since both ends are included");
+    if (!isfinite((last.value - first.value) * (double)s->range.count))
+        return refuse(s, "a narrower range");
     s->range.first = first.value;
     s->range.last = last.value;
     return true;
@@ -107,6 +111,8 @@ static bool spell_out_range(setting *s)
 {
     if (!read_range(s)) return false;
     const option_range r = s->range;
+    if (r.count > MOST_SPELLED_OUT)
+        return refuse(s, cli_format("an N of %d at most", MOST_SPELLED_OUT));
     double *values = cli_alloc(r.count, sizeof *values);
     if (!values) return false;
     for (int64_t k = 0; k < r.count - 1; k++)

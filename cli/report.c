@@ -9,12 +9,14 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/text.h"
 #include "progress.h"
 #include "team.h"
 
 /* Kept by Jansson and not the arena, since they outlive the marks that commands release to. */
 static json_t *values, *lines, *notes;
 static json_t *premises; /* Some of the very items of `lines`. */
+static json_t *said;     /* Has each of `notes` as a key. */
 static size_t notes_announced, premises_announced;
 static bool notes_are_muted;
 
@@ -44,18 +46,32 @@ json_t *report_text(const char *text)
     json_t *string = json_string(text);
     if (string) return string;
 
-    const size_t length = strlen(text);
-    char *ascii = cli_alloc((int64_t)length + 1, 1);
-    if (!ascii) return NULL;
-    for (size_t k = 0; k < length; k++) ascii[k] = (char)(text[k] & 0x80 ? '?' : text[k]);
-    return json_string(ascii);
+    const char *end = text + strlen(text);
+    char *mended = cli_alloc(end - text, 3), *out = mended;
+    if (!mended) return NULL;
+    while (text < end) {
+        const size_t length = (size_t)utf8_length(text, end);
+        out = length ? mempcpy(out, text, length) : mempcpy(out, "\ufffd", 3);
+        text += length ? length : 1;
+    }
+    return json_stringn(mended, (size_t)(out - mended));
+}
+
+/* A line may quote a file, whose line breaks and escape codes must not reach the terminal. */
+static json_t *printable_line(const char *format, va_list arguments)
+{
+    char *line = text_copy(text_of(cli_format_list(format, arguments)));
+    if (line) text_make_printable(line);
+    json_t *string = json_string(line);
+    cli_free(line);
+    return string;
 }
 
 void report_line(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    append(&lines, report_text(cli_format_list(format, arguments)));
+    append(&lines, printable_line(format, arguments));
     va_end(arguments);
 }
 
@@ -63,7 +79,7 @@ void report_premise(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    json_t *line = report_text(cli_format_list(format, arguments));
+    json_t *line = printable_line(format, arguments);
     va_end(arguments);
     append(&premises, json_incref(line));
     append(&lines, line);
@@ -79,17 +95,17 @@ void report_note(const char *format, ...)
     if (notes_are_muted) return;
     va_list arguments;
     va_start(arguments, format);
-    json_t *note = report_text(cli_format_list(format, arguments));
+    json_t *note = printable_line(format, arguments);
     va_end(arguments);
 
     /* A file that is read as two inputs would say everything twice. */
-    bool is_new = true;
-    for (size_t k = 0; k < json_array_size(notes); k++)
-        is_new &= !json_equal(json_array_get(notes, k), note);
-    if (is_new)
-        append(&notes, note);
-    else
+    if (json_object_get(said, json_string_value(note))) {
         json_decref(note);
+        return;
+    }
+    if (!said) said = json_object();
+    check_stored(json_object_set_new(said, json_string_value(note), json_true()));
+    append(&notes, note);
 }
 
 size_t report_note_count(void)
@@ -99,13 +115,17 @@ size_t report_note_count(void)
 
 void report_drop_notes(size_t kept)
 {
-    while (json_array_size(notes) > kept) json_array_remove(notes, kept);
+    for (size_t count = json_array_size(notes); count > kept; count--) {
+        json_object_del(said, json_string_value(json_array_get(notes, count - 1)));
+        json_array_remove(notes, count - 1);
+    }
 }
 
 void report_forget(void)
 {
     json_decref(values), json_decref(lines), json_decref(notes), json_decref(premises);
-    values = lines = notes = premises = NULL;
+    json_decref(said);
+    values = lines = notes = premises = said = NULL;
     notes_announced = premises_announced = 0;
     long_value_count = 0;
     notes_are_muted = false;
@@ -258,6 +278,21 @@ bool report_print_lines(FILE *stream)
     return finish_printing(stream);
 }
 
+/* Jansson escapes only the controls that JSON forbids, and a terminal obeys more. */
+static int print_json_piece(const char *piece, size_t size, void *stream)
+{
+    for (const char *at = piece, *end = piece + size; at < end; at++) {
+        const int length = (uint8_t)*at < ' ' ? 0 : text_control_length(at, end);
+        if (length == 0) {
+            putc_unlocked(*at, stream);
+            continue;
+        }
+        at += length - 1;
+        fprintf(stream, "\\u%04x", (uint8_t)*at);
+    }
+    return 0;
+}
+
 bool report_print_json(FILE *stream)
 {
     report_value("notes", notes ? json_incref(notes) : json_array());
@@ -266,7 +301,8 @@ bool report_print_json(FILE *stream)
         long_values[k].print(stream, long_values[k].user);
         fputc(',', stream);
     }
-    json_dumpf(values, stream, JSON_INDENT(2) | (long_value_count ? JSON_EMBED : 0));
+    json_dump_callback(values, print_json_piece, stream,
+                       JSON_INDENT(2) | (long_value_count ? JSON_EMBED : 0));
     fputs(long_value_count ? "}\n" : "\n", stream);
     return finish_printing(stream);
 }

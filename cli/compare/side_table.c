@@ -4,7 +4,7 @@
 
 #include "arena.h"
 #include "compare/side.h"
-#include "formats/number_reader.h"
+#include "formats/number_forms.h"
 #include "formats/text.h"
 
 /* What printf's %g keeps. It drops zeros at the end, so fewer digits prove nothing. */
@@ -76,7 +76,8 @@ typedef struct format_survey {
 static void survey_cell(table_text cell, double value, format_survey *all)
 {
     if (!isfinite(value)) return;
-    const spelling s = spelling_of(cell);
+    char room[UNGROUPED_SIZE];
+    const spelling s = spelling_of(number_ungrouped(cell, room));
     all->cells++;
     all->fixed += s.has_mark && !s.has_exponent;
     all->scientific += s.has_mark && s.has_exponent;

@@ -2,41 +2,39 @@
 #include "formats/geojson.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <strings.h>
 
 #include "arena.h"
 #include "error.h"
+#include "formats/json_reader.h"
 #include "formats/table_writer.h"
 #include "formats/text.h"
 #include "report.h"
 
-enum { RECORD_SEPARATOR = 0x1e, PROPERTIES_LISTED = 20 };
-
-static const char *skip_gap(const char *at, const char *end)
-{
-    while (at < end && (ascii_is_blank(*at) || ascii_is_line_end(*at) || *at == RECORD_SEPARATOR))
-        at++;
-    return at;
-}
-
-/* The first byte that counts, or 0. */
-static char first_byte(const input_file *file)
-{
-    const char *start = (const char *)file->bytes, *end = start + file->size;
-    start = skip_gap(start + (input_starts_with(file, "\xef\xbb\xbf") ? 3 : 0), end);
-    return (char)(start < end ? *start : 0);
-}
-
 bool geojson_matches(const input_file *file)
 {
-    return first_byte(file) == '{' || strcmp(file->extension, ".geojson") == 0;
+    return json_first_character(file) == '{' ||
+           text_is_one_of(text_of(file->extension),
+                          (const char *const[]){".geojson", ".json", NULL});
 }
 
 const char *geojson_type(const json_t *object)
 {
     const char *type = json_string_value(json_object_get(object, "type"));
     return type ? type : "";
+}
+
+bool geojson_is(const json_t *object, const char *type)
+{
+    return strcasecmp(geojson_type(object), type) == 0;
+}
+
+bool geojson_is_geometry(const json_t *object)
+{
+    static const char *const types[] = {
+        "point",   "multipoint",   "linestring",         "multilinestring",
+        "polygon", "multipolygon", "geometrycollection", NULL};
+    return text_is_one_of(text_of(geojson_type(object)), types);
 }
 
 /* ---- Reference systems ---- */
@@ -77,9 +75,12 @@ static bool append_feature(geojson_file *file, json_t *object)
         return cli_fail("%s: it is not a GeoJSON object with a \"type\"; convert the file with "
                         "`ogr2ogr out.geojson FILE`",
                         geojson_place(file, (int64_t)json_array_size(file->features)));
-    json_t *feature = strcmp(geojson_type(object), "Feature") == 0
-                          ? json_incref(object)
-                          : json_pack("{sO}", "geometry", object);
+    const bool is_feature = geojson_is(object, "Feature");
+    if (!is_feature && !geojson_is_geometry(object))
+        return cli_fail("%s: its \"type\" is \"%s\"; use Feature, Polygon or MultiPolygon",
+                        geojson_place(file, (int64_t)json_array_size(file->features)),
+                        text_excerpt(text_of(geojson_type(object))));
+    json_t *feature = is_feature ? json_incref(object) : json_pack("{sO}", "geometry", object);
     if (json_array_append_new(file->features, feature) != 0)
         return cli_fail("%s: no memory for its features", file->name);
     return geojson_check_crs(file, object);
@@ -87,10 +88,10 @@ static bool append_feature(geojson_file *file, json_t *object)
 
 static bool append_features(geojson_file *file, json_t *text)
 {
-    if (strcmp(geojson_type(text), "Topology") == 0)
+    if (geojson_is(text, "Topology"))
         return cli_fail("%s: this is TopoJSON; convert it with `ogr2ogr out.geojson FILE`",
                         file->name);
-    const bool is_collection = strcmp(geojson_type(text), "FeatureCollection") == 0;
+    const bool is_collection = geojson_is(text, "FeatureCollection");
     if (!is_collection && !json_is_array(text)) return append_feature(file, text);
 
     const json_t *list = is_collection ? json_object_get(text, "features") : text;
@@ -102,69 +103,18 @@ static bool append_features(geojson_file *file, json_t *text)
     return true;
 }
 
-/* Python writes a missing number as NaN, which JSON lacks. */
-static bool respell_nan_as_null(table_text *text)
-{
-    if (!memmem(text->start, text->length, "NaN", 3)) return true;
-    char *copy = cli_alloc((int64_t)(text->length + text->length / 3), 1), *out = copy;
-    if (!copy) return false;
-    bool is_quoted = false;
-    for (const char *at = text->start, *end = text_end(*text); at < end;) {
-        if (!is_quoted && end - at >= 3 && memcmp(at, "NaN", 3) == 0) {
-            out = mempcpy(out, "null", 4);
-            at += 3;
-            continue;
-        }
-        is_quoted ^= *at == '"';
-        if (*at == '\\' && end - at > 1) *out++ = *at++;
-        *out++ = *at++;
-    }
-    *text = text_between(copy, out);
-    return true;
-}
-
-/* Reads the JSON text at `*at`, and moves past it. */
-static json_t *parse_next(const char *name, table_text all, const char **at)
-{
-    const size_t flags = JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL;
-    const size_t length = (size_t)(text_end(all) - *at);
-    json_error_t error;
-    json_t *json = json_loadb(*at, length, flags, &error);
-    if (!json && json_error_code(&error) == json_error_numeric_overflow)
-        json = json_loadb(*at, length, flags | JSON_DECODE_INT_AS_REAL, &error);
-    if (json) {
-        *at += error.position;
-        return cli_defer(release_json, json) ? json : NULL;
-    }
-    int line = error.line;
-    for (const char *above = all.start; above < *at; above++) line += *above == '\n';
-    const bool is_cut = (size_t)error.position >= length;
-    cli_error(CLI_EXIT_FAILED, "%s: line %d, column %d: this is not valid JSON (%s); %s", name,
-              line, error.column, error.text,
-              is_cut ? "the file may be cut short" : "correct it, or export the file again");
-    return NULL;
-}
-
 bool geojson_read(const input_file *file, geojson_file *out)
 {
-    table_text text = {(const char *)file->bytes, file->size};
-    if (first_byte(file) != '{' && first_byte(file) != '[' && !text_is_utf16(text))
+    if (json_first_character(file) != '{' && json_first_character(file) != '[')
         return cli_fail("%s: the file is not JSON; give GeoJSON, which `ogr2ogr out.geojson FILE` "
                         "makes of a shapefile, a GeoPackage or KML",
                         file->name);
-    if (!text_decode(file, NULL, &text) || !respell_nan_as_null(&text)) return false;
-    if (text.length > INT_MAX)
-        return cli_fail("%s: GeoJSON of over 2 GB cannot be read; split or simplify it",
-                        file->name);
-    const char *end = text_end(text), *at = skip_gap(text.start, end);
-
-    *out = (geojson_file){.name = file->name, .features = json_array()};
+    const json_t *texts = json_read_texts(file, 0, "export it as GeoJSON again");
+    if (!texts) return false;
+    *out = (geojson_file){file->name, json_array_get(texts, 0), json_array()};
     if (!cli_defer(release_json, out->features)) return false;
-    for (; at < end; at = skip_gap(at, end)) {
-        json_t *json = parse_next(file->name, text, &at);
-        if (!json || !append_features(out, json)) return false;
-        if (!out->first) out->first = json;
-    }
+    for (size_t k = 0; k < json_array_size(texts); k++)
+        if (!append_features(out, json_array_get(texts, k))) return false;
     return true;
 }
 
@@ -227,12 +177,10 @@ static bool refuse_property(const geojson_file *file, const char *option, const 
 {
     json_t *properties = properties_of(file, 0);
     const char *list = "";
-    void *at = json_object_iter(properties);
-    for (int k = 0; at && k < PROPERTIES_LISTED; at = json_object_iter_next(properties, at), k++)
-        list = cli_format("%s%s%s", list, k ? ", " : "choose from ",
-                          text_excerpt(text_of(json_object_iter_key(at))));
+    for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at))
+        list = text_listed(list, json_object_iter_key(at));
     return cli_fail("%s: %s %s: no feature has that property; %s%s", file->name, option, choice,
-                    *list ? list : "leave the option out", at ? ", ..." : "");
+                    *list ? "choose from " : "leave the option out", list);
 }
 
 bool geojson_pick_property(const geojson_file *file, const char *option, const char *choice,

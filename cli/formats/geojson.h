@@ -27,6 +27,10 @@ bool geojson_check_crs(const geojson_file *file, const json_t *object);
 /* An object's "type", or "". */
 const char *geojson_type(const json_t *object);
 
+/* Whether it has that type, or that of any geometry, in any letter case. */
+bool geojson_is(const json_t *object, const char *type);
+bool geojson_is_geometry(const json_t *object);
+
 /* `FILE: feature 3 (counting from 0, "Fiji")`, for messages. */
 const char *geojson_place(const geojson_file *file, int64_t feature);
 

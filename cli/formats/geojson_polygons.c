@@ -124,11 +124,10 @@ static bool add_polygon(gatherer *g, const json_t *rings)
     return true;
 }
 
-static bool pass_over(gatherer *g, const char *type)
+static bool pass_over(gatherer *g, const json_t *geometry)
 {
-    static const char *const known[] = {"point", "multipoint", "linestring", "multilinestring",
-                                        NULL};
-    if (!text_is_one_of(text_of(type), known))
+    const char *type = geojson_type(geometry);
+    if (!geojson_is_geometry(geometry))
         return refuse(g,
                       cli_format("the geometry's \"type\" is \"%s\"; use Polygon or MultiPolygon",
                                  text_excerpt(text_of(type))));
@@ -137,21 +136,20 @@ static bool pass_over(gatherer *g, const char *type)
     return true;
 }
 
-/* Jansson limits how deep collections nest. */
+/* JSON_MOST_DEPTH limits how deep collections nest. */
 static bool add_geometry(gatherer *g, const json_t *geometry)
 {
     if (!geometry || json_is_null(geometry)) return true;
     if (!geojson_check_crs(g->file, geometry)) return false;
-    const char *type = geojson_type(geometry);
-    if (strcmp(type, "Polygon") == 0)
+    if (geojson_is(geometry, "Polygon"))
         return add_polygon(g, json_object_get(geometry, "coordinates"));
-    const bool is_collection = strcmp(type, "GeometryCollection") == 0;
-    if (!is_collection && strcmp(type, "MultiPolygon") != 0) return pass_over(g, type);
+    const bool is_collection = geojson_is(geometry, "GeometryCollection");
+    if (!is_collection && !geojson_is(geometry, "MultiPolygon")) return pass_over(g, geometry);
 
     const char *key = is_collection ? "geometries" : "coordinates";
     const json_t *parts = json_object_get(geometry, key);
     if (!json_is_array(parts))
-        return refuse(g, cli_format("the %s has no list of \"%s\"", type, key));
+        return refuse(g, cli_format("the %s has no list of \"%s\"", geojson_type(geometry), key));
     for (size_t k = 0; k < json_array_size(parts); k++)
         if (!(is_collection ? add_geometry : add_polygon)(g, json_array_get(parts, k)))
             return false;

@@ -1,9 +1,11 @@
 #include "formats/json_text.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 
 #include "arena.h"
+#include "error.h"
 #include "formats/element.h"
 #include "formats/number_reader.h"
 #include "formats/number_writer.h"
@@ -90,16 +92,34 @@ static bool holds_plain_numbers(const table *t, int column)
     return has_one;
 }
 
-static const char *distinct_key(const char *const *keys, int count, const char *heading)
+/* `taken` has the keys so far, each with the last number that was tried after it. */
+static const char *distinct_key(json_t *taken, int column, const char *heading)
 {
-    if (!heading || !*heading) heading = cli_format("column%d", count + 1);
+    if (!heading || !*heading) heading = cli_format("column%d", column + 1);
     const char *key = heading;
-    for (int k = 0, number = 2; k < count; k++) {
-        if (strcmp(keys[k], key) != 0) continue;
-        key = cli_format("%s_%d", heading, number++);
-        k = -1;
+    json_t *number = json_object_get(taken, heading);
+    while (json_object_get(taken, key)) {
+        json_integer_set(number, json_integer_value(number) + 1);
+        key = cli_format("%s_%lld", heading, (long long)json_integer_value(number));
+        if (!*key) return NULL;
     }
-    return key;
+    return json_object_set_new_nocheck(taken, key, json_integer(1)) == 0 ? key : NULL;
+}
+
+static bool find_keys(const json_members *members)
+{
+    const table_content *content = members->content;
+    json_t *taken = json_object();
+    bool ok = true;
+    for (int k = 0; ok && k < members->count; k++) {
+        const char *heading = k < members->kept_count
+                                  ? table_heading(content->kept, k - content->kept->hidden)
+                                  : content->columns[k - members->kept_count].heading;
+        members->keys[k] = distinct_key(taken, k, heading);
+        ok = members->keys[k] != NULL;
+    }
+    json_decref(taken);
+    return ok || cli_fail("no memory for the names of a table's columns");
 }
 
 bool json_members_plan(const table_content *content, json_members *out)
@@ -110,13 +130,9 @@ bool json_members_plan(const table_content *content, json_members *out)
     *out = (json_members){content, (const char **)cli_alloc(count, sizeof *out->keys),
                           cli_alloc(kept_count, sizeof *out->is_numeric), count, kept_count};
     if (!out->keys || !out->is_numeric) return false;
-    for (int k = 0; k < kept_count; k++) {
-        out->keys[k] = distinct_key(out->keys, k, table_heading(kept, k - kept->hidden));
+    for (int k = 0; k < kept_count; k++)
         out->is_numeric[k] = holds_plain_numbers(kept, k - kept->hidden);
-    }
-    for (int k = kept_count; k < count; k++)
-        out->keys[k] = distinct_key(out->keys, k, content->columns[k - kept_count].heading);
-    return true;
+    return find_keys(out);
 }
 
 static void put_kept(json_text *text, table_text cell, bool is_numeric)
@@ -169,7 +185,7 @@ void json_text_put_members(json_text *text, const json_members *members, int64_t
         json_text_put_string(text, text_of(members->keys[k]));
         json_text_put(text, ":");
         if (k < members->kept_count)
-            put_kept(text, table_stored_cell(kept, row, k - kept->hidden), members->is_numeric[k]);
+            put_kept(text, table_cell(kept, row, k - kept->hidden), members->is_numeric[k]);
         else
             put_new(text, &members->content->columns[k - members->kept_count], row);
     }

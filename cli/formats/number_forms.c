@@ -1,7 +1,52 @@
 #include "formats/number_forms.h"
 
-#include "formats/number_reader.h"
 #include "formats/table_record.h"
+
+/* ---- Thousands ---- */
+
+/* A plain space is none of them, since it may as well part two numbers. */
+static table_text group_mark_at(const char *at, const char *end)
+{
+    static const char *const marks[] = {",",      ".",      "'",      "\u2019",
+                                        "\u00a0", "\u202f", "\u2009", NULL};
+    for (const char *const *mark = marks; *mark; mark++)
+        if (text_starts_with(text_between(at, end), *mark)) return text_of(*mark);
+    return text_of("");
+}
+
+static const char *skip_digits(const char *at, const char *end)
+{
+    while (at < end && ascii_is_digit(*at)) at++;
+    return at;
+}
+
+table_text number_ungrouped(table_text text, char room[UNGROUPED_SIZE])
+{
+    if (text.length > UNGROUPED_SIZE || !number_has_groups(text)) return text;
+    const char *at = text.start, *end = text_end(text);
+    while (!ascii_is_digit(*at)) at++;
+    at = skip_digits(at, end);
+    const table_text mark = group_mark_at(at, end);
+    if (mark.length == 0) return text;
+
+    char *out = mempcpy(room, text.start, (size_t)(at - text.start));
+    for (; text_starts_with(text_between(at, end), mark.start); at += mark.length + 3) {
+        if (skip_digits(at + mark.length, end) - at != (ptrdiff_t)mark.length + 3) return text;
+        out = mempcpy(out, at + mark.length, 3);
+    }
+    const bool has_decimals = at < end && (*at == '.' || *at == ',');
+    if (!has_decimals && (at < end || text_has_any(mark, ".,"))) return text;
+    return text_between(room, mempcpy(out, at, (size_t)(end - at)));
+}
+
+bool number_parse_grouped(table_text text, parsed_number *out)
+{
+    char room[UNGROUPED_SIZE];
+    const table_text plain = number_ungrouped(text, room);
+    return plain.start == room && number_parse(plain, out);
+}
+
+/* ---- Complex numbers ---- */
 
 static bool parse_part(table_text text, double *value)
 {
@@ -51,8 +96,11 @@ float number_part_as_float32(table_text text, int part)
 {
     complex_text split;
     if (split_complex(text, &split)) text = part == 0 ? split.real : split.imaginary;
-    return number_magnitude_as_float32(text);
+    char room[UNGROUPED_SIZE];
+    return number_magnitude_as_float32(number_ungrouped(text, room));
 }
+
+/* ---- Amounts ---- */
 
 /* Signs, brackets and currencies may lead an amount. A word or # makes it a label, as in Site 4. */
 static bool may_lead_amount(table_text lead)

@@ -7,6 +7,7 @@
 
 #include "arena.h"
 #include "error.h"
+#include "formats/json_reader.h"
 #include "formats/text.h"
 #include "paths.h"
 #include "report.h"
@@ -24,6 +25,13 @@ typedef struct metadata {
     int64_t *capture_starts; /* In samples from that one. */
     int64_t sample_size;     /* In bytes, with all its channels. */
 } metadata;
+
+/* Some writers give a field that they leave unset as null. */
+static const json_t *field_of(const json_t *object, const char *key)
+{
+    const json_t *field = json_object_get(object, key);
+    return json_is_null(field) ? NULL : field;
+}
 
 /* ---- The two files ---- */
 
@@ -63,7 +71,7 @@ bool sigmf_matches(const char *path)
 
 static bool find_data(const metadata *m, const char *path, const char **data)
 {
-    const json_t *dataset = json_object_get(m->global, "core:dataset");
+    const json_t *dataset = field_of(m->global, "core:dataset");
     const char *name = json_string_value(dataset), *wanted;
     if (dataset && (!name || !*name || strpbrk(name, "/\\")))
         return cli_fail("%s: core:dataset must be the name of a file beside it, with no folder",
@@ -80,7 +88,7 @@ static bool find_data(const metadata *m, const char *path, const char **data)
         if (is_named(path, DATA)) *data = path;
     }
     if (*data) return true;
-    if (json_is_true(json_object_get(m->global, "core:metadata_only")))
+    if (json_is_true(field_of(m->global, "core:metadata_only")))
         return cli_fail("%s: is marked core:metadata_only, and comes without samples", m->name);
     return cli_fail("%s: its samples are missing; put \"%s\" beside it", m->name,
                     dataset ? text_excerpt(text_of(name)) : input_short_name(wanted));
@@ -88,27 +96,19 @@ static bool find_data(const metadata *m, const char *path, const char **data)
 
 /* ---- Fields ---- */
 
-static void release_json(void *root)
-{
-    json_decref(root);
-}
-
 static bool load(const char *path, metadata *m)
 {
     input_file file;
-    table_text text;
-    if (!input_open(path, &file) || !text_decode(&file, "SigMF metadata is JSON", &text))
-        return false;
-    json_error_t error;
-    json_t *root = json_loadb(text.start, text.length, JSON_REJECT_DUPLICATES, &error);
-    if (!root)
-        return cli_fail("%s: line %d: is not valid JSON: %s", path, error.line,
-                        text_excerpt(text_of(error.text)));
+    if (!input_open(path, &file)) return false;
+    const json_t *texts = json_read_texts(&file, JSON_REJECT_DUPLICATES, "SigMF metadata is JSON");
+    if (!texts) return false;
+    if (json_array_size(texts) > 1)
+        return cli_fail("%s: has more than one JSON text; keep the one for this recording", path);
+    const json_t *root = json_array_get(texts, 0);
     *m = (metadata){.name = path,
-                    .global = json_object_get(root, "global"),
-                    .captures = json_object_get(root, "captures"),
-                    .annotations = json_object_get(root, "annotations")};
-    if (!cli_defer(release_json, root)) return false;
+                    .global = field_of(root, "global"),
+                    .captures = field_of(root, "captures"),
+                    .annotations = field_of(root, "annotations")};
     if (!json_is_object(m->global))
         return cli_fail("%s: has no \"global\" object, so it is not SigMF metadata", path);
     return ((!m->captures || json_is_array(m->captures)) &&
@@ -137,7 +137,7 @@ static bool refuse_field(const metadata *m, place p, const char *key, const char
 /* Leaves `*value` as it is if the key is absent. Some writers give 1000 as 1000.0. */
 static bool whole_field(const metadata *m, place p, const char *key, int64_t *value)
 {
-    const json_t *field = json_object_get(p.object, key);
+    const json_t *field = field_of(p.object, key);
     if (!field) return true;
     const double real = json_real_value(field);
     *value = json_is_integer(field) ? json_integer_value(field) : -1;
@@ -157,7 +157,7 @@ static bool read_type(const metadata *m, sigmf_recording *out)
     const char *name = out->datatype;
     if (!*name)
         return refuse_field(m, global_of(m), "core:datatype", "is missing; give --input-type");
-    const bool is_sigmf_name = strchr("rc", name[0]) && name[1] && strchr("fiu", name[1]);
+    const bool is_sigmf_name = strchr("rcRC", name[0]) && name[1] && strchr("fiuFIU", name[1]);
     if (!is_sigmf_name || !binary_type_parse(name, &out->type))
         return refuse_field(m, global_of(m), "core:datatype",
                             cli_format("\"%s\" is not a type such as cf32_le; give --input-type",
@@ -171,7 +171,7 @@ static bool read_type(const metadata *m, sigmf_recording *out)
 static bool read_global(metadata *m, const binary_type *type, sigmf_recording *out)
 {
     const place global = global_of(m);
-    const char *datatype = json_string_value(json_object_get(m->global, "core:datatype"));
+    const char *datatype = json_string_value(field_of(m->global, "core:datatype"));
     out->datatype = datatype ? cli_format("%s", datatype) : "";
     if (type) out->type = *type;
     if ((!type && !read_type(m, out)) || !whole_field(m, global, "core:offset", &m->offset) ||
@@ -182,7 +182,7 @@ static bool read_global(metadata *m, const binary_type *type, sigmf_recording *o
                             cli_format("must be from 1 to %d", SIGMF_MOST_CHANNELS));
     m->sample_size = out->channels * (int64_t)binary_type_size(out->type);
 
-    const json_t *rate = json_object_get(m->global, "core:sample_rate");
+    const json_t *rate = field_of(m->global, "core:sample_rate");
     if (rate) out->sample_rate = json_number_value(rate);
     return !rate || out->sample_rate > 0 ||
            refuse_field(m, global, "core:sample_rate", "must be a number above 0");
@@ -269,7 +269,7 @@ static bool find_size(const metadata *m, sample_bytes *bytes)
 
 static bool read_checksum(const metadata *m, sample_bytes *bytes)
 {
-    const json_t *field = json_object_get(m->global, "core:sha512");
+    const json_t *field = field_of(m->global, "core:sha512");
     if (!field) return true;
     const char *digits = json_string_value(field);
     if (!digits || strlen(digits) != SHA512_DIGITS ||
@@ -278,7 +278,7 @@ static bool read_checksum(const metadata *m, sample_bytes *bytes)
                             "must be 128 hexadecimal digits; correct or delete it");
     input_file head;
     if (!input_stream_peek(bytes->stream, 0, &head)) return false;
-    if (head.was_compressed && json_object_get(m->global, "core:dataset")) {
+    if (head.was_compressed && field_of(m->global, "core:dataset")) {
         report_note("%s: its SHA-512 was not checked, since it may be that of the compressed file",
                     bytes->name);
         return true;
@@ -312,11 +312,10 @@ static int64_t clamped(int64_t sample, int64_t length)
 /* On one line, since it will be printed. */
 static const char *label_of(const json_t *annotation)
 {
-    const char *text = json_string_value(json_object_get(annotation, "core:label"));
-    if (!text) text = json_string_value(json_object_get(annotation, "core:comment"));
+    const char *text = json_string_value(field_of(annotation, "core:label"));
+    if (!text) text = json_string_value(field_of(annotation, "core:comment"));
     char *label = text_copy(text_of(text ? text : ""));
-    for (char *c = label; c && *c; c++)
-        if ((uint8_t)*c < ' ') *c = ' ';
+    if (label) text_make_printable(label);
     return label;
 }
 

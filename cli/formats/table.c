@@ -4,8 +4,9 @@
 
 #include "arena.h"
 #include "error.h"
-#include "formats/number_reader.h"
+#include "formats/number_forms.h"
 #include "formats/table_bare.h"
+#include "formats/table_formula.h"
 #include "report.h"
 
 enum { ROWS_SEARCHED_FOR_MARKS = 1000, STRETCH_BYTES = 1 << 15 };
@@ -129,8 +130,8 @@ static bool add_record(table *t, const table_hints *hints, const record *r, cons
         return cli_fail("%s: line %" PRId64 ": a quote opens and does not close; the file may be "
                         "truncated, or the quote needs doubling",
                         t->name, line_at(t, r->start));
-    if (r->next - r->start > UINT32_MAX)
-        return cli_fail("%s: line %" PRId64 " is longer than 4 GB", t->name, line_at(t, r->start));
+    if (!record_is_within_limits(r))
+        return record_refuse_size(t->name, line_at(t, r->start), r->count);
 
     bool fits = r->count == t->layout.width;
     bool is_plain = fits && ends[0] > 0 && ascii_is_digit(r->start[ends[0] - 1]);
@@ -351,15 +352,22 @@ static void note_open_end(const table *t)
 
 static void find_decimal_marks(table *t)
 {
+    table_text doubtful = {0};
     for (int64_t row = 0; row < t->rows && row < ROWS_SEARCHED_FOR_MARKS; row++) {
         for (int column = 0; column < t->columns && column < ROWS_SEARCHED_FOR_MARKS; column++) {
+            const table_text cell = table_stored_cell(t, row, column);
             parsed_number number;
-            if (!number_parse(table_stored_cell(t, row, column), &number) || number.may_group)
-                continue;
-            t->sure_points |= number.mark == '.';
-            t->sure_commas |= number.mark == ',';
+            if (!number_parse(cell, &number) && !number_parse_grouped(cell, &number)) continue;
+            if (number.may_group && number.mark == '.' && !doubtful.start) doubtful = cell;
+            t->sure_points |= !number.may_group && number.mark == '.';
+            t->sure_commas |= !number.may_group && number.mark == ',';
         }
     }
+    /* Semicolons are usual where points set thousands apart. */
+    if (doubtful.start && t->layout.separator == ';' && !t->sure_points && !t->sure_commas)
+        report_note("%s: points in numbers, as in \"%s\", were read as decimal points; if they set "
+                    "thousands apart, save the table without them",
+                    t->name, text_excerpt(doubtful));
 }
 
 /* Makes the checks of the table's end if the run reaches that, and else prepares them. */
@@ -456,5 +464,5 @@ int64_t table_line(const table *t, int64_t row)
 
 table_text table_cell(const table *t, int64_t row, int column)
 {
-    return table_stored_cell(t, row, column);
+    return formula_unguarded(table_stored_cell(t, row, column));
 }

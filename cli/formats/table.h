@@ -27,7 +27,7 @@ int64_t table_rows(const table *t);
 int table_columns(const table *t);
 bool table_has_header(const table *t);
 
-/* ',', ';', '\t', or ' ' for runs of white space and for a single column. */
+/* ',', ';', '\t', '|', or ' ' for runs of white space and for a single column. */
 char table_separator(const table *t);
 
 /* The column's heading as written, or NULL if there is no header. */
@@ -39,7 +39,7 @@ const char *table_unit(const table *t, int column);
 /* The line of the file on which a row starts, from 1, for messages. */
 int64_t table_line(const table *t, int64_t row);
 
-/* A cell as UTF-8, without its quotes and the space round it. Not terminated. */
+/* A cell as UTF-8, without its quotes, the space round it and a formula's guard. Not terminated. */
 typedef struct table_text {
     const char *start;
     size_t length;
@@ -52,7 +52,7 @@ bool table_text_is_missing(table_text text);
 
 /*
  * Finds the column that has one of `names`, a list that ends with NULL, or gives -1. Letter case,
- * punctuation and a unit in brackets do not count. Two such columns are an error.
+ * accents, punctuation and a unit in brackets do not count. Two such columns are an error.
  */
 bool table_find(const table *t, const char *const *names, int *column);
 

@@ -63,7 +63,7 @@ WIDEST_VECTORS static bool split_rows(const table *t, table_text lines, int64_t 
 
 bool table_append_bare(table *t, table_text lines, int64_t count)
 {
-    const bool is_bare = t->layout.separator != ' ' && lines.length <= UINT32_MAX &&
+    const bool is_bare = t->layout.separator != ' ' && lines.length <= TABLE_MOST_ROW_BYTES &&
                          !memchr(lines.start, '"', lines.length) && split_rows(t, lines, count);
     if (is_bare) t->rows += count;
     return is_bare;

@@ -164,7 +164,7 @@ static bool offer(const survey *v, const char *line, const word *words, naming_s
     if (strength == best->strength && moves_a_name(best->names, names, s->width))
         return cli_fail("%s: line %" PRId64 ": \"%s\" and the text before it name the columns in "
                         "different orders; put a row of names above the data",
-                        v->name, 1 + lines_between(s->text.start, line),
+                        v->sample.name, 1 + lines_between(s->text.start, line),
                         text_excerpt(text_trim(line_text(line, text_end(s->text)))));
     *best = (comment_names){strength, line, names, best->units};
     return true;

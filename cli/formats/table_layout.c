@@ -10,6 +10,7 @@
 #include "error.h"
 #include "formats/number_reader.h"
 #include "formats/table_comments.h"
+#include "formats/table_formula.h"
 #include "report.h"
 
 static int64_t line_of(const survey *v, const sample_row *row)
@@ -19,7 +20,7 @@ static int64_t line_of(const survey *v, const sample_row *row)
 
 static bool refuse_row(const survey *v, const sample_row *row, const char *problem)
 {
-    return cli_fail("%s: line %" PRId64 ": \"%s\" %s", v->name, line_of(v, row),
+    return cli_fail("%s: line %" PRId64 ": \"%s\" %s", v->sample.name, line_of(v, row),
                     text_excerpt(sample_line(row)), problem);
 }
 
@@ -31,7 +32,7 @@ static bool store_headings(const sample_row *header, int shift, table_layout *ou
     for (int column = 0; column < out->width; column++) {
         out->headings[column] = "";
         if (column < shift || column >= out->named) continue;
-        table_text cell = sample_cell(header, column - shift);
+        table_text cell = formula_unguarded(sample_cell(header, column - shift));
         char *heading = text_copy(cell);
         if (!heading) return false;
         if (header->record.doubled_quotes) heading[undouble_quotes(heading, cell.length)] = '\0';
@@ -61,11 +62,11 @@ static bool skip_titles(const survey *v, int count)
         if (row->kinds[CELL_NUMBER] > 0 && row->kinds[CELL_WORD] == 0)
             return cli_fail("%s: line %" PRId64 ": these numbers stand apart from the table that "
                             "starts on line %" PRId64 "; delete them, or put # before them",
-                            v->name, line_of(v, row), line_of(v, &s->rows[count]));
+                            v->sample.name, line_of(v, row), line_of(v, &s->rows[count]));
         if (row->filled > 0 && titles++ == 0) first = row;
     }
     if (first)
-        report_note("%s: skipped %d title %s above the table, %s\"%s\"", v->name, titles,
+        report_note("%s: skipped %d title %s above the table, %s\"%s\"", v->sample.name, titles,
                     titles == 1 ? "line" : "lines", titles == 1 ? "" : "from ",
                     text_excerpt(sample_line(first)));
     return true;
@@ -119,11 +120,11 @@ static bool use_header(const survey *v, int i, sample_row header, table_layout *
                            "if this is the header, put # before line %" PRId64,
                            line_of(v, &v->sample.rows[rival])));
         report_note("%s: skipped line %" PRId64 " as a row of units; nothing was converted",
-                    v->name, line_of(v, row));
+                    v->sample.name, line_of(v, row));
         if (!store_units(&header, out)) return false;
         header = upper;
     } else if (v->sample.width == 1 && text_has_any(sample_line(row), "0123456789")) {
-        report_note("%s: \"%s\" on line %" PRId64 " was taken as the column's name", v->name,
+        report_note("%s: \"%s\" on line %" PRId64 " was taken as the column's name", v->sample.name,
                     text_excerpt(sample_line(row)), line_of(v, row));
     }
     return skip_titles(v, rival >= 0 ? rival : i) &&
@@ -158,7 +159,7 @@ static bool use_comments(const survey *v, const sample_row *row, table_layout *o
     for (int column = 0; column < out->width; column++)
         list = cli_format("%s%s%s", list, column ? ", " : "",
                           text_excerpt(text_of(found.names[column])));
-    report_note("%s: took the columns' names from line %" PRId64 ": %s", v->name,
+    report_note("%s: took the columns' names from line %" PRId64 ": %s", v->sample.name,
                 1 + lines_between(v->sample.text.start, found.line), list);
     return true;
 }
@@ -174,7 +175,7 @@ static bool check_for_column_numbers(const survey *v, int first)
     if (verdict == NUMBERS_POSSIBLE)
         report_note("%s: \"%s\" on line %" PRId64 " was read as data; delete it if it is the "
                     "column numbers that pandas writes",
-                    v->name, text_excerpt(sample_line(row)), line_of(v, row));
+                    v->sample.name, text_excerpt(sample_line(row)), line_of(v, row));
     return true;
 }
 
@@ -238,7 +239,7 @@ static bool find_header(const survey *v, table_layout *out)
 bool table_layout_find(const char *name, table_text text, const table_hints *hints,
                        table_layout *out)
 {
-    survey v = {.name = name};
+    survey v = {0};
     if (!table_separator_find(name, text, hints, &v.sample)) return false;
     if (v.sample.count == 0)
         return cli_fail("%s: has no rows of data, only blank lines or comments", name);

@@ -6,21 +6,34 @@
 #include "formats/number_reader.h"
 #include "formats/table_cells.h"
 
-enum { HEADINGS_LISTED = 12 };
+/* A place in a name. */
+typedef struct name_cursor {
+    const char *name, *at;
+    const char *last_closers[2]; /* Its last ')' and ']', or NULL. */
+} name_cursor;
 
-/* The next byte of a name that counts, in lower case; 0 at its end. */
-static uint8_t next_significant(const char *name, const char **at)
+static name_cursor start_of(const char *name)
 {
-    while (**at) {
-        const char *here = (*at)++;
-        uint8_t byte = (uint8_t)*here, before = here > name ? (uint8_t)here[-1] : 0;
-        if (here > name && (byte == '(' || byte == '[')) {
-            const char *close = strchr(here, byte == '(' ? ')' : ']');
-            if (close) *at = close + 1;
-        } else if (byte == 0xc2 && here[1]) { /* Latin-1's signs: degrees, a no-break space. */
-            (*at)++;
-        } else if (before == 0xc3 && byte < 0x9f) { /* Its accented capitals. */
-            return byte + 0x20;
+    return (name_cursor){name, name, {strrchr(name, ')'), strrchr(name, ']')}};
+}
+
+/* The next byte of a name that counts, in lower case and without an accent; 0 at its end. */
+static uint8_t next_significant(name_cursor *c)
+{
+    /* From À to Þ, and alike from à. A hyphen stands for a letter of its own. */
+    static const char unaccented[] = "aaaaaa-ceeeeiiii-nooooo--uuuuy--";
+    while (*c->at) {
+        const char *here = c->at++;
+        const uint8_t byte = (uint8_t)here[0], next = (uint8_t)here[1];
+        if (here > c->name && (byte == '(' || byte == '[')) {
+            const char *last = c->last_closers[byte == '['];
+            if (last && last > here) c->at = strchr(here, *last) + 1;
+        } else if ((byte == 0xc2 || byte == 0xcc) && next) {
+            c->at++; /* Latin-1's signs, such as degrees; or an accent that macOS writes apart. */
+        } else if (byte == 0xc3 && next) {
+            c->at++;
+            if (unaccented[next % 32] != '-') return (uint8_t)unaccented[next % 32];
+            return next < 0x9f ? next + 0x20 : next;
         } else if (byte >= 0x80 || ascii_is_letter(*here) || ascii_is_digit(*here)) {
             return (uint8_t)ascii_lower(*here);
         }
@@ -30,10 +43,10 @@ static uint8_t next_significant(const char *name, const char **at)
 
 bool table_names_match(const char *a, const char *b)
 {
-    const char *in_a = a, *in_b = b;
+    name_cursor in_a = start_of(a), in_b = start_of(b);
     for (bool any = false;; any = true) {
-        uint8_t byte = next_significant(a, &in_a);
-        if (byte != next_significant(b, &in_b)) return false;
+        uint8_t byte = next_significant(&in_a);
+        if (byte != next_significant(&in_b)) return false;
         if (byte == 0) return any;
     }
 }
@@ -52,8 +65,8 @@ bool table_find(const table *t, const char *const *names, int *column)
         if (!has_one_of(table_heading(t, k), names)) continue;
         if (*column >= 0)
             return cli_fail("%s: columns %d (\"%s\") and %d (\"%s\") could both be %s; rename one",
-                            t->name, *column + 1, table_heading(t, *column), k + 1,
-                            table_heading(t, k), names[0]);
+                            t->name, *column + 1, text_excerpt(text_of(table_heading(t, *column))),
+                            k + 1, text_excerpt(text_of(table_heading(t, k))), names[0]);
         *column = k;
     }
     return true;
@@ -62,10 +75,7 @@ bool table_find(const table *t, const char *const *names, int *column)
 static const char *list_headings(const table *t)
 {
     const char *list = "";
-    for (int k = 0; k < t->columns && k < HEADINGS_LISTED; k++) {
-        const char *heading = table_heading(t, k);
-        list = cli_format("%s%s%s", list, k ? ", " : "", text_excerpt(text_of(heading)));
-    }
+    for (int k = 0; k < t->columns; k++) list = text_listed(list, table_heading(t, k));
     return list;
 }
 
@@ -96,6 +106,6 @@ bool table_pick(const table *t, const char *option, const char *choice, int *col
         return cli_fail(
             "%s: %s %s: %sgive a column's number, from 1 to %d", t->name, option, choice,
             is_number ? "there is no such column; " : "the table has no header; ", t->columns);
-    return cli_fail("%s: %s %s: no column has that name; choose from %s%s", t->name, option, choice,
-                    list_headings(t), t->columns > HEADINGS_LISTED ? ", ..." : "");
+    return cli_fail("%s: %s %s: no column has that name; choose from %s", t->name, option, choice,
+                    list_headings(t));
 }

@@ -78,7 +78,8 @@ static bool read_number(const table *t, int64_t row, int column, column_marks *m
 {
     table_text cell = table_stored_cell(t, row, column);
     parsed_number number;
-    bool parsed = number_parse_within(cell, &t->text, &number);
+    bool parsed =
+        number_parse_within(cell, &t->text, &number) || number_parse_grouped(cell, &number);
     if (missing) *missing = !parsed;
     if (!parsed) {
         *value = NAN;

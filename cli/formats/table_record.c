@@ -1,7 +1,9 @@
 #include "formats/table_record.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "error.h"
 #include "formats/byte_blocks.h"
 #include "widest_vectors.h"
 
@@ -75,7 +77,7 @@ static bool is_spreadsheet_error(const char *at, const char *end)
                                          "#name?", "#num!",   "#null!",  "#nv",
                                          "#wert!", "#spill!", NULL};
     const char *stop = at;
-    while (stop < end && (uint8_t)*stop > ' ' && *stop != ',' && *stop != ';') stop++;
+    while (stop < end && (uint8_t)*stop > ' ' && !strchr(TABLE_SEPARATORS, *stop)) stop++;
     return text_is_one_of(text_between(at, stop), errors);
 }
 
@@ -100,7 +102,7 @@ bool line_is_rule(table_text line)
         char c = line.start[i];
         if (c == '-' || c == '=' || c == '_' || c == '*')
             strokes++;
-        else if (!ascii_is_blank(c) && c != '+')
+        else if (!ascii_is_blank(c) && c != '+' && c != '|' && c != ':')
             return false;
     }
     return strokes >= 3;
@@ -191,6 +193,16 @@ record record_split(const char *at, const char *end, char separator, uint32_t *e
     }
     r.next = skip_line_end(at, end);
     return r;
+}
+
+bool record_refuse_size(const char *name, int64_t line, int64_t cells)
+{
+    const bool is_wide = cells > TABLE_MOST_COLUMNS;
+    return cli_fail("%s: line %" PRId64
+                    " has over %d %s, the limit for a row; break it into lines, "
+                    "or save the data as .npy",
+                    name, line, is_wide ? TABLE_MOST_COLUMNS : TABLE_MOST_ROW_BYTES >> 20,
+                    is_wide ? "cells" : "MiB");
 }
 
 table_text text_trim_slowly(table_text text)

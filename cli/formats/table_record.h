@@ -4,6 +4,15 @@
 
 #include "formats/text.h"
 
+/* In the order in which they win a tie. A space stands for any run of white space. */
+#define TABLE_SEPARATORS "\t;,| "
+
+enum {
+    TABLE_MOST_ROW_BYTES = 1 << 27,
+    TABLE_MOST_COLUMNS = 1 << 25,
+    TABLE_MOST_LEADING_BYTES = 1 << 24 /* Of comments and blank lines above the first row. */
+};
+
 typedef enum line_kind {
     LINE_BLANK,
     LINE_COMMENT, /* After #, %, ! or //; or a Markdown fence. */
@@ -29,11 +38,19 @@ const char *line_after(const char *at, const char *end);
 /* How many lines end between the two places. */
 int64_t lines_between(const char *from, const char *to);
 
-/* Whether the line is a rule, such as "-----". */
+/* Whether the line is a rule, such as "-----" or "|:--|--:|". */
 bool line_is_rule(table_text line);
 
 /* Splits a record, and stores where its first `capacity` cells end, counted from its start. */
 record record_split(const char *at, const char *end, char separator, uint32_t *ends, int capacity);
+
+static inline bool record_is_within_limits(const record *r)
+{
+    return r->next - r->start <= TABLE_MOST_ROW_BYTES && r->count <= TABLE_MOST_COLUMNS;
+}
+
+/* Reports a record that is not, of which `cells` were counted. Gives false. */
+bool record_refuse_size(const char *name, int64_t line, int64_t cells);
 
 table_text text_trim_slowly(table_text text);
 

@@ -1,9 +1,11 @@
 /* Keeps a window of decoded text, which ends at a line's end, and moves it through the file. */
 #include "formats/table_runs.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "arena.h"
+#include "error.h"
 #include "formats/table_skim.h"
 #include "formats/table_trial.h"
 #include "team.h"
@@ -12,6 +14,9 @@
 enum { RUN_BYTES = 2 << 20, FOLLOWING_BYTES = 1 << 18, PIECE_BYTES = 1 << 18 };
 
 enum { LEAST_PIECE_BYTES = 4096, PROBE_BYTES = 1 << 16 };
+
+/* The first run has so many lines of cells. */
+enum { HEAD_LINES = 4 };
 
 struct table_runs {
     input_stream *stream;
@@ -26,6 +31,7 @@ struct table_runs {
     char *text;
     size_t size, capacity;
     size_t whole_lines; /* The bytes of `text` that they take. */
+    size_t extra_bytes; /* By which the first run is longer than the others. */
 
     table_place above, below; /* The last step's rows, on all ranks. */
     bool is_astray;           /* The window does not go on from there. */
@@ -79,7 +85,7 @@ static bool read_piece(table_runs *runs)
 static bool ends_in_empty_rows(const table_runs *runs)
 {
     for (size_t k = 1; k <= FOLLOWING_BYTES / 2; k++)
-        if (!strchr(",;\"\t\r\n ", runs->text[runs->whole_lines - k])) return false;
+        if (!strchr(TABLE_SEPARATORS "\"\r\n", runs->text[runs->whole_lines - k])) return false;
     return true;
 }
 
@@ -101,7 +107,7 @@ static size_t run_bytes_from(int64_t start)
 /* The window's size once it has a run and what follows. */
 static size_t least_window(const table_runs *runs)
 {
-    return run_bytes_from(window_start(runs)) + FOLLOWING_BYTES;
+    return run_bytes_from(window_start(runs)) + runs->extra_bytes + FOLLOWING_BYTES;
 }
 
 static bool is_full(const table_runs *runs)
@@ -110,17 +116,55 @@ static bool is_full(const table_runs *runs)
            !(runs->hints.keep_inner_empty_rows && ends_in_empty_rows(runs));
 }
 
+/* The window may not grow without end, as on a packed file of one endless line. */
+static bool check_growth(const table_runs *runs)
+{
+    const bool is_long_row = runs->size - runs->whole_lines > TABLE_MOST_ROW_BYTES;
+    if (!is_long_row && runs->whole_lines <= least_window(runs) + TABLE_MOST_ROW_BYTES) return true;
+    const table *t = &runs->table;
+    const int64_t line =
+        t->run.lines_above + 1 + lines_between(runs->text, runs->text + runs->whole_lines);
+    if (is_long_row) return record_refuse_size(t->name, line, 0);
+    return cli_fail("%s: over %d MiB of empty rows stand above line %" PRId64 "; delete them",
+                    t->name, TABLE_MOST_ROW_BYTES >> 20, line);
+}
+
 /* Fills the window, and gives it to the table. */
 static bool fill(table_runs *runs)
 {
     while (!runs->has_read_all && !is_full(runs))
-        if (!read_piece(runs)) return false;
+        if (!check_growth(runs) || !read_piece(runs)) return false;
     table *t = &runs->table;
     t->text = (table_text){runs->text, runs->whole_lines};
     t->run.own_text = runs->text;
     t->run.following = runs->has_read_all
                            ? 0
                            : FOLLOWING_BYTES + (runs->whole_lines - least_window(runs)) % RUN_BYTES;
+    return true;
+}
+
+/* The first run decides the layout, so it grows to pass long comments or a long header. */
+static bool fill_first(table_runs *runs)
+{
+    const table *t = &runs->table;
+    size_t at = 0, skipped = 0;
+    int found = 0;
+    if (!fill(runs)) return false;
+    while (found < HEAD_LINES && skipped <= TABLE_MOST_LEADING_BYTES && !runs->has_read_all) {
+        if (at >= t->text.length - t->run.following) {
+            runs->extra_bytes += RUN_BYTES;
+            if (!fill(runs)) return false;
+            continue;
+        }
+        const char *line = t->text.start + at, *end = text_end(t->text), *content;
+        const size_t length = (size_t)(line_after(line, end) - line);
+        if (line_kind_at(line, end, &content) == LINE_CELLS)
+            found++;
+        else
+            skipped += length;
+        at += length;
+    }
+    runs->extra_bytes = 0;
     return true;
 }
 
@@ -144,7 +188,8 @@ table_runs *table_runs_open(input_stream *stream, const table_hints *hints)
     runs->decoder = (text_decoder){.name = head.name, .advice = runs->hints.binary_advice};
     runs->capacity = RUN_BYTES + FOLLOWING_BYTES + 2 * PIECE_BYTES;
     runs->text = cli_alloc((int64_t)runs->capacity, 1);
-    if (!runs->text || !fill(runs) || !table_index_first(&runs->table, &runs->hints)) return NULL;
+    if (!runs->text || !fill_first(runs) || !table_index_first(&runs->table, &runs->hints))
+        return NULL;
     place_run(runs);
     return runs;
 }

@@ -23,11 +23,13 @@ typedef struct sample_row {
     int kinds[CELL_KINDS]; /* How many of each. */
     bool torn;             /* Some cell seems to be numbers joined by another separator. */
     bool after_gap;        /* A blank line or a rule is above it. */
+    bool is_title;         /* Beyond doubt, whatever its cells are. */
     const char *comment;   /* The content of the last comment since the row above, or NULL. */
 } sample_row;
 
 /* Its memory is the arena's. */
 typedef struct sample {
+    const char *name; /* Of the file. */
     table_text text;
     char separator;
     sample_row *rows;
@@ -37,10 +39,10 @@ typedef struct sample {
     int score;       /* How well the separator suits them. */
 } sample;
 
-bool sample_take(table_text text, char separator, sample *out);
+bool sample_take(const char *name, table_text text, char separator, sample *out);
 
-/* Splits and sorts the cells of one record. */
-bool sample_row_at(const char *at, const char *end, char separator, sample_row *out);
+/* Splits and sorts the cells of a record that is within the limits. */
+bool sample_row_of(record r, const char *end, char separator, sample_row *out);
 
 static inline table_text sample_cell(const sample_row *row, int column)
 {

@@ -3,7 +3,7 @@
 
 #include "arena.h"
 #include "error.h"
-#include "formats/number_reader.h"
+#include "formats/number_forms.h"
 #include "formats/table_layout.h"
 #include "report.h"
 
@@ -12,16 +12,17 @@ static char declared_separator(table_text text)
 {
     table_text line = line_text(text.start, text_end(text));
     if (line.length != 5 || !text_is((table_text){line.start, 4}, "sep=")) return '\0';
-    return (char)(strchr(",;\t", line.start[4]) ? line.start[4] : '\0');
+    return (char)(line.start[4] != ' ' && strchr(TABLE_SEPARATORS, line.start[4]) ? line.start[4]
+                                                                                  : '\0');
 }
 
-static bool best_separator(table_text text, char *best)
+static bool best_separator(const char *name, table_text text, char *best)
 {
     int best_score = -1;
-    for (const char *separator = "\t;, "; *separator; separator++) { /* A tie goes to the first. */
+    for (const char *separator = TABLE_SEPARATORS; *separator; separator++) {
         cli_arena_mark mark = cli_mark();
         sample s;
-        if (!sample_take(text, *separator, &s)) return false;
+        if (!sample_take(name, text, *separator, &s)) return false;
         if (s.score > best_score && (s.score > 0 || *separator == ' ')) {
             best_score = s.score;
             *best = *separator;
@@ -39,17 +40,36 @@ typedef struct comma_evidence {
     bool singles;              /* Some lines have no comma. */
 } comma_evidence;
 
+static bool is_all_numbers(const sample_row *row)
+{
+    return row->kinds[CELL_NUMBER] == row->count || number_has_groups(sample_line(row));
+}
+
+static bool ends_in_second_name(table_text comment)
+{
+    const char *comma = memrchr(comment.start, ',', comment.length);
+    return comma &&
+           cell_kind_of(text_trim(text_between(comma + 1, text_end(comment)))) == CELL_WORD;
+}
+
 /* `s` is split at commas. */
 static comma_evidence weigh_commas(const sample *s)
 {
     comma_evidence evidence = {0};
     parsed_number number;
     int first = 0;
-    while (first < s->count && s->rows[first].kinds[CELL_NUMBER] < s->rows[first].count) first++;
+    while (first < s->count && !is_all_numbers(&s->rows[first])) first++;
     for (const sample_row *row = s->rows + first; row < s->rows + s->count; row++) {
         evidence.singles |= row->count == 1;
         if (row->count == 1 || row->filled == 0) continue;
-        if (!number_parse(sample_line(row), &number)) return (comma_evidence){0};
+        if (!number_parse(sample_line(row), &number)) {
+            if (!number_has_groups(sample_line(row))) return (comma_evidence){0};
+            /* 1.234,5 may stand among pairs or decimals, but 1'234,5 is no pair. */
+            if (row->kinds[CELL_NUMBER] == row->count ||
+                !number_parse_grouped(sample_line(row), &number))
+                continue;
+            evidence.telling = true;
+        }
         if (!evidence.example) evidence.example = row;
         table_text decimals = sample_cell(row, 1);
         evidence.telling |= text_is(sample_cell(row, 0), "-0") || text_has_any(decimals, "eE") ||
@@ -57,8 +77,9 @@ static comma_evidence weigh_commas(const sample *s)
     }
     if (!evidence.example) return evidence;
     const char *comment = s->rows[first].comment;
-    evidence.two_names = comment && text_has_any(line_text(comment, text_end(s->text)), ",");
-    for (int i = 0; i < first; i++) evidence.two_names |= s->rows[i].count >= 2;
+    evidence.two_names = comment && ends_in_second_name(line_text(comment, text_end(s->text)));
+    for (int i = 0; i < first; i++)
+        evidence.two_names |= s->rows[i].count >= 2 && !s->rows[i].is_title;
     evidence.one_name = first > 0 && s->rows[first - 1].count == 1 && !s->rows[first].after_gap;
     if (evidence.one_name) evidence.two_names = false;
     return evidence;
@@ -68,7 +89,7 @@ static comma_evidence weigh_commas(const sample *s)
 static bool settle_commas(const char *name, const table_hints *hints, sample *s)
 {
     sample pairs;
-    if (!sample_take(s->text, ',', &pairs)) return false;
+    if (!sample_take(name, s->text, ',', &pairs)) return false;
     comma_evidence evidence = weigh_commas(&pairs);
     if (!evidence.example) return true;
     *s = pairs;
@@ -77,7 +98,7 @@ static bool settle_commas(const char *name, const table_hints *hints, sample *s)
 
     int for_decimals = evidence.one_name + evidence.telling;
     if (for_decimals > 0 && for_decimals + evidence.singles + hints->one_column_is_usual >= 2)
-        return sample_take(s->text, ' ', s);
+        return sample_take(name, s->text, ' ', s);
     const char *example = text_excerpt(sample_line(evidence.example));
     if (for_decimals > 0 || hints->one_column_is_usual)
         return cli_fail("%s: line %" PRId64 ": \"%s\" may be two numbers, or one with a decimal "
@@ -94,9 +115,11 @@ bool table_separator_find(const char *name, table_text text, const table_hints *
     char separator = declared_separator(text);
     if (separator) { /* The end of that line stays, so that the others keep their numbers. */
         const char *end = text_end(text);
-        return sample_take(text_between(text_end(line_text(text.start, end)), end), separator, out);
+        return sample_take(name, text_between(text_end(line_text(text.start, end)), end), separator,
+                           out);
     }
-    if (!best_separator(text, &separator) || !sample_take(text, separator, out)) return false;
+    if (!best_separator(name, text, &separator) || !sample_take(name, text, separator, out))
+        return false;
     bool in_doubt = (separator == ',' && out->width == 2) || (separator == ' ' && out->width == 1);
     return !in_doubt || settle_commas(name, hints, out);
 }

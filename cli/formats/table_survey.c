@@ -171,7 +171,7 @@ int survey_first_sure_row(const survey *v)
     const sample *s = &v->sample;
     int next_best = s->count;
     for (int i = 0; i < s->count; i++) {
-        if (s->rows[i].count != s->width || is_pandas_header(s, i)) continue;
+        if (s->rows[i].count != s->width || is_pandas_header(s, i) || s->rows[i].is_title) continue;
         if (s->rows[i].kinds[CELL_NUMBER] == 0 && names_units(v, &s->rows[i])) continue;
         tally t = tally_row(v, &s->rows[i]);
         if (t.words == 0 && 2 * t.figures > v->numeric_count) return i;
@@ -237,6 +237,7 @@ bool survey_is_header(const survey *v, int i, sample_row *out)
 bool survey_may_be_data(const survey *v, const sample_row *row)
 {
     const sample *s = &v->sample;
+    if (row->is_title) return false;
     int numbers = row->kinds[CELL_NUMBER] + row->kinds[CELL_FIGURES];
     if (row->count == s->width) {
         tally t = tally_row(v, row);
@@ -275,7 +276,9 @@ bool survey_header_in_comment(const survey *v, const char *comment, sample_row *
     table_text line = line_text(comment, text_end(s->text));
     const char separators[] = {s->separator, ' ', ','};
     for (size_t k = 0; k < sizeof separators; k++) {
-        if (!sample_row_at(line.start, text_end(line), separators[k], out)) return false;
+        const record r = record_split(line.start, text_end(line), separators[k], NULL, 0);
+        if (!record_is_within_limits(&r) || !sample_row_of(r, text_end(line), separators[k], out))
+            return false;
         join_names(s, out);
         if (out->count == s->width && tally_row(v, out).figures == 0 && has_names(v, out) &&
             !is_prose(out))

@@ -5,7 +5,6 @@
 #include "formats/table_sample.h"
 
 typedef struct survey {
-    const char *name;
     sample sample;
     bool *numeric; /* For each column, whether it has mostly figures. */
     int numeric_count;

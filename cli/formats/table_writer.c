@@ -4,12 +4,14 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "arena.h"
 #include "error.h"
 #include "formats/element.h"
 #include "formats/number_writer.h"
 #include "formats/table_cells.h"
+#include "formats/table_formula.h"
 #include "report.h"
 #include "team.h"
 
@@ -19,6 +21,7 @@ enum { PART_ROWS = 1 << 12, ROWS_FOR_THREADS = 1 << 17 };
 typedef struct writer {
     FILE *stream;
     char separator;
+    bool is_on_terminal;
     int cells; /* So far in this row. */
     bool disarmed_formula;
     size_t filled;
@@ -51,14 +54,6 @@ static void end_row(writer *w)
     w->cells = 0;
 }
 
-/* Whether a spreadsheet would run the text. A mere sign, as in "-5 m", runs nothing. */
-static bool is_formula(table_text text)
-{
-    char first = text.start[0];
-    return (first == '=' && text.length > 1) ||
-           ((first == '+' || first == '-' || first == '@') && text_has_any(text, "(|!"));
-}
-
 /* Any of the separators is quoted, so that no reader can mistake which one the file uses. */
 static bool needs_quotes(const writer *w, table_text text)
 {
@@ -68,7 +63,8 @@ static bool needs_quotes(const writer *w, table_text text)
         return true;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.start[i];
-        if (c == w->separator || c == ',' || c == ';' || c == '"' || (uint8_t)c < ' ') return true;
+        if (c == w->separator || c == ',' || c == ';' || c == '|' || c == '"' || (uint8_t)c < ' ')
+            return true;
     }
     return false;
 }
@@ -82,6 +78,13 @@ static void put_empty(writer *w, bool alone)
     put_byte(w, '"');
 }
 
+/* One that a terminal would obey, other than the white space that a cell may hold. */
+static int hidden_length(const writer *w, const char *at, const char *end)
+{
+    if (!w->is_on_terminal || *at == '\t' || ascii_is_line_end(*at)) return 0;
+    return text_control_length(at, end);
+}
+
 static void put_text(writer *w, table_text text)
 {
     if (text.length == 0) {
@@ -91,13 +94,15 @@ static void put_text(writer *w, table_text text)
     start_cell(w);
     bool quoted = needs_quotes(w, text);
     if (quoted) put_byte(w, '"');
-    if (is_formula(text)) {
-        put_byte(w, '\'');
+    if (formula_needs_guard(text)) {
+        put_byte(w, FORMULA_GUARD);
         w->disarmed_formula = true;
     }
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.start[i] == '"') put_byte(w, '"');
-        put_byte(w, text.start[i]);
+    for (const char *at = text.start, *end = text_end(text); at < end;) {
+        const int hidden = hidden_length(w, at, end);
+        if (*at == '"') put_byte(w, '"');
+        put_byte(w, (char)(hidden ? '?' : *at));
+        at += hidden ? hidden : 1;
     }
     if (quoted) put_byte(w, '"');
 }
@@ -162,11 +167,16 @@ static void put_header(writer *w, const table_content *content)
 {
     const table *kept = content->kept;
     bool wanted = content->column_count == 0 && kept && table_has_header(kept);
-    for (int k = 0; k < content->column_count; k++) wanted |= content->columns[k].heading != NULL;
+    bool fits_comment = !kept;
+    for (int k = 0; k < content->column_count; k++) {
+        const char *heading = content->columns[k].heading;
+        wanted |= heading != NULL;
+        fits_comment &= !heading || !strpbrk(heading, " \t\r\n");
+    }
     if (!wanted) return;
 
     /* Programs that read bare numbers between spaces expect any header to be a comment. */
-    if (w->separator == ' ' && !kept) fputs("# ", w->stream);
+    if (w->separator == ' ' && fits_comment) fputs("# ", w->stream);
     for (int k = kept ? -kept->hidden : 0; kept && k < kept->columns; k++)
         put_text(w, text_of(kept_heading(kept, k)));
     for (int k = 0; k < content->column_count; k++)
@@ -211,7 +221,7 @@ static void put_row(writer *w, const table_content *content, const bool *decimal
 {
     const table *kept = content->kept;
     for (int k = 0; kept && k < kept->hidden + kept->columns; k++) {
-        table_text cell = table_stored_cell(kept, row, k - kept->hidden);
+        table_text cell = table_cell(kept, row, k - kept->hidden);
         if (decimal_commas[k] && cell.length)
             put_with_decimal_point(w, cell);
         else
@@ -251,7 +261,9 @@ static bool put_rows_on_threads(writer *whole, const table_content *content,
     for (int64_t first = 0; first < rows; first += PART_ROWS) {
         char *text = NULL;
         size_t length = 0;
-        writer w = {.stream = open_memstream(&text, &length), .separator = whole->separator};
+        writer w = {.stream = open_memstream(&text, &length),
+                    .separator = whole->separator,
+                    .is_on_terminal = whole->is_on_terminal};
         bool is_whole = w.stream != NULL;
         if (is_whole) {
             for (int64_t row = first; row < first + PART_ROWS && row < rows; row++)
@@ -289,7 +301,7 @@ bool table_write(FILE *stream, char separator, const table_content *content)
     for (int k = 0; k < kept_count; k++)
         decimal_commas[k] = table_column_has_decimal_commas(kept, k - kept->hidden);
 
-    writer w = {.stream = stream, .separator = separator};
+    writer w = {stream, separator, .is_on_terminal = stream == stdout && isatty(STDOUT_FILENO)};
     put_header(&w, content);
     if (rows < ROWS_FOR_THREADS || omp_get_max_threads() == 1)
         for (int64_t row = 0; row < rows; row++) put_row(&w, content, decimal_commas, row);

@@ -8,7 +8,7 @@
 #include "formats/byte_blocks.h"
 #include "report.h"
 
-enum { PROBE_BYTES = 4096, EXCERPT_BYTES = 40 };
+enum { PROBE_BYTES = 4096, EXCERPT_BYTES = 40, LIST_BYTES = 300 };
 
 int utf8_length(const char *at, const char *end)
 {
@@ -35,7 +35,7 @@ static char *put_utf8(char *out, uint32_t code)
     return out;
 }
 
-static bool starts_with(table_text text, const char *prefix)
+bool text_starts_with(table_text text, const char *prefix)
 {
     return text.length >= strlen(prefix) && memcmp(text.start, prefix, strlen(prefix)) == 0;
 }
@@ -43,8 +43,8 @@ static bool starts_with(table_text text, const char *prefix)
 /* Which byte of a UTF-16 unit is the high one, or -1 for other text. */
 static int utf16_high_byte(table_text text)
 {
-    if (starts_with(text, "\xff\xfe")) return 1;
-    if (starts_with(text, "\xfe\xff")) return 0;
+    if (text_starts_with(text, "\xff\xfe")) return 1;
+    if (text_starts_with(text, "\xfe\xff")) return 0;
     /* Without a mark, it shows in that a table is nearly all ASCII. */
     size_t units = (text.length < PROBE_BYTES ? text.length : PROBE_BYTES) / 2;
     for (int high = 0; high < 2; high++) {
@@ -164,7 +164,7 @@ static bool refuse_binary(const text_decoder *decoder, int64_t position, table_t
 
     const char *name = decoder->name, *advice = decoder->advice;
     for (size_t k = 0; position == 0 && k < sizeof kinds / sizeof *kinds; k++)
-        if (starts_with(text, kinds[k].magic))
+        if (text_starts_with(text, kinds[k].magic))
             return cli_fail("%s: is binary, not a text table: it is %s", name, kinds[k].what);
     if (!advice) advice = "save the data as .npy or CSV";
     const char *zero = memchr(text.start, 0, text.length);
@@ -195,7 +195,7 @@ bool text_decode_piece(text_decoder *decoder, bool is_last, table_text *text)
     decoder->position += (int64_t)text->length;
 
     if (high >= 0 && !decode_utf16(decoder->name, high, text)) return false;
-    if (position == 0 && starts_with(*text, "\xef\xbb\xbf"))
+    if (position == 0 && text_starts_with(*text, "\xef\xbb\xbf"))
         *text = text_between(text->start + 3, text_end(*text));
     if (is_last && text->length && text_end(*text)[-1] == '\x1a') text->length--; /* DOS's end. */
 
@@ -265,7 +265,35 @@ const char *text_excerpt(table_text text)
         while (length > 0 && (text.start[length] & 0xc0) == 0x80) length--;
     }
     char excerpt[EXCERPT_BYTES + 1] = "";
-    for (size_t i = 0; i < length; i++)
-        excerpt[i] = (char)((uint8_t)text.start[i] < ' ' ? ' ' : text.start[i]);
+    for (size_t i = 0; i < length; i++) excerpt[i] = (char)(text.start[i] ? text.start[i] : ' ');
+    text_make_printable(excerpt);
     return cli_format("%s%s", excerpt, length < text.length ? "..." : "");
+}
+
+const char *text_listed(const char *list, const char *item)
+{
+    const size_t length = strlen(list);
+    if (length < LIST_BYTES) return cli_joined(list, ", ", text_excerpt(text_of(item)));
+    return strcmp(list + length - strlen(", ..."), ", ...") == 0 ? list
+                                                                 : cli_format("%s, ...", list);
+}
+
+int text_control_length(const char *at, const char *end)
+{
+    if ((uint8_t)*at < ' ' || *at == '\x7f') return 1;
+    return *at == '\xc2' && end - at >= 2 && ((uint8_t)at[1] & 0xe0) == 0x80 ? 2 : 0;
+}
+
+void text_make_printable(char *text)
+{
+    char *out = text;
+    for (const char *at = text, *end = at + strlen(at); at < end;) {
+        const int length = utf8_length(at, end);
+        if (length > 0 && text_control_length(at, end) == 0)
+            for (int k = 0; k < length; k++) *out++ = at[k];
+        else
+            *out++ = length > 0 ? ' ' : '?';
+        at += length > 0 ? length : 1;
+    }
+    *out = '\0';
 }

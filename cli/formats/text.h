@@ -35,6 +35,8 @@ bool text_is_utf8(table_text text);
 /* The bytes in the valid UTF-8 character at `at`, or 0 if there is none. */
 int utf8_length(const char *at, const char *end);
 
+bool text_starts_with(table_text text, const char *prefix);
+
 /* Whether `text` is `word`, which is in lower case, in any letter case. */
 bool text_is(table_text text, const char *word);
 
@@ -49,6 +51,15 @@ char *text_copy(table_text text);
 
 /* The start of `text` on one line and without control characters, for a message. */
 const char *text_excerpt(table_text text);
+
+/* A list for a message, with an excerpt of one more item; or, once it is long, with "..." alone. */
+const char *text_listed(const char *list, const char *item);
+
+/* The bytes of the control character at `at`, which a terminal might obey, or 0 for any other. */
+int text_control_length(const char *at, const char *end);
+
+/* Makes one line for a terminal: a control character becomes a space, and a stray byte '?'. */
+void text_make_printable(char *text);
 
 static inline table_text text_of(const char *string)
 {

@@ -23,6 +23,14 @@ bool box_has_shape(const grid_box *box, const pentad_array *cells)
            memcmp(cells->shape, box->shape, (size_t)box->rank * sizeof *box->shape) == 0;
 }
 
+bool box_check_count(const grid_box *size, const char *name, int64_t count)
+{
+    return count == box_cells(size) ||
+           cli_fail("%s: has %s, but --size %s has %s; make them agree", name,
+                    cli_counted(count, "value"), box_size_text(size),
+                    cli_counted(box_cells(size), "cell"));
+}
+
 const char *box_size_text(const grid_box *box)
 {
     const char *text = "";

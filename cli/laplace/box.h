@@ -38,6 +38,9 @@ bool box_has_shape(const grid_box *box, const pentad_array *cells);
 /* "x=100,y=20", as --size takes it. */
 const char *box_size_text(const grid_box *box);
 
+/* Refuses a file's list of values unless it has one for each cell of --size. */
+bool box_check_count(const grid_box *size, const char *name, int64_t count);
+
 /* The box of --size, whose rank is 0 without one. */
 bool box_read_size(const option_values *options, grid_box *out);
 

@@ -5,7 +5,7 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/number_list.h"
-#include "formats/text.h"
+#include "formats/table_record.h"
 #include "report.h"
 
 static bool is_blank(const table *t, int64_t row, int column, bool is_row)
@@ -47,8 +47,7 @@ static bool read_with_gaps(const table *t, pentad_array *out)
 /* A list with so many values a line that its last is short, which no table may be. */
 static bool is_wrapped_list(table_text text, const grid_box *size)
 {
-    const char *line_end = size->rank ? memchr(text.start, '\n', text.length) : NULL;
-    const int64_t width = line_end ? list_count_words(text_between(text.start, line_end)) : 0;
+    const int64_t width = list_count_words(line_text(text.start, text_end(text)));
     return width > 0 && box_cells(size) % width != 0 && !text_has_any(text, ",;") &&
            list_count_words(text) == box_cells(size);
 }
@@ -83,8 +82,9 @@ static bool fit_rows(const grid_box *size, image_data *file)
 bool cell_table_read(const input_file *file, cells_kind kind, const grid_box *size, image_data *out)
 {
     *out = (image_data){.name = file->name, .channels = 1};
-    const table_text text = {(const char *)file->bytes, file->size};
-    if (is_wrapped_list(text, size)) {
+    table_text text = {0};
+    if (size->rank && !text_decode(file, NULL, &text)) return false;
+    if (size->rank && is_wrapped_list(text, size)) {
         if (!cli_array(PENTAD_FLOAT64, 1, (int64_t[]){box_cells(size)}, &out->pixels)) return false;
         if (!list_read_numbers(text, out->pixels.data).length) {
             report_note("%s was taken as one list with x fastest", file->name);

@@ -30,10 +30,7 @@ static bool read_keywords(const char *path, const char *keyword, const grid_box 
     input_file file;
     if (!input_open(path, &file)) return false;
     *out = (image_data){.name = file.name, .channels = 1};
-    if (!grdecl_read(&file, keyword, &out->pixels)) return false;
-    return out->pixels.rank == 3 || size->rank ||
-           cli_fail_usage("%s: has %s and no SPECGRID; give the grid with --size x=NX,y=NY[,z=NZ]",
-                          file.name, cli_counted(out->pixels.shape[0], "value"));
+    return grdecl_read(&file, keyword, size, &out->pixels);
 }
 
 static bool read_raw(const option_values *options, const char *path, const grid_box *size,
@@ -61,7 +58,8 @@ static bool read_table_or_image(const char *path, cells_kind kind, const grid_bo
     input_file file;
     if (is_named_table || strcmp(path, "-") == 0) {
         if (!input_open(path, &file)) return false;
-        const bool is_binary = memchr(file.bytes, 0, file.size) != NULL;
+        const bool is_binary = memchr(file.bytes, 0, file.size) &&
+                               !text_is_utf16((table_text){(const char *)file.bytes, file.size});
         const bool is_text = !is_binary || (is_named_table && strcmp(file.extension, ".dat") != 0);
         if (is_text && !esri_matches(&file)) return cell_table_read(&file, kind, size, out);
         request.opened = &file;
@@ -106,10 +104,7 @@ static bool shape_list(const grid_box *size, image_data *file)
         *cells = pentad_matrix(cells->data, cells->type, 1, count);
         return true;
     }
-    if (count != box_cells(size))
-        return cli_fail("%s: has %s, but --size %s has %s; make them agree", file->name,
-                        cli_counted(count, "value"), box_size_text(size),
-                        cli_counted(box_cells(size), "cell"));
+    if (!box_check_count(size, file->name, count)) return false;
     *cells = pentad_array_view(cells->data, cells->type, size->rank, size->shape);
     return true;
 }

@@ -9,6 +9,8 @@
 #include "formats/text.h"
 #include "report.h"
 
+enum { MOST_VALUES = INT32_MAX };
+
 /* ---- Words ---- */
 
 typedef struct cursor {
@@ -75,13 +77,14 @@ static const char *place(const cursor *c)
 typedef struct entry {
     struct entry *next;
     const char *keyword;
-    bool is_edit; /* A record of COPY, MULTIPLY or the like, whose target is `keyword`. */
+    bool is_edit; /* A record of COPY or the like, whose target is `keyword`; or of INCLUDE. */
     cursor data;
 } entry;
 
 static const char *const edits[] = {"add",      "addreg",  "copy",     "copybox",  "copyreg",
                                     "equalreg", "equals",  "maxvalue", "minvalue", "multiply",
                                     "multireg", "operate", "operater", NULL};
+static const char *const includes[] = {"include", "import", "gdfile", NULL};
 static const char *const geometry[] = {"specgrid", "dimens", "actnum", "coord", "zcorn", "mapaxes",
                                        "tops",     "dx",     "dy",     "dz",    "box",   NULL};
 
@@ -124,6 +127,9 @@ static bool list_entries(cursor c, entry **first)
         if (text_is_one_of(word, edits)) {
             const bool is_copy = text_is(word, "copy") || text_is(word, "copyreg");
             if (!list_edits(&c, is_copy, &last)) return false;
+        } else if (text_is_one_of(word, includes)) {
+            if (!add_entry(&last, text_of("INCLUDE"), true, c)) return false;
+            skip_record(&c);
         } else if (ascii_is_letter(*word.start) && has_numbers(c)) {
             if (!add_entry(&last, word, false, c)) return false;
             skip_record(&c);
@@ -155,37 +161,57 @@ static bool parse_run(table_text word, int64_t *count, double *value)
     return number.mark != ',' && !number.overflowed;
 }
 
-static bool read_values(const entry *e, pentad_array *out)
+/* Repeats may claim any number, so they are checked and counted before any room is taken. */
+static bool count_values(const entry *e, int64_t *total)
 {
     cursor c = e->data;
-    double *values = NULL;
-    int64_t total = 0, capacity = 0;
+    *total = 0;
     for (table_text word = next_word(&c); !is_slash(word); word = next_word(&c)) {
         if (!word.length)
             return cli_fail("%s: %s has no closing /, so the file may be cut short; copy it again",
                             place(&e->data), e->keyword);
         int64_t count;
         double value;
-        if (!parse_run(word, &count, &value) || count > INT32_MAX - total)
+        if (!parse_run(word, &count, &value))
             return cli_fail("%s: %s has '%s'; use numbers such as 1.5 or 20*1.5, and end them "
                             "with /",
                             place(&c), e->keyword, text_excerpt(word));
-        if (total + count > capacity) {
-            capacity = total + count + total / 2;
-            values = cli_resize(values, capacity, sizeof *values);
-        }
-        if (!values) return false;
-        while (count--) values[total++] = value;
+        if (count > MOST_VALUES - *total)
+            return cli_fail("%s: %s has over %d values, which is the limit; check the repeat '%s'",
+                            place(&c), e->keyword, MOST_VALUES, text_excerpt(word));
+        *total += count;
     }
-    *out = pentad_vector(values, PENTAD_FLOAT64, total);
     return true;
 }
 
-static bool apply_grid(const entry *entries, const entry *property, pentad_array *values)
+/* Of an entry whose values have been counted. */
+static double *read_values(const entry *e, int64_t total)
 {
+    double *values = cli_alloc(total, sizeof *values), value = 0;
+    cursor c = e->data;
+    for (int64_t k = 0, count = 0; values && k < total; k++, count--) {
+        if (count == 0) parse_run(next_word(&c), &count, &value);
+        values[k] = value;
+    }
+    return values;
+}
+
+/* The array, without data, that the file's grid or else `size` makes of the property's values. */
+static bool find_shape(const entry *entries, const entry *property, const grid_box *size,
+                       pentad_array *out)
+{
+    int64_t count;
+    if (!count_values(property, &count)) return false;
+    const char *name = property->data.name, *values = cli_counted(count, "value");
     const entry *grid = find(entries, "SPECGRID");
     if (!grid) grid = find(entries, "DIMENS");
-    if (!grid) return true;
+    if (!grid && !size->rank)
+        return cli_fail_usage(
+            "%s: has %s and no SPECGRID; give the grid with --size x=NX,y=NY[,z=NZ]", name, values);
+    if (!grid) {
+        *out = pentad_vector(NULL, PENTAD_FLOAT64, count);
+        return box_check_count(size, name, count);
+    }
 
     cursor c = grid->data;
     int64_t shape[3];
@@ -196,28 +222,29 @@ static bool apply_grid(const entry *entries, const entry *property, pentad_array
                             place(&c), grid->keyword);
         cells *= (double)shape[k];
     }
-    if (cells != (double)values->shape[0])
+    if (cells != (double)count)
         return cli_fail("%s: %s has %s, but %s gives %.0f cells; give each cell one",
-                        place(&property->data), property->keyword,
-                        cli_counted(values->shape[0], "value"), grid->keyword, cells);
-    *values = pentad_array_view(values->data, values->type, 3, shape);
+                        place(&property->data), property->keyword, values, grid->keyword, cells);
+    *out = pentad_array_view(NULL, PENTAD_FLOAT64, 3, shape);
     return true;
 }
 
 static bool clear_inactive(const entry *entries, const pentad_array *values)
 {
     const entry *e = find(entries, "ACTNUM");
-    pentad_array active;
     if (!e) return true;
-    if (!read_values(e, &active)) return false;
     const int64_t count = pentad_array_count(values);
-    if (active.shape[0] != count)
+    int64_t flags;
+    if (!count_values(e, &flags)) return false;
+    if (flags != count)
         return cli_fail("%s: ACTNUM has %s for %s; give each cell one", place(&e->data),
-                        cli_counted(active.shape[0], "value"), cli_counted(count, "cell"));
+                        cli_counted(flags, "value"), cli_counted(count, "cell"));
+    const double *active = read_values(e, count);
+    if (!active) return false;
 
     int64_t cleared = 0;
     for (int64_t k = 0; k < count; k++) {
-        if (((const double *)active.data)[k] != 0) continue;
+        if (active[k] != 0) continue;
         ((double *)values->data)[k] = 0;
         cleared++;
     }
@@ -234,12 +261,19 @@ static const entry *choose(const char *name, const entry *entries, const char *k
     int count = 0;
     for (const entry *e = entries; e; e = e->next) {
         if (e->is_edit || text_is_one_of(text_of(e->keyword), geometry)) continue;
-        list = cli_format("%s%s%s", list, count++ ? ", " : "", e->keyword);
+        list = text_listed(list, e->keyword);
+        count++;
         only = e;
     }
     if (!keyword && count == 1) keyword = only->keyword;
     const entry *chosen = find(entries, keyword ? keyword : "PERMX");
-    if (!chosen && count == 0)
+    const entry *include = find(entries, "INCLUDE");
+    if (!chosen && include)
+        cli_error(CLI_EXIT_FAILED,
+                  "%s: has no %s, and the file that line %" PRId64 " includes is not opened; name "
+                  "the file that holds the values",
+                  name, keyword ? keyword : "PERMX", include->data.line);
+    else if (!chosen && count == 0)
         cli_error(CLI_EXIT_FAILED, "%s: has no keyword with a value for each cell, such as PERMX",
                   name);
     else if (!chosen)
@@ -247,6 +281,9 @@ static const entry *choose(const char *name, const entry *entries, const char *k
                   keyword ? keyword : "PERMX", list);
     else if (!keyword)
         report_note("%s has %s; PERMX was taken, and --variable changes that", name, list);
+    if (chosen && include)
+        report_note("%s: the included file is not opened, so no ACTNUM or edit in it applies",
+                    place(&include->data));
     return chosen;
 }
 
@@ -266,19 +303,22 @@ static bool note_anisotropy(const entry *entries, const entry *chosen, const pen
     for (const char *const *component = components; *component; component++) {
         const entry *e = find(entries, *component);
         if (!e || e == chosen) continue;
-        pentad_array other = {0};
+        int64_t count = 0;
         const bool is_edited = e->is_edit || find(e->next, *component);
-        if (!is_edited && !read_values(e, &other)) return false;
-        if (!other.data || !values->data || other.shape[0] != values->shape[0] ||
-            memcmp(other.data, values->data, (size_t)other.shape[0] * sizeof(double)) != 0)
+        if (!is_edited && !count_values(e, &count)) return false;
+        const bool is_as_long = count == pentad_array_count(values);
+        double *other = is_as_long ? read_values(e, count) : NULL;
+        if (is_as_long && !other) return false;
+        if (!other || memcmp(other, values->data, (size_t)count * sizeof *other) != 0)
             report_note("%s: %s %s from %s, which is used along every axis", e->data.name,
                         e->keyword, is_edited ? "may differ" : "differs", chosen->keyword);
-        cli_free(other.data);
+        cli_free(other);
     }
     return true;
 }
 
-bool grdecl_read(const input_file *file, const char *keyword, pentad_array *out)
+bool grdecl_read(const input_file *file, const char *keyword, const grid_box *size,
+                 pentad_array *out)
 {
     table_text text;
     entry *entries;
@@ -286,7 +326,8 @@ bool grdecl_read(const input_file *file, const char *keyword, pentad_array *out)
         !list_entries((cursor){file->name, text.start, text_end(text), 1}, &entries))
         return false;
     const entry *property = choose(file->name, entries, keyword);
-    return property && check_unedited(property) && read_values(property, out) &&
-           note_anisotropy(entries, property, out) && apply_grid(entries, property, out) &&
-           clear_inactive(entries, out);
+    if (!property || !check_unedited(property) || !find_shape(entries, property, size, out))
+        return false;
+    out->data = read_values(property, pentad_array_count(out));
+    return out->data && note_anisotropy(entries, property, out) && clear_inactive(entries, out);
 }

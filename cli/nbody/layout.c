@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "formats/text.h"
+
 enum { NBABEL_COLUMNS = 8 };
 
 static const layout plain_layout = {{0, 1, 2, 3, 4, 5, 6, ABSENT, ABSENT, ABSENT}};
@@ -85,7 +87,7 @@ static bool find_with_unit(const table *t, int value, int *column)
 
 static const char *add_heading(const char *list, const table *t, int column)
 {
-    return cli_joined(list, ", ", table_heading(t, column));
+    return text_listed(list, table_heading(t, column));
 }
 
 static bool find_columns(const char *name, const table *t, layout *out)

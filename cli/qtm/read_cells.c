@@ -53,8 +53,8 @@ static bool find_own_column(const row_file *file, int *column, int *last)
 
 static bool find_column(const option_values *options, const row_file *file, int *column, int *last)
 {
-    static const char *const names[] = {"cell",   "cells",  "cell_id", "qtm",
-                                        "qtm_id", "htm_id", NULL};
+    static const char *const names[] = {"cell",   "cells",    "cell_id", "qtm",
+                                        "qtm_id", "qtm_cell", "htm_id",  NULL};
     if (option_given(options, "column")) return row_file_pick(file, options, "column", column);
     *column = file->columns == 1 ? 0 : -1;
     if (*column == 0) return true;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "formats/npy.h"
+#include "formats/text.h"
 
 const table_hints row_file_hints = {.keep_inner_empty_rows = true};
 
@@ -60,7 +61,8 @@ const char *row_file_place(const row_file *file, int64_t row)
 const char *row_file_column_name(const row_file *file, int column)
 {
     const char *heading = file->table ? table_heading(file->table, column) : NULL;
-    return heading ? cli_format("\"%s\"", heading) : cli_format("%d", column + 1);
+    return heading ? cli_format("\"%s\"", text_excerpt(text_of(heading)))
+                   : cli_format("%d", column + 1);
 }
 
 bool gather_rows(const pentad_array *own, pentad_array *all)

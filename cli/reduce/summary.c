@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/text.h"
 #include "reduce/reduce.h"
 
 /* In lines, and in values to a line. */
@@ -68,9 +69,7 @@ static const char *time_text(const problem *p, int64_t samples)
 
 static const char *annotation_text(const problem *p, const span *s)
 {
-    char *label = (char *)cli_format(" \"%.60s\"", label_of(p, s));
-    for (char *c = label; *c; c++)
-        if ((unsigned char)*c < ' ') *c = ' ';
+    const char *label = cli_format(" \"%s\"", text_excerpt(text_of(label_of(p, s))));
     return cli_format("annotation %" PRId64 "%s", s->annotation, *label_of(p, s) ? label : "");
 }
 

@@ -141,7 +141,7 @@ def test_a_property_of_any_kind_names_features(pentad):
         (json.dumps(MULTI)[:-9], "cut short"),
         (json.dumps(MULTI) + '\n\n{"type": }', "line 3"),
         ("lat,lon\n1,2\n", "not JSON"),
-        ("[" * 5000, "not valid JSON"),
+        ("[" * 5000, "nest over 128 deep"),
     ],
     ids=lambda value: str(value)[:20],
 )

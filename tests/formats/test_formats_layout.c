@@ -62,6 +62,9 @@ static void one_table_reads_the_same_however_it_is_saved(void **state)
         "sep=;\nx;y\n1.5;-2\n3;40\n",
         "x\ty\n1,5\t-2\n3\t40\n",
         "x y\n1,5 -2\n3 40\n",
+        "x|y\n1,5|-2\n3|40\n",
+        "| x | y |\n|:--|--:|\n| 1.5 | -2 |\n| 3 | 40 |\n",
+        " x  | y\n----+---\n1.5 | -2\n  3 | 40\n",
         "    x    y\n  1.5   -2 \n    3\t  40 # the last\n",
         "x\ty\n1.5\t\t-2\n3\t40\n",
         "x , y\n 1.5 , -2\n3,\u00a040\n",
@@ -173,9 +176,32 @@ static void text_does_not_mislead_the_choice_of_separator(void **state)
         {"1\t\t3\n4\t5\t6\n", "1||3 / 4|5|6"},
         {"a,b\n\"say \"\"hi\"\",\nthen go\",1\n5\" pipe,2\n\"Big\" Apple,3\n",
          "a|b: say \"hi\",\nthen go|1 / 5\" pipe|2 / \"Big\" Apple|3"},
+        {"t\tv\n12:00:00,100\t19,5\n", "t|v: 12:00:00,100|19.5"},
+        {"2024-01-05;12,50 %\n", "2024-01-05|12,50 %"},
+        {"at;v\nMain St 1, 10115 Berlin;4,5\n", "at|v: Main St 1, 10115 Berlin|4.5"},
+        {"Sales, 2024\n\nrent,3\n", "rent|3"},
+        {"Sales, 2024\n\nitem,cost\nrent,3\n", "item|cost: rent|3"},
+        {"Sun, 2024\n\nMoon, 3\n", "Sun|2024 / Moon|3"},
         {"a b\n\"New York\" 1\n\"#2\" 2\n", "a|b: New York|1 / #2|2"},
     };
     assert_all_read(examples, LENGTH(examples), usual);
+}
+
+static void thousands_are_read_where_they_cannot_be_decimals(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "a;v\nx;-1.200,5\ny;3,75\n",      "a\tv\nx\t-1,200.5\ny\t3.75\n",
+        "a,v\nx,\"-1,200.50\"\ny,3.75\n", "a;v\nx;-1\u00a0200,5\ny;3,75\n",
+        "a;v\nx;-1\u202f200,5\ny;3,75\n", "a,v\nx,-1'200.5\ny,3.75\n",
+        "a|v\nx|-1\u2019200.5\ny|3.75\n"};
+    for (size_t k = 0; k < LENGTH(texts); k++)
+        assert_all_read(&(example){texts[k], "a|v: x|-1200.5 / y|3.75"}, 1, usual);
+
+    static const example lone[] = {{"v\n3,00\n-2.335,20\n", "v: 3 / -2335.2"},
+                                   {"v\n4\u00a0957,5\n1\u00a0000,5\n", "v: 4957.5 / 1000.5"},
+                                   {"v\n1'234'000\n2\n", "v: 1.234e+06 / 2"}};
+    assert_all_read(lone, LENGTH(lone), (table_hints){.one_column_is_usual = true});
 }
 
 static void damage_is_reported_with_its_line(void **state)
@@ -198,7 +224,12 @@ static void damage_is_reported_with_its_line(void **state)
         {"#DIV/0!\n3\n", "line 1, column 1"},
         {"x;y\n4,000;1\n6.5;2\n", "line 2, column x: \"4,000\" is not a plain number"},
         {"x\n1e999\n", "too large for float64"},
-        {"x;y\n1.234,5;2\n", "without thousands separators"},
+        {"x;y\n1 234,5;2\n", "without thousands separators"},
+        {"x;y\n1.234.567;2\n", "without thousands separators"},
+        {"x;y\n1.234,5;2\n1.234;2\n", "line 3, column x: \"1.234\" mixes points and commas"},
+        {"x;y\n1.234,5;2.345\n", "line 2, column y: \"2.345\" may have decimals or a thousands"},
+        {"x;y\n1.23.456,5;2\n1;2\n", "is not a number"},
+        {"x;y\n12\u2013345;2\n", "line 2, column x"},
         {"7 8\nx y z\n1 2 3\n", "line 1: these numbers stand apart"},
         {"x,y\n1,2\nx,y\n3,4\n", "line 3, column x"},
         {"x,y\n", "no rows of data"},
@@ -245,6 +276,8 @@ static void a_lone_column_of_decimal_commas_needs_evidence(void **state)
                                    {"1.5,2\n", "1.5|2"}};
     static const example refused[] = {{"1,5\n2,5\n", "line 1: \"1,5\" may be two numbers"},
                                       {"1,2\n3\n", "may be two numbers"},
+                                      {"Sales, 2024\n\n1,5\n2,5\n", "may be two numbers"},
+                                      {"# Sales, 2024\n1,5\n2,5\n", "may be two numbers"},
                                       {"v\n1,234\n", "thousands separator"}};
     assert_all_read(read, LENGTH(read), hints);
     assert_all_refused(refused, LENGTH(refused), hints);
@@ -347,6 +380,7 @@ int main(void)
         format_test(headers_are_told_from_data),
         format_test(any_comment_above_the_data_can_name_its_columns),
         format_test(text_does_not_mislead_the_choice_of_separator),
+        format_test(thousands_are_read_where_they_cannot_be_decimals),
         format_test(damage_is_reported_with_its_line),
         format_test(what_can_be_read_two_ways_is_refused),
         format_test(a_lone_column_of_decimal_commas_needs_evidence),

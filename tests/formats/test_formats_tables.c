@@ -19,6 +19,7 @@ static void names_match_whatever_their_case_punctuation_and_unit(void **state)
     assert_int_equal(find(t, "lat", "latitude"), 0);
     assert_int_equal(find(t, "vx", NULL), 1);
     assert_int_equal(find(t, "höhe", NULL), 2);
+    assert_int_equal(find(t, "ho\u0308he", NULL), 2); /* As macOS spells it. */
     assert_int_equal(find(t, "lon", NULL), 3);
     assert_int_equal(find(t, "v", NULL), -1);
     int column;
@@ -203,7 +204,7 @@ static void kept_columns_stay_unambiguous(void **state)
     assert_string_equal(with_new_column("1 2\n", ','), "column1,column2,n\n1,2,0.5\n");
     assert_string_equal(with_new_column(",a\n7,1\n", ','), ",a,n\n7,1,0.5\n");
     assert_string_equal(with_new_column("a,b\n=1+1,-2\n@SUM(A1),-3\n-5 m,+4\n", ','),
-                        "a,b,n\n'=1+1,-2,0.5\n'@SUM(A1),-3,0.5\n-5 m,+4,0.5\n");
+                        "a,b,n\n'=1+1,-2,0.5\n'@SUM(A1),-3,0.5\n'-5 m,+4,0.5\n");
 }
 
 static void kept_text_reads_back_with_every_separator(void **state)

@@ -162,7 +162,7 @@ static void bad_bodies_and_fractions_are_named(void **state)
     assert_fails(try_radius(ctx, &c, 1, NULL), PENTAD_ERROR_ARGUMENT, "radii is NULL");
     assert_fails(pentad_nbody_lagrangian_radii(ctx, &c.positions, &c.masses, (double[]){0, NAN, 0},
                                                NULL, 0, NULL),
-                 PENTAD_ERROR_ARGUMENT, "centre[1]");
+                 PENTAD_ERROR_ARGUMENT, "center[1]");
 
     c.x[10] = NAN;
     assert_fails(try_measure(ctx, &c, &totals), PENTAD_ERROR_DATA, "body 3");
