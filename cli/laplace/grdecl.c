@@ -98,9 +98,19 @@ static bool add_entry(entry ***last, table_text keyword, bool is_edit, cursor da
     return e->keyword != NULL;
 }
 
+/* A title such as "Model 1" has no slash, and must not take the next keyword with it. */
 static void skip_record(cursor *c)
 {
-    for (table_text word = next_word(c); word.length && !is_slash(word);) word = next_word(c);
+    for (cursor ahead = *c;; *c = ahead) {
+        const table_text word = next_word(&ahead);
+        parsed_number number;
+        if (!word.length) return;
+        if (ahead.line > c->line && ascii_is_letter(*word.start) && !number_parse(word, &number))
+            return;
+        if (!is_slash(word)) continue;
+        *c = ahead;
+        return;
+    }
 }
 
 static bool list_edits(cursor *c, bool target_is_second, entry ***last)
@@ -129,6 +139,7 @@ static bool list_entries(cursor c, entry **first)
             if (!list_edits(&c, is_copy, &last)) return false;
         } else if (text_is_one_of(word, includes)) {
             if (!add_entry(&last, text_of("INCLUDE"), true, c)) return false;
+            next_word(&c);
             skip_record(&c);
         } else if (ascii_is_letter(*word.start) && has_numbers(c)) {
             if (!add_entry(&last, word, false, c)) return false;

@@ -77,6 +77,13 @@ def test_a_bad_deck_says_where(pentad, text, says):
     pentad.fails(*along("x", "a.inc"), says=says)
 
 
+@pytest.mark.parametrize("title", ["Model 1", "2024 survey", "TITLE\n SPE 10, first model"])
+def test_a_title_hides_no_keyword(pentad, title):
+    deck = f"{title}\nACTNUM\n1 1 0 0 /\nDIMENS\n2 2 1 /\nPERMX\n4*3 /\n"
+    (pentad.folder / "a.inc").write_text(deck)
+    assert pentad.json(*along("x", "a.inc"))["effective_conductivity"]["x"] == pytest.approx(1.5)
+
+
 def test_values_without_a_grid_ask_for_its_size(pentad):
     (pentad.folder / "a.inc").write_text("PERMX\n6*1 /")
     pentad.fails(*along("x", "a.inc"), status=2, says=["6 values and no SPECGRID", "--size"])
