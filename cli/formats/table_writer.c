@@ -40,6 +40,17 @@ static void put_byte(writer *w, char byte)
     w->block[w->filled++] = byte;
 }
 
+static void put_bytes(writer *w, table_text text)
+{
+    if (w->filled + text.length > sizeof w->block) flush(w);
+    if (text.length > sizeof w->block) {
+        fwrite(text.start, 1, text.length, w->stream);
+        return;
+    }
+    memcpy(w->block + w->filled, text.start, text.length);
+    w->filled += text.length;
+}
+
 /* Gives room for a number. */
 static char *start_cell(writer *w)
 {
@@ -78,11 +89,20 @@ static void put_empty(writer *w, bool alone)
     put_byte(w, '"');
 }
 
-/* One that a terminal would obey, other than the white space that a cell may hold. */
-static int hidden_length(const writer *w, const char *at, const char *end)
+static void put_character(writer *w, char c)
 {
-    if (!w->is_on_terminal || *at == '\t' || ascii_is_line_end(*at)) return 0;
-    return text_control_length(at, end);
+    if (c == '"') put_byte(w, '"');
+    put_byte(w, c);
+}
+
+/* A terminal would obey control characters. Only the white space among them is harmless. */
+static void put_for_terminal(writer *w, table_text text)
+{
+    for (const char *at = text.start, *end = text_end(text); at < end;) {
+        const int hidden = *at == '\t' || ascii_is_line_end(*at) ? 0 : text_control_length(at, end);
+        put_character(w, (char)(hidden ? '?' : *at));
+        at += hidden ? hidden : 1;
+    }
 }
 
 static void put_text(writer *w, table_text text)
@@ -98,12 +118,12 @@ static void put_text(writer *w, table_text text)
         put_byte(w, FORMULA_GUARD);
         w->disarmed_formula = true;
     }
-    for (const char *at = text.start, *end = text_end(text); at < end;) {
-        const int hidden = hidden_length(w, at, end);
-        if (*at == '"') put_byte(w, '"');
-        put_byte(w, (char)(hidden ? '?' : *at));
-        at += hidden ? hidden : 1;
-    }
+    if (w->is_on_terminal)
+        put_for_terminal(w, text);
+    else if (!quoted)
+        put_bytes(w, text);
+    else
+        for (size_t i = 0; i < text.length; i++) put_character(w, text.start[i]);
     if (quoted) put_byte(w, '"');
 }
 

@@ -207,6 +207,14 @@ static void kept_columns_stay_unambiguous(void **state)
                         "a,b,n\n'=1+1,-2,0.5\n'@SUM(A1),-3,0.5\n'-5 m,+4,0.5\n");
 }
 
+static void a_cell_longer_than_the_writers_block_stays_in_place(void **state)
+{
+    (void)state;
+    const char *cell = cli_format("x%0100000d", 7);
+    assert_string_equal(with_new_column(cli_format("a,b\n1,%s\n", cell), ','),
+                        cli_format("a,b,n\n1,%s,0.5\n", cell));
+}
+
 static void kept_text_reads_back_with_every_separator(void **state)
 {
     (void)state;
@@ -237,6 +245,7 @@ int main(void)
         format_test(columns_of_any_type_are_written_plainly),
         format_test(a_complex_value_takes_two_columns),
         format_test(kept_columns_stay_unambiguous),
+        format_test(a_cell_longer_than_the_writers_block_stays_in_place),
         format_test(kept_text_reads_back_with_every_separator),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
