@@ -1,5 +1,6 @@
 #include "paths.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,10 +23,8 @@ bool path_leads_down(const char *way)
 
 static const char *real_path(const char *path)
 {
-    char *real = realpath(path, NULL);
-    const char *copy = real ? cli_format("%s", real) : NULL;
-    free(real);
-    return copy;
+    char real[PATH_MAX];
+    return realpath(path, real) ? cli_format("%s", real) : NULL;
 }
 
 /* With its last slash. */

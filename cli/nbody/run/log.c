@@ -33,27 +33,30 @@ static bool begins_as_recorded(const run_log *log)
     return (int64_t)checksum == log->checksum;
 }
 
-log_opening log_read_opening(const char *path)
+bool log_read_opening(const char *path, log_opening *out)
 {
     char text[4096] = {0}; /* Far more than a header and a row. */
+    *out = (log_opening){.is_empty = true};
     FILE *stream = fopen(path, "re");
-    if (!stream) return (log_opening){.is_empty = errno == ENOENT};
-    log_opening opening = {.is_empty = fread(text, 1, sizeof text - 1, stream) == 0};
+    if (!stream)
+        return errno == ENOENT || cli_fail("%s: cannot be read: %s", path, strerror(errno));
+    out->is_empty = fread(text, 1, sizeof text - 1, stream) == 0;
     fclose(stream);
 
     const char *row = strchr(text, '\n');
-    if (!row || strncmp(text, "time", 4) != 0 || strncmp(text + 5, "steps", 5) != 0) return opening;
+    if (!row || strncmp(text, "time", 4) != 0 || strncmp(text + 5, "steps", 5) != 0) return true;
     char *end;
-    opening.first_time = strtod(row, &end);
+    out->first_time = strtod(row, &end);
     const char *next_row = strchr(end, '\n');
-    if (end != row) opening.rows = next_row && next_row[1] ? 2 : 1;
-    return opening;
+    if (end != row) out->rows = next_row && next_row[1] ? 2 : 1;
+    return true;
 }
 
 static bool can_start_afresh(const char *path, double time)
 {
-    const log_opening opening = log_read_opening(path);
-    return opening.is_empty || (opening.rows > 0 && opening.first_time == time);
+    log_opening opening;
+    return log_read_opening(path, &opening) &&
+           (opening.is_empty || (opening.rows > 0 && opening.first_time == time));
 }
 
 bool log_open(run_log *log, double next_time)

@@ -19,7 +19,7 @@ typedef struct log_opening {
     double first_time;
 } log_opening;
 
-log_opening log_read_opening(const char *path);
+bool log_read_opening(const char *path, log_opening *out);
 
 /*
  * Opens `path`, checks that it begins with those rows, and drops whatever follows them. If there

@@ -24,7 +24,8 @@ static bool refuse_progress(const char *option_name, const char *path)
 static bool check_older_log(run_state *run)
 {
     const char *path = run->log.path;
-    const log_opening older = log_read_opening(path);
+    log_opening older;
+    if (!log_read_opening(path, &older)) return false;
     if (older.is_empty) return true;
     if (older.rows == 0)
         return cli_fail("%s: exists, and is not a run's log; give --log another name, or remove it",
