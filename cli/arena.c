@@ -1,6 +1,7 @@
 #include "arena.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include "error.h"
+#include "staged_file.h"
+#include "team.h"
 
 /* Stands before each block. A deferred release is a block with no bytes. */
 typedef struct header {
@@ -27,7 +30,8 @@ static size_t held_bytes;
 static bool fits_in_memory(int64_t count, size_t size, size_t replaced, size_t *bytes)
 {
     const size_t others = held_bytes - replaced, limit = pentad_host_memory();
-    if (count >= 0 && !__builtin_mul_overflow(count, size, bytes) && *bytes <= limit - others)
+    if (count >= 0 && !__builtin_mul_overflow(count, size, bytes) && others <= limit &&
+        *bytes <= limit - others)
         return true;
     return cli_fail("the job needs %.1f GB of memory, and this machine has %.1f GB",
                     ((double)others + (double)count * (double)size) / 1e9, (double)limit / 1e9);
@@ -46,16 +50,20 @@ static void link_neighbors_to(header *h)
     *(h->newer ? &h->newer->older : &newest) = h;
 }
 
-void *cli_alloc(int64_t count, size_t size)
+static void *add_block(size_t bytes)
 {
-    size_t bytes;
-    if (!fits_in_memory(count, size, 0, &bytes)) return NULL;
     header *h = calloc(1, sizeof *h + bytes);
     if (!h) return out_of_memory(bytes);
     *h = (header){.older = newest, .serial = next_serial++, .bytes = bytes};
     link_neighbors_to(h);
     held_bytes += bytes;
     return h + 1;
+}
+
+void *cli_alloc(int64_t count, size_t size)
+{
+    size_t bytes;
+    return fits_in_memory(count, size, 0, &bytes) ? add_block(bytes) : NULL;
 }
 
 void *cli_resize(void *block, int64_t count, size_t size)
@@ -126,12 +134,32 @@ void cli_release_between(cli_arena_mark first, cli_arena_mark end)
     }
 }
 
+/* Nobody checks a text or a JSON value, and an empty path or a missing key could do harm. */
+static void *unless_fatal(void *block)
+{
+    if (block) return block;
+    if (team_is_joined()) cli_print_held_error("");
+    staged_remove_unfinished();
+    _exit(CLI_EXIT_FAILED);
+}
+
+static void *allocate_for_json(size_t bytes)
+{
+    void *block = malloc(bytes ? bytes : 1);
+    return unless_fatal(block ? block : out_of_memory(bytes));
+}
+
+void cli_watch_json_memory(void)
+{
+    json_set_alloc_funcs(allocate_for_json, free);
+}
+
 const char *cli_format_list(const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
     const int length = vsnprintf(NULL, 0, format, arguments);
-    char *text = length < 0 ? NULL : cli_alloc((int64_t)length + 1, 1);
+    char *text = length < 0 ? NULL : unless_fatal(add_block((size_t)length + 1));
     if (text) vsnprintf(text, (size_t)length + 1, format, again);
     va_end(again);
     return text ? text : "";

@@ -20,10 +20,13 @@ void cli_free(void *block);
 /* Zeroes it, and gives its whole pages back until they are written again. */
 void cli_forget(void *block);
 
-/* Never NULL: if memory runs out, the text is empty and the command will fail. */
+/* Never NULL: if memory runs out, the command ends there, with its one line and no partial file. */
 const char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 const char *cli_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0)));
+
+/* From here on, the same holds for Jansson's values. */
+void cli_watch_json_memory(void);
 
 /* A contiguous, zeroed host array. */
 bool cli_array(pentad_type type, int rank, const int64_t *shape, pentad_array *out);

@@ -69,6 +69,7 @@ static bool run(int argc, char **argv)
 
 bool cli_dispatch(int argc, char **argv)
 {
+    cli_watch_json_memory();
     /* Only the first error prints, so this one shows only if the failure gave no reason. */
     return answer(argc, argv) || run(argc, argv) || cli_fail("the command failed");
 }

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "staged_file.h"
 
@@ -26,14 +26,18 @@ void fatal_signal_obey(int signal_number)
 
 void fatal_signals_catch(void)
 {
-    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGBUS};
+    /* The last two come from libhdf5, when it runs out of memory. */
+    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1, SIGUSR2,
+                                SIGALRM, SIGXCPU, SIGPIPE, SIGBUS,  SIGSEGV, SIGABRT};
     for (size_t k = 0; k < sizeof fatal / sizeof *fatal; k++) {
         struct sigaction present;
         if (sigaction(fatal[k], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
             signal(fatal[k], fatal_signal_obey);
     }
     signal(SIGXFSZ, SIG_IGN); /* The write then fails, and says why. */
+
+    static bool watches_exit; /* OpenMP calls exit() when it cannot start a thread. */
+    if (!watches_exit) watches_exit = atexit(staged_remove_unfinished) == 0;
 }
 
 void fatal_signals_hold(void)
