@@ -12,6 +12,12 @@ function(add_folder_support target folder)
   target_link_libraries(${target} PUBLIC ${ARGN} pentad_internal PkgConfig::CMOCKA)
 endfunction()
 
+# Has the linker send calls of these functions to the test's own __wrap_NAME.
+function(wrap_calls target)
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(${target} PUBLIC ${ARGN})
+endfunction()
+
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
 list(FILTER programs EXCLUDE REGEX "/test_mpi\\.c$")
 foreach(program IN LISTS programs)
@@ -39,17 +45,22 @@ if(TARGET pentad_commands)
   add_subdirectory(fuzz)
   add_executable(list_commands api/list_commands.c)
   target_link_libraries(list_commands PRIVATE pentad_commands pentad_static)
+  add_executable(short_of_memory cli/short_of_memory.c)
+  target_link_libraries(short_of_memory PRIVATE pentad_commands pentad_internal)
+  wrap_calls(short_of_memory malloc calloc realloc posix_memalign fopen fdopen open_memstream fsync)
+endif()
+
+if(PENTAD_RACES)
+  add_subdirectory(races)
 endif()
 
 # faults/shortage.c stands between the library and all that it allocates from.
-set(wrapped pentad_calloc posix_memalign free)
+wrap_calls(support_faults pentad_calloc posix_memalign free)
 if(PENTAD_HAVE_CUDA)
-  list(APPEND wrapped cudaMalloc cudaFree cudaMallocHost cudaFreeHost cudaStreamCreateWithFlags
-       cudaStreamDestroy cudaEventCreate cudaEventCreateWithFlags cudaEventDestroy)
+  wrap_calls(support_faults cudaMalloc cudaFree cudaMallocHost cudaFreeHost cudaStreamCreateWithFlags
+             cudaStreamDestroy cudaEventCreate cudaEventCreateWithFlags cudaEventDestroy)
   target_compile_definitions(support_faults PRIVATE PENTAD_HAVE_CUDA)
 endif()
-list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
-target_link_options(support_faults INTERFACE ${wrapped})
 target_sources(support_faults PRIVATE ranks/threads.c)
 
 # It links the libraries as their users do.

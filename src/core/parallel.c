@@ -56,8 +56,9 @@ static pentad_status take_ranges(const loop *all, int thread, pentad_context *li
     pentad_status status = PENTAD_OK;
     for (int visited = 0; visited < all->stretch_count; visited++) {
         stretch *s = &all->stretches[(thread + visited) % all->stretch_count];
-        while (s->next < s->end) {
-            const int64_t range = s->next++;
+        /* Relaxed, or a race checker would take any two ranges of a stretch for ordered. */
+        while (atomic_load_explicit(&s->next, memory_order_relaxed) < s->end) {
+            const int64_t range = atomic_fetch_add_explicit(&s->next, 1, memory_order_relaxed);
             if (range >= s->end) break;
             const int64_t begin = range * all->grain;
             all->task(all->user, begin, pentad_min(begin + all->grain, all->count), thread);
