@@ -6,7 +6,8 @@ JOBS ?= $(shell nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install uninstall package demo test test-pip bench peers gpu-check fuzz record-api lint clean
+.PHONY: all install uninstall package demo test test-pip bench peers gpu-check fuzz race-check coverage \
+	test-aarch64 record-api lint clean
 
 ## The library and the command, as build/pentad; and build/pentad-mpi where there is MPI.
 all:
@@ -70,9 +71,39 @@ record-api:
 	@cmake --build "$(BUILD)"
 	@PENTAD_RECORD_API=1 $$(scripts/install-packages --python) scripts/run_tests.py "$(BUILD)" record
 
+LIBRARY_ALONE = --log-level=WARNING -DPENTAD_CUDA=OFF -DPENTAD_MPI=OFF -DPENTAD_CLI=OFF
+SMALL_C_TESTS = PENTAD_TEST_SMALL=1 OMP_WAIT_POLICY=passive ctest -j$(JOBS) --output-on-failure \
+	--no-tests=error --test-dir
+
+## make race-check [PROGRAM=test_core_threads]: the library's tests under ThreadSanitizer.
+race-check:
+	@scripts/install-packages build test
+	@cmake -S . -B "$(BUILD)-races" $(LIBRARY_ALONE) -DPENTAD_RACES=ON $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)-races" $(if $(PROGRAM),--target $(PROGRAM) planted_race)
+	@$(SMALL_C_TESTS) "$(BUILD)-races" -R '^(planted_race|$(or $(PROGRAM),test_))'
+
+## The share of the library's host lines that its C tests reach, which must be 90 % or more.
+coverage:
+	@scripts/install-packages build test coverage
+	@cmake -S . -B "$(BUILD)-coverage" $(LIBRARY_ALONE) -DPENTAD_COVERAGE=ON $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)-coverage"
+	@find "$(BUILD)-coverage" -name '*.gcda' -delete
+	@$(SMALL_C_TESTS) "$(BUILD)-coverage" -R '^test_'
+	@gcovr --filter src/ --print-summary --fail-under-line 90 "$(BUILD)-coverage/src"
+
+## The library and the command built for 64-bit Arm, and their C tests under qemu-user.
+test-aarch64:
+	@scripts/install-packages build aarch64
+	@scripts/unpack-arm64 "$(BUILD)-aarch64/arm64"
+	@cmake -S . -B "$(BUILD)-aarch64" --log-level=WARNING --toolchain cmake/aarch64.cmake \
+		--no-warn-unused-cli -DPENTAD_CUDA=OFF -DPENTAD_MPI=OFF $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)-aarch64"
+	@$(SMALL_C_TESTS) "$(BUILD)-aarch64"
+
 lint:
 	@scripts/install-packages build test venv lint
 	@scripts/lint
 
 clean:
-	rm -rf "$(BUILD)" "$(BUILD)-gpu" "$(BUILD)-fuzz" build-sanitize build-lint build-peers build-test-tools
+	rm -rf "$(BUILD)" $(foreach kind,gpu fuzz races coverage aarch64,"$(BUILD)-$(kind)") \
+		build-sanitize build-lint build-peers build-test-tools
