@@ -193,7 +193,10 @@ static bool lay_out(header *h)
             return cli_fail("%s: its shape %s is impossibly large; the file is damaged", h->name,
                             cli_shape_text(array));
     }
-    return true;
+    /* No size of file vouches for these axes, and a result along them could fill a disk. */
+    return pentad_array_count(array) > 0 || (size_t)bytes <= pentad_host_memory() ||
+           cli_fail("%s: is empty, and its shape %s is impossibly large; the file is damaged",
+                    h->name, cli_shape_text(array));
 }
 
 bool npy_check_size(const char *name, const pentad_array *array, size_t available)

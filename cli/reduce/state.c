@@ -209,11 +209,15 @@ static bool read_header(const cli_job *job, state_reader *r, input_stream *strea
     input_stream_settle(stream);
     if (!read_on(r, stream, header_size(header->rank), header)) return false;
 
+    /* The other axes of an empty result must fit an array too, as the library has it. */
+    int64_t extent = (int64_t)pentad_type_size(PENTAD_COMPLEX128);
     r->values_left = 1;
-    for (int axis = 0; axis < header->rank; axis++)
-        if (header->shape[axis] < 0 ||
-            __builtin_mul_overflow(r->values_left, header->shape[axis], &r->values_left))
+    for (int axis = 0; axis < header->rank; axis++) {
+        const int64_t length = header->shape[axis];
+        if (length < 0 || __builtin_mul_overflow(extent, length ? length : 1, &extent))
             return refuse_damaged(r, "its shape cannot be right");
+        r->values_left *= length;
+    }
     return r->values_left <= header->size / WORD || refuse_damaged(r, "its shape cannot be right");
 }
 

@@ -34,6 +34,7 @@ CLAIMS = {
     "streamed.npy": (SUM, bombs.npy_header((10**12,)), "is truncated"),
     "streamed.npy.gz": (SUM, gzip.compress(bombs.npy_header((10**12,))), EXPANDS),
     "echoes.npy": (ECHOES, bombs.npy_header((10**4,) * 3), "is truncated"),
+    "empty.npy": (SUM, bombs.npy_header((10**12, 0)), "impossibly large"),
     "axes.npy": (SUM, bombs.npy_header((1,) * 9) + b"1", "more than 8 axes"),
     "a.nrrd": (VOLUME, bombs.nrrd(TERA, "raw", b"1"), "is truncated"),
     "packed.nrrd": (VOLUME, bombs.nrrd(TERA, "gzip", gzip.compress(b"1")), EXPANDS),
