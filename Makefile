@@ -65,7 +65,7 @@ fuzz:
 	@cmake --build "$(BUILD)-fuzz" --target fuzzers
 	@scripts/fuzz "$(BUILD)-fuzz" $(or $(SECONDS),600) $(TARGETS)
 
-## Adds what is new in the API to tests/api/record/. It never removes a line.
+## Adds what is new in the API to tests/api/record/. It refuses a break.
 record-api:
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING -DPENTAD_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)"

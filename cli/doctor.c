@@ -70,11 +70,11 @@ static bool describe_machine(const cli_job *job, const pentad_system_info *syste
     for (pentad_gpu_info gpu; device < system->gpus; device++) {
         if (!cli_check(pentad_describe_gpu(device, &gpu, sizeof gpu), NULL)) break;
         report_line("GPU %d: %s, sm_%d, %d multiprocessors, %.3g GB", device, gpu.name,
-                    gpu.capability, gpu.multiprocessors, (double)gpu.memory / 1e9);
+                    gpu.capability, gpu.multiprocessors, (double)gpu.memory_bytes / 1e9);
         json_array_append_new(gpus, json_pack("{so si si sI}", "name", report_text(gpu.name),
                                               "capability", gpu.capability, "multiprocessors",
                                               gpu.multiprocessors, "memory_bytes",
-                                              (json_int_t)gpu.memory));
+                                              (json_int_t)gpu.memory_bytes));
     }
     report_value("gpus", gpus);
     return device == system->gpus;

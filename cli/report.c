@@ -211,7 +211,9 @@ void report_verification(const pentad_verification *v, const char *items)
 void report_verification_of_cells(const pentad_verification *v, const char *worst_id)
 {
     json_t *verdict = report_verdict(v);
-    if (v->worst >= 0) check_stored(json_object_set_new(verdict, "worst", report_text(worst_id)));
+    json_t *cell = v->worst < 0 ? json_null() : report_text(worst_id);
+    check_stored(json_object_set_new(verdict, "worst", json_null()));
+    check_stored(json_object_set_new(verdict, "worst_cell", cell));
     report_value("verify", verdict);
     tell_verdict(v, "cells", v->worst < 0 ? "" : cli_format(", such as cell %s", worst_id));
 }

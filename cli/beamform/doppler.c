@@ -276,7 +276,7 @@ static void report_series(const flow *f)
     report_value("nyquist_velocity", report_number(nyquist_velocity(f)));
     report_value("maps", json_integer(f->maps));
     report_value("shape", report_shape(&all));
-    report_value("time", summary_axis(&time, 1));
+    report_value("times", summary_axis(&time, 1));
 }
 
 /* `verify` is the first stage that failed, or else the last. */

@@ -12,7 +12,7 @@ static void report_lacks(const settings *s)
         report_line("missing: %s; add it, as in --%s %s", l->what, l->flag, l->example);
         json_array_append_new(flags, json_sprintf("--%s", l->flag));
     }
-    report_value("missing", flags);
+    report_value("missing_options", flags);
 }
 
 /* What `image` would refuse is still described. */

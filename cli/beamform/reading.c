@@ -65,7 +65,7 @@ static const char *difference(const source *first, const source *later, unsigned
          a->center_frequency == b->center_frequency ||
              (first->is_carrier_measured && later->is_carrier_measured)},
         {"pulse's frequency", STATES_FC, first->pulse_frequency == later->pulse_frequency},
-        {"bandwidth", STATES_BANDWIDTH, a->bandwidth == b->bandwidth},
+        {"bandwidth", STATES_BANDWIDTH, a->fractional_bandwidth == b->fractional_bandwidth},
         {"sound speed", STATES_C, a->sound_speed == b->sound_speed},
         {"start time", STATES_T0, a->start_time == b->start_time},
         {"frame rate", STATES_FRAME_RATE, first->frame_rate == later->frame_rate},

@@ -225,7 +225,7 @@ bool settings_apply_recording(settings *s)
             settings_lack(s, "the sampling frequency", "fs", "20MHz");
         if (!settings_take(s, "t0", &r->start_time) && !(from->states & STATES_T0))
             report_note("assumed a start time of %g s; --t0 changes it", r->start_time);
-        if (settings_take(s, "bandwidth", &r->bandwidth)) r->bandwidth /= 100;
+        if (settings_take(s, "bandwidth", &r->fractional_bandwidth)) r->fractional_bandwidth /= 100;
         if (!apply_signal(s)) return false;
     }
     apply_carrier(s);

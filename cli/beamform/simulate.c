@@ -58,7 +58,7 @@ static void choose_defaults(const settings *s)
     source *setup = s->source;
     pentad_beamform_recording *r = &setup->recording;
     r->center_frequency = 5e6;
-    r->bandwidth = 0.6;
+    r->fractional_bandwidth = 0.6;
     settings_take(s, "fc", &r->center_frequency);
     settings_take(s, "c", &r->sound_speed);
     r->signal = (pentad_beamform_signal)settings_choice(s, "signal", PENTAD_BEAMFORM_SIGNAL_RF);
@@ -187,9 +187,9 @@ static bool choose_samples(simulation *sim)
         way = fmax(way, longest_way_back(sim, elements));
     }
     const pentad_beamform_transmits *t = &s->transmits;
-    const double lateness = largest(t->delays, t->count * s->probe.elements) +
-                            largest(t->time_offsets, t->count) + t->pulse_delay +
-                            s->probe.lens_delay + 3 / (r->bandwidth * r->center_frequency);
+    const double lateness =
+        largest(t->delays, t->count * s->probe.elements) + largest(t->time_offsets, t->count) +
+        t->pulse_delay + s->probe.lens_delay + 3 / (r->fractional_bandwidth * r->center_frequency);
     const double end =
         (2 * way + farthest(elements, s->probe.elements)) / r->sound_speed + lateness;
     const double samples = ceil((end - r->start_time) * r->sampling_frequency);

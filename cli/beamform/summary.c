@@ -41,12 +41,12 @@ static void summary_of_sampling(const source *s)
                 cli_counted(r->samples, "sample"), pentad_type_name(s->type), words[r->signal],
                 clause(", fs ", r->sampling_frequency, 1e-6, " MHz"),
                 clause(", fc ", r->center_frequency, 1e-6, " MHz"),
-                clause(", bandwidth ", r->bandwidth, 100, " %"), 1e6 * r->start_time,
+                clause(", bandwidth ", r->fractional_bandwidth, 100, " %"), 1e6 * r->start_time,
                 r->sound_speed);
     report_value("samples", json_integer(r->samples));
     report_value("signal", json_string(keys[r->signal]));
     report_value("fs", known(r->sampling_frequency));
-    report_value("bandwidth", known(100 * r->bandwidth));
+    report_value("bandwidth", known(100 * r->fractional_bandwidth));
     report_value("t0", report_number(r->start_time));
 }
 

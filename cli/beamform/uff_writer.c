@@ -78,8 +78,8 @@ static void put_pulse(hid_t parent, const pentad_beamform_recording *recording)
     if (recording->center_frequency == 0) return;
     const hid_t pulse = uff_put_object(parent, "pulse", "uff.pulse", 1);
     uff_put_number(pulse, "center_frequency", recording->center_frequency);
-    if (recording->bandwidth > 0)
-        uff_put_number(pulse, "fractional_bandwidth", recording->bandwidth);
+    if (recording->fractional_bandwidth > 0)
+        uff_put_number(pulse, "fractional_bandwidth", recording->fractional_bandwidth);
     H5Gclose(pulse);
 }
 

@@ -242,15 +242,15 @@ bool box_crop(const option_values *options, grid_box *box, pentad_array *cells)
     return true;
 }
 
-/* ---- --view and --slice ---- */
+/* ---- --view and --layer ---- */
 
 bool box_read_plane(const option_values *options, const grid_box *box, int along, box_plane *out)
 {
     *out = (box_plane){.axis = PENTAD_LAPLACE_AXIS_Z};
-    const bool has_view = option_given(options, "view"), has_slice = option_given(options, "slice");
+    const bool has_view = option_given(options, "view"), has_layer = option_given(options, "layer");
     if (box->rank == 2)
-        return !(has_view || has_slice) ||
-               cli_fail_usage("the grid is 2D; leave %s out", has_view ? "--view" : "--slice");
+        return !(has_view || has_layer) ||
+               cli_fail_usage("the grid is 2D; leave %s out", has_view ? "--view" : "--layer");
 
     if (along == PENTAD_LAPLACE_AXIS_Z) out->axis = PENTAD_LAPLACE_AXIS_Y;
     for (int axis = 0; axis < 3; axis++)
@@ -258,8 +258,8 @@ bool box_read_plane(const option_values *options, const grid_box *box, int along
     if (has_view) out->axis = PENTAD_LAPLACE_AXIS_Z - option_choice(options, "view");
 
     const int64_t extent = box_extent(box, out->axis);
-    out->index = has_slice ? option_integer(options, "slice") : extent / 2;
+    out->index = has_layer ? option_integer(options, "layer") : extent / 2;
     return out->index < extent ||
-           cli_fail("--slice is %" PRId64 ", but the layers along %c are numbered 0 to %" PRId64,
+           cli_fail("--layer is %" PRId64 ", but the layers along %c are numbered 0 to %" PRId64,
                     out->index, axis_letter(out->axis), extent - 1);
 }

@@ -56,7 +56,7 @@ typedef struct box_plane {
     int64_t index;
 } box_plane;
 
-/* That of --view and --slice; else a middle one that contains the axis `along`. */
+/* That of --view and --layer; else a middle one that contains the axis `along`. */
 bool box_read_plane(const option_values *options, const grid_box *box, int along, box_plane *out);
 
 /* A domain of this box, and otherwise the default one. */

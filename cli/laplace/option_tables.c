@@ -4,7 +4,7 @@
     {"residual",                                                                                   \
      OPTION_NUMBER,                                                                                \
      "R",                                                                                          \
-     "stop when |b - A u| is at most R |b|",                                                       \
+     "stop at |b - A u| <= R |b|; only the default yields to rounding",                            \
      preset,                                                                                       \
      .mistaken_as = "tolerance",                                                                   \
      .limit = OPTION_POSITIVE}
@@ -90,8 +90,8 @@ const option grid_file_options[] = {
     {"view", OPTION_CHOICE, "xy|xz|yz",
      "the plane in which pictures show a volume; else one that holds the flow",
      .mistaken_as = "plane"},
-    {"slice", OPTION_INTEGER, "N", "the layer that they show, from 0; else the middle one",
-     .limit = OPTION_NOT_NEGATIVE},
+    {"layer", OPTION_INTEGER, "N", "the layer that they show, from 0; else the middle one",
+     .mistaken_as = "slice", .limit = OPTION_NOT_NEGATIVE},
     {0}};
 
 const option relax_options[] = {

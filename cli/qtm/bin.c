@@ -183,8 +183,8 @@ static bool write_listing(const binning *b)
         return false;
     columns[count++] = (table_column){"center_lat", .values = pentad_array_select(&centers, 1, 0)};
     columns[count++] = (table_column){"center_lon", .values = pentad_array_select(&centers, 1, 1)};
-    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT; s <= PENTAD_QTM_STATISTIC_DENSITY;
-         s++) {
+    for (pentad_qtm_statistic s = PENTAD_QTM_STATISTIC_COUNT;
+         s <= PENTAD_QTM_STATISTIC_DENSITY_PER_SR; s++) {
         columns[count].heading = qtm_statistic_heading(s);
         if (!qtm_read_statistic(b->bins, &b->cells, s, &columns[count++].values)) return false;
     }

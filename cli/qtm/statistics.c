@@ -33,12 +33,13 @@ const char *qtm_statistic_name(pentad_qtm_statistic statistic)
 
 const char *qtm_statistic_heading(pentad_qtm_statistic statistic)
 {
-    return statistic == PENTAD_QTM_STATISTIC_DENSITY ? "density_per_km2" : names[statistic];
+    return statistic == PENTAD_QTM_STATISTIC_DENSITY_PER_SR ? "density_per_km2" : names[statistic];
 }
 
 bool qtm_statistic_needs_values(pentad_qtm_statistic statistic)
 {
-    return statistic != PENTAD_QTM_STATISTIC_COUNT && statistic != PENTAD_QTM_STATISTIC_DENSITY;
+    return statistic != PENTAD_QTM_STATISTIC_COUNT &&
+           statistic != PENTAD_QTM_STATISTIC_DENSITY_PER_SR;
 }
 
 bool qtm_check_statistic(pentad_qtm_statistic statistic, const point_tally *tally)
@@ -58,7 +59,7 @@ pentad_qtm_statistic qtm_chosen_statistic(const cli_job *job, const point_tally 
 const char *qtm_statistic_label(const cli_job *job, pentad_qtm_statistic statistic)
 {
     if (statistic == PENTAD_QTM_STATISTIC_COUNT) return "points";
-    if (statistic == PENTAD_QTM_STATISTIC_DENSITY) return "points per km²";
+    if (statistic == PENTAD_QTM_STATISTIC_DENSITY_PER_SR) return "points per km²";
     const char *column = option_text(job->options, "value");
     const bool is_number = !column || column[strspn(column, "0123456789")] == '\0';
     return cli_format("%s of %s", names[statistic], is_number ? "the values" : column);
@@ -72,7 +73,8 @@ bool qtm_read_statistic(pentad_qtm_bins *bins, const pentad_array *cells,
     if (!cli_array(is_count ? PENTAD_INT64 : PENTAD_FLOAT64, 1, cells->shape, out) ||
         !cli_check(pentad_qtm_bins_read(bins, cells, statistic, out), NULL))
         return false;
-    for (int64_t k = 0; statistic == PENTAD_QTM_STATISTIC_DENSITY && k < cells->shape[0]; k++)
+    for (int64_t k = 0; statistic == PENTAD_QTM_STATISTIC_DENSITY_PER_SR && k < cells->shape[0];
+         k++)
         ((double *)out->data)[k] /= PENTAD_QTM_EARTH_RADIUS_KM * PENTAD_QTM_EARTH_RADIUS_KM;
     return true;
 }

@@ -304,7 +304,7 @@ static void report_selection(const problem *p, bool has_values)
     if (s->annotation >= 0 && has_values) report_value("annotations", annotations_json(p));
     if (p->series == BLOCKS) report_value("block", json_integer(p->block));
     if (p->series == LAGS)
-        report_value("lag",
+        report_value("lag_range",
                      json_pack("[II]", (json_int_t)s->lag, (json_int_t)s[p->span_count - 1].lag));
     else if (problem_inputs(p) == 2)
         report_value("lag", json_integer(s->lag));

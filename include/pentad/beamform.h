@@ -157,10 +157,10 @@ typedef struct pentad_beamform_recording {
     double sampling_frequency;
     double center_frequency; /**< The true carrier, even above half the sampling frequency. It may
                                   be 0, the default, where the plan does not demodulate. */
-    double bandwidth;        /**< As a fraction of the carrier, up to 2. Default: 0, for unknown. */
-    double start_time;       /**< Of each trace's first sample. Default: 0. */
-    double sound_speed;      /**< 20 to 30,000. Default: 1540. */
-    double offset;           /**< The value of silence, such as 128 in uint8. Default: 0. */
+    double fractional_bandwidth; /**< Of the carrier, up to 2. Default: 0, for unknown. */
+    double start_time;           /**< Of each trace's first sample. Default: 0. */
+    double sound_speed;          /**< 20 to 30,000. Default: 1540. */
+    double offset;               /**< The value of silence, such as 128 in uint8. Default: 0. */
 } pentad_beamform_recording;
 
 PENTAD_API void pentad_beamform_recording_init(pentad_beamform_recording *recording, size_t size);

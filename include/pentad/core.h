@@ -265,7 +265,7 @@ typedef struct pentad_gpu_info {
     char name[64];
     int capability; /**< 10 major + minor: 90 for an H100. */
     int multiprocessors;
-    size_t memory; /**< Bytes. */
+    size_t memory_bytes;
 } pentad_gpu_info;
 
 /** Bytes of physical memory, or a lower limit of the container or ulimit. Larger jobs fail. */

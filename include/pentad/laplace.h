@@ -383,7 +383,10 @@ PENTAD_API pentad_status pentad_laplace_impedance(pentad_context *ctx,
 PENTAD_API pentad_status pentad_laplace_relax(pentad_context *ctx, const pentad_array *grid,
                                               int64_t sweeps, const pentad_array *result);
 
-/** Where pentad_laplace_relax_verify() changes its method. An update is one sweep of one cell. */
+/**
+ * Where pentad_laplace_relax_verify() changes its method, which a later release may move. An update
+ * is one sweep of one cell.
+ */
 #define PENTAD_LAPLACE_CHECKED_UPDATES 1073741824
 #define PENTAD_LAPLACE_TRACED_SWEEPS 256
 

@@ -304,7 +304,7 @@ typedef enum pentad_qtm_statistic {
     /** Points. int64. */
     PENTAD_QTM_STATISTIC_COUNT = 0,
     /** Points for each steradian. This and the next are float64. */
-    PENTAD_QTM_STATISTIC_DENSITY = 1,
+    PENTAD_QTM_STATISTIC_DENSITY_PER_SR = 1,
     /** Of the values that are not NaN, rounded once; 0 for none. */
     PENTAD_QTM_STATISTIC_SUM = 2,
     /** Rounded once; NaN for none. */

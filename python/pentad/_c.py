@@ -158,7 +158,7 @@ class GpuInfo(Struct):
         ("name", c_char * 64),
         ("capability", c_int),
         ("multiprocessors", c_int),
-        ("memory", c_size_t),
+        ("memory_bytes", c_size_t),
     )
 
 

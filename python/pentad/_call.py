@@ -144,7 +144,8 @@ class Call:
 
     @staticmethod
     def judge(result: Any, report: _c.Verification) -> None:
-        verdict = Verification(*(getattr(report, name) for name in Verification.__match_args__))
+        found = {name: getattr(report, name) for name in Verification.__match_args__}
+        verdict = Verification(**found | {"worst": report.worst if report.worst >= 0 else None})
         latest.facts = latest.facts and (*latest.facts[:3], verdict)
         if not verdict.passed:
             error = VerificationError(

@@ -14,8 +14,8 @@ class Verification:
     bound: float
     """The most that the engine promises."""
     passed: bool
-    worst: int
-    """The position of the worst element or row, counted in C order; -1 if none has an error."""
+    worst: int | None
+    """The position of the worst element or row, counted in C order; None if none has an error."""
     checked: int
     """How many were compared: all of a small result, else a seeded sample."""
     skipped: int

@@ -14,8 +14,7 @@ class Gpu:
     name: str
     capability: int
     """10 major + minor: 90 for an H100."""
-    memory: int
-    """Bytes."""
+    memory_bytes: int
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,6 @@ def system() -> System:
         isa=info.isa.decode(),
         threads=info.threads,
         cuda_version=f"{major}.{minor}" if major else None,
-        gpus=tuple(Gpu(gpu.name.decode(), gpu.capability, gpu.memory) for gpu in gpus),
+        gpus=tuple(Gpu(gpu.name.decode(), gpu.capability, gpu.memory_bytes) for gpu in gpus),
         gpu_problem=info.gpu_problem.decode() or None,
     )

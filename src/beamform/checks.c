@@ -202,10 +202,10 @@ static pentad_status check_recording(const pentad_beamform_recording *recording,
     PENTAD_TRY(check_count("samples", recording->samples, 2, most_samples));
     PENTAD_TRY(check_positive("sampling_frequency", recording->sampling_frequency));
     PENTAD_TRY(check_not_negative("center_frequency", recording->center_frequency));
-    PENTAD_TRY(check_not_negative("bandwidth", recording->bandwidth));
-    if (recording->bandwidth > 2)
-        return REFUSE("bandwidth is %g (%g %%); use a fraction of the carrier, up to 2",
-                      recording->bandwidth, 100 * recording->bandwidth);
+    PENTAD_TRY(check_not_negative("fractional_bandwidth", recording->fractional_bandwidth));
+    if (recording->fractional_bandwidth > 2)
+        return REFUSE("fractional_bandwidth is %g (%g %%); use a fraction of the carrier, up to 2",
+                      recording->fractional_bandwidth, 100 * recording->fractional_bandwidth);
     PENTAD_TRY(check_finite("start_time", recording->start_time));
     if (!(recording->sound_speed >= 20 && recording->sound_speed <= 30e3))
         return REFUSE("sound_speed is %g; check its units, and use 20 to 30000 m/s",

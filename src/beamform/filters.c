@@ -26,8 +26,9 @@ double pentad_beamform_mirror_distance(const pentad_beamform_recording *recordin
 double pentad_beamform_cut_off(const pentad_beamform_recording *recording, int64_t decimation)
 {
     const double carrier = cycles_per_sample(recording);
-    const double band =
-        recording->bandwidth > 0 ? carrier * recording->bandwidth : fmin(2 * carrier, 0.5);
+    const double band = recording->fractional_bandwidth > 0
+                            ? carrier * recording->fractional_bandwidth
+                            : fmin(2 * carrier, 0.5);
     const double clear =
         fmin(band, 2 * MIRROR_CUT_OFF * pentad_beamform_mirror_distance(recording));
     return fmin(clear, DECIMATION_CUT_OFF / (double)decimation);

@@ -37,7 +37,7 @@ static pentad_status check_mirror(const pentad_beamform_recording *recording)
 {
     const double carrier = recording->center_frequency, rate = recording->sampling_frequency;
     const double room = pentad_beamform_mirror_distance(recording) * rate / carrier;
-    const double stated = recording->bandwidth;
+    const double stated = recording->fractional_bandwidth;
     if (room >= (stated > 0 ? fmin(stated, NARROW_BANDWIDTH) : NARROW_BANDWIDTH)) return PENTAD_OK;
     return REFUSE(
         "sampling at %g Hz folds the carrier, %g Hz, to %.3g Hz from its mirror image, so "

@@ -36,7 +36,7 @@ static const pentad_beamform_front_kernels *front_kernels(const pentad_beamform 
 static int64_t largest_batch_bytes(const pentad_beamform *plan)
 {
     if (plan->backend != PENTAD_BACKEND_CUDA) return INT64_C(1) << 30;
-    return (int64_t)plan->ctx->gpu_info.memory / 16;
+    return (int64_t)plan->ctx->gpu_info.memory_bytes / 16;
 }
 
 int pentad_beamform_batch_frames(const pentad_beamform *plan)

@@ -260,7 +260,8 @@ static pentad_status lay_grid(simulation *job)
     const pentad_beamform_recording *recording = &setup->recording;
 
     /* The bandwidth is the spectrum's width at half its height. */
-    const double bandwidth = recording->bandwidth > 0 ? recording->bandwidth : USUAL_BANDWIDTH;
+    const double bandwidth =
+        recording->fractional_bandwidth > 0 ? recording->fractional_bandwidth : USUAL_BANDWIDTH;
     const double deviation =
         sqrt(2 * log(2)) / (BEAMFORM_PI * bandwidth * recording->center_frequency);
     job->step = deviation / sqrt(3 * NARROW_VARIANCE);

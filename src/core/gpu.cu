@@ -310,7 +310,7 @@ pentad_status pentad_gpu_describe(int device, pentad_gpu_info *info)
     snprintf(info->name, sizeof info->name, "%.63s", properties.name);
     info->capability = 10 * properties.major + properties.minor;
     info->multiprocessors = properties.multiProcessorCount;
-    info->memory = properties.totalGlobalMem;
+    info->memory_bytes = properties.totalGlobalMem;
     return PENTAD_OK;
 }
 

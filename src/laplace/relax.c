@@ -67,7 +67,8 @@ pentad_relaxation pentad_relax_plan(pentad_context *ctx, const pentad_array *gri
 
     /* The job cannot be cut, so `auto` leaves on the CPU what the card could not also verify. */
     const bool is_optional = ctx->requested == PENTAD_BACKEND_AUTO && !cost.on_device;
-    if (is_optional && 3.5 * bytes > (double)ctx->gpu_info.memory) backend = PENTAD_BACKEND_CPU;
+    if (is_optional && 3.5 * bytes > (double)ctx->gpu_info.memory_bytes)
+        backend = PENTAD_BACKEND_CPU;
 
     return (pentad_relaxation){.backend = backend,
                                .kernels =

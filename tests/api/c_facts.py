@@ -50,7 +50,9 @@ def measurements(text):
             if name != "reserved":
                 place = f"offsetof({struct}, {name})"
                 yield f'printf("field {struct}.{name} is {kind} at %zu\\n", {place});'
-    macros = re.findall(r"#define (PENTAD_(?!API|VERSION)\w+) \S", text)
+    macros = re.findall(
+        r"#define (PENTAD_(?!API|VERSION|LAPLACE_CHECKED|LAPLACE_TRACED)\w+) \S", text
+    )
     for name in (*re.findall(r"(PENTAD_\w+) =", text), *macros):
         yield f'printf("constant {name} is %.16g\\n", (double){name});'
 

@@ -10,8 +10,8 @@ import numpy as np
 from built import BUILD
 from PIL import Image
 
-# In order, since some read what others wrote. Between them they print all keys but
-# `ranks` and `places`, which the tests of pentad-mpi read, and the `passive` among the `waves`.
+# In order, since some read what others wrote. The keys that only a GPU, MPI or a passive
+# recording brings are left to the tests of those.
 COMMANDS = """
 beamform simulate --elements 8 --samples 96 --frame-count 4 --prf 1kHz --angles -5,5 -o scan.uff
 beamform info scan.uff
@@ -66,6 +66,10 @@ qtm bin points.csv --level 2 --value value --verify
 qtm join points.csv shapes.geojson --property name --value value --verify
 qtm voronoi points.csv --level 2 --label name --verify
 reduce var grid.npy --ddof 1 --save var.state --verify
+reduce std grid.npy
+reduce energy grid.npy
+reduce norm grid.npy
+reduce sumsq grid.npy
 reduce merge var.state var.state
 reduce sum grid.npy --axis 0 --skip-nan
 reduce mean points.csv --column lat --column lon --axis 0
@@ -79,8 +83,8 @@ doctor
 bench reduce-small
 demo
 """
-DEPENDS_ON_THE_BUILD = {"cuda"}
-TYPES = {bool: "boolean", int: "number", float: "number", str: "string", type(None): "null"}
+NULL_ON_SOME_MACHINES = ("cuda", "verify.worst", "verify_images.worst")
+TYPES = {bool: "a boolean", int: "an integer", float: "a number", str: "a string"}
 NOT_VERIFIED = 3
 
 
@@ -120,17 +124,16 @@ def make_inputs(folder):
 
 
 def leaves(value, path=""):
-    if path in DEPENDS_ON_THE_BUILD:
-        yield f"{path} exists"
-    elif isinstance(value, dict):
+    """A null, or a list with nothing in it, says only that its key exists."""
+    if isinstance(value, dict):
         for key, each in value.items():
             yield from leaves(each, f"{path}.{key}".removeprefix("."))
-    elif isinstance(value, list):
-        if not value:
-            yield f"{path}[] exists"
-        for each in value:
+        return
+    yield path
+    if isinstance(value, list):
+        for each in value if path != "notes" else []:
             yield from leaves(each, f"{path}[]")
-    else:
+    elif value is not None and not path.endswith(NULL_ON_SOME_MACHINES):
         yield f"{path} is {TYPES[type(value)]}"
 
 
@@ -151,4 +154,4 @@ def facts(folder):
         )
         has_verb = words[0] not in ("compare", "doctor", "bench", "demo")
         for leaf in leaves(json.loads(done.stdout)):
-            yield f"{' '.join(words[: 1 + has_verb])}: {leaf}"
+            yield f"{' '.join(words[: 1 + has_verb])}: {leaf or 'a list'}"

@@ -1,4 +1,6 @@
 /* Prints what a script may rely on in the command's tables, one fact on each line. */
+#include <string.h>
+
 #include "compare/compare.h"
 #include "job.h"
 #include "outputs.h"
@@ -25,10 +27,16 @@ static void print_options(const char *command, const option *options)
 
 static void print_command(const char *name, const cli_command *command)
 {
-    printf("%s: needs %d operands", name, command->least_operands);
+    const char *needs = "";
+    for (int k = 1; k <= command->least_operands; k++)
+        needs = cli_joined(needs, ", ", cli_format("operand %d", k));
     for (const option *o = command_options(command); o && o->name; o++)
-        if (o->required) printf(" and %s", option_spelling(o));
-    putchar('\n');
+        if (o->required) needs = cli_joined(needs, ", ", option_spelling(o));
+    printf("%s: needs (%s)\n", name, needs);
+    for (int k = 1; k <= command->most_operands && k <= 3; k++)
+        printf("%s: takes operand %d\n", name, k);
+    for (const char *rest = command->operands; rest && strchr(command->operands, '|');)
+        printf("%s: the operand may be %s\n", name, option_next_field(&rest, '|'));
     print_options(name, command_options(command));
 
     if (compare_applies_to(command)) printf("%s: has --compare\n", name);

@@ -13,9 +13,10 @@ def parameter_facts(name, function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     yield f"{name} needs ({', '.join(p.name for p in parameters if p.default is p.empty)})"
     for position, p in enumerate(parameters):
-        place = "" if p.kind is p.KEYWORD_ONLY else f" at {position}"
-        default = "" if p.default is p.empty else f" = {p.default!r}"
-        yield f"{name} takes {p.name}{place}{default}"
+        if p.kind is not p.POSITIONAL_ONLY:
+            yield f"{name} takes {p.name}=" + ("" if p.default is p.empty else repr(p.default))
+        if p.kind is not p.KEYWORD_ONLY:
+            yield f"{name} takes {p.name} at {position}"
 
 
 def is_result(cls):

@@ -38,6 +38,23 @@ PARTS = {
 }
 
 
+def needs_in(fact):
+    owner, found, names = fact.removesuffix(")").partition(" needs (")
+    return owner, set(names.split(", ")) - {""} if found else None
+
+
+def still_holds(fact, facts):
+    """What was required may become optional."""
+    owner, needed = needs_in(fact)
+    if needed is not None:
+        return any(
+            whose == owner and now <= needed
+            for whose, now in map(needs_in, facts)
+            if now is not None
+        )
+    return fact.endswith("=") and any(other.startswith(fact) for other in facts)
+
+
 @pytest.mark.parametrize("part", PARTS)
 def test_the_api_is_as_recorded(part, tmp_path, request):
     if part == "json":
@@ -45,7 +62,8 @@ def test_the_api_is_as_recorded(part, tmp_path, request):
     record = TESTS / f"api/record/{part}.txt"
     facts = set(PARTS[part](tmp_path))
     recorded = set(record.read_text().splitlines())
-    broken, new = sorted(recorded - facts), sorted(facts - recorded)
+    broken = [fact for fact in sorted(recorded - facts) if not still_holds(fact, facts)]
+    new = sorted(facts - recorded)
     if broken:
         pytest.fail("\n  ".join(["Programs may rely on these:", *broken, "\nThese are new:", *new]))
     if os.environ.get("PENTAD_RECORD_API") == "1":
@@ -74,3 +92,10 @@ def test_a_break_in_a_header_is_noticed_and_growth_is_not(header, old, new, lost
     path.write_text(path.read_text().replace(old, new))
     broken = set(c_facts.declarations(tmp_path)) - set(c_facts.declarations(tmp_path, include))
     assert any(lost in fact for fact in broken) if lost else not broken
+
+
+def test_a_requirement_may_go_but_not_come():
+    assert still_holds("f needs (x, y)", {"f needs (x)"})
+    assert still_holds("f takes y=", {"f takes y=0"})
+    assert not still_holds("f needs (x)", {"f needs (x, y)", "g needs ()"})
+    assert not still_holds("f takes y=0", {"f takes y=0.5"})

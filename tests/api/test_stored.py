@@ -45,6 +45,7 @@ def test_every_version_up_to_the_one_written_has_a_fixture(mark, fixtures, tmp_p
 
 def test_pickles_open():
     stored = pickle.loads((FIXTURES / "objects-1.pickle").read_bytes())
+    assert b"._" not in pickle.dumps(list(stored.values()))  # It names no private module.
 
     simulation = pentad.nbody.Simulation(*pentad.nbody.make("figure-eight"), dt=0.125)
     simulation.advance(5)

@@ -58,7 +58,7 @@ static void the_low_pass_has_butterworths_gain_and_no_delay(void **state)
 {
     pentad_context *ctx = context_or_skip(state);
     scene s = scene_of_traces(BUTTERWORTH, 4 * CARRIER, 600);
-    s.recording.bandwidth = 0.4;
+    s.recording.fractional_bandwidth = 0.4;
     static const double shifts[] = {0, 0.03, -0.05, 0.05, 0.08}; /* The cut-off is 0.05. */
     for (size_t k = 0; k < 2 * LENGTH(shifts); k++) {
         const double shift = shifts[k / 2];
@@ -101,7 +101,7 @@ static void the_mirror_image_is_stopped_at_any_rate_or_the_rate_is_refused(void 
     static const double rates[] = {8, 3, 2.5, 2.2, 1.8, 4 / 3.0, 1.1, 0.8}; /* Over the carrier. */
     for (size_t k = 0; k < 2 * LENGTH(rates); k++) {
         scene s = scene_of_traces(BUTTERWORTH, rates[k / 2] * CARRIER, 400);
-        s.recording.bandwidth = k % 2 ? 0.8 : 0;
+        s.recording.fractional_bandwidth = k % 2 ? 0.8 : 0;
         assert_at_most(tone_error(ctx, &s, 0, 1), 0.02);
     }
     static const double hopeless[] = {2, 2.05, 1, 2 / 3.0};

@@ -50,7 +50,7 @@ static void narrow_and_wide_bands_match_the_reference(void **state)
     static const double bandwidths[] = {0.005, 0.15, 1, 2};
     for (size_t k = 0; k < LENGTH(bandwidths); k++) {
         scene s = usual_traces(BUTTERWORTH, 900);
-        s.recording.bandwidth = bandwidths[k];
+        s.recording.fractional_bandwidth = bandwidths[k];
         assert_matches_the_reference(ctx, &s);
     }
 }

@@ -37,7 +37,7 @@ static void wrong_values_are_refused_by_name(void **state)
     assert_refused(CHAIN_IQ, options.demodulation = PENTAD_BEAMFORM_DEMODULATION_ANALYTIC, "IQ");
     assert_refused(CHAIN_ANALYTIC, recording.center_frequency = 0, "center_frequency");
     assert_refused(CHAIN_BUTTERWORTH, recording.samples = 18, "19 or more");
-    assert_refused(CHAIN_BUTTERWORTH, recording.bandwidth = 60, "bandwidth");
+    assert_refused(CHAIN_BUTTERWORTH, recording.fractional_bandwidth = 60, "bandwidth");
 }
 
 static const double zeros[3 * MOST_ELEMENTS], not_numbers[3 * MOST_ELEMENTS] = {0, NAN};

@@ -80,7 +80,8 @@ static double gain(const phantom *p, int element, const double point[3])
 static void add_pulse(const pentad_beamform_recording *r, double arrival, double height,
                       double *trace)
 {
-    const double band = (r->bandwidth > 0 ? r->bandwidth : 0.6) * r->center_frequency;
+    const double band =
+        (r->fractional_bandwidth > 0 ? r->fractional_bandwidth : 0.6) * r->center_frequency;
     const int parts = r->signal == PENTAD_BEAMFORM_SIGNAL_RF ? 1 : 2;
     for (int64_t k = 0; k < r->samples * parts; k++) {
         const int64_t sample = k / parts;
@@ -147,11 +148,11 @@ static void every_signal_matches_the_model(void **state)
     assert_matches_the_model(ctx, &p, PENTAD_FLOAT32);
 
     p.s.recording.offset = 0;
-    p.s.recording.bandwidth = 0.25;
+    p.s.recording.fractional_bandwidth = 0.25;
     p.s.recording.sampling_frequency = p.s.recording.center_frequency * 4 / 3;
     assert_matches_the_model(ctx, &p, PENTAD_FLOAT32);
 
-    p.s.recording.bandwidth = 1.1;
+    p.s.recording.fractional_bandwidth = 1.1;
     p.s.recording.signal = PENTAD_BEAMFORM_SIGNAL_IQ;
     assert_matches_the_model(ctx, &p, PENTAD_COMPLEX64);
     assert_matches_the_model(ctx, &p, PENTAD_FLOAT32);

@@ -221,7 +221,7 @@ def test_defaults_cover_the_recording_and_are_said(pentad):
 def test_info_lists_what_is_missing_and_what_is_assumed(pentad):
     name = npy(pentad, np.int16(100 * noise(2, 3)))
     report = pentad.json("beamform", "info", name, "--fs", "20MHz")
-    assert report["missing"] == ["--fc", "--pitch", "--angles"]
+    assert report["missing_options"] == ["--fc", "--pitch", "--angles"]
     assert [report[key] for key in ("frames", "transmits", "elements", "samples")] == [
         2,
         3,
@@ -236,9 +236,13 @@ def test_info_lists_what_is_missing_and_what_is_assumed(pentad):
 def test_info_says_what_image_does_and_its_grid_can_be_typed(pentad):
     options = [npy(pentad, noise()), *PROBE, "--focus", "-3mm"]
     told, (images, done) = pentad.json("beamform", "info", *options), image(pentad, *options)
-    shared = set(told) - {"missing", "seconds", "files"}
+    shared = set(told) - {"missing_options", "seconds", "files"}
     assert {key: told[key] for key in shared} == {key: done[key] for key in shared}
-    assert (told["grid"], told["waves"], told["missing"]) == ("sector", {"diverging": 1}, [])
+    assert (told["grid"], told["waves"], told["missing_options"]) == (
+        "sector",
+        {"diverging": 1},
+        [],
+    )
     grid = re.search("grid: (.*)", pentad("beamform", "info", *options).stdout)[1].split()
     assert decibels(image(pentad, *options, *grid)[0], images) < -60
 

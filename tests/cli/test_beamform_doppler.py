@@ -54,7 +54,9 @@ def test_maps_and_times_agree_with_numpy(pentad, backend, ensemble, stride):
     assert_maps(pentad, images, ensemble, stride, 2)
     times = (np.arange(0, 51 - ensemble, stride) + (ensemble - 1) / 2) / 2e3
     np.testing.assert_allclose(np.load(pentad.folder / "t.npy"), times)
-    assert result["time"] == pytest.approx({"min": times[0], "max": times[-1], "count": len(times)})
+    assert result["times"] == pytest.approx(
+        {"min": times[0], "max": times[-1], "count": len(times)}
+    )
     assert result["shape"] == [len(times), 11, 13]
     assert result["maps"] == len(times)
     assert (result["ensemble"], result["stride"], result["clutter"]) == (ensemble, stride, 2)
@@ -212,7 +214,7 @@ def test_what_is_lacking_or_unfit_is_named(pentad):
 
     result = pentad.json("beamform", "doppler", "iq.npy", "-o", "p.npy")
     assert result["nyquist_velocity"] is None
-    assert result["time"]["min"] is None
+    assert result["times"]["min"] is None
     assert noted(result, "--prf")
 
     rf = ("rf.npy", *RATES, "--fs", "20MHz", "--pitch", "0.3mm")

@@ -155,7 +155,7 @@ def test_not_converging_is_status_3(pentad):
         (["--phase", 0, "-o", "u.npy"], 2, "choose one with --axis"),
         (["--phase", 0, "--crop", "0:2,0:2"], 2, "each of the 3 axes"),
         (["--phase", 0, "--crop", "y=0:5"], 1, "y has the cells 0:4"),
-        (["--phase", 0, "--view", "xy", "--slice", 6], 1, "numbered 0 to 5"),
+        (["--phase", 0, "--view", "xy", "--layer", 6], 1, "numbered 0 to 5"),
         (["--phase", 0, "--tolerance", 0], 2, "1e-12 to 0.1"),
     ],
 )

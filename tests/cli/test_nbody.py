@@ -370,7 +370,7 @@ def test_jobs_too_large(pentad):
         ([], "--dt"),
         (["--dt", 0], "--dt"),
         (["--dt", 1, "--softening", -1], "--softening"),
-        (["--dt", 1, "-o", "density=map.png"], "--density"),
+        (["--dt", 1, "--smooth", 1], "--density"),
         (["--dt", 1, "--density", 2, "--box", "1,2,3"], "--box"),
         (["--dt", 1, "--density", 2, "--box", "0:1:4"], "MIN,MAX for both"),
         (["--dt", 1, "--density", 2, "--box", "0,1,0,1,2"], "MIN,MAX for both"),

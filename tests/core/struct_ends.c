@@ -7,7 +7,7 @@
 ENDS_WITH(pentad_context_options, progress_interval);
 ENDS_WITH(pentad_verification, reserved);
 ENDS_WITH(pentad_system_info, gpu_problem);
-ENDS_WITH(pentad_gpu_info, memory);
+ENDS_WITH(pentad_gpu_info, memory_bytes);
 ENDS_WITH(pentad_transport, release);
 ENDS_WITH(pentad_beamform_probe, lens_delay);
 ENDS_WITH(pentad_beamform_transmits, pulse_delay);

@@ -242,7 +242,7 @@ static void a_huge_grid_is_right_at_its_far_end(void **state)
     const bool on_gpu = backend_under_test() == PENTAD_BACKEND_CUDA;
     pentad_gpu_info gpu = {0};
     if (on_gpu) assert_ok(pentad_describe_gpu(0, &gpu, sizeof gpu));
-    const size_t gigabytes = (on_gpu ? gpu.memory : pentad_host_memory()) >> 30;
+    const size_t gigabytes = (on_gpu ? gpu.memory_bytes : pentad_host_memory()) >> 30;
     if (gigabytes < 7) skip();
 
     const int64_t shape[] = {on_gpu && gigabytes > 30 ? 1 << 18 : 1 << 16, COLUMNS};

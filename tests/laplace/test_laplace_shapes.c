@@ -298,7 +298,7 @@ static void a_huge_grid_is_right_at_its_far_end(void **state)
     pentad_context *ctx = gpu_or_skip(state);
     pentad_gpu_info gpu;
     assert_ok(pentad_describe_gpu(0, &gpu, sizeof gpu));
-    if (small_cases_only() || gpu.memory >> 30 < 60) skip();
+    if (small_cases_only() || gpu.memory_bytes >> 30 < 60) skip();
 
     const int64_t shape[] = {650, 651, 652};
     const pentad_array k = test_array(ctx, PENTAD_DEVICE, PENTAD_FLOAT64, 3, shape);

@@ -128,7 +128,7 @@ def test_labels_axes_and_blockages():
     assert (found["x"].effective_conductivity, found["x"].porosity) == pytest.approx((0.5, 0.4))
     assert (found["y"].tortuosity_factor, found["y"].blockage) == (np.inf, "no-inlet")
     assert tortuosity(labels, phase=[0, 7], axis=1).blockage == "no-path"
-    assert tortuosity(labels, phase=7, axis=-1) == tortuosity(labels == 7, axis="x")
+    assert vars(tortuosity(labels, phase=7, axis=-1)) == vars(tortuosity(labels == 7, axis="x"))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int32])

@@ -123,7 +123,10 @@ def test_nbody_with_softenings_and_its_measures(library):
 
     assert nbody.measure(x, v, m).kinetic_energy == nbody.measure(*bodies).kinetic_energy
     assert np.array_equal(nbody.lagrangian_radii(x, m), nbody.lagrangian_radii(*bodies[::2]))
-    assert np.array_equal(library.numpy(nbody.density(x, m, 4)), nbody.density(*bodies[::2], 4))
+    assert np.array_equal(
+        library.numpy(nbody.density(x, m, 4, box=(0, 1))),
+        nbody.density(*bodies[::2], 4, box=(0, 1)),
+    )
 
 
 def test_beamform(library):

@@ -122,7 +122,7 @@ def test_density_is_a_histogram_of_the_projected_box(view, axes):
     box = (-1, 2), (-2, 1), (0, 1.5)
     for weight, weights in ("mass", m), ("number", np.ones(900)):
         expected = np.histogramdd(x @ np.transpose(axes), (5, 3, 1), box, weights=weights)[0]
-        got = nbody.density(x, m, (3, 5), box=np.ravel(box), view=view, weight=weight)
+        got = nbody.density(x, m, (5, 3), box=np.ravel(box), view=view, weight=weight)
         assert got == pytest.approx(expected[..., 0].T / weights.sum(), rel=1e-14)
 
 
@@ -225,6 +225,7 @@ X = noise(4, 3)
         (lambda: nbody.run(X, X, 1, dt=0, steps=1), pentad.ArgumentError, "keyword is dt"),
         (lambda: nbody.run(X, X, 1, dt=1, steps=-1), pentad.ArgumentError, "steps is -1"),
         (lambda: nbody.Simulation(X, X, 1, dt=1, box=(0, 1)), pentad.ArgumentError, "density="),
+        (lambda: nbody.Simulation(X, X, 1, dt=1, density=2), pentad.ArgumentError, "give box="),
         (lambda: nbody.Simulation(X, X, 1, dt=1, density=0), ValueError, "density is 0"),
         (lambda: nbody.forces(X, 1, G=0), pentad.ArgumentError, "keyword is G"),
         (lambda: nbody.Simulation(X, X, 1, dt=1).velocities.fill(0), ValueError, "read-only"),
@@ -240,10 +241,14 @@ X = noise(4, 3)
         (lambda: nbody.Simulation(X, X, 1, dt=1, eta=0.1), ValueError, "integrator='hermite'"),
         (lambda: nbody.Simulation(X, X, 1, integrator="hermite", eta=2), ValueError, "eta is 2"),
         (lambda: nbody.Simulation(X, X, 1, dt=1, start_time=math.inf), ValueError, "finite time$"),
-        (lambda: nbody.density(X, 1, (2, 2, 2)), pentad.ArgumentError, r"cells is \(2, 2, 2\)"),
+        (
+            lambda: nbody.density(X, 1, (2, 2, 2), box=(0, 1)),
+            pentad.ArgumentError,
+            r"cells is \(2, 2, 2\)",
+        ),
         (lambda: nbody.density(X, 1, 2, box=(0, 1, 2)), pentad.ArgumentError, "box is"),
-        (lambda: nbody.density(X, 1, 2, view="xx"), ValueError, "view is 'xx'"),
-        (lambda: nbody.density(X, 1, 2, view=[0, 0, 1]), ValueError, "two angles"),
+        (lambda: nbody.density(X, 1, 2, box=(0, 1), view="xx"), ValueError, "view is 'xx'"),
+        (lambda: nbody.density(X, 1, 2, box=(0, 1), view=[0, 0, 1]), ValueError, "two angles"),
         (lambda: nbody.lagrangian_radii(X, 1, [0.5, 2]), ValueError, r"fractions\[1\] is 2"),
         (lambda: nbody.lagrangian_radii(X, 1, center=(0, 0)), ValueError, "use 3 coordinates"),
         (lambda: nbody.make("disc", 5), pentad.ArgumentError, "use 'plummer', 'square', 'galaxy'"),

@@ -197,5 +197,5 @@ def test_a_view_from_any_direction_is_the_commands(tmp_path):
     grid = "--density=7,5", "--box=-1,1,-2,2,0,3", "--view=35,-20"
     run = "nbody", "run", tmp_path / "cluster.npy", "--dt=1", "--steps=0"
     command(*run, *grid, "-o", f"density={tmp_path / 'map.npy'}")
-    ours = nbody.density(x, m, (5, 7), box=(-1, 1, -2, 2, 0, 3), view=(35, -20))
+    ours = nbody.density(x, m, (7, 5), box=(-1, 1, -2, 2, 0, 3), view=(35, -20))
     assert np.array_equal(ours, np.load(tmp_path / "map.npy"))

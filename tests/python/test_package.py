@@ -173,6 +173,7 @@ ABOUT_FILES |= {
     "transmits",
     "view",
     "slice",
+    "layer",
     "crop",
 }  # An array is sliced.
 ABOUT_FILES |= {"input-type", "skip-bytes", "byte-order"}

@@ -21,7 +21,7 @@ def test_ids_are_those_of_the_stored_format(backend):
         assert cell == int(row["native"], 0)
         around = [int(row[side], 0) for side in ("left", "right", "base")]
         assert qtm.neighbors(cell, backend=backend).tolist() == around
-        assert qtm.level(cell) == point["level"]
+        assert qtm.levels(cell) == point["level"]
         assert qtm.index(**point, ids="row-major", backend=backend) == int(row["row_major"], 0)
 
 

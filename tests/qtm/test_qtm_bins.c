@@ -65,7 +65,7 @@ static void assert_bins_hold(pentad_context *ctx, pentad_qtm_bins *bins, sample 
         const void *found = read_bins(ctx, bins, &cells.view, count, k, random_bits() % LAYOUTS);
         for (int64_t i = 0; i < count; i++)
             assert_statistic(found, i, k, &totals[i],
-                             k == PENTAD_QTM_STATISTIC_DENSITY
+                             k == PENTAD_QTM_STATISTIC_DENSITY_PER_SR
                                  ? area_of(ids[i], level, options->ids, options->geometry)
                                  : 0);
     }

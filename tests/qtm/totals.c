@@ -87,7 +87,9 @@ void assert_statistic(const void *found, int64_t i, pentad_qtm_statistic statist
     switch (statistic) {
     case PENTAD_QTM_STATISTIC_COUNT: assert_int_equal(counts[i], t->count); break;
     case PENTAD_QTM_STATISTIC_VALUE_COUNT: assert_int_equal(counts[i], t->value_count); break;
-    case PENTAD_QTM_STATISTIC_DENSITY: assert_same(numbers[i], (double)t->count / area); break;
+    case PENTAD_QTM_STATISTIC_DENSITY_PER_SR:
+        assert_same(numbers[i], (double)t->count / area);
+        break;
     case PENTAD_QTM_STATISTIC_SUM:
         assert_same(numbers[i], ldexp((double)t->sum, -VALUE_SCALE));
         break;

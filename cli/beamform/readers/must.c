@@ -188,7 +188,7 @@ static bool read_recording(const must_file *file)
                     read_number(file, not_negative("fnumber", "f-number", STATES_F_NUMBER),
                                 &s->options.f_number) &&
                     read_number(file, positive("PRF", "prf", STATES_FRAME_RATE), &s->frame_rate);
-    r->bandwidth = percent / 100;
+    r->fractional_bandwidth = percent / 100;
     return ok;
 }
 

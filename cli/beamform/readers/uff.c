@@ -106,7 +106,7 @@ static void read_carrier(tree_node data, const source_hints *hints, source *out)
 
     const double bandwidth = tree_number(data, "pulse/fractional_bandwidth", 0);
     if (bandwidth > 0 && bandwidth <= 2) {
-        r->bandwidth = bandwidth;
+        r->fractional_bandwidth = bandwidth;
         out->states |= STATES_BANDWIDTH;
     }
 }

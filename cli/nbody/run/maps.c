@@ -4,7 +4,7 @@
 
 #include "figures/glow.h"
 
-enum { LARGEST_PRINTED = 8, LARGEST_IN_JSON = 256 };
+enum { LARGEST_PRINTED = 8, LARGEST_IN_JSON = 64 };
 
 /* ---- Numbers ---- */
 

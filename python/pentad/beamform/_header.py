@@ -65,7 +65,7 @@ class BeamformRecording(Struct):
         ("samples", c_int64),
         ("sampling_frequency", c_double),
         ("center_frequency", c_double),
-        ("bandwidth", c_double),
+        ("fractional_bandwidth", c_double),
         ("start_time", c_double),
         ("sound_speed", c_double),
         ("offset", c_double),

@@ -144,7 +144,7 @@ def _samples_to_reach(places: Doubles, elements: Doubles, given: Given, recordin
     with np.errstate(all="ignore"):
         last = 2 * (farthest + radius) / recording.sound_speed  # No wave takes longer to fire.
         last += sum(np.nanmax(given.array(name), initial=0) for name in waits)
-        last += np.divide(2, recording.center_frequency * (recording.bandwidth or 0.6))
+        last += np.divide(2, recording.center_frequency * (recording.fractional_bandwidth or 0.6))
         samples = (last - recording.start_time) * recording.sampling_frequency
     if _MOST_DEFAULT_SAMPLES < samples < math.inf:
         raise ArgumentError(

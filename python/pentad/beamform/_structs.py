@@ -168,7 +168,7 @@ def make_recording(given: Given) -> Any:
     return _c.make(
         _header.BeamformRecording,
         samples=given.integer("samples"),
-        bandwidth=percent / 100,
+        fractional_bandwidth=percent / 100,
         **signal,
         **given.reals("offset", sampling_frequency="fs", center_frequency="fc"),
         **given.reals(start_time="t0", sound_speed="c"),

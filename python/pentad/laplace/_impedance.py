@@ -54,7 +54,7 @@ class Mode:
     effective_permittivity: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     """A line's modes. The first five numbers are of its only one, or of a coupler's odd mode."""
 

@@ -32,7 +32,7 @@ from ._problem import (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Solution:
     """A potential, and what was found on the way to it."""
 

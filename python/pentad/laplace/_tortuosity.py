@@ -27,7 +27,7 @@ from ._problem import Inputs, Spacing, spacing_by_axis
 _MOST_LISTED = 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tortuosity:
     """A sample along one axis."""
 

@@ -36,7 +36,7 @@ def density(
     masses: Array,
     cells: Cells,
     *,
-    box: Iterable[float] | None = None,
+    box: Iterable[float],
     view: ArrayLike = "xy",
     weight: Weight = "mass",
     out: Array | None = None,
@@ -46,9 +46,10 @@ def density(
     Args:
         positions: (n, 3) or (n, 2).
         masses: (n,), or one number.
-        cells: The map's shape, (up, across), or one number for both.
-        box: (min, max) for both sides, then optionally (min, max) upwards, and then in depth. By
-            default it is (0, 1), at any depth. The box and its cells hold their lower edges only.
+        cells: How many, as (across, up), or one number for both.
+        box: (min, max) across, then optionally upwards, and then in depth. Without the second pair
+            the cells are square, about the same centre. The box and its cells hold their lower
+            edges only.
         view: The axes across and up, as two letters such as "xz"; the third is depth. Or the
             direction to look from, as (azimuth, elevation) in degrees. Or a (3, 3) matrix, whose
             product with a position gives its coordinates across, up and in depth.
@@ -56,7 +57,7 @@ def density(
         out: A float32 or float64 array to hold the map.
 
     Returns:
-        The map, whose row 0 is the lowest. Bodies outside the box are in no cell.
+        The map, of shape (up, across), with row 0 lowest. Bodies outside the box are in no cell.
     """
     grid = make_grid("cells", cells, box, view, weight)
     with PlainCall("auto", None, out, positions, masses) as call:
@@ -76,19 +77,23 @@ def make_grid(
     """`name` is the caller's keyword for `cells`."""
     shape = tuple(cells) if isinstance(cells, tuple | list) else (cells, cells)
     if len(shape) != 2 or any(integer(name, side) not in _CELLS_ALONG_A_SIDE for side in shape):
-        raise ArgumentError(f"{name} is {cells!r}; use 1 to 65536, or (up, across)")
+        raise ArgumentError(f"{name} is {cells!r}; use 1 to 65536, or (across, up)")
     grid = _c.make(
         NbodyGrid,
-        cells=shape[::-1],
+        cells=shape,
         axes=tuple(_axes(view).flat),
         weight=choice("weight", weight, WEIGHTS),
     )
-    if box is not None:
-        edges = [real("an edge of box", edge) for edge in box]
-        if len(edges) not in (2, 4, 6):
-            raise ArgumentError(f"box is {box!r}; use (min, max) once, twice or three times over")
-        for axis, edge in enumerate(edges * 2 if len(edges) == 2 else edges):
-            (grid.high if axis % 2 else grid.low)[axis // 2] = edge
+    if box is None:
+        raise ArgumentError("a density map needs its edges; give box=(min, max)")
+    edges = [real("an edge of box", edge) for edge in box]
+    if len(edges) not in (2, 4, 6):
+        raise ArgumentError(f"box is {box!r}; use (min, max) once, twice or three times over")
+    if len(edges) == 2:
+        margin = (edges[1] - edges[0]) * (1 - shape[1] / shape[0]) / 2
+        edges += edges[0] + margin, edges[1] - margin
+    for axis, edge in enumerate(edges):
+        (grid.high if axis % 2 else grid.low)[axis // 2] = edge
     return grid
 
 

@@ -360,3 +360,6 @@ def _stepping(
                 raise ArgumentError(f"{name} needs integrator={owner!r}")
             setattr(stepping, name, real(name, value))
     return stepping
+
+
+Simulation.from_bytes.__module__ = "pentad.nbody"  # Pickles name it, and outlive this file.

@@ -34,8 +34,8 @@ Statistic = Literal[
 _OF_VALUES: tuple[Statistic, ...] = ("sum", "mean", "min", "max", "value_count")
 _STATISTICS = {
     "count": STATISTICS["count"],
-    "density_per_km2": STATISTICS["density"],
-    "density_per_sr": STATISTICS["density"],
+    "density_per_km2": STATISTICS["density-per-sr"],
+    "density_per_sr": STATISTICS["density-per-sr"],
     "sum": STATISTICS["sum"],
     "mean": STATISTICS["mean"],
     "min": STATISTICS["min"],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, SupportsIndex
+from typing import Any, Literal, NamedTuple
 
 from .. import _c
 from .._arguments import INT32, Backend, choice, integer
@@ -51,11 +51,6 @@ class _Given(NamedTuple):
             if check:
                 call.verify(result, check, *arguments)
         return unboxed(result, self.out)
-
-
-def level(cell: SupportsIndex) -> int:
-    """The level of one native id, or -1 if it is not the id of a cell."""
-    return int(library.pentad_qtm_cell_level(integer("cell", cell)))
 
 
 def no_cell(ids: Ids = "native") -> int:

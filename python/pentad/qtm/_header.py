@@ -18,7 +18,7 @@ QTM_EARTH_RADIUS_KM = 6371.007180918474
 GEOMETRIES = Enum("PENTAD_QTM_GEOMETRY_", "equal-area wgs84 linear htm")
 IDS = Enum("PENTAD_QTM_IDS_", "native row-major dutton htm vgrid")
 STEPS = Enum("PENTAD_QTM_STEP_", "edge vertex")
-STATISTICS = Enum("PENTAD_QTM_STATISTIC_", "count density sum mean min max value-count")
+STATISTICS = Enum("PENTAD_QTM_STATISTIC_", "count density-per-sr sum mean min max value-count")
 MODES = Enum("PENTAD_QTM_MODE_", "center inside touching")
 
 

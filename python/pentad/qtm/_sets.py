@@ -200,6 +200,14 @@ class CellSet:
     def __repr__(self) -> str:
         return f"<CellSet of {self.count():,} {self._geometry} cells of level {self._level}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        ranges = self._region.ranges.astype("<i8").tobytes()
+        return CellSet.from_ranges, ([],), (ranges, self._level, self._geometry, self._ids)
+
+    def __setstate__(self, state: tuple[bytes, int, Geometry, Ids]) -> None:
+        ranges, self._level, self._geometry, self._ids = state
+        self._region = _Region(np.frombuffer(ranges, "<i8").reshape(-1, 2).astype(np.int64))
+
     def _read(
         self,
         create: Any,
@@ -287,3 +295,6 @@ def _received(call: Call, function: Any, *arguments: Any) -> Array:
     finally:
         library.pentad_array_free(call.ctx, array)
     return result
+
+
+CellSet.from_ranges.__module__ = "pentad.qtm"  # Pickles name it, and outlive this file.

@@ -238,3 +238,6 @@ class Accumulator(Owner):
         context = Context(backend, threads, gpu)
         context.create_plan(create, library.pentad_reduce_accumulator_destroy, *arguments)
         self._context = context
+
+
+Accumulator.from_bytes.__module__ = "pentad.reduce"  # Pickles name it, and outlive this file.

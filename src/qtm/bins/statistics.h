@@ -70,7 +70,7 @@ PENTAD_INLINE uint64_t statistic_of(const qtm_table *table, const qtm_batch *gri
     const uint64_t values = record && table->has_values ? record[VALUES_WORD] : 0;
     if (statistic == PENTAD_QTM_STATISTIC_COUNT) return count;
     if (statistic == PENTAD_QTM_STATISTIC_VALUE_COUNT) return values;
-    if (statistic == PENTAD_QTM_STATISTIC_DENSITY) {
+    if (statistic == PENTAD_QTM_STATISTIC_DENSITY_PER_SR) {
         if (count == 0 || grid->geometry == PENTAD_QTM_GEOMETRY_EQUAL_AREA ||
             grid->geometry == PENTAD_QTM_GEOMETRY_WGS84)
             return real_bits((double)count / mean_area(grid->level));

@@ -139,7 +139,7 @@ static bool agrees(const audit *a, int64_t sample, const uint64_t *claimed)
     const int64_t n = a->samples;
     return claimed[PENTAD_QTM_STATISTIC_COUNT * n] == (uint64_t)total->count &&
            claimed[PENTAD_QTM_STATISTIC_VALUE_COUNT * n] == (uint64_t)total->values &&
-           is_same(claimed[PENTAD_QTM_STATISTIC_DENSITY * n], (double)total->count / area) &&
+           is_same(claimed[PENTAD_QTM_STATISTIC_DENSITY_PER_SR * n], (double)total->count / area) &&
            is_same(claimed[PENTAD_QTM_STATISTIC_SUM * n], divide_total(total, 1)) &&
            is_same(claimed[PENTAD_QTM_STATISTIC_MEAN * n], divide_total(total, total->values)) &&
            is_same(claimed[PENTAD_QTM_STATISTIC_MIN * n], total->least) &&
