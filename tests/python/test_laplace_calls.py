@@ -111,8 +111,16 @@ def test_falling_short_raises_with_the_last_iterate(name):
         assert (result.iterations, result.residual) == pytest.approx(heard[-1], rel=1e-3)
 
 
+@pytest.fixture
+def heard_ctrl_c():
+    """A shell has its background jobs ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("name", ITERATIONS)
-def test_a_monitor_can_end_the_call_and_so_can_ctrl_c(name):
+def test_a_monitor_can_end_the_call_and_so_can_ctrl_c(name, heard_ctrl_c):
     with pytest.raises(ZeroDivisionError):
         ITERATIONS[name](monitor=lambda iteration, _: 1 / (1 - iteration))
     with pytest.raises(KeyboardInterrupt):
