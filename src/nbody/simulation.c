@@ -10,7 +10,7 @@ pentad_status pentad_nbody_check_simulation(const pentad_nbody_simulation *simul
     PENTAD_REQUIRE(simulation);
     if (simulation->failed)
         return pentad_fail(PENTAD_ERROR_ARGUMENT,
-                           "the simulation failed in an earlier step; create a new one");
+                           "the simulation holds part of a call that failed; create a new one");
     return PENTAD_OK;
 }
 
@@ -362,7 +362,11 @@ static pentad_status turn_round(pentad_nbody_simulation *simulation)
     ctx->progress = NULL;
     const pentad_status status = run_part(simulation, simulation->integrator->start);
     ctx->progress = progress;
-    return judge_step(simulation, status);
+    if (simulation->integrator == &pentad_nbody_fixed_steps) return judge_step(simulation, status);
+
+    /* Only a fixed step can finish its start later. */
+    simulation->failed = status != PENTAD_OK;
+    return name_step(simulation, status);
 }
 
 static pentad_status advance_to(pentad_nbody_simulation *simulation, double time)

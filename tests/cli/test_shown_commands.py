@@ -146,7 +146,7 @@ def commands_of(page):
 
 
 @too_large_to_sanitize
-@pytest.mark.parametrize("page", filter(commands_of, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
 def test_the_commands_of_a_page_work(check, page):
     for command, is_in_block in commands_of(page):
         check(command, is_in_block)

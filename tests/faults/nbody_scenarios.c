@@ -138,6 +138,11 @@ static void leapfrog_steps(trial *t)
     run_and_turn(t, 20, PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_DIRECT);
 }
 
+static void multipole_steps(trial *t)
+{
+    run_and_turn(t, 20, PENTAD_NBODY_INTEGRATOR_LEAPFROG, PENTAD_NBODY_METHOD_FMM);
+}
+
 static void hermite_steps(trial *t)
 {
     run_and_turn(t, 9, PENTAD_NBODY_INTEGRATOR_HERMITE, PENTAD_NBODY_METHOD_DIRECT);
@@ -221,6 +226,7 @@ const scenario nbody_scenarios[] = {SCENARIO(direct_forces_among_tracers),
                                     SCENARIO(a_field_at_points),
                                     SCENARIO(measures_of_bodies),
                                     SCENARIO(leapfrog_steps),
+                                    SCENARIO(multipole_steps),
                                     SCENARIO(hermite_steps),
                                     SCENARIO(adaptive_steps),
                                     SCENARIO(a_multipole_step_after_a_checkpoint),
