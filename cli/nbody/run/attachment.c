@@ -250,6 +250,12 @@ static bool is_sound_schedule(const schedule *plan)
            (plan->every == 0 || (plan->steps == ENDS_AT_A_TIME && schedule_is_resolved(plan)));
 }
 
+/* The bodies lie between the last output and the next, or the run would turn back to write more. */
+static bool is_on_schedule(const schedule *plan, double time)
+{
+    return plan->every == 0 || fabs((time - plan->start) / plan->every - (double)plan->outputs) < 2;
+}
+
 static bool is_sound_drift(const energy_drift *drift)
 {
     return isfinite(drift->initial) && isfinite(drift->reference) && is_size(drift->scale) &&
@@ -311,5 +317,6 @@ bool attachment_read(const void *bytes, size_t size, run_state *run)
         ok = get(&r, "last snapshot", &run->snapshot_checksum, sizeof(int64_t));
     run->bodies.is_little_endian = find(&r, "little-endian").bytes != NULL;
     return ok && check_fields(&r, run) && get_paths(&r, &run->stored) &&
-           get_bodies(&r, &run->bodies) && get_frames(&r, run);
+           get_bodies(&r, &run->bodies) && get_frames(&r, run) &&
+           require(&r, is_on_schedule(&run->schedule, run->bodies.time), "count of outputs");
 }
