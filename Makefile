@@ -80,7 +80,8 @@ race-check:
 	@scripts/install-packages build test
 	@cmake -S . -B "$(BUILD)-races" $(LIBRARY_ALONE) -DPENTAD_RACES=ON $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)-races" $(if $(PROGRAM),--target $(PROGRAM) planted_race)
-	@$(SMALL_C_TESTS) "$(BUILD)-races" -R '^(planted_race|$(or $(PROGRAM),test_))'
+	@TSAN_OPTIONS="suppressions='$(CURDIR)/tests/races/intended.supp'" \
+		$(SMALL_C_TESTS) "$(BUILD)-races" -R '^(planted_race|$(or $(PROGRAM),test_))'
 
 ## The share of the library's host lines that its C tests reach, which must be 90 % or more.
 coverage:
