@@ -133,6 +133,7 @@ def test_a_locale_with_decimal_commas_changes_nothing(pentad):
         pytest.skip("no German locale can be made")
     german = {**os.environ, "LOCPATH": str(pentad.folder), "LC_ALL": "de_DE"}
     assert subprocess.check_output(["locale", "decimal_point"], env=german) == b",\n"
+    german["ASAN_OPTIONS"] = "detect_leaks=0"  # glibc keeps its copy of LOCPATH.
     args = ["reduce", "sum", "-", "--scale", "0.5", "-o", "sum.csv"]
     assert pentad.json(*args, stdin="1.25\n2.25\n", env=german)["value"] == 1.75
     assert (pentad.folder / "sum.csv").read_text() == "1.75\n"
