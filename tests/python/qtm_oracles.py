@@ -206,7 +206,7 @@ def cells_around(lat, lon, level, geometry, steps):
 def circle_verdicts(cells, geometry, lat, lon, radius):
     """As Outlines.verdicts(), from the distances of points along each cell's boundary."""
     grid = {"geometry": geometry, "ids": "native", "backend": "reference"}
-    middle, level = unit_vectors(lat, lon), qtm.levels(cells[0])
+    middle, level = unit_vectors(lat, lon), int(qtm.levels(cells[0]))
     rings = unit_vectors(*np.moveaxis(qtm.boundaries(cells, segments=32, **grid), -1, 0))
     distances = degrees_apart(rings, middle)
     gap = degrees_apart(rings, np.roll(rings, 1, 1)).max(1) * 0.6

@@ -40,8 +40,10 @@ def test_operations_are_those_of_sets(seed):
         assert (found.count(), found.count(29)) == (len(expected), len(expected) * 4**25)
         compact = found.compact()
         assert leaves_of(compact) == expected
-        assert sum(4 ** (LEVEL - qtm.levels(cell)) for cell in compact) == len(expected)
-        parents = [qtm.parents(cell, qtm.levels(cell) - 1) for cell in compact if qtm.levels(cell)]
+        assert sum(4 ** (LEVEL - int(qtm.levels(cell))) for cell in compact) == len(expected)
+        parents = [
+            qtm.parents(cell, int(qtm.levels(cell)) - 1) for cell in compact if qtm.levels(cell)
+        ]
         assert np.unique(parents, return_counts=True)[1].max() < 4
         assert found == qtm.CellSet(compact) == qtm.CellSet.from_ranges(found.ranges(17))
     assert a & b <= a <= a | b
