@@ -294,8 +294,12 @@ static void describe_dataset(const char *class, bool is_asked, tree_node *out)
         return;
     }
     if (expansion_is_excessive(h->file_bytes, storage.bytes)) {
-        expansion_check(cli_format("%s: %s", out->file, is_asked ? out->path : out->name),
-                        h->file_bytes, storage.bytes);
+        if (is_asked)
+            expansion_check(cli_format("%s: %s", out->file, out->path), h->file_bytes,
+                            storage.bytes);
+        else
+            report_note("%s: %s would not fit in memory, so it was passed over", out->file,
+                        out->name);
         return;
     }
     const hid_t dataset = h->id = h5_with_cache_for(h->id, &storage);

@@ -7,6 +7,7 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/element.h"
+#include "formats/number_forms.h"
 #include "formats/number_reader.h"
 #include "formats/number_writer.h"
 #include "formats/table_cells.h"
@@ -64,12 +65,17 @@ void json_text_put_real(json_text *text, double value, pentad_type type)
 
 /* ---- Rows of a table ---- */
 
+static bool read_number(table_text cell, parsed_number *out)
+{
+    return number_parse(cell, out) || number_parse_grouped(cell, out);
+}
+
 /* Whether the cell is a number that survives as a float64, and not a code made of digits. */
 static bool read_plain_number(table_text cell, bool has_decimal_commas, double *value)
 {
     parsed_number number;
-    if (!number_parse(cell, &number) || number.overflowed || text_has_any(cell, "xXdD") ||
-        (number.mark == ',' && !has_decimal_commas))
+    if (!(has_decimal_commas ? read_number : number_parse)(cell, &number) || number.overflowed ||
+        text_has_any(cell, "xXdD") || (number.mark == ',' && !has_decimal_commas))
         return false;
     *value = number.value;
     if (!isfinite(number.value)) return isnan(number.value);
@@ -141,7 +147,7 @@ static void put_kept(json_text *text, table_text cell, bool is_numeric)
     if (!is_numeric)
         json_text_put_string(text, cell);
     else
-        json_text_put_real(text, number_parse(cell, &number) ? number.value : NAN, PENTAD_FLOAT64);
+        json_text_put_real(text, read_number(cell, &number) ? number.value : NAN, PENTAD_FLOAT64);
 }
 
 static void put_integer(json_text *text, const table_column *column, int64_t value)

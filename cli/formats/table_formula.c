@@ -1,11 +1,14 @@
 #include "formats/table_formula.h"
 
+#include <string.h>
+
 #include "formats/number_forms.h"
 
+/* Figures without an operator, such as the declination -05:23:28, compute nothing. */
 static bool is_signed_number(table_text text)
 {
     size_t usual = 1;
-    while (usual < text.length && (ascii_is_digit(text.start[usual]) || text.start[usual] == '.'))
+    while (usual < text.length && text.start[usual] && strchr("0123456789.,:% ", text.start[usual]))
         usual++;
     parsed_number number;
     double parts[2];

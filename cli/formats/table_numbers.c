@@ -393,15 +393,34 @@ static column_marks marks_of_column(const table *t, int column)
     for (int64_t row = 0; row < t->rows && marks.mark != '.'; row++) {
         table_text cell = table_stored_cell(t, row, column);
         parsed_number number;
-        if (number_parse(cell, &number) ? !note_mark(&marks, &number, row)
-                                        : !table_text_is_missing(cell))
+        const bool is_number = number_parse(cell, &number) || number_parse_grouped(cell, &number);
+        if (is_number ? !note_mark(&marks, &number, row) : !table_text_is_missing(cell))
             marks.mark = '.';
     }
     return marks;
 }
 
+/* Among decimal commas 1.234 may be a thousand, and a copy with points would hide that. */
+static void note_doubtful_points(const table *t, int column)
+{
+    if (!t->sure_commas || t->sure_points) return;
+    column_marks marks = {0};
+    for (int64_t row = 0; row < t->rows && !marks.sure; row++) {
+        const table_text cell = table_stored_cell(t, row, column);
+        parsed_number number;
+        if (number_parse(cell, &number) ? !note_mark(&marks, &number, row)
+                                        : !table_text_is_missing(cell))
+            return;
+    }
+    if (marks.mark == '.' && !marks.sure)
+        report_note("%s: column %d was copied as it is, though its points may part thousands; if "
+                    "they do, save the table without them",
+                    t->name, column + 1);
+}
+
 bool table_column_has_decimal_commas(const table *t, int column)
 {
+    note_doubtful_points(t, column);
     /* One run may have only the like of "1,5" in a column of text. */
     if (t->run.is_partial && !t->run.is_share && !t->sure_commas &&
         !t->layout.numeric[t->hidden + column])

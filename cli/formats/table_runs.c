@@ -81,11 +81,17 @@ static bool read_piece(table_runs *runs)
     return ok;
 }
 
-/* Only what follows can tell whether such rows lie inside the data or below it. */
+/* Only what follows can tell whether such rows, among any comments, lie inside the data or below
+ * it. */
 static bool ends_in_empty_rows(const table_runs *runs)
 {
-    for (size_t k = 1; k <= FOLLOWING_BYTES / 2; k++)
-        if (!strchr(TABLE_SEPARATORS "\"\r\n", runs->text[runs->whole_lines - k])) return false;
+    const char *end = runs->text + runs->whole_lines, *at = end - FOLLOWING_BYTES / 2, *content;
+    while (at > runs->text && !ascii_is_line_end(at[-1])) at--;
+    for (; at < end; at = line_after(at, end)) {
+        if (line_kind_at(at, end, &content) == LINE_COMMENT) continue;
+        for (const char *c = at; c < end && !ascii_is_line_end(*c); c++)
+            if (!strchr(TABLE_SEPARATORS "\"", *c)) return false;
+    }
     return true;
 }
 
@@ -125,7 +131,8 @@ static bool check_growth(const table_runs *runs)
     const int64_t line =
         t->run.lines_above + 1 + lines_between(runs->text, runs->text + runs->whole_lines);
     if (is_long_row) return record_refuse_size(t->name, line, 0);
-    return cli_fail("%s: over %d MiB of empty rows stand above line %" PRId64 "; delete them",
+    return cli_fail("%s: over %d MiB of empty rows and comments stand above line %" PRId64
+                    "; delete them",
                     t->name, TABLE_MOST_ROW_BYTES >> 20, line);
 }
 

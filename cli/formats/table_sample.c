@@ -117,6 +117,13 @@ static bool is_torn(table_text cell, cell_kind kind, char separator)
     return numbers >= 2;
 }
 
+/* Under a row of names, 0|1 between commas is a genotype, and 1,234.5 between spaces one number. */
+static bool is_whole_under_names(table_text cell, char separator)
+{
+    if (separator == ' ') return number_has_groups(cell);
+    return separator == ',' && text_has_any(cell, "|") && !text_has_any(cell, ";\t");
+}
+
 bool sample_row_of(record r, const char *end, char separator, sample_row *out)
 {
     *out = (sample_row){.record = r, .count = (int)r.count};
@@ -124,6 +131,7 @@ bool sample_row_of(record r, const char *end, char separator, sample_row *out)
     if (!out->ends) return false;
     record_split(r.start, end, separator, out->ends, out->count);
 
+    bool torn_beyond_doubt = false;
     for (int column = 0; column < out->count; column++) {
         table_text cell = sample_cell(out, column);
         cell_kind kind = cell_kind_of(cell);
@@ -131,9 +139,13 @@ bool sample_row_of(record r, const char *end, char separator, sample_row *out)
         if (cell.length) out->filled = column + 1;
         /* A line such as 1,5 leans to being two cells; table_separator_find() settles it. */
         bool suspect = kind >= CELL_FIGURES || (kind == CELL_NUMBER && out->count == 1);
-        if (suspect && !text_is_quoted(record_raw_cell(r.start, out->ends, column)))
-            out->torn |= is_torn(judged_part(cell), kind, separator);
+        if (!suspect || text_is_quoted(record_raw_cell(r.start, out->ends, column)) ||
+            !is_torn(judged_part(cell), kind, separator))
+            continue;
+        out->torn = true;
+        torn_beyond_doubt |= !is_whole_under_names(judged_part(cell), separator);
     }
+    out->names_mend = out->torn && !torn_beyond_doubt;
     /* Text between tabs keeps its spaces. */
     if (separator == ' ' && out->kinds[CELL_NUMBER] < out->count)
         out->torn |= text_has_any(sample_line(out), "\t") && text_has_any(sample_line(out), " ");
@@ -254,7 +266,7 @@ static int score_under_names(const sample *s, bool words_count)
     int score = 0;
     for (const sample_row *row = s->rows + s->first_voter; row < s->rows + s->count; row++) {
         if (row->count != s->width) continue;
-        int points = row_score(s, row, words_count);
+        int points = row->names_mend ? FOR_NUMBERS : row_score(s, row, words_count);
         if (points < least) points = least;
         score += points > 0 ? points + FOR_NAMES_ABOVE : 0;
     }

@@ -22,6 +22,7 @@ typedef struct sample_row {
     uint32_t *ends;
     int kinds[CELL_KINDS]; /* How many of each. */
     bool torn;             /* Some cell seems to be numbers joined by another separator. */
+    bool names_mend;       /* But not if it stands under a row of names. */
     bool after_gap;        /* A blank line or a rule is above it. */
     bool is_title;         /* Beyond doubt, whatever its cells are. */
     const char *comment;   /* The content of the last comment since the row above, or NULL. */

@@ -64,8 +64,11 @@ static comma_evidence weigh_commas(const sample *s)
         if (row->count == 1 || row->filled == 0) continue;
         if (!number_parse(sample_line(row), &number)) {
             if (!number_has_groups(sample_line(row))) return (comma_evidence){0};
-            /* 1.234,5 may stand among pairs or decimals, but 1'234,5 is no pair. */
-            if (row->kinds[CELL_NUMBER] == row->count ||
+            /* 1.234,5 may stand among pairs or decimals, but 1'234,5 and 2,000.5 are no pairs. */
+            const table_text second = sample_cell(row, 1);
+            const bool is_padded =
+                second.length > 1 && second.start[0] == '0' && ascii_is_digit(second.start[1]);
+            if ((row->kinds[CELL_NUMBER] == row->count && !is_padded) ||
                 !number_parse_grouped(sample_line(row), &number))
                 continue;
             evidence.telling = true;

@@ -9,6 +9,7 @@
 #include "arena.h"
 #include "error.h"
 #include "formats/element.h"
+#include "formats/number_forms.h"
 #include "formats/number_writer.h"
 #include "formats/table_cells.h"
 #include "formats/table_formula.h"
@@ -128,8 +129,10 @@ static void put_text(writer *w, table_text text)
 }
 
 /* New columns have decimal points, and one file must not mix the two marks. */
-static void put_with_decimal_point(writer *w, table_text number)
+static void put_with_decimal_point(writer *w, table_text cell)
 {
+    char room[UNGROUPED_SIZE];
+    const table_text number = number_ungrouped(cell, room);
     start_cell(w);
     for (size_t i = 0; i < number.length; i++)
         put_byte(w, (char)(number.start[i] == ',' ? '.' : number.start[i]));

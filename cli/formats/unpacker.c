@@ -166,8 +166,11 @@ static bool check_growth(unpacker *u)
                         "check those, or copy the file again",
                         u->name, u->expected);
     if (u->stored < 0) return check_size(u, u->taken, u->given);
-    return u->expected >= 0 || u->given < FREE_BYTES || u->taken < u->stored / SAMPLED_PART ||
-           check_size(u, u->stored, u->given + ratio * (u->stored - u->taken));
+    if (u->expected >= 0 || u->given < FREE_BYTES || u->taken < u->stored / SAMPLED_PART)
+        return true;
+    const double size = u->given + ratio * (u->stored - u->taken);
+    return !expansion_is_excessive(u->stored, size) ||
+           expansion_check(cli_format("%s: judged by its start, it", u->name), u->stored, size);
 }
 
 static bool run(unpacker *u, unpack_flow *flow)

@@ -210,3 +210,12 @@ def test_links_that_go_in_circles_are_refused(pentad, h5py, start, is_soft):
     with (pentad.folder / "a.h5").open("r+b") as file:
         file.write(start)
     refused(pentad, ECHOES, "a.h5", "the same groups again and again")
+
+
+def test_a_search_passes_over_a_vast_dataset_beside_the_echoes(pentad, h5py):
+    pentad("beamform", "simulate", "--elements", 8, "--samples", 96, "-o", "a.uff")
+    with h5py.File(pentad.folder / "a.uff", "a") as file:
+        file.create_dataset("a_mask", (10**5,) * 3, "f4", chunks=(64,) * 3, compression="gzip")
+    report = pentad.json("beamform", "info", "a.uff")
+    assert report["elements"] == 8
+    assert any("a_mask would not fit" in note for note in report["notes"])

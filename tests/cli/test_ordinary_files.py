@@ -196,3 +196,35 @@ def test_grdecl_however_it_is_saved(pentad, way):
     (pentad.folder / "modèle.GRDECL").write_bytes(SAVED[way](text))
     report = pentad.json("laplace", "solve", "--conductivity", "modèle.GRDECL", *SIDES.split())
     assert report["effective_conductivity"]["x"] == pytest.approx(1.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "total"),
+    [
+        ("id,genotype,v\n1,0|1,5\n2,1|1,6\n3,0|0,7\n", ["--column", "v"], 18),
+        ("id,ids,v\n1,10|20,5\n2,30|40,6\n", ["--column", "v"], 11),
+        ("a|b\n1,5|2,5\n3,5|4,5\n", ["--column", "b"], 7),
+        ("name amount\nA 1,234.50\nB 2,000.25\n", [], 3234.75),
+        ("name amount\nA 1.234,50\nB 2.000,25\n", [], 3234.75),
+        ("site name,v\nSite 1,234.5\nSite 2,100.25\n", [], 334.75),
+        ("1,234.50\n2,000.25\n", [], 3234.75),
+    ],
+)
+def test_a_separator_within_cells_does_not_split_them(pentad, text, options, total):
+    assert pentad.json("reduce", "sum", "-", *options, stdin=text)["value"] == total
+
+
+def test_a_kept_column_loses_its_thousands_with_its_decimal_commas(pentad):
+    text = "lat;lon;mass\n1,5;2,5;999,5\n3,5;4,5;1.234,5\n"
+    pentad("qtm", "index", "-", "--level", 1, "-o", "o.csv", "-o", "o.geojson", stdin=text)
+    rows = (pentad.folder / "o.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[2] for row in rows] == ["999.5", "1234.5"]
+    features = json.loads((pentad.folder / "o.geojson").read_text())["features"]
+    assert [feature["properties"]["mass"] for feature in features] == [999.5, 1234.5]
+
+
+@pytest.mark.parametrize(("cell", "is_noted"), [("1.234", True), ("1234", False), ("a.123", False)])
+def test_a_kept_column_that_may_hold_thousands_gets_a_note(pentad, cell, is_noted):
+    text = f"lat;lon;people\n1,5;2,5;999\n3,5;4,5;{cell}\n"
+    notes = pentad.json("qtm", "index", "-", "--level", 1, "-o", "o.csv", stdin=text)["notes"]
+    assert any("column 3 was copied" in note for note in notes) == is_noted

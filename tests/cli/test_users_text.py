@@ -15,6 +15,7 @@ from reduce_inputs import core, write_sigmf
 FORMULAS = ["=1+1", "+A1", "-A1", "-2+3", "@A1", '=HYPERLINK("a";"b")', "\t=1", "\r=1", " =1"]
 FORMULAS += ["'=1+1"]  # It only looks guarded, and has to come back so.
 PLAIN = ["-5", "+1.5e-3", "-1+2j", "-", "'tis", "a=b", "a|b", "</text><script>&amp;", "\\u0041"]
+PLAIN += ["-05:23:28", "+44 20 123", "-5%"]
 CODES = "a\x1b[31m\x07\x7f\x9b\n]]>&<\"'é"
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
