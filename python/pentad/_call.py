@@ -144,8 +144,11 @@ class Call:
 
     @staticmethod
     def judge(result: Any, report: _c.Verification) -> None:
-        found = {name: getattr(report, name) for name in Verification.__match_args__}
-        verdict = Verification(**found | {"worst": report.worst if report.worst >= 0 else None})
+        found: dict[str, Any] = {
+            name: getattr(report, name) for name in Verification.__match_args__
+        }
+        found["worst"] = report.worst if report.worst >= 0 else None
+        verdict = Verification(**found)
         latest.facts = latest.facts and (*latest.facts[:3], verdict)
         if not verdict.passed:
             error = VerificationError(
