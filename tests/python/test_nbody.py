@@ -192,6 +192,7 @@ def test_galaxies_name_their_components():
     galaxy = nbody.make("galaxy", 1000, halo_mass=4, bulge_mass=0)
     assert np.bincount(galaxy.components, galaxy.masses) == pytest.approx([0, 4, 1])
     assert np.array_equal(pickle.loads(pickle.dumps(galaxy)).components, galaxy.components)
+    assert galaxy._replace(masses=2 * galaxy.masses).components is galaxy.components
     assert nbody.make("square", 1).components is None
 
     x, v, m = merger = nbody.make("merger", 1000, inclinations=(180, 0))

@@ -60,6 +60,11 @@ class Bodies(_Arrays):
     components: NDArray[np.int32] | None = None
     """(n,), for galaxies: 1 in the halo, 2 in the disc and 3 in the bulge, as GADGET's types."""
 
+    def _replace(self, **arrays: NDArray[np.float64]) -> Bodies:
+        replaced = super()._replace(**arrays)
+        replaced.components = self.components
+        return replaced
+
 
 def make(
     model: Model,
