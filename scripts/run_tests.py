@@ -66,8 +66,9 @@ def pytest_paths(build: Path, engine: str | None, gpu: bool) -> list[list[Path]]
     return [files for name in folders if (files := sorted((ROOT / "tests" / name).glob(pattern)))]
 
 
-def run_pytest(tests: list[Path], jobs: int, report: Path) -> Counter[str]:
+def run_pytest(tests: list[Path], jobs: int, gpu: bool, report: Path) -> Counter[str]:
     command = [sys.executable, "-m", "pytest", "-q", f"-n{jobs}", *map(str, tests)]
+    command += ["--gpu-only"] if gpu else []
     status = subprocess.call([*command, f"--junit-xml={report}"], cwd=ROOT)
     counts: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
@@ -135,7 +136,7 @@ def main() -> int:
         counts = run_ctest(build, args.engine, args.jobs, Path(folder, "ctest.xml"))
         # One run for each folder, since they have files of the same name.
         for number, tests in enumerate(pytest_paths(build, args.engine, args.gpu)):
-            counts += run_pytest(tests, args.jobs, Path(folder, f"pytest{number}.xml"))
+            counts += run_pytest(tests, args.jobs, args.gpu, Path(folder, f"pytest{number}.xml"))
     if args.gpu:
         counts += run_sanitizers(build, args.engine, args.jobs)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")

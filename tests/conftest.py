@@ -7,6 +7,23 @@ from pathlib import Path
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu-only", action="store_true", help="leave out what needs no GPU")
+
+
+def may_use_the_gpu(item):
+    """Without a back end to take, a test of the command is of files and options."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if backend := parameters.get("backend") or parameters.get("tuned_backend"):
+        return backend not in ("reference", "cpu")
+    return item.path.parent.name != "cli" or "cuda" in item.path.read_text()
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("gpu_only"):
+        items[:] = filter(may_use_the_gpu, items)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real files, which are not part of the project."""
