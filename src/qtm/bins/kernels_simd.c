@@ -5,6 +5,8 @@
 
 enum { CHUNK = 1 << 18, GRAIN = 1 << 13, BLOCK = 2048, MOST_OWNERS = 16, PREFETCH_DISTANCE = 32 };
 
+enum { STRETCH = 64 }; /* Rows that have a bit each in one word. */
+
 /* Only the least and the greatest finite magnitude matter, whose bits order them. */
 static pentad_status survey(pentad_context *ctx, const double *values, int64_t count,
                             limb_window *window)
@@ -44,9 +46,47 @@ static inline void add_value(uint64_t *record, int first_limb, double value)
 }
 
 /* Cells that may share a cache line have one owner. */
-static inline uint64_t owner_of(int64_t cell, uint64_t owners)
+PENTAD_INLINE vu64 owners_of(vu64 cells, uint64_t owners)
 {
-    return (uint32_t)((uint32_t)((uint64_t)cell / 8) * 0x9E3779B1U) * owners >> 32;
+    const vu64 mixed = vu64_multiply_halves(cells / 8, vu64_splat(0x9E3779B1U));
+    return vu64_multiply_halves(mixed, vu64_splat(owners)) >> 32;
+}
+
+/* Of a stretch, where -1 is nobody's. Each thread asks this of all rows, so it must be cheap. */
+PENTAD_INLINE uint64_t owned_bits(const int64_t *cells, uint64_t owner, uint64_t owners)
+{
+    vu64 bits = {0};
+    UNROLLED for (int k = 0; k < STRETCH; k += F64_LANES)
+    {
+        const vu64 some = (vu64)vi64_load(cells + k);
+        const vu64 mismatch = (owners_of(some, owners) ^ owner) | some >> 63;
+        bits |= (mismatch - 1) >> 63 << k; /* SSE2 cannot compare 64 bits. */
+    }
+    uint64_t all = 0;
+    for (int lane = 0; lane < F64_LANES; lane++) all |= bits[lane] << lane;
+    return all;
+}
+
+/* Lists the owner's rows from `*row` on, until the list is nearly a block or the rows end. */
+PENTAD_INLINE int32_t list_owned(const addition *work, uint64_t owner, int32_t *row, int32_t *rows)
+{
+    const int64_t *cells = work->entries.cells;
+    int32_t count = 0, at = *row;
+    for (; at < work->count && count + STRETCH <= BLOCK; at += STRETCH) {
+        int64_t last[STRETCH];
+        const int64_t *stretch = cells + at;
+        if (work->count - at < STRETCH) {
+            memset(last, 0xFF, sizeof last);
+            stretch = memcpy(last, stretch, (size_t)(work->count - at) * sizeof *last);
+        }
+        uint64_t bits = owned_bits(stretch, owner, work->owners);
+        if (bits == UINT64_MAX)
+            for (int k = 0; k < STRETCH; k++) rows[count++] = at + k;
+        else
+            for (; bits; bits &= bits - 1) rows[count++] = at + __builtin_ctzll(bits);
+    }
+    *row = at;
+    return count;
 }
 
 /* `rows` ends with PREFETCH_DISTANCE spare ones. Gives how many records it made. */
@@ -73,14 +113,11 @@ static void add_owned(void *user, int64_t owner, int64_t end, int thread)
 {
     (void)end, (void)thread;
     const addition work = *(const addition *)user;
-    const int64_t *cells = work.entries.cells;
     int64_t claimed = 0;
     for (int32_t row = 0; row < work.count;) {
-        int32_t rows[BLOCK + PREFETCH_DISTANCE], count = 0;
-        for (; row < work.count && count < BLOCK; row++) {
-            rows[count] = row;
-            count += (cells[row] >= 0) & (owner_of(cells[row], work.owners) == (uint64_t)owner);
-        }
+        int32_t rows[BLOCK + PREFETCH_DISTANCE];
+        const int32_t count = list_owned(&work, (uint64_t)owner, &row, rows);
+        if (count == 0) break;
         for (int32_t k = count; k < count + PREFETCH_DISTANCE; k++) rows[k] = rows[0];
 
         if (work.entries.values)
