@@ -25,6 +25,7 @@ if(PENTAD_SANITIZE)
   set(PENTAD_INSTRUMENTS -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 elseif(PENTAD_RACES)
   set(PENTAD_INSTRUMENTS -fsanitize=thread)
+  list(APPEND cuda_flags -Xcompiler=-fsanitize=thread,-g1)
 elseif(PENTAD_COVERAGE)
   # Threads that raced on the counters could make a line seem reached.
   set(PENTAD_INSTRUMENTS --coverage -fprofile-update=atomic)
