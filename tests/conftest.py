@@ -14,6 +14,8 @@ def pytest_addoption(parser):
 def may_use_the_gpu(item):
     """Without a back end to take, a test of the command is of files and options."""
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if {"library", "gpu_library"} & {*item.fixturenames}:  # The arrays may be on the GPU.
+        return True
     if backend := parameters.get("backend") or parameters.get("tuned_backend"):
         return backend not in ("reference", "cpu")
     return item.path.parent.name != "cli" or "cuda" in item.path.read_text()
