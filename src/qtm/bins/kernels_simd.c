@@ -83,7 +83,7 @@ PENTAD_INLINE int32_t list_owned(const addition *work, uint64_t owner, int32_t *
         if (bits == UINT64_MAX)
             for (int k = 0; k < STRETCH; k++) rows[count++] = at + k;
         else
-            for (; bits; bits &= bits - 1) rows[count++] = at + __builtin_ctzll(bits);
+            for (; bits; bits &= bits - 1) rows[count++] = at + pentad_trailing_zeros(bits);
     }
     *row = at;
     return count;
